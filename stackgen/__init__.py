@@ -1,0 +1,3 @@
+"""One package model for EasyBuild and Spack."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,61 @@
+"""The command line: it parses arguments, calls the library and prints.
+
+Each command is the `command` of the module that has its name, imported only when it is used.
+"""
+
+import importlib
+import io
+import sys
+from typing import Any
+
+import click
+
+from stackgen import __version__
+from stackgen.cli.options import project_option, site_option
+from stackgen.errors import Exit, StackgenError
+
+COMMANDS = (
+    *("init", "doctor", "list", "show", "lint", "render", "schema"),
+    *("verify", "mirror", "new", "outdated", "bump", "pin", "import"),
+    *("build", "deploy", "status", "test", "remove", "catalog"),
+)
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = importlib.import_module(f"{__name__}.{module}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except StackgenError as error:
+            click.echo(error, err=True)
+            ctx.exit(error.exit_code)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            # A file with a name is one that the user pointed us at; the rest is the machine.
+            place = f"{error.filename}: " if error.filename else ""
+            click.echo(f"{place}{error.strerror or error}", err=True)
+            ctx.exit(Exit.BAD_INPUT if error.filename else Exit.COULD_NOT_CHECK)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="stackgen")
+@project_option
+@site_option
+def main(project: object, site: object) -> None:
+    """One package model for EasyBuild and Spack: render, verify, build and deploy."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
