@@ -1,0 +1,81 @@
+"""The latest result of each real `verify`, `build` and `deploy` run, kept for the catalogue.
+
+A record is filed under its package's fingerprint, so no result is shown for a recipe that has
+changed since. Each is one JSON file, replaced in one step, so that runs can overlap.
+"""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from stackgen.errors import UnavailableError
+from stackgen.paths import cache_dir
+
+FORMAT = 1
+
+Kind = Literal["verify", "build", "deploy"]
+
+
+@dataclass(frozen=True)
+class Record:
+    """One result, and when it was had."""
+
+    kind: Kind
+    package: str
+    key: str
+    """What was checked. A later record of the same kind and key replaces this one."""
+    date: datetime
+    result: dict[str, Any]
+    """The row that the command prints with `--format json`."""
+
+
+class Records:
+    """The store of results, by default in the cache folder."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or cache_dir() / "records"
+
+    def write(
+        self, kind: Kind, package: str, fingerprint: str, key: str, result: Mapping[str, object]
+    ) -> bool:
+        """Keep a result, dated now. False where the disk refuses, which should fail no run."""
+        name = hashlib.sha256(key.encode(errors="backslashreplace")).hexdigest()[:16]
+        path = self._shelf(package, fingerprint) / f"{kind}-{name}.json"
+        draft = path.with_name(f".{uuid.uuid4().hex}")
+        date = datetime.now(UTC).isoformat()
+        record = {"format": FORMAT, "kind": kind, "key": key, "date": date, "result": dict(result)}
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_text(json.dumps(record))
+            draft.replace(path)
+        except OSError:
+            with suppress(OSError):
+                draft.unlink()
+            return False
+        return True
+
+    def read(self, package: str, fingerprint: str) -> list[Record]:
+        """The results for the recipe as it is now, oldest first. A damaged one is left out."""
+        records = []
+        for path in self._shelf(package, fingerprint).glob("*.json"):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                data = json.loads(path.read_bytes())
+                if data["format"] > FORMAT:
+                    raise UnavailableError(
+                        f"{path}: a newer stackgen wrote this (format {data['format']}); "
+                        "upgrade stackgen, or set STACKGEN_CACHE to another folder"
+                    )
+                date = datetime.fromisoformat(data["date"]).astimezone(UTC)
+                records.append(
+                    Record(data["kind"], package, data["key"], date, dict(data["result"]))
+                )
+        return sorted(records, key=lambda record: (record.date, record.key))
+
+    def _shelf(self, package: str, fingerprint: str) -> Path:
+        return self.folder / package / fingerprint[:32]

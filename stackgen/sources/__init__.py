@@ -1,0 +1,61 @@
+"""Downloads sources, verifies them against upstream, explains mismatches, and mirrors them."""
+
+from stackgen.sources.archive import LIMITS, ArchiveError, Limits, Member, members
+from stackgen.sources.cache import Cache
+from stackgen.sources.changes import changed_since
+from stackgen.sources.contents import Contents, Entry, content_digest, read_contents
+from stackgen.sources.download import Download, Downloader, Page
+from stackgen.sources.fetch import SourcesError, fetch_pinned, fetch_unpinned
+from stackgen.sources.git import Refs, ls_remote
+from stackgen.sources.mirror import places_of, prepare_mirror, write_mirror
+from stackgen.sources.parallel import by_host
+from stackgen.sources.recipes import ref_of, refs_of_build, refs_of_package
+from stackgen.sources.refs import GitRef, SourceRef
+from stackgen.sources.report import describe, github_annotations, junit, summary
+from stackgen.sources.results import Attempt, Cause, Explanation, FetchError, Result, Status
+from stackgen.sources.urls import archive_extension, redact
+from stackgen.sources.verification import verify
+
+__all__ = [
+    "LIMITS",
+    "ArchiveError",
+    "Attempt",
+    "Cache",
+    "Cause",
+    "Contents",
+    "Download",
+    "Downloader",
+    "Entry",
+    "Explanation",
+    "FetchError",
+    "GitRef",
+    "Limits",
+    "Member",
+    "Page",
+    "Refs",
+    "Result",
+    "SourceRef",
+    "SourcesError",
+    "Status",
+    "archive_extension",
+    "by_host",
+    "changed_since",
+    "content_digest",
+    "describe",
+    "fetch_pinned",
+    "fetch_unpinned",
+    "github_annotations",
+    "junit",
+    "ls_remote",
+    "members",
+    "places_of",
+    "prepare_mirror",
+    "read_contents",
+    "redact",
+    "ref_of",
+    "refs_of_build",
+    "refs_of_package",
+    "summary",
+    "verify",
+    "write_mirror",
+]

@@ -1,0 +1,128 @@
+"""Downloads, kept under their checksums.
+
+A file gets its name in one rename, once it is whole, and is hashed again whenever it is asked for.
+So no crash, full disk or second run can make the cache serve wrong bytes, and readers need no lock.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from stackgen.errors import UnavailableError
+from stackgen.paths import cache_dir
+
+FORMAT = 1
+
+_ABANDONED_AFTER = 7 * 24 * 3600
+"""Seconds. Only age tells that a run is over on a file system that has no locks."""
+
+
+def checksum_of(path: Path, algorithm: str = "sha256") -> str:
+    """The checksum of a file; empty where it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, algorithm).hexdigest()
+    except OSError:
+        return ""
+
+
+class Cache:
+    """The store of downloads, by default in the cache folder. Threads may share one."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or cache_dir() / "sources"
+        self._opened = False
+        self._opening = threading.Lock()
+        with suppress(OSError, ValueError):
+            if (found := int((self.folder / "format").read_bytes())) > FORMAT:
+                raise UnavailableError(
+                    f"{self.folder}: a newer stackgen wrote this cache (format {found}); "
+                    "upgrade stackgen, or set STACKGEN_CACHE to another folder"
+                )
+
+    def path(self, sha256: str) -> Path:
+        """Where the file with this checksum belongs. What is there, if anything, is unchecked."""
+        return self.folder / "sha256" / sha256[:2] / sha256
+
+    def get(self, sha256: str) -> Path | None:
+        """The file with this checksum, if it is here and intact."""
+        path = self.path(sha256)
+        return path if sha256 and checksum_of(path) == sha256 else None
+
+    def put(self, file: Path, sha256: str) -> Path:
+        """Move in a file from a `scratch` folder, whose checksum the caller has taken."""
+        path = self.path(sha256)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return file.replace(path)
+
+    def get_named(self, name: str) -> Path | None:
+        """The file that `put_named` was given, if it is here and intact."""
+        try:
+            return self.get(os.readlink(self._link(name)).rpartition("/")[2])
+        except OSError:
+            return None
+
+    def put_named(self, file: Path, name: str) -> Path:
+        """Move in a file whose checksum no recipe knows, such as the archive of a commit."""
+        path, link = self.put(file, checksum_of(file)), self._link(name)
+        link.parent.mkdir(exist_ok=True)
+        file.symlink_to(os.path.relpath(path, link.parent))
+        file.replace(link)
+        return path
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for work in progress. If the process is killed, a later run removes it."""
+        self._open()
+        folder, lock = self._new_scratch()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            os.close(lock)
+
+    def _link(self, name: str) -> Path:
+        return self.folder / "named" / hashlib.sha256(os.fsencode(name)).hexdigest()
+
+    def _new_scratch(self) -> tuple[Path, int]:
+        while True:
+            folder = self.folder / "tmp" / uuid.uuid4().hex
+            folder.mkdir()
+            # Until it is locked, another run may take the folder for abandoned.
+            with suppress(FileNotFoundError):
+                lock = os.open(folder, os.O_RDONLY)
+                with suppress(OSError):
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+                if folder.exists():
+                    return folder, lock
+                os.close(lock)
+
+    def _open(self) -> None:
+        with self._opening:
+            if self._opened:
+                return
+            (self.folder / "tmp").mkdir(parents=True, exist_ok=True)
+            marker = self.folder / "format"
+            if not marker.exists() or not marker.stat().st_size:
+                marker.write_text(f"{FORMAT}\n")
+            for folder in (self.folder / "tmp").iterdir():
+                with suppress(OSError):
+                    _remove_if_abandoned(folder)
+            self._opened = True
+
+
+def _remove_if_abandoned(folder: Path) -> None:
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        if time.time() - folder.stat().st_mtime < _ABANDONED_AFTER:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        shutil.rmtree(folder)
+    finally:
+        os.close(lock)

@@ -1,0 +1,91 @@
+"""Git sources: whether the pin still holds, and a checkout packed as an archive."""
+
+import gzip
+import tarfile
+from pathlib import Path
+
+from stackgen.sources.git import Refs, Remote
+from stackgen.sources.refs import GitRef, SourceRef
+from stackgen.sources.results import Cause, Explanation, FetchError, Result, Status
+
+_JANUARY_2000 = 946_684_800
+
+
+def check_repository(ref: SourceRef, remote: Remote, scratch: Path) -> Result:
+    """The commit exists, the tag points at it, and the submodules can be had."""
+    git = ref.git
+    assert git
+    refs = remote.refs()
+    if git.tag and git.commit and not (now := _tip(git, refs)).startswith(git.commit):
+        why = _why_moved(git, now, remote, scratch)
+        return Result(ref, Status.MISMATCH, git.url, now, explanation=why)
+    commit = resolve(git, remote, refs, scratch)
+    if git.submodules:
+        remote.checkout(git, commit, scratch / "checkout")
+    if git.commit:
+        return Result(ref, Status.OK, git.url, commit)
+    return Result(ref, Status.UNPINNED, git.url, commit, why_unpinned(git))
+
+
+def why_unpinned(git: GitRef) -> str:
+    """What a git source with no commit is at the mercy of."""
+    if git.tag:
+        return f"tag {git.tag} has no commit beside it, and can be moved"
+    return f"branch {git.branch or 'HEAD'} moves"
+
+
+def resolve(git: GitRef, remote: Remote, refs: Refs, scratch: Path) -> str:
+    """The commit to build."""
+    return remote.find(git.commit, refs, scratch) if git.commit else _tip(git, refs)
+
+
+def pack(git: GitRef, commit: str, remote: Remote, scratch: Path) -> Path:
+    """A `.tar.gz` of the commit's files, without `.git`, whose bytes depend on those alone."""
+    checkout, archive = scratch / "checkout", scratch / "checkout.tar.gz"
+    remote.checkout(git, commit, checkout)
+    with (
+        archive.open("wb") as file,
+        gzip.GzipFile("", "wb", 6, file, mtime=0) as stream,
+        tarfile.open(fileobj=stream, mode="w", pax_headers={"comment": commit}) as tar,
+    ):
+        tar.add(checkout, git.folder, filter=_anonymous)
+    return archive
+
+
+def _anonymous(info: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    if info.name.endswith("/.git"):
+        return None
+    mode = 0o755 if info.mode & 0o100 else 0o644
+    # Not 1970: a wheel or a zip file that is built from these files could not hold the date.
+    info.mtime, info.mode = _JANUARY_2000, mode
+    info.uid = info.gid = 0
+    info.uname = info.gname = ""
+    return info
+
+
+def _tip(git: GitRef, refs: Refs) -> str:
+    if git.tag:
+        commit, name = refs.tags.get(git.tag), f"tag {git.tag}"
+    elif git.branch:
+        commit, name = refs.branches.get(git.branch), f"branch {git.branch}"
+    else:
+        commit, name = refs.head, "default branch"
+    if not commit:
+        raise FetchError(Status.MISSING, git.url, f"the repository has no {name}")
+    return commit
+
+
+def _why_moved(git: GitRef, now: str, remote: Remote, scratch: Path) -> Explanation:
+    moved = f"tag {git.tag} was moved from commit {git.commit[:12]} to {now[:12]}"
+    try:
+        changes = remote.changes(git.commit, now, scratch)
+    except FetchError:
+        return Explanation(Cause.UNKNOWN, f"{moved}, and the pinned commit cannot be fetched")
+    if not changes:
+        reason = "the history was rewritten"
+        return Explanation(Cause.UNKNOWN, f"{moved}, which has the same files", reason)
+    changed, added, removed = (
+        tuple(path for path, how in changes.items() if how in letters)
+        for letters in ("MT", "A", "D")
+    )
+    return Explanation(Cause.CONTENT_CHANGED, moved, "", changed, added, removed)

@@ -1,0 +1,86 @@
+"""What an archive unpacks to, and the digest of that which a recipe may hold.
+
+The digest is a stored format, and must never change. Its first 56 digits stand for the files
+under the top folder, and its last 8 for that folder's name, so that the digest alone tells a
+renamed folder from changed files. Dates, owners, order and empty folders do not count.
+"""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from stackgen.sources.archive import LIMITS, Limits, Member, members
+
+FILES_DIGITS = 56
+
+_CHUNK = 1 << 20
+
+
+class Entry(NamedTuple):
+    """What there is at one path."""
+
+    kind: Literal["file", "executable", "symlink", "other"]
+    sha256: str
+    """Of the file's bytes, or of the link's target."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The files of an archive."""
+
+    root: str
+    """The one top folder; empty where there is not exactly one."""
+    files: Mapping[str, Entry]
+    """By path under `root`."""
+    commit: str = ""
+    """The commit that `git archive` made it from."""
+
+    @property
+    def digest(self) -> str:
+        """The content digest: 64 hexadecimal digits."""
+        files = hashlib.sha256()
+        for path in sorted(self.files, key=_encode):
+            entry = self.files[path]
+            files.update(_encode(f"{entry.kind} {entry.sha256} {path}\0"))
+        root = hashlib.sha256(_encode(self.root))
+        return files.hexdigest()[:FILES_DIGITS] + root.hexdigest()[: 64 - FILES_DIGITS]
+
+
+def read_contents(path: Path, limits: Limits = LIMITS) -> Contents:
+    """Hash every file in an archive. Raises `ArchiveError`."""
+    files: dict[str, Entry] = {}
+    comment = ""
+    for member in members(path, limits):
+        comment = member.comment
+        if member.kind == "hardlink" and member.target in files:
+            files[member.path] = files[member.target]
+        elif member.kind != "dir":
+            files[member.path] = _entry(member)
+    root = next(iter(files), "").partition("/")[0]
+    if all(name.startswith(f"{root}/") for name in files):
+        files = {name[len(root) + 1 :]: entry for name, entry in files.items()}
+    else:
+        root = ""
+    return Contents(root, files, comment if re.fullmatch("[0-9a-f]{40,64}", comment) else "")
+
+
+def content_digest(path: Path) -> str:
+    """The digest of what an archive unpacks to. Raises `ArchiveError`."""
+    return read_contents(path).digest
+
+
+def _entry(member: Member) -> Entry:
+    if member.kind != "file":
+        target = hashlib.sha256(_encode(member.target)).hexdigest()
+        return Entry("symlink" if member.kind == "symlink" else "other", target)
+    digest = hashlib.sha256()
+    while chunk := member.read(_CHUNK):
+        digest.update(chunk)
+    return Entry("executable" if member.executable else "file", digest.hexdigest())
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")

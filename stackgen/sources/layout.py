@@ -1,0 +1,48 @@
+"""Where each tool looks for a source in a mirror. The layouts are the tools' own."""
+
+import os
+import posixpath
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from stackgen.sources.refs import SourceRef
+from stackgen.sources.urls import archive_extension, names_an_archive
+
+
+def mirror_from_environment() -> str:
+    """`STACKGEN_MIRROR` as a URL; empty where it is not set."""
+    mirror = os.environ.get("STACKGEN_MIRROR", "")
+    if not mirror or "://" in mirror or mirror.startswith("file:"):
+        return mirror
+    return Path(mirror).expanduser().resolve().as_uri()
+
+
+def url_in(mirror: str, place: str) -> str:
+    """The URL of one place in a mirror."""
+    return f"{mirror.rstrip('/')}/{quote(place)}"
+
+
+def spack_places(ref: SourceRef, alias: str = "") -> list[str]:
+    """Spack files a source under its pin, or where there is none under `alias`.
+
+    An alias is `PACKAGE/PACKAGE-VERSION`, or `PACKAGE/RESOURCE-VERSION`.
+    """
+    if ref.git and ref.git.commit:
+        repository = posixpath.normpath(f"/{urlsplit(ref.git.url).path}").strip("/")
+        stem = posixpath.join("_source-cache/git", repository, ref.git.commit)
+    elif ref.sha256 and not ref.git:
+        stem = f"_source-cache/archive/{ref.sha256[:2]}/{ref.sha256}"
+    elif not (stem := alias):
+        return []
+    if ref.git:
+        return [f"{stem}.tar.gz"]
+    # Spack leaves the extension off a file that it is told not to unpack.
+    extension = archive_extension(ref.url)
+    unpacked = extension and extension != "whl" and names_an_archive(ref.url)
+    return [f"{stem}.{extension}"] * bool(extension) + [stem] * (not unpacked)
+
+
+def easybuild_place(name: str, file_name: str) -> str:
+    """Where EasyBuild looks for a file of the software `name`, under a source path."""
+    letter = name[0].lower()
+    return f"{letter if 'a' <= letter <= 'z' else '0'}/{name}/{file_name}"

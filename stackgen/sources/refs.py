@@ -1,0 +1,61 @@
+"""What there is to fetch, in terms that recipes, easyconfigs and Spack packages all reduce to."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["source", "extra", "patch"]
+
+
+@dataclass(frozen=True)
+class GitRef:
+    """One state of a git repository. Only a commit pins it."""
+
+    url: str
+    commit: str = ""
+    tag: str = ""
+    branch: str = ""
+    submodules: bool = False
+
+    @property
+    def folder(self) -> str:
+        """The name that `git clone` gives the checkout."""
+        last = self.url.rstrip("/").removesuffix("/.git").replace(":", "/").rpartition("/")[2]
+        return last.removesuffix(".git") or "source"
+
+
+@dataclass(frozen=True)
+class SourceRef:
+    """One file or checkout that a version of a package needs, and what it is pinned to."""
+
+    package: str
+    version: str
+    urls: tuple[str, ...] = ()
+    """Where the file is published, then its mirrors in the order to try them."""
+    sha256: str = ""
+    alternatives: tuple[tuple[str, str], ...] = ()
+    """Other checksums that are as good, each after its algorithm. An easyconfig may have them."""
+    content: str = ""
+    """The digest of the unpacked content."""
+    role: Role = "source"
+    git: GitRef | None = None
+    file: str = ""
+    """The file that states the pin."""
+    line: int = 0
+
+    @property
+    def url(self) -> str:
+        """The first place to ask."""
+        return self.git.url if self.git else self.urls[0]
+
+    @property
+    def pin(self) -> str:
+        """The checksum or commit; empty where there is none."""
+        if self.git:
+            return self.git.commit
+        return self.sha256 or next((":".join(each) for each in self.alternatives), "")
+
+    @property
+    def checksums(self) -> tuple[str, ...]:
+        """Every sha256 that the file may have."""
+        others = (digest for algorithm, digest in self.alternatives if algorithm == "sha256")
+        return tuple(filter(None, (self.sha256, *others)))

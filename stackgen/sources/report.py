@@ -1,0 +1,122 @@
+"""Results as text for people, and in the forms that CI systems read."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from xml.etree import ElementTree
+
+from stackgen.errors import Exit
+from stackgen.sources.results import Explanation, Result, Status
+from stackgen.sources.urls import redact
+
+_MOST_FILES = 20
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def describe(result: Result) -> str:
+    """One line for a good source. For any other, the evidence as well."""
+    first = f"{result.status:<14} {_title(result)}  {result.url}"
+    return "\n    ".join(map(_printable, (first, *_evidence(result))))
+
+
+def summary(results: Sequence[Result]) -> str:
+    """How many sources came to each verdict."""
+    counts = Counter(result.status for result in results)
+    total = f"{len(results)} source{'s' * (len(results) != 1)}"
+    return f"{total}: {', '.join(f'{counts[s]} {s}' for s in Status if counts[s])}".rstrip(": ")
+
+
+def junit(results: Sequence[Result], strict: bool = False) -> str:
+    """JUnit XML: a failed check is a failure, one not made an error, and no pin a skip."""
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name="stackgen verify")
+    tags = {Exit.FAILED: "failure", Exit.COULD_NOT_CHECK: "error", Exit.OK: "skipped"}
+    for result in results:
+        ref = result.ref
+        names = {"classname": ref.package, "name": f"{_title(result)} {ref.url}"}
+        names |= {"file": _relative(ref.file)} if ref.file else {}
+        case = ElementTree.SubElement(
+            suite, "testcase", {k: _printable(v) for k, v in names.items()}
+        )
+        if result.status is not Status.OK:
+            tag = tags[result.status.exit_code(strict)]
+            element = ElementTree.SubElement(case, tag, message=_verdict(result))
+            element.text = describe(result)
+    suite.set("tests", str(len(results)))
+    for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        suite.set(total, str(len(suite.findall(f"*/{tag}"))))
+    ElementTree.indent(root)
+    document: bytes = ElementTree.tostring(root, "us-ascii", xml_declaration=True)
+    return document.decode() + "\n"
+
+
+def github_annotations(results: Iterable[Result], strict: bool = False) -> Iterator[str]:
+    """Workflow commands that put each finding on the line of the pin."""
+    for result in results:
+        if result.status is Status.OK and len(result.attempts) < 2:
+            continue
+        ref = result.ref
+        level = "error" if result.status.exit_code(strict) else "warning"
+        file = ref.file and _relative(ref.file, os.environ.get("GITHUB_WORKSPACE"))
+        fields = {"file": file, "line": ref.line, "title": f"{_title(result)}: {_verdict(result)}"}
+        properties = ",".join(
+            f"{key}={_escape(_printable(str(value)), ':,')}"
+            for key, value in fields.items()
+            if value
+        )
+        yield f"::{level} {properties}::{_escape(describe(result))}"
+
+
+def _evidence(result: Result) -> Iterator[str]:
+    ref, status = result.ref, result.status
+    if len(result.attempts) > 1:
+        for attempt in result.attempts:
+            yield ": ".join(filter(None, (f"tried {attempt.url}", attempt.status, attempt.detail)))
+    if status is Status.OK:
+        return
+    if result.final_url:
+        yield f"redirected to {result.final_url}"
+    if result.actual:
+        yield from [f"expected {ref.pin}"] * bool(ref.pin)
+        yield f"actual   {result.actual}"
+    if result.detail and (len(result.attempts) < 2 or not ref.pin):
+        yield result.detail
+    if result.explanation:
+        yield from _explanation(result.explanation)
+    if ref.file:
+        yield f"in {_relative(ref.file)}" + f":{ref.line}" * bool(ref.line)
+
+
+def _explanation(why: Explanation) -> Iterator[str]:
+    yield f"{why.cause}: {why.detail}"
+    for verb, paths in (("changed", why.changed), ("added", why.added), ("removed", why.removed)):
+        yield from (f"  {verb:<7} {path}" for path in paths[:_MOST_FILES])
+        if len(paths) > _MOST_FILES:
+            yield f"  and {len(paths) - _MOST_FILES} more {verb}; --format json lists them all"
+    if why.likely_reason:
+        yield f"likely reason: {why.likely_reason}"
+
+
+def _title(result: Result) -> str:
+    ref = result.ref
+    name = "@".join(filter(None, (ref.package, ref.version)))
+    return name if ref.role == "source" else f"{name} ({ref.role})"
+
+
+def _verdict(result: Result) -> str:
+    return f"{result.status} ({result.cause})" if result.cause else str(result.status)
+
+
+def _relative(file: str, start: str | None = None) -> str:
+    relative = os.path.relpath(file, start or None)
+    return file if relative.startswith("..") else relative
+
+
+def _printable(text: str) -> str:
+    """Servers and archives choose these words. They must not steer a terminal or a CI runner."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], redact(text))
+
+
+def _escape(text: str, more: str = "") -> str:
+    return re.sub(f"[%\r\n{more}]", lambda match: f"%{ord(match[0]):02X}", text)

@@ -1,0 +1,130 @@
+"""Checks sources against upstream. The cache and mirrors serve only to explain a mismatch."""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from stackgen.sources.archive import is_archive
+from stackgen.sources.cache import Cache, checksum_of
+from stackgen.sources.checkouts import check_repository
+from stackgen.sources.download import Download, Downloader
+from stackgen.sources.fetch import NO_CHECKSUM, judge, verdict_of, what_came
+from stackgen.sources.git import Remote
+from stackgen.sources.layout import mirror_from_environment, spack_places, url_in
+from stackgen.sources.parallel import each_source
+from stackgen.sources.refs import SourceRef
+from stackgen.sources.results import Attempt, FetchError, Result, Status
+from stackgen.sources.retry import Patience
+from stackgen.sources.urls import names_an_archive
+
+LARGEST_KEPT = 512 << 20
+"""A larger file is only hashed, and is downloaded again if there is a mismatch to explain."""
+
+
+def verify(
+    refs: Iterable[SourceRef],
+    net: Downloader,
+    cache: Cache,
+    on_result: Callable[[Result], None] = lambda result: None,
+) -> list[Result]:
+    """The verdict on each source, in the order given. `on_result` hears of each at once."""
+    mirror = mirror_from_environment()
+
+    def check(group: list[SourceRef]) -> Result:
+        return _check(group[0], net, cache, mirror)
+
+    return each_source(list(refs), check, net.connections, on_result)
+
+
+def _check(ref: SourceRef, net: Downloader, cache: Cache, mirror: str) -> Result:
+    if ref.git:
+        with tempfile.TemporaryDirectory(prefix="stackgen-") as scratch:
+            try:
+                return check_repository(ref, Remote(ref.git.url, net.timeout), Path(scratch))
+            except FetchError as error:
+                return Result.failed(ref, error)
+    check = _FileCheck(ref, net, cache, mirror)
+    results = []
+    for url in ref.urls:
+        results.append(check.at(url))
+        # The tools go on to a mirror where a URL gives nothing, but stop at a wrong file.
+        if results[-1].actual:
+            break
+    return replace(verdict_of(results), attempts=tuple(map(Attempt.of, results)))
+
+
+class _FileCheck:
+    def __init__(self, ref: SourceRef, net: Downloader, cache: Cache, mirror: str) -> None:
+        self.ref = ref
+        self.cache = cache
+        self.mirror = mirror
+        self.download = partial(net.download, expected=ref.checksums, patience=Patience())
+
+    def at(self, url: str) -> Result:
+        try:
+            try:
+                with self.cache.scratch() as scratch:
+                    return self._keeping(url, scratch / "download")
+            except OSError as error:
+                return self._without_a_disk(url, error)
+        except FetchError as error:
+            return Result.failed(self.ref, error)
+
+    def _keeping(self, url: str, path: Path) -> Result:
+        ref = self.ref
+        got = self.download(url, path, keep_up_to=LARGEST_KEPT)
+        if ref.pin and got.sha256 not in ref.checksums and not path.exists():
+            got = self.download(url, path)
+        result = self._by_checksum(got)
+        if result.status is Status.MISMATCH:
+            for algorithm, digest in ref.alternatives:
+                if checksum_of(path, algorithm) == digest:
+                    return replace(result, status=Status.OK, actual=f"{algorithm}:{digest}")
+            result = judge(ref, got, path, self._pinned_bytes(url, path.with_name("pinned")))
+            if result.actual and not ref.sha256:
+                algorithm = ref.alternatives[0][0]
+                return replace(result, actual=f"{algorithm}:{checksum_of(path, algorithm)}")
+            return result
+        if not path.exists():
+            return result
+        if result.status is Status.OK:
+            self.cache.put(path, got.sha256)
+        elif names_an_archive(ref.url) and not is_archive(path):
+            return replace(result, detail=f"{result.detail}, and {what_came(got, path)}")
+        return result
+
+    def _without_a_disk(self, url: str, error: OSError) -> Result:
+        """A full or read-only cache costs the explanation, but not the verdict."""
+        result = self._by_checksum(self.download(url))
+        if result.status is not Status.MISMATCH:
+            return result
+        detail = f"the cache failed: {error.strerror}"
+        if any(algorithm != "sha256" for algorithm, _ in self.ref.alternatives):
+            return Result(self.ref, Status.UNREACHABLE, url, detail=detail)
+        return replace(result, detail=f"there is no explanation, as {detail}")
+
+    def _by_checksum(self, got: Download) -> Result:
+        final_url = got.final_url if got.final_url != got.url else ""
+        result = Result(self.ref, Status.OK, got.url, got.sha256, final_url=final_url)
+        if not self.ref.pin:
+            return replace(result, status=Status.UNPINNED, detail=NO_CHECKSUM)
+        if got.sha256 not in self.ref.checksums:
+            return replace(result, status=Status.MISMATCH)
+        return result
+
+    def _pinned_bytes(self, wrong_url: str, path: Path) -> Path | None:
+        ref = self.ref
+        if not ref.checksums:
+            return None
+        for sha256 in ref.checksums:
+            if cached := self.cache.get(sha256):
+                return cached
+        copies = [url_in(self.mirror, place) for place in spack_places(ref) if self.mirror]
+        for url in (*copies, *ref.urls[ref.urls.index(wrong_url) + 1 :]):
+            with suppress(FetchError):
+                if (sha256 := self.download(url, path).sha256) in ref.checksums:
+                    return self.cache.put(path, sha256)
+        return None

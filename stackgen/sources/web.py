@@ -1,0 +1,134 @@
+"""HTTP(S) requests: redirects, credentials, proxies, and what each failure means."""
+
+import os
+import ssl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from email.utils import mktime_tz, parsedate_tz
+from http.client import responses
+from urllib.parse import urljoin, urlsplit
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+from requests.auth import HTTPBasicAuth
+
+from stackgen import __version__
+from stackgen.sources.results import FetchError, Status
+from stackgen.sources.retry import TransientError
+
+_MOST_REDIRECTS = 20
+_MOST_HOSTS = 100
+_SMALL_BODY = 1 << 16
+_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
+_WORTH_A_RETRY = (408, 425, 429)
+
+
+class Session(requests.Session):
+    """Connections that threads share, at most `connections` of them to one host."""
+
+    def __init__(self, connections: int, timeout: float) -> None:
+        super().__init__()
+        self.timeout = timeout
+        self.verify = next(filter(None, map(os.environ.get, _CA_VARIABLES)), True)
+        self.headers["User-Agent"] = f"stackgen/{__version__}"
+        self.headers["Accept-Encoding"] = "identity"
+        adapter = HTTPAdapter(_MOST_HOSTS, pool_maxsize=connections, pool_block=True)
+        self.mount("http://", adapter)
+        self.mount("https://", adapter)
+
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        # requests would read a redirect's body with no limit, and keep the first host's proxy.
+        return None
+
+    @contextmanager
+    def open(self, url: str) -> Iterator[requests.Response]:
+        """The 200 response that `url` leads to, unread. Any failure is a `FetchError`."""
+        try:
+            with self._follow(url) as response:
+                if response.status_code != 200:
+                    _discard(response)
+                    raise _refusal(url, response)
+                yield response
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            raise _failure(url, error, self.timeout) from None
+
+    def _follow(self, url: str) -> requests.Response:
+        target, credentials = url, None
+        history: list[requests.Response] = []
+        for _ in range(_MOST_REDIRECTS + 1):
+            try:
+                if any(typed := requests.utils.get_auth_from_url(target)):
+                    credentials = HTTPBasicAuth(typed[0].encode(), typed[1].encode())
+                response = self.get(target, auth=credentials, stream=True, timeout=self.timeout)
+                if not response.is_redirect:
+                    response.history = history
+                    return response
+                history.append(response)
+                with response:
+                    _discard(response)
+                location = response.headers["Location"].encode("latin-1").decode(errors="replace")
+                previous, target = target, urljoin(target, location)
+                if self.should_strip_auth(previous, target):  # type: ignore[no-untyped-call]
+                    credentials = None
+            except ValueError:
+                raise FetchError(Status.UNREACHABLE, url, f"not a usable URL: {target}") from None
+            except requests.RequestException:
+                raise
+            except OSError as error:  # The CA bundle that the environment names is not there.
+                raise FetchError(Status.UNREACHABLE, url, str(error)) from None
+            if urlsplit(target).scheme not in ("http", "https"):
+                raise FetchError(Status.UNREACHABLE, url, f"redirects off the web, to {target}")
+        raise FetchError(Status.UNREACHABLE, url, f"more than {_MOST_REDIRECTS} redirects")
+
+
+def _discard(response: requests.Response) -> None:
+    """Read a body that is known to be short, so that its connection can be used again."""
+    length = response.raw.length_remaining
+    if length is not None and length < _SMALL_BODY:
+        response.raw.drain_conn()
+
+
+def _refusal(url: str, response: requests.Response) -> FetchError:
+    code = response.status_code
+    detail = f"HTTP {code} {responses.get(code, '')}".rstrip()
+    retry_after = _seconds(response.headers.get("Retry-After", ""))
+    if code in (404, 410):
+        return FetchError(Status.MISSING, url, detail)
+    if code in _WORTH_A_RETRY or code >= 500:
+        return TransientError(url, detail, retry_after=retry_after)
+    return FetchError(Status.REFUSED if code >= 400 else Status.UNREACHABLE, url, detail)
+
+
+def _seconds(retry_after: str) -> float | None:
+    if retry_after.strip().isdecimal():
+        return float(retry_after)
+    try:
+        date = parsedate_tz(retry_after)
+        return max(0.0, mktime_tz(date) - time.time()) if date else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _failure(url: str, error: BaseException, timeout: float) -> FetchError:
+    """The error at the bottom of requests' and urllib3's wrappers, in a user's words."""
+    through = "the proxy: " if isinstance(error, requests.exceptions.ProxyError) else ""
+    broke_off = isinstance(error, urllib3.exceptions.ProtocolError)
+    answered = not isinstance(error, requests.ConnectionError) or isinstance(
+        error.args[0], urllib3.exceptions.ProtocolError
+    )
+    while cause := error.__cause__ or error.__context__:
+        if isinstance(error, OSError) and error.errno:
+            break
+        error = cause
+    if isinstance(error, ssl.SSLCertVerificationError):
+        detail = f"certificate not trusted ({error.verify_message}); SSL_CERT_FILE names your CAs"
+        return FetchError(Status.UNREACHABLE, url, through + detail)
+    if isinstance(error, TimeoutError):
+        detail = f"{through}no answer for {timeout:g} s"
+        return TransientError(url, detail, answered=answered, stalled=timeout)
+    if broke_off:
+        return TransientError(url, "the download was cut off")
+    detail = through + str(getattr(error, "strerror", None) or error)
+    return TransientError(url, detail, answered=answered)

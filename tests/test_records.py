@@ -1,0 +1,41 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from stackgen.errors import UnavailableError
+from stackgen.records import Records
+
+
+def test_the_latest_result_of_each_kind_and_key_is_kept_with_its_date(tmp_path):
+    store, start = Records(tmp_path), datetime.now(UTC)
+    store.write("build", "prims", "f1", "a/b", {"status": "failed"})
+    store.write("deploy", "prims", "f1", "a/b", {"status": "skipped"})
+    store.write("build", "prims", "f1", "a/b", {"status": "passed"})
+    records = store.read("prims", "f1")
+    assert [(each.kind, each.key, each.result["status"]) for each in records] == [
+        ("deploy", "a/b", "skipped"),
+        ("build", "a/b", "passed"),
+    ]
+    assert all(start <= each.date <= datetime.now(UTC) for each in records)
+
+
+def test_a_changed_recipe_has_no_results(tmp_path):
+    Records(tmp_path).write("verify", "prims", "f1", "1.0", {"status": "ok"})
+    assert Records(tmp_path).read("prims", "f2") == []
+
+
+def test_a_disk_that_refuses_fails_no_run(tmp_path):
+    (tmp_path / "file").touch()
+    assert not Records(tmp_path / "file").write("verify", "prims", "f1", "1.0", {})
+
+
+def test_a_damaged_record_is_left_out_and_a_newer_one_refused(tmp_path):
+    store = Records(tmp_path)
+    store.write("verify", "prims", "f1", "1.0", {})
+    [path] = tmp_path.rglob("*.json")
+    path.write_text("{")
+    assert store.read("prims", "f1") == []
+    path.write_text(json.dumps({"format": 2}))
+    with pytest.raises(UnavailableError, match="newer stackgen"):
+        store.read("prims", "f1")
