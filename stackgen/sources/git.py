@@ -85,7 +85,7 @@ class Remote:
         trees = self._clone(scratch / "trees", "--bare", "--filter=blob:none")
         if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", old):
             self._ask(trees, "fetch", "--progress", "origin", old)
-        listing = self._run(trees, "diff-tree", "-rz", "--name-status", old, new).split("\0")
+        listing = self._run(trees, "diff-tree", "-r", "-z", "--name-status", old, new).split("\0")
         return dict(zip(listing[1::2], listing[::2], strict=False))
 
     def checkout(self, ref: GitRef, commit: str, folder: Path) -> None:

@@ -17,9 +17,11 @@ from tests.support.server import STALL, Reply
 REFS = "/prims.git/info/refs?service=git-upload-pack"
 
 
-@pytest.fixture
-def repo(tmp_path):
-    return Repository(tmp_path / "prims")
+@pytest.fixture(params=["true", "false"], ids=["partial clones", "whole clones"])
+def repo(tmp_path, request):
+    repo = Repository(tmp_path / "prims")
+    repo.git("config", "uploadpack.allowFilter", request.param)
+    return repo
 
 
 @pytest.fixture
