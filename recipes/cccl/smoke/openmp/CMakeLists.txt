@@ -1,0 +1,9 @@
+cmake_minimum_required(VERSION 3.18)
+project(smoke LANGUAGES CXX)
+
+set(CCCL_THRUST_DEVICE_SYSTEM OMP CACHE STRING "")
+find_package(CCCL REQUIRED CONFIG NO_SYSTEM_ENVIRONMENT_PATH NO_CMAKE_SYSTEM_PATH)
+
+add_executable(smoke openmp.cpp)
+target_compile_features(smoke PRIVATE cxx_std_17)
+target_link_libraries(smoke PRIVATE CCCL::Thrust)

@@ -1,0 +1,50 @@
+// An exclusive sum scan of integers, against a running total.
+#include <cuda_runtime_api.h>
+#include <cudpp.h>
+
+#include <cstdio>
+#include <vector>
+
+// Both libraries return 0 for success.
+#define CHECK(call)                                    \
+  if (int status = (call)) {                           \
+    std::printf("%s returned %d\n", #call, status);    \
+    return 1;                                          \
+  }
+
+int main() {
+  cudaDeviceProp gpu;
+  if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess) {
+    std::puts("no device, skipped");
+    return 77;
+  }
+  std::printf("device: %s\n", gpu.name);
+
+  const size_t count = 32771, bytes = count * sizeof(int);
+  std::vector<int> numbers(count), scanned(count);
+  for (size_t i = 0; i < count; i++) numbers[i] = static_cast<int>(i % 23);
+  void *in, *out;
+  CHECK(cudaMalloc(&in, bytes));
+  CHECK(cudaMalloc(&out, bytes));
+  CHECK(cudaMemcpy(in, numbers.data(), bytes, cudaMemcpyHostToDevice));
+
+  CUDPPConfiguration configuration = CUDPPConfiguration();
+  configuration.algorithm = CUDPP_SCAN;
+  configuration.op = CUDPP_ADD;
+  configuration.datatype = CUDPP_INT;
+  configuration.options = CUDPP_OPTION_FORWARD | CUDPP_OPTION_EXCLUSIVE;
+  CUDPPHandle library, plan;
+  CHECK(cudppCreate(&library));
+  CHECK(cudppPlan(library, &plan, configuration, count, 1, 0));
+  CHECK(cudppScan(plan, out, in, count));
+  CHECK(cudaMemcpy(scanned.data(), out, bytes, cudaMemcpyDeviceToHost));
+
+  int total = 0;
+  for (size_t i = 0; i < count; total += numbers[i++]) {
+    if (scanned[i] != total) {
+      std::printf("item %zu is %d, expected %d\n", i, scanned[i], total);
+      return 1;
+    }
+  }
+  std::puts("smoke ok");
+}

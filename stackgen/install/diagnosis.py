@@ -1,0 +1,80 @@
+"""The lines of a long log that say why a build failed, and what to do about it."""
+
+import os
+import re
+from pathlib import Path
+
+from stackgen.errors import StackgenError
+
+_MAX_LINES = 14
+_MAX_WIDTH = 400
+_TAIL_BYTES = 4 << 20
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+# Causes come before the tools' own summaries, which only say that a command failed.
+_CAUSE = re.compile(
+    r"^CMake Error|: (fatal )?error( \w+)?: |undefined reference to|^\S*ld: cannot find"
+    r"|^nvcc fatal|meson\.build:\S+ ERROR|Hunk #\d+ FAILED|: command not found$"
+)
+_SUMMARY = re.compile(r"^(ERROR\b|==> Error|Lmod has detected|make.*\*\*\*|\w+Error: )")
+_NEXT_MESSAGE = re.compile(
+    r"^(-- |==|g?make|ninja:|\[\s*\d|CMake (Warning|Error)|compilation term)"
+)
+
+_HINTS = {
+    r"Compatibility with CMake < 3\.5 has been removed": (
+        "CMake 4 refuses this old cmake_minimum_required; add "
+        "`CMAKE_POLICY_VERSION_MINIMUM: 3.5` to the recipe's build.options"
+    ),
+    r"(?i)(could not|couldn't|failed to|unable to) (resolve host|connect to|clone)"
+    r"|each download failed|network is unreachable|failure in name resolution"
+    r"|connection refused": (
+        "the build tried to download something, which points to an undeclared dependency; "
+        "add it to the recipe's dependencies or extra_sources"
+    ),
+    r"Could not find a package configuration file|Could NOT find \w+ \(missing": (
+        "CMake lacks a package: check the recipe's dependencies and the container's packages"
+    ),
+    r"Killed signal terminated program|out of memory": "the compiler ran out of memory; lower --cores",
+    r"No space left on device|Disk quota exceeded": "the disk is full",
+}
+
+
+class BuildError(StackgenError):
+    """A tool failed, or made an installation that cannot be used."""
+
+    def __init__(self, summary: str, excerpt: str = "", hint: str = "", log: Path | None = None):
+        super().__init__(summary)
+        self.summary, self.excerpt, self.hint, self.log = summary, excerpt, hint, log
+
+    @classmethod
+    def from_output(cls, summary: str, output: str, log: Path) -> "BuildError":
+        return cls(summary, excerpt(output), hint(output), log)
+
+    def __str__(self) -> str:
+        lines = [self.summary, *(f"  | {line}".rstrip() for line in self.excerpt.splitlines())]
+        return "\n".join([*lines, f"hint: {self.hint}"] if self.hint else lines)
+
+
+def read_log(log: Path, limit: int = _TAIL_BYTES) -> str:
+    """The end of a log, as plain text."""
+    with log.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - limit))
+        return _COLOURS.sub("", file.read().decode(errors="replace"))
+
+
+def excerpt(output: str) -> str:
+    """The first real error with the lines that belong to it; failing that, the last lines."""
+    lines = [line.rstrip()[:_MAX_WIDTH] for line in output.splitlines() if line.strip()]
+    for pattern in (_CAUSE, _SUMMARY):
+        for start, line in enumerate(lines):
+            if pattern.search(line):
+                rest = lines[start + 1 : start + _MAX_LINES]
+                ends = (index for index, each in enumerate(rest) if _NEXT_MESSAGE.match(each))
+                return "\n".join([line, *rest[: next(ends, None)]])
+    return "\n".join(lines[-_MAX_LINES:])
+
+
+def hint(output: str) -> str:
+    """The remedy for a failure that is a well-known one."""
+    return next((text for pattern, text in _HINTS.items() if re.search(pattern, output)), "")

@@ -1,0 +1,57 @@
+"""A smoke test as it is run, and what came of it."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+
+from stackgen.install.store import Record
+from stackgen.model.installed import Device
+
+
+class Verdict(StrEnum):
+    """How far a test got. Only a kernel that was seen to start on a GPU earns the first."""
+
+    RAN_ON_GPU = "ran-on-gpu"
+    RAN_ON_CPU = "ran-on-cpu"
+    COMPILED = "compiled"
+    NOT_RUN = "not-run"
+    FAILED = "failed"
+
+
+class SmokeCase(Record):
+    """One test of one installation. It needs neither the recipe nor the site."""
+
+    name: str
+    files: dict[str, bytes] = {}
+    """The CMake project, if there is one."""
+    arguments: tuple[str, ...] = ()
+    """CMake's arguments, each a quoted shell word."""
+    run: str = ""
+    expect: str = ""
+    device: Device | None = None
+    timeout: int = 600
+    modules: tuple[str, ...] = ()
+    """Modules of the tools that compile it, which are loaded before the installation's."""
+    programs: tuple[Path, ...] = ()
+    """Folders for PATH, for such tools as have no module."""
+    compiler_expected: bool = False
+    """Whether the build depends on the device's toolkit, so that its lack is a failure."""
+
+
+class SmokeResult(Record):
+    """One test's verdict."""
+
+    name: str
+    verdict: Verdict
+    device: str = ""
+    """The hardware that it ran on."""
+    detail: str = ""
+    """Why it failed, or why it did not run."""
+    log: Path | None = None
+    seconds: float = 0
+
+
+def short_of_gpu(cases: Iterable[SmokeCase], results: Iterable[SmokeResult]) -> list[SmokeResult]:
+    """The tests that are meant for a device, and did not run on a GPU."""
+    meant = {case.name for case in cases if case.device}
+    return [each for each in results if each.name in meant and each.verdict != Verdict.RAN_ON_GPU]

@@ -1,0 +1,129 @@
+"""Installations, each in a folder named by the hash of its inputs."""
+
+import json
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from stackgen.errors import InputError
+from stackgen.install.command import Mount
+from stackgen.install.files import replace_text
+from stackgen.model.fields import Tool
+
+FORMAT = 1
+_RECORD = "installation.json"
+
+
+class Record(BaseModel):
+    """A frozen value that is kept as JSON. Keys that a later release adds are ignored."""
+
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, ser_json_bytes="base64", val_json_bytes="base64"
+    )
+
+
+class Contents(Record):
+    """What an installation offers to a compiler, by path within it."""
+
+    headers: dict[str, str] = {}
+    """A digest of each header."""
+    libraries: dict[str, tuple[str, ...]] = {}
+    """The symbols that each library defines."""
+
+
+class Installation(Record):
+    """A finished build. Its paths are those that builds and modules use."""
+
+    format: int = FORMAT
+    key: str
+    tool: Tool
+    tool_version: str
+    package: str
+    version: str
+    spec: str
+    module: str
+    image: str
+    created: datetime
+    prefix: Path
+    modules: Path
+    """The staging folder that holds its module."""
+    module_path: tuple[Path, ...]
+    """Every folder that is needed to load that module."""
+    dependencies: tuple[str, ...]
+    """The keys of all that it needs, directly or not."""
+    roots: dict[str, Path] = {}
+    """Where the tool found or put the dependencies that are no builds of ours, by name."""
+    compilers: dict[str, str] = {}
+    """`CC` and its kin, where the module does not bring the compiler that made it."""
+
+
+@dataclass(frozen=True)
+class Store:
+    """A folder for installations, their logs, and the scratch space of running builds."""
+
+    root: Path
+    seen_at: Path | None = None
+    """Where containers see the folder, if not at its own path."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "root", Path(os.path.abspath(self.root)))
+
+    @property
+    def installations(self) -> Path:
+        return self.root / "store"
+
+    @property
+    def work(self) -> Path:
+        return self.root / "work"
+
+    @property
+    def logs(self) -> Path:
+        return self.root / "logs"
+
+    def folder(self, key: str) -> Path:
+        return self.installations / key
+
+    def inside(self, path: Path) -> Path:
+        """A path of this store, as builds see it."""
+        return (self.seen_at or self.root) / path.relative_to(self.root)
+
+    def outside(self, path: Path) -> Path:
+        """The reverse of `inside`."""
+        return self.root / path.relative_to(self.seen_at or self.root)
+
+    def mount(self, path: Path, writable: bool = False) -> Mount:
+        return Mount(path, self.inside(path), writable)
+
+    def new_log(self, name: str) -> Path:
+        self.logs.mkdir(parents=True, exist_ok=True)
+        log = self.logs / f"{name}.log"
+        # Unlinked, not truncated: the last one may be another admin's.
+        log.unlink(missing_ok=True)
+        log.touch()
+        return log
+
+    def read(self, key: str) -> Installation | None:
+        """The installation, if it was finished and is still there."""
+        file = self.folder(key) / _RECORD
+        try:
+            data = json.loads(file.read_bytes())
+            if data["format"] > FORMAT:
+                raise InputError(f"{file}: a newer stackgen wrote this (format {data['format']})")
+            installation = Installation.model_validate(data)
+        except FileNotFoundError:
+            return None
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{file}: damaged; delete its folder to have it built again") from None
+        return installation if self.outside(installation.prefix).is_dir() else None
+
+    def write(self, installation: Installation, contents: Contents) -> None:
+        """Mark an installation as finished."""
+        folder = self.folder(installation.key)
+        replace_text(folder / "contents.json", contents.model_dump_json())
+        replace_text(folder / _RECORD, installation.model_dump_json(indent=2) + "\n")
+
+    def contents(self, key: str) -> Contents:
+        return Contents.model_validate_json((self.folder(key) / "contents.json").read_bytes())
