@@ -7,9 +7,15 @@ from stackgen.sources.contents import Contents, Entry, content_digest, read_cont
 from stackgen.sources.download import Download, Downloader, Page
 from stackgen.sources.fetch import SourcesError, fetch_pinned, fetch_unpinned
 from stackgen.sources.git import Refs, ls_remote
-from stackgen.sources.mirror import places_of, prepare_mirror, write_mirror
+from stackgen.sources.mirror import left_out, places_of, prepare_mirror, write_mirror
 from stackgen.sources.parallel import by_host
-from stackgen.sources.recipes import ref_of, refs_of_build, refs_of_package
+from stackgen.sources.recipes import (
+    ref_of,
+    refs_of_build,
+    refs_of_overrides,
+    refs_of_package,
+    with_line,
+)
 from stackgen.sources.refs import GitRef, SourceRef
 from stackgen.sources.report import describe, github_annotations, junit, summary
 from stackgen.sources.results import Attempt, Cause, Explanation, FetchError, Result, Status
@@ -46,6 +52,7 @@ __all__ = [
     "fetch_unpinned",
     "github_annotations",
     "junit",
+    "left_out",
     "ls_remote",
     "members",
     "places_of",
@@ -54,8 +61,10 @@ __all__ = [
     "redact",
     "ref_of",
     "refs_of_build",
+    "refs_of_overrides",
     "refs_of_package",
     "summary",
     "verify",
+    "with_line",
     "write_mirror",
 ]

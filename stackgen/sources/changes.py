@@ -1,33 +1,24 @@
-"""Which sources a change to a git repository touches."""
+"""Which files a change to a git repository touches."""
 
 import subprocess
 from collections.abc import Iterable
+from functools import cache, partial
 from pathlib import Path
 
 from stackgen.errors import InputError, Problem, UnavailableError
-from stackgen.sources.download import local_path
-from stackgen.sources.refs import SourceRef
 
 
-def changed_since(refs: Iterable[SourceRef], revision: str) -> list[SourceRef]:
-    """The sources of each file that has changed since this branch left `revision`.
+def changed_since(files: Iterable[Path], revision: str) -> list[Path]:
+    """The `files` that have changed since this branch left `revision`, committed or not."""
+    changed = cache(partial(_changed_files, revision=revision))
+    return [file for file in files if (real := file.resolve()) in changed(_top(real))]
 
-    Work that is not committed yet counts, and so does a change to a patch beside the file.
-    """
-    refs = list(refs)
-    changed: dict[Path, set[Path]] = {}
-    touched = set()
-    for ref in refs:
-        path = Path(ref.file).resolve()
-        top = next((folder for folder in path.parents if (folder / ".git").exists()), None)
-        if top is None:
-            raise InputError(Problem("--changed-since needs a file in a git repository", ref.file))
-        if top not in changed:
-            changed[top] = _changed_files(top, revision)
-        own = [local_path(url).resolve() for url in ref.urls if url.startswith("file:")]
-        if not changed[top].isdisjoint((path, *own)):
-            touched.add(ref.file)
-    return [ref for ref in refs if ref.file in touched]
+
+def _top(file: Path) -> Path:
+    for folder in file.parents:
+        if (folder / ".git").exists():
+            return folder
+    raise InputError(Problem("--changed-since needs a file in a git repository", str(file)))
 
 
 def _changed_files(top: Path, revision: str) -> set[Path]:

@@ -166,7 +166,7 @@ class Downloader:
         raise FetchError(Status.UNREACHABLE, url, f"past the limit of {limit >> 20:,} MiB")
 
 
-def local_path(url: str) -> Path:
+def _local_path(url: str) -> Path:
     """The file that a `file:` URL names."""
     return Path(unquote(url[len("file:") :].removeprefix("//localhost").removeprefix("//")))
 
@@ -175,10 +175,10 @@ def local_path(url: str) -> Path:
 def _open_file(url: str) -> Iterator[_Body]:
     with ExitStack() as stack:
         try:
-            status = local_path(url).stat()
+            status = _local_path(url).stat()
             if not stat.S_ISREG(status.st_mode):
                 raise FetchError(Status.MISSING, url, "not a regular file")
-            file = stack.enter_context(local_path(url).open("rb", buffering=0))
+            file = stack.enter_context(_local_path(url).open("rb", buffering=0))
         except PermissionError:
             raise FetchError(Status.REFUSED, url, "permission denied") from None
         except (OSError, ValueError):

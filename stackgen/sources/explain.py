@@ -22,7 +22,7 @@ _INDEX_LINE = re.compile(rb"^index [0-9a-f]+\.\.[0-9a-f]+", re.MULTILINE)
 _RECOMPRESSED = Explanation(
     Cause.RECOMPRESSED,
     "the files are the same; only their packing differs",
-    "the server makes the archive on demand, and its tar or compressor changed",
+    "the archive is made on demand, and the server's compressor changed",
 )
 _RENAMED = "the repository was renamed or moved, and the server names the folder after it"
 _WEB_PAGE = "the server sent a web page: a sign-in, a notice or an error"

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from stackgen.errors import UnavailableError
 from stackgen.model.build import Build
 from stackgen.sources.archive import same_when_decompressed
 from stackgen.sources.cache import Cache, checksum_of
@@ -43,6 +44,20 @@ def places_of(builds: Iterable[Build]) -> dict[SourceRef, list[str]]:
     return {ref: list(dict.fromkeys(wanted)) for ref, wanted in places.items()}
 
 
+def left_out(builds: Iterable[Build]) -> list[str]:
+    """What the tools may download for `builds` that no recipe describes."""
+    omissions = []
+    for build in builds:
+        if build.recipe.is_native and not build.steps.source:
+            omissions.append(f"the sources of {build.name}, which only its tool's section names")
+        omissions += [
+            f"the sources of {link.provided_as}, which a tool builds from its own collection"
+            for link in build.links
+            if link.provided and not link.provided.is_external
+        ]
+    return list(dict.fromkeys(omissions))
+
+
 def write_mirror(
     places: dict[SourceRef, list[str]],
     out: Path,
@@ -62,12 +77,14 @@ def write_mirror(
             copies = []  # Or a branch would never be brought up to date.
         if ref.sha256 and checksum_of(out / wanted[0]) == ref.sha256:
             copies = [] if cache.get(ref.sha256) else [(out / wanted[0]).absolute().as_uri()]
-        result, file = obtain(ref, copies, net, cache)
+        with _writing_under(cache.folder):
+            result, file = obtain(ref, copies, net, cache)
         if file:
             if ref.git and result.status is Status.UNPINNED and result.actual:
                 # Spack 1.x asks by commit once it has looked the tag or branch up.
                 wanted += spack_places(replace(ref, git=replace(ref.git, commit=result.actual)))
-            _place(file, [out / place for place in wanted], is_checkout=bool(ref.git))
+            with _writing_under(out):
+                _place(file, [out / place for place in wanted], is_checkout=bool(ref.git))
         return result
 
     return each_source(list(places), add, net.connections, on_result)
@@ -99,6 +116,14 @@ def _link_or_copy(twin: Path | None, file: Path, draft: Path) -> None:
             os.link(twin, draft)
             return
     shutil.copyfile(file, draft)
+
+
+@contextmanager
+def _writing_under(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UnavailableError(f"cannot write under {folder}: {error.strerror}") from None
 
 
 @contextmanager

@@ -1,47 +1,59 @@
 """The sources that recipes and builds name."""
 
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
-from stackgen.errors import FieldPath
+from stackgen.errors import FieldPath, Problem
+from stackgen.loading import Project, locate
 from stackgen.model.build import Build, Download
 from stackgen.model.origin import Origin, origin_of, pinned_origin
 from stackgen.model.package import Package
 from stackgen.model.spec import Spec
 from stackgen.model.versions import Version
-from stackgen.sources.refs import GitRef, Role, SourceRef
+from stackgen.sources.refs import Role, SourceRef
+from stackgen.sources.results import Result
 
 
 def ref_of(
-    origin: Origin, package: Package, version: Version | str, role: Role = "source", line: int = 0
+    origin: Origin, package: Package, version: Version | str, role: Role = "source"
 ) -> SourceRef:
     """One origin of a package's version, as something to verify or fetch."""
-    git = None
-    if origin.git:
-        revision = (origin.commit or "", origin.tag or "", origin.branch or "")
-        git = GitRef(origin.git, *revision, origin.submodules)
-    return SourceRef(
-        package.name,
-        str(version),
-        urls=(origin.url, *origin.mirrors) if origin.url else (),
-        sha256=origin.sha256 or "",
-        content=origin.content or "",
-        role=role,
-        git=git,
-        file=package.file,
-        line=line,
-    )
+    ref = SourceRef.of(origin, package.name, str(version))
+    return replace(ref, role=role, file=package.file)
 
 
-def refs_of_package(
-    package: Package, line_of: Callable[[FieldPath], int] = lambda path: 0
-) -> list[SourceRef]:
-    """Every version's source, and each extra source and patch that the version can need."""
+def refs_of_package(package: Package) -> list[SourceRef]:
+    """Every version's source, and each extra source and patch that the version can download.
+
+    A patch beside the recipe is not among them: loading the recipe has checked it.
+    """
     return [
-        ref_of(origin, package, version, role, line_of(path))
+        replace(ref_of(origin, package, version, role), path=path)
         for version in package.recipe.versions
         for origin, role, path in _origins(package, version)
     ]
+
+
+def refs_of_overrides(project: Project, names: Collection[str]) -> list[SourceRef]:
+    """The sources that the project's site puts in place of those of the recipes `names`."""
+    requests = project.site.builds
+    wanted = {each.spec.name for each in requests if each.source and each.spec.name in names}
+    refs = []
+    for build in project.resolve(sorted(wanted)).builds if wanted else ():
+        if build.name in wanted and build.request and build.request.source and build.steps.source:
+            ref = ref_of(build.steps.source.origin, build.package, build.version)
+            path = ("builds", requests.index(build.request), "source")
+            refs.append(replace(ref, file=str(project.site_file), path=path))
+    return refs
+
+
+def with_line(result: Result) -> Result:
+    """The result, with the line of its pin if there is anything to say about it."""
+    ref = result.ref
+    if result.is_clean or not ref.path:
+        return result
+    [place] = locate([Problem("", ref.file, ref.path)])
+    return replace(result, ref=replace(ref, line=place.line))
 
 
 def refs_of_build(build: Build) -> dict[Download, SourceRef]:
@@ -68,9 +80,5 @@ def _origins(package: Package, version: Version) -> Iterator[tuple[Origin, Role,
         if applies(extra.when) and (origin := pinned_origin(extra, version)):
             yield origin, "extra", ("extra_sources", name)
     for index, patch in enumerate(recipe.patches):
-        url = patch.url
-        # A patch beside the recipe is its own upstream, with something to check only if pinned.
-        if patch.file and patch.sha256 and package.file:
-            url = (Path(package.file).absolute().parent / patch.file).as_uri()
-        if url and applies(patch.when):
-            yield Origin(url, sha256=patch.sha256), "patch", ("patches", index)
+        if patch.url and applies(patch.when):
+            yield Origin(patch.url, sha256=patch.sha256), "patch", ("patches", index)

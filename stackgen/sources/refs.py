@@ -1,7 +1,10 @@
 """What there is to fetch, in terms that recipes, easyconfigs and Spack packages all reduce to."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
+
+from stackgen.errors import FieldPath
+from stackgen.model.origin import Origin
 
 Role = Literal["source", "extra", "patch"]
 
@@ -41,6 +44,17 @@ class SourceRef:
     file: str = ""
     """The file that states the pin."""
     line: int = 0
+    path: FieldPath = ()
+    """Where in a recipe or a site, whose lines are looked up only when something is wrong."""
+
+    @classmethod
+    def of(cls, origin: Origin, package: str, version: str) -> Self:
+        """The source that a version of a package has at `origin`."""
+        if origin.git:
+            revision = (origin.commit or "", origin.tag or "", origin.branch or "")
+            return cls(package, version, git=GitRef(origin.git, *revision, origin.submodules))
+        urls = (origin.url or "", *origin.mirrors)
+        return cls(package, version, urls, origin.sha256 or "", content=origin.content or "")
 
     @property
     def url(self) -> str:

@@ -54,7 +54,7 @@ def junit(results: Sequence[Result], strict: bool = False) -> str:
 def github_annotations(results: Iterable[Result], strict: bool = False) -> Iterator[str]:
     """Workflow commands that put each finding on the line of the pin."""
     for result in results:
-        if result.status is Status.OK and len(result.attempts) < 2:
+        if result.is_clean:
             continue
         ref = result.ref
         level = "error" if result.status.exit_code(strict) else "warning"

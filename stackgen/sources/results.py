@@ -97,6 +97,11 @@ class Result:
         return cls(ref, error.status, error.url, detail=error.detail)
 
     @property
+    def is_clean(self) -> bool:
+        """Whether the first URL gave the pinned source."""
+        return self.status is Status.OK and len(self.attempts) < 2
+
+    @property
     def cause(self) -> Cause | None:
         """Set for a mismatch, and only then."""
         if self.status is not Status.MISMATCH:

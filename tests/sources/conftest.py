@@ -1,7 +1,11 @@
+import json
 import os
 
 import pytest
+import yaml
+from click.testing import CliRunner
 
+from stackgen.cli import main
 from stackgen.sources import Cache, Downloader, SourceRef, retry, verify
 from tests.support.archives import sha256
 from tests.support.server import Server
@@ -51,3 +55,46 @@ def check(cache):
         return result
 
     return check
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty project, as the current folder."""
+    project = ScratchProject(tmp_path / "project")
+    monkeypatch.chdir(project.root)
+    return project
+
+
+class ScratchProject:
+    def __init__(self, root):
+        (root / "recipes").mkdir(parents=True, exist_ok=True)
+        self.root = root
+
+    def write(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).write_text(text)
+
+    def recipe(self, name, url="https://example.org/unused.tar.gz", pinned=None, **keys):
+        """By default, a recipe whose version 1.0 is at `url` and is pinned to some bytes."""
+        recipe = {
+            "format": 1,
+            "name": name,
+            "homepage": "https://example.org",
+            "description": "A library.",
+            "source": {"url": url},
+            "versions": {"1.0": {"sha256": sha256(pinned)} if pinned else {}},
+            "build": {"system": "make"},
+        }
+        self.write(f"recipes/{name.lower()}/recipe.yaml", yaml.dump(recipe | keys, sort_keys=False))
+
+    def site(self, *builds, name="default", **keys):
+        self.write(f"site/{name}.yaml", yaml.dump({"format": 1, "builds": list(builds), **keys}))
+
+    def run(self, *arguments):
+        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+    def results(self, *arguments):
+        """The exit code and the JSON rows of a command."""
+        done = self.run(*arguments, "--format", "json")
+        assert done.stdout, done.stderr
+        return done.exit_code, json.loads(done.stdout)["results"]

@@ -1,0 +1,106 @@
+"""`stackgen verify`: checks each source against upstream."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stackgen.cli.fetching import (
+    Progress,
+    connections_option,
+    hiding_credentials,
+    strict_option,
+    timeout_option,
+)
+from stackgen.cli.options import print_results, project_option, site_option
+from stackgen.errors import Exit, worst
+
+if TYPE_CHECKING:
+    from stackgen.sources import Result
+
+
+@click.command("verify")
+@click.argument("targets", nargs=-1, metavar="[NAME|PATH]...")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "json", "junit", "github"]),
+    default="text",
+    help="How to print the results; github is text with annotations for GitHub Actions.",
+)
+@click.option(
+    "--junit",
+    "junit_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also write the results to FILE as JUnit XML.",
+)
+@click.option(
+    "--changed-since",
+    "revision",
+    metavar="GIT_REF",
+    help="Check only the files that have changed since this branch left GIT_REF.",
+)
+@strict_option
+@connections_option
+@timeout_option
+@project_option
+@site_option
+@click.pass_context
+def command(
+    ctx: click.Context,
+    targets: tuple[str, ...],
+    output_format: str,
+    junit_file: Path | None,
+    revision: str | None,
+    strict: bool,
+    connections: int,
+    timeout: int,
+    project: Path | None,
+    site: str | None,
+) -> None:
+    """Download each source from upstream, check it, and explain any mismatch.
+
+    Every version, extra source and patch is checked, and no pin is rewritten. A PATH is a recipe,
+    an easyconfig, a Spack package.py, or a folder of them. Exits 1 where a source has changed or
+    is gone, and 3 where one could not be checked.
+    """
+    from stackgen import sources
+    from stackgen.cli.selection import Selection
+    from stackgen.loading import load
+    from stackgen.records import Records
+
+    selection = Selection(revision)
+    with hiding_credentials():
+        selection.add(targets, load(project, site), every_site=site is None)
+    for warning in selection.warnings:
+        click.echo(sources.redact(f"warning: {warning}"), err=True)
+    refs, records = selection.refs, Records()
+    progress = Progress(refs, as_text=output_format in ("text", "github"))
+
+    def on_result(result: "Result") -> None:
+        progress(result)
+        if package := selection.packages.get(result.ref.file):
+            key = sources.redact(f"{result.ref.version} {result.ref.role} {result.ref.url}")
+            records.write("verify", package.name, package.fingerprint, key, result.to_json())
+
+    with sources.Downloader(connections, timeout) as net:
+        results = list(
+            map(sources.with_line, sources.verify(refs, net, sources.Cache(), on_result))
+        )
+    if output_format == "json":
+        print_results(result.to_json() for result in results)
+    elif output_format == "junit":
+        click.echo(sources.junit(results, strict), nl=False)
+    else:
+        click.echo(sources.summary(results))
+    if output_format == "github":
+        for annotation in sources.github_annotations(results, strict):
+            click.echo(annotation)
+    for problem in selection.unreadable:
+        click.echo(sources.redact(str(problem)), err=True)
+    if junit_file:
+        junit_file.parent.mkdir(parents=True, exist_ok=True)
+        junit_file.write_text(sources.junit(results, strict))
+    codes = (result.status.exit_code(strict) for result in results)
+    ctx.exit(Exit.BAD_INPUT if selection.unreadable else worst(codes))
