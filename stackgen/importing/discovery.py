@@ -1,0 +1,48 @@
+"""Finds the easyconfigs and Spack packages at or under some paths."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from stackgen.errors import InputError, Problem
+from stackgen.model.fields import Tool
+
+
+def tool_of(file: Path) -> Tool:
+    """The tool that a file from `find_files` belongs to."""
+    return "easybuild" if file.suffix == ".eb" else "spack"
+
+
+def find_files(paths: Iterable[Path]) -> list[Path]:
+    """Every `*.eb` and `package.py`, each once however many links lead to it."""
+    found: dict[str, Path] = {}
+    problems = []
+    for path in paths:
+        files = list(_walk(path)) if path.is_dir() else [path]
+        if not os.path.lexists(path):
+            problems.append(Problem("no such file or folder", str(path)))
+        elif not files:
+            problems.append(Problem("holds no easyconfig (*.eb) and no package.py", str(path)))
+        elif files[0].suffix not in (".eb", ".py"):
+            problems.append(Problem("neither an easyconfig (*.eb) nor a package.py", str(path)))
+        for file in files:
+            found.setdefault(os.path.realpath(file), file)
+    if problems:
+        raise InputError(*problems)
+    return list(found.values())
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(Problem(error.strerror or str(error), error.filename))
+
+    seen = set()
+    for folder, folders, names in os.walk(top, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            if name == "package.py" or (name.endswith(".eb") and not name.startswith(".")):
+                yield Path(folder, name)

@@ -1,0 +1,63 @@
+"""EasyBuild's constants and parameters, from the EasyBuild that is installed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from stackgen.errors import UnavailableError
+
+
+@dataclass(frozen=True)
+class Tables:
+    constants: Mapping[str, Any]
+    defaults: Mapping[str, Any]
+    """The parameters that every easyblock has."""
+    parameter_aliases: Mapping[str, str]
+    template_aliases: Mapping[str, str]
+    version_templates: Mapping[str, str]
+    """For a dependency's name in lower case, the start of its templates: `py` for `%(pyver)s`."""
+    collections: tuple[Path, ...]
+    """The folders of EasyBuild's own easyconfigs, where it also looks for patches."""
+
+
+@cache
+def tables() -> Tables:
+    try:
+        from easybuild.framework.easyconfig import default, parser, templates, tools
+        from easybuild.framework.easyconfig.format import pyheaderconfigobj
+    except ImportError:
+        raise UnavailableError(
+            "reading easyconfigs needs EasyBuild 5's constants: "
+            "load EasyBuild's module, or run: pip install 'stackgen[easybuild]'"
+        ) from None
+    if not hasattr(parser, "ALTERNATIVE_EASYCONFIG_PARAMETERS"):
+        raise UnavailableError("reading easyconfigs needs EasyBuild 5, and an older one is in use")
+    constants = pyheaderconfigobj.build_easyconfig_constants_dict()
+    for alias, name in templates.ALTERNATIVE_EASYCONFIG_TEMPLATE_CONSTANTS.items():
+        constants[alias] = constants[name]
+    return Tables(
+        constants,
+        {name: entry[0] for name, entry in default.DEFAULT_CONFIG.items()},
+        parser.ALTERNATIVE_EASYCONFIG_PARAMETERS,
+        templates.ALTERNATIVE_EASYCONFIG_TEMPLATES,
+        {name.lower(): start for name, start in templates.TEMPLATE_SOFTWARE_VERSIONS.items()},
+        tuple(map(Path, tools.get_paths_for("easyconfigs"))),
+    )
+
+
+@cache
+def easyblock_defaults(easyblock: str | None, name: str = "") -> Mapping[str, Any] | None:
+    """The parameters that an easyblock adds, or None for one that EasyBuild does not ship."""
+    from easybuild.framework.easyconfig.easyconfig import get_easyblock_class
+    from easybuild.tools.build_log import EasyBuildError
+
+    # A name with dots would have EasyBuild import whatever module the file names.
+    if easyblock is not None and not easyblock.isidentifier():
+        return None
+    try:
+        options = get_easyblock_class(easyblock, name=name).extra_options()
+    except (EasyBuildError, AttributeError):
+        return None
+    return {key: entry[0] for key, entry in options.items()}

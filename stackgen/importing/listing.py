@@ -1,0 +1,113 @@
+"""The sources of easyconfigs and Spack packages, and the faults among them, with no import."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stackgen.errors import InputError, Problem
+from stackgen.importing.discovery import find_files, tool_of
+from stackgen.importing.easyconfig import downloads as easyconfig_downloads
+from stackgen.importing.easyconfig.reading import read_easyconfig
+from stackgen.importing.package import downloads as package_downloads
+from stackgen.importing.package.reading import read_package
+from stackgen.importing.report import ListedSource, Note
+
+_SPELLING = re.compile(r"^\w+://(www\.)?|(?<=/archive/)refs/tags/")
+"""The parts in which two URLs of one file may differ."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What some files download."""
+
+    sources: list[ListedSource] = field(default_factory=list)
+    errors: list[Problem] = field(default_factory=list)
+    """One for each file that could not be read."""
+    warnings: list[Problem] = field(default_factory=list)
+    """The places where a source may be missing from the list."""
+
+
+def list_sources(paths: Iterable[Path], variables: Mapping[str, str] = os.environ) -> Listing:
+    """The downloads of the easyconfigs and Spack packages at or under `paths`."""
+    listing = Listing()
+    for file in find_files(paths):
+        try:
+            found = list(_listed(file, variables))
+        except InputError as error:
+            listing.errors.extend(error.problems)
+            continue
+        for each in found:
+            if isinstance(each, Note):
+                listing.warnings.append(Problem(each.reason, str(file), line=each.line))
+            elif "%(" in (each.origin.url or ""):
+                message = f"{each.origin.url} has a template that only a build can fill"
+                listing.warnings.append(Problem(message, str(file), line=each.line))
+            else:
+                listing.sources.append(each)
+    return listing
+
+
+def _listed(file: Path, variables: Mapping[str, str]) -> Iterator[ListedSource | Note]:
+    if tool_of(file) == "easybuild":
+        config = read_easyconfig(file, variables)
+        yield from config.left_behind
+        yield from easyconfig_downloads.listed_sources(config)
+        return
+    package = read_package(file, variables)
+    yield from package_downloads.listed_sources(package)
+    for statement, reason in package.unknown.items():
+        if "version(" in package.script.segment(statement):
+            yield package.note(statement.lineno, f"these versions are not known: {reason}")
+
+
+def conflicting_pins(sources: Iterable[ListedSource]) -> list[Problem]:
+    """One problem for each URL that is pinned to checksums of which no download can match all."""
+    by_url: dict[str, list[tuple[str, ListedSource]]] = defaultdict(list)
+    for source in sources:
+        for url in source.urls if source.origin.sha256 else ():
+            by_url[_SPELLING.sub("", url)].append((url, source))
+    problems: dict[tuple[str, ...], Problem] = {}
+    for pinned in by_url.values():
+        for url, rivals in _rivals(pinned) if len(pinned) > 1 else ():
+            pins = {frozenset(source.checksums): source for source in reversed(rivals)}
+            if not frozenset.intersection(*pins):
+                first = rivals[0]
+                places = sorted(f"{s.file}:{s.line}: {s.origin.sha256}" for s in pins.values())
+                message = f"{first.package} {first.version}: {url} is pinned to different checksums"
+                remedy = "\n    ".join([*places, "`stackgen verify` on them shows which holds"])
+                problem = Problem(message, str(first.file), remedy=remedy, line=first.line)
+                problems.setdefault(tuple(places), problem)
+    return list(problems.values())
+
+
+def _rivals(pinned: list[tuple[str, ListedSource]]) -> Iterator[tuple[str, list[ListedSource]]]:
+    """The groups of sources that must agree.
+
+    EasyBuild tries every `source_urls` entry for every file, so a source with several URLs may not
+    come from this one. It is compared only with sources of its own name and version.
+    """
+    groups: dict[tuple[str, str] | None, list[ListedSource]] = defaultdict(list)
+    for _, source in pinned:
+        if len(source.urls) == 1 or tool_of(source.file) == "spack":
+            groups[None].append(source)
+        groups[source.package, source.version].append(source)
+    certain = groups.get(None, [])
+    for key, group in groups.items():
+        if key is None or any(source not in certain for source in group):
+            yield pinned[0][0], group
+
+
+def lint_paths(
+    paths: Iterable[Path], variables: Mapping[str, str] = os.environ
+) -> tuple[list[Problem], list[Problem]]:
+    """The errors and the warnings for the easyconfigs and Spack packages at or under `paths`."""
+    listing = list_sources(paths, variables)
+    unpinned = [
+        Problem(f"{source.origin.url} has no checksum", str(source.file), line=source.line)
+        for source in listing.sources
+        if source.origin.url and not source.checksums
+    ]
+    return listing.errors + conflicting_pins(listing.sources), listing.warnings + unpinned

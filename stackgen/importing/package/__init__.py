@@ -1,0 +1,1 @@
+"""Reads a Spack `package.py`, and turns it into a recipe."""

@@ -1,0 +1,134 @@
+"""The class in one `package.py`: its attributes, its directives, and the code that is left."""
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stackgen.errors import InputError, Problem
+from stackgen.importing.evaluator import (
+    Doubt,
+    Evaluator,
+    Scope,
+    Script,
+    UnknownError,
+    is_plain,
+    parse,
+)
+from stackgen.importing.package.directives import Directive, Recorder
+from stackgen.importing.report import Note
+from stackgen.model.spec import package_key
+
+
+@dataclass(frozen=True)
+class PackageFile:
+    """A package's class, evaluated as far as it can be."""
+
+    script: Script
+    name: str
+    """Spack's name for the package."""
+    node: ast.ClassDef
+    directives: tuple[Directive, ...]
+    unknown: Mapping[ast.stmt, str]
+    """The statements of the class that could not be evaluated, each with the reason."""
+    per_machine: tuple[ast.stmt, ...]
+    """The statements whose directives depend on the machine or the environment."""
+    scope: Scope
+    """The class's names, over the module's."""
+    evaluator: Evaluator
+
+    @property
+    def path(self) -> Path:
+        return self.script.path
+
+    @property
+    def bases(self) -> list[str]:
+        return [ast.unparse(base) for base in self.node.bases]
+
+    def attribute(self, name: str) -> Any:
+        """A class attribute's value; None where it has none that is known."""
+        value = self.scope.maps[0].get(name)
+        return None if isinstance(value, Doubt) else value
+
+    def text(self, name: str) -> str:
+        value = self.attribute(name)
+        return value if isinstance(value, str) else ""
+
+    def is_data(self, name: str) -> bool:
+        """Whether a class attribute has a known value that a recipe can hold."""
+        value = self.scope.maps[0].get(name, self)
+        with self.evaluator.guard():
+            self.evaluator.budget.weigh(value)
+        return is_plain(value)
+
+    @property
+    def has_own_folder(self) -> bool:
+        return _squeezed(self.node.name) == _squeezed(self.path.absolute().parent.name)
+
+    def called(self, name: str) -> list[Directive]:
+        return [directive for directive in self.directives if directive.name == name]
+
+    def methods(self, name: str) -> list[ast.FunctionDef]:
+        body = self.node.body
+        return [each for each in body if isinstance(each, ast.FunctionDef) and each.name == name]
+
+    def note(self, line: int, reason: str) -> Note:
+        return Note(line, reason, self.script.lines[line - 1].strip()[:200] if line else "")
+
+
+def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
+    """Evaluate a file, with `variables` for its environment, or raise `InputError`."""
+    script = parse(path)
+    name, node = _package_class(script)
+    evaluator = Evaluator(path, variables)
+    recorder = Recorder(evaluator)
+    module = evaluator.new_scope(recorder.names())
+    for statement in script.tree.body:
+        if not isinstance(statement, ast.ClassDef):
+            evaluator.attempt(statement, module)
+    recorder.directives.clear()
+
+    scope = module.new_child()
+    unknown, per_machine = {}, []
+    for statement in node.body:
+        count = len(recorder.directives)
+        evaluator.environment.asked = False
+        if isinstance(statement, ast.FunctionDef):
+            scope[statement.name] = _method(evaluator, statement, module)
+        elif reason := evaluator.attempt(statement, scope):
+            del recorder.directives[count:]
+            unknown[statement] = reason
+        elif evaluator.environment.asked:
+            per_machine.append(statement)
+    directives = tuple(recorder.directives)
+    return PackageFile(script, name, node, directives, unknown, (*per_machine,), scope, evaluator)
+
+
+def _method(evaluator: Evaluator, node: ast.FunctionDef, module: Scope) -> Any:
+    try:
+        with evaluator.guard():
+            if not node.decorator_list:
+                return evaluator.function(node, module)
+    except UnknownError as error:
+        return Doubt(str(error))
+    return Doubt("a decorated method is not evaluated")
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+def _package_class(script: Script) -> tuple[str, ast.ClassDef]:
+    """Spack takes the name from the folder; a file that stands alone has only its class."""
+    path = script.path.absolute()
+    classes = [each for each in script.tree.body if isinstance(each, ast.ClassDef) and each.bases]
+    for node in reversed(classes):
+        if _squeezed(node.name) == _squeezed(path.parent.name):
+            return package_key(path.parent.name), node
+    for node in reversed(classes):
+        if any(ast.unparse(base).endswith("Package") for base in node.bases):
+            return package_key(re.sub(r"(?<=.)(?=[A-Z])", "-", node.name)), node
+    remedy = "a package has a class that is named after its folder"
+    raise InputError(Problem("it defines no Spack package", str(script.path), remedy=remedy))
