@@ -1,6 +1,6 @@
 """`stackgen verify` beside curl, Spack and this machine's sha256 speed, on a loopback server.
 
-Each figure is the best of three runs of the whole command, start-up included, with an empty cache.
+Each figure is the best of five runs of the whole command, start-up included, with an empty cache.
 Spack is timed once, where SPACK_ROOT names a 1.x, on one package that has all the versions.
 """
 
@@ -24,7 +24,7 @@ from tests.support.server import Reply, Server
 SOURCES, SOURCE_SIZE, DELAY, CONNECTIONS = 500, 100_000, 0.05, 8
 LARGE_SIZE = 2_000_000_000
 MOST_TIMES_CURL, LEAST_SHARE_OF_SHA256, MOST_MEGABYTES = 1.3, 0.8, 150
-RUNS = 3
+RUNS = 5
 
 RECIPE = """\
 format: 1
@@ -67,6 +67,8 @@ def measure(command: Sequence[object], work: Path, runs: int = RUNS) -> tuple[fl
     environment = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
     environment |= {"STACKGEN_MIRROR": "", "STACKGEN_CACHE": str(work / "cache")}
     environment |= {"SPACK_USER_CACHE_PATH": str(work / "spack-cache")}
+    # An installed package has its bytecode; a checkout gets it in the first run.
+    environment |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(work / "bytecode")}
     seconds, megabytes = [], []
     for _ in range(runs):
         shutil.rmtree(work / "cache", ignore_errors=True)

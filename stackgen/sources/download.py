@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
@@ -18,6 +19,7 @@ from stackgen.sources.archive import is_cut_off
 from stackgen.sources.parallel import CONNECTIONS
 from stackgen.sources.results import FetchError, Status
 from stackgen.sources.retry import TIMEOUT, Patience, TransientError
+from stackgen.sources.urls import server_of
 from stackgen.sources.web import Session
 
 T = TypeVar("T")
@@ -111,9 +113,13 @@ class Downloader:
 
         return self._retry(url, attempt, Patience())
 
+    def turn(self, url: str) -> threading.Semaphore:
+        """What to hold while talking to the URL's host, by any protocol."""
+        return self._session.turn(url)
+
     def _retry(self, url: str, attempt: Callable[[], T], patience: Patience) -> T:
         """Retry, unless the server is down: its hundreds of sources should not each wait."""
-        server = "/".join(url.split("/")[:3])
+        server = server_of(url)
 
         def watched() -> T:
             try:
@@ -139,11 +145,11 @@ class Downloader:
             with _open_file(url) as body:
                 yield body
         elif scheme in ("http", "https"):
-            with self._session.open(url) as response:
+            with self._session.open(url) as (final_url, response):
                 raw = response.raw
                 yield _Body(
                     partial(raw.read1, _CHUNK, decode_content=decode),
-                    response.url if response.history else url,
+                    final_url,
                     raw.length_remaining,
                     response.headers.get("Content-Type", ""),
                     framed=raw.chunked or raw.length_remaining is not None,

@@ -158,7 +158,7 @@ def _obtain_checkout(
         return done(git.commit, cached)
     remote = Remote(git.url, net.timeout)
     try:
-        with cache.scratch() as scratch:
+        with net.turn(git.url), cache.scratch() as scratch:
             commit = checkouts.resolve(git, remote, remote.refs(), scratch)
             cached = cache.get_named(name(commit)) or cache.put_named(
                 checkouts.pack(git, commit, remote, scratch), name(commit)

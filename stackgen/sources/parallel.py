@@ -17,7 +17,7 @@ R = TypeVar("R")
 CONNECTIONS = 8
 """How many connections one host gets at a time."""
 
-_THREADS = 32
+_THREADS = 64
 
 
 def by_host(
@@ -70,7 +70,9 @@ def each_source(
     for ref in refs:
         groups[ref.urls, ref.sha256, ref.alternatives, ref.content, ref.git].append(ref)
     results = {}
-    for group, result in by_host(groups.values(), lambda group: group[0].url, work, connections):
+    # The downloader limits the connections. Spare lanes keep them busy while others use the disk.
+    lanes = 2 * connections
+    for group, result in by_host(groups.values(), lambda group: group[0].url, work, lanes):
         for ref in group:
             results[ref] = replace(result, ref=ref)
             on_result(results[ref])

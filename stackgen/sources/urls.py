@@ -29,6 +29,11 @@ def host_of(url: str) -> str:
     return match[1].lower() if match else ""
 
 
+def server_of(url: str) -> str:
+    """A URL without its path."""
+    return "/".join(url.split("/")[:3])
+
+
 def archive_extension(url: str) -> str:
     """The extension under which Spack files this URL in a mirror; empty where it finds none."""
     if ball := _GITHUB_BALL.search(url):

@@ -41,7 +41,7 @@ def verify(
 
 def _check(ref: SourceRef, net: Downloader, cache: Cache, mirror: str) -> Result:
     if ref.git:
-        with tempfile.TemporaryDirectory(prefix="stackgen-") as scratch:
+        with net.turn(ref.url), tempfile.TemporaryDirectory(prefix="stackgen-") as scratch:
             try:
                 return check_repository(ref, Remote(ref.git.url, net.timeout), Path(scratch))
             except FetchError as error:

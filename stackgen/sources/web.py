@@ -2,11 +2,13 @@
 
 import os
 import ssl
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from email.utils import mktime_tz, parsedate_tz
 from http.client import responses
+from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 import requests
@@ -17,6 +19,7 @@ from requests.auth import HTTPBasicAuth
 from stackgen import __version__
 from stackgen.sources.results import FetchError, Status
 from stackgen.sources.retry import TransientError
+from stackgen.sources.urls import host_of, server_of
 
 _MOST_REDIRECTS = 20
 _MOST_HOSTS = 100
@@ -30,57 +33,78 @@ class Session(requests.Session):
 
     def __init__(self, connections: int, timeout: float) -> None:
         super().__init__()
+        self.connections = connections
         self.timeout = timeout
         self.verify = next(filter(None, map(os.environ.get, _CA_VARIABLES)), True)
         self.headers["User-Agent"] = f"stackgen/{__version__}"
         self.headers["Accept-Encoding"] = "identity"
-        adapter = HTTPAdapter(_MOST_HOSTS, pool_maxsize=connections, pool_block=True)
+        adapter = HTTPAdapter(_MOST_HOSTS, pool_maxsize=connections)
         self.mount("http://", adapter)
         self.mount("https://", adapter)
+        self._settings: dict[str, Any] = {}
+        self._turns: dict[str, threading.Semaphore] = {}
 
     def get_redirect_target(self, resp: requests.Response) -> None:
         # requests would read a redirect's body with no limit, and keep the first host's proxy.
         return None
 
+    def turn(self, url: str) -> threading.Semaphore:
+        """What to hold while talking to the URL's host, by any protocol."""
+        host = host_of(url)
+        if host not in self._turns:
+            self._turns.setdefault(host, threading.Semaphore(self.connections))
+        return self._turns[host]
+
     @contextmanager
-    def open(self, url: str) -> Iterator[requests.Response]:
-        """The 200 response that `url` leads to, unread. Any failure is a `FetchError`."""
+    def open(self, url: str) -> Iterator[tuple[str, requests.Response]]:
+        """Where `url` leads, and the unread 200 response there. Any failure is a `FetchError`."""
+        target, credentials = url, None
         try:
-            with self._follow(url) as response:
-                if response.status_code != 200:
+            for _ in range(_MOST_REDIRECTS + 1):
+                with _usable(url, target):
+                    if any(typed := requests.utils.get_auth_from_url(target)):
+                        credentials = HTTPBasicAuth(typed[0].encode(), typed[1].encode())
+                    request = self.prepare_request(
+                        requests.Request("GET", target, auth=credentials)
+                    )
+                with self.turn(target), self._send(url, request) as response:
+                    if response.status_code == 200:
+                        yield target, response
+                        return
                     _discard(response)
+                if not response.is_redirect:
                     raise _refusal(url, response)
-                yield response
+                location = response.headers["Location"].encode("latin-1").decode(errors="replace")
+                with _usable(url, location):
+                    previous, target = target, urljoin(target, location)
+                    if self.should_strip_auth(previous, target):  # type: ignore[no-untyped-call]
+                        credentials = None
+                if urlsplit(target).scheme not in ("http", "https"):
+                    raise FetchError(Status.UNREACHABLE, url, f"redirects off the web, to {target}")
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             raise _failure(url, error, self.timeout) from None
-
-    def _follow(self, url: str) -> requests.Response:
-        target, credentials = url, None
-        history: list[requests.Response] = []
-        for _ in range(_MOST_REDIRECTS + 1):
-            try:
-                if any(typed := requests.utils.get_auth_from_url(target)):
-                    credentials = HTTPBasicAuth(typed[0].encode(), typed[1].encode())
-                response = self.get(target, auth=credentials, stream=True, timeout=self.timeout)
-                if not response.is_redirect:
-                    response.history = history
-                    return response
-                history.append(response)
-                with response:
-                    _discard(response)
-                location = response.headers["Location"].encode("latin-1").decode(errors="replace")
-                previous, target = target, urljoin(target, location)
-                if self.should_strip_auth(previous, target):  # type: ignore[no-untyped-call]
-                    credentials = None
-            except ValueError:
-                raise FetchError(Status.UNREACHABLE, url, f"not a usable URL: {target}") from None
-            except requests.RequestException:
-                raise
-            except OSError as error:  # The CA bundle that the environment names is not there.
-                raise FetchError(Status.UNREACHABLE, url, str(error)) from None
-            if urlsplit(target).scheme not in ("http", "https"):
-                raise FetchError(Status.UNREACHABLE, url, f"redirects off the web, to {target}")
         raise FetchError(Status.UNREACHABLE, url, f"more than {_MOST_REDIRECTS} redirects")
+
+    def _send(self, url: str, request: requests.PreparedRequest) -> requests.Response:
+        server = server_of(str(request.url))
+        if server not in self._settings:
+            # Reading the proxy variables takes longer than all the rest of a request.
+            self._settings[server] = self.merge_environment_settings(server, {}, True, None, None)
+        try:
+            return self.send(request, timeout=self.timeout, **self._settings[server])
+        except (OSError, ValueError) as error:
+            if isinstance(error, requests.ConnectionError | requests.Timeout):
+                raise
+            # The environment names a CA bundle that is not there, or a proxy that cannot be one.
+            raise FetchError(Status.UNREACHABLE, url, str(error)) from None
+
+
+@contextmanager
+def _usable(url: str, target: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError:
+        raise FetchError(Status.UNREACHABLE, url, f"not a usable URL: {target}") from None
 
 
 def _discard(response: requests.Response) -> None:
