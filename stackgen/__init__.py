@@ -1,3 +1,38 @@
-"""One package model for EasyBuild and Spack."""
+"""One package model for EasyBuild and Spack. `docs/api.md` describes the names here.
+
+They are imported on first use, so that the command line starts quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stackgen.errors import InputError, Problem, StackgenError, UnavailableError
+    from stackgen.loading import Project, load, parse_recipe, parse_site
+    from stackgen.model import Build, Package, Recipe, Site, Spec, Stack, Version
 
 __version__ = "0.1.0"
+__all__ = [
+    "Build",
+    "InputError",
+    "Package",
+    "Problem",
+    "Project",
+    "Recipe",
+    "Site",
+    "Spec",
+    "Stack",
+    "StackgenError",
+    "UnavailableError",
+    "Version",
+    "load",
+    "parse_recipe",
+    "parse_site",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for part in ("errors", "model", "loading") if name in __all__ else ():
+        if hasattr(module := importlib.import_module(f"{__name__}.{part}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,86 @@
+"""Reads one recipe's folder: `recipe.yaml`, its patches and its smoke programs."""
+
+import hashlib
+import posixpath
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from stackgen.errors import FieldPath, InputError, Problem
+from stackgen.loading.document import MAX_BYTES, read_bytes
+from stackgen.loading.locate import locate_in
+from stackgen.loading.validation import parse_recipe
+from stackgen.model.package import Package
+from stackgen.model.recipe import Recipe
+from stackgen.model.spec import package_key
+
+RECIPE_FILE = "recipe.yaml"
+MAX_SMOKE_FILES = 500
+
+
+def load_package(folder: Path, more_files: Iterable[str] = ()) -> Package:
+    """The package in `folder`; `more_files` are those that a site's builds name."""
+    file = folder / RECIPE_FILE
+    content = read_bytes(file)
+    recipe = parse_recipe(content, str(file))
+    problems = []
+    if package_key(folder.name) != recipe.key:
+        remedy = f'rename the folder to "{recipe.key}", or give a tool its own name in its section'
+        message = f'"{recipe.name}" is in a folder named "{folder.name}"'
+        problems.append(Problem(message, path=("name",), remedy=remedy))
+    files: dict[str, bytes] = {}
+    for path, name in [*_named_files(recipe, folder, problems), *(((), n) for n in more_files)]:
+        if not (folder / name).is_file():
+            problems.append(Problem(f'there is no file "{name}" beside the recipe', path=path))
+        elif sum(map(len, files.values())) > MAX_BYTES:
+            message = f"the recipe's files are larger than the limit of {MAX_BYTES >> 20} MiB"
+            problems.append(Problem(message, path=path))
+            break
+        else:
+            files[name] = read_bytes(folder / name)
+    problems += _changed_patches(recipe, files)
+    if problems:
+        raise InputError(*locate_in(content, (replace(p, file=str(file)) for p in problems)))
+    return Package(recipe, files, str(file))
+
+
+def _named_files(
+    recipe: Recipe, folder: Path, problems: list[Problem]
+) -> Iterator[tuple[FieldPath, str]]:
+    for index, patch in enumerate(recipe.patches):
+        if patch.file:
+            yield ("patches", index, "file"), patch.file
+    for tool, section in (("easybuild", recipe.easybuild), ("spack", recipe.spack)):
+        for index, name in enumerate(section.files if section else ()):
+            yield (tool, "files", index), name
+    for name, test in recipe.smoke.items():
+        if not test.cmake:
+            continue
+        path = ("smoke", name, "cmake")
+        project = folder / test.cmake
+        found = sorted(file for file in project.rglob("*") if _is_source(file, project))
+        if project / "CMakeLists.txt" not in found:
+            problems.append(Problem(f'there is no CMakeLists.txt in "{test.cmake}"', path=path))
+        elif len(found) > MAX_SMOKE_FILES:
+            message = f'"{test.cmake}" holds more than the limit of {MAX_SMOKE_FILES} files'
+            problems.append(Problem(message, path=path, remedy="is there a build folder in it?"))
+        else:
+            yield from ((path, posixpath.normpath(file.relative_to(folder))) for file in found)
+
+
+def _is_source(file: Path, project: Path) -> bool:
+    """Hidden files and editors' backups would make the output differ between machines."""
+    hidden = any(part.startswith(".") for part in file.relative_to(project).parts)
+    return file.is_file() and not hidden and not file.name.endswith("~")
+
+
+def _changed_patches(recipe: Recipe, files: dict[str, bytes]) -> Iterator[Problem]:
+    for index, patch in enumerate(recipe.patches):
+        if patch.sha256 and patch.file and patch.file in files:
+            content = files[patch.file]
+            if (actual := hashlib.sha256(content).hexdigest()) != patch.sha256:
+                remedy = "restore the patch, or update its sha256"
+                if hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest() == patch.sha256:
+                    remedy = "it was saved with Windows line ends; restore the Unix ones"
+                message = f'"{patch.file}" has the sha256 {actual}'
+                yield Problem(message, path=("patches", index, "sha256"), remedy=remedy)

@@ -1,0 +1,178 @@
+"""A project: a folder with its own `recipes/` and `site/`, over those that stackgen ships."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from stackgen.errors import InputError, Problem, suggest
+from stackgen.loading.document import read_bytes
+from stackgen.loading.folder import RECIPE_FILE, load_package
+from stackgen.loading.locate import locate
+from stackgen.loading.validation import parse_site
+from stackgen.model.build import Stack
+from stackgen.model.package import Package
+from stackgen.model.site import Site
+from stackgen.model.spec import package_key
+from stackgen.paths import shipped
+from stackgen.resolve import resolve
+
+_SITE_SUFFIXES = (".yaml", ".yml")
+
+
+class Project(Mapping[str, Package]):
+    """Every package that can be named, by name. Each file is read when it is first needed."""
+
+    def __init__(self, root: Path, site: str | Path | None = None) -> None:
+        self.root = root
+        """The project's folder; outside a project, the folder that stackgen ships."""
+        self._site = site
+        own = _recipe_folders(root)
+        self.own = tuple(own)
+        """The names of the project's own recipes, which commands take where none is named."""
+        self.folders = {**_recipe_folders(shipped()), **own}
+        """Each recipe's folder, by name."""
+        self._loaded: dict[str, Package] = {}
+
+    def __getitem__(self, name: str) -> Package:
+        if name not in self._loaded:
+            self._loaded[name] = load_package(self.folders[name])
+        return self._loaded[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.folders
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.folders)
+
+    def __len__(self) -> int:
+        return len(self.folders)
+
+    @cached_property
+    def site_files(self) -> dict[str, Path]:
+        """The project's own sites, by name."""
+        return _site_files(self.root)
+
+    @cached_property
+    def site_file(self) -> Path | None:
+        """The chosen site's file; nothing for a project that has recipes alone."""
+        sites = self.site_files
+        if self._site is None:
+            if "default" in sites or len(sites) < 2:
+                return sites.get("default") or next(iter(sites.values()), None)
+            remedy = f"pick one with --site: {', '.join(sites)}"
+            raise InputError(Problem("there are several sites and no default.yaml", remedy=remedy))
+        sites = {**_site_files(shipped()), **sites}
+        if isinstance(self._site, str) and self._site in sites:
+            return sites[self._site]
+        for file in (Path(self._site), self.root / self._site, self.root / "site" / self._site):
+            if file.is_file():
+                return file
+        remedy = suggest(str(self._site), sites)
+        raise InputError(Problem(f'no site or file named "{self._site}"', remedy=remedy))
+
+    @cached_property
+    def site(self) -> Site:
+        """The chosen site. With none, the shipped default asked to build the project's recipes."""
+        file = self.site_file or shipped() / "site" / "default.yaml"
+        site = parse_site(read_bytes(file), str(file))
+        if self.site_file:
+            return site
+        return Site.model_validate({**dict(site), "builds": self.own})
+
+    def names(self, names: Iterable[str] = ()) -> list[str]:
+        """The recipes that `names` mean, whatever their case; the project's own for no names."""
+        keys = {package_key(name): name for name in names}
+        problems = [
+            Problem(f'no recipe named "{name}"', remedy=suggest(key, self.folders))
+            for key, name in keys.items()
+            if key not in self.folders
+        ]
+        if problems:
+            raise InputError(*problems)
+        return list(keys or self.own)
+
+    def select(self, names: Iterable[str] = ()) -> list[Package]:
+        """The packages of `names()`, with no site. The problems of all are reported at once."""
+        packages: list[Package] = []
+        problems: list[Problem] = []
+        for name in self.names(names):
+            try:
+                packages.append(self[name])
+            except InputError as error:
+                problems += error.problems
+        if problems:
+            raise InputError(*problems)
+        return packages
+
+    def resolve(self, names: Iterable[str] = (), *, build_unlisted: bool = True) -> Stack:
+        """The site's builds, or those of `names`, with all that they need.
+
+        A named recipe that the site does not list gets its default build, if `build_unlisted`.
+        """
+        names = list(names)
+        chosen = self.names(names)
+        problems: list[Problem] = []
+        for read in (lambda: self.site, lambda: self.select(chosen)):
+            try:
+                read()
+            except InputError as error:
+                problems += error.problems
+        if problems:
+            raise InputError(*problems)
+        self._read_files_of_builds()
+        try:
+            return resolve(
+                self.site,
+                self,
+                chosen if names else None,
+                also=chosen,
+                build_unlisted=build_unlisted,
+                site_file=str(self.site_file or ""),
+            )
+        except InputError as error:
+            raise InputError(*locate(error.problems)) from None
+
+    def _read_files_of_builds(self) -> None:
+        wanted: dict[str, set[str]] = {}
+        for request in self.site.builds:
+            if request.easybuild.files and request.spec.name in self:
+                wanted.setdefault(request.spec.name, set()).update(request.easybuild.files)
+        for name, files in wanted.items():
+            if not files <= self[name].files.keys():
+                self._loaded[name] = load_package(self.folders[name], sorted(files))
+
+
+def load(project: str | Path | None = None, site: str | Path | None = None) -> Project:
+    """Open a project: `project`, else the current folder if it is one, else what stackgen ships."""
+    root = Path(project or ".")
+    if not any((root / part).is_dir() for part in ("recipes", "site")):
+        if project is not None:
+            remedy = "a project is a folder with recipes/ or site/; `stackgen init` starts one"
+            raise InputError(Problem(f'"{root}" is not a project', remedy=remedy))
+        root = shipped()
+    return Project(root, site)
+
+
+def _recipe_folders(root: Path) -> dict[str, Path]:
+    recipes = root / "recipes"
+    folders: dict[str, Path] = {}
+    problems = []
+    for name in sorted(os.listdir(recipes)) if recipes.is_dir() else ():
+        path = recipes / name
+        if name.startswith("."):
+            continue
+        if os.path.lexists(path / RECIPE_FILE):
+            if (twin := folders.setdefault(package_key(name), path)) != path:
+                problems.append(Problem(f'names the same package as "{twin}"', str(path)))
+        elif stray := [*path.glob("*.y*ml"), *[path] * (path.suffix in _SITE_SUFFIXES)]:
+            remedy = f"a recipe is recipes/NAME/{RECIPE_FILE}; move or rename it"
+            problems.append(Problem("this file is not read", str(stray[0]), line=1, remedy=remedy))
+    if problems:
+        raise InputError(*problems)
+    return folders
+
+
+def _site_files(root: Path) -> dict[str, Path]:
+    files = sorted((root / "site").glob("[!.]*"))
+    return {file.stem: file for file in files if file.suffix in _SITE_SUFFIXES}

@@ -1,0 +1,200 @@
+"""A build: a recipe resolved for a site.
+
+It has one version, every variant set and every condition decided. Its texts hold only the
+placeholders that are unknown until the tool runs: prefixes, the source folder and the environment.
+Builds compare by identity, since a chain of them can be thousands deep.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from stackgen.model.fields import Tool
+from stackgen.model.gpu import GpuArch
+from stackgen.model.installed import Device
+from stackgen.model.options import Copy
+from stackgen.model.origin import Origin
+from stackgen.model.package import Package
+from stackgen.model.recipe import DependencyType, Recipe
+from stackgen.model.site import BuildRequest, Provided, Site
+from stackgen.model.spec import Setting, Spec
+from stackgen.model.text import Text
+from stackgen.model.tools import Toolchain
+from stackgen.model.versions import Version
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A dependency, and what meets it: another build, or something that the site provides."""
+
+    name: str
+    """The name in the recipe, which may be that of a virtual package."""
+    types: frozenset[DependencyType]
+    build: "Build | None" = None
+    provided: Provided | None = None
+    provided_as: str = ""
+    """The key of `provided` in the site."""
+
+    @property
+    def version(self) -> Version | None:
+        supplier = self.build or self.provided
+        assert supplier is not None
+        return supplier.version
+
+    @property
+    def at_run_time(self) -> bool:
+        return "link" in self.types or "run" in self.types
+
+
+@dataclass(frozen=True, slots=True)
+class Download:
+    """Something that a build downloads."""
+
+    origin: Origin
+    file_name: str
+    """Its unique name in EasyBuild's source folder."""
+    name: str = ""
+    """An extra source's name in the recipe."""
+    path: str = ""
+    """Where in the source tree an extra source goes."""
+
+
+@dataclass(frozen=True, slots=True)
+class AppliedPatch:
+    """A patch that a build applies: one of the package's `files`, or a download."""
+
+    file_name: str
+    """Its name for EasyBuild, which ends in `.patch`."""
+    sha256: str
+    level: int
+    subdir: str
+    file: str | None = None
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Smoke:
+    """A smoke test that applies to a build."""
+
+    name: str
+    cmake: str | None
+    """The project's folder: `package.files_under(cmake)` has its files."""
+    arguments: tuple[Text, ...]
+    """CMake's arguments, such as `-DNAME=value`."""
+    run: Text | None
+    expect: str
+    device: Device | None
+    timeout: int
+
+
+@dataclass(frozen=True, slots=True)
+class Steps:
+    """What a build does, and what it must leave behind."""
+
+    source: Download | None = None
+    subdir: str = ""
+    extra_sources: tuple[Download, ...] = ()
+    patches: tuple[AppliedPatch, ...] = ()
+    arguments: tuple[Text, ...] = ()
+    """The options, as the build system spells them."""
+    env: Mapping[str, Text] = field(default_factory=dict)
+    copies: tuple[Copy, ...] = ()
+    sanity_files: tuple[tuple[str, ...], ...] = ()
+    """Each entry lists paths of which one must exist."""
+    sanity_dirs: tuple[tuple[str, ...], ...] = ()
+    sanity_commands: tuple[Text, ...] = ()
+    smoke: tuple[Smoke, ...] = ()
+    module_env: Mapping[str, Text] = field(default_factory=dict)
+    module_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def downloads(self) -> tuple[Download, ...]:
+        """The source, the extra sources and the patches that have a URL."""
+        patches = [
+            Download(Origin(patch.url, sha256=patch.sha256), patch.file_name)
+            for patch in self.patches
+            if patch.url
+        ]
+        return (*filter(None, [self.source]), *self.extra_sources, *patches)
+
+
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class Build:
+    """One installation to make."""
+
+    package: Package
+    version: Version
+    variants: Mapping[str, Setting]
+    """Every variant that this build has, with `cuda_arch` and `amdgpu_target`."""
+    gpus: tuple[GpuArch, ...]
+    toolchain: Toolchain
+    compiler: Spec | None
+    target: str | None
+    suffix: str
+    links: tuple[Link, ...]
+    provides: tuple[Spec, ...]
+    steps: Steps
+    skipped: Mapping[Tool, str]
+    """The tools that cannot make this build, each with the reason."""
+    request: BuildRequest | None
+    """The site's entry; nothing for a build that is there only as a dependency."""
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.package.recipe
+
+    @property
+    def name(self) -> str:
+        return self.package.name
+
+    @property
+    def spec(self) -> str:
+        """The build in Spack's spelling, under the recipe's own name and version."""
+        variants = Spec(variants=tuple(self.variants.items()))
+        return f"{self.name}@{self.version} {variants}".rstrip()
+
+    @property
+    def module(self) -> str:
+        """The module's name, as EasyBuild's default naming scheme has it."""
+        toolchain = self.toolchain
+        label = "" if toolchain.is_system else f"-{toolchain.name}-{toolchain.version}"
+        version = self.recipe.version_in("easybuild", self.version)
+        return f"{self.recipe.name_in('easybuild')}/{version}{label}{self.suffix}"
+
+    @property
+    def dependencies(self) -> list["Build"]:
+        """The builds that this one needs directly."""
+        return list(dict.fromkeys(link.build for link in self.links if link.build))
+
+    def link(self, name: str) -> Link:
+        return next(link for link in self.links if link.name == name)
+
+    def __repr__(self) -> str:
+        return f"<Build {self.module}>"
+
+
+def with_dependencies(builds: Iterable[Build]) -> list[Build]:
+    """`builds` and all that they need, each after its dependencies."""
+    done: dict[Build, None] = {}
+    pending = [(build, False) for build in reversed(list(builds))]
+    while pending:
+        build, ready = pending.pop()
+        if ready:
+            done[build] = None
+        elif build not in done:
+            pending.append((build, True))
+            pending += [(needed, False) for needed in reversed(build.dependencies)]
+    return list(done)
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """A site's builds, and the packages that go with them."""
+
+    site: Site
+    packages: Mapping[str, Package]
+    """The selected packages and those that they depend on, with or without a build."""
+    builds: tuple[Build, ...]
+    """Each build after those that it needs."""
+
+    def for_tool(self, tool: Tool) -> list[Build]:
+        return [build for build in self.builds if tool not in build.skipped]

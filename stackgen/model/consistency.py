@@ -1,0 +1,164 @@
+"""Checks that a recipe's parts fit together: every name that it uses is one that it defines."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+
+from stackgen.errors import FieldPath, Problem, suggest
+from stackgen.model.fields import Model
+from stackgen.model.gpu import ARCH_VARIANT, PLATFORM_OF_VARIANT
+from stackgen.model.machine import target_in
+from stackgen.model.options import OptionCase
+from stackgen.model.origin import origin_of
+from stackgen.model.recipe import Recipe
+from stackgen.model.spec import MACHINE_KEYS, Setting, Spec
+from stackgen.model.text import Text
+
+_RESERVED = {*MACHINE_KEYS, *PLATFORM_OF_VARIANT, "arch", "patches", "dev_path", "commit"}
+_RESERVED |= {"namespace", "cflags", "cxxflags", "fflags", "cppflags", "ldflags", "ldlibs"}
+_OPTION_NAME = re.compile(r"[\w.:+/@,-]+")
+# Sections with no conditions or dependencies' placeholders in them, which can be large.
+_OPAQUE = ("versions", "easybuild", "spack")
+
+
+def check_recipe(recipe: Recipe) -> list[Problem]:
+    """The problems of one recipe, each with the path to its field."""
+    problems = [*_check_sources(recipe), *_check_variants(recipe)]
+    dependencies = {dependency.name for dependency in recipe.dependencies}
+    for path, value in _leaves(recipe, ()):
+        if isinstance(value, Spec):
+            problems += _check_condition(recipe, value, path)
+        else:
+            problems += check_placeholders(value, dependencies, path)
+    problems += check_options(recipe, recipe.build.options, ("build", "options"))
+    for name, test in recipe.smoke.items():
+        problems += check_options(recipe, test.options, ("smoke", name, "options"))
+    if recipe.is_native and len(recipe.skipped) == 2 and not (recipe.easybuild or recipe.spack):
+        message = "a native recipe needs an easybuild: or a spack: section that says how to build"
+        problems.append(Problem(message, path=("build", "system")))
+    return problems
+
+
+def check_setting(recipe: Recipe, name: str, setting: Setting, path: FieldPath) -> list[Problem]:
+    """Whether the recipe has this variant, and the variant this value."""
+    if name in PLATFORM_OF_VARIANT and PLATFORM_OF_VARIANT[name] in recipe.gpus:
+        fault = "takes architectures" if isinstance(setting, bool) else ""
+    elif name in recipe.variants:
+        fault = recipe.variants[name].fault(setting)
+    else:
+        return [_no_variant(recipe, name, path)]
+    return [Problem(f'"{name}" {fault}', path=path, culprit=name)] if fault else []
+
+
+def check_placeholders(text: Text, dependencies: set[str], path: FieldPath) -> Iterator[Problem]:
+    for placeholder in text.placeholders:
+        if placeholder.kind in ("root", "release") and placeholder.name not in dependencies:
+            yield Problem(
+                f'"{placeholder.name}" in {placeholder} is not among the dependencies',
+                path=path,
+                culprit=placeholder.name,
+                remedy=suggest(placeholder.name, sorted(dependencies)) or "add it to dependencies",
+            )
+
+
+def check_options(
+    recipe: Recipe, options: Mapping[Text, tuple[OptionCase, ...]], path: FieldPath
+) -> Iterator[Problem]:
+    for name, cases in options.items():
+        here = (*path, str(name))
+        if not _OPTION_NAME.fullmatch(name.fill(lambda _: "X").plain):
+            yield Problem("an option's name holds letters, digits and _.:+/@,- only", path=here)
+        for index, case in enumerate(cases):
+            yield from _check_option(recipe, name, case, (*here, index))
+            if index and not cases[index - 1].when and not cases[index - 1].variant_name:
+                message = "this case is never reached: the one before it has no `when`"
+                yield Problem(message, path=(*here, index))
+
+
+def _check_option(
+    recipe: Recipe, name: Text, case: OptionCase, path: FieldPath
+) -> Iterator[Problem]:
+    per_value = case.each or case.chosen
+    if bool(per_value) != bool(name.placeholders):
+        message = "`each` and `chosen` go together with {VALUE} or {value} in the option's name"
+        yield Problem(message, path=path)
+    if not (variant := case.variant_name):
+        return
+    if variant in recipe.variants:
+        definition = recipe.variants[variant]
+        if per_value and (definition.values is None or definition.takes_any):
+            yield Problem(f'"{variant}" has no list of values', path=path, culprit=variant)
+    elif PLATFORM_OF_VARIANT.get(variant) not in recipe.gpus:
+        yield _no_variant(recipe, variant, path)
+
+
+def _no_variant(recipe: Recipe, name: str, path: FieldPath) -> Problem:
+    names = [*recipe.variants, *(ARCH_VARIANT[platform] for platform in recipe.gpus)]
+    remedy = suggest(name, names) or f"{recipe.key} has no variants"
+    return Problem(f'no variant named "{name}"', path=path, culprit=name, remedy=remedy)
+
+
+def _check_condition(recipe: Recipe, condition: Spec, path: FieldPath) -> Iterator[Problem]:
+    for name, setting in condition.variants:
+        yield from check_setting(recipe, name, setting, path)
+    if target := dict(condition.machine).get("target"):
+        try:
+            for bound in filter(None, re.split("[,:]", target)):
+                target_in(bound, bound)
+        except ValueError as error:
+            yield Problem(str(error), path=path)
+    if (path[0] == "source" or "architectures" in path) and replace(condition, versions=None):
+        yield Problem("this condition may name only versions, as in @7.2:", path=path)
+    elif path[0] in ("variants", "gpus", "provides") and condition.dependencies:
+        yield Problem("this is settled before the dependencies are, so ^ has no use", path=path)
+
+
+def _check_sources(recipe: Recipe) -> Iterator[Problem]:
+    if recipe.is_native and not recipe.source:
+        return
+    if not recipe.source:
+        yield Problem('"source" is required', remedy="give it a url, or git")
+        return
+    for version, release in recipe.versions.items():
+        if not origin_of(recipe, version) and not recipe.is_native:
+            missing = "git" if release.is_git else "url"
+            remedy = f"give `{missing}` here or under source"
+            if recipe.source.git and not release.is_git:
+                remedy += ", or name a tag, a commit or a branch"
+            path = ("versions", str(version))
+            yield Problem(f"this version has no {missing}", path=path, remedy=remedy)
+
+
+def _check_variants(recipe: Recipe) -> Iterator[Problem]:
+    for name in _RESERVED.intersection(recipe.variants):
+        remedy = "describe it under gpus:" if name in PLATFORM_OF_VARIANT else "choose another"
+        yield Problem(f'the name "{name}" is reserved', path=("variants", name), remedy=remedy)
+    for platform, support in recipe.gpus.items():
+        for architecture in support.architectures or ():
+            if architecture.platform != platform:
+                path = ("gpus", platform, "architectures")
+                yield Problem(f'"{architecture}" is not a {platform} architecture', path=path)
+
+
+@cache
+def _keys(model: type[Model]) -> dict[str, str]:
+    fields = model.model_fields
+    return {name: fields[name].alias or name for name in fields if name not in _OPAQUE}
+
+
+def _leaves(value: object, path: FieldPath) -> Iterator[tuple[FieldPath, Spec | Text]]:
+    """Every condition and every text with placeholders below `value`."""
+    if isinstance(value, Spec | Text):
+        yield path, value
+    elif isinstance(value, Model):
+        given = value.model_fields_set
+        for name, key in _keys(type(value)).items():
+            if name in given and not isinstance(field := getattr(value, name), str):
+                yield from _leaves(field, (*path, key))
+    elif isinstance(value, tuple):
+        for index, item in enumerate(value):
+            yield from _leaves(item, (*path, index))
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(item, (*path, str(name)))

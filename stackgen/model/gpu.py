@@ -1,0 +1,57 @@
+"""GPU architectures. Their spellings are data, in `gpus.json`."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+from stackgen.errors import suggest
+
+Platform = Literal["cuda", "rocm"]
+
+_TABLE: dict[Platform, Any] = json.loads(Path(__file__).with_name("gpus.json").read_bytes())
+
+ARCH_VARIANT: dict[Platform, str] = {name: row["variant"] for name, row in _TABLE.items()}
+"""The variant that holds a platform's architectures, named as in Spack."""
+PLATFORM_OF_VARIANT = {variant: platform for platform, variant in ARCH_VARIANT.items()}
+EASYBUILD_PARAMETER: dict[Platform, str] = {
+    name: row["easybuild_parameter"] for name, row in _TABLE.items()
+}
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class GpuArch:
+    """One architecture, however it was spelled: `sm_90a`, `90a` and `9.0a` are equal."""
+
+    platform: Platform
+    generation: int = field(repr=False)
+    name: str
+    spack: str = field(compare=False, repr=False)
+    """Spack's spelling, which is also CMake's."""
+    easybuild: str = field(compare=False, repr=False)
+
+    @staticmethod
+    @lru_cache(maxsize=512)
+    def parse(text: str) -> "GpuArch":
+        for platform, row in _TABLE.items():
+            if match := re.fullmatch(row["pattern"], text.lower()):
+                spelled = {k: v.format_map(match.groupdict()) for k, v in row["spellings"].items()}
+                arch = GpuArch(platform, int(match["major"]), **spelled)
+                if arch.processor in row["known"]:
+                    return arch
+        hint = suggest(text, (name for row in _TABLE.values() for name in row["known"]))
+        raise ValueError(f'"{text}" is not a known GPU architecture; {hint}')
+
+    @property
+    def processor(self) -> str:
+        """The name without features: `gfx90a` for `gfx90a:xnack+`."""
+        return self.name.partition(":")[0]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def known_architectures(platform: Platform) -> tuple[GpuArch, ...]:
+    return tuple(map(GpuArch.parse, _TABLE[platform]["known"]))

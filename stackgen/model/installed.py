@@ -1,0 +1,130 @@
+"""What a recipe says about its installation: sanity checks, smoke tests and the module."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from stackgen.model.fields import (
+    Cases,
+    Conditional,
+    Identifier,
+    InstalledValue,
+    Line,
+    Many,
+    Model,
+    PathPattern,
+    RelativePath,
+    Scalar,
+    Table,
+    matching,
+)
+from stackgen.model.options import Options
+from stackgen.model.text import Text
+
+Device = Literal["cuda", "hip", "opencl"]
+
+
+class SanityPath(Conditional):
+    """A path that the installation must have."""
+
+    shorthand = "path"
+    path: PathPattern | None = None
+    """The path, relative to the installation."""
+    any_of: Many[PathPattern] = ()
+    """Paths of which one is enough."""
+
+    @property
+    def choices(self) -> tuple[Text, ...]:
+        return (self.path,) if self.path else self.any_of
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> "SanityPath":
+        if bool(self.path) == bool(self.any_of):
+            raise ValueError("give either path or any_of")
+        return self
+
+
+class SanityCommand(Conditional):
+    """A shell command that must succeed with the package loaded."""
+
+    shorthand = "run"
+    run: InstalledValue
+    """The command."""
+
+
+class Sanity(Model):
+    """Quick checks that an installation is whole."""
+
+    files: Many[SanityPath] = ()
+    """Files that must exist."""
+    dirs: Many[SanityPath] = ()
+    """Folders that must exist."""
+    commands: Many[SanityCommand] = ()
+    """Commands that must succeed."""
+
+
+def _regex(text: str) -> str:
+    try:
+        re.compile(text)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f"this is not a regular expression: {error}") from None
+    return text
+
+
+class SmokeTest(Conditional):
+    """A program that uses the installation as a user would."""
+
+    cmake: RelativePath | None = None
+    """A CMake project beside the recipe, which is built against the installation."""
+    options: Options = {}
+    """CMake options for that project."""
+    run: InstalledValue | None = None
+    """A shell command, run in the project's build folder."""
+    expect: Annotated[Scalar, AfterValidator(_regex)] = ""
+    """A regular expression that the output must match."""
+    device: Device | None = None
+    """The kind of device that the test needs."""
+    timeout: Annotated[int, Field(gt=0)] = 600
+    """Seconds that `stackgen` gives the command."""
+
+    @model_validator(mode="after")
+    def _does_something(self) -> "SmokeTest":
+        if not (self.cmake or self.run):
+            raise ValueError("give a cmake project, a command to run, or both")
+        if self.expect and not self.run:
+            raise ValueError("expect needs a command to run")
+        if self.options and not self.cmake:
+            raise ValueError("options need a cmake project")
+        return self
+
+
+class ModuleValue(Conditional):
+    """A value for some builds."""
+
+    shorthand = "value"
+    value: InstalledValue
+    """The text, with placeholders."""
+
+
+class ModulePath(Conditional):
+    """A folder of the installation."""
+
+    shorthand = "path"
+    path: PathPattern
+    """The folder, relative to the installation."""
+
+
+class Module(Model):
+    """What loading the package does, beyond the usual search paths."""
+
+    category: Annotated[str, matching(r"[\w-]+", "a module class, such as lib")] = Field(
+        default="lib", alias="class"
+    )
+    """EasyBuild's module class."""
+    whatis: Many[Line] = ()
+    """Lines for `module whatis`."""
+    env: Table[Identifier, Cases[ModuleValue]] = {}
+    """Variables to set."""
+    paths: Table[Identifier, Many[ModulePath]] = {}
+    """Folders to put at the front of search paths."""

@@ -1,0 +1,91 @@
+"""One thing to download, with every placeholder and condition settled."""
+
+import posixpath
+from dataclasses import dataclass
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from stackgen.model.recipe import Recipe
+from stackgen.model.source import Pin, SubdirCase, Upstream, UrlCase
+from stackgen.model.text import Text
+from stackgen.model.versions import Version
+
+ARCHIVE_EXTENSIONS = (
+    *("tar.gz", "tar.bz2", "tar.xz", "tar.Z", "tgz", "tbz2", "tbz", "txz", "tar", "zip"),
+)
+
+_Case = TypeVar("_Case", UrlCase, SubdirCase)
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """An archive or a file (`url`), or a git revision (`git`)."""
+
+    url: str | None = None
+    mirrors: tuple[str, ...] = ()
+    sha256: str | None = None
+    content: str | None = None
+    git: str | None = None
+    tag: str | None = None
+    commit: str | None = None
+    branch: str | None = None
+    submodules: bool = False
+
+    @property
+    def extension(self) -> str:
+        """The kind of archive, without the dot, as the URL gives it; empty for any other file."""
+        parts = urlsplit(self.url or "")
+        endings = (parts.path.removesuffix("/download"), parts.query)
+        return next((x for end in endings for x in ARCHIVE_EXTENSIONS if end.endswith(f".{x}")), "")
+
+    def file_name(self, stem: str) -> str:
+        """The name under which EasyBuild keeps it.
+
+        Upstream names collide (every ROCm library has a `rocm-6.4.3.tar.gz`) and EasyBuild trusts
+        a file that it has already, so the name holds the start of the checksum or the commit.
+        """
+        pin = self.sha256 or self.commit
+        stem += f"-{pin[:8]}" if pin else ""
+        if self.git:
+            return f"{stem}.tar.xz"
+        other = posixpath.splitext(urlsplit(self.url or "").path)[1]
+        return stem + (f".{self.extension}" if self.extension else other * other[1:].isalnum())
+
+
+def _first(cases: tuple[_Case, ...], version: Version) -> Text | None:
+    for case in cases:
+        if case.when.versions is None or version in case.when.versions:
+            return case.value
+    return None
+
+
+def pinned_origin(pin: Pin, version: Version, upstream: Upstream | None = None) -> Origin | None:
+    """Where `pin` leads for one version, with `upstream` for what it does not say."""
+    upstream = upstream or Upstream()
+    if pin.is_git:
+        git = pin.git or upstream.git
+        submodules = upstream.submodules if pin.submodules is None else pin.submodules
+        if not git:
+            return None
+        return Origin(
+            git=git, tag=pin.tag, commit=pin.commit, branch=pin.branch, submodules=submodules
+        )
+    url = pin.url or _first(upstream.url, version)
+    if url is None:
+        return None
+    mirrors = pin.mirrors if pin.url else pin.mirrors + upstream.mirrors
+    others = tuple(mirror.at(version).plain for mirror in mirrors)
+    return Origin(url.at(version).plain, others, pin.sha256, pin.content)
+
+
+def origin_of(recipe: Recipe, version: Version) -> Origin | None:
+    """Where one version of a recipe comes from; nothing for a native recipe with no source."""
+    return pinned_origin(recipe.versions[version], version, recipe.source)
+
+
+def subdir_of(recipe: Recipe, version: Version) -> str:
+    """The folder to build one version in; empty for the top."""
+    subdir = recipe.versions[version].subdir
+    if subdir is None and recipe.source:
+        subdir = _first(recipe.source.subdir, version)
+    return posixpath.normpath(subdir.at(version).plain).removesuffix(".") if subdir else ""

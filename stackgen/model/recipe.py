@@ -1,0 +1,199 @@
+"""A recipe: what a package is, in no tool's terms.
+
+Each field is valid by itself. `consistency.py` checks that they fit together.
+"""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, field_validator
+
+from stackgen.model.fields import (
+    TOOLS,
+    Condition,
+    Conditional,
+    Format,
+    Line,
+    Many,
+    Model,
+    Name,
+    Pattern,
+    Prose,
+    Table,
+    Tool,
+    Url,
+    VersionField,
+    matching,
+)
+from stackgen.model.gpu import Platform
+from stackgen.model.installed import Module, Sanity, SmokeTest
+from stackgen.model.options import BuildSettings
+from stackgen.model.source import ExtraSource, Patch, Release, Upstream
+from stackgen.model.spec import Spec, package_key
+from stackgen.model.tools import EasyBuildRecipe, SpackRecipe
+from stackgen.model.variants import GpuSupport, Variant, VariantName
+from stackgen.model.versions import Version
+
+Language = Literal["c", "cxx", "fortran"]
+DependencyType = Literal["build", "link", "run", "test"]
+ItemName = Annotated[str, matching(r"[A-Za-z0-9][\w.-]*", "a name: use letters, digits and _.-")]
+
+_ANY_VERSION = Version.parse("999999.0.0")
+
+
+class Related(Conditional):
+    """Another package, named by a spec."""
+
+    shorthand = "spec"
+    spec: Pattern
+    """A spec, in which `{version}` is this package's version."""
+
+    @field_validator("spec")
+    @classmethod
+    def _is_a_spec(cls, text: Pattern) -> Pattern:
+        if not Spec.parse(text.at(_ANY_VERSION).plain).name:
+            raise ValueError("a spec starts with a package's name, as in zlib@1.3")
+        return text
+
+    def at(self, version: Version = _ANY_VERSION) -> Spec:
+        """The spec, as it is for one version of the recipe."""
+        return Spec.parse(self.spec.at(version).plain)
+
+    @cached_property
+    def name(self) -> str:
+        return self.at().name
+
+    @property
+    def in_step(self) -> bool:
+        """Whether the spec changes with the recipe's version."""
+        return bool(self.spec.placeholders)
+
+
+class Dependency(Related):
+    """Something that the package needs: a recipe, or what a site provides."""
+
+    type: Many[DependencyType] = ("build", "link")
+    """When it is needed, as in Spack. A `test` dependency is for `spack install --test` alone."""
+
+
+class Conflict(Model):
+    """A build that cannot work."""
+
+    when: Condition
+    """The condition that such a build meets."""
+    message: Line = ""
+    """Why it cannot."""
+
+
+def _not_empty(text: str) -> str:
+    if not text:
+        raise ValueError("this may not be empty")
+    return text
+
+
+class Recipe(Model):
+    """A `recipe.yaml`."""
+
+    format: Format
+    """The version of this file format."""
+    name: Name
+    """The name as EasyBuild spells it. The folder, specs and Spack use it in lower case."""
+    summary: Line = ""
+    """What the package is, in one line."""
+    description: Annotated[Prose, AfterValidator(_not_empty)]
+    """Plain text; nothing in it is a placeholder."""
+    homepage: Annotated[Line, AfterValidator(_not_empty)]
+    """The project's web page."""
+    docs: Many[Url] = ()
+    """Links to its documentation."""
+    license: Line = ""
+    """An SPDX expression."""
+    maintainers: Many[Line] = ()
+    """Who looks after the recipe; Spack expects GitHub names."""
+    languages: Many[Language] | None = None
+    """The compilers that it needs. By default C and C++, or none for python and copy."""
+    source: Upstream | None = None
+    """Where releases come from. Only a `native` recipe can do without."""
+    versions: Table[VersionField, Release]
+    """The versions, each with its checksum or git revision."""
+    extra_sources: Table[ItemName, ExtraSource] = {}
+    """More archives or repositories to unpack into the source tree."""
+    patches: Many[Patch] = ()
+    """Patches, applied in order."""
+    variants: Table[VariantName, Variant] = {}
+    """The choices that a build can make."""
+    gpus: Table[Platform, GpuSupport] = {}
+    """GPU architectures, which specs and options know as `cuda_arch` and `amdgpu_target`."""
+    dependencies: Many[Dependency] = ()
+    """What it needs."""
+    provides: Many[Related] = ()
+    """The virtual packages that it can stand in for."""
+    conflicts: Many[Conflict] = ()
+    """Builds to refuse."""
+    build: BuildSettings
+    """How it is built."""
+    sanity: Sanity = Sanity()
+    """Checks that an installation is whole."""
+    smoke: Table[ItemName, SmokeTest] = {}
+    """Programs that use the installation."""
+    module: Module = Module()
+    """The module's class, text and environment."""
+    easybuild: EasyBuildRecipe | None = None
+    """What only EasyBuild knows."""
+    spack: SpackRecipe | None = None
+    """What only Spack knows."""
+
+    @field_validator("versions", mode="wrap")
+    @classmethod
+    def _distinct(cls, typed: Any, validate: Any) -> Any:
+        versions = validate(typed)
+        if not versions:
+            raise ValueError("a recipe needs a version")
+        if len(versions) < len(typed):
+            kept = {str(version) for version in versions}
+            twin = next(str(key) for key in typed if str(key) not in kept)
+            first = next(v for v in versions if v == Version.parse(twin))
+            raise ValueError(f'"{twin}" and "{first}" are one version in Spack\'s order; keep one')
+        return versions
+
+    @cached_property
+    def key(self) -> str:
+        """The name in folders and specs."""
+        return package_key(self.name)
+
+    @property
+    def is_native(self) -> bool:
+        return self.build.system == "native"
+
+    @property
+    def compiled_languages(self) -> tuple[Language, ...]:
+        if self.languages is not None:
+            return self.languages
+        compiles = self.build.system not in ("python", "copy", "native")
+        return ("c", "cxx") if compiles or any(t.cmake for t in self.smoke.values()) else ()
+
+    def name_in(self, tool: Tool) -> str:
+        if tool == "easybuild":
+            return (self.easybuild and self.easybuild.name) or self.name
+        return (self.spack and self.spack.name) or self.key
+
+    def version_in(self, tool: Tool, version: Version) -> str:
+        labels = self.versions[version].labels
+        return str((labels.easybuild if tool == "easybuild" else labels.spack) or version)
+
+    @property
+    def skipped(self) -> dict[Tool, str]:
+        """The tools that cannot build this recipe, each with the reason."""
+        reasons: dict[Tool, str] = {}
+        for tool, section in zip(TOOLS, (self.easybuild, self.spack), strict=True):
+            if section and section.skip:
+                reasons[tool] = section.skip
+            elif self.is_native and (not section or section.model_fields_set == {"name"}):
+                reasons[tool] = "it is a native recipe of the other tool"
+        return reasons
+
+    def is_release(self, version: Version) -> bool:
+        """Whether a build may take `version` without naming it."""
+        release = self.versions[version]
+        moving = release.branch and not release.commit
+        return not (release.deprecated or moving or version.is_branch)

@@ -1,0 +1,159 @@
+"""Where a package's code comes from: archives, git, patches and extra sources."""
+
+from typing import Annotated
+
+from pydantic import Field, model_validator
+
+from stackgen.model.fields import (
+    Cases,
+    Commit,
+    Conditional,
+    GitRef,
+    GitUrl,
+    Label,
+    Many,
+    Model,
+    PathPattern,
+    Pattern,
+    RelativePath,
+    Sha256,
+    Url,
+    UrlPattern,
+    VersionField,
+)
+
+
+class UrlCase(Conditional):
+    """A URL for some versions."""
+
+    shorthand = "value"
+    value: UrlPattern
+    """The URL."""
+
+
+class SubdirCase(Conditional):
+    """A subfolder for some versions."""
+
+    shorthand = "value"
+    value: PathPattern
+    """The subfolder."""
+
+
+class Upstream(Model):
+    """A recipe's `source:` section: what holds for every version that does not say otherwise."""
+
+    url: Cases[UrlCase] = ()
+    """The archive's URL, with `{version}`; a list of cases where it changes with the version."""
+    mirrors: Many[UrlPattern] = ()
+    """Other URLs of the same bytes, tried in order."""
+    subdir: Cases[SubdirCase] = ()
+    """The folder to build in, below the archive's top folder."""
+    git: GitUrl | None = None
+    """The repository, for versions that name a tag, a commit or a branch, and for `outdated`."""
+    tag: Pattern | None = None
+    """How releases are tagged, as in `rocm-{version}`."""
+    index: Url | None = None
+    """A page that lists the releases, for `outdated`."""
+    submodules: bool = False
+    """Whether git sources need their submodules."""
+
+
+class Pin(Model):
+    """One archive or one git revision."""
+
+    sha256: Sha256 | None = None
+    """The archive's checksum."""
+    content: Sha256 | None = None
+    """A digest of the unpacked files, which lets `verify` explain a mismatch with no old copy."""
+    url: UrlPattern | None = None
+    """The archive's URL."""
+    mirrors: Many[UrlPattern] = ()
+    """Other URLs of the same bytes."""
+    git: GitUrl | None = None
+    """The repository."""
+    tag: GitRef | None = None
+    """A git tag."""
+    commit: Commit | None = None
+    """A git commit; beside a tag, where that tag must point."""
+    branch: GitRef | None = None
+    """A git branch, which moves and so cannot be verified."""
+    submodules: bool | None = None
+    """Whether the submodules are needed."""
+
+    @property
+    def is_git(self) -> bool:
+        return bool(self.tag or self.commit or self.branch)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> "Pin":
+        if self.is_git and (self.url or self.sha256):
+            raise ValueError("give an archive (url, sha256) or git (tag, commit, branch), not both")
+        if self.tag and self.branch:
+            raise ValueError("give a tag or a branch, not both")
+        return self
+
+
+class SourceOverride(Pin):
+    """Where one version comes from."""
+
+    subdir: PathPattern | None = None
+    """The folder to build in, below the archive's top folder."""
+
+
+class Labels(Model):
+    """What each tool calls a version, where that is not its name in the recipe."""
+
+    easybuild: Label | None = None
+    """The version in easyconfigs and modules."""
+    spack: VersionField | None = None
+    """The version in Spack."""
+
+
+class Release(SourceOverride):
+    """One entry under `versions:`."""
+
+    preferred: bool = False
+    """Take this version where a build names none."""
+    deprecated: bool = False
+    """Take this version only by name."""
+    labels: Labels = Labels()
+    """A label of its own for either tool."""
+
+
+class ExtraSource(Pin, Conditional):
+    """An archive or a repository whose files are placed in the source tree."""
+
+    path: RelativePath
+    """The folder that takes what is in the archive's top folder."""
+
+    @model_validator(mode="after")
+    def _has_address(self) -> "ExtraSource":
+        if not (self.git if self.is_git else self.url):
+            raise ValueError("give a url, or git with a tag, a commit or a branch")
+        if not self.path.strip("./"):
+            raise ValueError("path must name a folder below the top of the source tree")
+        return self
+
+
+class Patch(Conditional):
+    """A patch beside the recipe, or one to download."""
+
+    shorthand = "file"
+    file: RelativePath | None = None
+    """The patch's file, relative to the recipe."""
+    url: Url | None = None
+    """Its URL."""
+    sha256: Sha256 | None = None
+    """Its checksum; required with a URL."""
+    level: Annotated[int, Field(ge=0, le=20)] = 1
+    """How many leading folders to strip, as in `patch -p`."""
+    subdir: RelativePath = ""
+    """The folder to apply it in, below the archive's top folder."""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> "Patch":
+        if bool(self.file) == bool(self.url):
+            raise ValueError("give either a file or a url")
+        if self.url and not self.sha256:
+            raise ValueError("a patch with a url needs a sha256")
+        return self

@@ -1,0 +1,158 @@
+"""Text with placeholders, such as `{zlib.prefix}/lib`.
+
+`{{` is a brace, and so is the `}}` that closes it. `${...}` and braces around anything that is not
+a name are left alone.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from stackgen.model.spec import package_key
+
+Kind = Literal["version", "prefix", "libdir", "source", "env", "value", "root", "release"]
+
+LIBDIR = "lib"
+"""What `{libdir}` stands for: EasyBuild insists on it, so Spack is told the same."""
+
+_TOKEN = re.compile(r"\$\{[^{}]*\}|\{\{|\}\}|\{([A-Za-z0-9_][A-Za-z0-9_.+-]*)\}")
+_VERSION_PARTS: dict[str, Callable[[str], str]] = {
+    "": str,
+    "major": lambda text: "".join(text.split(".")[:1]),
+    "minor": lambda text: "".join(text.split(".")[1:2]),
+    "patch": lambda text: "".join(text.split(".")[2:3]),
+    "major_minor": lambda text: ".".join(text.split(".")[:2]),
+    "underscored": lambda text: re.sub(r"[.-]", "_", text),
+    "dashed": lambda text: re.sub(r"[._]", "-", text),
+    "joined": lambda text: re.sub(r"[._-]", "", text),
+}
+_SIMPLE: dict[str, Kind] = {"prefix": "prefix", "libdir": "libdir", "source": "source"}
+
+
+@dataclass(frozen=True, slots=True)
+class Placeholder:
+    """`root` is `{DEPENDENCY.prefix}`, `release` is `{DEPENDENCY.version}`."""
+
+    kind: Kind
+    name: str = ""
+    """The dependency, the variable, the part of the version, or `VALUE` as it was typed."""
+
+    @staticmethod
+    def parse(text: str) -> "Placeholder":
+        head, _, tail = text.partition(".")
+        if text in _SIMPLE:
+            return Placeholder(_SIMPLE[text])
+        if text in ("value", "VALUE"):
+            return Placeholder("value", text)
+        if head == "version" and tail in _VERSION_PARTS:
+            return Placeholder("version", tail)
+        if head == "env" and tail.isidentifier():
+            return Placeholder("env", tail)
+        if tail in ("prefix", "version"):
+            return Placeholder("root" if tail == "prefix" else "release", package_key(head))
+        parts = ", ".join(filter(None, _VERSION_PARTS))
+        raise ValueError(
+            f'"{{{text}}}" is not a placeholder; write {{{{{text}}}}} for the text itself, or use '
+            "{prefix}, {libdir}, {source}, {DEPENDENCY.prefix}, {DEPENDENCY.version}, {env.NAME}, "
+            f"{{version}} or {{version.PART}} ({parts})"
+        )
+
+    def of_version(self, version: str) -> str:
+        return _VERSION_PARTS[self.name](version)
+
+    def __str__(self) -> str:
+        match self.kind:
+            case "root":
+                return f"{{{self.name}.prefix}}"
+            case "release":
+                return f"{{{self.name}.version}}"
+            case "value":
+                return f"{{{self.name}}}"
+        return f"{{{self.kind}.{self.name}}}" if self.name else f"{{{self.kind}}}"
+
+
+Part = str | Placeholder
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """Literal text and placeholders, in order. No two literal parts are neighbours."""
+
+    parts: tuple[Part, ...] = ()
+
+    @staticmethod
+    def of(*pieces: "Part | Text") -> "Text":
+        """Join pieces; a `str` among them is literal, whatever it holds."""
+        parts: list[Part] = []
+        for piece in pieces:
+            for part in piece.parts if isinstance(piece, Text) else (piece,):
+                if isinstance(part, str) and parts and isinstance(parts[-1], str):
+                    parts[-1] += part
+                elif part:
+                    parts.append(part)
+        return Text(tuple(parts))
+
+    @staticmethod
+    @lru_cache(maxsize=8192)
+    def parse(text: str) -> "Text":
+        pieces: list[Part] = []
+        position = opened = 0
+        for token in _TOKEN.finditer(text):
+            pieces.append(text[position : token.start()])
+            position = token.end()
+            if token[1]:
+                pieces.append(Placeholder.parse(token[1]))
+            elif token[0] == "{{" or (token[0] == "}}" and opened):
+                opened += 1 if token[0] == "{{" else -1
+                pieces.append(token[0][0])
+            else:
+                pieces.append(token[0])
+        return Text.of(*pieces, text[position:])
+
+    @property
+    def placeholders(self) -> list[Placeholder]:
+        return [part for part in self.parts if isinstance(part, Placeholder)]
+
+    def fill(self, lookup: Callable[[Placeholder], "Part | Text"]) -> "Text":
+        """Replace each placeholder; `lookup` returns the placeholder itself to keep it."""
+        if not self.placeholders:
+            return self
+        return Text.of(*(part if isinstance(part, str) else lookup(part) for part in self.parts))
+
+    def at(self, version: object) -> "Text":
+        """Fill in `{version}`, its parts and `{libdir}`."""
+
+        def lookup(placeholder: Placeholder) -> Part:
+            if placeholder.kind == "version":
+                return placeholder.of_version(str(version))
+            return LIBDIR if placeholder.kind == "libdir" else placeholder
+
+        return self.fill(lookup)
+
+    @property
+    def plain(self) -> str:
+        """The text with nothing escaped. This is its value once every placeholder is filled."""
+        return "".join(map(str, self.parts))
+
+    def __bool__(self) -> bool:
+        return bool(self.parts)
+
+    def __str__(self) -> str:
+        """A spelling that `parse` reads back."""
+        return "".join(escape(part) if isinstance(part, str) else str(part) for part in self.parts)
+
+
+def escape(literal: str) -> str:
+    """Spell literal text so that nothing in it is taken for a placeholder."""
+    opened = 0
+
+    def double(token: re.Match[str]) -> str:
+        nonlocal opened
+        if token[0] == "{" or (token[0] == "}" and opened):
+            opened += 1 if token[0] == "{" else -1
+            return token[0] * 2
+        return token[0]
+
+    return re.sub(r"\$\{[^{}]*\}|[{}]", double, literal)

@@ -1,0 +1,41 @@
+"""What must hold for a stack's builds taken together."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from stackgen.model.build import Build
+
+Fault = tuple[Build, str, str]
+"""The build at fault, the message and the remedy."""
+
+
+def shared_modules(builds: Sequence[Build]) -> Iterator[Fault]:
+    """Two builds with one module name."""
+    seen: dict[str, Build] = {}
+    for build in builds:
+        if (first := seen.setdefault(build.module, build)) is not build:
+            yield (
+                build,
+                f'"{first.spec}" and "{build.spec}" are two builds with one module, {build.module}',
+                "remove one, or give it a `suffix`",
+            )
+
+
+def split_dependencies(builds: Sequence[Build]) -> Iterator[Fault]:
+    """A build whose module would load two builds of one package; `builds` are in order."""
+    counts = Counter(build.name for build in builds)
+    loads: dict[Build, dict[str, Build]] = {}
+    for build in builds:
+        mine = loads[build] = {}
+        for link in build.links:
+            if not (link.build and link.at_run_time):
+                continue
+            for name, other in loads[link.build].items():
+                if (first := mine.setdefault(name, other)) is not other:
+                    yield (
+                        build,
+                        f"{build.name} would load both {first.module} and {other.module}",
+                        f"list a build of {name} that suits all its users, or pin it with ^{name}",
+                    )
+        if counts[build.name] > 1:
+            mine[build.name] = build

@@ -1,0 +1,171 @@
+"""Chooses a build's version, variants and GPU architectures, which its dependencies do not sway."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from stackgen.errors import InputError, Problem, suggest
+from stackgen.model.arguments import architecture_word, words
+from stackgen.model.consistency import check_setting
+from stackgen.model.gpu import ARCH_VARIANT, PLATFORM_OF_VARIANT, GpuArch, Platform
+from stackgen.model.recipe import Recipe
+from stackgen.model.site import Site
+from stackgen.model.spec import Setting, Spec, spell_variant
+from stackgen.model.tools import Toolchain
+from stackgen.model.versions import Version, VersionRange
+from stackgen.resolve.conditions import Facts, has_setting
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What a build hands to its dependencies."""
+
+    toolchain: Toolchain
+    compiler: Spec | None
+    target: str | None
+    gpus: tuple[GpuArch, ...]
+    pins: tuple[Spec, ...] = ()
+    """The `^` parts of the site's spec."""
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    name: str
+    version: Version
+    variants: tuple[tuple[str, Setting], ...]
+    gpus: tuple[GpuArch, ...]
+    context: Context
+
+    def facts(self, site: Site, only_spack: bool = False) -> Facts:
+        context = self.context
+        variants = dict(self.variants)
+        return Facts(site, self.version, context.compiler, context.target, variants, (), only_spack)
+
+
+def exact(spec: Spec, recipe: Recipe) -> Spec:
+    """`spec`, with a version that the recipe has meaning that version and no other."""
+    version = spec.versions.single if spec.versions else None
+    if version and version in recipe.versions:
+        return replace(spec, versions=VersionRange.exactly(version))
+    return spec
+
+
+def preference(recipe: Recipe, version: Version) -> tuple[bool, bool, bool, Version]:
+    """Sorts versions so that the one to take comes last."""
+    preferred = recipe.versions[version].preferred
+    return recipe.is_release(version), preferred, not version.is_prerelease, version
+
+
+def choose(
+    recipe: Recipe,
+    site: Site,
+    specs: Sequence[Spec],
+    context: Context,
+    pinned: Iterable[Version] = (),
+) -> Choice:
+    """The build of `recipe` that meets all `specs`, at one of the `pinned` versions if one fits."""
+    version = _version(recipe, specs, set(pinned))
+    asked = _asked(recipe, specs)
+    facts = Facts(site, version, context.compiler, context.target)
+    facts.only_spack = "easybuild" in recipe.skipped
+    variants = facts.variants = _variants(recipe, asked, facts)
+    gpus: list[GpuArch] = []
+    for platform, support in recipe.gpus.items():
+        if facts.holds(support.when):
+            chosen = _architectures(recipe, platform, version, asked, context)
+            variants[ARCH_VARIANT[platform]] = tuple(each.spack for each in chosen)
+            gpus += chosen
+    if absent := [name for name in asked if name not in variants]:
+        name = absent[0]
+        definition = recipe.variants.get(name) or recipe.gpus[PLATFORM_OF_VARIANT[name]]
+        message = f'{recipe.key}@{version} has "{name}" only when "{definition.when}"'
+        raise InputError(Problem(message, culprit=name, remedy="leave it out, or meet that"))
+    own = {architecture.platform for architecture in gpus}
+    handed = sorted([*gpus, *(each for each in context.gpus if each.platform not in own)])
+    context = replace(context, gpus=tuple(handed))
+    return Choice(recipe.key, version, tuple(variants.items()), tuple(gpus), context)
+
+
+def _version(recipe: Recipe, specs: Sequence[Spec], pinned: set[Version]) -> Version:
+    ranges = [spec.versions for spec in specs if spec.versions]
+    fitting = [v for v in recipe.versions if all(v in each for each in ranges)]
+    named = pinned | {each.single for each in ranges}
+    takeable = [v for v in fitting if v in named or recipe.is_release(v)]
+    if takeable:
+        return max(takeable, key=lambda v: (v in pinned, preference(recipe, v)))
+    wanted = " and ".join(f"@{each}" for each in ranges)
+    listed = ", ".join(map(str, sorted(fitting or recipe.versions, reverse=True)))
+    if fitting:
+        message = f"{recipe.key}{wanted} has only branches and deprecated versions"
+        raise InputError(Problem(message, remedy=f"name the one to take: {listed}"))
+    message = f"{recipe.key} has no version that fits {wanted}"
+    raise InputError(Problem(message, remedy=f"its versions are {listed}"))
+
+
+def _asked(recipe: Recipe, specs: Sequence[Spec]) -> dict[str, Setting]:
+    asked: dict[str, Setting] = {}
+    for spec in specs:
+        for name, setting in spec.variants:
+            if problems := check_setting(recipe, name, setting, ()):
+                raise InputError(*problems)
+            earlier = asked.get(name, setting)
+            multi = name not in recipe.variants or recipe.variants[name].multi
+            if multi and isinstance(earlier, tuple) and isinstance(setting, tuple):
+                setting = tuple(dict.fromkeys(earlier + setting))
+            elif not has_setting(earlier, setting):
+                both = f"{spell_variant(name, earlier)} and {spell_variant(name, setting)}"
+                raise InputError(f"{recipe.key} is asked for both {both}")
+            asked[name] = setting
+    return asked
+
+
+def _variants(recipe: Recipe, asked: Mapping[str, Setting], facts: Facts) -> dict[str, Setting]:
+    values = {
+        name: variant.normal(asked.get(name, variant.default))
+        for name, variant in recipe.variants.items()
+    }
+    # A variant's condition may name other conditional variants, in any order.
+    present = {name: values[name] for name, each in recipe.variants.items() if not each.when}
+    while len(present) < len(values):
+        facts.variants = present
+        now = {
+            n: v for n, v in values.items() if n in present or facts.holds(recipe.variants[n].when)
+        }
+        if len(now) == len(present):
+            break
+        present = now
+    return present
+
+
+def _architectures(
+    recipe: Recipe,
+    platform: Platform,
+    version: Version,
+    asked: Mapping[str, Setting],
+    context: Context,
+) -> list[GpuArch]:
+    support, variant = recipe.gpus[platform], ARCH_VARIANT[platform]
+    named = asked.get(variant)
+    if isinstance(named, tuple):
+        chosen = sorted(GpuArch.parse(name) for name in named if name != "none")
+    else:
+        chosen = [each for each in context.gpus if each.platform == platform]
+    build = f"{recipe.key}@{version}"
+    if not chosen and support.when:
+        remedy = f"list one under the site's `gpus`, or add {variant}=... to the build"
+        raise InputError(Problem(f"{build} needs a {platform} architecture", remedy=remedy))
+    if len(chosen) > 1 and support.takes == "one":
+        remedy = "list one build for each: " + ", ".join(f"{variant}={a.spack}" for a in chosen)
+        message = f"{build} takes one GPU architecture, not {', '.join(map(str, chosen))}"
+        raise InputError(Problem(message, remedy=remedy))
+    by_switch = any(
+        variant in (case.each, case.chosen)
+        for cases in recipe.build.options.values()
+        for case in cases
+    )
+    for architecture in chosen:
+        needs_word = by_switch and support.architectures is None and ":" in architecture.name
+        if needs_word or not architecture_word(recipe, architecture, version):
+            known = [GpuArch.parse(value).name for value, _ in words(recipe, variant, version)]
+            remedy = f"set {variant} in the build; {suggest('', known)}"
+            raise InputError(Problem(f"{build} cannot be built for {architecture}", remedy=remedy))
+    return chosen

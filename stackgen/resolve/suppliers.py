@@ -1,0 +1,160 @@
+"""Finds what meets a dependency.
+
+In order: one of the site's builds, what the site provides, a build that provides it as a virtual
+package, and last a new build of the recipe.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from stackgen.errors import InputError, Problem, suggest
+from stackgen.model.recipe import Recipe
+from stackgen.model.site import Provided, Site
+from stackgen.model.spec import Spec
+from stackgen.model.tools import Toolchain
+from stackgen.model.versions import Version
+from stackgen.resolve.choice import Choice, Context, choose, preference
+from stackgen.resolve.conditions import meets, provided_meets
+from stackgen.resolve.requests import Requests, Wanted
+
+_OLDEST = Version.parse("A")
+
+
+@dataclass(frozen=True, slots=True)
+class FromSite:
+    key: str
+    provided: Provided
+
+
+def provided_by(recipe: Recipe, choice: Choice, site: Site) -> tuple[Spec, ...]:
+    """The virtual packages that a build stands in for."""
+    if not recipe.provides:
+        return ()
+    facts = choice.facts(site, "easybuild" in recipe.skipped)
+    return tuple(each.at(choice.version) for each in recipe.provides if facts.holds(each.when))
+
+
+class Suppliers:
+    def __init__(self, requests: Requests) -> None:
+        self.requests, self.site, self.packages = requests, requests.site, requests.packages
+        self._provided: dict[str, list[FromSite]] = {}
+        for key, entries in self.site.provided.items():
+            for provided in entries:
+                aliases = [provided.spack.name] if provided.spack else []
+                for name in dict.fromkeys([key, *aliases, *provided.provides]):
+                    self._provided.setdefault(name, []).append(FromSite(key, provided))
+
+    def is_provided(self, name: str) -> bool:
+        return name in self._provided
+
+    def find(self, name: str, specs: Sequence[Spec], context: Context) -> Wanted | FromSite:
+        """What meets all `specs` for a build that hands on `context`."""
+        own = self.requests.wanted(name) if name in self.packages else []
+        if fitting := [each for each in own if _fits(each.choice, specs, context)]:
+            return self._best(fitting, context)
+        if provided := self._from_site(name, specs, context):
+            return provided
+        if name in self.packages:
+            pinned = (each.choice.version for each in own)
+            return Wanted(choose(self.packages[name].recipe, self.site, specs, context, pinned))
+        if providers := self._providers(name, specs, context):
+            return self._best(providers, context)
+        raise InputError(self._missing(name, specs))
+
+    def _best(self, candidates: list[Wanted], context: Context) -> Wanted:
+        def rank(wanted: Wanted) -> tuple[object, ...]:
+            choice = wanted.choice
+            recipe = self.packages[choice.name].recipe
+            defaults = sum(
+                setting == recipe.variants[name].normal(recipe.variants[name].default)
+                for name, setting in choice.variants
+                if name in recipe.variants
+            )
+            same_toolchain = choice.context.toolchain == context.toolchain
+            return same_toolchain, preference(recipe, choice.version), defaults
+
+        best = max(candidates, key=rank) if len(candidates) > 1 else candidates[0]
+        if best.choice.gpus or set(context.gpus) <= set(best.choice.context.gpus):
+            return best
+        # It has no architectures of its own, but must hand the dependent's on.
+        handed = replace(best.choice.context, gpus=context.gpus)
+        return replace(best, choice=replace(best.choice, context=handed))
+
+    def _from_site(self, name: str, specs: Sequence[Spec], context: Context) -> FromSite | None:
+        # Of what the site does not describe, such as variants, it is trusted to have what is asked.
+        fitting = [
+            each
+            for each in self._provided.get(name, ())
+            if all(provided_meets(spec, each.key, each.provided) is not False for spec in specs)
+        ]
+        pinned = {pin.name for pin in context.pins}
+
+        def rank(each: FromSite) -> tuple[bool, Version]:
+            names = {each.key, each.provided.spack.name if each.provided.spack else each.key}
+            return not pinned.isdisjoint(names - {name}), each.provided.version or _OLDEST
+
+        return max(fitting, key=rank, default=None)
+
+    def _providers(self, name: str, specs: Sequence[Spec], context: Context) -> list[Wanted]:
+        fitting = [
+            wanted
+            for wanted, virtual in self._virtuals.get(name, ())
+            if _fits(wanted.choice, (), context) and all(_overlap(virtual, s) for s in specs)
+        ]
+        pinned = {pin.name for pin in context.pins}
+        fitting = [each for each in fitting if each.choice.name in pinned] or fitting
+        if len(names := sorted({each.choice.name for each in fitting})) > 1:
+            remedy = "pick one in the build: " + " or ".join(f"^{each}" for each in names)
+            raise InputError(Problem(f'several builds provide "{name}"', remedy=remedy))
+        return fitting
+
+    @cached_property
+    def _virtuals(self) -> dict[str, list[tuple[Wanted, Spec]]]:
+        found: dict[str, list[tuple[Wanted, Spec]]] = {}
+        for name in self.requests.indices:
+            if name in self.packages and (recipe := self.packages[name].recipe).provides:
+                for wanted in self.requests.wanted(name):
+                    for virtual in provided_by(recipe, wanted.choice, self.site):
+                        found.setdefault(virtual.name, []).append((wanted, virtual))
+        return found
+
+    def _missing(self, name: str, specs: Sequence[Spec]) -> Problem:
+        wanted = " and ".join(dict.fromkeys(map(str, specs)))
+        if name in self._provided:
+            there = ", ".join(
+                str(each.provided.spack or f"{each.key}@{each.provided.version}")
+                for each in self._provided[name]
+            )
+            remedy = "provide one that fits, or build another version"
+            return Problem(f"needs {wanted}, but the site provides {there}", remedy=remedy)
+        close = suggest(name, [*self._provided, *self.packages])
+        remedy = "add it under the site's `provided`, or write its recipe"
+        return Problem(
+            f"needs {wanted}, which is neither a recipe nor provided by the site",
+            culprit=name,
+            remedy=f"{close} If not, {remedy}" if close.endswith("?") else remedy,
+        )
+
+
+def _fits(choice: Choice, specs: Sequence[Spec], context: Context) -> bool:
+    variants = dict(choice.variants)
+    platforms = {architecture.platform for architecture in choice.gpus}
+    return (
+        all(meets(spec, choice.version, variants) for spec in specs)
+        and all(each in choice.gpus for each in context.gpus if each.platform in platforms)
+        and _is_below(choice.context.toolchain, context.toolchain)
+    )
+
+
+def _is_below(lower: Toolchain, upper: Toolchain) -> bool:
+    """Whether a build on `upper` can use one on `lower`, as far as names alone can tell."""
+    core = upper.name == "GCC" and lower == Toolchain("GCCcore", upper.version)
+    return lower == upper or lower.is_system or core
+
+
+def _overlap(offered: Spec, wanted: Spec) -> bool:
+    if not offered.versions or not wanted.versions:
+        return True
+    lows = [each.low or _OLDEST for each in offered.versions.intervals + wanted.versions.intervals]
+    return any(low in offered.versions and low in wanted.versions for low in lows)
