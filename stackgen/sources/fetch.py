@@ -69,7 +69,7 @@ def obtain(
         return _obtain_checkout(ref, ref.git, copies, net, cache)
     patience = Patience()
     results: list[Result] = []
-    for index, url in enumerate((*copies, *ref.urls)):
+    for index, url in enumerate(patience.in_turn((*copies, *ref.urls))):
         if index == len(copies):
             for sha256 in ref.checksums:
                 if cached := cache.get(sha256):

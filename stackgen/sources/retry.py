@@ -1,6 +1,6 @@
 """When to try again, and for how long."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from time import sleep
 from typing import TypeVar
 
@@ -31,7 +31,7 @@ class TransientError(FetchError):
     ) -> None:
         super().__init__(Status.UNREACHABLE, url, detail)
         self.answered = answered
-        """False where no connection could be made at all."""
+        """False where the server said nothing at all."""
         self.retry_after = retry_after
         """The pause that the server asked for."""
         self.stalled = stalled
@@ -39,10 +39,17 @@ class TransientError(FetchError):
 
 
 class Patience:
-    """One source's allowance of waiting. Time lost to a stalled server counts as waiting."""
+    """One source's allowance of waiting. A retry that stalls counts as waiting."""
 
     def __init__(self, seconds: float = PATIENCE) -> None:
         self.left = seconds
+        self._has_alternative = False
+
+    def in_turn(self, urls: Sequence[str]) -> Iterator[str]:
+        """The source's URLs. One that stalls is not retried while another is yet to be tried."""
+        for number, url in enumerate(urls, 1):
+            self._has_alternative = number < len(urls)
+            yield url
 
     def retry(self, attempt: Callable[[], T]) -> T:
         """The result of `attempt`, which is repeated while that seems worth the wait."""
@@ -51,7 +58,7 @@ class Patience:
             try:
                 return attempt()
             except TransientError as error:
-                self.left -= error.stalled
+                self.left -= error.stalled if retries else 0
                 pause = self._pause(error, retries)
             self.left -= pause
             retries += 1
@@ -63,6 +70,8 @@ class Patience:
                 detail = f"{error.detail}; the server asks for a wait of {error.retry_after:.0f} s"
                 raise FetchError(error.status, error.url, detail) from None
             return error.retry_after
+        if error.stalled and self._has_alternative:
+            raise error
         # A server that stalled once is likely to cost as much again.
         if retries >= len(_BACKOFF) or _BACKOFF[retries] + error.stalled > self.left:
             raise error

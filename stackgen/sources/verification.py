@@ -48,7 +48,7 @@ def _check(ref: SourceRef, net: Downloader, cache: Cache, mirror: str) -> Result
                 return Result.failed(ref, error)
     check = _FileCheck(ref, net, cache, mirror)
     results = []
-    for url in ref.urls:
+    for url in check.patience.in_turn(ref.urls):
         results.append(check.at(url))
         # The tools go on to a mirror where a URL gives nothing, but stop at a wrong file.
         if results[-1].actual:
@@ -61,7 +61,8 @@ class _FileCheck:
         self.ref = ref
         self.cache = cache
         self.mirror = mirror
-        self.download = partial(net.download, expected=ref.checksums, patience=Patience())
+        self.patience = Patience()
+        self.download = partial(net.download, expected=ref.checksums, patience=self.patience)
 
     def at(self, url: str) -> Result:
         try:

@@ -139,7 +139,7 @@ def _failure(url: str, error: BaseException, timeout: float) -> FetchError:
     """The error at the bottom of requests' and urllib3's wrappers, in a user's words."""
     through = "the proxy: " if isinstance(error, requests.exceptions.ProxyError) else ""
     broke_off = isinstance(error, urllib3.exceptions.ProtocolError)
-    answered = not isinstance(error, requests.ConnectionError) or isinstance(
+    answered = not isinstance(error, requests.ConnectionError | requests.Timeout) or isinstance(
         error.args[0], urllib3.exceptions.ProtocolError
     )
     while cause := error.__cause__ or error.__context__:

@@ -88,7 +88,7 @@ def test_one_source_waits_30_seconds_in_all_over_its_urls(server, check, pauses)
 
 def test_time_lost_to_stalls_counts_as_waiting(server):
     with Downloader(timeout=0.2) as net, pytest.raises(FetchError, match=r"no answer for 0\.2 s"):
-        net.download(server.serve("/p", STALL), patience=retry.Patience(0.5))
+        net.download(server.serve("/p", STALL), patience=retry.Patience(0.3))
     assert len(server.requests) == 2
 
 
@@ -111,6 +111,12 @@ def test_the_first_url_stalls_and_a_mirror_works(server, other_server, check, st
         (first, "unreachable"),
         (mirror, "ok"),
     ]
+    assert len(server.requests) == 1
+
+
+def test_a_stall_is_retried_where_there_is_no_mirror(server, check):
+    url = server.serve("/p.tar.gz", STALL, ARCHIVE)
+    assert check(url, pinned=ARCHIVE, timeout=0.2).status == "ok"
 
 
 def test_a_source_is_missing_only_if_no_url_can_have_it(server, check):
