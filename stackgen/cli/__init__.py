@@ -3,6 +3,8 @@
 Each command is the `command` of the module that has its name, imported only when it is used.
 """
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -57,5 +59,7 @@ class _Commands(click.Group):
 @site_option
 def main(project: object, site: object) -> None:
     """One package model for EasyBuild and Spack: render, verify, build and deploy."""
+    # Collecting pydantic's schemas at exit would take a tenth of a second.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -105,13 +105,14 @@ class Project(Mapping[str, Package]):
             raise InputError(*problems)
         return packages
 
-    def resolve(self, names: Iterable[str] = (), *, build_unlisted: bool = True) -> Stack:
+    def resolve(self, names: Iterable[str] = (), *, also: Iterable[str] = ()) -> Stack:
         """The site's builds, or those of `names`, with all that they need.
 
-        A named recipe that the site does not list gets its default build, if `build_unlisted`.
+        A named recipe that the site does not list gets its default build. Those in `also` are
+        taken with only the builds that the site lists.
         """
         names = list(names)
-        chosen = self.names(names)
+        chosen = self.names([*names, *also] if names else ())
         problems: list[Problem] = []
         for read in (lambda: self.site, lambda: self.select(chosen)):
             try:
@@ -125,9 +126,8 @@ class Project(Mapping[str, Package]):
             return resolve(
                 self.site,
                 self,
-                chosen if names else None,
+                self.names(names) if names else None,
                 also=chosen,
-                build_unlisted=build_unlisted,
                 site_file=str(self.site_file or ""),
             )
         except InputError as error:

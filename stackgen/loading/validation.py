@@ -32,7 +32,7 @@ _MESSAGES = {
 def parse_recipe(content: bytes | str, file: str = "") -> Recipe:
     """A recipe from the text of a `recipe.yaml`; `file` is for messages."""
     content = content.encode() if isinstance(content, str) else content
-    recipe = _validate(Recipe, content, file)
+    recipe = parse_model(Recipe, content, file)
     if problems := check_recipe(recipe):
         raise _error(content, file, problems)
     return recipe
@@ -40,10 +40,11 @@ def parse_recipe(content: bytes | str, file: str = "") -> Recipe:
 
 def parse_site(content: bytes | str, file: str = "") -> Site:
     """A site from the text of a site file; `file` is for messages."""
-    return _validate(Site, content.encode() if isinstance(content, str) else content, file)
+    return parse_model(Site, content.encode() if isinstance(content, str) else content, file)
 
 
-def _validate(model: type[M], content: bytes, file: str) -> M:
+def parse_model(model: type[M], content: bytes, file: str) -> M:
+    """Any model from YAML, with the line of each problem."""
     document = parse_document(content, file)
     if document == "":
         raise InputError(Problem("the file is empty", file, line=1, remedy="start with format: 1"))

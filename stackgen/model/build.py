@@ -7,6 +7,7 @@ Builds compare by identity, since a chain of them can be thousands deep.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from stackgen.model.fields import Tool
 from stackgen.model.gpu import GpuArch
@@ -195,6 +196,16 @@ class Stack:
     """The selected packages and those that they depend on, with or without a build."""
     builds: tuple[Build, ...]
     """Each build after those that it needs."""
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Build]]:
+        by_name: dict[str, list[Build]] = {}
+        for build in self.builds:
+            by_name.setdefault(build.name, []).append(build)
+        return by_name
+
+    def builds_of(self, name: str) -> list[Build]:
+        return list(self._by_name.get(name, ()))
 
     def for_tool(self, tool: Tool) -> list[Build]:
         return [build for build in self.builds if tool not in build.skipped]

@@ -53,5 +53,11 @@ class GpuArch:
         return self.name
 
 
+def is_known_to_every_spack(architecture: GpuArch) -> bool:
+    """Whether even Spack 0.23's CudaPackage or ROCmPackage lists it."""
+    newer = _TABLE[architecture.platform]["newer_than_spack_0_23"]
+    return architecture.name == architecture.processor and architecture.name not in newer
+
+
 def known_architectures(platform: Platform) -> tuple[GpuArch, ...]:
     return tuple(map(GpuArch.parse, _TABLE[platform]["known"]))

@@ -41,20 +41,20 @@ def resolve(
     names: Iterable[str] | None = None,
     *,
     also: Iterable[str] = (),
-    build_unlisted: bool = True,
     site_file: str = "",
 ) -> Stack:
     """The builds of `site`, or only those of the packages in `names`, with their dependencies.
 
-    `also` names packages that belong in the stack with or without a build. Raises `InputError`
-    with the problems of every build.
+    A package in `names` that the site does not list gets its default build; one in `also` joins
+    the stack without. Raises `InputError` with the problems of every build.
     """
     resolver = _Resolver(site, packages, site_file)
     roots: list[Build] = []
     problems: list[Problem] = []
-    for name in resolver.requests.indices if names is None else names:
+    also, named = list(also), dict.fromkeys(names or ())
+    for name in resolver.requests.indices if names is None else named | dict.fromkeys(also):
         try:
-            for wanted in resolver.roots(name, build_unlisted):
+            for wanted in resolver.roots(name, build_unlisted=name in named):
                 try:
                     roots.append(resolver.make(wanted))
                 except InputError as error:

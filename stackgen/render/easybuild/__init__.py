@@ -1,0 +1,1 @@
+"""Renders builds as easyconfigs for EasyBuild 5."""

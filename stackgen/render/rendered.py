@@ -1,0 +1,24 @@
+"""What rendering gives: files by their path, and what a tool could not express."""
+
+from dataclasses import dataclass, field
+
+from stackgen.errors import InputError
+
+
+@dataclass
+class Rendered:
+    """Files that have not been written yet."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Each file's content, by its path below the output folder."""
+    notices: list[str] = field(default_factory=list)
+    """What was left out, and why."""
+
+    def add(self, path: str, content: bytes) -> None:
+        if self.files.setdefault(path, content) != content:
+            raise InputError(f"two different files would be written to {path}; rename one of them")
+
+    def update(self, other: "Rendered", folder: str = "") -> None:
+        for path, content in other.files.items():
+            self.add(folder + path, content)
+        self.notices += other.notices

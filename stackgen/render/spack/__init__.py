@@ -1,0 +1,1 @@
+"""Renders recipes as Spack packages, and a site as a Spack environment."""

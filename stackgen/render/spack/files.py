@@ -1,0 +1,53 @@
+"""The files of Spack's side: a repository, and an environment that uses it."""
+
+import json
+
+import yaml
+
+from stackgen.model.build import Stack
+from stackgen.model.package import Package
+from stackgen.model.site import Site
+from stackgen.render.rendered import Rendered
+from stackgen.render.spack.environment import environment_settings, spack_spec
+from stackgen.render.spack.package import spack_package_files
+from stackgen.render.spack.spelling import folder_name
+from stackgen.render.templates import fill_template
+
+ENVIRONMENT = "spack.yaml"
+
+
+def repository_path(site: Site) -> str:
+    """Where the repository goes below `spack/`."""
+    return "repo" if site.spack.is_legacy else f"spack_repo/{site.spack.namespace}"
+
+
+def package_folder(package: Package, site: Site) -> str:
+    """Where a package's files go below `spack/`."""
+    name = folder_name(package.recipe.name_in("spack"), site.spack.is_legacy)
+    return f"{repository_path(site)}/packages/{name}"
+
+
+def render_spack(stack: Stack) -> Rendered:
+    """All of `spack/`."""
+    site = stack.site
+    rendered = Rendered()
+    for package in stack.packages.values():
+        if "spack" not in package.recipe.skipped:
+            rendered.update(
+                spack_package_files(package, stack), f"{package_folder(package, site)}/"
+            )
+    repository = repository_path(site)
+    if not rendered.files:
+        # Spack refuses a repository without this folder.
+        rendered.add(f"{repository}/packages/.keep", b"")
+    rendered.add(f"{repository}/repo.yaml", fill_template("spack/repo.yaml.j2", spack=site.spack))
+    specs = dict.fromkeys(spack_spec(build, stack) for build in stack.for_tool("spack"))
+    environment = fill_template(
+        "spack/spack.yaml.j2",
+        spack=site.spack,
+        repository=repository,
+        specs=[json.dumps(spec) for spec in specs],
+        settings=yaml.safe_dump(environment_settings(stack), sort_keys=False).rstrip(),
+    )
+    rendered.add(ENVIRONMENT, environment)
+    return rendered

@@ -1,0 +1,120 @@
+"""One recipe's `package.py`, with its patches and test programs."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterable
+
+from stackgen.model.build import Stack
+from stackgen.model.package import Package
+from stackgen.model.recipe import Recipe
+from stackgen.model.tools import SpackRecipe
+from stackgen.render.rendered import Rendered
+from stackgen.render.spack import directives
+from stackgen.render.spack.checks import checking_methods, sanity_attributes
+from stackgen.render.spack.methods import building_methods
+from stackgen.render.spack.sources import Sources
+from stackgen.render.spack.spelling import Spelling, class_name
+from stackgen.render.spack.syntax import (
+    INDENT,
+    Statement,
+    call,
+    docstring,
+    layout,
+    prefixed,
+    string,
+    value,
+)
+from stackgen.render.templates import fill_template
+
+_BASES = {
+    "cmake": "CMakePackage",
+    "autotools": "AutotoolsPackage",
+    "meson": "MesonPackage",
+    "make": "MakefilePackage",
+    "python": "PythonPackage",
+    "copy": "Package",
+    "native": "Package",
+}
+_NO_SECTION = SpackRecipe.model_construct()
+
+
+def spack_package_files(package: Package, stack: Stack) -> Rendered:
+    """The files of one package's folder in the repository."""
+    recipe = package.recipe
+    section = recipe.spack or _NO_SECTION
+    spelling = Spelling(recipe, stack)
+    sources = Sources(spelling)
+    rendered = Rendered()
+    rendered.add("package.py", _module(spelling, sources, section))
+    for file in (*(patch.file for patch in recipe.patches if patch.file), *section.files):
+        rendered.add(posixpath.normpath(file), package.files[file])
+    for name, test in recipe.smoke.items():
+        for path, content in package.files_under(test.cmake).items() if test.cmake else ():
+            rendered.add(f"test/{name}/{path}", content)
+    left_out = {d.name for d in recipe.dependencies if directives.is_left_out(spelling, d)}
+    notices = [*sources.notices(), *(f"the site leaves out {name}" for name in sorted(left_out))]
+    rendered.notices += [f"Spack: {package.name}: {notice}" for notice in notices]
+    return rendered
+
+
+def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes:
+    recipe = spelling.recipe
+    bases = section.bases or (_BASES[recipe.build.system], *directives.gpu_bases(recipe).values())
+    attributes = [prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()]
+    if any(test.cmake for test in recipe.smoke.values()):
+        attributes.append("test_requires_compiler = True")
+    paragraphs: list[Iterable[Statement]] = [
+        [f"homepage = {string(recipe.homepage)}", *sources.attributes()],
+        [call("maintainers", *map(string, recipe.maintainers))] if recipe.maintainers else [],
+        [call("license", string(recipe.license))] if recipe.license else [],
+        attributes,
+        sources.versions(),
+        directives.variants(spelling),
+        directives.dependencies(spelling),
+        directives.provides(spelling),
+        directives.conflicts(spelling),
+        sources.resources(),
+        sources.patches(),
+        sanity_attributes(spelling),
+        sources.url_method(),
+        *building_methods(spelling),
+        *checking_methods(spelling),
+    ]
+    body = [text for statements in paragraphs if (text := "\n".join(layout(statements)))]
+    legacy = spelling.stack.site.spack.is_legacy
+    return fill_template(
+        "spack/package.py.j2",
+        recipe=recipe.key,
+        modules=sorted(spelling.modules),
+        imports=[*([] if legacy else _class_imports(recipe, bases, section)), *section.imports],
+        name=class_name(recipe.name_in("spack")),
+        bases=", ".join(bases),
+        docstring=docstring(recipe.description),
+        paragraphs=[*body, _indented(section.code)] if section.code else body,
+    )
+
+
+def _class_imports(recipe: Recipe, bases: Iterable[str], section: SpackRecipe) -> list[str]:
+    """Spack 1 keeps each build system in a module that is named after it."""
+    classes = {*bases, *(directives.GPU_CLASSES[platform][0] for platform in recipe.gpus)}
+    imported = set(re.findall(r"\w+", " ".join(section.imports)))
+    return sorted(
+        "from spack_repo.builtin.build_systems."
+        f"{name.removesuffix('Package').lower() or 'generic'} import {name}"
+        for name in classes - imported
+    )
+
+
+def _indented(code: str) -> str:
+    """`code` as part of a class, with the insides of its multi-line strings left as they are."""
+    inside = {
+        line
+        for node in ast.walk(ast.parse(code))
+        if isinstance(node, ast.Constant | ast.JoinedStr)
+        and node.end_lineno != node.lineno
+        and re.search("'''|\"\"\"|\\\\\n", ast.get_source_segment(code, node) or "")
+        for line in range(node.lineno, node.end_lineno or 0)
+    }
+    lines = enumerate(code.split("\n"))
+    return "\n".join(text if row in inside or not text else INDENT + text for row, text in lines)

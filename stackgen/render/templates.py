@@ -1,0 +1,23 @@
+"""The Jinja environment. Templates hold layout only: what they are given is already quoted."""
+
+from functools import cache
+
+import jinja2
+
+from stackgen.paths import shipped
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(shipped() / "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(name)
+
+
+def fill_template(template: str, /, **values: object) -> bytes:
+    return _template(template).render(values).encode()
