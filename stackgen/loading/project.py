@@ -10,10 +10,10 @@ from stackgen.loading.document import read_bytes
 from stackgen.loading.folder import RECIPE_FILE, load_package
 from stackgen.loading.locate import locate
 from stackgen.loading.validation import parse_site
-from stackgen.model.build import Stack
+from stackgen.model.build import Build, Stack
 from stackgen.model.package import Package
-from stackgen.model.site import Site
-from stackgen.model.spec import package_key
+from stackgen.model.site import BuildRequest, Site
+from stackgen.model.spec import Spec, package_key
 from stackgen.paths import shipped
 from stackgen.resolve import resolve
 
@@ -81,8 +81,11 @@ class Project(Mapping[str, Package]):
         return Site.model_validate({**dict(site), "builds": self.own})
 
     def names(self, names: Iterable[str] = ()) -> list[str]:
-        """The recipes that `names` mean, whatever their case; the project's own for no names."""
-        keys = {package_key(name): name for name in names}
+        """The recipes that `names` mean, whatever their case; the project's own for no names.
+
+        A recipe's folder or file stands for its name, as a shell completes it.
+        """
+        keys = {package_key(_recipe_folder(name) or name): name for name in names}
         problems = [
             Problem(f'no recipe named "{name}"', remedy=suggest(key, self.folders))
             for key, name in keys.items()
@@ -91,6 +94,12 @@ class Project(Mapping[str, Package]):
         if problems:
             raise InputError(*problems)
         return list(keys or self.own)
+
+    def is_foreign_path(self, argument: str) -> bool:
+        """Whether a command's argument is a path to something that is not a recipe."""
+        if _recipe_folder(argument) or (argument in self.own and self.root != shipped()):
+            return False
+        return Path(argument).exists() or "/" in argument or argument.endswith((".eb", ".py"))
 
     def select(self, names: Iterable[str] = ()) -> list[Package]:
         """The packages of `names()`, with no site. The problems of all are reported at once."""
@@ -133,6 +142,22 @@ class Project(Mapping[str, Package]):
         except InputError as error:
             raise InputError(*locate(error.problems)) from None
 
+    def builds(self, spec: str) -> list[Build]:
+        """The site's builds of a package; for a spec that says more, the build it would be."""
+        try:
+            parsed = Spec.parse(spec)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        [name] = self.names([parsed.name])
+        if parsed == Spec(name):
+            return self.resolve([name]).builds_of(name)
+        others = [request for request in self.site.builds if request.spec.name != name]
+        site = self.site.model_copy(update={"builds": (*others, BuildRequest(spec=parsed))})
+        try:
+            return resolve(site, self, [name]).builds_of(name)
+        except InputError as error:
+            raise InputError(*locate(error.problems)) from None
+
     def _read_files_of_builds(self) -> None:
         wanted: dict[str, set[str]] = {}
         for request in self.site.builds:
@@ -152,6 +177,12 @@ def load(project: str | Path | None = None, site: str | Path | None = None) -> P
             raise InputError(Problem(f'"{root}" is not a project', remedy=remedy))
         root = shipped()
     return Project(root, site)
+
+
+def _recipe_folder(argument: str) -> str:
+    """The folder's name, where `argument` is the path of a recipe or of its folder."""
+    folder = Path(argument.removesuffix(RECIPE_FILE))
+    return folder.resolve().name if "/" in argument and (folder / RECIPE_FILE).is_file() else ""
 
 
 def _recipe_folders(root: Path) -> dict[str, Path]:

@@ -26,7 +26,7 @@ def check_recipe(recipe: Recipe) -> list[Problem]:
     """The problems of one recipe, each with the path to its field."""
     problems = [*_check_sources(recipe), *_check_variants(recipe)]
     dependencies = {dependency.name for dependency in recipe.dependencies}
-    for path, value in _leaves(recipe, ()):
+    for path, value in leaves(recipe):
         if isinstance(value, Spec):
             problems += _check_condition(recipe, value, path)
         else:
@@ -147,7 +147,7 @@ def _keys(model: type[Model]) -> dict[str, str]:
     return {name: fields[name].alias or name for name in fields if name not in _OPAQUE}
 
 
-def _leaves(value: object, path: FieldPath) -> Iterator[tuple[FieldPath, Spec | Text]]:
+def leaves(value: object, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Spec | Text]]:
     """Every condition and every text with placeholders below `value`."""
     if isinstance(value, Spec | Text):
         yield path, value
@@ -155,10 +155,10 @@ def _leaves(value: object, path: FieldPath) -> Iterator[tuple[FieldPath, Spec | 
         given = value.model_fields_set
         for name, key in _keys(type(value)).items():
             if name in given and not isinstance(field := getattr(value, name), str):
-                yield from _leaves(field, (*path, key))
+                yield from leaves(field, (*path, key))
     elif isinstance(value, tuple):
         for index, item in enumerate(value):
-            yield from _leaves(item, (*path, index))
+            yield from leaves(item, (*path, index))
     elif isinstance(value, dict):
         for name, item in value.items():
-            yield from _leaves(item, (*path, str(name)))
+            yield from leaves(item, (*path, str(name)))

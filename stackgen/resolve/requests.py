@@ -25,7 +25,7 @@ def blaming(file: str, path: FieldPath, prefix: str = "") -> Iterator[None]:
     except InputError as error:
         placed = (
             each
-            if each.file
+            if each.file or not file
             else replace(each, file=file, path=path + each.path, message=prefix + each.message)
             for each in error.problems
         )

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from stackgen.model.build import Build
+from stackgen.model.build import Build, Link
 from stackgen.model.spec import package_key
 from stackgen.model.text import Placeholder, Text
 from stackgen.render.easybuild.syntax import literal
@@ -26,10 +26,19 @@ _Piece = str | _Variable
 _TEMPLATES = {"prefix": _Template("%(installdir)s"), "source": _Template("%(start_dir)s")}
 
 
-def _software_variable(kind: str, name: str) -> _Variable:
+def _software_variable(kind: str, name: str) -> str:
     """EasyBuild's `EBROOT` and `EBVERSION` variables."""
-    spelled = name.replace("+", "plus").replace("-", "min").replace(".", "")
-    return _Variable(kind + spelled.upper())
+    return kind + name.replace("+", "plus").replace("-", "min").replace(".", "").upper()
+
+
+def prefix_variable(link: Link) -> str | None:
+    """The variable that holds a dependency's prefix once its module is loaded."""
+    if link.build:
+        return _software_variable("EBROOT", link.build.recipe.name_in("easybuild"))
+    assert link.provided
+    pin = link.provided.easybuild
+    own = _software_variable("EBROOT", pin.name) if pin and pin.name else None
+    return link.provided.prefix_env or own
 
 
 def _piece(placeholder: Placeholder, build: Build) -> _Piece:
@@ -37,20 +46,16 @@ def _piece(placeholder: Placeholder, build: Build) -> _Piece:
         return _Variable(placeholder.name)
     if placeholder.kind in _TEMPLATES:
         return _TEMPLATES[placeholder.kind]
-    kind = "EBROOT" if placeholder.kind == "root" else "EBVERSION"
     link = next((each for each in build.links if each.name == placeholder.name), None)
-    if link and link.build:
-        return _software_variable(kind, link.build.recipe.name_in("easybuild"))
-    if link and (provided := link.provided):
-        if provided.prefix_env:
-            return _Variable(provided.prefix_env)
-        if provided.easybuild and provided.easybuild.name:
-            return _software_variable(kind, provided.easybuild.name)
-        return provided.prefix or ""
+    if link and placeholder.kind == "root":
+        if variable := prefix_variable(link):
+            return _Variable(variable)
+        return (link.provided and link.provided.prefix) or ""
     section = build.request.easybuild if build.request else None
-    pins = (*(section.dependencies or ()), *(section.build_dependencies or ())) if section else ()
+    pins = [*(section.dependencies or ()), *(section.build_dependencies or ())] if section else []
     names = (pin.name for pin in pins if pin.name and package_key(pin.name) == placeholder.name)
-    return _software_variable(kind, next(names, placeholder.name))
+    kind = "EBROOT" if placeholder.kind == "root" else "EBVERSION"
+    return _Variable(_software_variable(kind, next(names, placeholder.name)))
 
 
 def _pieces(text: Text, build: Build) -> list[_Piece]:

@@ -1,0 +1,63 @@
+"""`stackgen lint`."""
+
+from pathlib import Path
+
+import click
+
+from stackgen.cli.options import format_option, print_results, project_option, site_option
+from stackgen.errors import worst
+
+
+@click.command("lint")
+@click.argument("names", nargs=-1, metavar="[NAME|PATH]...")
+@click.option("--native", is_flag=True, help="Also ask the real EasyBuild and Spack.")
+@click.option(
+    "--tool",
+    type=click.Choice(["easybuild", "spack", "both"]),
+    default="both",
+    help="Which tool --native asks.",
+)
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@format_option
+@project_option
+@site_option
+def command(
+    names: tuple[str, ...],
+    native: bool,
+    tool: str,
+    strict: bool,
+    output_format: str,
+    project: Path | None,
+    site: str | None,
+) -> None:
+    """Check recipes and the site, offline.
+
+    With --native, each tool runs its own checks and says which URL, checksum and options it would
+    use for every build; a disagreement fails. A PATH is an easyconfig, a package.py or a tree of
+    them, which is read but not run.
+    """
+    from stackgen.lint import Finding, lint
+    from stackgen.loading import load
+    from stackgen.model import TOOLS
+
+    loaded = load(project, site)
+    paths = [Path(name) for name in names if loaded.is_foreign_path(name)]
+    recipes = [name for name in names if not loaded.is_foreign_path(name)]
+    findings: list[Finding] = []
+    if recipes or not paths:
+        findings += lint(loaded, recipes, [t for t in TOOLS if native and tool in (t, "both")])
+    if paths:
+        from stackgen.importing import lint_paths
+
+        failures, warnings = lint_paths(paths)
+        findings += [Finding("failure", problem) for problem in failures]
+        findings += [Finding("warning", problem) for problem in warnings]
+    if output_format == "json":
+        print_results(finding.as_json() for finding in findings)
+    else:
+        for finding in findings:
+            click.echo(finding)
+        levels = [finding.level for finding in findings]
+        counts = ", ".join(f"{level}: {levels.count(level)}" for level in dict.fromkeys(levels))
+        click.echo(f"Found {counts}." if counts else "No problems found.")
+    raise SystemExit(worst(finding.exit_code(strict) for finding in findings))

@@ -1,0 +1,83 @@
+"""`stackgen show`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stackgen.cli.options import (
+    format_option,
+    print_results,
+    print_table,
+    project_option,
+    site_option,
+)
+
+if TYPE_CHECKING:
+    from stackgen.model import Build, Link
+
+
+@click.command("show")
+@click.argument("spec", nargs=-1, required=True, metavar="NAME|SPEC")
+@format_option
+@project_option
+@site_option
+def command(
+    spec: tuple[str, ...], output_format: str, project: Path | None, site: str | None
+) -> None:
+    """Show what the site's builds of a package resolve to.
+
+    Given a spec, such as 'kokkos@4.7.01 +openmp', show the build that it would be on this site.
+    """
+    from stackgen.loading import load
+
+    results = [_describe(build) for build in load(project, site).builds(" ".join(spec))]
+    if output_format == "json":
+        print_results(results)
+        return
+    for index, result in enumerate(results):
+        click.echo("\n" * bool(index) + result.pop("spec"))
+        rows = []
+        for key, value in result.items():
+            if key not in ("package", "version", "variants"):
+                lines = (
+                    [f"{k}: {v}" for k, v in value.items()] if isinstance(value, dict) else value
+                )
+                for row, line in enumerate(lines if isinstance(lines, list) else [lines]):
+                    rows += [("", "" if row else key, line)] if line else []
+        print_table(rows)
+
+
+def _describe(build: "Build") -> dict[str, Any]:
+    steps = build.steps
+    origin = steps.source.origin if steps.source else None
+    return {
+        "package": build.name,
+        "version": str(build.version),
+        "spec": build.spec,
+        "variants": dict(build.variants),
+        "module": build.module,
+        "toolchain": str(build.toolchain),
+        "gpus": list(map(str, build.gpus)),
+        "url": origin and (origin.url or origin.git),
+        "sha256": origin and origin.sha256,
+        "revision": origin and (origin.commit or origin.tag or origin.branch),
+        "subdir": steps.subdir,
+        "patches": [patch.file or patch.url for patch in steps.patches],
+        "dependencies": {link.name: _supplier(link) for link in build.links},
+        "options": [argument.plain for argument in steps.arguments],
+        "environment": {name: text.plain for name, text in steps.env.items()},
+        "sanity": [" or ".join(paths) for paths in steps.sanity_files + steps.sanity_dirs],
+        "smoke": [test.name for test in steps.smoke],
+        "skipped": dict(build.skipped),
+        "recipe": build.package.file,
+    }
+
+
+def _supplier(link: "Link") -> str:
+    needed = "" if link.at_run_time else ", to build only"
+    if link.build:
+        return link.build.module + needed
+    assert link.provided
+    place = link.provided.module or link.provided.prefix or "each tool's collection"
+    return f"{link.version or 'any version'} from {place}{needed}"

@@ -1,0 +1,33 @@
+"""What a lint run found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from stackgen.errors import Exit, Problem
+
+Level = Literal["error", "failure", "warning", "unchecked"]
+"""Bad input; a check that failed; something to look at; a check that could not be made."""
+
+_EXIT_CODES: dict[Level, Exit] = {
+    "error": Exit.BAD_INPUT,
+    "failure": Exit.FAILED,
+    "warning": Exit.OK,
+    "unchecked": Exit.COULD_NOT_CHECK,
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Level
+    problem: Problem
+
+    def exit_code(self, strict: bool = False) -> Exit:
+        return Exit.FAILED if strict and self.level == "warning" else _EXIT_CODES[self.level]
+
+    def as_json(self) -> dict[str, object]:
+        problem = self.problem
+        fields = {name: getattr(problem, name) for name in ("file", "line", "message", "remedy")}
+        return {"level": self.level, **fields}
+
+    def __str__(self) -> str:
+        return str(self.problem) if self.level == "error" else f"{self.level}: {self.problem}"

@@ -1,0 +1,56 @@
+"""What Spack would download and configure for each spec of the active environment."""
+
+import json
+import os
+import sys
+from typing import Any, Dict  # noqa: UP035
+
+import spack.builder
+import spack.environment
+import spack.spec
+
+Answer = Dict[str, Any]  # noqa: UP006
+
+
+def options(package: Any) -> Any:
+    builder = spack.builder.create(package)
+    if hasattr(package, "make_args"):
+        return package.make_args()
+    if hasattr(package, "config_settings"):
+        settings = package.config_settings(package.spec, package.prefix)
+        return [f"--config-settings={name}={value}" for name, value in settings.items()]
+    for method in ("cmake_args", "meson_args", "configure_args"):
+        if hasattr(builder, method):
+            return getattr(builder, method)()
+    return []
+
+
+def examine(spec: Any) -> Answer:
+    package = spec.package
+    fetcher = package.fetcher
+    prefixes = {each.name: str(each.prefix) for each in spec.traverse()}
+    for edge in spec.edges_to_dependencies():
+        prefixes.update(dict.fromkeys(edge.virtuals, str(edge.spec.prefix)))
+    return {
+        "url": fetcher.url,
+        "sha256": getattr(fetcher, "digest", None),
+        "options": [str(option) for option in options(package) if option],
+        "prefix": str(spec.prefix),
+        "source": getattr(package, "source_folder", package.stage.source_path),
+        "prefixes": prefixes,
+    }
+
+
+def main(scratch: str) -> None:
+    with open(os.path.join(scratch, "request.json")) as file:
+        request = json.load(file)
+    environment = spack.environment.active_environment()
+    environment.concretize()
+    concrete = dict(environment.concretized_specs())
+    answers = {text: examine(concrete[spack.spec.Spec(text)]) for text in request["specs"]}
+    with open(os.path.join(scratch, "answer.json"), "w") as file:
+        json.dump(answers, file)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

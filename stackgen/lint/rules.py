@@ -1,0 +1,109 @@
+"""Offline checks of recipes that are valid, but probably not what their author meant."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
+
+from stackgen.errors import FieldPath, Problem
+from stackgen.lint.findings import Finding
+from stackgen.model.consistency import leaves
+from stackgen.model.gpu import ARCH_VARIANT
+from stackgen.model.origin import Origin, origin_of, pinned_origin
+from stackgen.model.package import Package
+from stackgen.model.recipe import Recipe
+from stackgen.model.spec import Spec
+
+
+def check_packages(packages: Iterable[Package]) -> Iterator[Finding]:
+    pins: list[tuple[str, FieldPath, Origin]] = []
+    for package in packages:
+        recipe = package.recipe
+        origins = list(_origins(recipe))
+        pins += [(package.file, path, origin) for path, origin in origins]
+        for problem in (*_sources(origins), *_metadata(recipe), *_choices(recipe)):
+            yield Finding("warning", replace(problem, file=package.file))
+    yield from _shared_pins(pins)
+
+
+def _origins(recipe: Recipe) -> Iterator[tuple[FieldPath, Origin]]:
+    for version in recipe.versions:
+        if origin := origin_of(recipe, version):
+            yield ("versions", str(version)), origin
+    for name, extra in recipe.extra_sources.items():
+        allowed = extra.when.versions
+        origins = (pinned_origin(extra, v) for v in recipe.versions if not allowed or v in allowed)
+        yield from ((("extra_sources", name), each) for each in dict.fromkeys(origins) if each)
+    for index, patch in enumerate(recipe.patches):
+        if patch.url:
+            yield ("patches", index), Origin(patch.url, sha256=patch.sha256)
+
+
+def _sources(origins: list[tuple[FieldPath, Origin]]) -> Iterator[Problem]:
+    for path, origin in origins:
+        if origin.url and not origin.sha256:
+            yield Problem("there is no checksum", path=path, remedy="`stackgen pin` adds it")
+        if origin.tag and not origin.commit:
+            yield Problem("a tag can be moved", path=path, remedy="`stackgen pin` adds its commit")
+        if origin.url and all(url.startswith("ftp:") for url in (origin.url, *origin.mirrors)):
+            remedy = "most FTP servers also answer at https://; use that, or add such a mirror"
+            yield Problem("stackgen cannot download over FTP", path=path, remedy=remedy)
+        if origin.url and not origin.extension and path[0] != "patches":
+            message = "the URL does not end as an archive's does, so the file is not unpacked"
+            yield Problem(
+                message, path=path, remedy="for an archive, use a URL that ends in its type"
+            )
+
+
+def _metadata(recipe: Recipe) -> Iterator[Problem]:
+    try:
+        if recipe.license:
+            canonicalize_license_expression(recipe.license)
+    except InvalidLicenseExpression as error:
+        remedy = "use an SPDX expression, such as Apache-2.0 or MIT OR BSD-3-Clause"
+        yield Problem(str(error), path=("license",), remedy=remedy)
+    if not recipe.homepage.startswith(("https://", "http://")):
+        yield Problem("this is not a web address", path=("homepage",))
+    if sum(release.preferred for release in recipe.versions.values()) > 1:
+        yield Problem("several versions are preferred; the newest wins", path=("versions",))
+
+
+def _choices(recipe: Recipe) -> Iterator[Problem]:
+    if recipe.is_native or (recipe.spack and recipe.spack.code):
+        return
+    tables = (recipe.build.options, *(test.options for test in recipe.smoke.values()))
+    used = {case.variant_name for table in tables for cases in table.values() for case in cases}
+    for path, condition in leaves(recipe):
+        if isinstance(condition, Spec):
+            used.update(name for name, _ in condition.variants)
+            if path[0] == "conflicts" and not condition:
+                yield Problem("this refuses every build", path=path)
+    remedy = "use it in an option or a condition, or remove it"
+    for name in recipe.variants:
+        if name not in used and (name, recipe.build.system) != ("build_type", "cmake"):
+            yield Problem("this variant changes nothing", path=("variants", name), remedy=remedy)
+    for platform in recipe.gpus:
+        if ARCH_VARIANT[platform] not in used:
+            message = f"{ARCH_VARIANT[platform]} does not reach the build"
+            yield Problem(message, path=("gpus", platform), remedy=remedy)
+
+
+def _shared_pins(pins: list[tuple[str, FieldPath, Origin]]) -> Iterator[Finding]:
+    """The same URL twice, as in a monorepo, is fine if the checksum is the same too."""
+    by_checksum: dict[str, tuple[str, str]] = {}
+    by_url: dict[str, tuple[str, str]] = {}
+    for file, path, origin in pins:
+        if not (origin.url and origin.sha256):
+            continue
+        here = f"{file}, {'.'.join(map(str, path))}"
+        url, there = by_checksum.setdefault(origin.sha256, (origin.url, here))
+        if url != origin.url and url not in origin.mirrors:
+            message = f"{origin.url} has the same sha256 as {url} ({there})"
+            remedy = "one was probably copied; `stackgen verify` tells which"
+            yield Finding("failure", Problem(message, file, path, remedy))
+        checksum, there = by_url.setdefault(origin.url, (origin.sha256, here))
+        if checksum != origin.sha256:
+            message = f"{origin.url} is pinned to another sha256 in {there}"
+            yield Finding(
+                "failure", Problem(message, file, path, "`stackgen verify` tells which is right")
+            )

@@ -1,0 +1,29 @@
+import pytest
+from hypothesis import settings
+
+from tests.support.projects import Workspace
+from tests.support.tools import EasyBuild, Spack, spack_roots, spack_version
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+_SPACKS = [
+    pytest.param(root, id=f"spack-{spack_version(root)}", marks=pytest.mark.long)
+    for root in spack_roots()
+] or [pytest.param(None, marks=pytest.mark.skip(reason="no Spack on PATH or at SPACK_ROOT"))]
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """An empty project, in a folder whose name is awkward on purpose."""
+    return Workspace(tmp_path / "my projéct")
+
+
+@pytest.fixture
+def real_easybuild(tmp_path):
+    return EasyBuild(tmp_path / "eb")
+
+
+@pytest.fixture(params=_SPACKS)
+def real_spack(request, tmp_path):
+    return Spack(request.param, tmp_path)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(smoke LANGUAGES C)
+find_package(Tally REQUIRED)
+add_executable(smoke smoke.c)
+target_link_libraries(smoke Tally::tally)

@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.16)
+project(Tally VERSION 1.10 LANGUAGES C)
+include(GNUInstallDirs)
+
+set(TALLY_BANNER "" CACHE STRING "Text for share/tally/banner")
+
+# One function, tally_OPERATOR_TYPE, for each operator and type that is switched on.
+# Everything is on by default, so a tool that leaves out an OFF builds too much.
+set(declarations "")
+set(definitions "")
+set(combine_sum "result + items[i]")
+set(combine_max "items[i] > result ? items[i] : result")
+foreach(type int unsigned float double)
+  string(TOUPPER ${type} TYPE)
+  option(TALLY_ENABLE_${TYPE} "Compile ${type} in" ON)
+  foreach(operator sum max)
+    string(TOUPPER ${operator} OPERATOR)
+    option(TALLY_OPERATOR_${OPERATOR} "Compile ${operator} in" ON)
+    if(TALLY_ENABLE_${TYPE} AND TALLY_OPERATOR_${OPERATOR})
+      set(head "${type} tally_${operator}_${type}(const ${type} *items, int count)")
+      string(APPEND declarations "${head};\n")
+      string(APPEND definitions "${head} {\n  ${type} result = items[0];\n"
+        "  for (int i = 1; i < count; i++) result = ${combine_${operator}};\n  return result;\n}\n")
+    endif()
+  endforeach()
+endforeach()
+file(WRITE ${PROJECT_BINARY_DIR}/tally.h "${declarations}")
+file(WRITE ${PROJECT_BINARY_DIR}/tally.c "${definitions}")
+file(WRITE ${PROJECT_BINARY_DIR}/banner "${TALLY_BANNER}")
+
+add_library(tally ${PROJECT_BINARY_DIR}/tally.c)
+install(TARGETS tally EXPORT TallyConfig INCLUDES DESTINATION include)
+install(EXPORT TallyConfig DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Tally NAMESPACE Tally::)
+install(FILES ${PROJECT_BINARY_DIR}/tally.h DESTINATION include)
+install(FILES ${PROJECT_BINARY_DIR}/banner DESTINATION share/tally)
+install(DIRECTORY notes DESTINATION share/tally)
