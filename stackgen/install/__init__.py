@@ -1,7 +1,52 @@
 """Builds with the real tools, in a container or on this machine, and what came of them."""
 
+from stackgen.install.checks import Checks
 from stackgen.install.command import Command, Mount
+from stackgen.install.diagnosis import BuildError
+from stackgen.install.doctor import Finding, examine
 from stackgen.install.gpus import Gpus, find_gpus
+from stackgen.install.images import definitions
+from stackgen.install.installer import Installer, Settings
+from stackgen.install.progress import live_progress
+from stackgen.install.reports import junit_report, text_report
+from stackgen.install.results import Result, Status, keep_results
 from stackgen.install.runtimes import RUNTIMES, Runtime, open_runtime
+from stackgen.install.schedule import Watch, compare_tools, default_jobs, run_stack
+from stackgen.install.smoke import SmokeCase, SmokeResult, Verdict, run_smoke
+from stackgen.install.store import Installation, Store, build_store
+from stackgen.install.tools import make_installer
 
-__all__ = ["RUNTIMES", "Command", "Gpus", "Mount", "Runtime", "find_gpus", "open_runtime"]
+__all__ = [
+    "RUNTIMES",
+    "BuildError",
+    "Checks",
+    "Command",
+    "Finding",
+    "Gpus",
+    "Installation",
+    "Installer",
+    "Mount",
+    "Result",
+    "Runtime",
+    "Settings",
+    "SmokeCase",
+    "SmokeResult",
+    "Status",
+    "Store",
+    "Verdict",
+    "Watch",
+    "build_store",
+    "compare_tools",
+    "default_jobs",
+    "definitions",
+    "examine",
+    "find_gpus",
+    "junit_report",
+    "keep_results",
+    "live_progress",
+    "make_installer",
+    "open_runtime",
+    "run_smoke",
+    "run_stack",
+    "text_report",
+]

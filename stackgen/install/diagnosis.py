@@ -35,7 +35,7 @@ _HINTS = {
     r"Could not find a package configuration file|Could NOT find \w+ \(missing": (
         "CMake lacks a package: check the recipe's dependencies and the container's packages"
     ),
-    r"Killed signal terminated program|out of memory": "the compiler ran out of memory; lower --cores",
+    r"Killed signal terminated program|out of memory": "out of memory; lower --cores",
     r"No space left on device|Disk quota exceeded": "the disk is full",
 }
 

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import stat
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,11 +51,20 @@ def remove(folder: Path) -> None:
     shutil.rmtree(folder)
 
 
+def made(folder: Path) -> Path:
+    """Make `folder` if it is not there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def emptied(folder: Path) -> Path:
     """Make `folder` anew."""
-    remove(folder)
-    folder.mkdir(parents=True)
-    return folder
+    try:
+        remove(folder)
+    except PermissionError:
+        # Another admin's killed build may have left folders that only they can empty.
+        folder.rename(folder.with_name(f".{folder.name}.abandoned-{uuid.uuid4().hex[:8]}"))
+    return made(folder)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from stackgen.errors import InputError
 from stackgen.install.command import Mount
 from stackgen.install.files import replace_text
 from stackgen.model.fields import Tool
+from stackgen.paths import cache_dir
 
 FORMAT = 1
 _RECORD = "installation.json"
@@ -56,6 +57,8 @@ class Installation(Record):
     """The keys of all that it needs, directly or not."""
     roots: dict[str, Path] = {}
     """Where the tool found or put the dependencies that are no builds of ours, by name."""
+    build_modules: tuple[str, ...] = ()
+    """The modules that were loaded while it was built."""
     compilers: dict[str, str] = {}
     """`CC` and its kin, where the module does not bring the compiler that made it."""
 
@@ -127,3 +130,8 @@ class Store:
 
     def contents(self, key: str) -> Contents:
         return Contents.model_validate_json((self.folder(key) / "contents.json").read_bytes())
+
+
+def build_store() -> Store:
+    """The store of `stackgen build`. Its path in containers is plain, whatever the cache's is."""
+    return Store(cache_dir() / f"builds-v{FORMAT}", seen_at=Path("/stackgen"))

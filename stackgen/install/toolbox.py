@@ -52,7 +52,7 @@ def _install(runtime: Runtime, requirement: str, folder: Path, inside: Path) -> 
                     [
                         f"the image does not have {requirement}, and pip could not add it:",
                         *output.splitlines()[-8:],
-                        "put it in the image, or give the image python3-venv and this run a network",
+                        "put it in the image; or the image needs python3-venv, and pip a network",
                     ]
                 )
             )

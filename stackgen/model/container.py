@@ -10,7 +10,7 @@ _Place = Annotated[str, matching(r"[^\x00-\x1f-][^\x00-\x1f]*", "a path or an im
 
 
 class Container(Model):
-    """The container that builds run in. Give at most one of `debian`, `base`, `image` and `root`."""
+    """The container that builds run in. Give one of `debian`, `base`, `image` and `root`."""
 
     runtime: Literal["auto", "bubblewrap", "podman", "apptainer", "docker"] = "auto"
     """The runtime, unless `--runtime` names one. `auto` takes the first that works here."""
@@ -30,7 +30,7 @@ class Container(Model):
     """Where mmdebstrap gets packages, in place of Debian's own archive."""
     mounts: Many[_Place] = ()
     """Folders of this machine that builds see, read-only and at the same path."""
-    env: Table[Identifier, Scalar] = {}  # noqa: RUF012
+    env: Table[Identifier, Scalar] = {}
     """Variables that are set in the container, such as `MODULEPATH`."""
 
     @property

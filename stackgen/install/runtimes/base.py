@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Event
 from typing import ClassVar
 
+from stackgen.errors import UnavailableError
 from stackgen.install.command import Command
 from stackgen.install.processes import Launch, supervise
 
@@ -40,6 +41,15 @@ class Runtime(ABC):
         with tempfile.NamedTemporaryFile() as log:
             code = self.run(command, Path(log.name), timeout)
             return code, log.read().decode(errors="replace")
+
+    def check(self) -> None:
+        """Fail now, and as the machine's fault, if nothing can be run here."""
+        code, output = self.capture(Command(["bash", "-c", "true"]))
+        if code:
+            raise UnavailableError(
+                f"{self.name} cannot run bash:\n{output.strip()}\n"
+                "run `stackgen doctor`, or choose another --runtime"
+            )
 
     def interact(self, command: Command) -> int:
         """Run the command on the user's terminal."""

@@ -10,7 +10,9 @@ from stackgen.install.processes import Launch
 from stackgen.install.runtimes.sandbox import Request, Sandbox
 
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-_NOT_FROM_THE_IMAGE = [Path("/", name) for name in "dev home proc root run sys tmp".split()]
+_NOT_FROM_THE_IMAGE = [
+    Path("/", name) for name in ["dev", "home", "proc", "root", "run", "sys", "tmp"]
+]
 _NAME_SERVICE = (Path("/etc/resolv.conf"), Path("/etc/hosts"))
 
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from stackgen.errors import UnavailableError
 from stackgen.install import gpus
 from stackgen.install.command import PRIVATE, Command, Mount
 from stackgen.install.images import Image, ImageKind, Say
@@ -67,15 +66,6 @@ class Sandbox(Runtime):
 
     @abstractmethod
     def _translate(self, request: Request) -> Launch: ...
-
-    def check(self) -> None:
-        """Fail now, and as the machine's fault, if no container starts."""
-        code, output = self.capture(Command(["bash", "-c", "true"]))
-        if code:
-            raise UnavailableError(
-                f"{self.name} cannot run bash in {self.image.location}:\n{output.strip()}\n"
-                "run `stackgen doctor`, or choose another --runtime"
-            )
 
     @contextmanager
     def _launch(self, command: Command, interactive: bool) -> Iterator[Launch]:

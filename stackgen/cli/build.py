@@ -1,0 +1,234 @@
+"""`stackgen build`: builds and smoke-tests in a container."""
+
+import math
+import os
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stackgen.cli.options import (
+    format_option,
+    names_argument,
+    print_results,
+    project_option,
+    site_option,
+)
+from stackgen.errors import InputError, worst
+
+if TYPE_CHECKING:
+    from stackgen.install import Installer, Result
+    from stackgen.model import Site, Stack
+    from stackgen.model.container import Container
+    from stackgen.model.fields import Tool
+
+_COUNT = click.IntRange(min=1)
+
+
+@dataclass(frozen=True)
+class _Options:
+    names: tuple[str, ...]
+    tool: str
+    runtime: str | None
+    image: str | None
+    root: Path | None
+    gpu: bool
+    require_gpu: bool
+    smoke: bool
+    compare: bool
+    rebuild: bool
+    jobs: int | None
+    cores: int | None
+    timeout: float | None
+    shell: bool
+    definitions: Path | None
+    junit: Path | None
+    output_format: str
+    project: Path | None
+    site: str | None
+
+
+@click.command("build")
+@names_argument
+@click.option(
+    "--tool",
+    type=click.Choice(["easybuild", "spack", "both"]),
+    default="easybuild",
+    show_default=True,
+    help="The tool that builds. With both, the two installations are compared too.",
+)
+@click.option(
+    "--runtime",
+    type=click.Choice(["auto", "bubblewrap", "podman", "apptainer", "docker"]),
+    help="The container runtime; by default the site's, or the first that works here.",
+)
+@click.option("--image", metavar="NAME|FILE", help="A ready image, in place of the site's.")
+@click.option(
+    "--root",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="A ready system in a folder, in place of the site's image.",
+)
+@click.option("--gpu", is_flag=True, help="Give the smoke tests this machine's NVIDIA or AMD GPUs.")
+@click.option(
+    "--require-gpu",
+    is_flag=True,
+    help="As --gpu, and fail each test that is meant for a device and does not run on a GPU.",
+)
+@click.option("--smoke/--no-smoke", default=True, help="Whether to run the smoke tests.")
+@click.option(
+    "--compare/--no-compare",
+    default=True,
+    help="Whether a difference between the tools' headers or libraries fails the run.",
+)
+@click.option("--rebuild", is_flag=True, help="Build again, though nothing has changed.")
+@click.option(
+    "--jobs", "-j", type=_COUNT, metavar="N", help="Builds at a time; by default up to 4."
+)
+@click.option("--cores", type=_COUNT, metavar="N", help="Compiler processes for each build.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="SECONDS",
+    help="Stop each build that takes longer.",
+)
+@click.option(
+    "--shell",
+    is_flag=True,
+    help="Build nothing: open a shell in NAME's container, where its last failure is kept.",
+)
+@click.option(
+    "--definitions",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Build nothing: write the image's Containerfile and Apptainer definition to DIR.",
+)
+@click.option(
+    "--junit",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also write the results to FILE as JUnit XML.",
+)
+@format_option
+@project_option
+@site_option
+@click.pass_context
+def command(ctx: click.Context, /, **given: Any) -> None:
+    """Build with the real tools in a container, then compile and run each smoke test.
+
+    With no NAME, every build of the site is made. Sources are verified first, and the build has no
+    network. An unchanged build is reused. Exits 1 where a build, a smoke test or the comparison
+    fails, and 3 where a tool or a source could not be had.
+    """
+    from stackgen import install
+    from stackgen.loading import load
+
+    options = _Options(**given)
+    project = load(options.project, options.site)
+    container = _container(project.site, options)
+    if options.definitions:
+        _write_definitions(container, options.definitions)
+        return
+    stack = project.resolve(options.names)
+    tools = _tools(stack, project.names(options.names) if options.names else [], options)
+    if options.shell and (len(options.names) != 1 or len(tools) != 1):
+        raise InputError("--shell takes one NAME and one --tool")
+    if options.gpu and not install.find_gpus():
+        click.echo("warning: --gpu, and this machine has no NVIDIA or AMD GPU", err=True)
+
+    runtime = install.open_runtime(options.runtime, container, project.root, _say)
+    jobs = options.jobs or install.default_jobs()
+    # Twice a fair share, since builds spend much of their time in steps that use one core.
+    cpus = len(os.sched_getaffinity(0))
+    cores = options.cores or min(cpus, math.ceil(2 * cpus / jobs))
+    settings = install.Settings(cores=cores, timeout=options.timeout, rebuild=options.rebuild)
+    store = install.build_store()
+    installers = [install.make_installer(tool, stack, runtime, store, settings) for tool in tools]
+    if options.shell:
+        ctx.exit(_shell(installers[0], project.names(options.names)[0]))
+
+    checks = install.Checks(gpu=options.gpu, require_gpu=options.require_gpu, smoke=options.smoke)
+    with install.live_progress() as watch:
+        results = install.run_stack(installers, checks, jobs, watch)
+    if options.compare:
+        results = install.compare_tools(results, store)
+    install.keep_results(project, results)
+    _report(results, options)
+    ctx.exit(worst(result.exit_code for result in results))
+
+
+def _say(message: str) -> None:
+    if sys.stderr.isatty():
+        click.echo(message, err=True)
+
+
+def _container(site: "Site", options: _Options) -> "Container":
+    """The site's section, with the command line's image in place of its own."""
+    if options.image and options.root:
+        raise InputError("give --image or --root, not both")
+    given = options.root or options.image
+    if not given:
+        return site.container
+    local = os.path.exists(given)
+    key, value = (
+        "root" if os.path.isdir(given) else "image",
+        os.path.abspath(given) if local else given,
+    )
+    if str(value).startswith("-"):
+        raise InputError(f'"{value}" is not an image\'s name')
+    return site.container.model_copy(update={"base": None, "image": None, "root": None, key: value})
+
+
+def _write_definitions(container: "Container", folder: Path) -> None:
+    from stackgen.install import definitions
+
+    for name, text in definitions(container).items():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+        click.echo(folder / name)
+
+
+def _tools(stack: "Stack", named: list[str], options: _Options) -> "list[Tool]":
+    """The tools to run. Says what each skips, and refuses what was asked of one by name."""
+    from stackgen.model.fields import TOOLS
+    from stackgen.render import require_tool
+
+    tools = [tool for tool in TOOLS if options.tool in (tool, "both")]
+    if len(tools) == 1:
+        require_tool(stack, tools[0], named)
+    for tool in tools:
+        for build in stack.builds:
+            if reason := build.skipped.get(tool):
+                click.echo(f"notice: {tool} skips {build.spec}: {reason}", err=True)
+    return tools
+
+
+def _shell(installer: "Installer", name: str) -> int:
+    builds = [build for build in installer.builds if build.name == name]
+    return installer.shell(next((each for each in builds if not installer.find(each)), builds[0]))
+
+
+def _report(results: "list[Result]", options: _Options) -> None:
+    from stackgen.install import junit_report, text_report
+
+    def advice(result: "Result") -> str:
+        if not result.log:
+            return ""
+        words = ["stackgen", "build", result.build.name, "--tool", result.tool, "--shell"]
+        for flag in ("runtime", "image", "root", "project", "site"):
+            if value := getattr(options, flag):
+                words += [f"--{flag}", str(value)]
+        return f"shell: {shlex.join(words)}"
+
+    if options.output_format == "json":
+        print_results(result.as_json() for result in results)
+        if failed := [result for result in results if result.exit_code]:
+            click.echo(text_report(failed, advice), err=True)
+    else:
+        click.echo(text_report(results, advice))
+    if options.junit:
+        options.junit.parent.mkdir(parents=True, exist_ok=True)
+        options.junit.write_text(junit_report(results), encoding="utf-8")

@@ -1,0 +1,75 @@
+"""What came of each build."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from stackgen.errors import Exit
+from stackgen.install.smoke import SmokeResult, processor
+from stackgen.install.store import Installation
+from stackgen.loading import Project
+from stackgen.model.build import Build
+from stackgen.model.fields import Tool
+from stackgen.records import Kind, Records
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Result:
+    """One build with one tool."""
+
+    build: Build
+    tool: Tool
+    module: str
+    status: Status
+    reused: bool = False
+    smoke: tuple[SmokeResult, ...] = ()
+    installation: Installation | None = None
+    error: str = ""
+    """Why it failed or was skipped."""
+    log: Path | None = None
+    seconds: float = 0
+    differences: tuple[str, ...] = ()
+    """How its installation differs from the other tool's."""
+    unchecked: bool = False
+    """Whether a missing tool or the network, and no fault of the build's, kept it from running."""
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.unchecked:
+            return Exit.COULD_NOT_CHECK
+        return Exit.FAILED if self.status is Status.FAILED or self.differences else Exit.OK
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "package": self.build.name,
+            "version": str(self.build.version),
+            "spec": self.build.spec,
+            "tool": self.tool,
+            "module": self.module,
+            "reused": self.reused,
+            "status": self.status.value,
+            "smoke": [each.model_dump(mode="json") for each in self.smoke],
+            "differences": list(self.differences),
+            "error": self.error,
+            "log": self.log and str(self.log),
+            "seconds": self.seconds,
+        }
+
+
+def keep_results(project: Project, results: Iterable[Result], command: Kind = "build") -> None:
+    """Record the results for the catalogue. A build that could not be tried leaves no record."""
+    site = project.site_file.stem if project.site_file else "default"
+    records = Records()
+    for result in results:
+        if not result.unchecked:
+            devices = dict.fromkeys(each.device for each in result.smoke if each.device)
+            row = result.as_json() | {"site": site, "hardware": ", ".join(devices) or processor()}
+            package, key = result.build.package, f"{site} {result.tool} {result.build.spec}"
+            records.write(command, package.name, package.fingerprint, key, row)

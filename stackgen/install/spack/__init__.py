@@ -1,0 +1,1 @@
+"""Spack as an installer."""

@@ -1,0 +1,89 @@
+"""The configuration that points Spack at a store. A key that ends in `:` replaces other scopes'."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from stackgen.install.store import Record
+
+MODULE_SET = "stackgen"
+# RPATHs find the compiler's libraries, so users need no module for them.
+_NO_MODULE = re.compile(r".*-runtime|glibc|compiler-wrapper")
+_LIBRARY_PATHS = ["LIBRARY_PATH", "LD_LIBRARY_PATH"]
+
+
+class Node(Record):
+    """One concrete spec."""
+
+    name: str
+    version: str
+    hash: str
+    namespace: str
+    external: bool
+    loads: tuple[str, ...]
+    """The modules of the externals that it needs at run time."""
+
+    @property
+    def spec(self) -> str:
+        return f"{self.name}/{self.hash}"
+
+    @property
+    def has_module(self) -> bool:
+        return not (self.external or _NO_MODULE.fullmatch(self.name))
+
+    @property
+    def has_source(self) -> bool:
+        bundled = self.name.endswith("-runtime") or (self.name, self.version) == (
+            "compiler-wrapper",
+            "1.0",
+        )
+        return not (self.external or bundled)
+
+
+class Solution(Record):
+    """What Spack made of one build's spec."""
+
+    node: Node
+    prefix: Path
+    roots: dict[str, Path]
+    compilers: dict[str, str]
+    loaded: tuple[Node, ...]
+    """Its link and run dependencies, direct or not."""
+    needed: tuple[Node, ...]
+    """All of its dependencies."""
+
+
+def store_settings(tree: Path, indexes: Path) -> dict[str, Any]:
+    """The `config` section that every command of a run shares."""
+    projections = {"all": "{name}-{version}-{hash}"}
+    return {
+        "install_tree:": {"root": str(tree), "projections": projections},
+        "misc_cache": str(indexes),
+    }
+
+
+def module_settings(solution: Solution, names: Mapping[str, str], folder: Path) -> dict[str, Any]:
+    """The `modules` section for one build. `names` has the modules of our builds, by hash."""
+    nodes: Sequence[Node] = (solution.node, *solution.loaded)
+    projections = {node.spec: names[node.hash] for node in nodes if node.hash in names}
+    return {
+        # The installer would otherwise write into the site's own module tree.
+        "default": {"enable:": []},
+        "prefix_inspections": {
+            "./include": ["CPATH"],
+            "./lib": _LIBRARY_PATHS,
+            "./lib64": _LIBRARY_PATHS,
+        },
+        MODULE_SET: {
+            "roots": {"tcl": str(folder)},
+            "arch_folder": False,
+            "tcl": {
+                "hash_length": 0,
+                "projections": {**projections, "all": "{name}/{version}-{hash:7}"},
+                "exclude": [node.spec for node in solution.loaded if not node.has_module],
+                "all": {"autoload": "direct", "conflict": ["{name}"]},
+                **{node.spec: {"load": list(node.loads)} for node in nodes if node.loads},
+            },
+        },
+    }

@@ -1,0 +1,77 @@
+"""Questions that only Spack can answer. `spack python` runs this, so it must suit Python 3.6.
+
+The answer is one line of JSON after a marker, since Spack may print warnings around it.
+"""
+
+import json
+import sys
+from typing import Any
+
+MARKER = "stackgen-answer: "
+_VARIABLES = {"c": "CC", "cxx": "CXX", "fortran": "FC"}
+
+
+def about_itself() -> "dict[str, Any]":
+    """The package repositories, and what else a solve depends on."""
+    import spack.caches
+    import spack.config
+    import spack.repo
+    import spack.store
+
+    sections = ("packages", "compilers", "concretizer", "upstreams")
+    return {
+        "repos": {repo.namespace: repo.root for repo in spack.repo.PATH.repos},
+        "indexes": spack.caches.misc_cache_location(),
+        "install_tree": spack.store.parse_install_tree(spack.config.get("config"))[0],
+        "config": json.dumps([spack.config.get(name) for name in sections], default=str),
+    }
+
+
+def about_solution(texts: "list[str]") -> "dict[str, Any]":
+    """What the active environment made of each of its specs."""
+    import spack.environment
+    import spack.spec
+
+    solved = dict(spack.environment.active_environment().concretized_specs())
+    return {text: _describe(solved[spack.spec.Spec(text)]) for text in texts}
+
+
+def _describe(spec: Any) -> "dict[str, Any]":
+    loaded = list(spec.traverse(root=False, deptype=("link", "run")))
+    roots = {}
+    for edge in spec.edges_to_dependencies():
+        for name in (edge.spec.name, *edge.virtuals):
+            roots[name] = str(edge.spec.prefix)
+    return {
+        "node": _node(spec),
+        "prefix": str(spec.prefix),
+        "roots": roots,
+        "compilers": _compilers(spec),
+        "loaded": [_node(each) for each in loaded],
+        "needed": [_node(each) for each in spec.traverse(root=False)],
+    }
+
+
+def _node(spec: Any) -> "dict[str, Any]":
+    direct = spec.dependencies(deptype=("link", "run"))
+    return {
+        "name": spec.name,
+        "version": str(spec.version),
+        "hash": spec.dag_hash(),
+        "namespace": spec.namespace,
+        "external": spec.external,
+        "loads": [name for each in direct for name in each.external_modules or ()],
+    }
+
+
+def _compilers(spec: Any) -> "dict[str, str]":
+    found = {}
+    for edge in spec.edges_to_dependencies():
+        paths = (edge.spec.extra_attributes or {}).get("compilers", {})
+        for language in set(edge.virtuals) & set(paths):
+            found[_VARIABLES[language]] = paths[language]
+    return found
+
+
+if __name__ == "__main__":
+    print(MARKER + json.dumps(about_solution(sys.argv[1:]) if sys.argv[1:] else about_itself()))
