@@ -1,0 +1,82 @@
+"""`stackgen test`: the smoke tests of a deployed tree, again."""
+
+import textwrap
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stackgen.cli.deployed import (
+    RUNTIMES,
+    existing_tree,
+    one_tool_option,
+    prefix_option,
+    require_gpu_option,
+    say,
+    verdicts,
+)
+from stackgen.cli.options import (
+    format_option,
+    names_argument,
+    print_results,
+    print_table,
+    project_option,
+    site_option,
+)
+from stackgen.errors import InputError, worst
+
+if TYPE_CHECKING:
+    from stackgen.model import Tool
+
+
+@click.command("test")
+@names_argument
+@prefix_option
+@one_tool_option
+@click.option(
+    "--runtime",
+    type=click.Choice(RUNTIMES),
+    help="Where to test; by default on the system that each module was built on.",
+)
+@require_gpu_option
+@format_option
+@project_option
+@site_option
+@click.pass_context
+def command(
+    ctx: click.Context,
+    names: tuple[str, ...],
+    prefix: Path | None,
+    tool: "Tool | None",
+    runtime: str | None,
+    require_gpu: bool,
+    output_format: str,
+    project: Path | None,
+    site: str | None,
+) -> None:
+    """Run the smoke tests of the published modules again, as after a driver or OS update.
+
+    NAME is a package or a module. The tests are those that each module passed when it was
+    deployed, so no recipe is read. A test also fails if it gets less far than it did then.
+    """
+    from stackgen.deploy import retest
+    from stackgen.install import Status, live_progress
+
+    tree = existing_tree(prefix, project, site)
+    with live_progress() as watch:
+        results = retest(
+            tree, names, tool, runtime=runtime, require_gpu=require_gpu, watch=watch, say=say
+        )
+    if not results:
+        raise InputError(f"no module is published in {tree.root}, so there is nothing to test")
+    if output_format == "json":
+        print_results(each.as_json() for each in results)
+    else:
+        print_table([(r.status, r.entry.tool, r.entry.module, verdicts(r.smoke)) for r in results])
+        for each in filter(lambda each: each.error, results):
+            click.echo(f"\n{each.entry.module} with {each.entry.tool}:")
+            click.echo(textwrap.indent(each.error, "    "))
+        counts = Counter(each.status for each in results)
+        click.echo("\n" + ", ".join(f"{counts[status]} {status}" for status in Status))
+    ctx.exit(worst(each.exit_code for each in results))
