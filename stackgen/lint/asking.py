@@ -80,5 +80,5 @@ class Spack:
 
     def ask(self, environment: Path, specs: Sequence[str]) -> dict[str, Any]:
         """Solve the environment once, and return the URL, checksum and options of each spec."""
-        command = [self.command, "-e", environment, "python", _PROBES / "ask_spack.py"]
-        return _ask(command, {"specs": list(specs)})
+        probe = _PROBES / "ask_spack.py"
+        return _ask([self.command, "-e", environment, "python", probe], {"specs": list(specs)})

@@ -64,8 +64,7 @@ def _from_spack(stack: Stack, scratch: Path, findings: list[Finding]) -> Answers
     write_output(render(stack, ["spack"]).files, scratch, ("spack/",))
     specs = {build: spack_spec(build, stack) for build in stack.for_tool("spack")}
     try:
-        # By its full name: Spack passes over a repository that it cannot read, and takes its own.
-        spack.audit(scratch / "spack", [f"{site.spack.namespace}.{name}" for name in names])
+        spack.audit(scratch / "spack", names)
     except ToolError as error:
         findings.append(Finding("failure", Problem(f"spack audit:\n    {error}")))
     try:
@@ -73,6 +72,10 @@ def _from_spack(stack: Stack, scratch: Path, findings: list[Finding]) -> Answers
     except ToolError as error:
         findings.append(Finding("failure", Problem(f"spack concretize:\n    {error}")))
         return {}
+    for build, spec in specs.items():
+        # Spack passes over a repository that it cannot read, and takes its own package.
+        if (namespace := replies[spec]["namespace"]) != site.spack.namespace:
+            findings.append(_failure(build, f"Spack takes this package from {namespace}"))
     return {build: replies[spec] for build, spec in specs.items()}
 
 

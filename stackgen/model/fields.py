@@ -14,6 +14,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     GetPydanticSchema,
     WithJsonSchema,
     model_validator,
@@ -51,7 +52,6 @@ class Model(BaseModel):
         extra="forbid",
         populate_by_name=True,
         defer_build=True,
-        use_attribute_docstrings=True,
     )
 
     shorthand: ClassVar[str] = ""
@@ -69,6 +69,12 @@ class Model(BaseModel):
         if cls.shorthand:
             return {cls.shorthand: data}
         return {} if data == "" else data
+
+
+def empty(section: type[Model]) -> Any:
+    """The default of a section that is left out: one instance, made without building a schema."""
+    instance = section.model_construct()
+    return Field(default_factory=lambda: instance)
 
 
 def _parsed(kind: type[T], parse: Callable[[str], T], check: Callable[[T], T] | None = None) -> Any:

@@ -23,6 +23,7 @@ from stackgen.model.fields import (
     Tool,
     Url,
     VersionField,
+    empty,
     matching,
 )
 from stackgen.model.gpu import Platform
@@ -57,7 +58,7 @@ class Related(Conditional):
 
     def at(self, version: Version = _ANY_VERSION) -> Spec:
         """The spec, as it is for one version of the recipe."""
-        return Spec.parse(self.spec.at(version).plain)
+        return Spec.parse((self.spec.at(version) if self.in_step else self.spec).plain)
 
     @cached_property
     def name(self) -> str:
@@ -132,11 +133,11 @@ class Recipe(Model):
     """Builds to refuse."""
     build: BuildSettings
     """How it is built."""
-    sanity: Sanity = Sanity()
+    sanity: Sanity = empty(Sanity)
     """Checks that an installation is whole."""
     smoke: Table[ItemName, SmokeTest] = {}
     """Programs that use the installation."""
-    module: Module = Module()
+    module: Module = empty(Module)
     """The module's class, text and environment."""
     easybuild: EasyBuildRecipe | None = None
     """What only EasyBuild knows."""

@@ -1,14 +1,31 @@
 """JSON Schema for the files as people write them, with their shorthands."""
 
+import ast
+import inspect
+from itertools import pairwise
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from stackgen.model.fields import Model
+from stackgen.model.tools import EasyBuildDependency
 
 _SCALAR = {"type": ["string", "number", "boolean"]}
 _NOTHING = {"type": "null"}
+
+
+def descriptions(model: type[Model]) -> dict[str, str]:
+    """Each key's docstring. Pydantic could collect them, but would do so at every start."""
+    found = {}
+    for owner in reversed(model.__mro__[: model.__mro__.index(Model)]):
+        [definition] = ast.parse(inspect.getsource(owner)).body
+        assert isinstance(definition, ast.ClassDef)
+        for statements in pairwise(definition.body):
+            match statements:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = " ".join(text.split())
+    return {field.alias or name: found.get(name, "") for name, field in model.model_fields.items()}
 
 
 class _AsWritten(GenerateJsonSchema):
@@ -31,7 +48,9 @@ class _AsWritten(GenerateJsonSchema):
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         section = super().model_schema(schema)
-        if schema["cls"].shorthand:
+        for key, description in descriptions(schema["cls"]).items():
+            section["properties"][key]["description"] = description
+        if schema["cls"].shorthand or schema["cls"] is EasyBuildDependency:
             section["type"] = ["object", *_SCALAR["type"]]
             if schema["cls"].shorthand == "spec":
                 section["patternProperties"] = {"@": _NOTHING}

@@ -21,6 +21,7 @@ from stackgen.model.fields import (
     Scalar,
     Table,
     VersionField,
+    empty,
     matching,
 )
 from stackgen.model.machine import check_target
@@ -123,9 +124,9 @@ class BuildRequest(Model):
     """Build options, over the recipe's."""
     source: SourceOverride | None = None
     """Another source for this version."""
-    easybuild: EasyBuildBuild = EasyBuildBuild()
+    easybuild: EasyBuildBuild = empty(EasyBuildBuild)
     """What only EasyBuild knows."""
-    spack: SpackBuild = SpackBuild()
+    spack: SpackBuild = empty(SpackBuild)
     """What only Spack knows."""
 
 
@@ -144,9 +145,9 @@ class Site(Model):
     """The processor to build for, by its archspec name. Without it, the build machine's."""
     os: Annotated[str, matching(r"[\w.]+", "Spack's name for an OS, such as rhel9")] | None = None
     """What `os=` means in conditions."""
-    easybuild: EasyBuildSite = EasyBuildSite()
+    easybuild: EasyBuildSite = empty(EasyBuildSite)
     """How the site uses EasyBuild."""
-    spack: SpackSite = SpackSite()
+    spack: SpackSite = empty(SpackSite)
     """How the site uses Spack."""
     provided: Table[Key, Cases[Provided]] = {}
     """What stackgen does not build, by name; a list where there are several versions."""
@@ -154,11 +155,11 @@ class Site(Model):
     """Provided software that every build depends on, such as `binutils`."""
     builds: Many[BuildRequest]
     """The builds that the site wants. Their dependencies are built too."""
-    container: Container = Container()
+    container: Container = empty(Container)
     """The container that builds run in."""
-    deploy: Deploy = Deploy()
+    deploy: Deploy = empty(Deploy)
     """How modules are published."""
-    slurm: Slurm = Slurm()
+    slurm: Slurm = empty(Slurm)
     """How builds are handed to Slurm."""
 
     @field_validator("compiler")

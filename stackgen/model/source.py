@@ -20,6 +20,7 @@ from stackgen.model.fields import (
     Url,
     UrlPattern,
     VersionField,
+    empty,
 )
 
 
@@ -116,7 +117,7 @@ class Release(SourceOverride):
     """Take this version where a build names none."""
     deprecated: bool = False
     """Take this version only by name."""
-    labels: Labels = Labels()
+    labels: Labels = empty(Labels)
     """A label of its own for either tool."""
 
 

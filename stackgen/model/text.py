@@ -18,6 +18,7 @@ LIBDIR = "lib"
 """What `{libdir}` stands for: EasyBuild insists on it, so Spack is told the same."""
 
 _TOKEN = re.compile(r"\$\{[^{}]*\}|\{\{|\}\}|\{([A-Za-z0-9_][A-Za-z0-9_.+-]*)\}")
+_BRACE = re.compile(r"\$\{[^{}]*\}|[{}]")
 _VERSION_PARTS: dict[str, Callable[[str], str]] = {
     "": str,
     "major": lambda text: "".join(text.split(".")[:1]),
@@ -117,7 +118,7 @@ class Text:
 
     def fill(self, lookup: Callable[[Placeholder], "Part | Text"]) -> "Text":
         """Replace each placeholder; `lookup` returns the placeholder itself to keep it."""
-        if not self.placeholders:
+        if len(self.parts) == 1 and type(self.parts[0]) is str:
             return self
         return Text.of(*(part if isinstance(part, str) else lookup(part) for part in self.parts))
 
@@ -141,18 +142,20 @@ class Text:
 
     def __str__(self) -> str:
         """A spelling that `parse` reads back."""
-        return "".join(escape(part) if isinstance(part, str) else str(part) for part in self.parts)
+        opened = 0
+
+        def double(token: re.Match[str]) -> str:
+            nonlocal opened
+            if token[0] == "{" or (token[0] == "}" and opened):
+                opened += 1 if token[0] == "{" else -1
+                return token[0] * 2
+            return token[0]
+
+        return "".join(
+            _BRACE.sub(double, part) if isinstance(part, str) else str(part) for part in self.parts
+        )
 
 
 def escape(literal: str) -> str:
     """Spell literal text so that nothing in it is taken for a placeholder."""
-    opened = 0
-
-    def double(token: re.Match[str]) -> str:
-        nonlocal opened
-        if token[0] == "{" or (token[0] == "}" and opened):
-            opened += 1 if token[0] == "{" else -1
-            return token[0] * 2
-        return token[0]
-
-    return re.sub(r"\$\{[^{}]*\}|[{}]", double, literal)
+    return str(Text.of(literal))

@@ -36,7 +36,7 @@ class Variant(Conditional):
     """The values to choose from, or `any`. Leave it out for an on/off variant."""
     multi: bool = False
     """Whether several values can be chosen at once."""
-    default: Many[VariantValue] | bool
+    default: Many[VariantValue] | bool = False
     """What a build gets unless it asks: off, or no values, where it is left out."""
 
     @model_validator(mode="before")
@@ -108,14 +108,18 @@ def _as_table(value: object) -> object:
     return value
 
 
+_LookUp = dict[Architecture, Cases[ArchitectureName]]
+_Architectures = Annotated[
+    _LookUp, BeforeValidator(_as_table, json_schema_input_type=_LookUp | Many[Architecture])
+]
+
+
 class GpuSupport(Conditional):
     """The architectures of one platform that a package can be built for."""
 
     takes: Literal["one", "many"] = "many"
     """Whether one build serves one architecture or several."""
-    architectures: (
-        Annotated[dict[Architecture, Cases[ArchitectureName]], BeforeValidator(_as_table)] | None
-    ) = None
+    architectures: _Architectures | None = None
     """A list, or a look-up of the package's own names. By default, all that stackgen knows."""
 
     def supported(self, platform: Platform) -> tuple[GpuArch, ...]:

@@ -69,6 +69,7 @@ def main(scratch: str) -> None:
     if LooseVersion(str(version.VERSION)) < "5":
         sys.exit(f"this is EasyBuild {version.VERSION}; the easyconfigs need 5")
     arguments = [
+        "--allow-use-as-root-and-accept-consequences",  # nothing is installed here
         "--local-var-naming-check=error",
         "--robot=" + request["robot"],
         "--sourcepath=" + os.path.join(scratch, "sources"),

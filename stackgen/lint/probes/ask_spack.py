@@ -32,6 +32,7 @@ def examine(spec: Any) -> Answer:
     for edge in spec.edges_to_dependencies():
         prefixes.update(dict.fromkeys(edge.virtuals, str(edge.spec.prefix)))
     return {
+        "namespace": spec.namespace,
         "url": fetcher.url,
         "sha256": getattr(fetcher, "digest", None),
         "options": [str(option) for option in options(package) if option],

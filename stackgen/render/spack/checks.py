@@ -98,7 +98,10 @@ def _smoke(spelling: Spelling, name: str, test: SmokeTest) -> Iterator[Statement
         yield 'cmake = self.spec["cmake"].command'
         if test.options:
             yield from OptionCode(spelling, "cmake", defines=False).statements(test.options)
-        steps += [f"cmake(project{', *args' if test.options else ''})", 'cmake("--build", ".")']
+        more = ["*args"] if test.options else []
+        # Spack 0.23 does not put the package under test in CMake's search path.
+        steps.append(call("cmake", "project", 'f"-DCMAKE_PREFIX_PATH={self.prefix}"', *more))
+        steps.append('cmake("--build", ".")')
     if test.run:
         yield 'sh = which("sh", required=True)'
         run = call(

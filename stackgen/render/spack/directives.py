@@ -67,12 +67,15 @@ def _choices(variant: Variant) -> dict[str, Code | None]:
 def _architectures(spelling: Spelling, platform: Platform) -> Iterator[Statement]:
     recipe, support = spelling.recipe, spelling.recipe.gpus[platform]
     variant = ARCH_VARIANT[platform]
-    values = [string(each.spack) for each in support.architectures or ()]
-    if support.architectures is None:
-        used = {each for build in spelling.builds for each in build.gpus}
+    values = listed = [string(each.spack) for each in support.architectures or ()]
+    known_to_spack = "{}.{}".format(*GPU_CLASSES[platform])
+    # The base class's own directives name its architectures, so all must stay valid values.
+    is_mixed_in = platform in gpu_bases(recipe)
+    if support.architectures is None or is_mixed_in:
+        used = support.architectures or {each for b in spelling.builds for each in b.gpus}
         newer = sorted(a for a in used if a.platform == platform and not is_known_to_every_spack(a))
-        values = ["*{}.{}".format(*GPU_CLASSES[platform]), *(string(a.spack) for a in newer)]
-    inherited = platform in gpu_bases(recipe) and support.architectures is None and len(values) == 1
+        values = [f"*{known_to_spack}", *(string(each.spack) for each in newer)]
+    inherited = is_mixed_in and len(values) == 1
     choices: dict[str, Code | None] = {"values": call("any_combination_of", *values)}
     if support.takes == "one":
         choices = {"default": '"none"', "values": Group("(", ['"none"', *values], ")")}
@@ -88,6 +91,10 @@ def _architectures(spelling: Spelling, platform: Platform) -> Iterator[Statement
     if support.when:
         message = string(f"Choose a value for {variant}")
         yield call("conflicts", f'"{variant}=none"', when=spelling.when(support.when), msg=message)
+    if listed and is_mixed_in:
+        refusal = call("conflicts", f'f"{variant}={{arch}}"', msg='"This GPU is not supported"')
+        unlisted = Block(Group("if arch not in (", listed, ")"), [refusal])
+        yield Block(f"for arch in {known_to_spack}", [unlisted])
     for architecture in support.architectures or ():
         if lacking := _versions_without(recipe, architecture):
             when = string(f"@{covering(recipe, lacking)}")
@@ -103,12 +110,14 @@ def dependencies(spelling: Spelling) -> Iterator[Statement]:
     for language in recipe.compiled_languages:
         yield f'depends_on("{language}", type="build")'
     listed = list(recipe.dependencies)
-    if not recipe.is_native:
+    adds = not recipe.spack or recipe.spack.defaults
+    if adds and not recipe.is_native:
         listed += [each for each in site.dependencies if each.name != recipe.key]
     has_cmake = recipe.build.system == "cmake" or any(each.name == "cmake" for each in listed)
     if not has_cmake and any(test.cmake for test in recipe.smoke.values()):
         listed.append(Dependency(spec="cmake", type="build"))
-    if recipe.build.system == "python" and all(each.name != "py-setuptools" for each in listed):
+    has_setuptools = any(each.name == "py-setuptools" for each in listed)
+    if adds and recipe.build.system == "python" and not has_setuptools:
         listed.append(Dependency(spec="py-setuptools", type="build"))
     for dependency in listed:
         if not is_left_out(spelling, dependency):

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from stackgen.model import arguments
-from stackgen.model.gpu import PLATFORM_OF_VARIANT
+from stackgen.model.gpu import PLATFORM_OF_VARIANT, known_architectures
 from stackgen.model.options import OptionCase, System
 from stackgen.model.spec import ALWAYS, Spec, spell_variant
 from stackgen.model.text import Text
-from stackgen.model.versions import Version
 from stackgen.render.spack.spelling import Spelling, covering, grouped
 from stackgen.render.spack.syntax import (
     Block,
@@ -105,14 +105,18 @@ class OptionCode:
     def _words(self, variant: str) -> Iterator[tuple[str, str, str]]:
         """Each value with the package's word for it, and the versions where that is the word."""
         recipe = self.recipe
-        tables: dict[Version, dict[str, str]] = {
-            version: dict(arguments.words(recipe, variant, version)) for version in recipe.versions
-        }
-        for each in dict.fromkeys(each for table in tables.values() for each in table):
-            groups = grouped(tables, lambda version: tables[version].get(each))  # noqa: B023
+        if variant not in PLATFORM_OF_VARIANT:
+            yield from ((each, each, "") for each in recipe.variants[variant].values or ())
+            return
+        platform = PLATFORM_OF_VARIANT[variant]
+        if recipe.gpus[platform].architectures is None:
+            yield from ((each.spack, each.spack, "") for each in known_architectures(platform))
+        for each in recipe.gpus[platform].architectures or ():
+            groups = grouped(recipe.versions, partial(arguments.architecture_word, recipe, each))
             for word, versions in groups.items():
                 if word:
-                    yield each, word, f"@{covering(recipe, versions)}" if len(groups) > 1 else ""
+                    when = f"@{covering(recipe, versions)}" if len(groups) > 1 else ""
+                    yield each.spack, word, when
 
     def _each(self, name: Text, case: OptionCase, variant: str) -> Iterator[_Argument | Block]:
         for each, word, versions in self._words(variant):

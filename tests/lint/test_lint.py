@@ -1,0 +1,116 @@
+import json
+import sys
+
+import pytest
+
+from tests.support.tools import provided_here, run_offline
+
+A, B = "a" * 64, "b" * 64
+
+
+def pinned(url, sha256):
+    return f"versions:\n  1.0: {{url: '{url}', sha256: {sha256}}}\n"
+
+
+def findings(workspace, *arguments):
+    done = workspace.run("lint", "--format", "json", *arguments)
+    return done.exit_code, json.loads(done.stdout)["results"]
+
+
+@pytest.mark.parametrize(
+    ("url", "sha256", "code"), [("one", A, 0), ("two", B, 0), ("two", A, 1), ("one", B, 1)]
+)
+def test_urls_and_checksums_must_pair_up(workspace, url, sha256, code):
+    workspace.recipe("a", pinned("https://example.org/one.tar.gz", A))
+    workspace.recipe("b", pinned(f"https://example.org/{url}.tar.gz", sha256))
+    done = workspace.run("lint")
+    assert done.exit_code == code
+    assert not code or ("a/recipe.yaml" in done.stdout and "b/recipe.yaml:" in done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("versions: {1.0: }", "no checksum"),
+        (pinned("ftp://example.org/a.tar.gz", A), "FTP"),
+        (pinned("https://example.org/download", A), "not unpacked"),
+        (pinned("https://example.org/a.zip", A) + "license: Apache 2", "Apache 2"),
+        (pinned("https://example.org/a.zip", A) + "variants: {idle: }", "changes nothing"),
+    ],
+)
+def test_a_warning_fails_only_when_strict(workspace, text, message):
+    workspace.recipe(text=text)
+    code, [finding] = findings(workspace)
+    assert (code, finding["level"]) == (0, "warning")
+    assert message in finding["message"]
+    assert finding["line"] > 1
+    assert findings(workspace, "--strict")[0] == 1
+
+
+def native(workspace, env, *arguments, check):
+    command = [sys.executable, "-m", "stackgen", "lint", "--native", "--project", workspace.root]
+    return run_offline([*command, *arguments], env, check)
+
+
+def test_easybuild_finds_an_unknown_parameter_and_a_missing_dependency(workspace, real_easybuild):
+    workspace.recipe("a", "easybuild: {parameters: {colour: red}}")
+    workspace.recipe("b", "dependencies: [zlib]")
+    workspace.site("a", "b", text="provided: {zlib: {easybuild: zlib/0.0.1}}")
+    report = native(workspace, real_easybuild.env, check=False)
+    assert "colour" in report
+    assert "Missing dependencies: zlib/0.0.1" in report
+    assert "unchecked: there is no Spack" in report
+
+
+EVERY_KIND = """
+source:
+  url: "https://example.org/{version.major_minor}/p-{version.underscored}.tar.gz"
+versions:
+  2.01.0: {sha256: %s, labels: {spack: 7.0, easybuild: 3.4.1}}
+  1.9.0: {sha256: %s, url: "https://example.org/get?a=%%2F&file=old.zip"}
+variants:
+  shared: {default: true}
+  extras: {values: [b, a], multi: true}
+  mode: {values: [x, y], default: x, when: "@2:"}
+gpus:
+  rocm:
+    architectures: {gfx942: MI300, "gfx90a:xnack+": MI250X}
+dependencies:
+  - core-lib@{version}
+build:
+  system: %s
+  options:
+    shared: {variant: shared}
+    feature: {variant: shared, on: enabled, off: disabled}
+    extras: {variant: extras}
+    mode: {variant: mode}
+    with-{value}: {each: extras}
+    cards: {variant: amdgpu_target, separator: " "}
+    tests: {follows: tests}
+    where: "{core-lib.prefix}/x {prefix} {source} {env.HOME} {version.minor} {core-lib.version}"
+    kind:
+      - {value: old, when: "@:1 ^core-lib@1"}
+      - {value: "it's \\"new\\" 9%%(name)s ${A}"}
+"""
+
+
+def test_the_tools_agree_on_every_kind_of_option_and_not_on_an_override(
+    workspace, real_easybuild, real_spack
+):
+    versions = f"versions: {{2.01.0: {{sha256: {'1' * 64}}}, 1.9.0: {{sha256: {'2' * 64}}}}}"
+    workspace.recipe("core-lib", versions)
+    systems = ["cmake", "autotools", "meson", "make"]
+    for system in systems:
+        text = EVERY_KIND % (A, B, system)
+        workspace.recipe(f"7-{system}", text)
+    provided = provided_here("gcc", "cmake", "gmake", "meson", "ninja", "pkgconf")
+    builds = [f"7-{s}{spec}" for s in systems for spec in (" extras=b,a", "@1.9.0 ~shared")]
+    odd = {"spec": "7-cmake mode=y", "easybuild": {"parameters": {"configopts": "-Dodd=1"}}}
+    site = f"gpus: [gfx942, 'gfx90a:xnack+']\nspack: {{version: {real_spack.series}}}\n"
+    workspace.site(*builds, odd, text=f"{site}provided: {json.dumps(provided)}")
+    report = native(workspace, real_easybuild.env | real_spack.env, "--format", "json", check=False)
+    messages = [finding["message"] for finding in json.loads(report)["results"]]
+    assert messages[0] == "7-cmake/3.4.1-mode-y: only EasyBuild passes -Dodd=1", messages
+    assert [text.partition(" passes")[0] for text in messages[1:]] == [
+        "7-cmake/3.4.1-mode-y: only Spack"
+    ]

@@ -1,0 +1,126 @@
+"""`stackgen render`, and what it does to a folder."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from stackgen.render import write_output
+
+GOLDEN = Path(__file__).with_name("golden")
+TALLY = Path(__file__).parent.parent / "data" / "tally" / "recipe"
+
+
+def tree(folder):
+    return {str(p.relative_to(folder)): p.is_file() and p.read_bytes() for p in folder.rglob("*")}
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def rendered(workspace, out):
+    workspace.recipe("A")
+    workspace.recipe("B")
+    workspace.site("a", "b")
+    assert workspace.run("render", "--out", out).exit_code == 0
+    return tree(out)
+
+
+def test_the_golden_files(workspace, out):
+    """With STACKGEN_UPDATE_GOLDEN=1, this rewrites them."""
+    (workspace.root / "recipes" / "tally").symlink_to(TALLY)
+    workspace.site("tally types=int,double", text="compiler: gcc@14.3.0\ntarget: zen3")
+    workspace.run("render", "--out", out)
+    files = [*out.rglob("*.eb"), *out.rglob("*.py"), *out.rglob("*.yaml")]
+    for file in files if os.environ.get("STACKGEN_UPDATE_GOLDEN") else ():
+        (GOLDEN / file.name).write_bytes(file.read_bytes())
+    assert {file.name: file.read_text() for file in files} == {
+        file.name: file.read_text() for file in GOLDEN.iterdir()
+    }
+
+
+def test_output_is_the_same_in_any_process_and_locale(tmp_path):
+    for seed, locale in (("1", "C.UTF-8"), ("2", "POSIX")):
+        env = os.environ | {"PYTHONHASHSEED": seed, "LC_ALL": locale, "PYTHONUTF8": "0"}
+        command = [sys.executable, "-m", "stackgen", "render", "--site", "lumi", "--out", seed]
+        subprocess.run(command, cwd=tmp_path, env=env, check=True, capture_output=True)
+    assert tree(tmp_path / "1") == tree(tmp_path / "2")
+
+
+def test_check_writes_nothing_and_names_each_difference(workspace, out, rendered):
+    assert workspace.run("render", "--out", out, "--check").exit_code == 0
+    workspace.recipe("A", "versions: {2.0: }")
+    done = workspace.run("render", "--out", out, "--check")
+    assert done.exit_code == 1
+    for line in (
+        "missing: {}/a/A/A-2.0.eb",
+        "stale: {}/a/A/A-1.0.eb",
+        "differs: {}/easystack.yaml",
+    ):
+        assert line.format(out / "easybuild") in done.stdout
+    assert tree(out) == rendered
+
+
+def test_stale_files_go_and_other_peoples_stay(workspace, out, rendered):
+    (out / "easybuild/a/A/mine.eb").write_text("mine")
+    workspace.site()
+    workspace.run("render", "--out", out)
+    assert [file.name for file in out.rglob("*.eb")] == ["mine.eb"]
+    assert not (out / "easybuild/b").exists()
+
+
+def test_a_stale_file_that_was_edited_is_kept(workspace, out, rendered):
+    (out / "easybuild/b/B/B-1.0.eb").write_text("edited")
+    workspace.site("a")
+    assert "B-1.0.eb is stale" in workspace.run("render", "--out", out).stderr
+    assert (out / "easybuild/b/B/B-1.0.eb").read_text() == "edited"
+
+
+def test_a_file_in_the_way_stops_the_run(workspace, out, rendered):
+    (out / "easybuild/a/A/A-2.0.eb").write_text("mine")
+    before = tree(out)
+    workspace.recipe("A", "versions: {2.0: }")
+    done = workspace.run("render", "--out", out)
+    assert (done.exit_code, tree(out)) == (2, before)
+    assert "did not write this file" in done.stderr
+
+
+@pytest.mark.parametrize("more", [["a"], ["--tool", "spack"]])
+def test_rendering_a_part_leaves_the_rest(workspace, out, rendered, more):
+    assert workspace.run("render", "--out", out, *more).exit_code == 0
+    assert tree(out) == rendered
+
+
+@pytest.mark.parametrize("failing", range(6))
+def test_a_failure_at_any_step_leaves_the_previous_output(out, monkeypatch, failing):
+    write_output({"x/changed": b"old", "y/stale": b"old"}, out)
+    before, steps, rename = tree(out), iter(range(99)), os.rename
+
+    def unreliable(source, target):
+        if next(steps) == failing:
+            raise OSError("no space left")
+        rename(source, target)
+
+    monkeypatch.setattr(os, "rename", unreliable)
+    with pytest.raises(OSError, match="no space"):
+        write_output({"x/changed": b"new", "z/added": b"new"}, out)
+    assert tree(out) == before
+
+
+def test_a_native_recipe_is_skipped_by_the_other_tool_unless_asked_for(workspace, out):
+    workspace.recipe("Tools", "build: native\neasybuild: {easyblock: Bundle}")
+    workspace.recipe("user", "dependencies: [tools]")
+    workspace.site("user")
+    done = workspace.run("render", "--out", out)
+    assert done.exit_code == 0
+    assert "Spack: skipped tools" in done.stderr
+    assert "Spack: skipped user@1.0: it needs tools" in done.stderr
+    easyconfig = (out / "easybuild/t/Tools/Tools-1.0.eb").read_text()
+    assert "'Bundle'" in easyconfig
+    assert "sanity" not in easyconfig
+    assert workspace.run("render", "tools", "--tool", "spack", "--out", out).exit_code == 2
