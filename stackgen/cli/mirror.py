@@ -73,6 +73,7 @@ def command(
     if output_format == "text" and code is Exit.OK:
         folder = shlex.quote(str(out.absolute()))
         click.echo(f"\nFor stackgen:   export STACKGEN_MIRROR={folder}")
-        click.echo(f"For EasyBuild:  export EASYBUILD_SOURCEPATH={folder}")
+        # EasyBuild writes to its first source path, and the mirror may be read-only.
+        click.echo(f"For EasyBuild:  export EASYBUILD_SOURCEPATH=$HOME/sources:{folder}")
         click.echo(f"For Spack:      spack mirror add stackgen {folder}")
     ctx.exit(code)

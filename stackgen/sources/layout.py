@@ -5,8 +5,9 @@ import posixpath
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from stackgen.model.origin import Origin
 from stackgen.sources.refs import SourceRef
-from stackgen.sources.urls import archive_extension, names_an_archive
+from stackgen.sources.urls import archive_extension
 
 
 def mirror_from_environment() -> str:
@@ -38,7 +39,7 @@ def spack_places(ref: SourceRef, alias: str = "") -> list[str]:
         return [f"{stem}.tar.gz"]
     # Spack leaves the extension off a file that it is told not to unpack.
     extension = archive_extension(ref.url)
-    unpacked = extension and extension != "whl" and names_an_archive(ref.url)
+    unpacked = extension and Origin(ref.url).extension
     return [f"{stem}.{extension}"] * bool(extension) + [stem] * (not unpacked)
 
 

@@ -1,0 +1,122 @@
+"""Real EasyBuild and real Spack install from a mirror, with no network and upstream gone."""
+
+import shutil
+
+import pytest
+
+from tests.support.archives import make_archive, sha256
+from tests.support.git import Repository
+from tests.support.server import Server
+
+pytestmark = pytest.mark.long
+
+PATCH = b"--- a/include/a.h\n+++ b/include/a.h\n@@ -1 +1 @@\n-alpha\n+alpha, patched\n"
+INSTALLED = {
+    "alpha": {"a.h": "alpha, patched\n", "data/d.h": "data\n", "vendored/v.h": "vendored\n"},
+    "beta": {"a.h": "beta\n"},
+    "pinned": {"a.h": "tagged\n", "sub/s.h": "submodule\n"},
+    "tip": {"a.h": "newest\n"},
+    "moved": {"a.h": "the version's own URL\n"},
+}
+
+
+def headers(project, name, **keys):
+    build = {"system": "copy", "copy": "include"}
+    project.recipe(name, build=build, sanity={"files": ["include/a.h"]}, **keys)
+
+
+def header_archive(text, **options):
+    return make_archive({"README": "", "include/a.h": text}, **options)
+
+
+def add_archives(project, server, upstream):
+    """Two downloads of one name; one has a patch, an extra archive and an extra repository."""
+    alpha, beta = (header_archive(f"{name}\n", root=name) for name in ("alpha", "beta"))
+    data, vendored = make_archive({"d.h": "data\n"}, "data", "zip"), Repository(upstream / "v.git")
+    commit = vendored.commit({"v.h": "vendored\n"})
+    data_url = server.serve("/data.zip", data)
+    headers(
+        project,
+        "Alpha",
+        url=server.serve("/alpha/rocm-4.5.2.tar.gz", alpha),
+        pinned=alpha,
+        patches=[{"url": server.serve("/fix.patch", PATCH), "sha256": sha256(PATCH)}],
+        extra_sources={
+            "data": {"url": data_url, "sha256": sha256(data), "path": "include/data"},
+            "vendored": {"git": vendored.url, "commit": commit, "path": "include/vendored"},
+        },
+    )
+    headers(project, "beta", url=server.serve("/beta/rocm-4.5.2.tar.gz", beta), pinned=beta)
+
+
+def add_repositories(project, upstream):
+    main, sub = Repository(upstream / "main.git"), Repository(upstream / "sub.git")
+    sub.commit({"s.h": "submodule\n"})
+    main.add_submodule(sub, "include/sub")
+    release = {
+        "tag": "v1",
+        "commit": main.commit({"README": "", "include/a.h": "tagged\n"}, tag="v1"),
+    }
+    main.commit({"include/a.h": "newest\n"})
+    headers(
+        project, "pinned", source={"git": main.url, "submodules": True}, versions={"1": release}
+    )
+    headers(project, "tip", source={"git": main.url}, versions={"main": {"branch": "main"}})
+
+
+def add_override(project, folder):
+    """A version with a URL of its own, where the pattern leads to another archive."""
+    folder.mkdir()
+    own, decoy = header_archive(INSTALLED["moved"]["a.h"]), header_archive("the pattern\n")
+    for name, archive in {"old.tgz": own, "moved-1.9.tar.gz": decoy}.items():
+        (folder / name).write_bytes(archive)
+    versions = {
+        "2.0": {"sha256": sha256(decoy)},
+        "1.9": {"sha256": sha256(own), "url": (folder / "old.tgz").as_uri()},
+    }
+    headers(project, "moved", url=folder.as_uri() + "/moved-{version}.tar.gz", versions=versions)
+    return versions["1.9"]["url"]
+
+
+@pytest.fixture
+def prepare(project, tmp_path):
+    """Render a stack, and mirror all of it but `moved`, which the tools must fetch themselves."""
+
+    def prepare(**site):
+        upstream, mirror, out = (tmp_path / name for name in ("upstream", "mirror", "out"))
+        with Server() as server:
+            add_archives(project, server, upstream)
+            add_repositories(project, upstream)
+            own_url = add_override(project, tmp_path / "downloads")
+            project.site("alpha", "beta", "pinned", "tip@main", "moved@1.9", **site)
+            done = project.run("mirror", "alpha", "beta", "pinned", "tip", "--out", mirror)
+            assert done.exit_code == 0, done.output
+        rows = project.results("verify", "moved")[1]
+        assert [row["url"] for row in rows if row["status"] == "ok"] == [own_url]
+        done = project.run("render", "--out", out)
+        assert done.exit_code == 0, done.output
+        shutil.rmtree(upstream)
+        shutil.rmtree(tmp_path / "cache")
+        return mirror, out
+
+    return prepare
+
+
+def installed(include):
+    return {str(path.relative_to(include)): path.read_text() for path in include.rglob("*.h")}
+
+
+def test_easybuild_installs_from_the_mirror(prepare, real_easybuild, tmp_path):
+    mirror, out = prepare()
+    real_easybuild(f"--sourcepath={tmp_path / 'writable'}:{mirror}", *out.rglob("*.eb"))
+    folders = real_easybuild.prefix.glob("software/*/*/include")
+    assert {folder.parts[-3].lower(): installed(folder) for folder in folders} == INSTALLED
+
+
+def test_spack_installs_from_the_mirror(prepare, real_spack, tmp_path):
+    mirror, out = prepare(spack={"version": real_spack.series})
+    real_spack("-e", out / "spack", "mirror", "add", "ours", mirror)
+    real_spack("-e", out / "spack", "install")
+    folders = (path.parent / "include" for path in (tmp_path / "spack-store").rglob(".spack"))
+    found = {folder.parent.name.partition("-")[0]: installed(folder) for folder in folders}
+    assert {name: found.get(name) for name in INSTALLED} == INSTALLED
