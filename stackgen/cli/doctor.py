@@ -34,7 +34,7 @@ def command(ctx: click.Context, output_format: str, project: Path | None, site: 
     if output_format == "json":
         print_results(map(asdict, findings))
     else:
-        rows = []
+        rows: list[tuple[str, ...]] = []
         for each in findings:
             rows.append((each.status, each.name, each.detail))
             rows += [("", "", f"-> {each.remedy}")] if each.remedy else []

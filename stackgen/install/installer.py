@@ -179,7 +179,8 @@ class Installer(ABC):
         return Command(
             shell.script(*lines, module_path=_module_path(job.needs)),
             cwd=store.inside(job.work),
-            env={"TMPDIR": str(store.inside(job.work / "tmp"))},
+            # Both tools are Python, which would hold back what the progress display reads.
+            env={"TMPDIR": str(store.inside(job.work / "tmp")), "PYTHONUNBUFFERED": "1"},
             mounts=[
                 *map(store.mount, (store.installations, self.sources)),
                 *(store.mount(folder, writable=True) for folder in (job.folder, job.work)),

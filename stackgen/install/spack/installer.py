@@ -180,7 +180,7 @@ class SpackInstaller(Installer):
         # An installation of an older recipe satisfies the same spec, so ours are never reused.
         ours = sorted({each.recipe.name_in("spack") for each in self.stack.packages.values()})
         reuse = {"roots": False, "exclude": ours} if self.settings.site_config else False
-        adapted = environment | {
+        adapted: dict[str, Any] = environment | {
             "specs": specs,
             "view": False,
             "concretizer": {**environment.get("concretizer", {}), "reuse": reuse},
