@@ -2,6 +2,7 @@
 
 from stackgen.importing.discovery import find_files
 from stackgen.importing.listing import Listing, conflicting_pins, lint_paths, list_sources
+from stackgen.importing.project import Outcome, import_paths
 from stackgen.importing.report import FileReport, ListedSource, Note
 
 __all__ = [
@@ -9,8 +10,10 @@ __all__ = [
     "ListedSource",
     "Listing",
     "Note",
+    "Outcome",
     "conflicting_pins",
     "find_files",
+    "import_paths",
     "lint_paths",
     "list_sources",
 ]

@@ -2,8 +2,9 @@
 
 import ast
 import re
+import warnings
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, PlainSerializer, model_validator
 
@@ -19,6 +20,7 @@ from stackgen.model.fields import (
     Scalar,
     Table,
     Unquoted,
+    VersionField,
     matching,
 )
 
@@ -85,6 +87,7 @@ Suffix = Annotated[
 ModuleName = Annotated[
     str, matching(r"[A-Za-z0-9_][\w.,+@=:/-]*", "the name of a module, such as rocm/6.0.3")
 ]
+DottedName = Annotated[str, matching(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", "the name of a class")]
 
 
 class EasyBuildDependency(Model):
@@ -134,6 +137,9 @@ class EasyBuildRecipe(_EasyBuildSection):
 
     name: Name | None = None
     """The name in EasyBuild, where it is not the recipe's."""
+    defaults: bool = True
+    """With false, stackgen writes only what the recipe states: no option, sanity path, compiler
+    flag or GPU architecture of its own, and no level for a patch of level 1."""
 
 
 class EasyBuildBuild(_EasyBuildSection):
@@ -151,7 +157,8 @@ class EasyBuildBuild(_EasyBuildSection):
 
 def _python(code: str) -> str:
     try:
-        ast.parse(code)
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise ValueError(f"this is not valid Python: {error}") from None
     return code.strip("\n")
@@ -162,12 +169,22 @@ class SpackRecipe(Model):
 
     name: Key | None = None
     """The name in Spack, where it is not the recipe's."""
-    bases: Many[Identifier] = ()
+    bases: Many[DottedName] = ()
     """The base classes, in place of those that stackgen would choose."""
     imports: Many[Annotated[str, AfterValidator(_python)]] = ()
     """More import statements."""
+    defaults: bool = True
+    """With false, stackgen adds no option and no dependency that the recipe does not state."""
+    omit: Many[Literal["homepage", "license", "url"]] = ()
+    """What stackgen is to leave out, since a base class, `attributes` or `code` supplies it."""
+    versions: Table[VersionField, Table[Identifier, PythonValue]] = {}
+    """For a version, more arguments of `version()`, such as `expand: false`."""
     attributes: Table[Identifier, PythonValue] = {}
     """Class attributes, such as `parallel: false`."""
+    before: Annotated[str, AfterValidator(_python)] = ""
+    """Python for the module, above the class."""
+    after: Annotated[str, AfterValidator(_python)] = ""
+    """Python for the module, below the class, such as a builder."""
     code: Annotated[str, AfterValidator(_python)] = ""
     """Python for the end of the class: directives and methods. Only Spack runs it."""
     files: Many[RelativePath] = ()

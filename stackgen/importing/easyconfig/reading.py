@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -103,6 +102,12 @@ def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
                 left_behind.append(note(lines[typed], f"{name} is not plain data"))
                 continue
             evaluator.budget.spend(repr(value).count("%(") * MAX_VALUE // 10)
+        if name in ("dependencies", "builddependencies") and isinstance(value, list):
+            named = [each for each in value if not (isinstance(each, tuple) and None in each[:3])]
+            if named != value:
+                reason = evaluator.environment.missing or "a dependency has None for a part"
+                left_behind.append(note(lines[typed], reason))
+            value = named
         parameters[name] = value
     _check_identity(path, parameters, places, doubts, evaluator)
     _drop_variables(parameters, evaluator.names_read)
@@ -110,20 +115,20 @@ def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
 
 
 def _scope(evaluator: Evaluator, variables: Mapping[str, str]) -> Scope:
-    constants = dict(tables().constants)
-    constants["SYSTEM"] = copy(constants["SYSTEM"])
+    shared = tables().constants
+    constants: dict[str, Any] = {"SYSTEM": dict(_SYSTEM)}
     for name in _MACHINE_CONSTANTS:
-        value = variables.get(name, constants[name])
+        value = variables.get(name, shared[name])
         constants[name] = Fact(partial(evaluator.environment.fact, name, value))
     system = {
         "get_cpu_architecture": constants["ARCH"].look_up,
         "get_os_name": constants["OS_NAME"].look_up,
         "get_os_type": constants["OS_TYPE"].look_up,
         "get_os_version": constants["OS_VERSION"].look_up,
-        "get_shared_lib_ext": lambda: constants["SHLIB_EXT"],
+        "get_shared_lib_ext": lambda: shared["SHLIB_EXT"],
     }
     evaluator.modules["easybuild.tools.systemtools"] = Namespace("systemtools", system)
-    return evaluator.new_scope(constants)
+    return evaluator.new_scope(constants, shared)
 
 
 def _check_identity(
@@ -137,9 +142,8 @@ def _check_identity(
 
     def refuse(key: str, message: str, remedy: str = "") -> InputError:
         place = places.get(key, Note(0, ""))
-        unset = [name for name, value in evaluator.environment.used.items() if value is None]
-        if unset and not remedy and "--env" not in message:
-            remedy = f"{unset[0]} is not set; give it with --env {unset[0]}=VALUE"
+        if not remedy and "--env" not in message:
+            remedy = evaluator.environment.missing
         return InputError(Problem(message, str(path), (), remedy, place.line, place.text))
 
     for key in ("name", "version", "toolchain", "versionsuffix", "versionprefix"):

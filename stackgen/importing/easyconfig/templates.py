@@ -18,7 +18,7 @@ def resolve(value: Any, templates: Mapping[str, str]) -> Any:
     """
     if isinstance(value, str):
         return TEMPLATE.sub(lambda m: _filled(m, templates), value) if "%(" in value else value
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return type(value)([resolve(item, templates) for item in value])
     if isinstance(value, dict):
         return {resolve(key, templates): resolve(item, templates) for key, item in value.items()}
@@ -30,6 +30,11 @@ def _filled(match: re.Match[str], templates: Mapping[str, str]) -> str:
         return match[0]
     name = tables().template_aliases.get(match[2], match[2])
     return match[1][1:] + templates.get(name, f"%({name})s")
+
+
+def unescaped(text: str) -> str:
+    """What EasyBuild reads in text whose templates are filled: `%%(name)s` is `%(name)s`."""
+    return TEMPLATE.sub(lambda match: match[0][len(match[1]) // 2 :], text)
 
 
 def templates_of(parameters: Mapping[str, Any]) -> dict[str, str]:

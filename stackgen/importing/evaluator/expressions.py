@@ -55,7 +55,8 @@ class Expressions:
     def value(self, node: ast.expr, scope: Scope) -> Any:
         self.budget.step()
         if type(node) is ast.Constant:
-            return node.value if type(node.value) is str else bounded(node.value)
+            simple = type(node.value) is str and node.value.isascii()
+            return node.value if simple else bounded(node.value)
         handler = getattr(self, "_" + type(node).__name__, None)
         if handler is None:
             raise UnknownError(f"a {type(node).__name__} expression is not evaluated")

@@ -16,6 +16,8 @@ MAX_DEPTH = 24
 MAX_NUMBER = 2**63
 ITEM = 16
 
+_CONTAINERS = (list, tuple, dict, set)
+
 
 class UnknownError(Exception):
     """An expression has no value that can be known without running the file."""
@@ -48,12 +50,10 @@ class Budget:
 
     def weigh(self, value: object, depth: int = 0) -> int:
         """Pay for one walk through `value`, which may share parts or hold itself; its size."""
-        if type(value) is str:
-            self.spend(len(value) + ITEM)
-            return len(value) + ITEM
-        if not isinstance(value, list | tuple | dict | set):
-            self.spend(ITEM)
-            return ITEM
+        if not isinstance(value, _CONTAINERS):
+            size = len(value) + ITEM if type(value) is str else ITEM
+            self.spend(size)
+            return size
         if depth > MAX_DEPTH:
             raise LimitError(f"a value is nested more than {MAX_DEPTH} deep")
         self.spend(ITEM)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from stackgen.importing.evaluator.limits import ITEM, UnknownError
-from stackgen.importing.evaluator.operations import Operations
+from stackgen.importing.evaluator.operations import Operations, bounded
 from stackgen.importing.evaluator.values import Fact, Function, Host, Namespace
 
 
@@ -22,7 +22,8 @@ class Environment(Host):
 
     def __init__(self, variables: Mapping[str, str]) -> None:
         self._variables = variables
-        self._missing = ""
+        self.missing = ""
+        """The remedy for the last variable that was asked for in vain."""
         self.used: dict[str, str | None] = {}
         self.asked = False
         """Set at every use, for a reader to clear."""
@@ -31,9 +32,9 @@ class Environment(Host):
         if not isinstance(key, str):
             raise TypeError("the name of an environment variable must be text")
         self.asked = True
-        value = self.used[key] = self._variables.get(key)
+        value = self.used[key] = bounded(self._variables.get(key))
         if value is None and default is None:
-            self._missing = key
+            self.missing = f"{key} is not set; give it with --env {key}=VALUE"
         return default if value is None else value
 
     def fact(self, name: str, value: str) -> str:
@@ -44,9 +45,8 @@ class Environment(Host):
 
     def refuse_missing(self) -> None:
         """Called where None is used as text, which a variable that is not set would explain."""
-        if self._missing:
-            name = self._missing
-            raise UnknownError(f"{name} is not set; give it with --env {name}=VALUE")
+        if self.missing:
+            raise UnknownError(self.missing)
 
     def attribute(self, name: str) -> Any:
         return Function("os.environ.get", self.get) if name == "get" else super().attribute(name)

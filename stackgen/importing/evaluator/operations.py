@@ -104,7 +104,7 @@ class Operations:
             self._on_none_in_text()
         self.budget.weigh(value)
         self.budget.spend(sum(int(width[:18]) for width in re.findall(r"[1-9]\d*", spec)))
-        return format(value, spec)
+        return str(bounded(format(value, spec)))
 
     def attribute(self, value: Any, name: str) -> Any:
         if isinstance(value, Host):
@@ -228,9 +228,11 @@ def call_value(function: Any, /, *args: Any, **keywords: Any) -> Any:
 
 
 def bounded(value: Any) -> Any:
-    """`value`, unless it is a number too large to compute with cheaply."""
+    """`value`, unless it is too large a number, or nothing that a file of text can hold."""
     if isinstance(value, int) and abs(value) > MAX_NUMBER:
         raise LimitError("a number is too large")
+    if isinstance(value, str) and not value.isascii() and re.search("[\ud800-\udfff]", value):
+        raise UnknownError("a text is not valid Unicode")
     if isinstance(value, complex | bytes) or value is ...:
         raise UnknownError(f"a value of type {type(value).__name__} is not evaluated")
     return value

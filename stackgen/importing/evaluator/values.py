@@ -80,10 +80,12 @@ class Fact:
 
 def is_plain(value: object) -> bool:
     """Whether `value`, already weighed, is data that a recipe can hold."""
+    if type(value) is str:
+        return True
     if isinstance(value, dict):
         return all(map(is_plain, value)) and all(map(is_plain, value.values()))
     if isinstance(value, list | tuple):
         return all(map(is_plain, value))
     if isinstance(value, float):
         return math.isfinite(value)
-    return value is None or isinstance(value, str | int)
+    return value is None or isinstance(value, int)

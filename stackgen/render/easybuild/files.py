@@ -1,12 +1,13 @@
 """The files of EasyBuild's side: an easyconfig a build, the patches beside it, and an easystack."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from stackgen.model.build import Build, Stack
 from stackgen.model.site import Site
-from stackgen.render.easybuild.parameters import easyconfig_parameters
+from stackgen.render.easybuild.parameters import easyconfig_parameters, sections_of
 from stackgen.render.easybuild.sources import source_notices
 from stackgen.render.easybuild.syntax import assignment
 from stackgen.render.rendered import Rendered
@@ -42,6 +43,10 @@ _LISTED = {name for paragraph in _BEFORE + _AFTER for name in paragraph}
 def easyconfig_path(build: Build) -> str:
     """Where a build's easyconfig goes below `easybuild/`, as in `p/Prims/Prims-1.10.eb`."""
     name, _, version = build.module.partition("/")
+    for section in reversed(sections_of(build)):
+        if re.fullmatch(r"[\w.+-]*", prefix := str(section.parameters.get("versionprefix", "/"))):
+            version = prefix + version
+            break
     letter = name[0].lower() if name[0].isalpha() else "0"
     return f"{letter}/{name}/{name}-{version}.eb"
 
@@ -56,8 +61,8 @@ def easybuild_files(build: Build, site: Site) -> Rendered:
         path, fill_template("easybuild/easyconfig.eb.j2", recipe=build.name, paragraphs=paragraphs)
     )
     beside = {patch.file_name: patch.file for patch in build.steps.patches if patch.file}
-    for section in (build.recipe.easybuild, build.request and build.request.easybuild):
-        beside |= {posixpath.normpath(file): file for file in (section.files if section else ())}
+    for section in sections_of(build):
+        beside |= {posixpath.normpath(file): file for file in section.files}
     for name, file in beside.items():
         rendered.add(f"{posixpath.dirname(path)}/{name}", build.package.files[file])
     rendered.notices += [f"EasyBuild: {build.module}: {each}" for each in _notices(build, site)]

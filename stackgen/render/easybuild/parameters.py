@@ -1,14 +1,16 @@
 """The parameters of one build's easyconfig, as values."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from stackgen.errors import InputError, Problem
+from stackgen.model.arguments import assignment, implied_options
 from stackgen.model.build import Build, Link
 from stackgen.model.gpu import EASYBUILD_PARAMETER
 from stackgen.model.site import Site
 from stackgen.model.text import Text
-from stackgen.model.tools import EasyBuildDependency, Toolchain
+from stackgen.model.tools import EasyBuildBuild, EasyBuildDependency, EasyBuildRecipe, Toolchain
 from stackgen.render.easybuild.commands import module_statements, module_value, shell_code
 from stackgen.render.easybuild.sources import source_parameters
 from stackgen.render.easybuild.syntax import EXTERNAL_MODULE, SYSTEM, literal
@@ -37,7 +39,9 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
         "moduleclass": recipe.module.category,
     }
     parameters |= source_parameters(build) | _sanity(build) | _module(build)
-    if not recipe.is_native:
+    if not _takes_defaults(build):
+        parameters |= _stated_only(build, parameters["patches"])
+    elif not recipe.is_native:
         _check_prefixes(build)
         names = {dependency[0] for dependency in build_only + at_run_time}
         parameters |= system_parameters(build, names) | _architectures(build, site, names)
@@ -45,7 +49,7 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
             parameters["toolchainopts"] = {"optarch": flags}
     parameters = {name: value for name, value in parameters.items() if value or value is False}
     generated_options = parameters.get("toolchainopts")
-    for section in filter(None, (recipe.easybuild, build.request and build.request.easybuild)):
+    for section in sections_of(build):
         for name in section.omit:
             parameters.pop(name, None)
         if section.easyblock:
@@ -54,6 +58,33 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
     if generated_options and isinstance(parameters.get("toolchainopts"), dict):
         parameters["toolchainopts"] = generated_options | parameters["toolchainopts"]
     return parameters
+
+
+def sections_of(build: Build) -> list[EasyBuildRecipe | EasyBuildBuild]:
+    """The `easybuild:` sections that apply, each over the one before."""
+    request = build.request.easybuild if build.request else None
+    return [section for section in (build.recipe.easybuild, request) if section]
+
+
+def _takes_defaults(build: Build) -> bool:
+    return not build.recipe.easybuild or build.recipe.easybuild.defaults
+
+
+def _stated_only(build: Build, patches: list[Any]) -> dict[str, Any]:
+    """The build system's parameters and the patches, with nothing that the recipe does not say."""
+    _check_prefixes(build)
+    implied = {
+        assignment(build.recipe.build.system, name.plain, case.value)
+        for name, cases in implied_options(build.recipe).items()
+        for case in cases
+        if case.value
+    }
+    arguments = tuple(each for each in build.steps.arguments if each not in implied)
+    bare = replace(build, steps=replace(build.steps, arguments=arguments), target=None)
+    parameters = system_parameters(bare, {"Meson", "Ninja", "Python"})
+    parameters.pop("options", None)
+    plain = [each[0] if isinstance(each, tuple) and each[1] == 1 else each for each in patches]
+    return parameters | {"patches": plain}
 
 
 def _whatis(build: Build) -> list[str]:
@@ -147,7 +178,7 @@ def _sanity(build: Build) -> dict[str, Any]:
     parameters: dict[str, Any] = {
         "sanity_check_commands": [shell_code(text, build) for text in steps.sanity_commands]
     }
-    if files or dirs or not build.recipe.is_native:
+    if files or dirs or (_takes_defaults(build) and not build.recipe.is_native):
         # With no paths at all, EasyBuild would ask for bin/ and lib/, which Spack does not.
         parameters["sanity_check_paths"] = {
             "files": files,

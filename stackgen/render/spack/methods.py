@@ -29,7 +29,7 @@ _ARGUMENT_METHODS = {"cmake": "cmake_args", "meson": "meson_args", "autotools": 
 
 def installed(path: Text) -> Text:
     """A path of the installation."""
-    return Text.of(Placeholder("prefix"), *(["/", path] if path.plain.strip("./") else []))
+    return Text.of(Placeholder("prefix"), Text.of("/", path) if path.plain.strip("./") else "")
 
 
 def building_methods(spelling: Spelling) -> Iterator[Method]:
@@ -79,7 +79,9 @@ def _paths(spelling: Spelling) -> Iterator[Statement]:
 
 def _options(spelling: Spelling) -> dict[Text, tuple[OptionCase, ...]]:
     """The recipe's options, after the cases with which the site's builds override them."""
-    options = {**spelling.recipe.build.options, **implied_options(spelling.recipe)}
+    recipe = spelling.recipe
+    implied = implied_options(recipe) if not recipe.spack or recipe.spack.defaults else {}
+    options = {**recipe.build.options, **implied}
     for build in reversed(spelling.builds):
         for name, cases in build.request.options.items() if build.request else ():
             this_build = Spec(

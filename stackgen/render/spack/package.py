@@ -10,7 +10,7 @@ from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.tools import SpackRecipe
 from stackgen.render.rendered import Rendered
-from stackgen.render.spack import directives
+from stackgen.render.spack import carried, directives
 from stackgen.render.spack.checks import checking_methods, sanity_attributes
 from stackgen.render.spack.methods import building_methods
 from stackgen.render.spack.sources import Sources
@@ -35,6 +35,15 @@ _BASES = {
     "python": "PythonPackage",
     "copy": "Package",
     "native": "Package",
+}
+_MODULES = {
+    "AspellDictPackage": "aspell_dict",
+    "CachedCMakePackage": "cached_cmake",
+    "GNUMirrorPackage": "gnu",
+    "IntelOneApiLibraryPackage": "oneapi",
+    "IntelOneApiPackage": "oneapi",
+    "Package": "generic",
+    "PythonExtension": "python",
 }
 _NO_SECTION = SpackRecipe.model_construct()
 
@@ -64,12 +73,14 @@ def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes
     attributes = [prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()]
     if any(test.cmake for test in recipe.smoke.values()):
         attributes.append("test_requires_compiler = True")
+    homepage = [f"homepage = {string(recipe.homepage)}"]
+    licence = recipe.license * ("license" not in section.omit)
     paragraphs: list[Iterable[Statement]] = [
-        [f"homepage = {string(recipe.homepage)}", *sources.attributes()],
+        [*homepage * ("homepage" not in section.omit), *carried.addresses(sources, section)],
         [call("maintainers", *map(string, recipe.maintainers))] if recipe.maintainers else [],
-        [call("license", string(recipe.license))] if recipe.license else [],
+        [call("license", string(licence))] if licence else [],
         attributes,
-        sources.versions(),
+        carried.versions(sources, section),
         directives.variants(spelling),
         directives.dependencies(spelling),
         directives.provides(spelling),
@@ -77,9 +88,8 @@ def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes
         sources.resources(),
         sources.patches(),
         sanity_attributes(spelling),
-        sources.url_method(),
-        *building_methods(spelling),
-        *checking_methods(spelling),
+        [] if "url" in section.omit else sources.url_method(),
+        *carried.not_in_code([*building_methods(spelling), *checking_methods(spelling)], section),
     ]
     body = [text for statements in paragraphs if (text := "\n".join(layout(statements)))]
     legacy = spelling.stack.site.spack.is_legacy
@@ -88,6 +98,8 @@ def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes
         recipe=recipe.key,
         modules=sorted(spelling.modules),
         imports=[*([] if legacy else _class_imports(recipe, bases, section)), *section.imports],
+        before=section.before,
+        after=section.after,
         name=class_name(recipe.name_in("spack")),
         bases=", ".join(bases),
         docstring=docstring(recipe.description),
@@ -98,11 +110,12 @@ def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes
 def _class_imports(recipe: Recipe, bases: Iterable[str], section: SpackRecipe) -> list[str]:
     """Spack 1 keeps each build system in a module that is named after it."""
     classes = {*bases, *(directives.GPU_CLASSES[platform][0] for platform in recipe.gpus)}
-    imported = set(re.findall(r"\w+", " ".join(section.imports)))
+    imported = set(re.findall(r"\w+", " ".join((*section.imports, section.before))))
     return sorted(
         "from spack_repo.builtin.build_systems."
-        f"{name.removesuffix('Package').lower() or 'generic'} import {name}"
+        f"{_MODULES.get(name) or name.removesuffix('Package').lower()} import {name}"
         for name in classes - imported
+        if "." not in name
     )
 
 

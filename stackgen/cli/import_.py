@@ -1,0 +1,142 @@
+"""`stackgen import`."""
+
+import gc
+import os
+import shlex
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stackgen.cli.options import format_option, print_results
+from stackgen.errors import Exit
+
+if TYPE_CHECKING:
+    from stackgen.importing import FileReport, Note
+
+_TOOLS = {"easybuild": ("EasyBuild", "Spack"), "spack": ("Spack", "EasyBuild")}
+
+
+def _assignments(
+    ctx: click.Context, param: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
+    if wrong := [each for each in given if "=" not in each[1:]]:
+        raise click.BadParameter(f'"{wrong[0]}" is not NAME=VALUE')
+    return dict(each.split("=", 1) for each in given)
+
+
+@click.command("import")
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH..."
+)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The project to write, or to add to.",
+)
+@click.option(
+    "--site",
+    metavar="NAME|FILE",
+    help="The site that gets the builds: by default the project's own, or a new default.yaml.",
+)
+@click.option(
+    "--env",
+    "variables",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_assignments,
+    help="A variable for files that call os.getenv, over those of the environment.",
+)
+@click.option(
+    "--names",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="More pairs of EasyBuild's and Spack's names, besides those in DIR/names.yaml.",
+)
+@click.option("--force", is_flag=True, help="Replace recipes that exist, and their builds.")
+@format_option
+@click.pass_context
+def command(
+    ctx: click.Context,
+    paths: tuple[Path, ...],
+    out: Path,
+    site: str | None,
+    variables: dict[str, str],
+    names: tuple[Path, ...],
+    force: bool,
+    output_format: str,
+) -> None:
+    """Turn easyconfigs and Spack packages into a project.
+
+    Each PATH is an easyconfig, a package.py, or a tree of them. No file is ever run. For each, the
+    report says what was left behind, and whether the other tool can build it too. A file that
+    fails exits 1, after the others are written.
+    """
+    from stackgen.importing import import_paths
+
+    # A large collection is millions of values that live to the end, and few of them are garbage.
+    gc.set_threshold(200_000)
+    site = site or (ctx.parent.params.get("site") if ctx.parent else None)
+    outcome = import_paths(
+        paths, out, site=site, variables={**os.environ, **variables}, names=names, overwrite=force
+    )
+    reports = outcome.reports
+    counts = Counter(report.status for report in reports)
+    if output_format == "json":
+        print_results(map(_as_json, reports))
+    else:
+        for report in reports:
+            _print(report)
+        tally = ", ".join(f"{counts[each]} {each}" for each in ("complete", "partial", "failed"))
+        click.echo(f"\n{tally}; {sum(report.portable for report in reports)} portable")
+        if counts["failed"] < len(reports):
+            where = (
+                f"--project {shlex.quote(str(out))}"
+                + f" --site {shlex.quote(site or '')}" * bool(site)
+            )
+            click.echo(f"The builds are in {outcome.site}. Next: stackgen render {where} --out DIR")
+    for report in reports:
+        if report.error:
+            click.echo(report.error, err=True)
+    ctx.exit(Exit.FAILED if counts["failed"] else Exit.OK)
+
+
+def _as_json(report: "FileReport") -> dict[str, object]:
+    error = report.error
+    return {
+        "path": str(report.path),
+        "tool": report.tool,
+        "package": report.package or None,
+        "status": report.status,
+        "lossless": report.lossless,
+        "portable": report.portable,
+        "left_behind": [asdict(note) for note in report.left_behind],
+        "not_portable": [asdict(note) for note in report.obstacles],
+        "environment": dict(report.environment),
+        "error": error and {"line": error.line, "reason": error.message, "remedy": error.remedy},
+    }
+
+
+def _print(report: "FileReport") -> None:
+    def show(heading: str, notes: "tuple[Note, ...]") -> None:
+        for note in notes:
+            place = f"line {note.line}: " if note.line else ""
+            reason = note.reason if note.reason.isprintable() else ascii(note.reason)
+            click.echo(f"    {place}{heading}: {reason}")
+
+    if report.error:
+        click.echo(f"{report.path}: failed")
+        return
+    own, other = _TOOLS[report.tool]
+    lossless = f"{'lossless' if report.lossless else 'not lossless'} for {own}"
+    portable = f"{'portable' if report.portable else 'not portable'} to {other}"
+    click.echo(f"{report.path}: {report.status} as {report.package}; {lossless}, {portable}")
+    show("left behind", report.left_behind)
+    show(f"not for {other}", report.obstacles)
+    for name, value in report.environment.items():
+        click.echo(f"    used {name}" + (", which is not set" if value is None else f"={value!r}"))

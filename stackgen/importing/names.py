@@ -1,0 +1,53 @@
+"""Which Spack package an EasyBuild name stands for, and the other way round."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from stackgen.loading.document import read_bytes
+from stackgen.loading.validation import parse_model
+from stackgen.model.fields import FORMAT, Format, Key, Many, Model, Name, Table
+from stackgen.model.spec import package_key
+
+SHIPPED = Path(__file__).with_name("names.yaml")
+
+
+class Names(Model):
+    """A table of names."""
+
+    format: Format
+    """The version of this file format."""
+    packages: Table[Name, Many[Key]] = {}
+    """For EasyBuild's name, Spack's; a list for a bundle, which is empty if Spack needs nothing."""
+    toolchains: Table[Name, Many[Key]] = {}
+    """For a toolchain, the Spack packages that it brings besides compilers."""
+    suppliers: Table[Key, Name] = {}
+    """For a Spack name with no pair, such as a virtual package, the easyconfig that supplies it."""
+
+    @cached_property
+    def _by_spack_name(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for easybuild, spack in self.packages.items():
+            if len(spack) == 1:
+                alike = spack[0].removeprefix("py-") == package_key(easybuild)
+                if alike or spack[0] not in found:
+                    found[spack[0]] = easybuild
+        return found
+
+    def in_easybuild(self, spack: str) -> str | None:
+        return self._by_spack_name.get(spack)
+
+
+def load_names(extensions: Iterable[Path] = ()) -> Names:
+    """The table that stackgen ships, with each of `extensions` over it."""
+    tables = [parse_model(Names, read_bytes(file), str(file)) for file in (SHIPPED, *extensions)]
+    # Later entries come first, so that they also win from Spack's name to EasyBuild's.
+    packages: dict[str, tuple[str, ...]] = {}
+    for table in reversed(tables):
+        packages = {**packages, **table.packages, **packages}
+    return Names.model_construct(
+        format=FORMAT,
+        packages=packages,
+        toolchains={name: each for table in tables for name, each in table.toolchains.items()},
+        suppliers={name: each for table in tables for name, each in table.suppliers.items()},
+    )

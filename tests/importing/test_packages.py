@@ -1,0 +1,201 @@
+import pytest
+
+from stackgen.model import origin_of
+from tests.importing.samples import PATCH, Imported, easyconfig, package, sha
+
+
+@pytest.fixture
+def imported(tmp_path):
+    def run(body, **keywords):
+        return Imported(tmp_path / "out", package(tmp_path / "in", body, **keywords))
+
+    return run
+
+
+def arguments(result):
+    return [argument.plain for argument in result.stack.builds[0].steps.arguments]
+
+
+def test_loops_and_blocks_are_unrolled(imported):
+    recipe = imported(
+        f"""
+        _sums = {{"0.9": "{sha("0.9")}", "0.8": "{sha("0.8")}"}}
+        with default_args(deprecated=True):
+            for number, checksum in _sums.items():
+                version(number, sha256=checksum)
+        variant("mpi", default=False, description="MPI")
+        with when("+mpi"), default_args(type="build"):
+            depends_on("cmake@3.20:", when="@1:")
+        """
+    ).recipe
+    assert {str(v): (r.sha256, r.deprecated) for v, r in recipe.versions.items()} == {
+        "1.0": (sha("1.0"), False),
+        "0.9": (sha("0.9"), True),
+        "0.8": (sha("0.8"), True),
+    }
+    [dependency] = recipe.dependencies
+    assert (str(dependency.when), dependency.type) == ("@1: +mpi", ("build",))
+    assert not (recipe.spack.code or recipe.spack.attributes)
+
+
+def test_url_for_version_becomes_patterns(imported):
+    recipe = imported(
+        f"""
+        version("0.9.1", sha256="{sha("a")}")
+        version("0.8.2", sha256="{sha("b")}")
+
+        def url_for_version(self, version):
+            if version < Version("1"):
+                return f"https://example.org/{{version.up_to(2)}}/p_{{version.underscored}}.zip"
+            return super().url_for_version(version)
+        """
+    ).recipe
+    assert [origin_of(recipe, version).url for version in recipe.versions] == [
+        "https://example.org/releases/prims-1.0.tar.gz",
+        "https://example.org/0.9/p_0_9_1.zip",
+        "https://example.org/0.8/p_0_8_2.zip",
+    ]
+    assert len(recipe.source.url) == 2
+    assert not recipe.spack.code
+
+
+def test_cmake_args_become_options(imported):
+    result = imported(
+        """
+        variant("shared", default=True, description="Shared")
+        variant("mpi", default=False, description="MPI")
+        depends_on("zlib")
+
+        def cmake_args(self):
+            spec = self.spec
+            args = [self.define_from_variant("BUILD_SHARED_LIBS", "shared")]
+            args += [self.define("TESTS", self.run_tests), "-DZ=%s" % spec["zlib"].prefix.lib]
+            if "+mpi" in spec:
+                args.append("-DMPI=ON")
+            else:
+                args.append("-DMPI=OFF")
+            if spec.satisfies("@2:"):
+                args.append(self.define("API", 2))
+            else:
+                args.append(self.define("API", 1))
+            return args
+        """
+    )
+    assert arguments(result)[:5] == [
+        *("-DBUILD_SHARED_LIBS=ON", "-DTESTS=OFF", "-DZ={zlib.prefix}/lib", "-DMPI=OFF", "-DAPI=1")
+    ]
+    assert result.report.portable
+    assert "$EBROOTZLIB/lib" in result.text(".eb")
+    assert "('zlib', " in result.text(".eb")
+
+
+def test_configure_args_and_the_environment(imported):
+    result = imported(
+        """
+        variant("x", default=True, description="X")
+
+        def configure_args(self):
+            return ["--disable-docs", "CFLAGS=-O1 -g", *self.with_or_without("x")]
+
+        def setup_build_environment(self, env):
+            if self.spec.satisfies("+x"):
+                env.set("X_HOME", self.prefix)
+
+        def setup_run_environment(self, env):
+            env.prepend_path("PRIMS_PATH", self.prefix.share)
+        """,
+        base="AutotoolsPackage",
+    )
+    steps = result.stack.builds[0].steps
+    assert arguments(result) == ["--disable-docs", "CFLAGS=-O1 -g", "--with-x"]
+    assert (steps.env["X_HOME"].plain, steps.module_paths) == (
+        "{prefix}",
+        {"PRIMS_PATH": ("share",)},
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "args = ['-DA=1']\nif self.spec.satisfies('@2:'):\n    args.append('-DA=2')\nreturn args",
+        "x = 'a'\nif self.spec.satisfies('@2:'):\n    x = 'b'\nreturn ['-DA=' + x]",
+        "if self.spec.satisfies('@2:'):\n    return []\nreturn ['-DA=1']",
+        "return ['-DA=' + os.path.dirname(self.prefix)]",
+        "return ['-DA=' + str(self.prefix).upper()]",
+        "return ['-DA=%s' % (str(self.version) == '1.0')]",
+        "return ['-DA=' + os.environ.get('A', 'none')]",
+        "return ['-DA=' + self.spec['zlib'].prefix]",
+        "return ['-DA=' + self.compiler.cc]",
+    ],
+)
+def test_a_method_that_is_not_simple_stays_python(imported, body):
+    method = "def cmake_args(self):\n" + "".join(f"    {line}\n" for line in body.split("\n"))
+    result = imported(method, head="import os")
+    assert (result.report.status, result.report.portable) == ("complete", False)
+    assert result.recipe.spack.code == method.strip()
+    assert result.text("package.py").count("def cmake_args") == 1
+    assert not result.has(".eb")
+
+
+def test_helpers_builders_and_files_are_carried(tmp_path):
+    head = "import os\nimport unused\n\ndef _helper():\n    return os.sep"
+    body = "patch('fix.patch')\n\ndef install(self, spec, prefix):\n    touch(_helper())"
+    path = package(tmp_path / "in", body, base="Package", head=head)
+    path.write_text(path.read_text() + "\nclass GenericBuilder(Base):\n    pass\n")
+    (path.parent / "fix.patch").write_text(PATCH)
+    (path.parent / "Makefile.in").write_text("all:")
+    result = Imported(tmp_path / "out", path)
+    code = result.text("package.py")
+    parts = ("import os", "def _helper", "class Prims(Package)", "def install", "class GenericB")
+    assert sorted(parts, key=code.index) == list(parts)
+    assert "unused" not in code
+    assert (result.text("prims/Makefile.in"), result.text("prims/fix.patch")) == ("all:", PATCH)
+    assert result.recipe.is_native
+
+
+def test_what_a_recipe_refuses_stays_a_directive(imported):
+    result = imported(
+        f"""
+        version("0.1", sha256="{sha("w")}", url="https://example.org/p.whl", expand=False)
+        variant("langs", values=any_combination_of("c", "go").with_default("c"))
+        depends_on("go", when="langs=go")
+        """
+    )
+    code = result.text("package.py")
+    assert 'values=any_combination_of("c", "go").with_default("c")' in code
+    assert 'depends_on("go", when="langs=go")' in code
+    assert code.count("expand=False") == 1
+    assert not result.has(".eb")
+
+
+def test_a_dependency_with_no_module_keeps_the_build_from_easybuild(imported):
+    result = imported('depends_on("site-solver")')
+    assert (result.report.lossless, result.report.portable) == (True, False)
+    assert "site-solver" in result.report.obstacles[0].reason
+    assert "easybuild" not in result.recipe.skipped
+
+
+def test_packages_in_a_cycle_still_render(tmp_path):
+    package(tmp_path / "in", 'depends_on("b", type="build")', name="a")
+    package(tmp_path / "in", 'depends_on("a", type="build")', name="b")
+    result = Imported(tmp_path / "out", tmp_path / "in")
+    assert len(result.stack.for_tool("spack")) == 2
+
+
+def test_a_package_in_both_forms_gets_a_recipe_for_each_tool(tmp_path):
+    package(tmp_path / "in")
+    easyconfig(tmp_path / "in")
+    result = Imported(tmp_path / "out", tmp_path / "in")
+    assert sorted(report.package for report in result.reports) == ["prims", "prims-spack"]
+    assert "recipes/prims-spack/" in result.text("packages/prims/package.py")
+    assert "recipes/prims/" in result.text(".eb")
+
+
+def test_a_package_for_the_older_spack_gets_its_layout(tmp_path):
+    path = tmp_path / "packages" / "my-lib" / "package.py"
+    path.parent.mkdir(parents=True)
+    path.write_text(
+        "from spack import *\nclass MyLib(CMakePackage):\n    git = 'https://example.org/l.git'\n"
+        "    version('main', branch='main')\n"
+    )
+    assert Imported(tmp_path / "out", path).has("spack/repo/packages/my-lib/package.py")
