@@ -1,0 +1,39 @@
+"""`stackgen catalog`."""
+
+from pathlib import Path
+
+import click
+
+from stackgen.cli.options import project_option, site_option
+
+
+@click.command("catalog")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    metavar="DIR",
+    help="The folder that takes index.html and the other pages.",
+)
+@click.option("--title", metavar="TEXT", help="The catalogue's name, on every page.")
+@click.option(
+    "--records",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    multiple=True,
+    metavar="DIR",
+    help="Also show the results in DIR, a copy of records/ from another cache. May be repeated.",
+)
+@project_option
+@site_option
+def command(
+    out: Path, title: str | None, records: tuple[Path, ...], project: Path | None, site: str | None
+) -> None:
+    """Write a static web catalogue of the site's software.
+
+    It shows the latest results of `verify`, `build` and `deploy` for each recipe as it is now. The
+    pages work from any folder or web server, and load nothing from outside.
+    """
+    from stackgen.catalog import write_catalog
+    from stackgen.loading import load
+
+    write_catalog(load(project, site), out)
