@@ -1,13 +1,14 @@
 """The latest result of each real `verify`, `build` and `deploy` run, kept for the catalogue.
 
 A record is filed under its package's fingerprint, so no result is shown for a recipe that has
-changed since. Each is one JSON file, replaced in one step, so that runs can overlap.
+changed since. Each is one JSON file, replaced in one step, so that runs can overlap and so that the
+stores of several machines can be copied over one another.
 """
 
 import hashlib
 import json
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from stackgen.errors import UnavailableError
+from stackgen.model.build import Build, with_dependencies
 from stackgen.paths import cache_dir
 
 FORMAT = 1
@@ -77,5 +79,30 @@ class Records:
                 )
         return sorted(records, key=lambda record: (record.date, record.key))
 
+    def forget(self, kind: Kind, package: str, **fields: object) -> None:
+        """Drop the results that have these fields, whichever state of the recipe they are for."""
+        for path in (self.folder / package).glob(f"*/{kind}-*.json"):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                result = json.loads(path.read_bytes())["result"]
+                if all(result[name] == value for name, value in fields.items()):
+                    path.unlink()
+
     def _shelf(self, package: str, fingerprint: str) -> Path:
         return self.folder / package / fingerprint[:32]
+
+
+def build_fingerprints(builds: Iterable[Build]) -> dict[Build, str]:
+    """A digest for each build: of its recipe, what the site asks of it, and all that it needs."""
+    digests: dict[Build, str] = {}
+    for build in with_dependencies(builds):
+        parts = [build.package.fingerprint, build.spec, build.module]
+        parts += [str(build.compiler), str(build.target)]
+        if build.request:
+            parts.append(build.request.model_dump_json(exclude={"spec"}, exclude_defaults=True))
+        for link in build.links:
+            if link.build:
+                parts.append(digests[link.build])
+            elif link.provided:
+                parts.append(link.name + link.provided.model_dump_json(exclude_defaults=True))
+        digests[build] = hashlib.sha256("\0".join(parts).encode()).hexdigest()
+    return digests
