@@ -1,8 +1,8 @@
-"""The options and the running output that `verify` and `mirror` share."""
+"""The options and the running output of the commands that download."""
 
 import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,9 @@ timeout_option = click.option(
 strict_option = click.option(
     "--strict", is_flag=True, help="Fail on a source that has no checksum or commit."
 )
+prereleases_option = click.option(
+    "--pre", "prereleases", is_flag=True, help="Count release candidates and the like as releases."
+)
 
 
 @contextmanager
@@ -43,6 +46,20 @@ def hiding_credentials() -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(*(redact(str(problem)) for problem in error.problems)) from None
+
+
+@contextmanager
+def counting(things: str) -> Iterator[Callable[[int, int], None]]:
+    """A function that shows on a terminal how many of how many `things` are done."""
+    try:
+        yield lambda done, total: _show(f"{done} of {total} {things} done")
+    finally:
+        _show("")
+
+
+def _show(status: str) -> None:
+    if sys.stderr.isatty():
+        click.echo(f"\r\x1b[K{status}", err=True, nl=False)
 
 
 class Progress:
@@ -58,12 +75,11 @@ class Progress:
         from stackgen.sources import describe, with_line
 
         self._results[result.ref] = result
-        if sys.stderr.isatty():
-            click.echo("\r\x1b[K", err=True, nl=False)
+        _show("")
         while self._unprinted and self._unprinted[0] in self._results:
             click.echo(describe(with_line(self._results[self._unprinted.popleft()])))
         self._count()
 
     def _count(self) -> None:
-        if sys.stderr.isatty() and len(self._results) < self._total:
-            click.echo(f"{len(self._results)} of {self._total} sources done", err=True, nl=False)
+        if len(self._results) < self._total:
+            _show(f"{len(self._results)} of {self._total} sources done")
