@@ -12,7 +12,7 @@ provided:
   cmake: {version: 3.31.6, prefix: /usr}
   gmake: {version: 4.4.1, prefix: /usr}
   hip: {version: 5.7.1, prefix: /usr, spack: hip+rocm}
-  rocm-cmake: {version: 6.1.2, prefix: /usr}
+  rocm-cmake: {version: 6.3.2, prefix: /usr}
   opencl: {version: 3.0, prefix: /usr, spack: ocl-icd@2.3.3+headers}
 
 builds:

@@ -13,6 +13,7 @@ from stackgen.install.results import Result, Status, keep_results
 from stackgen.install.runtimes import RUNTIMES, Runtime, open_runtime
 from stackgen.install.schedule import Watch, compare_tools, default_jobs, run_stack
 from stackgen.install.smoke import SmokeCase, SmokeResult, Verdict, run_smoke
+from stackgen.install.spack.installer import spack_module
 from stackgen.install.store import Installation, Store, build_store
 from stackgen.install.tools import make_installer
 
@@ -48,5 +49,6 @@ __all__ = [
     "open_runtime",
     "run_smoke",
     "run_stack",
+    "spack_module",
     "text_report",
 ]

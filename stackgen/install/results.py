@@ -11,7 +11,7 @@ from stackgen.install.store import Installation
 from stackgen.loading import Project
 from stackgen.model.build import Build
 from stackgen.model.fields import Tool
-from stackgen.records import Kind, Records
+from stackgen.records import Kind, Records, build_fingerprints
 
 
 class Status(StrEnum):
@@ -66,10 +66,14 @@ class Result:
 def keep_results(project: Project, results: Iterable[Result], command: Kind = "build") -> None:
     """Record the results for the catalogue. A build that could not be tried leaves no record."""
     site = project.site_file.stem if project.site_file else "default"
-    records = Records()
-    for result in results:
-        if not result.unchecked:
-            devices = dict.fromkeys(each.device for each in result.smoke if each.device)
-            row = result.as_json() | {"site": site, "hardware": ", ".join(devices) or processor()}
-            package, key = result.build.package, f"{site} {result.tool} {result.build.spec}"
-            records.write(command, package.name, package.fingerprint, key, row)
+    records, tried = Records(), [result for result in results if not result.unchecked]
+    fingerprints = build_fingerprints(result.build for result in tried)
+    for result in tried:
+        devices = dict.fromkeys(each.device for each in result.smoke if each.device)
+        row = result.as_json() | {
+            "site": site,
+            "hardware": ", ".join(devices) or processor(),
+            "fingerprint": fingerprints[result.build],
+        }
+        package, key = result.build.package, f"{site} {result.tool} {result.module}"
+        records.write(command, package.name, package.fingerprint, key, row)

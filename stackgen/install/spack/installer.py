@@ -28,6 +28,14 @@ from stackgen.render import render, spack_package_files, spack_spec
 _SOLUTIONS = "solutions.json"
 
 
+def spack_module(build: Build) -> str:
+    """The name of the module that loads Spack's installation of a build."""
+    recipe = build.recipe
+    version = recipe.version_in("spack", build.version) + build.suffix
+    # Spack makes this replacement in whatever name it is given.
+    return f"{recipe.name_in('spack')}/{re.sub(r'[^A-Za-z0-9_.+-]', '_', version)}"
+
+
 class SpackInstaller(Installer):
     """Spack keeps one install tree for each image; a build's own folder has its modules."""
 
@@ -37,10 +45,7 @@ class SpackInstaller(Installer):
     _solutions: Mapping[Build, Solution] = {}
 
     def module(self, build: Build) -> str:
-        recipe = build.recipe
-        version = recipe.version_in("spack", build.version) + build.suffix
-        # Spack makes this replacement in whatever name it is given.
-        return f"{recipe.name_in('spack')}/{re.sub(r'[^A-Za-z0-9_.+-]', '_', version)}"
+        return spack_module(build)
 
     def prepare(self, builds: Sequence[Build]) -> None:
         specs = {build: spack_spec(build, self.stack) for build in with_dependencies(builds)}
