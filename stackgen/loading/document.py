@@ -1,7 +1,9 @@
 """Reads YAML into lists, mappings and text. No scalar is converted: `1.10` stays `1.10`."""
 
 import re
-from dataclasses import dataclass, field
+import stat
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ MAX_ALIASED_VALUES = 200_000
 
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
-_LOOKS_TYPED = re.compile(r"true|false|yes|no|null|-?[0-9]+", re.IGNORECASE)
+_TYPED_WORDS = {"true", "false", "yes", "no", "null"}
 _NEEDS_QUOTES = 'put the value in quotes, as in "@1.2:", "%gcc" or "{prefix}/lib"'
 _NO_KEY = object()
 
@@ -25,11 +27,13 @@ _NO_KEY = object()
 def read_bytes(path: Path) -> bytes:
     """A file's content, refused past `MAX_BYTES`."""
     try:
-        if path.exists() and not path.is_file():
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
             raise InputError(Problem("this is not a plain file", str(path)))
-        if path.stat().st_size > MAX_BYTES:
+        if status.st_size > MAX_BYTES:
             raise InputError(Problem(f"larger than the limit of {MAX_BYTES >> 20} MiB", str(path)))
-        return path.read_bytes()
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
     except OSError as error:
         raise InputError(Problem(f"cannot be read: {error.strerror}", str(path))) from None
 
@@ -38,8 +42,7 @@ def parse_document(content: bytes, file: str = "") -> Any:
     """The one document in `content`."""
     tree = _Tree(file)
     try:
-        for event in iter(LOADER(content).get_event, None):
-            tree.add(event)
+        tree.read(iter(LOADER(content).get_event, None))
     except yaml.MarkedYAMLError as error:
         raise InputError(*tree.problems, _syntax_problem(error, content, file)) from None
     except yaml.reader.ReaderError as error:
@@ -68,6 +71,12 @@ def _syntax_problem(error: yaml.MarkedYAMLError, content: bytes, file: str) -> P
     return Problem(message, file, line=row + 1, excerpt=line.strip()[:200], remedy=remedy)
 
 
+def _mappings(value: Any) -> list[Any]:
+    """What the merge key `<<` is given, if that is one mapping or several."""
+    listed = value if type(value) is list else [value]
+    return listed if all(type(each) is dict for each in listed) else []
+
+
 @dataclass(slots=True)
 class _Open:
     """A list or a mapping that is being read."""
@@ -76,7 +85,7 @@ class _Open:
     anchor: str | None
     first_count: int
     key: Any = _NO_KEY
-    merged: list[Any] = field(default_factory=list)
+    merged: Sequence[Any] = ()
 
 
 class _Tree:
@@ -90,19 +99,25 @@ class _Tree:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._count = self._aliased = 0
 
-    def add(self, event: Any) -> None:
-        kind = type(event)
-        self._count += 1
-        if kind is yaml.ScalarEvent:
+    def read(self, events: Iterable[Any]) -> None:
+        for event in events:
+            self._count += 1
+            if type(event) is not yaml.ScalarEvent:
+                self._structure(event)
+                continue
             value = event.value
             if event.tag and not event.tag.endswith(":str"):
                 self._refuse(event, f'YAML reads "{event.tag}" as a tag', _NEEDS_QUOTES)
-            if event.implicit[0] and _LOOKS_TYPED.fullmatch(value):
+            looks_typed = value.lower() in _TYPED_WORDS or value.removeprefix("-").isdecimal()
+            if looks_typed and event.implicit[0]:
                 value = Unquoted(value)
             if event.anchor:
                 self._anchors[event.anchor] = value, 1
             self._place(value, event)
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+
+    def _structure(self, event: Any) -> None:
+        kind = type(event)
+        if kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             if len(self._open) >= MAX_DEPTH:
                 self._refuse(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
             empty: Any = {} if kind is yaml.MappingStartEvent else []
@@ -143,9 +158,8 @@ class _Tree:
                 self._note(event, f'the key "{value}" is repeated', "keep one of the two")
             parent.key = str(value)
         else:
-            merged = (value if type(value) is list else [value]) if parent.key == "<<" else []
-            if merged and all(type(mapping) is dict for mapping in merged):
-                parent.merged += merged
+            if parent.key == "<<" and (merged := _mappings(value)):
+                parent.merged = [*parent.merged, *merged]
             else:
                 parent.value[parent.key] = value
             parent.key = _NO_KEY

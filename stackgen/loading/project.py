@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from stackgen.bulk import in_bulk
 from stackgen.errors import InputError, Problem, suggest
 from stackgen.loading.document import read_bytes
 from stackgen.loading.folder import RECIPE_FILE, load_package
@@ -101,6 +102,7 @@ class Project(Mapping[str, Package]):
             return False
         return Path(argument).exists() or "/" in argument or argument.endswith((".eb", ".py"))
 
+    @in_bulk()
     def select(self, names: Iterable[str] = ()) -> list[Package]:
         """The packages of `names()`, with no site. The problems of all are reported at once."""
         packages: list[Package] = []
@@ -114,6 +116,7 @@ class Project(Mapping[str, Package]):
             raise InputError(*problems)
         return packages
 
+    @in_bulk()
     def resolve(self, names: Iterable[str] = (), *, also: Iterable[str] = ()) -> Stack:
         """The site's builds, or those of `names`, with all that they need.
 
@@ -181,8 +184,10 @@ def load(project: str | Path | None = None, site: str | Path | None = None) -> P
 
 def _recipe_folder(argument: str) -> str:
     """The folder's name, where `argument` is the path of a recipe or of its folder."""
+    if "/" not in argument:
+        return ""
     folder = Path(argument.removesuffix(RECIPE_FILE))
-    return folder.resolve().name if "/" in argument and (folder / RECIPE_FILE).is_file() else ""
+    return folder.resolve().name if (folder / RECIPE_FILE).is_file() else ""
 
 
 def _recipe_folders(root: Path) -> dict[str, Path]:
@@ -193,7 +198,7 @@ def _recipe_folders(root: Path) -> dict[str, Path]:
         path = recipes / name
         if name.startswith("."):
             continue
-        if os.path.lexists(path / RECIPE_FILE):
+        if os.path.lexists(f"{path}/{RECIPE_FILE}"):
             if (twin := folders.setdefault(package_key(name), path)) != path:
                 problems.append(Problem(f'names the same package as "{twin}"', str(path)))
         elif stray := [*path.glob("*.y*ml"), *[path] * (path.suffix in _SITE_SUFFIXES)]:

@@ -1,12 +1,13 @@
 """How each build system spells an option and a switch, and which switches an option stands for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cache
 
 from stackgen.model.gpu import PLATFORM_OF_VARIANT, GpuArch
 from stackgen.model.options import OptionCase, System
 from stackgen.model.recipe import Recipe
-from stackgen.model.text import LIBDIR, Placeholder, Text
+from stackgen.model.text import LIBDIR, Part, Placeholder, Text
 from stackgen.model.versions import Version
 
 _SWITCH_WORDS = {
@@ -77,14 +78,19 @@ def architecture_word(recipe: Recipe, architecture: GpuArch, version: Version) -
     return None
 
 
-def implied_options(recipe: Recipe) -> dict[Text, tuple[OptionCase, ...]]:
+def implied_options(recipe: Recipe) -> Mapping[Text, tuple[OptionCase, ...]]:
     """Options without which the two tools would install differently, unless the recipe has them."""
     build = recipe.build
     names = {name.plain.partition(":")[0] for name in build.options}
     if build.system == "cmake" and "CMAKE_INSTALL_LIBDIR" not in names:
-        return {Text.of("CMAKE_INSTALL_LIBDIR"): (OptionCase(value=Text.of(LIBDIR)),)}
+        return _option("CMAKE_INSTALL_LIBDIR", LIBDIR)
     if build.system == "make" and "PREFIX" not in names:
         values = (case.value for cases in build.options.values() for case in cases if case.value)
         if not any(_PREFIX in value.parts for value in values):
-            return {Text.of("PREFIX"): (OptionCase(value=Text.of(_PREFIX)),)}
+            return _option("PREFIX", _PREFIX)
     return {}
+
+
+@cache
+def _option(name: str, value: Part) -> Mapping[Text, tuple[OptionCase, ...]]:
+    return {Text.of(name): (OptionCase(value=Text.of(value)),)}

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from stackgen.errors import FieldPath, Problem, suggest
 from stackgen.model.fields import Model
 from stackgen.model.gpu import ARCH_VARIANT, PLATFORM_OF_VARIANT
 from stackgen.model.machine import target_in
 from stackgen.model.options import OptionCase
-from stackgen.model.origin import origin_of
+from stackgen.model.origin import has_origin
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import MACHINE_KEYS, Setting, Spec
 from stackgen.model.text import Text
@@ -20,6 +21,8 @@ _RESERVED |= {"namespace", "cflags", "cxxflags", "fflags", "cppflags", "ldflags"
 _OPTION_NAME = re.compile(r"[\w.:+/@,-]+")
 # Sections with no conditions or dependencies' placeholders in them, which can be large.
 _OPAQUE = ("versions", "easybuild", "spack")
+
+Leaf = tuple[FieldPath, Spec | Text]
 
 
 def check_recipe(recipe: Recipe) -> list[Problem]:
@@ -102,7 +105,7 @@ def _no_variant(recipe: Recipe, name: str, path: FieldPath) -> Problem:
 def _check_condition(recipe: Recipe, condition: Spec, path: FieldPath) -> Iterator[Problem]:
     for name, setting in condition.variants:
         yield from check_setting(recipe, name, setting, path)
-    if target := dict(condition.machine).get("target"):
+    if condition.machine and (target := dict(condition.machine).get("target")):
         try:
             for bound in filter(None, re.split("[,:]", target)):
                 target_in(bound, bound)
@@ -121,7 +124,7 @@ def _check_sources(recipe: Recipe) -> Iterator[Problem]:
         yield Problem('"source" is required', remedy="give it a url, or git")
         return
     for version, release in recipe.versions.items():
-        if not origin_of(recipe, version) and not recipe.is_native:
+        if not has_origin(recipe, version) and not recipe.is_native:
             missing = "git" if release.is_git else "url"
             remedy = f"give `{missing}` here or under source"
             if recipe.source.git and not release.is_git:
@@ -142,23 +145,30 @@ def _check_variants(recipe: Recipe) -> Iterator[Problem]:
 
 
 @cache
-def _keys(model: type[Model]) -> dict[str, str]:
-    fields = model.model_fields
+def _keys(kind: type) -> dict[str, str]:
+    fields = kind.model_fields if issubclass(kind, Model) else {}
     return {name: fields[name].alias or name for name in fields if name not in _OPAQUE}
 
 
-def leaves(value: object, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Spec | Text]]:
-    """Every condition and every text with placeholders below `value`."""
-    if isinstance(value, Spec | Text):
-        yield path, value
-    elif isinstance(value, Model):
-        given = value.model_fields_set
-        for name, key in _keys(type(value)).items():
-            if name in given and not isinstance(field := getattr(value, name), str):
-                yield from leaves(field, (*path, key))
-    elif isinstance(value, tuple):
+def leaves(model: Model) -> list[Leaf]:
+    """Every condition and every text with placeholders in `model`."""
+    found: list[Leaf] = []
+    _collect(model, (), found)
+    return found
+
+
+def _collect(value: Any, path: FieldPath, found: list[Leaf]) -> None:
+    kind = type(value)
+    if kind is Spec or (kind is Text and value.placeholders):
+        found.append((path, value))
+    elif kind is tuple:
         for index, item in enumerate(value):
-            yield from leaves(item, (*path, index))
-    elif isinstance(value, dict):
+            _collect(item, (*path, index), found)
+    elif kind is dict:
         for name, item in value.items():
-            yield from leaves(item, (*path, str(name)))
+            _collect(item, (*path, str(name)), found)
+    elif keys := _keys(kind):
+        given = value.model_fields_set
+        for name, item in vars(value).items():
+            if name in given and name in keys and type(item) is not str:
+                _collect(item, (*path, keys[name]), found)

@@ -36,6 +36,7 @@ T = TypeVar("T")
 K = TypeVar("K")
 
 _SCALAR_SCHEMA = {"type": ["string", "number", "boolean"]}
+_USUAL_URL = re.compile(r"https?://[A-Za-z0-9.-]+/[!-~]*")
 
 
 class Unquoted(str):
@@ -60,11 +61,13 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _from_shorthand(cls, data: Any) -> Any:
-        if cls.shorthand == "spec" and isinstance(data, dict) and list(data.values()) == [""]:
-            # In a list, YAML reads the spec `cmake@3.16:` as a mapping with one key and no value.
-            [key] = data
-            return {"spec": f"{key}:"} if "@" in key else data
-        if isinstance(data, dict | BaseModel):
+        if isinstance(data, dict):
+            if len(data) == 1 and "" in data.values() and cls.shorthand == "spec":
+                # In a list, YAML reads the spec `cmake@3.16:` as a key with no value.
+                [key] = data
+                return {"spec": f"{key}:"} if "@" in key else data
+            return data
+        if not isinstance(data, str) and isinstance(data, BaseModel):
             return data
         if cls.shorthand:
             return {cls.shorthand: data}
@@ -110,13 +113,13 @@ def matching(pattern: str, expected: str) -> AfterValidator:
 
 
 def _as_list(value: object) -> object:
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return value
     return () if value == "" else (value,)
 
 
 def _as_cases(value: object) -> object:
-    return value if isinstance(value, list | tuple) else (value,)
+    return value if isinstance(value, (list, tuple)) else (value,)
 
 
 def _condition(spec: Spec) -> Spec:
@@ -146,6 +149,8 @@ def _using(*kinds: Kind, then: Callable[[str], object] = str) -> Callable[[Text]
 
 
 def _url(text: str) -> str:
+    if _USUAL_URL.fullmatch(text):
+        return text
     if re.search(r"[\s\x00-\x1f]", text):
         raise ValueError("a URL holds no white space; write a space as %20")
     parts = urlsplit(text)
@@ -169,9 +174,11 @@ def _format(value: object) -> int:
 
 
 def _prose(text: str) -> str:
+    if text.isprintable():
+        return text.strip()
     if re.search(r"[\x00-\x08\x0b-\x1f\x7f]", text):
         raise ValueError("text may not hold control characters")
-    return re.sub(r"[ \t]+$", "", text, flags=re.MULTILINE).strip()
+    return "\n".join([line.rstrip(" \t") for line in text.split("\n")]).strip()
 
 
 Many = Annotated[tuple[T, ...], BeforeValidator(_as_list)]

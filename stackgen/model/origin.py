@@ -1,6 +1,7 @@
 """One thing to download, with every placeholder and condition settled."""
 
 import posixpath
+import re
 from dataclasses import dataclass
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -13,6 +14,7 @@ from stackgen.model.versions import Version
 ARCHIVE_EXTENSIONS = (
     *("tar.gz", "tar.bz2", "tar.xz", "tar.Z", "tgz", "tbz2", "tbz", "txz", "tar", "zip"),
 )
+_ENDING = re.compile(rf"\.({'|'.join(map(re.escape, ARCHIVE_EXTENSIONS))})\Z")
 
 _Case = TypeVar("_Case", UrlCase, SubdirCase)
 
@@ -34,9 +36,9 @@ class Origin:
     @property
     def extension(self) -> str:
         """The kind of archive, without the dot, as the URL gives it; empty for any other file."""
-        parts = urlsplit(self.url or "")
-        endings = (parts.path.removesuffix("/download"), parts.query)
-        return next((x for end in endings for x in ARCHIVE_EXTENSIONS if end.endswith(f".{x}")), "")
+        path, _, query = (self.url or "").partition("#")[0].partition("?")
+        found = _ENDING.search(path.removesuffix("/download")[-8:]) or _ENDING.search(query)
+        return found[1] if found else ""
 
     def file_name(self, stem: str) -> str:
         """The name under which EasyBuild keeps it.
@@ -48,8 +50,10 @@ class Origin:
         stem += f"-{pin[:8]}" if pin else ""
         if self.git:
             return f"{stem}.tar.xz"
+        if extension := self.extension:
+            return f"{stem}.{extension}"
         other = posixpath.splitext(urlsplit(self.url or "").path)[1]
-        return stem + (f".{self.extension}" if self.extension else other * other[1:].isalnum())
+        return stem + other * other[1:].isalnum()
 
 
 def _first(cases: tuple[_Case, ...], version: Version) -> Text | None:
@@ -74,13 +78,21 @@ def pinned_origin(pin: Pin, version: Version, upstream: Upstream | None = None) 
     if url is None:
         return None
     mirrors = pin.mirrors if pin.url else pin.mirrors + upstream.mirrors
-    others = tuple(mirror.at(version).plain for mirror in mirrors)
+    others = tuple([mirror.at(version).plain for mirror in mirrors]) if mirrors else ()
     return Origin(url.at(version).plain, others, pin.sha256, pin.content)
 
 
 def origin_of(recipe: Recipe, version: Version) -> Origin | None:
     """Where one version of a recipe comes from; nothing for a native recipe with no source."""
     return pinned_origin(recipe.versions[version], version, recipe.source)
+
+
+def has_origin(recipe: Recipe, version: Version) -> bool:
+    """Whether `origin_of` would give one, without the cost of making it."""
+    release, upstream = recipe.versions[version], recipe.source or Upstream()
+    if release.is_git:
+        return bool(release.git or upstream.git)
+    return bool(release.url or _first(upstream.url, version))
 
 
 def subdir_of(recipe: Recipe, version: Version) -> str:

@@ -32,6 +32,7 @@ _TOKEN = re.compile(
 _BARE_VALUE = re.compile(r"[A-Za-z0-9_+.,:/-]+")
 
 
+@lru_cache(maxsize=8192)
 def package_key(name: str) -> str:
     """The name that folders, specs and Spack use for a package: `Prims` is `prims`."""
     return re.sub(r"[^a-z0-9]+", "-", name.lower().replace("++", "pp").replace("+", "plus")).strip(
@@ -58,25 +59,29 @@ class Spec:
     def parse(text: str) -> "Spec":
         if len(text) > MAX_LENGTH:
             raise ValueError(f"a spec may have {MAX_LENGTH} characters at most")
-        nodes = [Spec()]
+        nodes = [ALWAYS]
         for token in _tokens(text.strip()):
             if token["edge"] == "^":
                 virtuals = tuple(token["virtuals"].split(",")) if token["virtuals"] else ()
                 nodes.append(Spec(package_key(token["node"]), virtuals=virtuals))
             else:
                 nodes[-1] = _extend(nodes[-1], token)
-        return replace(nodes[0], dependencies=tuple(nodes[1:]))
+        return replace(nodes[0], dependencies=tuple(nodes[1:])) if nodes[1:] else nodes[0]
 
     def __bool__(self) -> bool:
-        return self != ALWAYS
+        return self is not ALWAYS and self != ALWAYS
 
     def __str__(self) -> str:
         edge = f"[virtuals={','.join(self.virtuals)}] " if self.virtuals else ""
         words = [edge + self.name + (f"@{self.versions}" if self.versions else "")]
-        words += [spell_variant(name, value) for name, value in self.variants]
-        words += [f"{key}={value}" for key, value in self.machine]
-        words += [f"%{self.compiler}"] if self.compiler else []
-        words += [f"^{dependency}" for dependency in self.dependencies]
+        for name, setting in self.variants:
+            words.append(spell_variant(name, setting))
+        for key, value in self.machine:
+            words.append(f"{key}={value}")
+        if self.compiler:
+            words.append(f"%{self.compiler}")
+        for dependency in self.dependencies:
+            words.append(f"^{dependency}")
         return " ".join(filter(None, words))
 
 

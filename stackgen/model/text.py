@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Final, Literal
 
 from stackgen.model.spec import package_key
 
@@ -41,6 +41,7 @@ class Placeholder:
     """The dependency, the variable, the part of the version, or `VALUE` as it was typed."""
 
     @staticmethod
+    @lru_cache(maxsize=1024)
     def parse(text: str) -> "Placeholder":
         head, _, tail = text.partition(".")
         if text in _SIMPLE:
@@ -63,6 +64,11 @@ class Placeholder:
     def of_version(self, version: str) -> str:
         return _VERSION_PARTS[self.name](version)
 
+    def at(self, version: object) -> "Part":
+        if self.kind == "version":
+            return self.of_version(str(version))
+        return LIBDIR if self.kind == "libdir" else self
+
     def __str__(self) -> str:
         match self.kind:
             case "root":
@@ -77,27 +83,44 @@ class Placeholder:
 Part = str | Placeholder
 
 
-@dataclass(frozen=True, slots=True)
 class Text:
-    """Literal text and placeholders, in order. No two literal parts are neighbours."""
+    """Literal text and placeholders, in order. No two literal parts are neighbours.
 
-    parts: tuple[Part, ...] = ()
+    It is a value, never changed. It is no dataclass because texts are what stackgen makes most of.
+    """
+
+    __slots__ = ("parts", "placeholders", "plain")
+
+    def __init__(self, parts: tuple[Part, ...] = ()) -> None:
+        self.parts: Final = parts
+        if len(parts) == 1 and isinstance(parts[0], str):
+            plain, placeholders = parts[0], []
+        else:
+            plain = "".join(map(str, parts))
+            placeholders = [part for part in parts if isinstance(part, Placeholder)]
+        self.placeholders: Final = tuple(placeholders)
+        self.plain: Final = plain
+        """The text with nothing escaped. This is its value once every placeholder is filled."""
 
     @staticmethod
     def of(*pieces: "Part | Text") -> "Text":
         """Join pieces; a `str` among them is literal, whatever it holds."""
         parts: list[Part] = []
+        literal = ""
         for piece in pieces:
             for part in piece.parts if isinstance(piece, Text) else (piece,):
-                if isinstance(part, str) and parts and isinstance(parts[-1], str):
-                    parts[-1] += part
-                elif part:
-                    parts.append(part)
-        return Text(tuple(parts))
+                if isinstance(part, str):
+                    literal += part
+                else:
+                    parts += (literal, part) if literal else (part,)
+                    literal = ""
+        return Text((*parts, literal) if literal else tuple(parts))
 
     @staticmethod
     @lru_cache(maxsize=8192)
     def parse(text: str) -> "Text":
+        if "{" not in text:
+            return Text.of(text)
         pieces: list[Part] = []
         position = opened = 0
         for token in _TOKEN.finditer(text):
@@ -112,36 +135,32 @@ class Text:
                 pieces.append(token[0])
         return Text.of(*pieces, text[position:])
 
-    @property
-    def placeholders(self) -> list[Placeholder]:
-        return [part for part in self.parts if isinstance(part, Placeholder)]
-
     def fill(self, lookup: Callable[[Placeholder], "Part | Text"]) -> "Text":
         """Replace each placeholder; `lookup` returns the placeholder itself to keep it."""
-        if len(self.parts) == 1 and type(self.parts[0]) is str:
+        if not self.placeholders:
             return self
-        return Text.of(*(part if isinstance(part, str) else lookup(part) for part in self.parts))
+        return Text.of(*[part if isinstance(part, str) else lookup(part) for part in self.parts])
 
     def at(self, version: object) -> "Text":
         """Fill in `{version}`, its parts and `{libdir}`."""
+        return self.fill(lambda each: each.at(version)) if self.placeholders else self
 
-        def lookup(placeholder: Placeholder) -> Part:
-            if placeholder.kind == "version":
-                return placeholder.of_version(str(version))
-            return LIBDIR if placeholder.kind == "libdir" else placeholder
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Text) and self.parts == other.parts
 
-        return self.fill(lookup)
+    def __hash__(self) -> int:
+        return hash(self.plain)
 
-    @property
-    def plain(self) -> str:
-        """The text with nothing escaped. This is its value once every placeholder is filled."""
-        return "".join(map(str, self.parts))
+    def __repr__(self) -> str:
+        return f"Text({self.parts!r})"
 
     def __bool__(self) -> bool:
         return bool(self.parts)
 
     def __str__(self) -> str:
         """A spelling that `parse` reads back."""
+        if self.plain.count("{") == len(self.placeholders):
+            return self.plain
         opened = 0
 
         def double(token: re.Match[str]) -> str:

@@ -29,6 +29,13 @@ def _component(segment: str) -> _Component:
     return _WORD, 0, segment
 
 
+def _next_word(word: str) -> str:
+    """Spack counts words by their last letter, so `1az` lies in `@1a`."""
+    if word[-1] == "z":
+        return word + "A"
+    return word[:-1] + ("a" if word[-1] == "Z" else chr(ord(word[-1]) + 1))
+
+
 @dataclass(frozen=True, order=True, slots=True)
 class Version:
     """One version. `4.4.01` equals `4.4.1`, and `1.2rc1 < 1.2 < 1.2.0 < main`."""
@@ -71,7 +78,7 @@ class Version:
         if self.is_prerelease:
             return release, (stage[0], stage[1] + 1 if len(stage) > 1 else 0)
         kind, number, word = release[-1]
-        last = (kind, 0, word + "A") if kind == _WORD else (kind, number + 1, "")
+        last = (kind, 0, _next_word(word)) if kind == _WORD else (kind, number + 1, "")
         return (*release[:-1], last), stage
 
 
@@ -130,6 +137,8 @@ class VersionRange:
         return first.low if len(self.intervals) == 1 and first.low == first.high else None
 
     def __contains__(self, version: Version) -> bool:
+        if len(self.intervals) == 1:
+            return version in self.intervals[0]
         return any(version in interval for interval in self.intervals)
 
     def __str__(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from stackgen.bulk import in_bulk
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import Stack
 from stackgen.model.fields import TOOLS, Tool
@@ -12,9 +13,10 @@ from stackgen.render.spack.files import render_spack
 TITLES: dict[Tool, str] = {"easybuild": "EasyBuild", "spack": "Spack"}
 
 
+@in_bulk()
 def render(stack: Stack, tools: Iterable[Tool] = TOOLS) -> Rendered:
     """Every file, by its path below the output folder: `easybuild/...` and `spack/...`."""
-    rendered = Rendered()
+    rendered, tools = Rendered(), list(tools)
     for tool in tools:
         part = render_easybuild(stack) if tool == "easybuild" else render_spack(stack)
         rendered.update(part, f"{tool}/")

@@ -16,6 +16,7 @@ def _template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.globals.clear()  # They would be copied for every file, and no template uses them.
     return environment.get_template(name)
 
 

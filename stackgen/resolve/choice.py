@@ -81,7 +81,8 @@ def choose(
         raise InputError(Problem(message, culprit=name, remedy="leave it out, or meet that"))
     own = {architecture.platform for architecture in gpus}
     handed = sorted([*gpus, *(each for each in context.gpus if each.platform not in own)])
-    context = replace(context, gpus=tuple(handed))
+    if tuple(handed) != context.gpus:
+        context = replace(context, gpus=tuple(handed))
     return Choice(recipe.key, version, tuple(variants.items()), tuple(gpus), context)
 
 

@@ -134,6 +134,10 @@ class Requests:
 
     def _reconcile(self, name: str, chosen: list[Wanted]) -> list[Wanted]:
         """Spack has one source a version and one set of options a spec: the first entry's."""
+        if len(chosen) == 1:
+            request = self.site.builds[self.indices[name][0]]
+            if not (request.source or request.spack.skip):
+                return chosen
         package = self.packages[name]
         recipe = package.recipe
         sources: dict[object, object] = {}

@@ -173,9 +173,10 @@ class _Resolver:
             request,
         )
         # Pins and architectures that were handed down but changed nothing make no second build.
-        settled = replace(choice, context=replace(context, gpus=(), pins=()))
+        settled = (choice.name, choice.version, choice.variants, choice.gpus)
+        machine = (context.toolchain, context.compiler, context.target)
         suppliers = tuple(link.build or id(link.provided) for link in links)
-        build = self._distinct.setdefault((settled, index, suppliers), build)
+        build = self._distinct.setdefault((settled, machine, index, suppliers), build)
         self.places[build] = place
         return build
 
@@ -240,8 +241,9 @@ class _Resolver:
             in_step = entry.in_step and name in self.packages
             specs.append(exact(spec, self.packages[name].recipe) if in_step else spec)
         types = frozenset(kind for entry in entries for kind in entry.type)
-        inherited = (pin for spec in specs for pin in spec.dependencies)
-        context = replace(choice.context, pins=(*choice.context.pins, *inherited))
+        context = choice.context
+        if inherited := [pin for spec in specs for pin in spec.dependencies]:
+            context = replace(context, pins=(*context.pins, *inherited))
         try:
             found = self.suppliers.find(name, specs, context)
             if isinstance(found, FromSite):

@@ -151,7 +151,8 @@ class Everything:
         text = (folder / "recipe.yaml").read_text()
         text = text.replace("1.10: {}", f"1.10: {json.dumps({'url': url, 'sha256': digest})}")
         text = text.replace("[patched.patch]", f"[patched.patch, {json.dumps(remote)}]")
-        text += f"extra_sources:\n  more: {{url: '{extra}', sha256: {extra_digest}, path: notes/extra}}\n"
+        more = {"url": extra, "sha256": extra_digest, "path": "notes/extra"}
+        text += f"extra_sources:\n  more: {json.dumps(more)}\n"
         (folder / "recipe.yaml").write_text(text)
 
     def render(self, spack="1"):

@@ -10,6 +10,7 @@ from stackgen.model.spec import package_key
 from stackgen.model.text import Placeholder, Text
 from stackgen.render.easybuild.syntax import literal
 
+_BARE_WORD = re.compile(r"[A-Za-z0-9_.,:+=/-]+")
 _SAFE_IN_MODULES = re.compile(r"(?!\.\.| )[\w@%+=:,./() -]*(?<![. ])")
 
 
@@ -71,6 +72,8 @@ def quote(text: str) -> str:
 
 def shell_word(text: Text, build: Build) -> str:
     """`text` as one word of a shell command."""
+    if _BARE_WORD.fullmatch(text.plain):
+        return text.plain
     words = []
     for index, piece in enumerate(_pieces(text, build)):
         if isinstance(piece, _Variable):

@@ -44,8 +44,9 @@ def easyconfig_path(build: Build) -> str:
     """Where a build's easyconfig goes below `easybuild/`, as in `p/Prims/Prims-1.10.eb`."""
     name, _, version = build.module.partition("/")
     for section in reversed(sections_of(build)):
-        if re.fullmatch(r"[\w.+-]*", prefix := str(section.parameters.get("versionprefix", "/"))):
-            version = prefix + version
+        prefix = section.parameters.get("versionprefix")
+        if prefix is not None and re.fullmatch(r"[\w.+-]*", str(prefix)):
+            version = f"{prefix}{version}"
             break
     letter = name[0].lower() if name[0].isalpha() else "0"
     return f"{letter}/{name}/{name}-{version}.eb"
@@ -87,8 +88,8 @@ def render_easybuild(stack: Stack) -> Rendered:
 def _paragraphs(parameters: dict[str, Any]) -> Iterator[str]:
     others = tuple((name,) for name in parameters if name not in _LISTED)
     for names in _BEFORE + others + _AFTER:
-        if lines := [assignment(name, parameters[name]) for name in names if name in parameters]:
-            yield "\n".join(lines)
+        if not parameters.keys().isdisjoint(names):
+            yield "\n".join([assignment(n, parameters[n]) for n in names if n in parameters])
 
 
 def _notices(build: Build, site: Site) -> Iterator[str]:

@@ -75,9 +75,11 @@ def _git_config(origin: Origin) -> dict[str, Any]:
 def _extract_command(download: Download) -> str:
     origin = download.origin
     is_archive = origin.git or origin.extension
+    if is_archive and not download.path:
+        return ""
     name = quote(posixpath.basename(origin.url or "")).replace("%", "%%")
     if not download.path:
-        return "" if is_archive else f"cp %s {name}"
+        return f"cp %s {name}"
     # The main source has been unpacked, and its top folder is the only folder here.
     path = quote(f"./{download.path}").replace("%", "%%")
     enter = f"cd */ && mkdir -p {path} && cd {path}"

@@ -23,6 +23,9 @@ def versions(sources: Sources, section: SpackRecipe) -> Iterator[Code]:
     """The `version` directives, with the section's own arguments."""
     for version, directive in zip(sources.origins, sources.versions(), strict=True):
         assert isinstance(directive, Group)
+        if not (section.versions or section.omit):
+            yield directive
+            continue
         own = dict(section.versions.get(version, {}))
         replaced = set(own)
         if "url" in section.omit and not sources.recipe.versions[version].url:
@@ -36,6 +39,9 @@ def versions(sources: Sources, section: SpackRecipe) -> Iterator[Code]:
 
 def not_in_code(methods: Iterable[Method], section: SpackRecipe) -> Iterator[Method]:
     """Those of `methods` that the section's code does not define."""
+    if not section.code:
+        yield from methods
+        return
     body = ast.parse(section.code).body
     defined = {each.name for each in body if isinstance(each, ast.FunctionDef)}
     for method in methods:

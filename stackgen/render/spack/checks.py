@@ -23,6 +23,8 @@ from stackgen.render.spack.syntax import (
 NO_DEVICE = 77
 """The exit code with which a smoke test says that it found no device."""
 
+_LIB = re.compile(r"lib(64)?(?=/|$)")
+
 
 def _choices(entry: SanityPath) -> list[Text]:
     """EasyBuild links `lib` and `lib64` to each other, so for one verdict either will do here."""
@@ -30,7 +32,7 @@ def _choices(entry: SanityPath) -> list[Text]:
     for path in entry.choices:
         path = path.fill(lambda each: LIBDIR if each.kind == "libdir" else each)
         first, *rest = path.parts or ("",)
-        if isinstance(first, str) and (folder := re.match(r"lib(64)?(?=/|$)", first)):
+        if isinstance(first, str) and (folder := _LIB.match(first)):
             choices += [Text.of(lib, first[folder.end() :], *rest) for lib in ("lib", "lib64")]
         else:
             choices.append(path)
@@ -38,8 +40,9 @@ def _choices(entry: SanityPath) -> list[Text]:
 
 
 def _is_simple(entry: SanityPath) -> bool:
-    choices = _choices(entry)
-    return not entry.when and len(choices) == 1 and not choices[0].placeholders
+    first, *others = entry.choices
+    is_settled = not (entry.when or others or first.placeholders)
+    return is_settled and not _LIB.match(first.plain)
 
 
 def sanity_attributes(spelling: Spelling) -> Iterator[Statement]:

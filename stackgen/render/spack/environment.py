@@ -6,7 +6,7 @@ from typing import Any
 
 from stackgen.model.build import Build, Link, Stack
 from stackgen.model.machine import compiler_name, compiler_package
-from stackgen.model.site import Provided
+from stackgen.model.site import Provided, Site
 from stackgen.model.spec import ALWAYS, Spec
 from stackgen.model.versions import VersionRange
 from stackgen.render.spack.directives import gpu_bases
@@ -70,6 +70,18 @@ def environment_settings(stack: Stack) -> dict[str, Any]:
         concretizer["targets"] = {"host_compatible": False}
     packages = _packages(stack, {build.recipe.name_in("spack") for build in builds})
     return {"concretizer": concretizer, **({"packages": packages} if packages else {})}
+
+
+def environment_notices(site: Site) -> list[str]:
+    """What will stop Spack from solving the environment."""
+    external = [
+        key for key, entries in site.provided.items() if any(e.is_external for e in entries)
+    ]
+    return [
+        f"Spack: it takes an installed {key} only with its Python; add python under `provided`"
+        for key in external
+        if (key == "meson" or key.startswith("py-")) and "python" not in external
+    ]
 
 
 def _packages(stack: Stack, built: set[str]) -> dict[str, Any]:

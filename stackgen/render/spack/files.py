@@ -8,7 +8,7 @@ from stackgen.model.build import Stack
 from stackgen.model.package import Package
 from stackgen.model.site import Site
 from stackgen.render.rendered import Rendered
-from stackgen.render.spack.environment import environment_settings, spack_spec
+from stackgen.render.spack.environment import environment_notices, environment_settings, spack_spec
 from stackgen.render.spack.package import spack_package_files
 from stackgen.render.spack.spelling import folder_name
 from stackgen.render.templates import fill_template
@@ -50,4 +50,5 @@ def render_spack(stack: Stack) -> Rendered:
         settings=yaml.safe_dump(environment_settings(stack), sort_keys=False).rstrip(),
     )
     rendered.add(ENVIRONMENT, environment)
+    rendered.notices += environment_notices(site)
     return rendered

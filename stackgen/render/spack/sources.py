@@ -7,7 +7,6 @@ archive, or a `url_for_version` that gives the URL which `verify` checks.
 import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from stackgen.model.origin import Origin, origin_of, pinned_origin
 from stackgen.model.source import ExtraSource
@@ -122,8 +121,9 @@ def _fetching(origin: Origin) -> dict[str, Code | None]:
     }
     if origin.submodules:
         keywords["submodules"] = "True"
-    if origin.url and not origin.extension:
+    extension = origin.extension
+    if origin.url and not extension:
         keywords["expand"] = "False"
-    elif origin.url and not urlsplit(origin.url).path.endswith(origin.extension):
-        keywords["extension"] = string(origin.extension)
+    elif origin.url and not origin.url.partition("?")[0].endswith(extension):
+        keywords["extension"] = string(extension)
     return keywords

@@ -92,7 +92,8 @@ class Spelling:
             spec = replace(spec, versions=covering(recipe, fitting))
         if spec.dependencies:
             spec = replace(spec, dependencies=tuple(map(self.spec, spec.dependencies)))
-        return replace(spec, name=self.name(spec.name)) if package else spec
+        name = self.name(spec.name)
+        return spec if name == spec.name else replace(spec, name=name)
 
     def when(self, condition: Spec) -> str | None:
         """The `when=` of a directive."""
@@ -100,13 +101,15 @@ class Spelling:
 
     def test(self, *conditions: Spec) -> str:
         """An expression for whether all `conditions` hold; empty where they always do."""
+        if not any(conditions):
+            return ""
         spelled = dict.fromkeys(self.when(each) for each in conditions if each)
         return " and ".join(f"self.spec.satisfies({each})" for each in spelled)
 
     def version_part(self, part: str, subject: str, versions: Iterable[Version]) -> str | None:
         """Spack's expression for a part of `versions`, if it gives the typed text for them all."""
         expression, fitting = _VERSION_PARTS[part]
-        exact = all(re.fullmatch(fitting, str(version)) for version in versions)
+        exact = fitting == ".*" or all(re.fullmatch(fitting, str(version)) for version in versions)
         return expression.format(subject) if exact and not has_labels(self.recipe) else None
 
     def text(self, text: Text) -> str:

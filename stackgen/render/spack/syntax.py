@@ -7,10 +7,8 @@ from dataclasses import dataclass
 WIDTH = 99
 INDENT = "    "
 
-_NEEDS_ESCAPE = re.compile(r'["\\]')
 
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Group:
     """Brackets around items, which are spread over lines where one line is too short."""
 
@@ -28,7 +26,7 @@ Code = str | Group
 
 
 def string(text: str) -> str:
-    if text.isprintable() and not _NEEDS_ESCAPE.search(text):
+    if text.isprintable() and '"' not in text and "\\" not in text:
         return f'"{text}"'
     return repr(text) if '"' in text else f'"{repr(text + chr(34))[1:-2]}"'.replace("\\'", "'")
 
@@ -55,8 +53,11 @@ def prefixed(prefix: str, code: Code) -> Code:
 
 def call(function: str, *arguments: Code, **keywords: Code | None) -> Group:
     """A call; a keyword with no code is left out."""
-    named = [prefixed(f"{name}=", code) for name, code in keywords.items() if code]
-    return Group(f"{function}(", [*arguments, *named], ")", is_call=True)
+    items = list(arguments)
+    for name, code in keywords.items():
+        if code:
+            items.append(prefixed(f"{name}=", code))
+    return Group(f"{function}(", items, ")", True)
 
 
 def lines(code: Code, depth: int, suffix: str = "") -> list[str]:
@@ -72,7 +73,7 @@ def lines(code: Code, depth: int, suffix: str = "") -> list[str]:
     return [indent + code.start, *body, indent + code.end + suffix]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Block:
     """A statement that ends in a colon, with its body."""
 
@@ -106,8 +107,6 @@ def branches(cases: Iterable[tuple[str, Sequence[Statement]]]) -> list[Statement
 
 def docstring(text: str) -> str:
     """A class's docstring, with the lines after the first indented as Spack's are."""
-    escaped = "".join(
-        c if c == "\n" or (c.isprintable() and c != "\\") else repr(c)[1:-1] for c in text
-    )
-    escaped = re.sub(r'"(?="|\Z)', r'\\"', escaped)
+    escaped = re.sub(r"[^\n -\[\]-~]", lambda found: repr(found[0])[1:-1], text)
+    escaped = re.sub(r'"(?="|\Z)', r'\\"', escaped) if '"' in text else escaped
     return '"""' + re.sub(r"\n(?!\n)", "\n" + INDENT, escaped) + '"""'
