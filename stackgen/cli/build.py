@@ -148,7 +148,7 @@ def command(ctx: click.Context, /, **given: Any) -> None:
     store = install.build_store()
     installers = [install.make_installer(tool, stack, runtime, store, settings) for tool in tools]
     if options.shell:
-        ctx.exit(_shell(installers[0], project.names(options.names)[0]))
+        ctx.exit(_shell(installers[0], project.names(options.names)[0], options))
 
     checks = install.Checks(gpu=options.gpu, require_gpu=options.require_gpu, smoke=options.smoke)
     with install.live_progress() as watch:
@@ -206,9 +206,10 @@ def _tools(stack: "Stack", named: list[str], options: _Options) -> "list[Tool]":
     return tools
 
 
-def _shell(installer: "Installer", name: str) -> int:
+def _shell(installer: "Installer", name: str, options: _Options) -> int:
     builds = [build for build in installer.builds if build.name == name]
-    return installer.shell(next((each for each in builds if not installer.find(each)), builds[0]))
+    build = next((each for each in builds if not installer.find(each)), builds[0])
+    return installer.shell(build, gpu=options.gpu or options.require_gpu)
 
 
 def _report(results: "list[Result]", options: _Options) -> None:
@@ -221,6 +222,7 @@ def _report(results: "list[Result]", options: _Options) -> None:
         for flag in ("runtime", "image", "root", "project", "site"):
             if value := getattr(options, flag):
                 words += [f"--{flag}", str(value)]
+        words += ["--gpu"] if options.gpu or options.require_gpu else []
         return f"shell: {shlex.join(words)}"
 
     if options.output_format == "json":

@@ -32,12 +32,11 @@ _HINTS = {
         "the build tried to download something, which points to an undeclared dependency; "
         "add it to the recipe's dependencies or extra_sources"
     ),
-    r"Could not find a package configuration file|Could NOT find \w+ \(missing": (
-        "CMake lacks a package: check the recipe's dependencies and the container's packages"
-    ),
     r"Killed signal terminated program|out of memory": "out of memory; lower --cores",
     r"No space left on device|Disk quota exceeded": "the disk is full",
 }
+# CMake says the same of optional packages, so this counts only in the error itself.
+_NO_PACKAGE = re.compile(r"Could not find a package configuration file|Could NOT find \w+")
 
 
 class BuildError(StackgenError):
@@ -49,7 +48,8 @@ class BuildError(StackgenError):
 
     @classmethod
     def from_output(cls, summary: str, output: str, log: Path) -> "BuildError":
-        return cls(summary, excerpt(output), hint(output), log)
+        cause = excerpt(output)
+        return cls(summary, cause, hint(output, cause), log)
 
     def __str__(self) -> str:
         lines = [self.summary, *(f"  | {line}".rstrip() for line in self.excerpt.splitlines())]
@@ -75,6 +75,8 @@ def excerpt(output: str) -> str:
     return "\n".join(lines[-_MAX_LINES:])
 
 
-def hint(output: str) -> str:
-    """The remedy for a failure that is a well-known one."""
+def hint(output: str, cause: str) -> str:
+    """The remedy for a failure that is a well-known one. `cause` is the output's excerpt."""
+    if _NO_PACKAGE.search(cause):
+        return "CMake lacks a package: check the recipe's dependencies and the container's packages"
     return next((text for pattern, text in _HINTS.items() if re.search(pattern, output)), "")

@@ -14,7 +14,7 @@ from stackgen.install import shell
 from stackgen.install.command import Command, Mount
 from stackgen.install.contents import leaked_paths, survey
 from stackgen.install.diagnosis import BuildError, read_log
-from stackgen.install.files import digest, emptied, locked, made, remove
+from stackgen.install.files import digest, emptied, locked, made, remove, write_tree
 from stackgen.install.processes import TimedOutError
 from stackgen.install.runtimes import Runtime
 from stackgen.install.smoke import SmokeCase
@@ -148,15 +148,23 @@ class Installer(ABC):
             self._made.add(key)
             return installation
 
-    def shell(self, build: Build) -> int:
-        """Open a shell where the build last failed, with the same mounts and environment."""
-        job = self._job(build)
-        if self.store.read(job.folder.name):
-            job = replace(job, folder=emptied(job.work / "scratch"))
+    def shell(self, build: Build, *, gpu: bool = False) -> int:
+        """Open a shell in the build's container, and return its exit code.
+
+        It starts among what a failed build left. Where the build is installed, its module is loaded
+        and its smoke tests' projects are under `smoke`.
+        """
+        job, lines = self._job(build), []
+        if done := self.store.read(job.folder.name):
+            job = replace(job, folder=emptied(job.work / "scratch"), needs=[done, *job.needs])
+            for case in self.smoke_cases(build):
+                write_tree(job.work / "smoke" / case.name, case.files)
+            lines.append(f"module load {shlex.quote(done.module)}")
         made(job.folder)
         made(job.work / "tmp")
         prompt = shlex.quote(f"({build.name}) \\w $ ")
-        return self.runtime.interact(self._command(job, [f"PS1={prompt} exec bash --norc -i"]))
+        command = self._command(job, [*lines, f"PS1={prompt} exec bash --norc -i"])
+        return self.runtime.interact(replace(command, gpu=gpu))
 
     def smoke_cases(self, build: Build) -> tuple[SmokeCase, ...]:
         """The smoke tests of an installed build."""

@@ -70,6 +70,8 @@ class _Run:
     def finish(self, jobs: int) -> list[Result]:
         order: TopologicalSorter[_Step] = TopologicalSorter()
         for installer in self.installers:
+            # In this thread, where Ctrl-C ends a download; the second tool then finds it cached.
+            self._fetch(installer)
             order.add(_Step("prepare", installer))
         for installer in self.installers:
             for build in installer.builds:
@@ -101,9 +103,12 @@ class _Run:
         action = self._install if step.action == "install" else self._check
         return partial(action, step.installer, step.build)
 
-    def _prepare(self, installer: Installer) -> None:
-        pending = [build for build in installer.builds if not installer.find(build)]
-        if not pending:
+    def _pending(self, installer: Installer) -> list[Build]:
+        undecided = (build for build in installer.builds if (installer, build) not in self.results)
+        return [build for build in undecided if not installer.find(build)]
+
+    def _fetch(self, installer: Installer) -> None:
+        if not (pending := self._pending(installer)):
             return
         self.watch.started(installer.tool, "fetching sources")
         try:
@@ -114,12 +119,15 @@ class _Run:
                     installer.fetch([build])
                 except StackgenError as error:
                     self._fail(installer, build, error)
-        pending = [build for build in pending if (installer, build) not in self.results]
+        self.watch.ended(installer.tool)
+
+    def _prepare(self, installer: Installer) -> None:
+        if not (pending := self._pending(installer)):
+            return
         self.watch.started(installer.tool, "solving" if installer.tool == "spack" else "preparing")
         try:
-            if pending:
-                installer.runtime.check()
-                installer.prepare(pending)
+            installer.runtime.check()
+            installer.prepare(pending)
         except InputError:
             raise
         except StackgenError as error:

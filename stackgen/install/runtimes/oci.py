@@ -96,6 +96,8 @@ class Podman(_Engine):
         flags = ["--http-proxy=false", "--stop-timeout=0", "--log-driver=none", "--pids-limit=-1"]
         if os.getuid():
             flags.append("--userns=keep-id")
+            # AMD's devices belong to a group, which the user would otherwise leave behind.
+            flags += ["--group-add=keep-groups"] if request.devices else []
         if self._runs_the_folder:
             return [*flags, "--rootfs", f"{self.image.location}:O"]
         return [*flags, self._tag]

@@ -96,7 +96,7 @@ class _Trial:
             return unrun, "", self._why_no_device(_DEVICES[case.device])
         if code:
             raise BuildError(f"`{case.run}` exited with {code}", excerpt(output))
-        if not re.search(case.expect, output):
+        if not re.search(case.expect, output, re.MULTILINE):
             raise BuildError(f'the output does not match "{case.expect}"', excerpt(output))
         return self._witnessed()
 
@@ -159,7 +159,8 @@ class _Trial:
         paths = [f'PATH={shlex.quote(str(folder))}:"$PATH"' for folder in self.case.programs]
         loads = shell.only_modules([*self.case.modules, self.installation.module])
         # The whole store, as users see it, and the folders of published modules.
-        folders = {store.installations, *map(store.outside, self.module_path)}
+        ours = [each for each in self.module_path if each.is_relative_to(store.inside(store.root))]
+        folders = {store.installations, *map(store.outside, ours)}
         mounts: list[Mount] = [
             store.mount(folder)
             for folder in folders

@@ -64,9 +64,9 @@ class SpackInstaller(Installer):
         self._solutions = {build: Solution(**solved[spec]) for build, spec in specs.items()}
         self._fetch_collection()
 
-    def shell(self, build: Build) -> int:
+    def shell(self, build: Build, *, gpu: bool = False) -> int:
         self.prepare([build])
-        return super().shell(build)
+        return super().shell(build, gpu=gpu)
 
     def _inputs(self, build: Build) -> Iterable[object]:
         site = self.stack.site
