@@ -39,7 +39,9 @@ class Problem:
     """The part of that line to underline."""
 
     def __str__(self) -> str:
-        place = f"{self.file}:{self.line}" if self.line else self.file
+        place = self.file
+        if self.line:
+            place = f"{place}:{self.line}" if place else f"line {self.line}"
         field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
         lines = [": ".join(filter(None, (place, field.removeprefix("."), self.message)))]
         pointer = ""

@@ -14,7 +14,7 @@ import click
 
 from stackgen import __version__
 from stackgen.cli.options import project_option, site_option
-from stackgen.errors import Exit, StackgenError
+from stackgen.errors import Exit, StackgenError, suggest
 
 COMMANDS = (
     *("init", "doctor", "list", "show", "lint", "render", "schema"),
@@ -34,6 +34,13 @@ class _Commands(click.Group):
         module = "import_" if cmd_name == "import" else cmd_name
         command: click.Command = importlib.import_module(f"{__name__}.{module}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not (ctx.resilient_parsing or args[0].startswith("-")):
+            ctx.fail(f'no command named "{args[0]}"; {suggest(args[0], COMMANDS)}')
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

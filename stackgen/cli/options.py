@@ -1,16 +1,34 @@
 """The arguments and the output that several commands share."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import click
+
+from stackgen.errors import StackgenError
 
 
 def _or_before_the_command(ctx: click.Context, param: click.Parameter, value: object) -> object:
     return ctx.parent.params.get(str(param.name)) if value is None and ctx.parent else value
 
 
+def _completing(sites: bool) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    def complete(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+        from stackgen.loading import load
+
+        try:
+            project = load(ctx.params.get("project"))
+        except StackgenError:
+            return []
+        return [
+            name for name in (project.site_files if sites else project) if name.startswith(start)
+        ]
+
+    return complete
+
+
+complete_recipes = _completing(sites=False)
 project_option = click.option(
     "--project",
     type=click.Path(file_okay=False, path_type=Path),
@@ -21,10 +39,13 @@ project_option = click.option(
 site_option = click.option(
     "--site",
     metavar="NAME|FILE",
+    shell_complete=_completing(sites=True),
     callback=_or_before_the_command,
     help="The site; optional where there is one site or a default.yaml.",
 )
-names_argument = click.argument("names", nargs=-1, metavar="[NAME]...")
+names_argument = click.argument(
+    "names", nargs=-1, metavar="[NAME]...", shell_complete=complete_recipes
+)
 format_option = click.option(
     "--format",
     "output_format",

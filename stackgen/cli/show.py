@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stackgen.cli.options import (
+    complete_recipes,
     format_option,
     print_results,
     print_table,
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
 
 
 @click.command("show")
-@click.argument("spec", nargs=-1, required=True, metavar="NAME|SPEC")
+@click.argument(
+    "spec", nargs=-1, required=True, metavar="NAME|SPEC", shell_complete=complete_recipes
+)
 @format_option
 @project_option
 @site_option

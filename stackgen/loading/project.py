@@ -151,6 +151,8 @@ class Project(Mapping[str, Package]):
             parsed = Spec.parse(spec)
         except ValueError as error:
             raise InputError(str(error)) from None
+        if not parsed.name:
+            raise InputError("a spec starts with a package's name, as in zlib@1.3")
         [name] = self.names([parsed.name])
         if parsed == Spec(name):
             return self.resolve([name]).builds_of(name)

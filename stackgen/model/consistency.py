@@ -158,7 +158,7 @@ def leaves(model: Model) -> list[Leaf]:
 
 
 def _collect(value: Any, path: FieldPath, found: list[Leaf]) -> None:
-    kind = type(value)
+    kind: Any = type(value)
     if kind is Spec or (kind is Text and value.placeholders):
         found.append((path, value))
     elif kind is tuple:

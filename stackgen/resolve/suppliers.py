@@ -1,7 +1,7 @@
 """Finds what meets a dependency.
 
-In order: one of the site's builds, what the site provides, a build that provides it as a virtual
-package, and last a new build of the recipe.
+In order: one of the site's builds, what the site provides, a new build of the recipe, and last a
+site's build that provides it as a virtual package.
 """
 
 from collections.abc import Sequence

@@ -83,7 +83,8 @@ SYSTEMS = {
             "def build_wheel(folder, settings, metadata_directory=None):\n"
             "    Path('seen').write_text(f\"{settings['fast']} {settings['note']}\")\n"
             "    return build_meta.build_wheel(folder)\n",
-            "setup.cfg": "[metadata]\nname = bypython\nversion = 1.0\n[options]\npy_modules = mine\n"
+            "setup.cfg": "[metadata]\nname = bypython\nversion = 1.0\n"
+            "[options]\npy_modules = mine\n"
             "[options.data_files]\nshare = seen\n",
             "mine.py": "",
         },

@@ -1,0 +1,78 @@
+"""The manual says nothing that the code does not do."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import click
+import pytest
+import yaml
+
+from stackgen import parse_recipe
+from stackgen.cli import main
+from tests.support.docs import PAGES, ROOT, examples
+
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def test_the_references_are_up_to_date():
+    command = [sys.executable, ROOT / "scripts" / "reference", "--check"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+@every_page
+def test_every_link_leads_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@every_page
+def test_every_command_line_has_a_real_command_and_real_options(page):
+    shell = "\n".join(examples(page, "sh")).replace("\\\n", "")
+    inline = re.findall(r"`(stackgen [^`]+)`", page.read_text(encoding="utf-8"))
+    for line in [*re.findall(r"^stackgen [^|>&;\n]+", shell, re.MULTILINE), *inline]:
+        _, name, *words = shlex.split(line, comments=True)
+        if not name.startswith("-"):
+            command = main.get_command(click.Context(main), name)
+            assert command, line
+            known = {flag for each in command.params for flag in each.opts + each.secondary_opts}
+            flags = {word.partition("=")[0] for word in words if word.startswith("--")}
+            assert flags <= known | {"--help"}, line
+
+
+@pytest.mark.parametrize("example", examples("docs/recipe.md", "yaml"), ids=lambda text: text[:12])
+def test_each_recipe_example_fits_into_the_first(example):
+    first = yaml.load(examples("docs/recipe.md", "yaml")[0], yaml.BaseLoader)
+    own = yaml.load(example, yaml.BaseLoader)
+    rest = (yaml.dump({key: value}) for key, value in first.items() if key not in own)
+    recipe = parse_recipe(example + "".join(rest))
+    assert set(own) <= recipe.model_fields_set
+
+
+def test_the_example_site_renders(workspace, tmp_path):
+    [example] = examples("docs/site.md", "yaml")
+    workspace.write("site/cluster.yaml", example)
+    assert workspace.run("render", "--out", tmp_path / "out").exit_code == 0
+    assert len(list(tmp_path.rglob("*.eb"))) == 3
+
+
+@pytest.mark.parametrize("example", examples("docs/api.md", "python"), ids=lambda text: text[:24])
+def test_the_python_examples_hold(example, tmp_path):
+    assert "assert " in example
+    assert subprocess.run([sys.executable, "-c", example], cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_the_workflow_that_runs_the_tests_passes_actionlint():
+    assert subprocess.run(["actionlint", ROOT / ".github/workflows/test.yml"]).returncode == 0
