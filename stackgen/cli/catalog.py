@@ -36,4 +36,12 @@ def command(
     from stackgen.catalog import write_catalog
     from stackgen.loading import load
 
-    write_catalog(load(project, site), out)
+    written = write_catalog(load(project, site), out, title=title, records=records)
+    for notice in written.notices:
+        click.echo(f"note: {notice}", err=True)
+    changes = written.changes
+    click.echo(out / "index.html")
+    click.echo(
+        f"packages: {written.packages}; results shown: {written.results}; files: "
+        f"{len(changes.added)} new, {len(changes.changed)} changed, {len(changes.removed)} removed"
+    )

@@ -1,0 +1,207 @@
+"""What the catalogue says. The pages are made from these values, and the JSON is these values."""
+
+from dataclasses import dataclass
+
+from stackgen.model import Tool
+
+FORMAT = 1
+NOT_CHECKED = "not-checked"
+
+
+@dataclass(frozen=True)
+class Verification:
+    """What `verify` last said of a source."""
+
+    status: str = NOT_CHECKED
+    date: str | None = None
+    cause: str | None = None
+    detail: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.status in ("mismatch", "missing", "not-an-archive")
+
+
+@dataclass(frozen=True)
+class Source:
+    role: str
+    url: str
+    sha256: str | None
+    commit: str | None
+    tag: str | None
+    branch: str | None
+    verification: Verification
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    preferred: bool
+    deprecated: bool
+    built: bool
+    sources: list[Source]
+
+    @property
+    def failed(self) -> bool:
+        return any(source.verification.failed for source in self.sources)
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    description: str
+    default: bool | tuple[str, ...]
+    values: tuple[str, ...] | None
+    multi: bool
+    when: str
+
+
+@dataclass(frozen=True)
+class GpuSupport:
+    vendor: str
+    variant: str
+    takes: str
+    when: str
+    architectures: list[str] | None
+    """Nothing where the recipe takes any."""
+    built: list[str]
+
+
+@dataclass(frozen=True)
+class Constraint:
+    spec: str
+    when: str
+
+
+@dataclass(frozen=True)
+class Dependency:
+    name: str
+    package: str | None
+    """The package of this catalogue that meets it."""
+    provided: bool
+    """Whether the site has it already."""
+    types: list[str]
+    constraints: list[Constraint]
+    optional: bool
+    """Whether it is needed only under a condition that none of the site's builds meets."""
+    versions: list[str]
+    """Those that the site's builds use."""
+
+
+@dataclass(frozen=True)
+class SmokeTest:
+    name: str
+    run: str | None
+    device: str | None
+    when: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    verdict: str
+    hardware: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Run:
+    """The latest `build` or `deploy` of one build with one tool."""
+
+    command: str
+    status: str
+    date: str
+    hardware: str
+    detail: str
+    smoke: list[Verdict]
+    """One for each test of the build."""
+
+
+@dataclass(frozen=True)
+class Installation:
+    """One build with one tool. `status` and `smoke` are those of the run that counts most."""
+
+    module: str
+    status: str
+    deployed: bool
+    smoke: list[Verdict]
+    runs: list[Run]
+
+
+@dataclass(frozen=True)
+class Command:
+    """A line for a user to copy."""
+
+    tool: Tool
+    line: str
+
+
+@dataclass(frozen=True)
+class Build:
+    version: str
+    spec: str
+    variants: list[str]
+    gpus: list[str]
+    toolchain: str
+    module: str
+    """The name that users load."""
+    commands: list[Command]
+    smoke: list[str]
+    tools: dict[Tool, Installation]
+    skipped: dict[Tool, str]
+
+
+@dataclass(frozen=True)
+class File:
+    kind: str
+    """`recipe`, `easyconfig`, `spack-package` or `patch`."""
+    path: str
+    """Relative to the package's folder."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One package."""
+
+    package: str
+    name: str
+    summary: str
+    description: str
+    homepage: str
+    docs: list[str]
+    repository: str | None
+    license: str
+    maintainers: tuple[str, ...]
+    category: str
+    vendors: list[str]
+    tools: list[Tool]
+    commands: list[Command]
+    """For a package of which the site has no build."""
+    builds: list[Build]
+    versions: list[Release]
+    variants: list[Variant]
+    gpus: list[GpuSupport]
+    dependencies: list[Dependency]
+    dependents: list[str]
+    smoke: list[SmokeTest]
+    files: list[File]
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    description: str
+    gpus: list[str]
+    toolchain: str
+    compiler: str | None
+    spack_namespace: str
+    module_paths: dict[Tool, str]
+    """The folders to `module use`, where the site names its deployed tree."""
+
+
+@dataclass(frozen=True)
+class Catalog:
+    format: int
+    title: str
+    site: Site
+    packages: list[Entry]

@@ -1,0 +1,56 @@
+"""What the front page makes of the entries: the words to search, the facets, and the totals."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from stackgen.catalog.content import NOT_CHECKED, Catalog, Entry, Installation
+
+_MOST_SEARCHED = 2000
+"""How many characters of a description the search looks at."""
+
+
+def search_words(entry: Entry) -> str:
+    texts = [entry.package, entry.name, entry.summary, entry.description[:_MOST_SEARCHED]]
+    for build in entry.builds:
+        texts += [build.version, *build.gpus, *(each.module for each in build.tools.values())]
+    return " ".join(dict.fromkeys(" ".join(texts + entry.vendors).lower().split()))
+
+
+def facets(entry: Entry) -> str:
+    """What the filters choose by. A status also stands after its tool, as in `spack:failed`."""
+    words: list[str] = [*(entry.vendors or ["no-gpu"]), *entry.tools]
+    statuses = [
+        (tool, status)
+        for build in entry.builds
+        for tool, installation in build.tools.items()
+        for status in _statuses(installation)
+    ]
+    statuses += [(tool, NOT_CHECKED) for tool in entry.tools if not entry.builds]
+    if any(release.failed for release in entry.versions):
+        statuses += [(tool, "failed") for tool in entry.tools]
+    for tool, status in statuses:
+        words += [status, f"{tool}:{status}"]
+    return " ".join(dict.fromkeys(words))
+
+
+def verdict_counts(installation: Installation) -> Iterable[tuple[str, int]]:
+    """Each verdict with its number of tests. The best one never stands for the others."""
+    return Counter(each.verdict for each in installation.smoke).items()
+
+
+def totals(catalog: Catalog) -> Counter[str]:
+    """How many builds there are, and how many have each status with either tool."""
+    counts: Counter[str] = Counter()
+    for entry in catalog.packages:
+        for build in entry.builds:
+            counts.update(
+                {"builds", *(s for each in build.tools.values() for s in _statuses(each))}
+            )
+    return counts
+
+
+def _statuses(installation: Installation) -> Iterator[str]:
+    yield installation.status
+    yield from (each.verdict for each in installation.smoke)
+    if installation.deployed:
+        yield "deployed"

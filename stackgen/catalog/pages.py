@@ -1,0 +1,122 @@
+"""Fills the HTML templates."""
+
+import hashlib
+import shlex
+from collections.abc import Sequence
+
+import jinja2
+
+from stackgen import __version__
+from stackgen.catalog import graph, markup, overview
+from stackgen.catalog.content import Catalog, Entry, Release, SmokeTest
+from stackgen.catalog.files import Download
+from stackgen.catalog.highlight import highlight
+from stackgen.paths import shipped
+from stackgen.render.stack import TITLES
+
+MOST_SHOWN_BYTES = 256 * 1024
+"""A larger file is offered for download alone."""
+_NEWEST_VERSIONS = 4
+
+_WORDS = {
+    **{str(tool): title for tool, title in TITLES.items()},
+    "nvidia": "NVIDIA",
+    "amd": "AMD",
+    "opencl": "OpenCL",
+    "cuda": "CUDA",
+    "hip": "HIP",
+    "ok": "verified",
+    "ran-on-gpu": "ran on GPU",
+    "ran-on-cpu": "ran on CPU",
+    "compiled": "compiled only",
+    "recipe": "Recipe",
+    "easyconfig": "EasyBuild",
+    "spack-package": "Spack",
+}
+
+
+class Pages:
+    """The pages of one catalogue."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        folder = shipped() / "templates" / "catalog"
+        self.assets = {
+            f"assets/{file.name}": file.read_bytes()
+            for file in sorted((folder / "assets").glob("[!.]*"))
+        }
+        self._entries = {entry.package: entry for entry in catalog.packages}
+        environment = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(folder),
+            autoescape=True,
+            auto_reload=False,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        environment.filters |= {
+            "word": lambda key: _WORDS.get(key) or key.replace("-", " "),
+            "shell": shlex.quote,
+            "link": markup.link,
+            "prose": markup.prose,
+            "highlight": highlight,
+            "search_words": overview.search_words,
+            "facets": overview.facets,
+            "verdict_counts": overview.verdict_counts,
+            "module_tools": _module_tools,
+            "idle_tests": _idle_tests,
+        }
+        environment.globals |= {
+            "catalog": catalog,
+            "entries": self._entries,
+            "tools": tuple(TITLES),
+            "totals": overview.totals(catalog),
+            "node_height": graph.NODE_HEIGHT,
+            "most_shown_bytes": MOST_SHOWN_BYTES,
+            "stackgen_version": __version__,
+            # Browsers would otherwise keep old styles and scripts for new pages.
+            "edition": hashlib.sha256(b"".join(self.assets.values())).hexdigest()[:8],
+        }
+        self._front = environment.get_template("front.html.j2")
+        self._package = environment.get_template("package.html.j2")
+
+    def front(self) -> bytes:
+        return _encoded(self._front.render(root=""))
+
+    def package(self, entry: Entry, downloads: Sequence[Download]) -> bytes:
+        shown, folded = _split(entry.versions)
+        page = self._package.render(
+            root="../../",
+            entry=entry,
+            shown_versions=shown,
+            folded_versions=folded,
+            drawing=graph.draw(entry, self._entries) if entry.dependencies else None,
+            downloads=[each for each in downloads if each.file.kind != "patch"],
+            patches=[each.file for each in downloads if each.file.kind == "patch"],
+        )
+        return _encoded(page)
+
+
+def _split(versions: list[Release]) -> tuple[list[Release], list[Release]]:
+    """The versions that a reader sees at once, and those behind a fold."""
+    shown: list[Release] = []
+    folded: list[Release] = []
+    for place, each in enumerate(versions):
+        matters = place < _NEWEST_VERSIONS or each.built or each.preferred or each.failed
+        (shown if matters else folded).append(each)
+    return (shown, folded) if len(folded) > 2 else (versions, [])
+
+
+def _module_tools(entry: Entry) -> list[str]:
+    """The tools whose modules the page tells users to load."""
+    commands = (command for build in entry.builds for command in build.commands)
+    return sorted({each.tool for each in commands if each.line.startswith("module ")})
+
+
+def _idle_tests(entry: Entry) -> list[SmokeTest]:
+    used = {name for build in entry.builds for name in build.smoke}
+    return [test for test in entry.smoke if test.name not in used]
+
+
+def _encoded(page: str) -> bytes:
+    return page.encode(errors="replace")

@@ -1,0 +1,128 @@
+"""Finds the recorded results that still hold for a source or a build.
+
+Records may come from other machines, so each is validated; one that does not fit counts as none.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from stackgen import install, sources
+from stackgen.catalog.content import NOT_CHECKED, Installation, Run, Verdict, Verification
+from stackgen.install.smoke import Verdict as SmokeVerdict
+from stackgen.model import Build, Package, Stack, Tool
+from stackgen.records import Record, Records, build_fingerprints
+
+_LONGEST_DETAIL = 300
+
+
+class _VerifyRow(BaseModel):
+    status: sources.Status
+    expected: str | None
+    cause: sources.Cause | None = None
+    detail: str | None = None
+
+
+class _SmokeRow(BaseModel):
+    name: str
+    verdict: SmokeVerdict
+    device: str = ""
+    detail: str = ""
+
+
+class _BuildRow(BaseModel):
+    site: str
+    fingerprint: str
+    tool: Tool
+    status: install.Status
+    smoke: list[_SmokeRow]
+    hardware: str = ""
+    error: str = ""
+    differences: list[str] = []
+
+
+_Row = TypeVar("_Row", bound=BaseModel)
+
+
+class Results:
+    """The results of one site in several stores. Of two for one thing, the later counts."""
+
+    def __init__(self, stores: Sequence[Records], stack: Stack, site: str) -> None:
+        self._stores, self._site = stores, site
+        self._fingerprints = build_fingerprints(stack.builds)
+        self._shelves: dict[Package, dict[tuple[str, str], Record]] = {}
+        self.shown = 0
+        """How many results have been found so far."""
+        self.unused = set(stores)
+        """The stores that have had nothing for any recipe so far."""
+
+    def verification(self, package: Package, ref: sources.SourceRef) -> Verification:
+        shelf = self._shelf(package)
+        key = sources.redact(f"{ref.version} {ref.role} {ref.url}")
+        if record := shelf.get(("verify", key)):
+            for _, row in _valid(_VerifyRow, [record]):
+                if (row.expected or "") == ref.pin:
+                    self.shown += 1
+                    cause = row.cause.value if row.cause else None
+                    return Verification(row.status.value, _date(record), cause, _brief(row.detail))
+        return Verification()
+
+    def installation(self, build: Build, tool: Tool, module: str) -> Installation:
+        records = [each for each in self._shelf(build.package).values() if each.kind != "verify"]
+        latest = {
+            record.kind: (record, row)
+            for record, row in _valid(_BuildRow, sorted(records, key=lambda each: each.date))
+            if (row.site, row.tool, row.fingerprint)
+            == (self._site, tool, self._fingerprints[build])
+        }
+        if not latest:
+            unchecked = [Verdict(test.name, NOT_CHECKED) for test in build.steps.smoke]
+            return Installation(module, NOT_CHECKED, False, unchecked, [])
+        self.shown += len(latest)
+        newest_first = sorted(latest.values(), key=lambda each: each[0].date, reverse=True)
+        runs = [_run(build, record, row) for record, row in newest_first]
+        deployed = next((r for r in runs if (r.command, r.status) == ("deploy", "passed")), None)
+        # Users load what was deployed, so only a later failure says more than that run does.
+        leading = deployed if deployed and runs[0].status != "failed" else runs[0]
+        return Installation(module, leading.status, bool(deployed), leading.smoke, runs)
+
+    def _shelf(self, package: Package) -> dict[tuple[str, str], Record]:
+        if package not in self._shelves:
+            records: list[Record] = []
+            for store in self._stores:
+                if found := store.read(package.name, package.fingerprint):
+                    records += found
+                    self.unused.discard(store)
+            records.sort(key=lambda each: each.date)
+            self._shelves[package] = {(each.kind, each.key): each for each in records}
+        return self._shelves[package]
+
+
+def _valid(model: type[_Row], records: Sequence[Record]) -> Iterator[tuple[Record, _Row]]:
+    for record in records:
+        with suppress(ValidationError):
+            yield record, model.model_validate(record.result)
+
+
+def _run(build: Build, record: Record, row: _BuildRow) -> Run:
+    given = {
+        each.name: Verdict(each.name, each.verdict.value, _brief(each.device), _brief(each.detail))
+        for each in row.smoke
+    }
+    smoke = [given.get(test.name) or Verdict(test.name, "not-run") for test in build.steps.smoke]
+    detail = row.error or "its files differ from the other tool's" * bool(row.differences)
+    return Run(
+        record.kind, row.status.value, _date(record), _brief(row.hardware), _brief(detail), smoke
+    )
+
+
+def _date(record: Record) -> str:
+    return record.date.isoformat(timespec="seconds")
+
+
+def _brief(text: str | None) -> str:
+    """The first line alone: the rest is the tail of a log, which is not for the public."""
+    line = sources.redact((text or "").strip().partition("\n")[0][: 10 * _LONGEST_DETAIL])
+    return line if len(line) <= _LONGEST_DETAIL else line[:_LONGEST_DETAIL] + "…"

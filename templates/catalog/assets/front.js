@@ -1,0 +1,102 @@
+// Search and filters. Only the first matches are in the document, which keeps typing instant.
+"use strict";
+{
+  const STEP = 50; // front.css shows as many until this has run
+  const [form, table, count, clear, nothing, more] = [
+    "filters", "matrix", "count", "clear", "nothing", "more",
+  ].map((id) => document.getElementById(id));
+  const { q, gpu, tool, status } = form.elements;
+  const fields = [q, gpu, tool, status];
+
+  const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const packages = [...table.tBodies].map((element) => ({
+    element,
+    name: fold(element.dataset.name),
+    words: fold(element.dataset.words),
+    facets: new Set(element.dataset.facets.split(" ")),
+  }));
+  const frame = [...table.children].filter((element) => element.tagName !== "TBODY");
+  let matches = [];
+  let limit = STEP;
+
+  const closeness = (name, word) =>
+    name === word ? 3 : name.startsWith(word) ? 2 : name.includes(word) ? 1 : 0;
+
+  function find() {
+    const words = fold(q.value).split(/\s+/).filter(Boolean);
+    const state = status.value && tool.value ? `${tool.value}:${status.value}` : status.value;
+    const facets = [gpu.value, tool.value, state].filter(Boolean);
+    return packages
+      .filter((each) => facets.every((facet) => each.facets.has(facet)))
+      .filter((each) => words.every((word) => each.words.includes(word)))
+      .map((each) => [Math.max(0, ...words.map((word) => closeness(each.name, word))), each])
+      .sort((one, other) => other[0] - one[0])
+      .map(([, each]) => each.element);
+  }
+
+  function show() {
+    const number = (value) => value.toLocaleString("en");
+    const all = `${number(packages.length)} package${packages.length === 1 ? "" : "s"}`;
+    const narrowed = fields.some((field) => field.value);
+    table.replaceChildren(...frame, ...matches.slice(0, limit));
+    table.hidden = !matches.length;
+    nothing.hidden = Boolean(matches.length);
+    more.hidden = matches.length <= limit;
+    more.textContent = `Show more (${number(matches.length - limit)} left)`;
+    count.textContent = narrowed ? `${number(matches.length)} of ${all}` : all;
+    clear.hidden = !narrowed;
+  }
+
+  // The address and the history entry hold the state, for links and for the back button.
+  function remember() {
+    const chosen = fields.filter((field) => field.value);
+    const address = new URL(location);
+    address.search = new URLSearchParams(chosen.map((field) => [field.name, field.value]));
+    history.replaceState({ limit }, "", address);
+  }
+
+  function update() {
+    matches = find();
+    limit = STEP;
+    show();
+    remember();
+  }
+
+  const linkOf = (element) => element?.querySelector("a");
+
+  form.addEventListener("input", update);
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (q.value.trim()) linkOf(matches[0])?.click();
+  });
+  form.addEventListener("reset", () => {
+    for (const field of fields) field.value = "";
+    update();
+    q.focus();
+  });
+  more.addEventListener("click", () => {
+    const next = matches[limit];
+    limit *= 4;
+    show();
+    remember();
+    linkOf(next).focus();
+  });
+  addEventListener("keydown", (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const place = matches.indexOf(event.target.closest("tbody"));
+    if (step && (place >= 0 || event.target === q)) {
+      event.preventDefault();
+      (place + step < 0 ? q : linkOf(matches[place + step]))?.focus();
+    }
+  });
+
+  const asked = new URLSearchParams(location.search);
+  for (const field of fields) {
+    field.value = asked.get(field.name) ?? "";
+    if (field.selectedIndex < 0) field.value = "";
+  }
+  matches = find();
+  limit = history.state?.limit ?? STEP;
+  show();
+  table.classList.add("ready");
+}
