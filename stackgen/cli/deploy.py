@@ -19,7 +19,7 @@ from stackgen.cli.options import (
 from stackgen.errors import Exit, InputError, worst
 
 if TYPE_CHECKING:
-    from stackgen.deploy import Plan, Run
+    from stackgen.deploy import JobState, Plan, Run
     from stackgen.install import Result
 
 
@@ -138,8 +138,11 @@ def _submit(plans: "list[Plan]", options: _Options) -> "dict[str, Run]":
 def _follow(run: "Run", plan: "Plan") -> "list[Result]":
     from stackgen.deploy import follow
 
+    def hear(now: "JobState") -> None:
+        say(f"{now.job.id}  {now.job.name}  {now.state}  {now.reason}".rstrip())
+
     try:
-        return follow(run, plan, lambda now: say(f"{now.job.id}  {now.job.name}  {now.state}"))
+        return follow(run, plan, hear)
     except KeyboardInterrupt:
         click.echo(f"the jobs go on; see `stackgen status --prefix {plan.tree.root}`", err=True)
         raise

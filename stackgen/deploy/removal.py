@@ -18,6 +18,7 @@ from stackgen.install.files import remove, write_tree
 from stackgen.install.spack.config import store_settings
 from stackgen.install.spack.host import find_spack
 from stackgen.model import TOOLS, Tool
+from stackgen.records import Records
 
 # Each tool's own tree, which holds what it built from its own collection, is no installation.
 _INSTALLATION = re.compile(r"\w.*-.+-[0-9a-f]{16}")
@@ -40,6 +41,8 @@ def remove_modules(
             defaults = {package: module for package, module in old.items() if module in kept}
             with tree.draft(each, Manifest(entries=kept, defaults=defaults), {}) as draft:
                 tree.switch(each, draft)
+    for entry in () if dry_run else leaving:
+        Records().forget("deploy", entry.package, tool=entry.tool, module=entry.module)
     return leaving
 
 
@@ -57,7 +60,7 @@ def remove_unused(tree: Tree, *, dry_run: bool = False) -> list[str]:
         unused = [key for key in keys if _INSTALLATION.fullmatch(key) and key not in used]
         if dry_run:
             return unused
-        leftovers = [*store.work.glob("*"), *tree.runs.glob("*")]
+        leftovers = [*store.work.glob("*"), *store.installations.glob(".*"), *tree.runs.glob("*")]
         leftovers += [each for tool in TOOLS for each in tree.old_generations(tool)]
         for folder in leftovers:
             if folder.is_dir() and _is_ours(tree, folder):
@@ -74,7 +77,8 @@ def remove_unused(tree: Tree, *, dry_run: bool = False) -> list[str]:
 
 def _is_ours(tree: Tree, folder: Path) -> bool:
     """A killed build leaves private folders, which only the admin who ran it can delete."""
-    return folder.parent != tree.store.work or os.geteuid() in (0, folder.stat().st_uid)
+    is_private = folder.parent in (tree.store.work, tree.store.installations)
+    return not is_private or os.geteuid() in (0, folder.stat().st_uid)
 
 
 def _still_needed(entry: Entry, staying: Sequence[Entry]) -> list[Problem]:

@@ -1,18 +1,24 @@
 """Slurm's commands."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from stackgen.errors import UnavailableError
+from stackgen.errors import InputError, UnavailableError
 from stackgen.install.processes import ask
 from stackgen.model.deployment import SlurmJob
 
 _ENDED = (
     *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL"),
     *("OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
+)
+_WRONG_REQUEST = re.compile(
+    r"invalid (partition|account|qos|generic resource|feature|--)|unrecognized option"
+    r"|node configuration is not available|time limit is invalid|can not be satisfied",
+    re.IGNORECASE,
 )
 _PATIENCE_SECONDS = 180
 
@@ -52,7 +58,13 @@ def resources(job: SlurmJob) -> list[str]:
 
 def sbatch(options: Iterable[str], argv: Sequence[str]) -> str:
     """Submit a command, and return the job's id."""
-    answer = _run("sbatch", "--parsable", *options, f"--wrap=exec {shlex.join(argv)}")
+    try:
+        answer = _run("sbatch", "--parsable", *options, f"--wrap=exec {shlex.join(argv)}")
+    except UnavailableError as error:
+        # sbatch exits 1 whether the request is wrong or the controller is down.
+        if _WRONG_REQUEST.search(str(error)):
+            raise InputError(f"{error}\ncheck the site's `slurm` section") from None
+        raise
     return answer.splitlines()[-1].partition(";")[0]
 
 
@@ -65,10 +77,13 @@ def cancel(jobs: Sequence[str]) -> None:
         _run("scancel", *jobs)
 
 
-def queue() -> dict[tuple[str, str], Queued]:
-    """All jobs, by id and name: ids alone are used again."""
+def queue(users: Iterable[int]) -> dict[tuple[str, str], Queued]:
+    """The users' jobs, by id and name: ids alone are used again."""
+    if not (named := ",".join(map(str, sorted(set(users))))):
+        return {}
     # `squeue --jobs` fails for a job that Slurm has forgotten, just as if Slurm were down.
-    lines = _run("squeue", "--all", "--noheader", "--states=all", "--format=%A|%T|%r|%j")
+    flags = ["--all", "--noheader", "--states=all", f"--user={named}", "--format=%A|%T|%r|%j"]
+    lines = _run("squeue", *flags)
     rows = (line.split("|", 3) for line in lines.splitlines() if line.count("|") >= 3)
     return {(job, name): Queued(state, reason) for job, state, reason, name in rows}
 

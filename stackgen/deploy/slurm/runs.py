@@ -81,7 +81,11 @@ class Run(Stored):
     """A digest of the work, by which a second deploy knows that it is under way."""
     require_gpu: bool = False
     timeout: float | None = None
+    uid: int
+    """The admin whose jobs they are."""
     jobs: tuple[Job, ...] = ()
+    is_released: bool = False
+    """Whether all jobs were queued and let go. Until then they are held."""
 
     @classmethod
     def at(cls, folder: Path) -> "Run | None":
@@ -127,17 +131,18 @@ def runs_of(tree: Tree) -> list[Run]:
 
 def active_runs(tree: Tree) -> list[Run]:
     unfinished = [run for run in runs_of(tree) if not run.ending_file.exists()]
-    queue = client.queue() if unfinished else {}
+    queue = client.queue(run.uid for run in unfinished)
     return [run for run in unfinished if any(each.is_active for each in states_of(run, queue))]
 
 
 def job_states(tree: Tree, tool: Tool | None = None) -> list[JobState]:
-    """The jobs of the runs that are under way; if none is, those of the last run."""
+    """The jobs of the runs that are under way; if none is, those of the last deploy."""
     runs = [run for run in runs_of(tree) if tool in (None, run.tool)]
-    queue = client.queue() if not all(run.ending_file.exists() for run in runs) else {}
+    queue = client.queue(run.uid for run in runs if not run.ending_file.exists())
     states = [list(states_of(run, queue)) for run in runs]
     active = [jobs for jobs in states if any(each.is_active for each in jobs)]
-    return [each for jobs in active or states[-1:] for each in jobs]
+    is_last = runs and all(entry.planned <= runs[-1].planned for entry in tree.entries(tool))
+    return [each for jobs in active or (states[-1:] if is_last else []) for each in jobs]
 
 
 def states_of(run: Run, queue: dict[tuple[str, str], client.Queued]) -> Iterator[JobState]:

@@ -1,5 +1,6 @@
 """Hand a plan to Slurm, and follow its jobs."""
 
+import os
 import shutil
 import sys
 import time
@@ -31,8 +32,12 @@ def submit(plan: Plan, *, require_gpu: bool = False, say: Say = lambda message: 
     work = [(item.key, tests_digest(item.build)) for item in plan.pending]
     inputs = digest(work, settings.defaults, require_gpu)
     with tree.in_use(), locked(tree.runs / "submit"):
-        if same := [run for run in active_runs(tree) if run.inputs == inputs]:
-            return same[0]
+        for run in active_runs(tree):
+            if run.is_released and run.inputs == inputs:
+                return run
+            # Its submission was killed, so its jobs would be held for ever.
+            if not run.is_released and os.getuid() in (0, run.uid):
+                _withdraw(run)
         say("fetching sources")
         lacking = _fetch(plan)
         unbuilt = [
@@ -51,6 +56,7 @@ def submit(plan: Plan, *, require_gpu: bool = False, say: Say = lambda message: 
             keys={item.module: item.key for item in plan.pending},
             unbuilt=tuple(item.module for item in unbuilt),
             inputs=inputs,
+            uid=os.getuid(),
             require_gpu=require_gpu,
             timeout=plan.installer.settings.timeout,
         )
@@ -64,24 +70,30 @@ def follow(
     run: Run, plan: Plan, hear: Callable[[JobState], None] = lambda job: None
 ) -> list[Result]:
     """Wait for the run's jobs, telling `hear` of each change. Leaving does not stop them."""
-    seen: dict[str, str] = {}
+    seen: dict[str, JobState] = {}
     pause, lost = float(_FIRST_POLL_SECONDS), 0
     while True:
         try:
-            states, lost = list(states_of(run, client.queue())), 0
+            states, lost = list(states_of(run, client.queue([run.uid]))), 0
         except UnavailableError:
             # A controller that restarts keeps its jobs.
             if (lost := lost + 1) == _POLLS_LOST:
                 raise
         else:
             for each in states:
-                if seen.get(each.job.id) != each.state:
-                    seen[each.job.id], pause = each.state, _FIRST_POLL_SECONDS
+                if seen.get(each.job.id) != each:
+                    seen[each.job.id], pause = each, _FIRST_POLL_SECONDS
                     hear(each)
             if not any(each.is_active for each in states):
                 return outcomes.final(run, plan)
         time.sleep(pause)
         pause = min(pause * 1.2, _LAST_POLL_SECONDS)
+
+
+def _withdraw(run: Run) -> None:
+    # The last job first, since it starts as soon as the others have ended in any way.
+    client.cancel([job.id for job in reversed(run.jobs)])
+    shutil.rmtree(run.folder)
 
 
 def _fetch(plan: Plan) -> dict[Build, Outcome]:
@@ -135,10 +147,11 @@ class _Chain:
             self._job("publish", None, light, [job.id for job in self.run.jobs])
             client.release(self.held)
         except BaseException:
-            client.cancel([job.id for job in reversed(self.run.jobs)])
-            shutil.rmtree(self.run.folder)
+            _withdraw(self.run)
             raise
-        return self.run
+        released = self.run.model_copy(update={"is_released": True})
+        released.save()
+        return released
 
     def _job(
         self,

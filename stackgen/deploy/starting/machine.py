@@ -28,8 +28,8 @@ _PROGRAMS = {
     "hip": ("hipconfig", "--version", r"^(\d+\.\d+)"),
 }
 _TOOLKITS = {
-    "cuda": (("CUDA_HOME", "CUDA_PATH"), "/usr/local/cuda"),
-    "hip": (("ROCM_PATH", "HIP_PATH"), "/opt/rocm"),
+    "cuda": (("CUDA_HOME", "CUDA_PATH"), "/usr/local/cuda", "include/cuda_runtime.h"),
+    "hip": (("ROCM_PATH", "HIP_PATH"), "/opt/rocm", "include/hip"),
 }
 _MODULE_NAMES = {"cmake": ("cmake",), "cuda": ("cuda", "cudatoolkit"), "hip": ("rocm", "hip")}
 _KFD_NODES = Path("/sys/class/kfd/kfd/topology/nodes")
@@ -95,20 +95,28 @@ def _known(names: Iterable[str]) -> Iterator[str]:
 
 def _programs() -> Iterator[tuple[str, dict[str, str]]]:
     for name, (program, flag, pattern) in _PROGRAMS.items():
-        variables, usual = _TOOLKITS.get(name, ((), ""))
-        homes = filter(None, [*map(os.environ.get, variables), usual])
-        path = os.pathsep.join([*os.get_exec_path(), *(f"{home}/bin" for home in homes)])
-        if not (found := shutil.which(program, path=path)):
-            continue
+        for file in _places(name, program):
+            if version := re.search(pattern, _answer(str(file), flag), re.MULTILINE):
+                yield name, {"version": version[1], "prefix": str(file.parent.parent)}
+                break
+
+
+def _places(name: str, program: str) -> list[Path]:
+    """Where the program may be installed, the likeliest first."""
+    variables, usual, header = _TOOLKITS.get(name, ((), "", ""))
+    files = []
+    if found := shutil.which(program):
         file = Path(found).absolute()
         # A link in /usr/bin, or a folder of ccache's, is not where the software is.
-        files = (file.resolve(), Path("/usr/bin", program), file)
-        real = next(
-            (each for each in files if each.match(f"bin/{program}") and each.exists()), file
-        )
-        real = file if name in ("gcc", "llvm") and file.parent.name == "bin" else real
-        if version := re.search(pattern, _answer(str(real), flag), re.MULTILINE):
-            yield name, {"version": version[1], "prefix": str(real.parent.parent)}
+        files = [file.resolve(), file, Path("/usr/bin", program)]
+    homes = filter(None, [*map(os.environ.get, variables), usual])
+    files += [Path(home, "bin", program).resolve() for home in homes]
+    # Nor is a script that starts a toolkit's compiler, which has no headers beside it.
+    return [
+        each
+        for each in files
+        if each.match(f"bin/{program}") and (each.parent.parent / header).exists()
+    ]
 
 
 def _from_module(

@@ -6,6 +6,7 @@ import shlex
 from stackgen.install import shell
 from stackgen.install.processes import ask
 
+_LMODS_OWN = {"Core/lmod", "Core/settarg"}
 _PREFIX_VARIABLES = re.compile(
     r"\b(CUDA_HOME|CUDA_PATH|CUDA_ROOT|ROCM_PATH|CMAKE_ROOT_DIR|EBROOT[A-Z]+)\b"
 )
@@ -15,7 +16,8 @@ def available_modules() -> list[str]:
     """Each NAME/VERSION that can be loaded now."""
     lines = _module("--terse avail").splitlines()
     names = (re.sub(r"\s*[(<].*", "", line) for line in lines)
-    return sorted({name for name in names if re.fullmatch(r"\w[\w.+/-]*/[\w.+-]+", name)})
+    found = {name for name in names if re.fullmatch(r"\w[\w.+/-]*/[\w.+-]+", name)}
+    return sorted(found - _LMODS_OWN)
 
 
 def prefix_variable(module: str) -> dict[str, str]:

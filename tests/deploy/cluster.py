@@ -1,0 +1,140 @@
+"""A project and its deployed tree on a node, driven as admins and users would."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+import yaml
+
+from tests.deploy.node import APPS, finish, wait_until
+from tests.support.archives import files_of, make_archive, sha256
+from tests.support.projects import Workspace
+from tests.support.tools import LMOD, provided_here
+
+TALLY = Path(__file__).parent.parent / "data" / "tally"
+MODULE_TOOLS = ("lmod", "environment-modules")
+_MAKEFILE = "all:\n\tsh build.sh\ninstall:\n\tinstall -D program $(PREFIX)/bin/{name}\n"
+
+
+def module_init(tool):
+    """The script that gives bash that tool's `module` command."""
+    if tool == "lmod":
+        script = LMOD.parent.parent / "init" / "bash"
+    else:
+        program = shutil.which("modulecmd")
+        script = Path(program or "/nowhere").parent.parent / "init" / "bash"
+    if not script.exists():
+        pytest.skip(f"{tool} is not installed")
+    return script
+
+
+def by_module(done, field="status"):
+    """One field of each result of `--format json`."""
+    return {row["module"]: row[field] for row in json.loads(done.stdout)["results"]}
+
+
+class Cluster:
+    def __init__(self, node):
+        module_init("lmod")
+        self.node, self.folder = node, node.folder
+        self.project = Workspace(self.folder / "my projéct")
+        self.mirror, self.signals = self.folder / "mirror", self.folder / "signals"
+        self.prefix = self.folder / "apps" / "stack"
+        for shared in (self.prefix.parent, self.signals):
+            shared.mkdir()
+            os.chown(shared, 0, APPS)
+            shared.chmod(0o775)
+        self.env = {"STACKGEN_MIRROR": self.mirror}
+        self.tool = "easybuild"
+
+    def site(self, *builds, provided=None, **sections):
+        here = provided_here("gcc", "cmake", "gmake")
+        compiler = f"gcc@{here['gcc']['version']}"
+        site = {"format": 1, "compiler": compiler, "provided": here | (provided or {})}
+        site |= {"builds": list(builds), **sections}
+        self.project.write("site/default.yaml", yaml.safe_dump(site))
+
+    def tally(self):
+        """The tests' C library."""
+        checksum = self._source(files_of(TALLY / "source"), "tally-1.10")
+        for name, content in files_of(TALLY / "recipe").items():
+            pinned = content.replace(b"1.10: {}", f"1.10: {{sha256: {checksum}}}".encode())
+            self.project.write(f"recipes/tally/{name}", pinned)
+
+    def program(
+        self, name, edition=1, *, needs=None, build="", smoke="true", versions=("1.0",), more=""
+    ):
+        """A package that builds in no time. Its program says what it is, and was built with.
+
+        So `top` prints "top 1 on base 1". `build` and `smoke` are shell commands for those steps.
+        """
+        said = f"{name} {edition}" + (f" on $({needs})" if needs else "")
+        script = f'set -e\n{build}\nprintf \'#!/bin/sh\\necho %s\\n\' "{said}" > program\n'
+        files = {"Makefile": _MAKEFILE.format(name=name), "build.sh": script}
+        pins = {each: {"sha256": self._source(files, f"{name}-{each}")} for each in versions}
+        recipe = {
+            "versions": pins,
+            "build": {"system": "make"},
+            "dependencies": [{"spec": needs, "type": ["build", "run"]}] if needs else [],
+            "sanity": {"files": [f"bin/{name}"]},
+            "smoke": {"speak": {"run": f"{smoke} && {name}", "expect": f"{name} {edition}"}},
+        }
+        self.project.recipe(name, yaml.safe_dump(recipe) + dedent(more))
+
+    def gate(self, name):
+        """A shell command that says where it is, and waits there until the gate is opened."""
+        place = self.signals / name
+        return f"touch {place}.reached && until [ -e {place}.open ]; do sleep 0.1; done"
+
+    def wait_at(self, name, process=None):
+        def reached():
+            assert not process or process.poll() is None, process.communicate()
+            return (self.signals / f"{name}.reached").exists()
+
+        wait_until(reached)
+
+    def open(self, name):
+        (self.signals / f"{name}.open").touch()
+
+    def start(self, command, *arguments, user="alice", env=None):
+        argv = [sys.executable, "-m", "stackgen", command, "--prefix", self.prefix, *arguments]
+        argv += ["--tool", self.tool] if command == "deploy" else []
+        return self.node.start(user, *argv, env=self.env | (env or {}), cwd=self.project.root)
+
+    def run(self, *arguments, code=0, **how):
+        return finish(self.start(*arguments, **how), code)
+
+    def results(self, *arguments, field="status", **how):
+        return by_module(self.run(*arguments, "--format", "json", **how), field)
+
+    def user_script(self, script, tool="lmod"):
+        """A bash script, after the one line that users are told to run."""
+        use = f". {module_init(tool)}; module use {self.prefix}/modules/{self.tool}"
+        return f"exec 2>&1; {use}; set -e\n{dedent(script)}"
+
+    def shell(self, script, tool="lmod", code=0):
+        """What a plain user sees."""
+        argv = ["bash", "-c", self.user_script(script, tool)]
+        return self.node.run("carol", *argv, cwd=self.node.home("carol"), code=code).stdout.strip()
+
+    def says(self, module, *programs, tool="lmod"):
+        """The lines that the programs print with that module loaded; by default, its own."""
+        commands = "; ".join(programs or [module.partition("/")[0]])
+        return self.shell(f"module load {module} >/dev/null 2>&1; {commands}", tool).splitlines()
+
+    def offered(self):
+        """The modules that a user is shown."""
+        lines = self.shell("module --terse avail").partition(f"/modules/{self.tool}:")[2].split()
+        return sorted(each for each in lines if "/" in each.strip("/") and each[0] != "/")
+
+    def _source(self, files, root):
+        archive = make_archive(files, root)
+        checksum = sha256(archive)
+        file = self.mirror / "_source-cache" / "archive" / checksum[:2] / f"{checksum}.tar.gz"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(archive)
+        return checksum

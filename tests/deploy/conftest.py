@@ -1,0 +1,39 @@
+import os
+import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.deploy.cluster import Cluster
+from tests.deploy.node import Node
+
+
+@contextmanager
+def _cluster():
+    # Not under `tmp_path`, which only its owner can enter.
+    folder, umask = Path(tempfile.mkdtemp(prefix="cluster-")), os.umask(0o022)
+    try:
+        folder.chmod(0o755)
+        node = Node(folder)
+        try:
+            yield Cluster(node)
+        finally:
+            node.close()
+    finally:
+        os.umask(umask)
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def cluster():
+    with _cluster() as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def shared_cluster():
+    """For tests that change nothing."""
+    with _cluster() as made:
+        yield made
