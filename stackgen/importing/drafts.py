@@ -15,6 +15,7 @@ from stackgen.model.consistency import check_recipe
 from stackgen.model.fields import Model
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
+from stackgen.model.site import SpackSite
 
 M = TypeVar("M", bound=Model)
 
@@ -32,8 +33,8 @@ class Draft:
     builds: list[Any]
     """The site's entries."""
     reports: list[FileReport]
-    for_spack_1: bool = True
-    """False for a package in the form of Spack 0.23."""
+    spack: SpackSite | None = None
+    """For a Spack package, the layout and the namespace of its repository."""
 
 
 def validated(model: type[M], document: Mapping[str, Any]) -> M:

@@ -17,11 +17,13 @@ from stackgen.importing.names import load_names
 from stackgen.importing.package.builds import place
 from stackgen.importing.package.reading import read_package
 from stackgen.importing.package.recipe import draft_of
+from stackgen.importing.package.repository import imported_packages
 from stackgen.importing.report import FileReport, failure
 from stackgen.importing.site_file import SiteFile
+from stackgen.importing.versioning import without_empty
 from stackgen.importing.writing import replace_file, write_recipe
 from stackgen.loading import Project
-from stackgen.model.site import BuildRequest
+from stackgen.model.site import BuildRequest, SpackSite
 from stackgen.model.spec import package_key
 
 NAMES_FILE = "names.yaml"
@@ -95,14 +97,20 @@ class _Import:
             self.builds[name] = [placement.builds[name]] if name in placement.builds else []
         if placement.toolchain != "system":
             self.settings["easybuild"] = {"toolchain": placement.toolchain}
-        if not any(draft.for_spack_1 for draft in drafts):
-            self.settings["spack"] = {"version": "0.23"}
+        repositories = [draft.spack for draft in drafts if draft.spack]
+        namespaces = {each.namespace for each in repositories} - {SpackSite().namespace}
+        spack = {
+            "version": all(each.is_legacy for each in repositories) and "0.23",
+            "namespace": len(namespaces) == 1 and namespaces.pop(),
+        }
+        self.settings |= without_empty({"spack": without_empty(spack)})
 
     def _package_drafts(
         self, files: list[Path], variables: Mapping[str, str], easyconfigs: Iterable[str]
     ) -> Iterator[Draft]:
         keys = {package_key(name) for name in easyconfigs}
         first: dict[str, Path] = {}
+        imported = imported_packages(files)
         for file in files:
             try:
                 package = read_package(file, variables)
@@ -112,7 +120,8 @@ class _Import:
                 if name in keys:
                     name = unique(f"{name}-spack", keys)
                     clash = "its easyconfigs are imported as a recipe of their own"
-                draft = draft_of(package, name, self.names.in_easybuild(package.name), clash)
+                paired = self.names.in_easybuild(package.name)
+                draft = draft_of(package, name, paired, clash, package.name in imported)
             except InputError as error:
                 self.reports[file] = failure(file, error)
             else:
@@ -158,7 +167,7 @@ class _Import:
             or not (isinstance(entry, str) or _identity(BuildRequest.model_validate(entry)) in kept)
         ]
         provided = {name: self.provided[name] for name in sorted(self.provided)}
-        if builds or replaced or provided:
+        if builds or replaced or provided or (self.builds and not self.site.exists):
             text = self.site.text(self.settings, provided, builds, replaced)
             replace_file(self.site.path.resolve(), text.encode())
 

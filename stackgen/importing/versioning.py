@@ -67,11 +67,12 @@ def describe_sources(
     origins: Mapping[Version, Origin | None],
     *,
     inline: Collection[Version] | None = None,
-    git: str = "",
+    git: str | None = None,
 ) -> tuple[dict[str, Any], dict[Version, dict[str, Any]]]:
     """A recipe's `source:` section, and each version's entry.
 
     The versions in `inline` state their own URL; by default, those that fit no other's pattern.
+    `git` is the repository of the whole, if any; by default, that of the first version with one.
     """
     archives = {version: o for version, o in origins.items() if o and o.url}
     patterns = patterns_of({v: str(o.url) for v, o in archives.items() if v not in (inline or ())})
@@ -94,7 +95,7 @@ def describe_sources(
     source = {
         "url": cases[0] if len(cases) == 1 and isinstance(cases[0], str) else cases,
         "mirrors": [str(mirror) for mirror in mirrors],
-        "git": git if git in repositories else next(iter(repositories), None),
+        "git": next(iter(repositories), None) if git is None else git,
     }
     releases = {
         version: describe_pin(origin or Origin(), source["git"], version not in covered)

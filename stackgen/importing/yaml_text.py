@@ -107,7 +107,8 @@ def _block(value: Any, indent: int, lines: list[str]) -> None:
 def _is_brief(item: list[Any] | dict[str, Any], in_list: bool) -> bool:
     if isinstance(item, list):
         return not any(isinstance(each, list | dict) for each in item)
-    return "tuple" in item or "variant" in item or (in_list and "easybuild" not in item)
+    is_case = "tuple" in item or "variant" in item or "when" in item
+    return (is_case and "description" not in item) or (in_list and "easybuild" not in item)
 
 
 def _is_paragraph(text: str) -> bool:

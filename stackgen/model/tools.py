@@ -175,7 +175,7 @@ class SpackRecipe(Model):
     """More import statements."""
     defaults: bool = True
     """With false, stackgen adds no option and no dependency that the recipe does not state."""
-    omit: Many[Literal["homepage", "license", "url"]] = ()
+    omit: Many[Literal["homepage", "license", "url", "versions"]] = ()
     """What stackgen is to leave out, since a base class, `attributes` or `code` supplies it."""
     versions: Table[VersionField, Table[Identifier, PythonValue]] = {}
     """For a version, more arguments of `version()`, such as `expand: false`."""

@@ -64,10 +64,13 @@ def _download(source, bases):
     rest = dict(source) if isinstance(source, dict) else {"filename": source}
     remote = rest.pop("download_filename", None) or rest["filename"]
     del rest["filename"]
-    urls = [
-        f"{base}{remote}" if base[-1] in ("=", "/") else f"{base}/{remote}"
-        for base in map(str, [*(rest.pop("source_urls", None) or ()), *bases])
-    ]
+    urls = [_url(base, remote) for base in (*(rest.pop("source_urls", None) or ()), *bases)]
     if "git_config" in rest:
         return rest
     return [remote] if "://" in remote else list(dict.fromkeys(urls)) or remote, rest
+
+
+def _url(base, remote):
+    if isinstance(base, tuple):
+        return f"{base[0]}/{remote}/{base[1]}"
+    return f"{base}{remote}" if base.endswith(("=", "/")) else f"{base}/{remote}"

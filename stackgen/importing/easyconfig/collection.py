@@ -63,13 +63,15 @@ def _gather(
     """Fill `members`, oldest first, and `twins` with the files that are copies of others."""
     versions = naming.versions_of(config.version for config in configs)
     modules: dict[object, Easyconfig] = {}
-    for config in sorted(configs, key=lambda each: (versions[each.version], _age(each))):
+    folders = list(dict.fromkeys(config.path.parent for config in configs))
+    ranked = sorted(configs, key=lambda each: (versions[each.version], _age(each), _standing(each)))
+    for config in ranked:
         version = versions[config.version]
         try:
             entry = entry_of(config, f"{key}@{version}")
             first = modules.setdefault(module_of(config), config)
             if first is config:
-                members.append(Member(Projection(config, version, known), entry))
+                members.append(Member(Projection(config, version, known, folders), entry))
             elif first.parameters == config.parameters:
                 twins.append((first, config))
             else:
@@ -79,6 +81,14 @@ def _gather(
                 )
         except InputError as error:
             yield failure(config.path, error)
+
+
+def _standing(config: Easyconfig) -> tuple[bool, bool]:
+    """Of the files for one module, EasyBuild finds that of its name, and not in an archive."""
+    version, toolchain, suffix = module_of(config)
+    label = "" if toolchain == "system" else f"-{toolchain}".replace("/", "-")
+    named = config.path.stem == f"{config.name}-{version}{label}{suffix}"
+    return "__archive__" in config.path.parts, not named
 
 
 def _age(config: Easyconfig) -> tuple[bool, Version]:

@@ -1,24 +1,35 @@
 """Finds an easyconfig's patches where EasyBuild would, and tells how Spack is to apply them."""
 
+import hashlib
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from stackgen.importing.drafts import is_inside, read_file
 from stackgen.importing.easyconfig.tables import tables
 
 
-def find_file(name: str, easyconfig: Path, software: str) -> bytes | None:
-    """A file beside the easyconfig, in the tree around it, or in EasyBuild's own collection."""
-    if not (is_inside(name) and is_inside(software)):
-        return None
+def folders_for(easyconfig: Path, software: str, others: Iterable[Path]) -> Iterator[Path]:
+    """Its own folder, the tree around it, the `others`, then EasyBuild's own collection."""
     folder = easyconfig.absolute().parent
-    letter = software[0].lower() if software[0].isalpha() else "0"
-    for top in (folder, *folder.parents[:2], *tables().collections):
-        places = (top / letter / software, top / software, *[top] * (top == folder))
-        for place in reversed(places):
-            if (content := read_file(place / name)) is not None:
+    yield folder
+    if is_inside(software):
+        letter = software[0].lower() if software[0].isalpha() else "0"
+        for top in (folder, *folder.parents[:3]):
+            yield from (top / software, top / letter / software)
+        yield from others
+        yield from (top / letter / software for top in tables().collections)
+
+
+def find_file(name: str, folders: Iterable[Path], sha256: str | None) -> bytes | None:
+    """The first file of that name that has the checksum, or else the first of that name."""
+    first = None
+    for folder in folders if is_inside(name) else ():
+        if (content := read_file(folder / name)) is not None:
+            if sha256 in (None, hashlib.sha256(content).hexdigest()):
                 return content
-    return None
+            first = content if first is None else first
+    return first
 
 
 def patch_level(content: bytes, software: str) -> int | None:

@@ -2,8 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from stackgen.errors import InputError
@@ -12,7 +13,7 @@ from stackgen.importing.easyconfig import dependencies
 from stackgen.importing.easyconfig.difference import DOWNLOADS
 from stackgen.importing.easyconfig.downloads import Entry, as_list, own_entries, patch_entries
 from stackgen.importing.easyconfig.idle import is_idle
-from stackgen.importing.easyconfig.patches import find_file, patch_level
+from stackgen.importing.easyconfig.patches import find_file, folders_for, patch_level
 from stackgen.importing.easyconfig.reading import Easyconfig
 from stackgen.importing.easyconfig.tables import tables
 from stackgen.importing.easyconfig.texts import COMPILER_VARIABLES, Texts
@@ -48,8 +49,15 @@ Place = tuple[str, ...]
 class Projection:
     """`lists` and `values` hold the recipe's entries, each by its place in the recipe."""
 
-    def __init__(self, config: Easyconfig, version: Version, known: dependencies.Known) -> None:
-        self.config, self.version = config, version
+    def __init__(
+        self,
+        config: Easyconfig,
+        version: Version,
+        known: dependencies.Known,
+        folders: Sequence[Path],
+    ) -> None:
+        """`folders` are those of the package's other easyconfigs."""
+        self.config, self.version, self._folders = config, version, folders
         easyblock = config.parameters.get("easyblock")
         self.system = _SYSTEMS.get(str(easyblock), "native")
         self.origin: Origin | None = None
@@ -162,21 +170,23 @@ class Projection:
         for entry in patch_entries(self.config):
             # What is to be copied, and has a checksum, may be one of the downloads.
             downloaded = "copy" in entry.details and entry.origin.url and entry.checksums
-            self._keep(
-                entry.name, entry.details.get("alt_location"), "" if downloaded else "patches"
-            )
+            needed_by = "patches" if "patches" in self.config.places else "exts_list"
+            elsewhere, sha256 = entry.details.get("alt_location"), entry.origin.sha256
+            self._keep(entry.name, "" if downloaded else needed_by, elsewhere, sha256)
         for name in as_list(self.config.get("tests")):
-            self._keep(str(name), None, "tests")
+            self._keep(str(name), "tests")
         try:
             self.lists["patches",] = [self._patch(entry) for entry in patches]
         except UnknownError as error:
             self._block("patches", str(error))
 
-    def _keep(self, name: str, elsewhere: object, needed_by: str) -> None:
+    def _keep(
+        self, name: str, needed_by: str, elsewhere: object = "", sha256: str | None = None
+    ) -> None:
         if re.match(r"(https?|ftp)://|/|%\(", name):
             return
-        content = find_file(name, self.config.path, str(elsewhere or self.config.name))
-        if content is not None:
+        folders = folders_for(self.config.path, str(elsewhere or self.config.name), self._folders)
+        if (content := find_file(name, folders, sha256)) is not None:
             self.files[name] = content
         elif needed_by:
             self.left_behind.append(self.config.note(needed_by, f"the file {name} was not found"))

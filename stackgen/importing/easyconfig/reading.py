@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.errors import InputError, Problem
+from stackgen.importing.easyconfig.loose_version import LooseVersion
 from stackgen.importing.easyconfig.tables import easyblock_defaults, tables
 from stackgen.importing.easyconfig.templates import MAX_VALUE, resolve, templates_of
 from stackgen.importing.evaluator import (
@@ -103,13 +104,15 @@ def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
                 continue
             evaluator.budget.spend(repr(value).count("%(") * MAX_VALUE // 10)
         if name in ("dependencies", "builddependencies") and isinstance(value, list):
-            named = [each for each in value if not (isinstance(each, tuple) and None in each[:3])]
+            named = [each for each in value if not (isinstance(each, tuple) and None in each[:2])]
             if named != value:
-                reason = evaluator.environment.missing or "a dependency has None for a part"
+                reason = evaluator.environment.missing or "a dependency has no name or version"
                 left_behind.append(note(lines[typed], reason))
             value = named
         parameters[name] = value
     _check_identity(path, parameters, places, doubts, evaluator)
+    if "%(" in parameters["version"]:
+        parameters["version"] = resolve(parameters["version"], templates_of(parameters))
     _drop_variables(parameters, evaluator.names_read)
     return Easyconfig(path, parameters, places, tuple(left_behind), evaluator.environment.used)
 
@@ -128,6 +131,8 @@ def _scope(evaluator: Evaluator, variables: Mapping[str, str]) -> Scope:
         "get_shared_lib_ext": lambda: shared["SHLIB_EXT"],
     }
     evaluator.modules["easybuild.tools.systemtools"] = Namespace("systemtools", system)
+    loose = Namespace("version", {"LooseVersion": partial(LooseVersion, evaluator.operations)})
+    evaluator.modules |= dict.fromkeys(LooseVersion.MODULES, loose)
     return evaluator.new_scope(constants, shared)
 
 

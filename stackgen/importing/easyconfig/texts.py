@@ -76,7 +76,9 @@ class Texts:
             position, name = match.end(), match[2] or match[3] or ""
             if match[1] or name in self._roots:
                 yield match[1] or Placeholder("root", self._roots[name])
-            elif not name.isidentifier() or name.startswith("EB"):
+            elif not name.isidentifier():
+                raise UnknownError(f"it needs a shell, at: {source[match.start() :][:30]}")
+            elif name.startswith("EB"):
                 raise UnknownError(f"only EasyBuild knows ${name}")
             elif quoted or name in COMPILER_VARIABLES:
                 yield Placeholder("env", name)

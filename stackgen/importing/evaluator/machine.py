@@ -95,6 +95,9 @@ def standard_modules(environment: Environment, operations: Operations) -> dict[s
         "sep": "/",
     }
     path = Namespace("os.path", path_members)
+    machine = fact("platform.machine()", platform.machine())
+    system = fact("platform.system()", platform.system())
+    uname = {"machine": Fact(machine), "system": Fact(system), "sysname": Fact(system)}
     modules: dict[str, dict[str, Any]] = {
         "itertools": {"chain": chain, "product": product},
         "os": {
@@ -104,11 +107,13 @@ def standard_modules(environment: Environment, operations: Operations) -> dict[s
             "path": path,
             "pathsep": ":",
             "sep": "/",
+            "uname": lambda: Namespace("os.uname()", uname),
         },
         "os.path": path_members,
         "platform": {
-            "machine": fact("platform.machine()", platform.machine()),
-            "system": fact("platform.system()", platform.system()),
+            "machine": machine,
+            "system": system,
+            "uname": lambda: Namespace("platform.uname()", uname),
         },
         "sys": {"platform": Fact(fact("sys.platform", sys.platform))},
         "textwrap": {"dedent": on_text(textwrap.dedent)},

@@ -40,7 +40,7 @@ def place(drafts: Sequence[Draft], site: Site, names: Names, own_toolchain: bool
         name: {"easybuild": modules[name]} if name in modules else {}
         for name in sorted((every | modules.keys()) - site.provided.keys())
     }
-    entries = {draft.package.name: draft.builds[0] for draft in drafts}
+    entries = {draft.package.name: draft.builds[0] for draft in drafts if draft.builds}
     settings = {**dict(site), "provided": {**site.provided, **provided}}
     settings["easybuild"] = {**dict(site.easybuild), "toolchain": toolchain}
     stack = _resolved(settings, packages, entries)

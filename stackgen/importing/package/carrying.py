@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from stackgen.importing.drafts import is_inside, read_file
@@ -68,8 +69,11 @@ def joined(pieces: Iterable[str], gap: str = "\n\n") -> str:
     return text
 
 
-def module_code(file: PackageFile, used: str) -> tuple[list[str], str, str]:
-    """The imports, and the statements before and after the class, that the code `used` needs."""
+def module_code(file: PackageFile, used: str, whole: bool) -> tuple[list[str], str, str]:
+    """The imports, and the statements before and after the class, that the code `used` needs.
+
+    With `whole`, all of them: other packages may import any name.
+    """
     body = file.script.tree.body
     position = body.index(file.node)
     kept: dict[ast.stmt, str] = {}
@@ -83,15 +87,17 @@ def module_code(file: PackageFile, used: str) -> tuple[list[str], str, str]:
             names = changed_names(statement)
         if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
             continue
-        optional = imports or isinstance(statement, ast.Assign | ast.FunctionDef)
+        optional = not whole and (imports or isinstance(statement, ast.Assign | ast.FunctionDef))
         words = set(re.findall(r"\w+", used))
         if statement.lineno > file.node.lineno or not optional or {"*", *words} & set(names):
             kept[statement] = ast.unparse(statement) if imports else source_of(file, statement)
             used += "\n" + kept[statement]
     ordered = [each for each in body if each in kept]
-    plain = [each for each in ordered if not isinstance(each, ast.Import | ast.ImportFrom)]
+    # An import that follows other code may need it, as with a change to `sys.path`.
+    first = list(takewhile(lambda each: isinstance(each, ast.Import | ast.ImportFrom), ordered))
+    plain = ordered[len(first) :]
     return (
-        [kept[each] for each in ordered if each not in plain],
+        [kept[each] for each in first],
         joined((kept[each] for each in plain if each.lineno < file.node.lineno), "\n\n\n"),
         joined((kept[each] for each in plain if each.lineno > file.node.lineno), "\n\n\n"),
     )

@@ -1,5 +1,6 @@
 """Records the directives that a class body calls, with `when` and `default_args` applied."""
 
+import ast
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -66,6 +67,12 @@ class Directive(Host):
         lines = [f"with {spell_call('when', (outer,), {})}:" for outer in self.conditions[:-1]]
         lines.append(spell_call(self.name, self.args, keywords))
         return "\n".join("    " * depth + line for depth, line in enumerate(lines))
+
+
+def directives_in(node: ast.AST) -> set[str]:
+    """The directives that `node` calls by name, whether or not evaluation gets there."""
+    calls = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
+    return {each.id for each in calls if isinstance(each, ast.Name)} & _POSITIONS.keys()
 
 
 class _Block(Host):

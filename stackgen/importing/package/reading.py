@@ -14,10 +14,12 @@ from stackgen.importing.evaluator import (
     Scope,
     Script,
     UnknownError,
+    changed_names,
     is_plain,
     parse,
+    read_names,
 )
-from stackgen.importing.package.directives import Directive, Recorder
+from stackgen.importing.package.directives import Directive, Recorder, directives_in
 from stackgen.importing.report import Note
 from stackgen.model.spec import package_key
 
@@ -34,7 +36,7 @@ class PackageFile:
     unknown: Mapping[ast.stmt, str]
     """The statements of the class that could not be evaluated, each with the reason."""
     per_machine: tuple[ast.stmt, ...]
-    """The statements whose directives depend on the machine or the environment."""
+    """The statements whose versions depend on the machine or the environment."""
     scope: Scope
     """The class's names, over the module's."""
     evaluator: Evaluator
@@ -46,6 +48,17 @@ class PackageFile:
     @property
     def bases(self) -> list[str]:
         return [ast.unparse(base) for base in self.node.bases]
+
+    @property
+    def extends_a_package(self) -> bool:
+        """Whether a base class is another package, or a site's own, and no build system."""
+        imports = (each for each in self.script.tree.body if isinstance(each, ast.ImportFrom))
+        return any(not base.endswith("Package") for base in self.bases) or any(
+            alias.name == "*" or (alias.asname or alias.name) in self.bases
+            for each in imports
+            if each.level or re.search(r"\.(packages|pkg)\.", each.module or "")
+            for alias in each.names
+        )
 
     def attribute(self, name: str) -> Any:
         """A class attribute's value; None where it has none that is known."""
@@ -85,23 +98,39 @@ def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
     evaluator = Evaluator(path, variables)
     recorder = Recorder(evaluator)
     module = evaluator.new_scope(recorder.names())
+    local: set[str] = set()
+
+    def is_local(statement: ast.stmt) -> bool:
+        """Whether what has just been evaluated may come out otherwise on another machine."""
+        asked, evaluator.environment.asked = evaluator.environment.asked, False
+        if asked := asked or bool(local and local.intersection(read_names(statement))):
+            local.update(changed_names(statement))
+        return asked
+
     for statement in script.tree.body:
         if not isinstance(statement, ast.ClassDef):
             evaluator.attempt(statement, module)
+            is_local(statement)
     recorder.directives.clear()
 
     scope = module.new_child()
     unknown, per_machine = {}, []
     for statement in node.body:
         count = len(recorder.directives)
-        evaluator.environment.asked = False
         if isinstance(statement, ast.FunctionDef):
             scope[statement.name] = _method(evaluator, statement, module)
-        elif reason := evaluator.attempt(statement, scope):
+            continue
+        reason = evaluator.attempt(statement, scope)
+        if is_local(statement) and not reason:
+            called = directives_in(statement)
+            # A recipe needs its versions. All else can be left to Spack, on whichever machine.
+            if "version" in called:
+                per_machine.append(statement)
+            elif called:
+                reason = "it depends on the machine or the environment"
+        if reason:
             del recorder.directives[count:]
             unknown[statement] = reason
-        elif evaluator.environment.asked:
-            per_machine.append(statement)
     directives = tuple(recorder.directives)
     return PackageFile(script, name, node, directives, unknown, (*per_machine,), scope, evaluator)
 

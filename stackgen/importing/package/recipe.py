@@ -18,11 +18,12 @@ from stackgen.importing.drafts import (
 )
 from stackgen.importing.evaluator import UnknownError, changed_names
 from stackgen.importing.package import carrying
-from stackgen.importing.package.directives import Directive
+from stackgen.importing.package.directives import Directive, directives_in
 from stackgen.importing.package.entries import APPEND, Entries, entries_of
 from stackgen.importing.package.members import entries_of_member
 from stackgen.importing.package.reading import PackageFile
 from stackgen.importing.package.releases import releases_of
+from stackgen.importing.package.repository import Repository
 from stackgen.importing.report import FileReport, Note
 from stackgen.importing.versioning import without_empty
 from stackgen.importing.yaml_text import python_value
@@ -45,24 +46,25 @@ _ORDER = list(Recipe.model_fields)
 Piece = Directive | ast.stmt
 
 
-def draft_of(file: PackageFile, name: str, easybuild_name: str | None, clash: str = "") -> Draft:
+def draft_of(
+    file: PackageFile, name: str, easybuild_name: str | None, clash: str, is_imported: bool
+) -> Draft:
     """The recipe `name` for a package. `clash` is a reason to keep it from EasyBuild."""
-    if not file.called("version"):
-        line, reason = next(
-            ((s.lineno, r) for s, r in file.unknown.items()), (file.node.lineno, "")
-        )
-        message = "no version of it can be known without running it" + f": {reason}" * bool(reason)
-        raise InputError(Problem(message, str(file.path), line=line))
-    return _Conversion(file, name, easybuild_name, clash).draft()
+    return _Conversion(file, name, easybuild_name, clash, is_imported).draft()
 
 
 class _Conversion:
     """Every directive and member starts in the recipe, and is carried if the recipe refuses it."""
 
     def __init__(
-        self, file: PackageFile, name: str, easybuild_name: str | None, clash: str
+        self,
+        file: PackageFile,
+        name: str,
+        easybuild_name: str | None,
+        clash: str,
+        is_imported: bool,
     ) -> None:
-        self.file, self.clash = file, clash
+        self.file, self.clash, self.is_imported = file, clash, is_imported
         alike = easybuild_name and package_key(easybuild_name) == name
         self.name = easybuild_name if easybuild_name and alike else name
         self.easybuild_name = None if alike or clash else easybuild_name
@@ -76,8 +78,13 @@ class _Conversion:
         self.left_behind = [
             file.note(each.lineno, "what it says for other machines or environments")
             for each in file.per_machine
-            if any(each.lineno <= d.line <= (each.end_lineno or 0) for d in file.directives)
         ]
+        self.left_behind += [
+            file.note(each.lineno, "a recipe cannot hold a class's decorators and keywords")
+            for each in (*file.node.decorator_list, *file.node.keywords)
+        ]
+        self.repository = Repository(file)
+        self.left_behind += self.repository.missing_modules()
 
     def draft(self) -> Draft:
         self._model_directives()
@@ -99,11 +106,9 @@ class _Conversion:
         )
         usable = any(map(recipe.is_release, recipe.versions))
         build = recipe.key if usable else f"{recipe.key}@={max(recipe.versions)}"
-        modern = "spack_repo" in (
-            *file.path.absolute().parts,
-            *re.findall(r"\w+", " ".join(file.script.lines)),
-        )
-        return Draft(document, Package(recipe, self.files, recipe.key), [build], [report], modern)
+        builds = [build] if file.called("version") else []
+        package = Package(recipe, self.files, recipe.key)
+        return Draft(document, package, builds, [report], self.repository.settings)
 
     def _model_directives(self) -> None:
         file = self.file
@@ -237,7 +242,8 @@ class _Conversion:
         code, attributes = self._class_code()
         usual = [base for base, system in _SYSTEMS.items() if system == self.system]
         bases = [] if file.bases == usual else file.bases
-        imports, before, after = carrying.module_code(file, " ".join((*bases, code)))
+        used = " ".join((*bases, code))
+        imports, before, after = carrying.module_code(file, used, self.is_imported)
         files = []
         for name, content in carrying.files_beside(file) if code or before or after else ():
             if content is None:
@@ -249,6 +255,7 @@ class _Conversion:
         named = {each.get("file") if isinstance(each, dict) else each for each in patches}
         omit = ["homepage"] * (document["homepage"] == NO_HOMEPAGE)
         omit += ["license"] * ("license" in document and file.called("license")[0] in self.carried)
+        omit += [] if file.called("version") else ["versions"]
         spack = {
             "name": package_key(self.name) != file.name and file.name,
             "bases": bases,
@@ -283,10 +290,10 @@ class _Conversion:
             else:
                 pieces[piece] = carrying.source_of(file, piece)
         # Carried code may read any other attribute, and the table that a loop ran over is one.
-        words = set(
-            re.findall(r"\w+", "\n".join((*pieces.values(), *carrying.module_code(file, "")[1:])))
-        )
-        data = {name: value for name, value in data.items() if name in words or name[0] != "_"}
+        around = carrying.module_code(file, "", self.is_imported)[1:]
+        words = set(re.findall(r"\w+", "\n".join((*pieces.values(), *around))))
+        if not self.is_imported:
+            data = {name: value for name, value in data.items() if name in words or name[0] != "_"}
         for name in words.intersection(file.scope.maps[0]).difference(data):
             if file.is_data(name) and name not in ("homepage", "git"):
                 data[name] = file.attribute(name)
@@ -303,7 +310,4 @@ def _identity(directive: Directive) -> tuple[str, str]:
 def _is_patch(piece: Piece) -> bool:
     if isinstance(piece, Directive):
         return piece.name == "patch"
-    calls = (each for each in ast.walk(piece) if isinstance(each, ast.Call))
-    return not isinstance(piece, ast.FunctionDef) and any(
-        isinstance(call.func, ast.Name) and call.func.id == "patch" for call in calls
-    )
+    return not isinstance(piece, ast.FunctionDef) and "patch" in directives_in(piece)

@@ -8,7 +8,7 @@ from stackgen.errors import InputError
 from stackgen.importing.digests import ALGORITHMS
 from stackgen.importing.drafts import validated
 from stackgen.importing.evaluator import UnknownError, is_plain
-from stackgen.importing.package.directives import Directive
+from stackgen.importing.package.directives import Directive, directives_in
 from stackgen.importing.package.downloads import origin_of
 from stackgen.importing.package.reading import PackageFile
 from stackgen.importing.package.urls import SHORT_FORMS, Addresses
@@ -39,6 +39,11 @@ class Releases:
 
 
 def releases_of(file: PackageFile) -> Releases:
+    if not file.called("version"):
+        reason = "it has no version of its own that is known without running it"
+        obstacles = [file.note(file.node.lineno, reason)]
+        versions: dict[str, dict[str, Any]] = {"unknown": {}}
+        return Releases({}, versions, keeps_own_urls=True, obstacles=obstacles, is_whole=False)
     releases = Releases(keeps_own_urls=any(map(file.text, SHORT_FORMS)))
     addresses = Addresses(file)
     directives = {Version.parse(each.first): each for each in file.called("version")}
@@ -56,9 +61,13 @@ def releases_of(file: PackageFile) -> Releases:
     callers = (line for line in file.script.lines if re.search(r"self\.url(_for_version)?\b", line))
     releases.keeps_own_urls |= any(callers)
     inline = {version for version, each in directives.items() if "url" in each.keywords}
+    # Versions that are inherited or carried would take up a `url` or `git` that the class lacks.
+    has_others = file.extends_a_package or any("version" in directives_in(s) for s in file.unknown)
+    releases.keeps_own_urls |= has_others
     if not releases.keeps_own_urls and inline >= {v for v, o in origins.items() if o and o.url}:
         inline = set()
-    releases.source, pins = describe_sources(origins, inline=inline, git=file.text("git"))
+    git = file.text("git") or ("" if has_others else None)
+    releases.source, pins = describe_sources(origins, inline=inline, git=git)
     for version, directive in directives.items():
         flags = {flag: bool(directive.keywords.get(flag)) for flag in _FLAGS}
         releases.versions[directive.first] = {**pins[version], **without_empty(flags)}

@@ -21,6 +21,8 @@ def addresses(sources: Sources, section: SpackRecipe) -> Iterator[Code]:
 
 def versions(sources: Sources, section: SpackRecipe) -> Iterator[Code]:
     """The `version` directives, with the section's own arguments."""
+    if "versions" in section.omit:
+        return
     for version, directive in zip(sources.origins, sources.versions(), strict=True):
         assert isinstance(directive, Group)
         if not (section.versions or section.omit):

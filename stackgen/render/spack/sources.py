@@ -1,10 +1,11 @@
 """A package's versions, URLs, resources and patches.
 
-Spack guesses one version's URL from another's. No guess is left to it: a package has either one
-archive, or a `url_for_version` that gives the URL which `verify` checks.
+Spack guesses one version's URL from another's. No guess is left to it: a version has either its
+own URL, or a `url_for_version` that gives the one which `verify` checks.
 """
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -37,6 +38,14 @@ class Sources:
         }
         return join_parts(pattern, lambda each: str(parts[each])) if all(parts.values()) else None
 
+    def _is_beyond_doubt(self, version: Version) -> bool:
+        """Whether `url` alone will do: Spack puts the version where it sees one, even there."""
+        if list(self.archives) != [version]:
+            return False
+        origin, number = self.archives[version], str(label(self.recipe, version))
+        name = rf"/([A-Za-z+._-]+[_-])?v?{re.escape(number)}\.(tar\.(gz|bz2|xz)|tgz|zip)$"
+        return bool(re.fullmatch(r"[0-9.]+", number) and re.search(name, origin.url or ""))
+
     def attributes(self) -> Iterator[Code]:
         if newest := next(iter(self.archives.values()), None):
             if newest.mirrors:
@@ -56,7 +65,7 @@ class Sources:
         for version, origin in self.origins.items():
             release = self.recipe.versions[version]
             keywords = _fetching(origin) if origin else {}
-            if self._formulas.get(version) or len(self.archives) == 1:
+            if self._formulas.get(version) or self._is_beyond_doubt(version):
                 keywords.pop("url", None)
             if origin and origin.git == self.git:
                 keywords.pop("git", None)
