@@ -103,6 +103,7 @@ class EasyBuildInstaller(Installer):
         first = [_MODULES_TOOL] if self.settings.site_config else [_NO_CONFIG, _MODULES_TOOL]
         first.insert(0, f'{shell.HAS_MODULES} || echo "ERROR: there is no module command"')
         first += [f"module use --append {shlex.quote(str(path))}" for path in self._more_modules]
+        first += [shell.first_on_path(folder) for folder in _programs_of_the_system(job.build)]
         return self._script(job, [*first, *lines], self._eb.mounts)
 
     def _failure_output(self, job: Job) -> str:
@@ -230,6 +231,13 @@ class EasyBuildInstaller(Installer):
 def _beside(python: Path) -> list[str]:
     """The `eb` of a Python environment. It finds its own files by where that script is."""
     return ["env", f"EB_PYTHON={python}", str(python.with_name("eb"))]
+
+
+def _programs_of_the_system(build: Build) -> list[Path]:
+    """Where the dependencies that have only a prefix keep programs. Spack looks there by itself."""
+    provided = (link.provided for link in build.links if link.provided)
+    bare = (each.prefix for each in provided if each.prefix and not (each.module or each.easybuild))
+    return shell.program_folders(map(Path, bare))
 
 
 def _uses_the_collection(build: Build) -> bool:

@@ -294,9 +294,7 @@ class Installer(ABC):
             device=test.device,
             timeout=test.timeout,
             modules=tuple(filter(None, modules.values())),
-            programs=tuple(
-                root / "bin" for root in roots if isinstance(root, Path) and root != Path("/usr")
-            ),
+            programs=tuple(shell.program_folders(root for root in roots if isinstance(root, Path))),
             compiler_expected=any(link.name == test.device for link in build.links),
         )
 

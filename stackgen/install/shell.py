@@ -26,6 +26,15 @@ def script(*lines: str, module_path: Iterable[Path] = ()) -> list[str]:
     return ["bash", "-c", _FIND_MODULES + use + "\n".join(lines), "stackgen"]
 
 
+def program_folders(prefixes: Iterable[Path]) -> list[Path]:
+    """What PATH needs for these prefixes. `/usr` is on it already, behind what should win."""
+    return [prefix / "bin" for prefix in dict.fromkeys(prefixes) if prefix != Path("/usr")]
+
+
+def first_on_path(folder: Path) -> str:
+    return f'PATH={shlex.quote(str(folder))}:"$PATH"'
+
+
 def only_modules(names: Iterable[str]) -> str:
     """Lines that unload everything and load `names`, or else exit."""
     # Unloading a site's own modules can take folders off the path that ours need.

@@ -49,6 +49,7 @@ class Apptainer(Sandbox):
     def _translate(self, request: Request) -> Launch:
         argv = [self.program, "--quiet", "exec", "--containall", "--no-eval", "--pwd=/"]
         argv += ["--no-mount=home,cwd,hostfs,bind-paths", f"--workdir={request.scratch}"]
+        argv.append("--no-privs")
         mounts = [*request.mounts, *(Mount(device, writable=True) for device in request.devices)]
         if request.network:
             mounts.append(Mount(Path("/etc/hosts")))

@@ -69,11 +69,14 @@ class _Engine(Sandbox):
 
 def _limits() -> list[str]:
     """The caller's own limits: an engine's defaults can be more than it is allowed to set."""
-    limits = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
-    return [
-        "--ulimit={}={}:{}".format(name, *resource.getrlimit(limit))
-        for name, limit in limits.items()
-    ]
+    # podman lowers its own limits to these as it starts, and may not be able to raise them again.
+    pid_max = int(Path("/proc/sys/kernel/pid_max").read_text())
+    limits = {"nofile": (resource.RLIMIT_NOFILE, 2**20), "nproc": (resource.RLIMIT_NPROC, pid_max)}
+    flags = []
+    for name, (limit, most) in limits.items():
+        soft, hard = (each if 0 <= each < most else most for each in resource.getrlimit(limit))
+        flags.append(f"--ulimit={name}={soft}:{hard}")
+    return flags
 
 
 class Podman(_Engine):

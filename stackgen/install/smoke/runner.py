@@ -156,7 +156,7 @@ class _Trial:
 
     def _bash(self, lines: Sequence[str], timeout: float | None) -> int:
         store, inside = self.store, self.store.inside(self.work)
-        paths = [f'PATH={shlex.quote(str(folder))}:"$PATH"' for folder in self.case.programs]
+        paths = map(shell.first_on_path, self.case.programs)
         loads = shell.only_modules([*self.case.modules, self.installation.module])
         # The whole store, as users see it, and the folders of published modules.
         ours = [each for each in self.module_path if each.is_relative_to(store.inside(store.root))]

@@ -1,0 +1,40 @@
+"""An installer that runs a line of shell for each build, to test all that is around the tools."""
+
+from stackgen.install import Installer, Settings, Store, open_runtime
+from stackgen.install.installer import Outcome
+
+
+class Scripted(Installer):
+    """Each script runs on this machine, in the new prefix."""
+
+    tool = "easybuild"
+
+    def __init__(self, stack, folder, scripts=None, **settings):
+        super().__init__(stack, open_runtime("host"), Store(folder), Settings(**settings))
+        self.scripts = scripts or {}
+        self.prepared = []
+
+    def module(self, build):
+        return build.module
+
+    def prepare(self, builds):
+        self.prepared.append([build.name for build in builds])
+
+    def _inputs(self, build):
+        return [self.scripts.get(build.name)]
+
+    def _command(self, job, lines):
+        return self._script(job, lines, [])
+
+    def _install(self, job):
+        prefix, module = job.folder / "prefix", job.folder / "modules" / job.build.module
+        prefix.mkdir()
+        module.parent.mkdir(parents=True)
+        module.write_text(f"#%Module\nsetenv ROOT {{{prefix}}}\n")
+        lines = [f"cd '{prefix}'", self.scripts.get(job.build.name, "")]
+        self._run(job, self._command(job, lines), "the script failed")
+        return Outcome(prefix, job.folder / "modules", "1")
+
+
+class ScriptedAsSpack(Scripted):
+    tool = "spack"
