@@ -1,7 +1,7 @@
 """Loading, resolving and rendering, beside EasyBuild only reading the result.
 
 Each figure is wall time in a fresh process. Ours includes imports and both formats, but not
-writing the files; EasyBuild's leaves out its start-up. Ours are the best of three runs.
+writing the files; EasyBuild's leaves out its start-up. Each is the best of three runs.
 """
 
 import json
@@ -13,7 +13,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.synthetic import write_project
+from benchmarks.synthetic import SITES, write_project
 
 RECIPES, SMALL, LARGE, DEPTH = 3000, 1000, 10_000, 2000
 LEAST_SPEEDUP, MOST_GROWTH, MOST_MEGABYTES = 5, 11, 500
@@ -22,7 +22,7 @@ OURS = """
 import json, resource, sys, time
 started = time.perf_counter()
 import stackgen, stackgen.render
-files = stackgen.render.render(stackgen.load(sys.argv[1]).resolve()).files
+files = stackgen.render.render(stackgen.load(*sys.argv[1:]).resolve()).files
 seconds = time.perf_counter() - started
 print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))
 """
@@ -30,7 +30,7 @@ THEIRS = """
 import pathlib, sys, time
 from easybuild.framework.easyconfig.easyconfig import EasyConfig
 from easybuild.tools.options import set_up_configuration
-set_up_configuration(args=[], silent=True)
+set_up_configuration(args=[f"--robot={sys.argv[1]}"], silent=True)
 paths = list(map(str, pathlib.Path(sys.argv[1]).rglob("*.eb")))
 started = time.perf_counter()
 for path in paths:
@@ -38,7 +38,7 @@ for path in paths:
 print(time.perf_counter() - started)
 """
 ENV = {"LMOD_CMD": "/usr/share/lmod/lmod/libexec/lmod", **os.environ, "PYTHONDONTWRITEBYTECODE": ""}
-AS_USER = ["unshare", "--user", "--map-user=1000", "--map-group=1000"] if os.getuid() == 0 else []
+AS_USER = ["unshare", "--user", "--map-user=1000", "--map-group=1000", "--net"]
 BIN = Path(sys.executable).parent
 
 
@@ -47,10 +47,25 @@ def output(command: Sequence[object]) -> str:
     return subprocess.run(words, env=ENV, check=True, capture_output=True, text=True).stdout
 
 
-def ours(folder: Path, count: int, chain: bool = False) -> tuple[float, float]:
-    """Seconds and megabytes for a project of `count` recipes."""
-    write_project(folder, count, chain)
-    return min(tuple(json.loads(output([sys.executable, "-c", OURS, folder]))) for _ in range(3))
+def ours(project: Path, site: str = "default") -> tuple[float, float]:
+    """Seconds and megabytes."""
+    command = [sys.executable, "-c", OURS, project, site]
+    return min(tuple(json.loads(output(command))) for _ in range(3))
+
+
+def beside_easybuild(project: Path, site: str) -> tuple[str, bool]:
+    out = project / f"out-{site}"
+    whole = seconds(
+        [BIN / "stackgen", "render", "--project", project, "--site", site, "--out", out]
+    )
+    command = [*AS_USER, sys.executable, "-c", THEIRS, out / "easybuild"]
+    easybuild = min(float(output(command).split()[-1]) for _ in range(3))
+    stack, _ = ours(project, site)
+    return (
+        f"{RECIPES} recipes on the {site} site: {stack:.2f} s ({whole:.2f} s as a command that "
+        f"writes the files); EasyBuild reads them in {easybuild:.2f} s: "
+        f"{easybuild / stack:.1f} times faster (target {LEAST_SPEEDUP})"
+    ), easybuild / stack >= LEAST_SPEEDUP
 
 
 def seconds(command: Sequence[object]) -> float:
@@ -62,14 +77,12 @@ def seconds(command: Sequence[object]) -> float:
 def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        stack, _ = ours(scratch / "stack", RECIPES)
-        output(
-            [BIN / "stackgen", "render", "--project", scratch / "stack", "--out", scratch / "out"]
+        for count in (RECIPES, SMALL, LARGE, DEPTH):
+            write_project(scratch / str(count), count, chain=count == DEPTH)
+        checks = dict(beside_easybuild(scratch / str(RECIPES), site) for site in SITES)
+        (small, _), (large, megabytes), (deep, _) = (
+            ours(scratch / str(count)) for count in (SMALL, LARGE, DEPTH)
         )
-        easybuild = float(output([*AS_USER, sys.executable, "-c", THEIRS, scratch / "out"]))
-        small, _ = ours(scratch / "small", SMALL)
-        large, megabytes = ours(scratch / "large", LARGE)
-        deep, _ = ours(scratch / "deep", DEPTH, chain=True)
         pairs = [
             (
                 seconds([*AS_USER, BIN / "stackgen", "render", "--out", scratch / f"shipped{run}"]),
@@ -78,11 +91,7 @@ def main() -> int:
             for run in range(10)
         ]
     shipped, version = map(min, zip(*pairs, strict=True))
-    checks = {
-        f"{RECIPES} recipes: {stack:.2f} s; EasyBuild reads them in {easybuild:.2f} s: "
-        f"{easybuild / stack:.1f} times faster (target {LEAST_SPEEDUP})": (
-            easybuild / stack >= LEAST_SPEEDUP
-        ),
+    checks |= {
         f"{SMALL} recipes: {small:.2f} s; {LARGE}: {large:.2f} s: "
         f"{large / small:.1f} times as long (target {MOST_GROWTH})": large / small <= MOST_GROWTH,
         f"{LARGE} recipes: {megabytes:.0f} MB (target {MOST_MEGABYTES})": megabytes

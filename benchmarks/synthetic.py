@@ -53,17 +53,27 @@ sanity:
       when: +shared
   dirs: [include]
 """
-SITE = """\
+SITES = {
+    "default": """\
+format: 1
+easybuild: {toolchain: GCC/14.3.0}
+provided:
+  cmake: {version: 3.31.8, easybuild: CMake/3.31.8}
+  zlib: {version: 1.3.1, easybuild: zlib/1.3.1}
+builds:
+""",
+    "system": """\
 format: 1
 provided:
   cmake: {version: 3.31.6, prefix: /usr}
   zlib: {version: 1.3.1, easybuild: zlib/1.3.1}
 builds:
-"""
+""",
+}
 
 
 def write_project(folder: Path, count: int, chain: bool = False) -> None:
-    """`count` recipes and a site that builds them all; with `chain`, each needs the one before."""
+    """`count` recipes and sites that build them all; with `chain`, each needs the one before."""
     for n in range(count):
         versions = "".join(
             f"  {n}.{minor}:\n    sha256: {hashlib.sha256(f'{n}.{minor}'.encode()).hexdigest()}\n"
@@ -75,4 +85,5 @@ def write_project(folder: Path, count: int, chain: bool = False) -> None:
         recipe.write_text(RECIPE.format(n=n, versions=versions, needs=needs))
     (folder / "site").mkdir()
     builds = "".join(f"  - lib{n}\n" for n in reversed(range(count)))
-    (folder / "site" / "default.yaml").write_text(SITE + builds)
+    for name, start in SITES.items():
+        (folder / "site" / f"{name}.yaml").write_text(start + builds)

@@ -19,6 +19,9 @@ MAX_ALIASED_VALUES = 200_000
 
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
+NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
+RETYPE_SPACES = "there is a no-break space here, as from a web page; type a plain one"
+
 _TYPED_WORDS = {"true", "false", "yes", "no", "null"}
 _NEEDS_QUOTES = 'put the value in quotes, as in "@1.2:", "%gcc" or "{prefix}/lib"'
 _NO_KEY = object()
@@ -61,7 +64,11 @@ def _syntax_problem(error: yaml.MarkedYAMLError, content: bytes, file: str) -> P
     if error.context_mark and re.search("quoted|flow|simple key", error.context or ""):
         row = min(error.context_mark.line, row)
     line = lines[row].decode(errors="replace") if lines else ""
-    if "\t" in line[: len(line) - len(line.lstrip()) + 1]:
+    if NO_BREAK_SPACE.encode() in b"".join(lines[max(row - 1, 0) : row + 1]):
+        remedy = RETYPE_SPACES
+    elif line.startswith("```"):
+        remedy = "remove the Markdown fence"
+    elif "\t" in line[: len(line) - len(line.lstrip()) + 1]:
         remedy = "indent with spaces, not tabs"
     elif re.search(r"(:|-|\[|,) +[@%`*{]|: .*:( |$)", line):
         remedy = _NEEDS_QUOTES

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from stackgen.errors import Problem
-from stackgen.loading.document import LOADER
+from stackgen.loading.document import LOADER, NO_BREAK_SPACE, RETYPE_SPACES
 
 
 def locate(problems: Iterable[Problem]) -> list[Problem]:
@@ -57,6 +57,9 @@ def _with_line(problem: Problem, node: Any, lines: list[bytes]) -> Problem:
         else:
             continue
         typed.append(key)
-    excerpt = lines[row].decode(errors="replace").strip()[:200] if row < len(lines) else ""
+    line = lines[row].decode(errors="replace") if row < len(lines) else ""
+    if NO_BREAK_SPACE in line.partition(" #")[0]:
+        problem = replace(problem, remedy=RETYPE_SPACES)
+    excerpt = line.strip()[:200]
     printable = excerpt if excerpt.isprintable() else ""
     return replace(problem, path=tuple(typed), line=row + 1, excerpt=printable)

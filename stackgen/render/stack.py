@@ -21,8 +21,7 @@ def render(stack: Stack, tools: Iterable[Tool] = TOOLS) -> Rendered:
         part = render_easybuild(stack) if tool == "easybuild" else render_spack(stack)
         rendered.update(part, f"{tool}/")
         rendered.notices += [f"{TITLES[tool]}: {text}" for _, text in _skipped(stack, tool)]
-    built = {build.name for build in stack.builds}
-    if "easybuild" in tools and (unbuilt := [name for name in stack.packages if name not in built]):
+    if "easybuild" in tools and (unbuilt := _unbuilt(stack)):
         rendered.notices.append(f"EasyBuild: the site has no build of {', '.join(unbuilt)}")
     return rendered
 
@@ -39,6 +38,12 @@ def require_tool(stack: Stack, tool: Tool, names: Iterable[str]) -> None:
     ]
     if problems:
         raise InputError(*problems)
+
+
+def _unbuilt(stack: Stack) -> list[str]:
+    """Packages with no easyconfig, but for those that are there only as Spack might need them."""
+    needed = {each.name for p in stack.packages.values() for each in p.recipe.dependencies}
+    return [name for name in stack.packages if name not in needed and not stack.builds_of(name)]
 
 
 def _skipped(stack: Stack, tool: Tool) -> Iterator[tuple[str, str]]:
