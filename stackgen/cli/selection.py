@@ -17,8 +17,8 @@ class Selection:
 
     revision: str | None = None
     refs: list[SourceRef] = field(default_factory=list)
-    packages: dict[str, Package] = field(default_factory=dict)
-    """By their recipe's file."""
+    packages: dict[SourceRef, Package] = field(default_factory=dict)
+    """The package of each source that a recipe or a site names."""
     unreadable: list[Problem] = field(default_factory=list)
     """Easyconfigs and Spack packages, where one of thousands does not stop the rest."""
     warnings: list[Problem] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Selection:
             self._add_overrides(project, filter(None, sites), set(names))
         if others:
             self._add_tool_files(others)
-        self.refs = list(dict.fromkeys(self.refs))
+        self.refs = list(dict.fromkeys([*self.packages, *self.refs]))
 
     def _changed(self, files: Iterable[Path]) -> list[Path]:
         return list(files) if self.revision is None else changed_since(files, self.revision)
@@ -55,15 +55,15 @@ class Selection:
             except InputError as error:
                 problems += error.problems
                 continue
-            self.packages[package.file] = package
-            self.refs += refs_of_package(package)
+            self.packages |= dict.fromkeys(refs_of_package(package), package)
         if problems:
             raise InputError(*problems)
 
     def _add_overrides(self, project: Project, sites: Iterable[Path], names: set[str]) -> None:
         # Most sites override nothing, and then need not even be valid.
         for site in self._changed(site for site in sites if b"source" in site.read_bytes()):
-            self.refs += refs_of_overrides(Project(project.root, site), names)
+            for ref in refs_of_overrides(Project(project.root, site), names):
+                self.packages[ref] = project[ref.package]
 
     def _add_tool_files(self, paths: Iterable[Path]) -> None:
         from stackgen.importing import find_files, list_sources

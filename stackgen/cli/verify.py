@@ -80,8 +80,8 @@ def command(
 
     def on_result(result: "Result") -> None:
         progress(result)
-        if package := selection.packages.get(result.ref.file):
-            key = sources.redact(f"{result.ref.version} {result.ref.role} {result.ref.url}")
+        if package := selection.packages.get(result.ref):
+            key = result.ref.record_key
             records.write("verify", package.name, package.fingerprint, key, result.to_json())
 
     with sources.Downloader(connections, timeout) as net:

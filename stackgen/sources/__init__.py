@@ -17,7 +17,7 @@ from stackgen.sources.recipes import (
     with_line,
 )
 from stackgen.sources.refs import GitRef, SourceRef
-from stackgen.sources.report import describe, github_annotations, junit, summary
+from stackgen.sources.report import describe, github_annotations, junit, printable, summary
 from stackgen.sources.results import Attempt, Cause, Explanation, FetchError, Result, Status
 from stackgen.sources.urls import archive_extension, redact
 from stackgen.sources.verification import verify
@@ -57,6 +57,7 @@ __all__ = [
     "members",
     "places_of",
     "prepare_mirror",
+    "printable",
     "read_contents",
     "redact",
     "ref_of",

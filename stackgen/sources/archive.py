@@ -57,7 +57,11 @@ class ArchiveError(StackgenError):
     """An archive is damaged, of a kind that cannot be read, or past the limits."""
 
 
-class CutOffError(ArchiveError):
+class DamagedError(ArchiveError):
+    """An archive is of a known kind, and no tool could unpack it."""
+
+
+class CutOffError(DamagedError):
     """An archive stops before its end."""
 
     def __init__(self) -> None:
@@ -136,8 +140,8 @@ def same_when_decompressed(one: Path, other: Path) -> bool:
     """Whether two single files differ only in their compression."""
     with (
         suppress(ArchiveError),
-        _decompressed(one) as left,
-        _decompressed(other) as right,
+        decompressed(one) as left,
+        decompressed(other) as right,
         _reading(),
     ):
         while (chunk := left.read(_CHUNK)) == right.read(_CHUNK):
@@ -147,7 +151,7 @@ def same_when_decompressed(one: Path, other: Path) -> bool:
     return False
 
 
-def _decompressed(path: Path) -> IO[bytes]:
+def decompressed(path: Path) -> IO[bytes]:
     """The file's bytes, without its gz, bz2 or xz compression if it has any."""
     head = _head(path)
     for magic, decompressor in _DECOMPRESSORS.items():
@@ -162,7 +166,7 @@ def _head(path: Path) -> bytes:
 
 
 def _unpacked_head(path: Path) -> bytes:
-    with _decompressed(path) as stream, _reading():
+    with decompressed(path) as stream, _reading():
         return stream.read(tarfile.BLOCKSIZE)
 
 
@@ -183,7 +187,7 @@ def _reading() -> Iterator[None]:
     except (tarfile.TarError, *_DAMAGE) as error:
         if str(error) == "unexpected end of data":
             raise CutOffError from None
-        raise ArchiveError(f"it is damaged ({error})") from None
+        raise DamagedError(f"it is damaged ({error})") from None
 
 
 def _clean(name: str) -> str:
@@ -201,7 +205,7 @@ class _Header(tarfile.TarInfo):
             if str(error) == "truncated header":
                 raise CutOffError from None
             if str(error) not in ("end of file header", "empty header"):
-                raise ArchiveError(f"it is damaged ({error})") from None
+                raise DamagedError(f"it is damaged ({error})") from None
             raise
 
 
@@ -222,7 +226,7 @@ class _Leash(io.RawIOBase):
 
 
 def _tar_members(path: Path, limits: Limits) -> Iterator[Member]:
-    with _decompressed(path) as stream:
+    with decompressed(path) as stream:
         leash = _Leash(stream)
         with tarfile.open(fileobj=leash, mode="r|", tarinfo=_Header, encoding="utf-8") as tar:
             unpacked = 0

@@ -13,13 +13,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
-from urllib.parse import unquote
 
 from stackgen.sources.archive import is_cut_off
 from stackgen.sources.parallel import CONNECTIONS
 from stackgen.sources.results import FetchError, Status
 from stackgen.sources.retry import TIMEOUT, Patience, TransientError
-from stackgen.sources.urls import server_of
+from stackgen.sources.urls import local_path, server_of
 from stackgen.sources.web import Session
 
 T = TypeVar("T")
@@ -172,19 +171,14 @@ class Downloader:
         raise FetchError(Status.UNREACHABLE, url, f"past the limit of {limit >> 20:,} MiB")
 
 
-def _local_path(url: str) -> Path:
-    """The file that a `file:` URL names."""
-    return Path(unquote(url[len("file:") :].removeprefix("//localhost").removeprefix("//")))
-
-
 @contextmanager
 def _open_file(url: str) -> Iterator[_Body]:
     with ExitStack() as stack:
         try:
-            status = _local_path(url).stat()
+            status = local_path(url).stat()
             if not stat.S_ISREG(status.st_mode):
                 raise FetchError(Status.MISSING, url, "not a regular file")
-            file = stack.enter_context(_local_path(url).open("rb", buffering=0))
+            file = stack.enter_context(local_path(url).open("rb", buffering=0))
         except PermissionError:
             raise FetchError(Status.REFUSED, url, "permission denied") from None
         except (OSError, ValueError):

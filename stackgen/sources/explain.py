@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
@@ -86,8 +86,7 @@ def _compare_archives(old: Path, then: Contents, new: Path, now: Contents) -> Ex
 def _why_changed(changed: list[str], old: Path, then: Contents, new: Path, now: Contents) -> str:
     if all(then.files[name].sha256 == now.files[name].sha256 for name in changed):
         return "only permissions differ"
-    patterns = _export_subst(new, now)
-    if all(any(fnmatchcase(name, pattern) for pattern in patterns) for name in changed):
+    if export_subst(changed, _attributes(new, now)) == changed:
         return (
             "git fills in these files each time it makes the archive (export-subst), so the "
             "checksum will change again; use a release asset or the commit"
@@ -98,21 +97,25 @@ def _why_changed(changed: list[str], old: Path, then: Contents, new: Path, now: 
     return ""
 
 
-def _export_subst(archive: Path, contents: Contents) -> list[str]:
-    """Patterns for the paths that the archive's `.gitattributes` files mark `export-subst`."""
+def _attributes(archive: Path, contents: Contents) -> dict[str, str]:
+    return {
+        _under_root(member.path, contents): member.read(_LARGEST_TEXT).decode(errors="replace")
+        for member in members(archive)
+        if PurePosixPath(member.path).name == ".gitattributes"
+    }
+
+
+def export_subst(names: Iterable[str], texts: Mapping[str, str]) -> list[str]:
+    """Those of `names` that a `.gitattributes` file among `texts` marks `export-subst`."""
     patterns = []
-    for member in members(archive):
-        path = PurePosixPath(_under_root(member.path, contents))
-        if path.name != ".gitattributes":
-            continue
-        for words in map(
-            str.split, member.read(_LARGEST_TEXT).decode(errors="replace").split("\n")
-        ):
+    for name, text in texts.items():
+        path = PurePosixPath(name)
+        for words in map(str.split, text.split("\n") if path.name == ".gitattributes" else ()):
             if "export-subst" in words[1:] and not words[0].startswith("#"):
                 patterns.append(str(path.parent / words[0].lstrip("/")))
                 if "/" not in words[0]:
                     patterns.append(str(path.parent / "*" / words[0]))
-    return patterns
+    return [name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns)]
 
 
 def _without_line_ends(archive: Path, contents: Contents, names: Collection[str]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from stackgen.errors import FieldPath
 from stackgen.model.origin import Origin
+from stackgen.sources.urls import redact
 
 Role = Literal["source", "extra", "patch"]
 
@@ -67,6 +68,11 @@ class SourceRef:
         if self.git:
             return self.git.commit
         return self.sha256 or next((":".join(each) for each in self.alternatives), "")
+
+    @property
+    def record_key(self) -> str:
+        """What the latest verdict on this source is filed under, among its package's records."""
+        return redact(f"{self.version} {self.role} {self.url}")
 
     @property
     def checksums(self) -> tuple[str, ...]:

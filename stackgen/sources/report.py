@@ -17,7 +17,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 def describe(result: Result) -> str:
     """One line for a good source. For any other, the evidence as well."""
     first = f"{result.status:<14} {_title(result)}  {result.url}"
-    return "\n    ".join(map(_printable, (first, *_evidence(result))))
+    return "\n    ".join(map(printable, (first, *_evidence(result))))
 
 
 def summary(results: Sequence[Result]) -> str:
@@ -37,7 +37,7 @@ def junit(results: Sequence[Result], strict: bool = False) -> str:
         names = {"classname": ref.package, "name": f"{_title(result)} {ref.url}"}
         names |= {"file": _relative(ref.file)} if ref.file else {}
         case = ElementTree.SubElement(
-            suite, "testcase", {k: _printable(v) for k, v in names.items()}
+            suite, "testcase", {k: printable(v) for k, v in names.items()}
         )
         if result.status is not Status.OK:
             tag = tags[result.status.exit_code(strict)]
@@ -61,7 +61,7 @@ def github_annotations(results: Iterable[Result], strict: bool = False) -> Itera
         file = ref.file and _relative(ref.file, os.environ.get("GITHUB_WORKSPACE"))
         fields = {"file": file, "line": ref.line, "title": f"{_title(result)}: {_verdict(result)}"}
         properties = ",".join(
-            f"{key}={_escape(_printable(str(value)), ':,')}"
+            f"{key}={_escape(printable(str(value)), ':,')}"
             for key, value in fields.items()
             if value
         )
@@ -113,8 +113,8 @@ def _relative(file: str, start: str | None = None) -> str:
     return file if relative.startswith("..") else relative
 
 
-def _printable(text: str) -> str:
-    """Servers and archives choose these words. They must not steer a terminal or a CI runner."""
+def printable(text: str) -> str:
+    """A line with no secrets, in which a server's words cannot steer a terminal or a CI runner."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], redact(text))
 
 

@@ -1,6 +1,8 @@
 """What a URL says about its file, and how to print one without its secrets."""
 
 import re
+from pathlib import Path
+from urllib.parse import unquote
 
 _EXTENSION = re.compile(
     r"\.((?:tar|TAR)\.(?:gz|bz2|xz|Z)|tar|TAR|gz|bz2|xz|Z|zip|tgz|tbz2|tbz|txz|whl)$"
@@ -32,6 +34,11 @@ def host_of(url: str) -> str:
 def server_of(url: str) -> str:
     """A URL without its path."""
     return "/".join(url.split("/")[:3])
+
+
+def local_path(url: str) -> Path:
+    """The file that a `file:` URL names."""
+    return Path(unquote(url[len("file:") :].removeprefix("//localhost").removeprefix("//")))
 
 
 def archive_extension(url: str) -> str:

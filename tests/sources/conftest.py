@@ -1,36 +1,20 @@
 import json
-import os
 
 import pytest
 import yaml
 from click.testing import CliRunner
 
 from stackgen.cli import main
-from stackgen.sources import Cache, Downloader, SourceRef, retry, verify
+from stackgen.sources import Cache, Downloader, SourceRef, verify
 from tests.support.archives import sha256
+from tests.support.network import plain_network, server  # noqa: F401
 from tests.support.server import Server
-
-
-@pytest.fixture(autouse=True)
-def _plain_network(monkeypatch, tmp_path):
-    """No mirror, proxy or cache of the machine's, and hardly a pause before a retry."""
-    for name in list(os.environ):
-        if name.lower().endswith("_proxy") or name == "STACKGEN_MIRROR":
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("STACKGEN_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(retry, "_BACKOFF", (0.001,) * 3)
-
-
-@pytest.fixture
-def server():
-    with Server() as server:
-        yield server
 
 
 @pytest.fixture
 def other_server():
-    with Server() as server:
-        yield server
+    with Server() as other:
+        yield other
 
 
 @pytest.fixture

@@ -1,0 +1,52 @@
+"""What a build system's files say about a package."""
+
+from dataclasses import dataclass, field
+
+from stackgen.model.gpu import Platform
+from stackgen.model.options import System
+
+
+@dataclass
+class Option:
+    """A choice that the build offers."""
+
+    description: str
+    default: bool | str
+    values: tuple[str, ...] = ()
+    """Empty for a switch."""
+
+
+@dataclass(frozen=True)
+class Need:
+    """A package that the build looks for."""
+
+    name: str
+    """As the build system spells it."""
+    required: bool = True
+    switches: tuple[tuple[str, bool], ...] = ()
+    """How options must be set for it to be looked for."""
+
+
+@dataclass
+class Findings:
+    """All of it is a guess. What a build system does not tell is empty."""
+
+    system: System
+    evidence: str
+    """The file that tells the build system."""
+    subdir: str = ""
+    name: str = ""
+    version: str = ""
+    summary: str = ""
+    homepage: str = ""
+    licence: str = ""
+    languages: list[str] = field(default_factory=list)
+    minimum: str = ""
+    """The oldest CMake that will do."""
+    options: dict[str, Option] = field(default_factory=dict)
+    needs: list[Need] = field(default_factory=list)
+    gpus: dict[Platform, str] = field(default_factory=dict)
+    """For each platform, the option that takes its architectures."""
+    headers: list[str] = field(default_factory=list)
+    """Files that are always installed."""
+    warnings: list[str] = field(default_factory=list)

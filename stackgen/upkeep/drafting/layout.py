@@ -1,0 +1,146 @@
+"""Writes a draft as a person would lay it out, with a comment on each guess."""
+
+import textwrap
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from stackgen.importing.yaml_text import WIDTH, dump
+from stackgen.model.gpu import ARCH_VARIANT
+from stackgen.model.text import escape
+from stackgen.upkeep.drafting import choices
+from stackgen.upkeep.drafting.choices import Wish
+from stackgen.upkeep.drafting.findings import Findings
+from stackgen.upkeep.drafting.prose import one_line
+
+_MOST_HEADERS = 3
+_LONGEST_LINE = 200
+
+
+@dataclass(frozen=True)
+class Value:
+    """A key's value, and what it is a guess from; nothing for a fact."""
+
+    value: Any
+    guess: str = ""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """All that a draft says."""
+
+    about: Mapping[str, Value]
+    source: Mapping[str, Value]
+    versions: Mapping[str, Value]
+    found: Findings
+    variants: Mapping[str, str]
+    """The variant of each option."""
+    wishes: tuple[Wish, ...]
+    warnings: tuple[str, ...]
+
+
+def recipe_text(outline: Outline, unmet: Collection[Wish]) -> str:
+    """The dependencies that are `unmet` are written as comments."""
+    found = outline.found
+    head = _comment('Drafted by `stackgen new`. Check each "guess", and then remove its comment.')
+    head += "".join(_comment(f"Warning: {each}.") for each in outline.warnings)
+    sections = [
+        f"{head}format: 1\n{_keys(outline.about)}",
+        f"source:\n{_keys(outline.source, 2)}",
+        f"versions:\n{_keys(outline.versions, 2)}",
+        _variants(outline),
+        _keys({"gpus": Value({each: {"takes": "many"} for each in found.gpus}, "from CMake")}),
+        _dependencies(outline, unmet),
+        _build(outline, unmet),
+        _sanity(found),
+    ]
+    return "\n".join(filter(None, sections))
+
+
+def _comment(text: str, indent: int = 0) -> str:
+    margin = " " * indent + "# "
+    lines = textwrap.wrap(one_line(text), WIDTH - len(margin), break_on_hyphens=False)
+    return "".join(f"{margin}{line}\n" for line in lines)
+
+
+def _keys(values: Mapping[str, Value], indent: int = 0) -> str:
+    text = ""
+    for key, each in values.items():
+        if each.value in ("", {}):
+            continue
+        first, _, rest = dump({key: each.value}, indent).partition("\n")
+        remark = f"  # guess: {one_line(each.guess)}" * bool(each.guess)
+        if remark and len(first + remark) > WIDTH:
+            text += f"{_comment(f'guess: {each.guess}', indent)}{first}\n{rest}"
+        else:
+            text += f"{first}{remark}\n{rest}"
+    return text
+
+
+def _variants(outline: Outline) -> str:
+    entries = {}
+    for name, variant in outline.variants.items():
+        option = outline.found.options[name]
+        description = one_line(option.description)[:_LONGEST_LINE]
+        entry: dict[str, Any] = {"description": description} if description else {}
+        entry |= {"values": list(option.values)} if option.values else {}
+        unneeded = option.default is True and choices.is_for_developers(variant)
+        entry["default"] = False if unneeded else option.default
+        entries[variant] = Value(entry, "off, though upstream has it on" * unneeded)
+    if not entries:
+        return ""
+    text = (
+        "guess: one for each CMake option. Delete, with its option below, any that no user needs."
+    )
+    if left := len(outline.found.options) - len(entries):
+        text += f" {left} more options are left out."
+    return f"{_comment(text)}variants:\n{_keys(entries, 2)}"
+
+
+def _dependencies(outline: Outline, unmet: Collection[Wish]) -> str:
+    def lines(wishes: Collection[Wish]) -> str:
+        text = ""
+        for wish in wishes:
+            keys = {"type": "build" * wish.for_building, "when": wish.when}
+            entry = {"spec": wish.spec} | {key: value for key, value in keys.items() if value}
+            text += dump([entry if len(entry) > 1 else wish.spec], 2)
+        return text
+
+    text = lines([wish for wish in outline.wishes if wish not in unmet])
+    if unmet:
+        text += _comment("As the site is, neither it nor a recipe can supply these:", 2)
+        text += "".join(f"  #{line[1:]}\n" for line in lines(unmet).splitlines())
+    if optional := choices.optional(outline.found):
+        text += _comment(f"Used if they are found: {', '.join(optional)}", 2)
+    return text and f"dependencies:  # guess: from what CMake looks for\n{text}"
+
+
+def _build(outline: Outline, unmet: Collection[Wish]) -> str:
+    found = outline.found
+    why = f"from {found.evidence}" if found.evidence else "the archive has no build system"
+    text = "build:\n" + _keys({"system": Value(found.system, why)}, 2)
+    if found.system == "copy" and found.headers:
+        text += _keys({"copy": Value("include", "the folder of headers")}, 2)
+    options = _keys(dict(_options(outline, unmet)), 4)
+    return text + (options and f"  options:\n{options}")
+
+
+def _options(outline: Outline, unmet: Collection[Wish]) -> Iterator[tuple[str, Value]]:
+    found = outline.found
+    for name, variant in outline.variants.items():
+        yield name, Value({"variant": variant})
+    for platform, name in found.gpus.items():
+        yield name, Value({"variant": ARCH_VARIANT[platform]})
+    if Wish("hip") in outline.wishes and Wish("hip") not in unmet:
+        yield "CMAKE_CXX_COMPILER", Value("{hip.prefix}/bin/hipcc", "HIP code needs it")
+    if found.minimum and tuple(map(int, found.minimum.split("."))) < (3, 5):
+        yield "CMAKE_POLICY_VERSION_MINIMUM", Value("3.5", "CMake 4 refuses the project without it")
+
+
+def _sanity(found: Findings) -> str:
+    if not found.headers:
+        return _comment("List files that an installation must have, as in:") + (
+            "# sanity:\n#   files: [include/name.h]\n"
+        )
+    files = [escape(path) for path in dict.fromkeys(found.headers)][:_MOST_HEADERS]
+    return "sanity:\n" + _keys({"files": Value(files, "headers that it installs")}, 2)

@@ -1,0 +1,120 @@
+"""Compares the newest version of each recipe with what upstream has."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from stackgen.errors import Exit
+from stackgen.model.package import Package
+from stackgen.model.versions import Version
+from stackgen.sources import Downloader, FetchError, by_host, redact
+from stackgen.upkeep.listings import Lister, Place, places_of
+from stackgen.upkeep.versions import kind_of, newer, releases_of
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How one recipe stands against upstream."""
+
+    package: str
+    status: Literal["outdated", "up-to-date", "unreachable", "unknown", "skipped"]
+    current: Version | None = None
+    """The recipe's newest version that is not a branch."""
+    latest: Version | None = None
+    """Upstream's newest."""
+    newer: tuple[Version, ...] = ()
+    """All that upstream has after `current`, newest first."""
+    left_out: tuple[Version, ...] = ()
+    """Later versions that do not count: pre-releases, and those of an unusual spelling."""
+    url: str = ""
+    """Where the releases were looked for."""
+    detail: str = ""
+
+    def exit_code(self, check: bool = False) -> Exit:
+        """What this means for a run. `check` makes a newer release a failure."""
+        if self.status in ("unreachable", "unknown"):
+            return Exit.COULD_NOT_CHECK
+        return Exit.FAILED if check and self.newer else Exit.OK
+
+    def to_json(self) -> dict[str, object]:
+        """The row that `--format json` prints."""
+        return {
+            "package": self.package,
+            "status": self.status,
+            "current": self.current and str(self.current),
+            "latest": self.latest and str(self.latest),
+            "newer": list(map(str, self.newer)),
+            "left_out": list(map(str, self.left_out)),
+            "url": self.url or None,
+            "detail": self.detail or None,
+        }
+
+
+def find_outdated(
+    packages: Iterable[Package],
+    net: Downloader,
+    *,
+    prereleases: bool = False,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Standing]:
+    """The standing of each package, in the order given."""
+    lister, packages = Lister(net), list(packages)
+    found: dict[Package, Standing] = {}
+    for package, standing in by_host(
+        packages,
+        lambda package: next((place.url for place in places_of(package.recipe)), ""),
+        lambda package: standing_of(package, lister, prereleases),
+        net.connections,
+    ):
+        found[package] = standing
+        on_progress(len(found), len(packages))
+    return [found[package] for package in packages]
+
+
+def standing_of(package: Package, lister: Lister, prereleases: bool) -> Standing:
+    """The first place that lists any release decides."""
+    recipe = package.recipe
+    known = releases_of(recipe)
+    if not known or not recipe.source:
+        detail = "it names no source" if known else "it has no numbered version"
+        return Standing(package.name, "skipped", detail=detail)
+    standing = Standing(package.name, "unknown", known[-1])
+    counted = ("release", "prerelease") if prereleases else ("release",)
+    faults = []
+    for place in places_of(recipe):
+        standing = replace(standing, url=redact(place.url))
+        try:
+            kinds = {each: kind_of(each, known) for each in lister.versions(place, known)}
+        except FetchError as error:
+            return replace(standing, status="unreachable", detail=f"{error.url}: {error.detail}")
+        if set(kinds.values()) - {"odd"}:
+            listed = [each for each, kind in kinds.items() if kind in counted]
+            return _compared(standing, listed, kinds.keys() - listed)
+        faults.append(_nothing_at(place))
+    detail = "; ".join(faults) or "there is nowhere to look: give source.git or source.index"
+    return replace(standing, detail=redact(detail))
+
+
+def _compared(standing: Standing, listed: list[Version], others: set[Version]) -> Standing:
+    latest = next(iter(newer(listed, None)), None)
+    later = tuple(newer(listed, standing.current))
+    left_out = tuple(newer(others, later[0] if later else standing.current))
+    remarks = []
+    if not later and latest != standing.current and standing.current not in others:
+        remarks.append(f"upstream does not list {standing.current}")
+    if left_out:
+        more = ", ..." * (len(left_out) > _MOST_NAMED)
+        remarks.append(f"left out: {', '.join(map(str, left_out[:_MOST_NAMED]))}{more}")
+    standing = replace(standing, latest=latest, newer=later, left_out=left_out)
+    return replace(
+        standing, status="outdated" if later else "up-to-date", detail="; ".join(remarks)
+    )
+
+
+def _nothing_at(place: Place) -> str:
+    if place.is_git:
+        like = f"is like {place.patterns[0]}" if place.patterns else "names a version"
+        return f"no tag of {place.url} {like}: set source.tag"
+    return f"no link on {place.url} is like the recipe's URL: set source.index"

@@ -1,0 +1,204 @@
+"""Plans the checksums, content digests and commits that existing versions lack or have lost."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from stackgen.errors import Exit, FieldPath, InputError, Problem, suggest
+from stackgen.loading import Project
+from stackgen.model.package import Package
+from stackgen.model.versions import Version
+from stackgen.sources import (
+    Cache,
+    Downloader,
+    Result,
+    SourceRef,
+    SourcesError,
+    Status,
+    by_host,
+    describe,
+    fetch_pinned,
+    printable,
+    refs_of_package,
+    verify,
+    with_line,
+)
+from stackgen.sources.archive import DamagedError
+from stackgen.upkeep.edits import Edit, start_edit, with_fields
+from stackgen.upkeep.fingerprints import fetch_afresh, fingerprint_of
+from stackgen.upkeep.groups import editable
+
+
+@dataclass(frozen=True)
+class Pinning:
+    """What becomes of one source."""
+
+    result: Result
+    """The verdict on the source as it was pinned before."""
+    status: Literal["complete", "filled", "replaced", "changed", "failed"]
+    """`changed` no longer matches upstream, and is kept."""
+    fields: dict[str, str] = field(default_factory=dict)
+    """The keys to write."""
+    detail: str = ""
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.status not in ("changed", "failed"):
+            return Exit.OK
+        return self.result.status.exit_code() or Exit.FAILED
+
+    def describe(self) -> str:
+        """What is done, after `verify`'s explanation where something is wrong."""
+        ref = self.result.ref
+        name = f"{ref.package}@{ref.version}" + f" ({ref.role})" * (ref.role != "source")
+        done = printable(f"{self.status:<14} {name}  {', '.join(self.fields)}".rstrip())
+        lines = [describe(self.result)] if self.result.status.exit_code() else []
+        lines += [done] if self.fields or not lines else []
+        return "\n".join(lines) + f"\n    {printable(self.detail)}" * bool(self.detail)
+
+    def to_json(self) -> dict[str, object]:
+        """The row that `--format json` prints."""
+        ref = self.result.ref
+        return {
+            "package": ref.package,
+            "version": ref.version,
+            "role": ref.role,
+            "status": self.status,
+            "fields": self.fields,
+            "detail": self.detail or None,
+            "verify": self.result.to_json(),
+        }
+
+
+@dataclass(frozen=True)
+class Pins:
+    """The outcome for each source, and the edits to write."""
+
+    pinnings: tuple[Pinning, ...]
+    edits: tuple[Edit, ...]
+
+
+def plan_pins(
+    project: Project,
+    specs: Iterable[str],
+    net: Downloader,
+    cache: Cache,
+    *,
+    replace: bool = False,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Pins:
+    """Check the sources of each `NAME` or `NAME@VERSION`, and complete their pins.
+
+    With `replace`, a pin that upstream no longer matches gives way. Raises `InputError`.
+    """
+    refs, varying = _chosen(project, specs)
+    pinner = _Pinner(net, cache, replace)
+    groups: dict[object, list[SourceRef]] = defaultdict(list)
+    for ref in refs:
+        groups[ref.urls, ref.sha256, ref.content, ref.git, ref.role, ref in varying].append(ref)
+    done: dict[SourceRef, Pinning] = {}
+    for group, pinning in by_host(
+        groups.values(), lambda group: group[0].url, lambda g: pinner.pin(g[0]), net.connections
+    ):
+        done |= {ref: _about(ref, pinning, ref in varying) for ref in group}
+        on_progress(len(done), len(refs))
+    pins: dict[str, dict[FieldPath, dict[str, str]]] = defaultdict(dict)
+    for ref in refs:
+        if fields := done[ref].fields:
+            pins[ref.file][ref.path] = fields
+    edits = (with_fields(start_edit(file), fields) for file, fields in pins.items())
+    return Pins(tuple(done[ref] for ref in refs), tuple(edits))
+
+
+def _about(ref: SourceRef, pinning: Pinning, varies: bool) -> Pinning:
+    pinning = replace(pinning, result=with_line(replace(pinning.result, ref=ref)))
+    if varies and pinning.fields:
+        detail = "its URL changes with the version, and it has one pin: give each version an entry"
+        return Pinning(pinning.result, "failed", detail=detail)
+    return pinning
+
+
+def _chosen(project: Project, specs: Iterable[str]) -> tuple[list[SourceRef], set[SourceRef]]:
+    """One source for each pin, and those of them whose pin stands for several URLs."""
+    refs: dict[object, SourceRef] = {}
+    varying = set()
+    for spec in specs:
+        name, _, version = (spec, "", "") if "/" in spec else spec.partition("@")
+        [package] = editable(project, [name])
+        every = refs_of_package(package)
+        urls = defaultdict(set)
+        for ref in every:
+            urls[ref.path].add(ref.url)
+        wanted = _spelled(package, version) if version else None
+        for ref in every:
+            moves = ref.git and not (ref.git.tag or ref.git.commit)
+            if not moves and wanted in (None, ref.version):
+                refs.setdefault((ref.file, ref.path, ref.url), ref)
+                varying |= {ref} if len(urls[ref.path]) > 1 else set()
+    return list(refs.values()), varying
+
+
+def _spelled(package: Package, text: str) -> str:
+    versions = {each: str(each) for each in package.recipe.versions}
+    with suppress(ValueError, KeyError):
+        return versions[Version.parse(text)]
+    remedy = f"`stackgen bump` adds one; {suggest('', versions.values())}"
+    raise InputError(Problem(f'{package.name} has no version "{text}"', remedy=remedy))
+
+
+@dataclass(frozen=True)
+class _Pinner:
+    net: Downloader
+    cache: Cache
+    replacing: bool
+
+    def pin(self, ref: SourceRef) -> Pinning:
+        try:
+            if not ref.git and not ref.sha256:
+                return self._first_pin(ref)
+            [result] = verify([ref], self.net, self.cache)
+            if result.status is Status.MISMATCH:
+                return self._replacement(result) if self.replacing else Pinning(result, "changed")
+            if result.status.exit_code():
+                return Pinning(result, "failed")
+            return self._completion(result)
+        except SourcesError as error:
+            return Pinning(error.results[0], "failed")
+
+    def _first_pin(self, ref: SourceRef) -> Pinning:
+        got = fetch_afresh(ref, self.net, self.cache, archive=bool(ref.content))
+        result = Result(ref, Status.UNPINNED, ref.url, got.sha256)
+        if ref.content and got.fields.get("content") != ref.content and not self.replacing:
+            return Pinning(result, "changed", detail="the files do not have the content digest")
+        return Pinning(result, "filled", got.fields, got.unread)
+
+    def _completion(self, result: Result) -> Pinning:
+        ref = result.ref
+        if ref.git and not ref.git.commit:
+            return Pinning(result, "filled", {"commit": result.actual})
+        if ref.git or ref.role == "patch":
+            return Pinning(result, "complete")
+        try:
+            got = fingerprint_of(fetch_pinned(self.net, self.cache, ref), ref.sha256)
+        except DamagedError as error:
+            return Pinning(result, "failed", detail=f"the checksum holds, but {error}")
+        if not got.contents or got.contents.digest == ref.content:
+            return Pinning(result, "complete", detail=got.unread)
+        return Pinning(result, "filled", {"content": got.contents.digest})
+
+    def _replacement(self, result: Result) -> Pinning:
+        ref = result.ref
+        if ref.git:
+            moved = replace(ref, git=replace(ref.git, commit=result.actual))
+            [check] = verify([moved], self.net, self.cache)
+            if check.status is not Status.OK:
+                return Pinning(check, "failed")
+            return Pinning(result, "replaced", {"commit": result.actual})
+        got = fetch_afresh(ref, self.net, self.cache, archive=bool(ref.content))
+        if got.sha256 != result.actual:
+            detail = "the server sends other bytes each time, so no checksum can hold"
+            return Pinning(result, "failed", detail=detail)
+        fields = {"sha256": got.sha256} if ref.role == "patch" else got.fields
+        return Pinning(result, "replaced", fields, got.unread)

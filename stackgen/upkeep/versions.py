@@ -1,0 +1,97 @@
+"""Reads versions out of tags and file names, and tells releases from the rest."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from typing import Literal
+
+from stackgen.model.recipe import Recipe
+from stackgen.model.text import Text
+from stackgen.model.versions import MAX_LENGTH, Version
+
+Kind = Literal["release", "prerelease", "odd"]
+
+_PARTS = {"major": r"\d+", "minor": r"\d+", "patch": r"\d\w*?", "major_minor": r"\d+\.\d+"}
+_WHOLE = r"\d[\w.-]*?"
+_PRERELEASE = re.compile(
+    r"[._-]?(?<![a-z])(?:(?:alpha|beta|rc|pre|preview|prerelease|dev|snapshot|nightly)(?![a-z])"
+    r"|[ab]\d).*",
+    re.IGNORECASE,
+)
+_PATCH_LEVEL = re.compile(r"(?<=\d)(?:[a-z]|[._-]?(?:p|pl|patch|post|u|update)[._-]?\d+)$")
+_MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+_FIRST_YEAR = 1970
+
+
+def version_in(pattern: Text, text: str) -> Version | None:
+    """The version for which `pattern` gives `text`, as far as the pattern spells it out."""
+    match = _regex(pattern).fullmatch(text) if len(text) < 10 * MAX_LENGTH else None
+    if not match:
+        return None
+    found = dict(zip((each.name for each in pattern.placeholders), match.groups(), strict=True))
+    start = [found.get("major_minor")] if "major_minor" in found else []
+    start = start or [found.get("major"), found.get("minor")]
+    spelled = (
+        found.get("")
+        or found.get("underscored", "").replace("_", ".")
+        or found.get("dashed", "").replace("-", ".")
+        or ".".join(filter(None, (*start, found.get("patch"))))
+    )
+    try:
+        version = Version.parse(spelled)
+    except ValueError:
+        return None
+    return version if pattern.at(version).plain == text else None
+
+
+@lru_cache(maxsize=256)
+def _regex(pattern: Text) -> re.Pattern[str]:
+    pieces = (
+        re.escape(part) if isinstance(part, str) else f"({_PARTS.get(part.name, _WHOLE)})"
+        for part in pattern.parts
+    )
+    return re.compile("".join(pieces), re.ASCII)
+
+
+def releases_of(recipe: Recipe) -> list[Version]:
+    """The recipe's versions that are not branches, oldest first."""
+    fixed = (v for v, each in recipe.versions.items() if each.commit or not each.branch)
+    return sorted((v for v in fixed if not v.is_branch and str(v)[0].isdigit()), key=in_time)
+
+
+def kind_of(version: Version, known: Collection[Version]) -> Kind:
+    """What a version is, given how the `known` ones of the same package are spelled."""
+    base = _base(version)
+    if known and _is_a_date(version) and not any(map(_is_a_date, known)):
+        return "odd"
+    usual = {word for each in known for word in _words(_base(each))}
+    if not _words(_PATCH_LEVEL.sub("", base)) <= usual:
+        return "odd"
+    return "release" if base == str(version) else "prerelease"
+
+
+def in_time(version: Version) -> tuple[Version, bool, Version]:
+    """Spack's order, except that `2.0a1` and `2.0.dev1` come before `2.0` as `2.0rc1` does."""
+    base = _base(version)
+    return Version.parse(base), base == str(version), version
+
+
+def newer(versions: Iterable[Version], than: Version | None) -> list[Version]:
+    """Those of `versions` that came after one, newest first."""
+    later = {each for each in versions if not than or in_time(each) > in_time(than)}
+    return sorted(later, key=in_time, reverse=True)
+
+
+def _base(version: Version) -> str:
+    """The release that a pre-release leads up to."""
+    return _PRERELEASE.sub("", str(version)).rstrip("._-") or str(version)
+
+
+def _words(text: str) -> set[str]:
+    words = re.findall("[a-z]+", text.lower())
+    return {"month" if _MONTH.fullmatch(word) else word for word in words}
+
+
+def _is_a_date(version: Version) -> bool:
+    first = re.match(r"\d+", str(version))
+    return bool(first and int(first[0]) >= _FIRST_YEAR)
