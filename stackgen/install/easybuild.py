@@ -188,7 +188,8 @@ class EasyBuildInstaller(Installer):
         return self.store.root / "downloads" / "easybuild"
 
     def _read_site_config(self, job: Job) -> None:
-        line = shlex.join([*self._eb.argv, *self.settings.arguments, "--show-config"])
+        flags = ["--module-syntax=Tcl", *self.settings.arguments, "--show-config"]
+        line = shlex.join([*self._eb.argv, *flags])
         root = "export EASYBUILD_ALLOW_USE_AS_ROOT_AND_ACCEPT_CONSEQUENCES=1"
         code, output = self.runtime.capture(self._command(job, [root, line]))
         if code:

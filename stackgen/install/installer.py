@@ -184,6 +184,9 @@ class Installer(ABC):
         """A command that can write only to the build's own two folders, and to `mounts`."""
         store = self.store
         made(self.sources)
+        if not self.runtime.isolated:
+            # A published module that the admin has loaded would stand in for its successor.
+            lines = [shell.without_modules_in(store.root / "modules"), *lines]
         return Command(
             shell.script(*lines, module_path=_module_path(job.needs)),
             cwd=store.inside(job.work),

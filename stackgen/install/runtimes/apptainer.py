@@ -1,6 +1,7 @@
 """Apptainer, the runtime that most clusters already have."""
 
 import os
+import re
 from pathlib import Path
 
 from stackgen.install.command import Mount
@@ -10,11 +11,7 @@ from stackgen.install.processes import Launch
 from stackgen.install.runtimes.sandbox import Request, Sandbox, mount_flag
 
 # Through these, the user's shell would add mounts and variables to every container.
-_LEAKS = tuple(
-    tool + rest
-    for tool in ("APPTAINER", "SINGULARITY")
-    for rest in ("ENV_", "_BIND", "_MOUNT", "_HOME")
-)
+_LEAKS = re.compile(r"(APPTAINER|SINGULARITY)(ENV_|_BIND|_MOUNT|_HOME|_OVERLAY)|(?i:\w+_proxy$)")
 
 
 class Apptainer(Sandbox):
@@ -56,5 +53,5 @@ class Apptainer(Sandbox):
         else:
             argv += ["--net", "--network=none"]
         argv += map(mount_flag, mounts)
-        env = {name: value for name, value in os.environ.items() if not name.startswith(_LEAKS)}
+        env = {name: value for name, value in os.environ.items() if not _LEAKS.match(name)}
         return Launch([*argv, str(self._path), *request.argv], env)

@@ -87,13 +87,17 @@ class Podman(_Engine):
     )
 
     @property
-    def _runs_the_folder(self) -> bool:
-        """Whether podman can put an overlay on the folder, which saves a minute's import."""
-        folder = self.image.kind is ImageKind.FOLDER
-        return folder and os.getuid() in (0, os.stat(self.image.location).st_uid)
+    def _folder(self) -> Path | None:
+        """The image's folder if podman can put an overlay on it, which saves a minute's import."""
+        if self.image.kind is not ImageKind.FOLDER:
+            return None
+        folder = Path(self.image.location).resolve()
+        # An overlay's options have no quoting.
+        plain = not set(str(folder)) & set(",:\\")
+        return folder if plain and os.getuid() in (0, folder.stat().st_uid) else None
 
     def _adopt(self, say: Say) -> str:
-        return self.image.fingerprint if self._runs_the_folder else super()._adopt(say)
+        return self.image.fingerprint if self._folder else super()._adopt(say)
 
     def _flags(self, request: Request) -> list[str]:
         flags = ["--http-proxy=false", "--stop-timeout=0", "--log-driver=none", "--pids-limit=-1"]
@@ -101,8 +105,8 @@ class Podman(_Engine):
             flags.append("--userns=keep-id")
             # AMD's devices belong to a group, which the user would otherwise leave behind.
             flags += ["--group-add=keep-groups"] if request.devices else []
-        if self._runs_the_folder:
-            return [*flags, "--rootfs", f"{self.image.location}:O"]
+        if folder := self._folder:
+            return [*flags, "--rootfs", f"{folder}:O"]
         return [*flags, self._tag]
 
 
