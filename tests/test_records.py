@@ -39,3 +39,16 @@ def test_a_damaged_record_is_left_out_and_a_newer_one_refused(tmp_path):
     path.write_text(json.dumps({"format": 2}))
     with pytest.raises(UnavailableError, match="newer stackgen"):
         store.read("prims", "f1")
+
+
+def test_only_the_named_result_is_forgotten_for_every_state_of_the_recipe(tmp_path):
+    store = Records(tmp_path)
+    for fingerprint in ("f1", "f2"):
+        store.write("deploy", "prims", fingerprint, "a", {"module": "prims/1"})
+    store.write("deploy", "prims", "f1", "b", {"module": "prims/2"})
+    store.write("build", "prims", "f1", "c", {"module": "prims/1"})
+    store.forget("deploy", "prims", module="prims/1")
+    assert [each.key for each in store.read("prims", "f1") + store.read("prims", "f2")] == [
+        "b",
+        "c",
+    ]

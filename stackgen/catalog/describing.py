@@ -48,7 +48,7 @@ def describe_package(
     if not builds and "spack" not in recipe.skipped:
         tools = ["spack"]
         commands = [content.Command("spack", f"spack install {recipe.name_in('spack')}")]
-    hints = {*recipe.gpus, *(test.device for test in recipe.smoke.values())}
+    hints: set[str | None] = {*recipe.gpus, *(test.device for test in recipe.smoke.values())}
     hints |= {each.name for each in dependencies}
     repository = recipe.source and recipe.source.git
     return content.Entry(

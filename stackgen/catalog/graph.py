@@ -31,7 +31,7 @@ class Node:
     y: int = 0
     """Its middle."""
     width: int = 0
-    before: list["Node"] = field(default_factory=list)
+    neighbours: list["Node"] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -59,18 +59,21 @@ def draw(root: Entry, entries: Mapping[str, Entry]) -> Drawing:
     columns: list[list[Node]] = [[] for _ in range(max(node.column for node in nodes) + 1)]
     for node in nodes:
         columns[node.column].append(node)
-    lanes: dict[tuple[Node, int], Node] = {}
+    lanes: dict[tuple[Node, int, bool], Node] = {}
     routes = []
     for (start, end), weak in arcs.items():
         route = [start]
         for column in range(start.column + 1, end.column):
-            if (end, column) not in lanes:
-                columns[column].append(lanes.setdefault((end, column), Node()))
-            route.append(lanes[end, column])
+            if (end, column, weak) not in lanes:
+                columns[column].append(lanes.setdefault((end, column, weak), Node()))
+            route.append(lanes[end, column, weak])
         route.append(end)
         for one, other in pairwise(route):
-            other.before.append(one)
+            one.neighbours.append(other)
+            other.neighbours.append(one)
         routes.append((route, weak))
+    # The first pass knows only where edges come from, and the second also where they go.
+    _place(columns)
     width, height = _place(columns)
     return Drawing(width, height, nodes, [Edge(_path(r), weak) for r, weak in routes], partial)
 
@@ -142,11 +145,11 @@ def _assign_columns(nodes: list[Node], arcs: _Arcs) -> _Arcs:
 
 
 def _place(columns: list[list[Node]]) -> tuple[int, int]:
-    """Order each column by where its edges come from, and centre it."""
+    """Order each column by where the other ends of its edges are, and centre it."""
     heights = [sum(_height(node) + _ROW_GAP for node in column) - _ROW_GAP for column in columns]
     tallest, x = max(heights), _MARGIN
     for column, height in zip(columns, heights, strict=True):
-        column.sort(key=lambda node: fmean([each.y for each in node.before] or [0]))
+        column.sort(key=lambda node: fmean([each.y for each in node.neighbours if each.y] or [0]))
         width = max(node.width for node in column)
         y = _MARGIN + (tallest - height) // 2
         for node in column:

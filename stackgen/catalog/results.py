@@ -60,8 +60,7 @@ class Results:
 
     def verification(self, package: Package, ref: sources.SourceRef) -> Verification:
         shelf = self._shelf(package)
-        key = sources.redact(f"{ref.version} {ref.role} {ref.url}")
-        if record := shelf.get(("verify", key)):
+        if shelf and (record := shelf.get(("verify", ref.record_key))):
             for _, row in _valid(_VerifyRow, [record]):
                 if (row.expected or "") == ref.pin:
                     self.shown += 1
