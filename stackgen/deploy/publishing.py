@@ -32,6 +32,11 @@ def deploy(
 def publish(plan: Plan, results: Sequence[Result]) -> list[Result]:
     """Publish, in one step, as many of the pending builds that passed as can be."""
     pending = {item.build: item for item in plan.pending}
+    for result in results:
+        # Also where a test failed, so that another admin can delete it.
+        if (made := result.installation) and result.build in pending:
+            plan.tree.access.apply(plan.tree.store.folder(made.key))
+            plan.tree.access.apply(made.prefix)
     offers = {
         result.module: _offer(plan, pending[result.build], result)
         for result in results
@@ -78,13 +83,9 @@ def _switch(plan: Plan, offers: Mapping[str, _Offer]) -> tuple[dict[str, str], d
 
 
 def _offer(plan: Plan, item: Item, result: Result) -> _Offer:
-    """Make an installation ready for users; return its entry and its module files."""
-    installer, tree, build, installation = (
-        plan.installer,
-        plan.tree,
-        item.build,
-        result.installation,
-    )
+    """Keep an installation's records beside it; return its entry and its module files."""
+    installer, tree, build = plan.installer, plan.tree, item.build
+    installation = result.installation
     assert installation
     cases = installer.smoke_cases(build)
     staged = [each for each in installation.module_path if each.is_relative_to(tree.root / "store")]
@@ -119,11 +120,8 @@ def _offer(plan: Plan, item: Item, result: Result) -> _Offer:
         planned=plan.made,
         user=getpass.getuser(),
     )
-    folder = tree.store.folder(item.key)
     if not tree.tests_file(entry).exists():
         write(tree.tests_file(entry), SmokeTests(cases=cases))
-    if not (folder / "provenance.json").exists():
-        for each in (folder, installation.prefix):
-            tree.access.apply(each)
-        write(folder / "provenance.json", entry)
+    if not (provenance := tree.store.folder(item.key) / "provenance.json").exists():
+        write(provenance, entry)
     return entry, files

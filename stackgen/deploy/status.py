@@ -11,7 +11,7 @@ from stackgen.deploy.tree import Tree
 from stackgen.install import Command, Runtime
 from stackgen.install.runtimes import Host
 from stackgen.loading import Project
-from stackgen.model import TOOLS, Stack, Tool
+from stackgen.model import TOOLS, Tool
 
 UP_TO_DATE = State.UP_TO_DATE.value
 
@@ -56,38 +56,28 @@ def survey_tree(tree: Tree, project: Project | None, tool: Tool | None = None) -
         published = tree.manifest(each)
         if not published.entries:
             continue
-        wanted = project.resolve() if project is not None else None
-        items = (
-            dict(_items(tree, project, wanted, published))
-            if project is not None and wanted
-            else None
-        )
+        items = None if project is None else dict(_items(tree, project, each, published))
         standings += [
             _standing(tree, entry, published, items) for entry in published.entries.values()
         ]
-        listed = {build.spec for build in wanted.builds} if wanted else set()
-        standings += [
-            Standing(each, module, build.name, str(build.version), build.spec, "not-deployed")
-            for module, item in (items or {}).items()
-            if module not in published.entries and (build := item.build).spec in listed
-        ]
+        for module, item in (items or {}).items():
+            if module not in published.entries:
+                names = (item.build.name, str(item.build.version), item.build.spec)
+                standings.append(Standing(each, module, *names, "not-deployed"))
     return standings
 
 
 def _items(
-    tree: Tree, project: Project, wanted: Stack, published: Manifest
+    tree: Tree, project: Project, tool: Tool, published: Manifest
 ) -> Iterator[tuple[str, Item]]:
-    """Each build beside its module, as if it were built where that module was."""
-    entries = sorted(published.entries.values(), key=lambda entry: entry.planned)
-    unlisted = {entry.package for entry in entries} - {build.name for build in wanted.builds}
-    stacks = [project.resolve([name]) for name in sorted(unlisted) if name in project]
-    for image, place in {entry.place.image: entry.place for entry in entries}.items():
-        runtime = _AsRecorded(place, project)
-        for stack in (*stacks, wanted):
-            installer = installer_for(stack, tree, entries[0].tool, runtime)
-            for item in compare(project, installer, tree, published):
-                if not item.published or item.published.place.image == image:
-                    yield item.module, item
+    """Each of the site's builds beside its module, as if it were built where that module was."""
+    stack = project.resolve()
+    places = {entry.place.image: entry.place for entry in published.entries.values()}
+    for image, place in places.items():
+        installer = installer_for(stack, tree, tool, _AsRecorded(place, project))
+        for item in compare(project, installer, tree, published):
+            if not item.published or item.published.place.image == image:
+                yield item.module, item
 
 
 def _standing(

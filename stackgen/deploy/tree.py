@@ -125,7 +125,7 @@ class Tree:
     def create(self, group: str | None = None, umask: str | None = None) -> None:
         """Start the tree, or give it another group or umask. What is not given stays as it is."""
         old, is_new = self.access, not self.root.exists()
-        marker = _Marker(root=self.root, group=group or old.group, umask=umask or old.umask)
+        marker = _Marker(root=self.root, **dict(old.updated(group, umask)))
         if marker == old:
             return
         marker.group_id()
