@@ -23,9 +23,9 @@ SAMPLE = 200
 SEED = 1
 
 
-def timed_import(path, project):
+def timed_import(path, project, *options):
     """The results of `stackgen import`, its seconds of processor time, and its peak megabytes."""
-    command = [sys.executable, "-m", "stackgen", "import", path, "--out", project]
+    command = [sys.executable, "-m", "stackgen", "import", path, "--out", project, *options]
     with subprocess.Popen([*command, "--format", "json"], stdout=subprocess.PIPE) as process:
         results = json.load(process.stdout)["results"]
         usage = os.wait4(process.pid, 0)[2]
@@ -52,8 +52,9 @@ def sample_of(stack, results):
 
 
 def easyconfigs(collection, spack, work):
-    results, seconds, megabytes = timed_import(collection, work / "project")
-    peer, originals = measuring.read_with_easybuild(find_files([collection]), work / "originals")
+    # Some easyconfigs name a licence file under HOME.
+    results = timed_import(collection, work / "project", f"--env=HOME={work / 'originals'}")[0]
+    originals = measuring.read_with_easybuild(find_files([collection]), work / "originals")
     total = len(results)
     yield share("easyconfigs imported", sum(r["status"] != "failed" for r in results), total, 0.99)
     stack = measuring.render_project(work / "project", work / "out")
@@ -62,17 +63,20 @@ def easyconfigs(collection, spack, work):
     yield share("the same to EasyBuild", total - len(differing), total, 0.97)
     portable = [each for each in results if each["portable"]]
     yield share("portable to Spack", len(portable), total, 0.2)
-    times = (
-        f"{seconds:.1f} s; EasyBuild loads them in {peer:.1f} s, {peer / seconds:.1f} times that"
-    )
-    yield "time to import", times, "3 times", peer >= 3 * seconds
-    yield "peak memory", f"{megabytes:.0f} MB", "1000 MB", megabytes < 1000
     if spack:
         names, repository = sample_of(stack, portable), measuring.repository_of(stack, work / "out")
         complaints = measuring.audit(spack, repository, names, work / "audit")
         print(*complaints, sep="\n", file=sys.stderr)
         verdict = "findings" if complaints else "clean"
         yield f"Spack loads and audits {len(names)}", verdict, "clean", not complaints
+
+
+def speed(collection, work):
+    seconds, megabytes = timed_import(collection, work / "project")[1:]
+    peer = measuring.seconds_to_load(find_files([collection]), work / "peer")
+    times = f"{seconds:.1f} s; EasyBuild loads in {peer:.1f} s, {peer / seconds:.1f} times that"
+    yield "processor time to import", times, "3 times", peer >= 3 * seconds
+    yield "peak memory", f"{megabytes:.0f} MB", "1000 MB", megabytes < 1000
 
 
 def packages(collection, spack, work):
@@ -104,27 +108,27 @@ def has_versions(recipe, originals):
     )
 
 
-def builtin_packages(spack, work):
-    done = measuring.run_spack(spack, None, work, "location", "--repo", "builtin")
-    return Path(done.stdout.strip()) / "packages"
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--easyconfigs", type=Path)
     parser.add_argument("--spack-packages", type=Path)
-    parser.add_argument("--only", choices=["easyconfigs", "packages"])
+    parser.add_argument("--only", choices=["speed", "easyconfigs", "packages"])
     parser.add_argument("--keep", type=Path, help="a new folder to work in, which is not removed")
     options = parser.parse_args()
     spack = Path(os.environ["SPACK_ROOT"]) if os.environ.get("SPACK_ROOT") else None
-    rows = [] if spack else [("Spack's part", "not run: SPACK_ROOT is not set", "run", False)]
+    parts = [options.only] if options.only else ["speed", "easyconfigs", "packages"]
+    rows = []
+    if not spack and parts != ["speed"]:
+        rows.append(("Spack's part", "not run: SPACK_ROOT is not set", "run", False))
     with tempfile.TemporaryDirectory() as folder:
         work = options.keep or Path(folder)
-        if options.only != "packages":
-            collection = options.easyconfigs or tables().collections[0]
+        collection = options.easyconfigs or tables().collections[0]
+        if "speed" in parts:
+            rows += speed(collection, work / "speed")
+        if "easyconfigs" in parts:
             rows += easyconfigs(collection, spack, work / "easyconfigs")
-        if options.only != "easyconfigs" and spack:
-            collection = options.spack_packages or builtin_packages(spack, work)
+        if "packages" in parts and spack:
+            collection = options.spack_packages or measuring.builtin_packages(spack, work)
             rows += packages(collection, spack, work / "packages")
     for what, figure, target, met in rows:
         print(f"{what}: {figure} (target {target}{'' if met else ', MISSED'})")

@@ -107,7 +107,7 @@ def _block(value: Any, indent: int, lines: list[str]) -> None:
 def _is_brief(item: list[Any] | dict[str, Any], in_list: bool) -> bool:
     if isinstance(item, list):
         return not any(isinstance(each, list | dict) for each in item)
-    is_case = "tuple" in item or "variant" in item or "when" in item
+    is_case = not {"tuple", "variant", "follows", "when"}.isdisjoint(item)
     return (is_case and "description" not in item) or (in_list and "easybuild" not in item)
 
 

@@ -1,13 +1,14 @@
-"""Real EasyBuild's reading of easyconfigs: `python easybuild_reader.py LIST OUT`.
+"""Real EasyBuild's reading of easyconfigs: `python easybuild_reader.py read|time LIST OUT`.
 
-LIST has one path a line. OUT becomes a pickle of the seconds that loading took and, by path, the
-file name and the parameters that differ from their defaults, or the error. It runs in a process of
-its own, as a plain user, because EasyBuild keeps global state and refuses root.
+LIST has one path a line. OUT becomes a pickle: of the seconds that loading takes, or, by path, of
+the file name and the parameters that differ from their defaults, or the error. It runs in a process
+of its own, as a plain user, because EasyBuild keeps global state and refuses root.
 """
 
 import pickle
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from easybuild.framework.easyconfig import easyconfig
@@ -41,20 +42,31 @@ def describe(config):
     }
 
 
-def main(listing, out):
-    set_up_configuration(args=["--local-var-naming-check=log"], silent=True)
+def seconds_to_load(paths):
+    """Validation is left out: it looks for packages of the operating system."""
+    started = time.process_time()
+    for path in paths:
+        with suppress(Exception):
+            EasyConfig(path, validate=False)
+    return time.process_time() - started
+
+
+def read(paths):
     # Dependencies are compared as written: skip the slow search for each one's subtoolchain.
     easyconfig.robot_find_subtoolchain_for_dep = lambda *args, **keywords: None
-    readings, seconds = {}, 0.0
-    for path in Path(listing).read_text().splitlines():
-        started = time.process_time()
+    readings = {}
+    for path in paths:
         try:
-            config = EasyConfig(path, validate=False)
-            seconds += time.process_time() - started
-            readings[path] = describe(config)
+            readings[path] = describe(EasyConfig(path, validate=False))
         except Exception as error:
             readings[path] = {"error": str(error)}
-    Path(out).write_bytes(pickle.dumps((seconds, readings)))
+    return readings
+
+
+def main(task, listing, out):
+    set_up_configuration(args=["--local-var-naming-check=log"], silent=True)
+    answer = (read if task == "read" else seconds_to_load)(Path(listing).read_text().splitlines())
+    Path(out).write_bytes(pickle.dumps(answer))
 
 
 if __name__ == "__main__":

@@ -26,11 +26,20 @@ def render_project(project, out):
 
 
 def read_with_easybuild(paths, work):
-    """The seconds that EasyBuild takes to load `paths`, and its reading of each."""
+    """EasyBuild's reading of each of `paths`, with `work` for its home."""
+    return _ask_easybuild("read", paths, work)
+
+
+def seconds_to_load(paths, work):
+    """The processor time in which EasyBuild, as it comes, loads `paths`."""
+    return _ask_easybuild("time", paths, work)
+
+
+def _ask_easybuild(task, paths, work):
     work.mkdir(parents=True, exist_ok=True)
     (work / "list").write_text("".join(f"{path}\n" for path in paths))
     user = ["unshare", "--user", "--map-user=1000", "--map-group=1000", "--net"]
-    script = [sys.executable, HERE / "easybuild_reader.py", work / "list", work / "read"]
+    script = [sys.executable, HERE / "easybuild_reader.py", task, work / "list", work / "read"]
     lmod = os.environ.get("LMOD_CMD", "/usr/share/lmod/lmod/libexec/lmod")
     environment = {**os.environ, "HOME": str(work), "LMOD_CMD": lmod}
     subprocess.run([*user, *script], env=environment, check=True, capture_output=True)
@@ -39,7 +48,7 @@ def read_with_easybuild(paths, work):
 
 def easyconfig_differences(originals, out, work):
     """For each of EasyBuild's `originals`, what differs in the file rendered under `out`."""
-    rendered = read_with_easybuild(sorted(out.glob("easybuild/*/*/*.eb")), work)[1]
+    rendered = read_with_easybuild(sorted(out.glob("easybuild/*/*/*.eb")), work)
     by_name = {Path(path).name: reading for path, reading in rendered.items()}
     missing = {"error": "no easyconfig of that name"}
     return {
@@ -55,6 +64,11 @@ def run_spack(spack, repository, work, *arguments):
     scope = ["-C", work] if repository else []
     command = ["unshare", "--map-root-user", "--net", spack / "bin" / "spack", *scope, *arguments]
     return subprocess.run(command, capture_output=True, text=True)
+
+
+def builtin_packages(spack, work):
+    code = "import spack.repo; print(spack.repo.PATH.get_repo('builtin').packages_path)"
+    return Path(run_spack(spack, None, work, "python", "-c", code).stdout.strip())
 
 
 def read_with_spack(spack, repository, names, work):

@@ -27,7 +27,7 @@ def test_options_reach_the_neutral_model_and_spack(folder, imported):
         builddependencies = [('CMake', '3.31.3'), ('binutils', '2.44')]
         dependencies = [('zlib', '1.3.1'), ('Python', '3.13.1'), ('netCDF', '4.9.2', '', SYSTEM)]
         configopts = '-DZLIB_ROOT=$EBROOTZLIB '
-        configopts += '''-DNOTE="two words" -DDATA=%(installdir)s/{share}'''.replace('{', '').replace('}', '')
+        configopts += '''-DNOTE="two words" -DDATA=%(installdir)s/share'''
         """,
     )
     result = imported()
@@ -187,3 +187,38 @@ def test_a_file_as_windows_saves_it_gives_the_same_recipe(folder, tmp_path):
     path.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
     assert Imported(tmp_path / "b", path).files == plain.files
     assert plain.recipe.description == "Café\n99% of %(name)s"
+
+
+def test_the_file_that_easybuild_would_find_wins_its_module(folder, imported):
+    easyconfig(folder / "__archive__", "maxparallel = 2")
+    easyconfig(folder, "maxparallel = 3", file="Prims-1.0-old.eb")
+    live = easyconfig(folder / "p")
+    assert [report.path for report in imported().reports if report.package] == [live]
+
+
+def test_a_version_may_be_a_template(folder, imported):
+    more = "toolchain = {'name': 'cpeGNU', 'version': '24.03'}\nversion = '%(toolchain_version)s'"
+    easyconfig(folder, more)
+    assert imported().has("Prims-24.03-cpeGNU-24.03.eb")
+
+
+def test_a_patch_is_found_by_its_checksum_beside_another_version(folder, imported):
+    more = f"patches = ['fix.patch']\nchecksums += ['{sha(PATCH)}']"
+    easyconfig(folder / "retired", more)
+    for name, version, content in (("a", "2.0", "another"), ("b", "3.0", PATCH)):
+        (easyconfig(folder / name, version=version).parent / "fix.patch").write_text(content)
+    assert imported().text("Prims/fix.patch") == PATCH
+
+
+def test_versions_compare_in_easybuilds_order(folder, imported):
+    easyconfig(
+        folder,
+        """
+        from distutils.version import LooseVersion as local_Version
+        if local_Version('23.10') > local_Version('23.9') >= '23.9':
+            dependencies = [('zlib', '1.3', None, True)]
+        """,
+    )
+    result = imported()
+    assert result.report.lossless
+    assert parameters(result)["dependencies"] == [("zlib", "1.3", None, True)]

@@ -1,3 +1,6 @@
+import re
+import textwrap
+
 import pytest
 
 from stackgen.model import origin_of
@@ -199,3 +202,84 @@ def test_a_package_for_the_older_spack_gets_its_layout(tmp_path):
         "    version('main', branch='main')\n"
     )
     assert Imported(tmp_path / "out", path).has("spack/repo/packages/my-lib/package.py")
+
+
+def write_package(folder, name, text, namespace="site"):
+    path = folder / "packages" / name / "package.py"
+    path.parent.mkdir(parents=True)
+    path.write_text(f"from spack.package import *\n{textwrap.dedent(text)}")
+    (folder / "repo.yaml").write_text(f"repo:\n  namespace: {namespace}\n  api: v2.0\n")
+
+
+SUBCLASS = """
+    from spack_repo.builtin.packages.zlib.package import Zlib as Builtin
+
+    class Zlib(Builtin):
+        variant("fast", default=True, description="Faster")
+    """
+
+
+def test_a_subclass_with_no_version_gets_none(tmp_path):
+    write_package(tmp_path / "in", "zlib", SUBCLASS)
+    result = Imported(tmp_path / "out", tmp_path / "in")
+    code = result.text("spack_repo/site/packages/zlib/package.py")
+    assert (result.report.lossless, result.stack.builds) == (True, ())
+    assert "class Zlib(Builtin)" in code
+    assert 'variant("fast"' in code
+    assert "version(" not in code
+
+
+def test_a_subclass_leaves_the_addresses_of_inherited_versions_alone(tmp_path):
+    versions = f"""
+        version("fork", branch="fork", git="https://example.org/fork.git")
+        version("9", sha256="{sha("9")}", url="https://example.org/z-9.tar.gz")"""
+    write_package(tmp_path / "in", "zlib", SUBCLASS + versions)
+    code = Imported(tmp_path / "out", tmp_path / "in").text("package.py")
+    assert not re.search("url = |git = |url_for_version", code)
+    assert 'git="https://example.org/fork.git"' in code
+    assert 'url="https://example.org/z-9.tar.gz"' in code
+
+
+@pytest.mark.parametrize(("namespace", "status"), [("site", "complete"), ("our.site", "partial")])
+def test_packages_that_import_from_each_other_still_can(tmp_path, namespace, status):
+    base = "import sys\nsys.path.append('.')\nimport common\nRELEASES = ['1']\n"
+    body = "(BundlePackage):\n    for each in RELEASES:\n        version(each)\n"
+    write_package(tmp_path / "in", "base", f"{base}class Base{body}", namespace)
+    user = f"from spack_repo.{namespace}.packages.base.package import RELEASES\nclass User{body}"
+    write_package(tmp_path / "in", "user", user, namespace)
+    result = Imported(tmp_path / "out", tmp_path / "in")
+    assert [report.status for report in result.reports] == ["complete", status]
+    code = result.text("base/package.py")
+    parts = ("import sys", "sys.path", "import common", "RELEASES = ")
+    assert sorted(parts, key=code.index) == list(parts)
+
+
+def test_what_depends_on_the_machine_is_left_to_spack(imported):
+    head = "import platform\n_arm = platform.uname().machine == 'none'"
+    result = imported('if _arm:\n    depends_on("acfl")', head=head)
+    assert (result.report.lossless, result.report.portable) == (True, False)
+    assert "_arm = platform" in result.text("package.py")
+    assert 'depends_on("acfl")' in result.text("package.py")
+
+
+@pytest.mark.parametrize(
+    ("example", "expected"),
+    [
+        ("v2.3-beta.5.tar.gz", "v1.0.tar.gz"),
+        ("v2.0b1/p-2.0b1.tar.gz", "v1.0/p-1.0.tar.gz"),
+        ("get.php3?url=./p-0.18.tar.gz", "get.php3?url=./p-1.0.tar.gz"),
+        ("file.php?id=3454", "file.php?id=3454"),
+    ],
+)
+def test_the_version_in_a_url_is_the_one_that_spack_sees(imported, example, expected):
+    recipe = imported(f'url = "https://example.org/{example}"').recipe
+    assert origin_of(recipe, next(iter(recipe.versions))).url == f"https://example.org/{expected}"
+
+
+def test_a_package_that_only_spack_builds_does_not_hide_easybuilds_module(tmp_path):
+    package(tmp_path / "in", 'depends_on("zlib")')
+    package(tmp_path / "in", name="zlib", base="Package")
+    result = Imported(tmp_path / "out", tmp_path / "in")
+    assert "('zlib', " in result.text(".eb")
+    assert "('CMake', '3." in result.text(".eb")
+    assert result.has("zlib/package.py")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from stackgen.importing.easyconfig import dependencies
-from stackgen.importing.easyconfig.downloads import Entry, as_list, own_entries
+from stackgen.importing.easyconfig.downloads import Entries, Entry, as_list, own_entries
 from stackgen.importing.easyconfig.reading import Easyconfig
 from stackgen.importing.easyconfig.tables import tables
 
@@ -19,14 +19,17 @@ _ABSENT = object()
 
 
 def difference(
-    original: Easyconfig, rendered: Mapping[str, Any]
+    original: Easyconfig, entries: Entries, rendered: Mapping[str, Any]
 ) -> tuple[dict[str, Any], list[str]]:
-    """The parameters to write as the original has them, and those to leave out."""
+    """The parameters to write as the original has them, and those to leave out.
+
+    `entries` are the original's own sources and patches.
+    """
     # The toolchain is the build's own; the renderer only spells it in another way.
     ours = replace(original, parameters={**rendered, "toolchain": original.parameters["toolchain"]})
     # What differs in the templates is among the differences itself.
     vars(ours)["templates"] = original.templates
-    same_downloads = _same_downloads(original, ours)
+    same_downloads = _same_downloads(original, entries, ours)
     differing = [
         name
         for name in {**original.parameters, **rendered}
@@ -46,7 +49,7 @@ def _same(name: str, original: Easyconfig, ours: Easyconfig) -> bool:
     if name == "moduleclass" and theirs is _ABSENT:
         return bool(mine == tables().defaults[name])
     if name in dependencies.KEYS and isinstance(theirs, list | tuple):
-        return _pins(theirs) == _pins(mine)
+        return bool(theirs == mine) or _pins(theirs) == _pins(mine)
     if isinstance(theirs, str) and isinstance(mine, str):
         if name == "description":
             return theirs.split() == mine.split()
@@ -66,9 +69,9 @@ def _arguments(options: str) -> list[str] | None:
         return None
 
 
-def _same_downloads(original: Easyconfig, ours: Easyconfig) -> bool:
+def _same_downloads(original: Easyconfig, entries: Entries, ours: Easyconfig) -> bool:
     parameters = original.parameters
-    (sources, patches), (our_sources, our_patches) = own_entries(original), own_entries(ours)
+    sources, patches = entries
     if parameters.keys() & {"postinstallpatches", "data_sources"}:
         return False
     # Extensions and components fall back on the URLs of the whole, and share its checksums.
@@ -77,6 +80,7 @@ def _same_downloads(original: Easyconfig, ours: Easyconfig) -> bool:
         return False
     if len(as_list(parameters.get("checksums"))) > len(sources + patches):
         return False
+    our_sources, our_patches = own_entries(ours)
     renamed = [old for old, new in zip(sources, our_sources, strict=False) if old.name != new.name]
     if any(_name_matters(entry, original) for entry in renamed):
         return False

@@ -33,11 +33,15 @@ class Entry:
     """The entry as a dict."""
 
 
+Entries = tuple[list[Entry], list[Entry]]
+"""Sources, and patches."""
+
+
 def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value] if value else []
 
 
-def entries(parameters: Mapping[str, Any], folder: Path) -> tuple[list[Entry], list[Entry]]:
+def entries(parameters: Mapping[str, Any], folder: Path) -> Entries:
     """The sources and the patches in `parameters`, whose templates are filled."""
     sources = as_list(parameters.get("sources") or parameters.get("data_sources"))
     patches = as_list(parameters.get("patches")) + as_list(parameters.get("postinstallpatches"))
@@ -123,7 +127,7 @@ def _download_parameters(config: Easyconfig) -> dict[str, Any]:
     return found
 
 
-def own_entries(config: Easyconfig, **templates: str) -> tuple[list[Entry], list[Entry]]:
+def own_entries(config: Easyconfig, **templates: str) -> Entries:
     """The sources and patches of the software itself."""
     parameters = resolve(_download_parameters(config), {**config.templates, **templates})
     return entries(parameters, config.path.parent)
@@ -162,9 +166,9 @@ def _members(
             yield options, {**config.templates, **own}
 
 
-def patch_entries(config: Easyconfig) -> list[Entry]:
-    """Every patch, with those of extensions and components."""
-    found = own_entries(config)[1]
+def patches_of_members(config: Easyconfig) -> list[Entry]:
+    """The patches of extensions and components."""
+    found = []
     for options, templates in _members(config, only_patched=True):
         found += entries(resolve(options, templates), config.path.parent)[1]
     return found

@@ -11,7 +11,7 @@ from stackgen.errors import InputError
 from stackgen.importing.drafts import validated
 from stackgen.importing.easyconfig import dependencies
 from stackgen.importing.easyconfig.difference import DOWNLOADS
-from stackgen.importing.easyconfig.downloads import Entry, as_list, own_entries, patch_entries
+from stackgen.importing.easyconfig.downloads import Entry, as_list, own_entries, patches_of_members
 from stackgen.importing.easyconfig.idle import is_idle
 from stackgen.importing.easyconfig.patches import find_file, folders_for, patch_level
 from stackgen.importing.easyconfig.reading import Easyconfig
@@ -66,6 +66,7 @@ class Projection:
         self.bootstrap = ""
         """The shell command that generates `configure`."""
         self.files: dict[str, bytes] = {}
+        self.entries = own_entries(config)
         self._unknown: set[str] = set()
         self.obstacles: list[Note] = []
         self.left_behind = list(config.left_behind)
@@ -156,7 +157,7 @@ class Projection:
         return {name: key for name, key in roots.items() if key in found}
 
     def _downloads(self) -> None:
-        sources, patches = own_entries(self.config)
+        sources, patches = self.entries
         first = sources[0] if sources else None
         self.origin = _usable(first.origin) if first else None
         if not (first and self.origin):
@@ -167,7 +168,7 @@ class Projection:
             self._block("sources", "its source is not an archive")
         elif self.origin.url and first.checksums and not self.origin.sha256:
             self._block("checksums", "its checksum is not a sha256")
-        for entry in patch_entries(self.config):
+        for entry in patches + patches_of_members(self.config):
             # What is to be copied, and has a checksum, may be one of the downloads.
             downloaded = "copy" in entry.details and entry.origin.url and entry.checksums
             needed_by = "patches" if "patches" in self.config.places else "exts_list"

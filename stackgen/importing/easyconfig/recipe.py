@@ -6,7 +6,6 @@ The neutral part is rendered again and compared with each file. Whatever differs
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,7 +54,7 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], site: Site) 
     config = projections[0].config
     document = merged(name, system, leaders)
     easybuild = {**without_empty({"name": config.name != name and config.name}), "defaults": False}
-    members = [Member(member.projection, deepcopy(member.entry)) for member in members]
+    members = [Member(member.projection, dict(member.entry)) for member in members]
     for member in members:
         own, usual = member.projection.origin, leaders[member.projection.version].origin
         if own and own != usual and own.sha256:
@@ -65,10 +64,9 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], site: Site) 
     easybuild |= _hoisted(sections)
     spack = {"name": spack_name != package.name and spack_name, **_for_spack(leaders)}
     for member, section in zip(members, sections, strict=True):
-        member.entry["easybuild"] |= without_empty(section)
         if (reason := _reason(member.projection)) and "skip" not in spack:
             member.entry["spack"] = {"skip": reason}
-        member.entry["easybuild"] = member.entry.pop("easybuild")
+        member.entry["easybuild"] = member.entry.pop("easybuild") | without_empty(section)
         if not member.entry["suffix"]:
             del member.entry["suffix"]
     document = without_empty({**document, "easybuild": easybuild, "spack": without_empty(spack)})
@@ -124,15 +122,18 @@ def _sections(package: Package, members: Sequence[Member], site: Site) -> Iterat
     own = Site.model_validate({**settings, "builds": entries})
     stack = resolve(own, {package.name: package})
     for member, build in zip(members, stack.builds, strict=True):
-        kept, omit = difference(member.projection.config, easyconfig_parameters(build, own))
+        projection = member.projection
+        kept, omit = difference(
+            projection.config, projection.entries, easyconfig_parameters(build, own)
+        )
         easyblock = kept.get("easyblock")
         named = isinstance(easyblock, str) and re.fullmatch(r"[A-Za-z_][\w.]*", easyblock)
-        patched = "patches" in kept or not member.projection.lists.get(("patches",))
+        patched = "patches" in kept or not projection.lists.get(("patches",))
         modelled = set() if patched else {patch.file for patch in build.steps.patches}
         yield {
             "easyblock": named and kept.pop("easyblock"),
             "omit": omit,
-            "files": sorted(member.projection.files.keys() - modelled),
+            "files": sorted(projection.files.keys() - modelled),
             "parameters": {name: python_value(value) for name, value in kept.items()},
         }
 

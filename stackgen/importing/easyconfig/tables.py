@@ -57,7 +57,8 @@ def easyblock_defaults(easyblock: str | None, name: str = "") -> Mapping[str, An
     if easyblock is not None and not easyblock.isidentifier():
         return None
     try:
-        options = get_easyblock_class(easyblock, name=name).extra_options()
+        found = get_easyblock_class(easyblock, name=name, error_on_missing_easyblock=False)
+        options = found.extra_options()
     except (EasyBuildError, AttributeError):
         return None
     return {key: entry[0] for key, entry in options.items()}

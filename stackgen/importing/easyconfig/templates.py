@@ -18,11 +18,12 @@ def resolve(value: Any, templates: Mapping[str, str]) -> Any:
     """
     if isinstance(value, str):
         return TEMPLATE.sub(lambda m: _filled(m, templates), value) if "%(" in value else value
-    if isinstance(value, (list, tuple)):
-        return type(value)([resolve(item, templates) for item in value])
+    # Most values hold no template, and `repr` tells so faster than a walk does.
+    if not value or "%(" not in repr(value):
+        return value
     if isinstance(value, dict):
         return {resolve(key, templates): resolve(item, templates) for key, item in value.items()}
-    return value
+    return type(value)([resolve(item, templates) for item in value])
 
 
 def _filled(match: re.Match[str], templates: Mapping[str, str]) -> str:

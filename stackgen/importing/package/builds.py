@@ -40,7 +40,13 @@ def place(drafts: Sequence[Draft], site: Site, names: Names, own_toolchain: bool
         name: {"easybuild": modules[name]} if name in modules else {}
         for name in sorted((every | modules.keys()) - site.provided.keys())
     }
-    entries = {draft.package.name: draft.builds[0] for draft in drafts if draft.builds}
+    # A build wins over what is provided, and one that is Spack's alone would hide the module.
+    supplied = modules.keys() | (needs.keys() & site.provided.keys())
+    entries = {
+        draft.package.name: draft.builds[0]
+        for draft in drafts
+        if draft.builds and (draft.reports[0].portable or draft.package.name not in supplied)
+    }
     settings = {**dict(site), "provided": {**site.provided, **provided}}
     settings["easybuild"] = {**dict(site.easybuild), "toolchain": toolchain}
     stack = _resolved(settings, packages, entries)

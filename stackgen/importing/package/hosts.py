@@ -58,7 +58,8 @@ class SpackVersion(Host):
             raise TypeError("a version is text")
         self.text = str(text)
         self._order = Version.parse(self.text)
-        self._spans = [match.span() for match in re.finditer(r"[0-9]+|[A-Za-z]+", self.text)]
+        release = re.sub(r"(?<=[\d._-])(alpha|beta|rc)[._-]?\d*$", "", self.text)
+        self._spans = [match.span() for match in re.finditer(r"[0-9]+|[A-Za-z]+", release)]
 
     def attribute(self, name: str) -> Any:
         separators = {"dotted": ".", "underscored": "_", "dashed": "-", "joined": ""}

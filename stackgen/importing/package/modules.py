@@ -30,6 +30,11 @@ def _offers(software: str) -> Offers:
     return found
 
 
+def _best(name: str, versions: list[Version]) -> Version:
+    """The newest, but for CMake 4, which refuses many projects that are older than it."""
+    return max(versions, key=lambda each: (name != "cmake" or each < Version.parse("4"), each))
+
+
 def find_modules(
     needs: Mapping[str, Sequence[Spec]], names: Names, toolchain: str | None
 ) -> tuple[str, dict[str, str]]:
@@ -44,7 +49,7 @@ def find_modules(
         # A supplier's own version says nothing about that of what it supplies.
         ranges = [spec.versions for spec in specs if spec.versions and software == paired]
         fitting[name] = {
-            compiler: f"{software}/{max(fit)}"
+            compiler: f"{software}/{_best(name, fit)}"
             for compiler, versions in (_offers(software) if software else {}).items()
             if (fit := [each for each in versions if all(each in span for span in ranges)])
         }

@@ -63,7 +63,9 @@ def releases_of(file: PackageFile) -> Releases:
     inline = {version for version, each in directives.items() if "url" in each.keywords}
     # Versions that are inherited or carried would take up a `url` or `git` that the class lacks.
     has_others = file.extends_a_package or any("version" in directives_in(s) for s in file.unknown)
-    releases.keeps_own_urls |= has_others
+    releases.keeps_own_urls |= has_others or (
+        addresses.is_a_guess and len(inline) < len(directives)
+    )
     if not releases.keeps_own_urls and inline >= {v for v, o in origins.items() if o and o.url}:
         inline = set()
     git = file.text("git") or ("" if has_others else None)

@@ -25,7 +25,10 @@ SHORT_FORMS = ("pypi", "cran", "bioc", *_MIRRORS)
 _ENDING = re.compile(r"(\.(tar|tgz|tbz2?|txz|gz|bz2|xz|lz|zip|Z|whl|gem|jar|sh|run|rpm|deb))+$")
 _NOT_VERSION = re.compile(
     r"([._-](src|[Ss]ources?|bin|binary|full|all|dist|gpl|orig|stable|final|rel|release|public"
-    r"|[Ll]inux\w*|[Uu]nix|x64|x86(_64)?|amd64|aarch64|ppc64le|py[23](\.py3)?-none-any))+$"
+    r"|[Ll]inux\w*|[Uu]nix|64bit|x64|x86(_64)?|amd64|aarch64|ppc64le|py[23](\.py3)?-none-any))+$"
+)
+_PLAIN_VERSION = re.compile(
+    r"(?:^|(?<=[a-zA-Z+][._-]))v?(\d[\d._-]*(?:(?:alpha|beta|rc|b)\.?\d+)?)$"
 )
 _LIKE_A_VERSION = re.compile(r"(?:^|(?<=[._/=-]))[vVr]?(\d[\w.-]*)$|(\d[\d.]*[a-z]?\d*)$")
 
@@ -35,10 +38,11 @@ def version_in(url: str, declared: Iterable[str]) -> str:
     path, _, query = re.sub(r"^\w+://[^/]*", "", url).partition("?")
     *folders, file = path.removesuffix("/download").split("/")
     numbered = [version for version in declared if version in url and re.search(r"\d", version)]
-    for piece in (file, *query.split("&"), *reversed(folders)):
+    named = re.findall(r"(?:^|&)(?:sha|ref|version|file|filename|f|get|url)=([^&]*)", query)
+    for piece in (*[file] * (".php" not in file), *named, *reversed(folders)):
         stem = _NOT_VERSION.sub("", _ENDING.sub("", piece))
         found = [version for version in numbered if _whole(version).search(piece)]
-        found += re.findall(r"(?:^|(?<=[a-zA-Z+][._-]))v?(\d[\d._-]*)$", stem)
+        found += _PLAIN_VERSION.findall(stem)
         if found:
             return max(found, key=len)
         if match := _LIKE_A_VERSION.search(stem):
@@ -71,6 +75,14 @@ class Addresses:
     def none(self) -> bool:
         """Whether the class gives no way to make a URL."""
         return not (self._examples or self._own or self._file.methods("url_for_version"))
+
+    @property
+    def is_a_guess(self) -> bool:
+        """Whether Spack may take another part of the example URL for the version."""
+        return not self._file.methods("url_for_version") and any(
+            old not in self._declared and not re.search(rf"[/_-]v?{re.escape(old)}\.[a-z]", url)
+            for url, old in self._examples
+        )
 
     def of(self, version: str) -> list[str]:
         """The URL of `version`, then its mirrors."""

@@ -40,7 +40,8 @@ class Sources:
 
     def _is_beyond_doubt(self, version: Version) -> bool:
         """Whether `url` alone will do: Spack puts the version where it sees one, even there."""
-        if list(self.archives) != [version]:
+        section = self.recipe.spack
+        if list(self.archives) != [version] or (section and "url" in section.omit):
             return False
         origin, number = self.archives[version], str(label(self.recipe, version))
         name = rf"/([A-Za-z+._-]+[_-])?v?{re.escape(number)}\.(tar\.(gz|bz2|xz)|tgz|zip)$"
