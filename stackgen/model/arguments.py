@@ -21,15 +21,16 @@ _OPPOSITES = {"enable": "disable", "disable": "enable", "with": "without", "with
 _PREFIX = Placeholder("prefix")
 
 
-def assignment(system: System, name: str, value: Text) -> Text:
-    """The argument that gives `name` a value. A flag with an empty value stands alone."""
+def assignment(system: System, name: str, value: Text, is_list: bool = False) -> Text:
+    """The argument that gives `name` a value. A flag with none stands alone, unless `is_list`."""
     if system == "python":
         return Text.of(f"--config-settings={name}=", value)
     if system in ("cmake", "meson") and not name.startswith("-"):
         return Text.of(f"-D{name}=", value)
     if system == "autotools" and re.fullmatch(r"[a-z][a-z0-9]*(-.*)?", name):
         name = f"--{name}"
-    return Text.of(name, "=", value) if value or not name.startswith("-") else Text.of(name)
+    stands_alone = name.startswith("-") and not (value or is_list)
+    return Text.of(name) if stands_alone else Text.of(name, "=", value)
 
 
 def switch(system: System, name: str, case: OptionCase, state: bool) -> Text:

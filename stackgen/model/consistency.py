@@ -16,8 +16,8 @@ from stackgen.model.recipe import Recipe
 from stackgen.model.spec import MACHINE_KEYS, Setting, Spec
 from stackgen.model.text import Text
 
-_RESERVED = {*MACHINE_KEYS, *PLATFORM_OF_VARIANT, "arch", "patches", "dev_path", "commit"}
-_RESERVED |= {"namespace", "cflags", "cxxflags", "fflags", "cppflags", "ldflags", "ldlibs"}
+RESERVED_VARIANTS = {*MACHINE_KEYS, *PLATFORM_OF_VARIANT, "arch", "patches", "dev_path", "commit"}
+RESERVED_VARIANTS |= {"namespace", "cflags", "cxxflags", "fflags", "cppflags", "ldflags", "ldlibs"}
 _OPTION_NAME = re.compile(r"[\w.:+/@,-]+")
 # Sections with no conditions or dependencies' placeholders in them, which can be large.
 _OPAQUE = ("versions", "easybuild", "spack")
@@ -134,7 +134,7 @@ def _check_sources(recipe: Recipe) -> Iterator[Problem]:
 
 
 def _check_variants(recipe: Recipe) -> Iterator[Problem]:
-    for name in _RESERVED.intersection(recipe.variants):
+    for name in RESERVED_VARIANTS.intersection(recipe.variants):
         remedy = "describe it under gpus:" if name in PLATFORM_OF_VARIANT else "choose another"
         yield Problem(f'the name "{name}" is reserved', path=("variants", name), remedy=remedy)
     for platform, support in recipe.gpus.items():

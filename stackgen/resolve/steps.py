@@ -160,7 +160,7 @@ class _Planner:
             # Spack keeps a variant's values in the order of their text.
             values = [self._word(variant, value) for value in sorted(setting)]
             joined = arguments.separator(system, case).join(values)
-            yield arguments.assignment(system, name.plain, Text.of(joined))
+            yield arguments.assignment(system, name.plain, Text.of(joined), is_list=True)
 
     def _word(self, variant: str, value: str) -> str:
         if variant not in PLATFORM_OF_VARIANT:

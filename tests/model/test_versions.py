@@ -94,4 +94,6 @@ def test_real_spack_agrees_on_random_versions_and_ranges(real_spack, tmp_path):
     (tmp_path / "ask.py").write_text(ASK)
     theirs = json.loads(real_spack("python", tmp_path / "ask.py", tmp_path / "cases.json"))
     for (a, b, bounds), answer in zip(cases, theirs, strict=True):
-        assert [V(a) < V(b), V(a) == V(b), within(a, bounds)] == answer, (a, b, bounds)
+        # Spack lets some empty ranges pass, such as 1:0. stackgen refuses them all.
+        inside = within(a, bounds) if answer[2] is None else bool(within(a, bounds))
+        assert [V(a) < V(b), V(a) == V(b), inside] == answer, (a, b, bounds)
