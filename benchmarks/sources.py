@@ -158,7 +158,7 @@ def one_large(work: Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-spack", action="store_true", help="leave out Spack, which is slow")
-    with_spack = "SPACK_ROOT" in os.environ and not parser.parse_args().no_spack
+    with_spack = not parser.parse_args().no_spack and "SPACK_ROOT" in os.environ
     # The large source is first: a child's peak memory starts at that of this process.
     with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
         met = [one_large(Path(large)), many_small(Path(small), with_spack)]

@@ -48,10 +48,10 @@ class Selection:
 
     def _add_recipes(self, files: Iterable[Path]) -> None:
         problems: list[Problem] = []
-        for file in self._changed(files):
+        # A bare `recipe.yaml` does not show the name of its folder, which also has its patches.
+        for folder in self._changed(f.parent if f.parent.name else Path.cwd() for f in files):
             try:
-                # A bare `recipe.yaml` does not show the name of its folder.
-                package = load_package(file.parent if file.parent.name else Path.cwd())
+                package = load_package(folder)
             except InputError as error:
                 problems += error.problems
                 continue

@@ -8,14 +8,14 @@ from pathlib import Path
 from stackgen.errors import InputError, Problem, UnavailableError
 
 
-def changed_since(files: Iterable[Path], revision: str) -> list[Path]:
-    """The `files` that have changed since this branch left `revision`, committed or not."""
+def changed_since(paths: Iterable[Path], revision: str) -> list[Path]:
+    """The files and folders that changed since this branch left `revision`, committed or not."""
     changed = cache(partial(_changed_files, revision=revision))
-    return [file for file in files if (real := file.resolve()) in changed(_top(real))]
+    return [path for path in paths if (real := path.resolve()) in changed(_top(real))]
 
 
 def _top(file: Path) -> Path:
-    for folder in file.parents:
+    for folder in (file, *file.parents):
         if (folder / ".git").exists():
             return folder
     raise InputError(Problem("--changed-since needs a file in a git repository", str(file)))
@@ -36,4 +36,5 @@ def _changed_files(top: Path, revision: str) -> set[Path]:
     base = git("merge-base", "--end-of-options", revision, "HEAD").strip()
     names = git("diff", "--name-only", "--no-renames", "-z", base, "--")
     names += git("ls-files", "--others", "--exclude-standard", "-z")
-    return {top / name for name in names.split("\0") if name}
+    files = [top / name for name in names.split("\0") if name]
+    return {*files, *(folder for file in files for folder in file.parents)}

@@ -78,7 +78,7 @@ def plan_bump(
     packages, lister = editable(project, names), Lister(net)
     first = packages[0]
     if version:
-        target = _parsed(version)
+        target = _parsed(version, first)
     elif url:
         raise InputError("--url needs the VERSION that it is the archive of")
     else:
@@ -104,14 +104,15 @@ def plan_bump(
     return _together(project, {package: done[package] for package in packages}, target)
 
 
-def _parsed(text: str) -> Version:
+def _parsed(text: str, package: Package) -> Version:
     try:
         version = Version.parse(text)
     except ValueError as error:
         raise InputError(str(error)) from None
     if version.is_branch:
         raise InputError(f'"{text}" is a branch, which has no checksum; write `branch: {text}`')
-    if text[0] in "vV" and text[1:2].isdigit():
+    usual = any(str(each)[0] == text[0] for each in package.recipe.versions)
+    if text[0] in "vV" and text[1:2].isdigit() and not usual:
         raise InputError(f'"{text}" looks like a tag; give the version, {text[1:]}')
     return version
 

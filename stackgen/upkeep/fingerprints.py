@@ -30,6 +30,11 @@ class Fingerprint:
     """Why an archive cannot be read."""
 
     @property
+    def remark(self) -> str:
+        """Why an archive gets no content digest; empty where it gets one."""
+        return self.unread and f"there is no content digest, as {self.unread}"
+
+    @property
     def fields(self) -> dict[str, str]:
         """The keys to write in a recipe."""
         content = {"content": self.contents.digest} if self.contents else {}
@@ -43,7 +48,7 @@ def fingerprint_of(path: Path, sha256: str) -> Fingerprint:
     except DamagedError:
         raise
     except ArchiveError as error:
-        return Fingerprint(path, sha256, unread=f"there is no content digest, as {error}")
+        return Fingerprint(path, sha256, unread=str(error))
 
 
 def fetch_afresh(ref: SourceRef, net: Downloader, cache: Cache, archive: bool) -> Fingerprint:

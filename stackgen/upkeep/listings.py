@@ -108,9 +108,10 @@ class Lister:
             with self._net.turn(url):
                 return ls_remote(url, self._net.timeout)
 
-        return self._once(("git", url), ask)
+        return self.once(("git", url), ask)
 
-    def _once(self, key: object, ask: Callable[[], T]) -> T:
+    def once(self, key: object, ask: Callable[[], T]) -> T:
+        """The answer to `ask`, or its `FetchError`, for all who come with the same `key`."""
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._answers:
                 try:
@@ -130,7 +131,7 @@ class Lister:
         if not varying:
             return
         tail = Text.parse("/".join(names[varying[-1] :]))
-        links = self._once(page, partial(self._links, page))
+        links = self.once(page, partial(self._links, page))
         depth = len(names) - varying[-1]
         found = [v for link in links if (v := version_in(tail, "/".join(_names(link)[-depth:])))]
         yield from found

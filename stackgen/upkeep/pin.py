@@ -172,7 +172,7 @@ class _Pinner:
         result = Result(ref, Status.UNPINNED, ref.url, got.sha256)
         if ref.content and got.fields.get("content") != ref.content and not self.replacing:
             return Pinning(result, "changed", detail="the files do not have the content digest")
-        return Pinning(result, "filled", got.fields, got.unread)
+        return Pinning(result, "filled", got.fields, got.remark)
 
     def _completion(self, result: Result) -> Pinning:
         ref = result.ref
@@ -185,7 +185,7 @@ class _Pinner:
         except DamagedError as error:
             return Pinning(result, "failed", detail=f"the checksum holds, but {error}")
         if not got.contents or got.contents.digest == ref.content:
-            return Pinning(result, "complete", detail=got.unread)
+            return Pinning(result, "complete", detail=got.remark)
         return Pinning(result, "filled", {"content": got.contents.digest})
 
     def _replacement(self, result: Result) -> Pinning:
@@ -200,5 +200,6 @@ class _Pinner:
         if got.sha256 != result.actual:
             detail = "the server sends other bytes each time, so no checksum can hold"
             return Pinning(result, "failed", detail=detail)
-        fields = {"sha256": got.sha256} if ref.role == "patch" else got.fields
-        return Pinning(result, "replaced", fields, got.unread)
+        no_digest = ref.role == "patch" or got.fields.get("content") == ref.content
+        fields = {"sha256": got.sha256} if no_digest else got.fields
+        return Pinning(result, "replaced", fields, got.remark)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from stackgen.errors import InputError, Problem
 from stackgen.importing.versioning import pattern_of
@@ -46,7 +47,7 @@ def propose(
     _check_extra_sources(package, version, before)
     has_pattern = pinned_origin(Release(), version, recipe.source)
     if url or not (model.is_git or (not before and not has_pattern)):
-        proposal = _archive(package, version, url, net, cache)
+        proposal = _archive(package, version, url, lister, net, cache)
     else:
         proposal = _tag(package, version, lister, net, cache)
     if before and model.subdir:
@@ -73,7 +74,12 @@ def _urls(package: Package, version: Version) -> Iterator[Text | None]:
 
 
 def _archive(
-    package: Package, version: Version, url: str | None, net: Downloader, cache: Cache
+    package: Package,
+    version: Version,
+    url: str | None,
+    lister: Lister,
+    net: Downloader,
+    cache: Cache,
 ) -> Proposal:
     recipe = package.recipe
     archive = any(each.content for each in recipe.versions.values())
@@ -81,8 +87,9 @@ def _archive(
     for own in [_typed(url)] if url else _urls(package, version):
         origin = pinned_origin(Release().model_copy(update={"url": own}), version, recipe.source)
         assert origin
+        fetch = partial(fetch_afresh, ref_of(origin, package, version), net, cache, archive)
         try:
-            got = fetch_afresh(ref_of(origin, package, version), net, cache, archive)
+            got = lister.once((origin, archive), fetch)  # A monorepo's packages share an archive.
         except SourcesError as error:
             failures += error.results
             if error.results[0].status is Status.MISSING:

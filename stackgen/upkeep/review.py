@@ -18,8 +18,8 @@ def remarks(
     recipe: Recipe, version: Version, before: Version | None, got: Fingerprint | None
 ) -> Iterator[str]:
     """About a recipe that has just got `version`, which takes after the release `before`."""
-    if got and got.unread:
-        yield got.unread
+    if got and got.remark:
+        yield got.remark
     subdir = subdir_of(recipe, version)
     if got and got.contents and subdir:
         start = posixpath.join(subdir, "")

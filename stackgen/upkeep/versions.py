@@ -7,12 +7,12 @@ from typing import Literal
 
 from stackgen.model.recipe import Recipe
 from stackgen.model.text import Text
-from stackgen.model.versions import MAX_LENGTH, Version
+from stackgen.model.versions import Version
 
 Kind = Literal["release", "prerelease", "odd"]
 
 _PARTS = {"major": r"\d+", "minor": r"\d+", "patch": r"\d\w*?", "major_minor": r"\d+\.\d+"}
-_WHOLE = r"\d[\w.-]*?"
+_WHOLE = r"\d[\w.-]{0,60}?"
 _PRERELEASE = re.compile(
     r"[._-]?(?<![a-z])(?:(?:alpha|beta|rc|pre|preview|prerelease|dev|snapshot|nightly)(?![a-z])"
     r"|[ab]\d).*",
@@ -25,7 +25,7 @@ _FIRST_YEAR = 1970
 
 def version_in(pattern: Text, text: str) -> Version | None:
     """The version for which `pattern` gives `text`, as far as the pattern spells it out."""
-    match = _regex(pattern).fullmatch(text) if len(text) < 10 * MAX_LENGTH else None
+    match = _regex(pattern).fullmatch(text)
     if not match:
         return None
     found = dict(zip((each.name for each in pattern.placeholders), match.groups(), strict=True))

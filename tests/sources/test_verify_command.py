@@ -117,6 +117,8 @@ def test_every_version_extra_source_patch_and_override_is_checked(project, serve
         ("2", "source", "/site.tgz"),
     ]
     assert rows[-1]["file"] == "site/a.yaml"
+    records = Records().read("prims", load()["prims"].fingerprint)
+    assert {record.result["url"] for record in records} == {row["url"] for row in rows}
     assert len(project.results("verify", "--site", "b")[1]) == 6
 
 
@@ -203,6 +205,15 @@ def test_changed_since_takes_this_branchs_changes_committed_or_not(project, serv
     assert [row["package"] for row in rows] == ["committed", "edited", "new"]
     done = project.run("verify", "--changed-since", "origin/main")
     assert (done.exit_code, "fetch-depth" in done.stderr) == (2, True)
+
+
+def test_changed_since_sees_a_patch_that_changed_beside_its_recipe(project, server):
+    repo, patches = Repository(project.root), [{"file": "fix.patch", "sha256": sha256(b"one")}]
+    project.recipe("prims", server.serve("/p.tar.gz", make_archive()), patches=patches)
+    base = repo.commit({"recipes/prims/fix.patch": "one"})
+    repo.commit({"recipes/prims/fix.patch": "two"})
+    done = project.run("verify", "--changed-since", base)
+    assert done.exit_code == 2 and sha256(b"two") in done.stderr
 
 
 def test_changed_since_needs_a_repository(every_status):

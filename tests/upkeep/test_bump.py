@@ -99,6 +99,14 @@ def test_packages_in_step_move_together(workspace, group, rows):
     assert [row["status"] for row in found] == ["present", "added"]
 
 
+def test_a_monorepos_archive_is_downloaded_once(workspace, server, rows):
+    server.serve("/all-1.10.tgz", make_archive())
+    for name in "abc":
+        workspace.recipe(name, f"source:\n  url: {server.url}/all-{{version}}.tgz\n")
+    found = rows("bump", "a", "1.10", "--with", "b", "--with", "c")[1]
+    assert ([row["status"] for row in found], len(server.paths)) == (["added"] * 3, 1)
+
+
 def test_a_package_that_moves_alone_is_told_what_it_lacks(workspace, group):
     assert "it needs prims@1.10:, which that recipe lacks" in workspace.run("bump", "cub").stdout
 

@@ -109,6 +109,7 @@ def test_a_cmake_project(new, workspace, server, rows):
             "cmake",
             {"languages": ("c", "cxx")},
         ),
+        ({"CMakeLists.txt": "project(p NONE)", "a.c": ""}, "cmake", {"languages": ("c",)}),
         ({"lib/CMakeLists.txt": "project(p CXX)"}, "cmake", {"languages": ("cxx",)}),
     ],
 )

@@ -63,6 +63,14 @@ def test_a_changed_checksum_is_explained_and_replaced_only_when_told(workspace, 
     assert len(set(file.read_text().splitlines()) - set(before.splitlines())) == 2
 
 
+def test_a_recompressed_archive_changes_the_checksum_alone(recipe, server, rows):
+    server.serve("/1.0.tar.gz", ARCHIVE, make_archive(level=1))
+    recipe("  1.0:\n")
+    rows("pin", "prims")
+    [row] = rows("pin", "prims", "--replace")[1]
+    assert (row["verify"]["cause"], list(row["fields"])) == ("recompressed", ["sha256"])
+
+
 def test_a_digest_is_never_taken_from_bytes_that_fail_the_checksum(recipe, server, rows):
     server.serve("/1.0.tar.gz", CHANGED)
     file = recipe(f"  1.0:\n    sha256: {sha256(ARCHIVE)}\n")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from stackgen.model.consistency import _RESERVED
+from stackgen.model.consistency import RESERVED_VARIANTS
 from stackgen.model.spec import package_key, spell_variant
 from stackgen.upkeep.drafting.findings import Findings, Need
 
@@ -44,7 +44,7 @@ def variant_names(found: Findings, package: str) -> dict[str, str]:
         full = option.lower()
         short = _VERBS.sub("", re.sub(rf"^({prefixes})_(?=.)", "", full))
         short = "shared" if short == "shared_libs" else short
-        free = (n for n in (short, full, f"{full}_{len(names)}") if n not in _RESERVED)
+        free = (n for n in (short, full, f"{full}_{len(names)}") if n not in RESERVED_VARIANTS)
         names[option] = next(name for name in free if name not in names.values())
     return names
 

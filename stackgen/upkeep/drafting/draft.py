@@ -66,7 +66,7 @@ def draft_recipe(
     ref = SourceRef(name or "download", version or "", (url,))
     got = fetch_afresh(ref, net, cache, archive=True)
     if not got.contents:
-        raise InputError(f"{url}: {got.unread}")
+        raise InputError(f"{url} cannot be read: {got.unread}")
     tree = read_tree(got.path, got.contents)
     found = examine(tree)
     warnings = [*hazards(tree), *found.warnings]
@@ -91,6 +91,8 @@ def draft_recipe(
         tuple(_in_step(wish, release, f"{url} {tree.root}", project) for wish in wishes),
         tuple(warnings),
     )
+    if "license" not in outline.about:
+        warnings.append("no licence was recognised; add `license:` with an SPDX expression")
     unmet = _unmet(outline, project)
     if unmet:
         listed = ", ".join(wish.spec for wish in unmet)
@@ -161,8 +163,7 @@ def _about(name: str, url: str, tree: Tree, found: Findings) -> Iterator[tuple[s
             yield "license", Value(canonicalize_license_expression(licence), f"from {evidence}")
             break
     if found.system != "copy":
-        evidence = found.evidence if found.system == "cmake" else "the files' endings"
-        yield "languages", Value(sorted(set(found.languages)), f"from {evidence}")
+        yield "languages", Value(sorted(set(found.languages)), "from the source")
 
 
 def _source(url: str, version: Version, found: Findings) -> Iterator[tuple[str, Value]]:

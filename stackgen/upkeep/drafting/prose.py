@@ -49,7 +49,8 @@ def guess_licence(tree: Tree) -> str:
 
 def guess_description(tree: Tree) -> str:
     """The first sentences of the README's first paragraph of prose; empty for none."""
-    readme = next(iter(tree.at_top(r"readme(\.\w+)?")), "")[:_READ_OF_README]
+    readmes = [*tree.at_top(r"readme\.(md|rst)"), *tree.at_top(r"readme(\.\w+)?"), ""]
+    readme = readmes[0][:_READ_OF_README]
     readme = re.sub(r"(?s)```.*?```|<!--.*?-->", "", readme)
     readme = re.sub(r"(?m)^#.*|^.+\n[=~-]{3,} *$", "", readme)
     for paragraph in re.split(r"\n\s*\n", readme):

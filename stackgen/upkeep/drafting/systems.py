@@ -50,7 +50,7 @@ def examine(tree: Tree) -> Findings:
         found.headers = sorted(n for n in tree.names if re.fullmatch(r"include/[\w./+-]+", n))
     if found.system == "cmake":
         read_cmake(tree, found)
-    else:
+    if not found.languages:
         found.languages = [
             language
             for language, suffixes in _SUFFIXES.items()
