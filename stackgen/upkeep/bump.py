@@ -93,7 +93,7 @@ def plan_bump(
         if target in package.recipe.versions:
             return Addition(package.name, target, "present"), None
         try:
-            return _add(package, target, url if package is first else None, lister, net, cache)
+            return _add(package, target, url if package is first else None, lister, cache)
         except (SourcesError, FetchError) as error:
             return _failed(package, target, error), None
 
@@ -122,17 +122,12 @@ def _failed(package: Package, version: Version, error: StackgenError) -> Additio
 
 
 def _add(
-    package: Package,
-    version: Version,
-    url: str | None,
-    lister: Lister,
-    net: Downloader,
-    cache: Cache,
+    package: Package, version: Version, url: str | None, lister: Lister, cache: Cache
 ) -> tuple[Addition, Edit]:
-    proposal, before = propose(package, version, url, lister, net, cache), nearest(package, version)
+    proposal, before = propose(package, version, url, lister, cache), nearest(package, version)
     edit = with_version(start_edit(package.file), version, proposal.fields)
     recipe = edited_recipe(edit)
-    patches = tuple(check_patches(replace(package, recipe=recipe), version, net, cache))
+    patches = tuple(check_patches(replace(package, recipe=recipe), version, lister.net, cache))
     notes = list(review.remarks(recipe, version, before, proposal.fingerprint))
     code = worst(patch.exit_code for patch in patches)
     if code is Exit.FAILED:

@@ -75,7 +75,7 @@ class Lister:
     """Asks for each listing once, however many recipes share it. Threads may share one."""
 
     def __init__(self, net: Downloader) -> None:
-        self._net = net
+        self.net = net
         self._locks: dict[object, threading.Lock] = {}
         self._answers: dict[object, object] = {}
 
@@ -105,8 +105,8 @@ class Lister:
         """A repository's tags and branches. Raises `FetchError`."""
 
         def ask() -> Refs:
-            with self._net.turn(url):
-                return ls_remote(url, self._net.timeout)
+            with self.net.turn(url):
+                return ls_remote(url, self.net.timeout)
 
         return self.once(("git", url), ask)
 
@@ -157,7 +157,7 @@ class Lister:
             except OSError as error:
                 raise FetchError(Status.REFUSED, url, str(error.strerror)) from None
             return [f"{url.rstrip('/')}/{quote(os.fsencode(name))}" for name in names]
-        page = self._net.page(url)
+        page = self.net.page(url)
         parser = _Links(page.url)
         with suppress(AssertionError):  # How the parser gives up on a broken declaration.
             parser.feed(page.text)

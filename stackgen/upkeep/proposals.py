@@ -12,7 +12,7 @@ from stackgen.model.package import Package
 from stackgen.model.source import Release
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
-from stackgen.sources import Cache, Downloader, Result, SourcesError, Status, ref_of, verify
+from stackgen.sources import Cache, Result, SourcesError, Status, ref_of, verify
 from stackgen.upkeep.fingerprints import Fingerprint, fetch_afresh
 from stackgen.upkeep.listings import Lister, Place
 from stackgen.upkeep.versions import in_time, releases_of
@@ -34,12 +34,7 @@ def nearest(package: Package, version: Version) -> Version | None:
 
 
 def propose(
-    package: Package,
-    version: Version,
-    url: str | None,
-    lister: Lister,
-    net: Downloader,
-    cache: Cache,
+    package: Package, version: Version, url: str | None, lister: Lister, cache: Cache
 ) -> Proposal:
     """Fetch a version from upstream. Raises `SourcesError`, `FetchError` and `InputError`."""
     recipe, before = package.recipe, nearest(package, version)
@@ -47,9 +42,9 @@ def propose(
     _check_extra_sources(package, version, before)
     has_pattern = pinned_origin(Release(), version, recipe.source)
     if url or not (model.is_git or (not before and not has_pattern)):
-        proposal = _archive(package, version, url, lister, net, cache)
+        proposal = _archive(package, version, url, lister, cache)
     else:
-        proposal = _tag(package, version, lister, net, cache)
+        proposal = _tag(package, version, lister, cache)
     if before and model.subdir:
         proposal.fields["subdir"] = str(_carried(model.subdir, before))
     return proposal
@@ -74,12 +69,7 @@ def _urls(package: Package, version: Version) -> Iterator[Text | None]:
 
 
 def _archive(
-    package: Package,
-    version: Version,
-    url: str | None,
-    lister: Lister,
-    net: Downloader,
-    cache: Cache,
+    package: Package, version: Version, url: str | None, lister: Lister, cache: Cache
 ) -> Proposal:
     recipe = package.recipe
     archive = any(each.content for each in recipe.versions.values())
@@ -87,7 +77,7 @@ def _archive(
     for own in [_typed(url)] if url else _urls(package, version):
         origin = pinned_origin(Release().model_copy(update={"url": own}), version, recipe.source)
         assert origin
-        fetch = partial(fetch_afresh, ref_of(origin, package, version), net, cache, archive)
+        fetch = partial(fetch_afresh, ref_of(origin, package, version), lister.net, cache, archive)
         try:
             got = lister.once((origin, archive), fetch)  # A monorepo's packages share an archive.
         except SourcesError as error:
@@ -113,9 +103,7 @@ def _typed(url: str) -> Text:
         raise InputError(f'--url: "{url}" is not a URL that starts with https://') from None
 
 
-def _tag(
-    package: Package, version: Version, lister: Lister, net: Downloader, cache: Cache
-) -> Proposal:
+def _tag(package: Package, version: Version, lister: Lister, cache: Cache) -> Proposal:
     recipe, before = package.recipe, nearest(package, version)
     source, model = recipe.source, recipe.versions[before] if before else Release()
     git = model.git or (source and source.git)
@@ -128,7 +116,7 @@ def _tag(
     tag = next((name for name in names if name in lister.refs(git).tags), names[0])
     submodules = source.submodules if model.submodules is None else model.submodules
     origin = Origin(git=git, tag=tag, submodules=submodules)
-    [result] = verify([ref_of(origin, package, version)], net, cache)
+    [result] = verify([ref_of(origin, package, version)], lister.net, cache)
     if result.status is not Status.UNPINNED:
         raise SourcesError(result)
     fields = {"tag": tag, "commit": result.actual} | ({"git": git} if model.git else {})

@@ -60,7 +60,7 @@ def test_clblasts_draft_builds_with_the_edit_in_the_docs(
     if not Path("/usr/include/CL/opencl.h").exists():
         pytest.skip("needs OpenCL's headers and loader (opencl-headers, ocl-icd-opencl-dev)")
     provided = provided_here("cmake") | {"opencl": {"version": "3.0", "prefix": "/usr"}}
-    # Without optimisation, it compiles in a third of the time.
+    # The site turns optimisation off, only so that the test is shorter.
     build = {"spec": "clblast", "options": {"CMAKE_CXX_FLAGS_RELEASE": "-O0"}}
     workspace.site(build, text=yaml.dump({"provided": provided}))
     draft("CLBlast")
