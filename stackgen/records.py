@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from stackgen.errors import UnavailableError
 from stackgen.model.build import Build, with_dependencies
@@ -22,6 +22,8 @@ from stackgen.paths import cache_dir
 FORMAT = 1
 
 Kind = Literal["verify", "build", "deploy"]
+
+_DAMAGE = (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Records:
         """The results for the recipe as it is now, oldest first. A damaged one is left out."""
         records = []
         for path in self._shelf(package, fingerprint).glob("*.json"):
-            with suppress(OSError, ValueError, KeyError, TypeError):
+            with suppress(*_DAMAGE):
                 data = json.loads(path.read_bytes())
                 if data["format"] > FORMAT:
                     raise UnavailableError(
@@ -74,15 +76,15 @@ class Records:
                         "upgrade stackgen, or set STACKGEN_CACHE to another folder"
                     )
                 date = datetime.fromisoformat(data["date"]).astimezone(UTC)
-                records.append(
-                    Record(data["kind"], package, data["key"], date, dict(data["result"]))
-                )
+                kind, key, result = data["kind"], str(data["key"]), dict(data["result"])
+                if kind in get_args(Kind):
+                    records.append(Record(kind, package, key, date, result))
         return sorted(records, key=lambda record: (record.date, record.key))
 
     def forget(self, kind: Kind, package: str, **fields: object) -> None:
         """Drop the results that have these fields, whichever state of the recipe they are for."""
         for path in (self.folder / package).glob(f"*/{kind}-*.json"):
-            with suppress(OSError, ValueError, KeyError, TypeError):
+            with suppress(*_DAMAGE):
                 result = json.loads(path.read_bytes())["result"]
                 if all(result[name] == value for name, value in fields.items()):
                     path.unlink()

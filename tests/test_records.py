@@ -34,8 +34,9 @@ def test_a_damaged_record_is_left_out_and_a_newer_one_refused(tmp_path):
     store = Records(tmp_path)
     store.write("verify", "prims", "f1", "1.0", {})
     [path] = tmp_path.rglob("*.json")
-    path.write_text("{")
-    assert store.read("prims", "f1") == []
+    for damaged in ("{", "[" * 100_000, path.read_text().replace('"verify"', "[]")):
+        path.write_text(damaged)
+        assert store.read("prims", "f1") == []
     path.write_text(json.dumps({"format": 2}))
     with pytest.raises(UnavailableError, match="newer stackgen"):
         store.read("prims", "f1")

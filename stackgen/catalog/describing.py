@@ -1,12 +1,14 @@
 """Turns one package of a stack, and its results, into the catalogue's entry."""
 
+import re
 import shlex
+import textwrap
 from collections.abc import Iterator
 
 from stackgen.catalog import content
 from stackgen.catalog.results import Results
 from stackgen.install import spack_module
-from stackgen.model import TOOLS, Build, Package, Recipe, Stack, Tool
+from stackgen.model import TOOLS, Build, Package, Recipe, Stack, Tool, Version
 from stackgen.model.gpu import ARCH_VARIANT
 from stackgen.model.spec import spell_variant
 from stackgen.render import spack_spec
@@ -14,7 +16,8 @@ from stackgen.sources import SourceRef, redact, refs_of_package
 
 _VENDORS = {"cuda": "nvidia", "rocm": "amd", "hip": "amd", "opencl": "opencl"}
 """By a platform, a smoke test's device, or a dependency's name."""
-_LONGEST_SUMMARY = 160
+_LONGEST_SUMMARY = 120
+_END_OF_SENTENCE = re.compile(r"(?<=[\w)]{2})\.\s|\n\n")
 
 
 def describe_site(stack: Stack, name: str) -> content.Site:
@@ -41,7 +44,7 @@ def describe_package(
 ) -> content.Entry:
     """`package` is the recipe as it was loaded; the stack has it with the site's own sources."""
     recipe = package.recipe
-    builds = sorted(stack.builds_of(package.name), key=lambda each: each.version, reverse=True)
+    builds = sorted(stack.builds_of(package.name), key=_newest_and_plainest, reverse=True)
     described = [_build(build, stack, results) for build in builds]
     tools = [tool for tool in TOOLS if any(tool in each.tools for each in described)]
     commands = []
@@ -90,10 +93,12 @@ def public(url: str) -> str:
 
 
 def _first_sentence(description: str) -> str:
-    text = " ".join(description[: 4 * _LONGEST_SUMMARY].split()).partition(". ")[0].rstrip(".")
-    return (
-        text if len(text) <= _LONGEST_SUMMARY else text[:_LONGEST_SUMMARY].rsplit(" ", 1)[0] + "…"
-    )
+    sentence = _END_OF_SENTENCE.split(description[: 4 * _LONGEST_SUMMARY], maxsplit=1)[0]
+    return textwrap.shorten(sentence.rstrip("."), _LONGEST_SUMMARY, placeholder=" …")
+
+
+def _newest_and_plainest(build: Build) -> tuple[Version, int, str]:
+    return build.version, -len(build.suffix), build.toolchain.version
 
 
 def _build(build: Build, stack: Stack, results: Results) -> content.Build:

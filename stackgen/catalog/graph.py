@@ -13,7 +13,8 @@ from stackgen.catalog.content import Dependency, Entry
 
 MOST_NODES, MOST_LEVELS = 24, 3
 NODE_HEIGHT = 46
-_LANE_HEIGHT, _ROW_GAP, _COLUMN_GAP, _MARGIN = 2, 14, 64, 4
+_LANE_HEIGHT, _ROW_GAP, _MARGIN = 2, 14, 4
+_LEAST_COLUMN_GAP, _MOST_COLUMN_GAP = 64, 150
 _LETTER, _SMALL_LETTER, _PADDING, _LONGEST_LABEL = 8.0, 6.8, 14, 28
 
 
@@ -148,6 +149,8 @@ def _place(columns: list[list[Node]]) -> tuple[int, int]:
     """Order each column by where the other ends of its edges are, and centre it."""
     heights = [sum(_height(node) + _ROW_GAP for node in column) - _ROW_GAP for column in columns]
     tallest, x = max(heights), _MARGIN
+    # Steep edges are hard to tell apart, so a taller drawing gets more room between its columns.
+    gap = min(max(tallest // len(columns) // 2, _LEAST_COLUMN_GAP), _MOST_COLUMN_GAP)
     for column, height in zip(columns, heights, strict=True):
         column.sort(key=lambda node: fmean([each.y for each in node.neighbours if each.y] or [0]))
         width = max(node.width for node in column)
@@ -155,8 +158,8 @@ def _place(columns: list[list[Node]]) -> tuple[int, int]:
         for node in column:
             node.x, node.y, node.width = x, y + _height(node) // 2, width
             y += _height(node) + _ROW_GAP
-        x += width + _COLUMN_GAP
-    return x - _COLUMN_GAP + _MARGIN, tallest + 2 * _MARGIN
+        x += width + gap
+    return x - gap + _MARGIN, tallest + 2 * _MARGIN
 
 
 def _height(node: Node) -> int:
@@ -166,7 +169,7 @@ def _height(node: Node) -> int:
 def _path(route: list[Node]) -> str:
     steps = [f"M{route[0].x + route[0].width} {route[0].y}"]
     for one, other in pairwise(route):
-        middle = other.x - _COLUMN_GAP // 2 - 4
+        middle = (one.x + one.width + other.x) // 2 - 4
         steps.append(f"C{middle} {one.y} {middle} {other.y} {other.x - 8} {other.y}")
         steps.append(f"H{other.x - 1 if other.label else other.x + other.width}")
     return "".join(steps)

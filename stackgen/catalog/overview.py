@@ -39,13 +39,12 @@ def verdict_counts(installation: Installation) -> Iterable[tuple[str, int]]:
 
 
 def totals(catalog: Catalog) -> Counter[str]:
-    """How many builds there are, and how many have each status with either tool."""
+    """How many builds there are, and how many have each status. A failure cancels a pass."""
     counts: Counter[str] = Counter()
     for entry in catalog.packages:
         for build in entry.builds:
-            counts.update(
-                {"builds", *(s for each in build.tools.values() for s in _statuses(each))}
-            )
+            statuses = {status for each in build.tools.values() for status in _statuses(each)}
+            counts.update({"builds", *statuses} - ({"passed"} if "failed" in statuses else set()))
     return counts
 
 

@@ -11,6 +11,8 @@ from tests.catalog.sample import RECIPES
 
 ALL = sorted(RECIPES)
 SCAN = "packages/scan/index.html"
+# "Copied" would go away before a busy machine had looked.
+STOP_TIMERS = "() => { window.setTimeout = () => 0; }"
 
 
 def listed(page):
@@ -20,6 +22,8 @@ def listed(page):
 def test_search_narrows_as_one_types_and_puts_names_first(visit, sample):
     page = visit(sample / "index.html")
     expect(listed(page)).to_have_text(ALL)
+    totals = ["Packages5", "Builds5", "Passed1", "Failed1", "Ran on GPU1", "Deployed1"]
+    expect(page.locator(".totals div")).to_have_text(totals)
     search = page.get_by_role("searchbox")
     search.press_sequentially("sca")
     expect(listed(page)).to_have_text(["Scan", "Reduce"])
@@ -108,6 +112,7 @@ def test_the_keyboard_alone_finds_a_package_and_copies_its_line(visit, sample):
     page.keyboard.press("ArrowUp")
     with page.expect_navigation(url=re.compile(SCAN)):
         page.keyboard.press("Enter")
+    page.evaluate(STOP_TIMERS)
     for _ in range(20):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.textContent") == "Copy":
@@ -121,6 +126,7 @@ def test_copying_works_without_the_clipboard_object_as_over_plain_http(visit, sa
     page = visit(sample / SCAN, permissions=["clipboard-read"])
     page.evaluate("""window.real = navigator.clipboard;
                      Object.defineProperty(navigator, "clipboard", {value: undefined}); null""")
+    page.evaluate(STOP_TIMERS)
     page.get_by_role("button", name="Copy: module use").click()
     expect(page.locator("#copied")).to_have_text("Copied")
     assert page.evaluate("real.readText()") == "module use '/apps/our stack/modules/easybuild'"
@@ -192,7 +198,7 @@ def test_nothing_is_cut_off_at_any_width(visit, sample, path):
     page = visit(sample / path)
     overflowing = """[document.documentElement, ...document.querySelectorAll(".card")]
         .filter(each => each.scrollWidth > each.clientWidth).map(each => each.className)"""
-    for width in (320, 360, 390, 740, 1000, 1280):
+    for width in (320, 360, 390, 740, 1000, 1040, 1280):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate(overflowing) == [], width
 

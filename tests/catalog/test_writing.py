@@ -154,3 +154,9 @@ def test_the_pages_workflow_shows_the_records_of_another_job(workspace):
         Path(workspace.root, upload["with"]["path"], "packages/core/index.json").read_text()
     )
     assert entry["builds"][0]["tools"]["easybuild"]["status"] == "passed"
+
+
+def test_a_recipe_without_a_summary_lends_its_first_sentence(workspace, publish):
+    description = "Scans, i.e. prefix sums (fast). It also sorts."
+    workspace.write("recipes/prims/recipe.yaml", recipe_text().replace("A library.", description))
+    assert publish()["prims"]["summary"] == "Scans, i.e. prefix sums (fast)"
