@@ -6,12 +6,16 @@ compiler: gcc@14.2.0
 container:
   debian: trixie
   packages: [pocl-opencl-icd, ocl-icd-opencl-dev, opencl-headers, hipcc, rocm-cmake, libamdhip64-dev]
+  setup:                          # Spack takes only a HIP that is laid out as AMD's own packages are
+    - mkdir -p /opt/rocm/bin && ln -s /usr/bin/hip* /opt/rocm/bin
+    - ln -s /usr /opt/rocm/llvm
+    - ln -s /usr/lib/llvm-17/lib/clang/17/amdgcn /opt/rocm
 
 provided:
   gcc: {version: 14.2.0, prefix: /usr}
   cmake: {version: 3.31.6, prefix: /usr}
   gmake: {version: 4.4.1, prefix: /usr}
-  hip: {version: 5.7.1, prefix: /usr, spack: hip+rocm}
+  hip: {version: 5.7.1, prefix: /opt/rocm, spack: hip+rocm}
   rocm-cmake: {version: 6.3.2, prefix: /usr}
   opencl: {version: 3.0, prefix: /usr, spack: ocl-icd@2.3.3+headers}
 

@@ -2,11 +2,13 @@
 
 import os
 import re
+from itertools import takewhile
 from pathlib import Path
 
 from stackgen.errors import StackgenError
 
 _MAX_LINES = 14
+_CONTEXT_LINES = 5
 _MAX_WIDTH = 400
 _TAIL_BYTES = 4 << 20
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -71,8 +73,18 @@ def excerpt(output: str) -> str:
             if pattern.search(line):
                 rest = lines[start + 1 : start + _MAX_LINES]
                 ends = (index for index, each in enumerate(rest) if _NEXT_MESSAGE.match(each))
-                return "\n".join([line, *rest[: next(ends, None)]])
+                shown = [line, *rest[: next(ends, None)]]
+                if len(shown) == _MAX_LINES and line.startswith("CMake Error"):
+                    shown = _with_the_compilers_error(shown, lines[start + _MAX_LINES :])
+                return "\n".join(shown)
     return "\n".join(lines[-_MAX_LINES:])
+
+
+def _with_the_compilers_error(shown: list[str], later: list[str]) -> list[str]:
+    """CMake quotes the whole log of a failed trial, in which the error comes last."""
+    quoted = takewhile(lambda line: line.startswith(" "), later)
+    errors = [line for line in quoted if _CAUSE.search(line)]
+    return [*shown[:_CONTEXT_LINES], "...", errors[0]] if errors else shown
 
 
 def hint(output: str, cause: str) -> str:

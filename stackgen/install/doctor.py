@@ -21,6 +21,7 @@ from stackgen.paths import cache_dir
 
 _GB = 10**9
 _NEEDED_GB = 4
+_STORAGE_DRIVER = "--format={{.Store.GraphDriverName}}"
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,9 @@ def _runtime(sandbox: type[Sandbox], container: Container, base: Path) -> Findin
             lines = str(error).splitlines()
             return Finding(sandbox.name, "broken", " ".join(lines[:-1] or lines), sandbox.remedy)
         detail += "; it starts the site's image"
+    if sandbox.name == "podman" and ask("podman", "info", _STORAGE_DRIVER)[1] == "vfs":
+        remedy = 'set driver = "overlay" in storage.conf: vfs copies a named image at every start'
+        return Finding(sandbox.name, "ok", detail, remedy)
     return Finding(sandbox.name, "ok", detail)
 
 

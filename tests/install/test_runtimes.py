@@ -19,6 +19,10 @@ from tests.support.server import Server
 
 pytestmark = pytest.mark.long
 
+COPY = """
+tar -C "$1" --ignore-failed-read --exclude='llvm-*' --exclude='libLLVM*' -c "$2" | tar -C "$3" -x
+"""
+
 
 @pytest.fixture(params=TESTED_RUNTIMES)
 def runtime(request, cache):
@@ -115,7 +119,7 @@ def test_doctor_starts_the_image(runtime, lab):
 
 
 def test_root_and_a_plain_user_each_build(runtime, open_folder):
-    """The plain user has no network, and uses the image and the EasyBuild that root made."""
+    """The plain user has no network, and so takes the image and the EasyBuild that root made."""
     cache = share_images(open_folder / "cache")
     lab = Lab(open_folder, cache)
     lab.tally()
@@ -123,18 +127,27 @@ def test_root_and_a_plain_user_each_build(runtime, open_folder):
     assert verdicts(lab.results("--runtime", runtime.name)["tally"]) == {"sum": "ran-on-cpu"}
 
     node = Node(open_folder)
-    own = share_images(node.home("carol") / "cache")
-    os.chown(own, node.home("carol").stat().st_uid, -1)
+    home = node.home("carol")
+    own, root = home / "cache", Path(runtime.image.location).resolve()
+    images = own / root.parent.name
+    env = {"STACKGEN_CACHE": own, "XDG_RUNTIME_DIR": home, "PATH": os.environ["PATH"]}
     (open_folder / "ranges").write_text("carol:200000:65536\n")
-    env = {"STACKGEN_CACHE": own, "PATH": os.environ["PATH"]}
     try:
         for file in ("/etc/subuid", "/etc/subgid"):
             node.run("root", "mount", "--bind", open_folder / "ranges", file)
+        node.run("carol", "mkdir", "-p", images)
+        node.run("carol", "ln", "-s", *root.parent.glob("tools-*"), images)
+        if runtime.name == "podman":
+            # It runs a folder in place only for its owner, as the user who bootstraps one is.
+            node.run("carol", "sh", "-c", COPY, "copy", root.parent, root.name, images)
+        else:
+            node.run("carol", "ln", "-s", root, images)
         arguments = ["build", "--runtime", runtime.name, "--format=json"]
         done = node.run("carol", *STACKGEN, *arguments, env=env, cwd=lab.root)
     finally:
         if runtime.name == "podman":
-            node.run("carol", "podman", "system", "migrate", code=None)  # ends its pause process
+            # This ends the process that podman leaves to hold a user's namespaces.
+            node.run("carol", "podman", "system", "migrate", env=env, code=None)
         node.close()
     (row,) = json.loads(done.stdout)["results"]
     assert (row["reused"], verdicts(row)) == (False, {"sum": "ran-on-cpu"})

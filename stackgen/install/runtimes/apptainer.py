@@ -44,7 +44,7 @@ class Apptainer(Sandbox):
             make(f"an Apptainer image from {self.image.location}", argv, say)
 
     def _translate(self, request: Request) -> Launch:
-        argv = [self.program, "--quiet", "exec", "--containall", "--no-eval", "--pwd=/"]
+        argv = [self.program, "--silent", "exec", "--containall", "--no-eval", "--pwd=/"]
         argv += ["--no-mount=home,cwd,hostfs,bind-paths", f"--workdir={request.scratch}"]
         argv.append("--no-privs")
         mounts = [*request.mounts, *(Mount(device, writable=True) for device in request.devices)]
