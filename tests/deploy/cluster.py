@@ -73,7 +73,7 @@ class Cluster:
         So `top` prints "top 1 on base 1". `build` and `smoke` are shell commands for those steps.
         """
         said = f"{name} {edition}" + (f" on $({needs})" if needs else "")
-        script = f'set -e\n{build}\nprintf \'#!/bin/sh\\necho %s\\n\' "{said}" > program\n'
+        script = f"set -e\n{build}\nprintf '#!/bin/sh\\necho %s\\n' \"{said}\" > program\n"
         files = {"Makefile": _MAKEFILE.format(name=name), "build.sh": script}
         pins = {each: {"sha256": self._source(files, f"{name}-{each}")} for each in versions}
         recipe = {

@@ -21,7 +21,9 @@ def test_a_plain_user_compiles_against_hipcub_and_rocprim(cluster, tmp_path, mon
     where = ["--prefix", cluster.prefix, "--project", shipped(), "--format=json"]
 
     deployed = run("deploy", "hipcub", *where)
-    assert by_module(deployed) == {"rocPRIM/6.4.3": "passed", "hipCUB/6.4.3": "passed"}, deployed.stderr
+    assert by_module(deployed) == {"rocPRIM/6.4.3": "passed", "hipCUB/6.4.3": "passed"}, (
+        deployed.stderr
+    )
     states = by_module(run("status", *where), "state")
     assert (states["hipCUB/6.4.3"], states["CLBlast/1.6.3"]) == ("up-to-date", "not-deployed")
 

@@ -92,7 +92,9 @@ def test_a_kill_before_each_step_of_publishing(cluster):
 
 def test_a_full_disk(cluster):
     def leave(kilobytes):
-        fill = f"rm -f filler; head -c {kilobytes}K /dev/zero >spare; cat /dev/zero >filler; rm spare"
+        fill = (
+            f"rm -f filler; head -c {kilobytes}K /dev/zero >spare; cat /dev/zero >filler; rm spare"
+        )
         cluster.node.run("root", "sh", "-c", fill, cwd=cluster.prefix.parent)
 
     mount = ["mount", "-t", "tmpfs", "-o", "size=16m", "small", cluster.prefix.parent]

@@ -67,6 +67,7 @@ def test_toolkits_and_gpus(machine, tmp_path, monkeypatch):
     assert (found["cuda"], found["hip"]) == (("12.4.131", str(cuda)), ("6.4.3", str(rocm)))
     assert [each.name for each in site.gpus] == ["sm_90"]
     assert any("+cuda" in str(each.spec) for each in site.builds)
+    assert {"rocprim@6.4.3", "hipcub@6.4.3"} <= {str(each.spec) for each in site.builds}
 
 
 @pytest.mark.long

@@ -67,7 +67,10 @@ def test_tests_run_again_and_damage_is_mended(cluster):
     (modules / "base/1.0").write_text("#%Module\nno such command\n")
     (modules / ".modulerc").write_text("#%Module\nmodule-alias mine other/1.0\n")
     assert standings(cluster)["base/1.0"] == "broken its module file was edited"
-    assert "does not load" in by_module(cluster.run("test", "--format=json", code=1), "error")["base/1.0"]
+    assert (
+        "does not load"
+        in by_module(cluster.run("test", "--format=json", code=1), "error")["base/1.0"]
+    )
     assert set(cluster.results("deploy", field="reused").values()) == {True}
     assert cluster.says("base mine", "base", "other") == ["base 1", "other 1"]
     cluster.run("status", "--check")

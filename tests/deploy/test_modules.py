@@ -17,7 +17,9 @@ def deployed(shared_cluster):
     cluster.tally()
     cluster.program("base", versions=["1.0", "2.0"])
     cluster.program("top", needs="base")
-    cluster.site("tally", "base@1.0", "base@2.0", "top ^base@2.0", deploy={"defaults": {"base": "1.0"}})
+    cluster.site(
+        "tally", "base@1.0", "base@2.0", "top ^base@2.0", deploy={"defaults": {"base": "1.0"}}
+    )
     assert set(cluster.results("deploy").values()) == {"passed"}
     return cluster
 

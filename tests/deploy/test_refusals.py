@@ -63,7 +63,9 @@ def test_a_folder_that_holds_something_else(project, tmp_path, taken):
     (theirs := tmp_path / "apps" / taken).mkdir(parents=True)
     result = project.run("deploy", "--prefix", tmp_path / "apps")
     assert (result.exit_code, "choose" in result.stderr) == (2, True)
-    assert [each for each in (tmp_path / "apps").rglob("*") if each not in theirs.parents] == [theirs]
+    assert [each for each in (tmp_path / "apps").rglob("*") if each not in theirs.parents] == [
+        theirs
+    ]
 
 
 def test_a_tree_that_was_moved(project, tmp_path):

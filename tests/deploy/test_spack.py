@@ -50,7 +50,9 @@ def test_two_admins_keep_a_stack_with_the_sites_spack(cluster, real_spack):
     for tool in MODULE_TOOLS:
         check_tally(cluster, "tally", tool)
         assert cluster.says("top", "top", "base", tool=tool) == ["top 1 on base 1", "base 1"]
-    prefixes = {name: Path(each) for name, each in cluster.results("status", field="prefix").items()}
+    prefixes = {
+        name: Path(each) for name, each in cluster.results("status", field="prefix").items()
+    }
     nodes = json.loads((prefixes["tally/1.10"] / ".spack/spec.json").read_text())["spec"]["nodes"]
     assert nodes[0]["parameters"]["build_type"] == "Debug"
     assert not theirs.exists()

@@ -19,7 +19,8 @@ def check_tally(cluster, module, tool):
     assert '99% of which is switches. In %(name)s, "' in " ".join(
         cluster.shell(f"module help {module}", tool).split()
     )
-    assert "Sums and maxima" in cluster.shell(f"module whatis {module}", tool)
+    whatis = "A library for stackgen's tests" if cluster.tool == "spack" else "Sums and maxima"
+    assert whatis in cluster.shell(f"module whatis {module}", tool)
 
 
 def compile_in_image(node, image, modules, module, project, options, then="true"):

@@ -18,11 +18,15 @@ _TOOLCHAINS = ("GCC", "foss", "intel-compilers", "NVHPC")
 def site_text(machine: Machine, packages: Mapping[str, Package], wanted: list[str]) -> str:
     """A site that builds each of `wanted` that the machine can, and says why not of the others."""
     head = "\n".join([*_machine(machine), "", *_tools(machine), "", *_provided(machine), ""])
-    lines = [_build(head, machine, packages, name) for name in wanted]
+    lines = {name: _build(f"{head}\nbuilds:", machine, packages, name) for name in wanted}
+    # A library may fit only on the older release of its dependency that was just chosen.
+    fitting = "\n".join([head, "builds:", *(line for line in lines.values() if "#" not in line)])
+    for name in (name for name, line in lines.items() if "#" in line):
+        lines[name] = _build(fitting, machine, packages, name)
     builds = [
         "# What to build: NAME@VERSION +variant ~variant key=value. `stackgen list` shows more."
     ]
-    builds += ["builds:", *sorted(lines, key=lambda line: "#" in line)]
+    builds += ["builds:", *sorted(lines.values(), key=lambda line: "#" in line)]
     return "\n".join([head, *builds, "", *_deploy(machine), "", *_slurm(machine), ""])
 
 
@@ -72,13 +76,13 @@ def _build(head: str, machine: Machine, packages: Mapping[str, Package], name: s
     releases = [v for v, entry in recipe.versions.items() if not (entry.branch or entry.deprecated)]
     for variant in (*variants, ""):
         for version in ("", *(f"@{each}" for each in sorted(releases, reverse=True))):
-            text = f"{head}\nbuilds:\n  - {name}{version}{variant}\n"
+            text = f"{head}\n  - {name}{version}{variant}\n"
             try:
                 stack = resolve(parse_site(text.encode(), "site"), packages)
             except InputError as error:
                 reason = reason or error.problems[0].message
             else:
-                return f"  - {name}@{stack.builds[-1].version}{variant}"
+                return f"  - {name}@{stack.builds_of(name)[-1].version}{variant}"
     return f"  # - {name}    # {' '.join(reason.split())}"
 
 
