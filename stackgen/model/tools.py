@@ -171,6 +171,8 @@ class SpackRecipe(Model):
     """The name in Spack, where it is not the recipe's."""
     bases: Many[DottedName] = ()
     """The base classes, in place of those that stackgen would choose."""
+    decorators: Many[Annotated[Line, AfterValidator(_python)]] = ()
+    """Decorators of the class, without the `@`."""
     imports: Many[Annotated[str, AfterValidator(_python)]] = ()
     """More import statements."""
     defaults: bool = True

@@ -6,6 +6,7 @@ is saved under, and an easyblock made explicit.
 """
 
 import shlex
+from pprint import pformat
 
 DOWNLOADS = ("sources", "source_urls", "checksums")
 
@@ -29,7 +30,7 @@ def _normal(reading):
         except ValueError:
             found["configopts"] = found["configopts"].split()
     for key in ("dependencies", "builddependencies"):
-        found[key] = sorted(map(repr, found.get(key, ())))
+        found[key] = sorted(map(pformat, found.get(key, ())))
     sources, bases, checksums = (_listed(found.pop(key, [])) for key in DOWNLOADS)
     bases = bases or reading["default_source_urls"]
     files = [*sources, *found.get("patches", ()), *found.get("postinstallpatches", ())]

@@ -1,5 +1,6 @@
 import pytest
 
+from stackgen.importing import list_sources
 from stackgen.render import easyconfig_parameters
 from tests.importing.samples import PATCH, Imported, easyconfig, sha
 
@@ -222,3 +223,25 @@ def test_versions_compare_in_easybuilds_order(folder, imported):
     result = imported()
     assert result.report.lossless
     assert parameters(result)["dependencies"] == [("zlib", "1.3", None, True)]
+
+
+@pytest.mark.parametrize("checksums", [[], [sha("1.0")], [{"prims-1.0.tar.gz": sha("1.0")}]])
+def test_no_checksum_is_added(folder, imported, checksums):
+    easyconfig(folder, f"patches = ['fix.patch']\nchecksums = {checksums}")
+    (folder / "fix.patch").write_text(PATCH)
+    result = imported()
+    assert parameters(result)["checksums"] == checksums
+    assert list_sources([folder]).sources[0].checksums == rendered_checksums(result, folder)
+
+
+def rendered_checksums(result, folder):
+    (folder / "rendered.eb").write_text(result.text(".eb"))
+    return list_sources([folder / "rendered.eb"]).sources[0].checksums
+
+
+def test_checksums_beside_the_file_are_used_and_kept(folder, imported):
+    easyconfig(folder, "del checksums")
+    (folder / "checksums.json").write_text(f'{{"prims-1.0.tar.gz": "{sha("j")}"}}')
+    result = imported()
+    assert sha("j") in result.text("package.py")
+    assert sha("j") in result.text("Prims/checksums.json")

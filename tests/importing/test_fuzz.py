@@ -19,6 +19,9 @@ FILES_A_ROUND = 40
 
 EASYCONFIG = """
 import os
+from easybuild.tools import LooseVersion
+if LooseVersion(version) > '0.9':
+    maxparallel = 2
 local_v = version.split('.')[0]
 versionsuffix = '-v%s' % local_v
 toolchain = {'name': 'GCC', 'version': os.getenv('V', '14.3.0')}
@@ -42,6 +45,8 @@ moduleclass = 'lib'
 PACKAGE = f"""
 git = "https://example.org/prims.git"
 tags = ["a"]
+if platform.uname().machine != "none":
+    depends_on("perl", type="build")
 sanity_check_is_file = ["bin/p"]
 root_cmakelists_dir = "src"
 maintainers("someone")
@@ -118,7 +123,7 @@ def test_only_a_clear_error_comes_out(tool, seed, tmp_path):
             name, version = f"P{number // 3}", f"1.{number // 2}"
             path = easyconfig(tmp_path / "in", EASYCONFIG, name, version, f"{number}.eb")
         else:
-            path = package(tmp_path / "in", PACKAGE, f"p{number}")
+            path = package(tmp_path / "in", PACKAGE, f"p{number}", head="import platform")
         (path.parent / "fix.patch").write_text(PATCH)
         path.write_bytes(mutated(path.read_text(), chance))
     lint_paths([tmp_path / "in"], {})

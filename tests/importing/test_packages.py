@@ -283,3 +283,29 @@ def test_a_package_that_only_spack_builds_does_not_hide_easybuilds_module(tmp_pa
     assert "('zlib', " in result.text(".eb")
     assert "('CMake', '3." in result.text(".eb")
     assert result.has("zlib/package.py")
+
+
+def test_a_patch_for_a_dependency_is_not_the_packages_own(imported):
+    result = imported(
+        f'depends_on("eos", patches=patch("https://example.org/p", sha256="{sha("p")}"))'
+    )
+    assert not result.recipe.patches
+    assert result.text("package.py").count("patch(") == 1
+    assert "patches=patch(" in result.text("package.py")
+
+
+def test_a_loop_variable_does_not_hide_a_directive(imported):
+    body = """
+        build_system("cmake")
+        for build_system in ["cmake"]:
+            depends_on(f"zlib build_system={build_system}")
+        """
+    assert "build_system = " not in imported(body).text("package.py")
+
+
+def test_a_decorator_and_the_spelling_of_a_compiler_are_kept(imported):
+    result = imported('conflicts("%xl_r")', head="from site_tools import signed\n@signed")
+    assert "from site_tools import signed" in result.text("package.py")
+    assert "@signed\nclass Prims" in result.text("package.py")
+    assert "%xl_r" in result.text("package.py")
+    assert (result.report.lossless, result.report.portable) == (True, False)

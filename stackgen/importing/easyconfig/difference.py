@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from stackgen.importing.easyconfig import dependencies
@@ -35,6 +36,9 @@ def difference(
         for name in {**original.parameters, **rendered}
         if not (same_downloads if name in DOWNLOADS else _same(name, original, ours))
     ]
+    # stackgen gives every patch a checksum, and writes None for a source that has none.
+    if "checksums" in rendered and not all(each.checksums for each in chain(*entries)):
+        differing = list(dict.fromkeys([*differing, "checksums"]))
     kept = {name: original.parameters[name] for name in differing if name in original.parameters}
     return kept, [name for name in differing if name not in kept]
 
@@ -82,6 +86,11 @@ def _same_downloads(original: Easyconfig, entries: Entries, ours: Easyconfig) ->
         return False
     our_sources, our_patches = own_entries(ours)
     renamed = [old for old, new in zip(sources, our_sources, strict=False) if old.name != new.name]
+    listed = as_list(parameters.get("checksums"))
+    by_name = any(isinstance(each, dict) for each in listed) or len(listed) < len(sources)
+    pinned = [bool(each.checksums) for each in sources + patches]
+    if renamed and by_name and any(pinned) and not all(pinned):
+        return False
     if any(_name_matters(entry, original) for entry in renamed):
         return False
     return list(map(_source, sources)) == list(map(_source, our_sources)) and (

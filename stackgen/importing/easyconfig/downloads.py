@@ -17,6 +17,9 @@ from stackgen.importing.report import ListedSource
 from stackgen.model.origin import Origin
 from stackgen.model.spec import package_key
 
+RECORDED_CHECKSUMS = "checksums.json"
+"""The file beside an easyconfig in which EasyBuild also looks for checksums."""
+
 _URL = re.compile(r"(https?|ftp)://")
 _MAX_URLS = 20
 
@@ -90,8 +93,7 @@ def _digests(checksum: Any, name: str) -> Digests:
 
 @lru_cache(maxsize=4)
 def _recorded_checksums(folder: Path) -> dict[str, Any]:
-    """The `checksums.json` that EasyBuild reads beside an easyconfig."""
-    file = folder / "checksums.json"
+    file = folder / RECORDED_CHECKSUMS
     try:
         recorded = json.loads(file.read_bytes()) if file.is_file() else {}
     except (OSError, ValueError, RecursionError):

@@ -8,10 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.errors import InputError
-from stackgen.importing.drafts import validated
+from stackgen.importing.drafts import read_file, validated
 from stackgen.importing.easyconfig import dependencies
 from stackgen.importing.easyconfig.difference import DOWNLOADS
-from stackgen.importing.easyconfig.downloads import Entry, as_list, own_entries, patches_of_members
+from stackgen.importing.easyconfig.downloads import (
+    RECORDED_CHECKSUMS,
+    Entry,
+    as_list,
+    own_entries,
+    patches_of_members,
+)
 from stackgen.importing.easyconfig.idle import is_idle
 from stackgen.importing.easyconfig.patches import find_file, folders_for, patch_level
 from stackgen.importing.easyconfig.reading import Easyconfig
@@ -174,6 +180,9 @@ class Projection:
             needed_by = "patches" if "patches" in self.config.places else "exts_list"
             elsewhere, sha256 = entry.details.get("alt_location"), entry.origin.sha256
             self._keep(entry.name, "" if downloaded else needed_by, elsewhere, sha256)
+        recorded = self.config.path.with_name(RECORDED_CHECKSUMS)
+        if "checksums" not in self.config.parameters and (content := read_file(recorded)):
+            self.files[RECORDED_CHECKSUMS] = content
         for name in as_list(self.config.get("tests")):
             self._keep(str(name), "tests")
         try:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stackgen.importing.drafts import Draft, line_of, validated
+from stackgen.importing.easyconfig.dependencies import KEYS
 from stackgen.importing.easyconfig.difference import DOWNLOADS, difference
 from stackgen.importing.easyconfig.merging import merged
 from stackgen.importing.easyconfig.projection import Projection
@@ -26,7 +27,7 @@ from stackgen.model.versions import Version
 from stackgen.render import easyconfig_parameters
 from stackgen.resolve import resolve
 
-_OF_ONE_VERSION = (*DOWNLOADS, "dependencies", "builddependencies", "version", "versionsuffix")
+_OF_ONE_BUILD = (*DOWNLOADS, *KEYS, "version", "versionsuffix", "buildstats")
 _BOOTSTRAP = """def autoreconf(self, spec, prefix):
     with working_dir(self.configure_directory):
         which("sh", required=True)("-c", {})"""
@@ -149,7 +150,7 @@ def _hoisted(sections: Sequence[dict[str, Any]]) -> dict[str, Any]:
         "parameters": {
             name: value
             for name, value in first["parameters"].items()
-            if name not in _OF_ONE_VERSION
+            if name not in _OF_ONE_BUILD
             and all(
                 name in s["parameters"] and repr(s["parameters"][name]) == repr(value)
                 for s in sections

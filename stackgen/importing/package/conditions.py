@@ -1,5 +1,6 @@
 """Spack's conditions, as far as a recipe can hold them."""
 
+import re
 from collections.abc import Iterable
 
 from stackgen.importing.evaluator import UnknownError
@@ -8,8 +9,11 @@ from stackgen.model.spec import Spec
 
 def conjunction(conditions: Iterable[str]) -> str:
     """One condition that holds where all do. Raises `UnknownError` if there is no such spelling."""
+    conditions = dict.fromkeys(conditions)
+    if any(re.search(r"[%^][a-z0-9-]*[A-Z_]", condition) for condition in conditions):
+        raise UnknownError("a recipe would respell a name in this condition")
     try:
-        specs = [Spec.parse(condition) for condition in dict.fromkeys(conditions)]
+        specs = [Spec.parse(condition) for condition in conditions]
     except ValueError as error:
         raise UnknownError(str(error)) from None
     versions = [spec.versions for spec in specs if spec.versions]

@@ -112,7 +112,7 @@ class Recorder:
             "join_path": self._evaluator.modules["os.path"].attribute("join"),
         }
 
-    def _record(self, name: str, /, *args: Any, **keywords: Any) -> None:
+    def _record(self, name: str, /, *args: Any, **keywords: Any) -> Directive | None:
         positions = _POSITIONS[name]
         keywords = {
             key: value for each in (*self._defaults, keywords) for key, value in each.items()
@@ -125,11 +125,11 @@ class Recorder:
         conditions = [*self._conditions * (name not in _UNCONDITIONAL), keywords.pop("when", None)]
         self._evaluator.budget.weigh((args, keywords, conditions))
         if any(condition is False for condition in conditions):
-            return
+            return None
         conditions = [each for each in conditions if each is not None and each is not True]
         if not all(isinstance(condition, str) for condition in conditions):
             raise UnknownError("a condition is not text")
-        if name == "depends_on" and keywords.get("patches"):
+        if name in ("depends_on", "extends") and keywords.get("patches"):
             raise UnknownError("a recipe cannot patch a dependency")
         if name == "version":
             args = (SpackVersion(args[0]).text,)
@@ -138,3 +138,4 @@ class Recorder:
         directive = Directive(name, args, keywords, tuple(filter(str.strip, conditions)), line)
         self._evaluator.budget.spend(len(directive.code))
         self.directives.append(directive)
+        return directive

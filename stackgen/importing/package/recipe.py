@@ -80,8 +80,8 @@ class _Conversion:
             for each in file.per_machine
         ]
         self.left_behind += [
-            file.note(each.lineno, "a recipe cannot hold a class's decorators and keywords")
-            for each in (*file.node.decorator_list, *file.node.keywords)
+            file.note(each.lineno, "a recipe cannot hold the keywords of a class")
+            for each in file.node.keywords
         ]
         self.repository = Repository(file)
         self.left_behind += self.repository.missing_modules()
@@ -228,6 +228,8 @@ class _Conversion:
             bases = " and ".join(others or file.bases)
             yield file.note(file.node.lineno, f"EasyBuild has no equal of {bases}")
         yield from self.releases.obstacles[:1]
+        for decorator in file.node.decorator_list:
+            yield file.note(decorator.lineno, "only Spack can use the class's decorator")
         for piece, reason in self.carried.items() if self.system != "native" else ():
             if isinstance(piece, Directive):
                 yield from filter(None, [carrying.directive_obstacle(file, piece, reason)])
@@ -242,7 +244,8 @@ class _Conversion:
         code, attributes = self._class_code()
         usual = [base for base, system in _SYSTEMS.items() if system == self.system]
         bases = [] if file.bases == usual else file.bases
-        used = " ".join((*bases, code))
+        decorators = [ast.unparse(each) for each in file.node.decorator_list]
+        used = " ".join((*bases, *decorators, code))
         imports, before, after = carrying.module_code(file, used, self.is_imported)
         files = []
         for name, content in carrying.files_beside(file) if code or before or after else ():
@@ -259,6 +262,7 @@ class _Conversion:
         spack = {
             "name": package_key(self.name) != file.name and file.name,
             "bases": bases,
+            "decorators": decorators,
             "imports": imports,
             "omit": omit + ["url"] * self.releases.keeps_own_urls,
             "attributes": attributes,
@@ -285,17 +289,20 @@ class _Conversion:
                 continue
             names = changed_names(piece) if not isinstance(piece, ast.FunctionDef) else []
             known = piece not in file.unknown and all(map(file.is_data, names))
+            # Attributes come before the code, where one would hide the directive of its name.
+            known = known and not any(map(file.called, set(names) - {"maintainers"}))
             if names and known and not isinstance(piece, ast.ClassDef):
                 data |= {name: file.attribute(name) for name in names}
             else:
                 pieces[piece] = carrying.source_of(file, piece)
         # Carried code may read any other attribute, and the table that a loop ran over is one.
         around = carrying.module_code(file, "", self.is_imported)[1:]
-        words = set(re.findall(r"\w+", "\n".join((*pieces.values(), *around))))
+        readers = [code for piece, code in pieces.items() if not isinstance(piece, Directive)]
+        words = set(re.findall(r"\w+", "\n".join((*readers, *around))))
         if not self.is_imported:
             data = {name: value for name, value in data.items() if name in words or name[0] != "_"}
         for name in words.intersection(file.scope.maps[0]).difference(data):
-            if file.is_data(name) and name not in ("homepage", "git"):
+            if file.is_data(name) and name not in ("homepage", "git") and not file.called(name):
                 data[name] = file.attribute(name)
         ordered = sorted(pieces, key=lambda p: p.line if isinstance(p, Directive) else p.lineno)
         attributes = {name: python_value(data[name]) for name in file.scope.maps[0] if name in data}

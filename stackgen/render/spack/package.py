@@ -100,6 +100,7 @@ def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes
         imports=[*([] if legacy else _class_imports(recipe, bases, section)), *section.imports],
         before=section.before,
         after=section.after,
+        decorators=section.decorators,
         name=class_name(recipe.name_in("spack")),
         bases=", ".join(bases),
         docstring=docstring(recipe.description),
