@@ -8,6 +8,7 @@ import pytest
 
 from tests.deploy.cluster import Cluster
 from tests.deploy.node import Node
+from tests.deploy.slurm import Slurm
 
 
 @contextmanager
@@ -30,6 +31,13 @@ def _cluster():
 def cluster():
     with _cluster() as made:
         yield made
+
+
+@pytest.fixture
+def slurm(cluster):
+    started = Slurm(cluster)
+    yield started
+    started.stop()
 
 
 @pytest.fixture(scope="module")

@@ -37,8 +37,8 @@ def main(prefix, script):
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         subprocess.run(["bash", "-c", script], check=True)
         if code != -signal.SIGKILL:
-            return code
+            sys.exit(code)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    main(*sys.argv[1:])

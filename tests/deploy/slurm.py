@@ -90,7 +90,8 @@ class Slurm:
         wait_until(lambda: not self.run("squeue", "--noheader"))
 
     def stop(self):
-        self.run("scancel", "--user=alice")
+        for partition in ("build", "gpu"):
+            self.run("scancel", f"--partition={partition}")
         self.wait()
 
     def _daemon(self, *argv):

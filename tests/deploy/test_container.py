@@ -13,18 +13,22 @@ from tests.support.projects import run
 pytestmark = pytest.mark.long
 
 
-def test_a_plain_user_compiles_against_hipcub_and_rocprim(cluster, tmp_path, monkeypatch):
-    if not os.environ.get("STACKGEN_MIRROR"):
+def test_a_plain_user_compiles_against_hipcub_and_rocprim(cluster, slurm, tmp_path, monkeypatch):
+    if not (mirror := os.environ.get("STACKGEN_MIRROR")):
         pytest.skip("STACKGEN_MIRROR names no mirror with the libraries' archives")
-    monkeypatch.setenv("STACKGEN_CACHE", str(share_images(tmp_path / "cache")))
-    image = default_runtime().image.location
-    where = ["--prefix", cluster.prefix, "--project", shipped(), "--format=json"]
+    cache = share_images(tmp_path / "cache")
+    monkeypatch.setenv("STACKGEN_CACHE", str(cache))
+    image = os.path.realpath(default_runtime().image.location)
+    site = ["--project", shipped()]
 
-    deployed = run("deploy", "hipcub", *where)
-    assert by_module(deployed) == {"rocPRIM/6.4.3": "passed", "hipCUB/6.4.3": "passed"}, (
-        deployed.stderr
-    )
-    states = by_module(run("status", *where), "state")
+    # Outside the node, since the image may still need the network to get EasyBuild.
+    first = run("deploy", "rocprim", "--prefix", cluster.prefix, *site, "--format=json")
+    assert by_module(first) == {"rocPRIM/6.4.3": "passed"}, first.stderr
+    root = {"user": "root", "env": {"STACKGEN_CACHE": cache, "STACKGEN_MIRROR": mirror}}
+    queued = cluster.results("deploy", "hipcub", "--slurm", "--wait", *site, field="reused", **root)
+    assert queued == {"rocPRIM/6.4.3": True, "hipCUB/6.4.3": False}
+    assert cluster.results("test", "hipcub", **root) == {"hipCUB/6.4.3": "passed"}
+    states = cluster.results("status", *site, field="state", user="carol")
     assert (states["hipCUB/6.4.3"], states["CLBlast/1.6.3"]) == ("up-to-date", "not-deployed")
 
     modules = cluster.prefix / "modules" / "easybuild"

@@ -32,8 +32,10 @@ def test_a_failure_publishes_nothing_and_skips_its_dependents(cluster):
     cluster.program("other")
     cluster.site("top", "unbuilt", "other")
     assert cluster.results("deploy", code=1) == {
-        **{"base/1.0": "failed", "top/1.0": "skipped"},
-        **{"unbuilt/1.0": "failed", "other/1.0": "passed"},
+        "base/1.0": "failed",
+        "top/1.0": "skipped",
+        "unbuilt/1.0": "failed",
+        "other/1.0": "passed",
     }
     assert cluster.offered() == ["other/1.0"]
 

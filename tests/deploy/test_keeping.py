@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.deploy.cluster import by_module
+from tests.deploy.cluster import MODULE_TOOLS, by_module
+from tests.deploy.node import finish
 
 pytestmark = pytest.mark.long
 
@@ -102,3 +103,20 @@ def test_only_remove_removes_and_never_what_is_needed(cluster):
     assert len(cluster.run("remove", "--unused").stdout.splitlines()) == 2
     cluster.shell(f"test ! -e {program}")
     assert cluster.results("test") == {"base/2.0": "passed"}
+
+
+def test_a_shell_that_is_open_through_a_redeploy_gets_the_new_module(cluster):
+    cluster.program("base")
+    cluster.site("base")
+    cluster.run("deploy")
+    shells = {}
+    for tool in MODULE_TOOLS:
+        script = f"module avail >/dev/null; {cluster.gate(tool)}; module load base; base"
+        shells[tool] = cluster.node.start("bob", "bash", "-c", cluster.user_script(script, tool))
+        cluster.wait_at(tool, shells[tool])
+    cluster.program("base", 2)
+    cluster.run("deploy")
+    cluster.run("remove", "--unused")
+    for tool, shell in shells.items():
+        cluster.open(tool)
+        assert finish(shell).stdout.splitlines()[-1] == "base 2"

@@ -31,7 +31,10 @@ def test_a_plain_user_finds_headers_libraries_cmake_packages_and_help(deployed, 
 
 @pytest.mark.parametrize("tool", MODULE_TOOLS)
 def test_dependencies_come_and_go_with_a_module(deployed, tool):
-    script = 'module load top 2>/dev/null; echo $LOADEDMODULES; module unload top 2>/dev/null; echo "[$LOADEDMODULES]"'
+    script = """
+        module load top 2>/dev/null; echo $LOADEDMODULES
+        module unload top 2>/dev/null; echo "[$LOADEDMODULES]"
+    """
     assert deployed.shell(script, tool).splitlines() == ["base/2.0:top/1.0", "[]"]
 
 

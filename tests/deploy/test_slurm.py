@@ -9,16 +9,8 @@ import pytest
 
 from tests.deploy.cluster import by_module
 from tests.deploy.node import finish
-from tests.deploy.slurm import Slurm
 
 pytestmark = pytest.mark.long
-
-
-@pytest.fixture
-def slurm(cluster):
-    started = Slurm(cluster)
-    yield started
-    started.stop()
 
 
 def test_a_stack_with_one_failing_build(cluster, slurm):
@@ -52,7 +44,8 @@ def test_a_stack_with_one_failing_build(cluster, slurm):
 
     assert by_module(done) == {
         **dict.fromkeys(["Tally/1.10", "base/1.0", "top/1.0"], "passed"),
-        **{"bad/1.0": "failed", "child/1.0": "skipped"},
+        "bad/1.0": "failed",
+        "child/1.0": "skipped",
     }
     assert "no such luck" in by_module(done, "error")["bad/1.0"]
     slurm.wait()

@@ -71,3 +71,13 @@ def test_two_admins_keep_a_stack_with_the_sites_spack(cluster, real_spack):
     cluster.run("remove", "--unused", user="bob")
     assert [name for name, each in prefixes.items() if each.exists()] == ["tally/1.10"]
     assert set(cluster.results("test").values()) == {"passed"}
+
+
+def test_spack_through_slurm_solves_once(cluster, slurm, real_spack):
+    use_spack(cluster, real_spack)
+    cluster.program("base")
+    cluster.program("top", needs="base")
+    cluster.site("top", spack={"version": real_spack.series}, slurm={"test": {"partition": "gpu"}})
+    assert set(cluster.results("deploy", "--slurm", "--wait").values()) == {"passed"}
+    assert cluster.says("top", "top", "base") == ["top 1 on base 1", "base 1"]
+    assert len(list(cluster.prefix.glob("plans/spack-*"))) == 1
