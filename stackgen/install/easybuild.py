@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -179,6 +180,9 @@ class EasyBuildInstaller(Installer):
         ]
         if self.settings.cores:
             flags.append(f"--max-parallel={self.settings.cores}")
+        if (mask := self.settings.umask) is not None:
+            flags.append(f"--umask={mask:03o}")
+            flags += [] if mask & stat.S_IWGRP else ["--group-writable-installdir"]
         if os.getuid() == 0:
             flags.append("--allow-use-as-root-and-accept-consequences")
         return shlex.join([*self._eb.argv, *flags, *self.settings.arguments, *arguments])

@@ -43,6 +43,8 @@ class Settings:
     """More facts that an installation depends on, and so belong in its hash."""
     rebuild: bool = False
     """Whether to replace what is in the store. Never for a store that others use."""
+    umask: int | None = None
+    """The permissions that installations lack, whatever the tool's own configuration says."""
 
 
 @dataclass(frozen=True)

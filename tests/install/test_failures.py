@@ -49,7 +49,7 @@ def built(request, tmp_path_factory):
     lab.library("stranded", text="dependencies: [wrong]")
     lab.tally(
         "unchecked",
-        source=(INSTALL_HEADER, "install(DIRECTORY DESTINATION include)"),
+        source=(INSTALL_HEADER, "install(DIRECTORY notes DESTINATION include)"),
         recipe=("include/tally.h", "share/tally/banner"),
     )
     with Server() as server:

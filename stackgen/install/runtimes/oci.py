@@ -100,7 +100,10 @@ class Podman(_Engine):
         return self.image.fingerprint if self._folder else super()._adopt(say)
 
     def _flags(self, request: Request) -> list[str]:
-        flags = ["--http-proxy=false", "--stop-timeout=0", "--log-driver=none", "--pids-limit=-1"]
+        flags = ["--http-proxy=false", "--stop-timeout=0", "--log-driver=none"]
+        # Rootless under cgroups v1 there is no such limit, and podman warns of the flag.
+        if os.getuid() == 0 or Path("/sys/fs/cgroup/cgroup.controllers").exists():
+            flags.append("--pids-limit=-1")
         if os.getuid():
             flags.append("--userns=keep-id")
             # AMD's devices belong to a group, which the user would otherwise leave behind.

@@ -1,6 +1,7 @@
 """The configuration that points Spack at a store. A key that ends in `:` replaces other scopes'."""
 
 import re
+import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,13 @@ def store_settings(tree: Path, indexes: Path) -> dict[str, Any]:
         "install_tree:": {"root": str(tree), "projections": projections},
         "misc_cache": str(indexes),
     }
+
+
+def permission_settings(umask: int) -> dict[str, Any]:
+    """The `packages` section that has the effect of a umask, which Spack itself ignores."""
+    read = "world" if not umask & stat.S_IROTH else "user" if umask & stat.S_IRGRP else "group"
+    write = "user" if umask & stat.S_IWGRP else "group"
+    return {"all": {"permissions": {"read": read, "write": write}}}
 
 
 def module_settings(solution: Solution, names: Mapping[str, str], folder: Path) -> dict[str, Any]:

@@ -19,7 +19,13 @@ from stackgen.install.diagnosis import BuildError, read_log
 from stackgen.install.files import digest, emptied, locked, made, replace_text, write_tree
 from stackgen.install.images import CLINGO
 from stackgen.install.installer import Installer, Job, Outcome
-from stackgen.install.spack.config import MODULE_SET, Solution, module_settings, store_settings
+from stackgen.install.spack.config import (
+    MODULE_SET,
+    Solution,
+    module_settings,
+    permission_settings,
+    store_settings,
+)
 from stackgen.install.spack.host import INQUIRY, Setup, Spack, answer, find_spack, user_config
 from stackgen.install.toolbox import Toolbox, toolbox
 from stackgen.model.build import Build, with_dependencies
@@ -88,6 +94,8 @@ class SpackInstaller(Installer):
             "config": {"build_stage:": [f"{work}/stage"], "source_cache": f"{work}/downloads"},
             "modules": module_settings(solution, names, modules),
         }
+        if self.settings.umask is not None:
+            scope["packages"] = permission_settings(self.settings.umask)
         for name, section in scope.items():
             write_tree(job.work / "config", {f"{name}.yaml": _dump({name: section}).encode()})
         flags = ["--only-concrete", "--verbose", "--fail-fast", *self.settings.arguments]
