@@ -1,9 +1,12 @@
 """Imports the two public collections, and has the real tools judge what is rendered from them.
 
-    python -m benchmarks.importing [--easyconfigs DIR] [--spack-packages DIR] [--only PART]
+    python -m benchmarks.importing [--easyconfigs DIR] [--spack-packages DIR] [--coverage [PART]]
+
+By default it measures time and memory beside EasyBuild, in about three minutes. `--coverage` counts
+what survives the round trip instead, for `easyconfigs`, `packages` or both, in about ten.
 
 The easyconfigs are by default those of the installed EasyBuild. Spack is that of SPACK_ROOT, and
-its packages those that it calls builtin. All of it takes about a quarter of an hour.
+its packages those that it calls builtin.
 """
 
 import argparse
@@ -21,6 +24,7 @@ from tests.importing import measuring
 
 SAMPLE = 200
 SEED = 1
+PARTS = ["easyconfigs", "packages"]
 
 
 def timed_import(path, project, *options):
@@ -98,6 +102,8 @@ def packages(collection, spack, work):
 
 def has_versions(recipe, originals):
     """Whether the recipe has every version that Spack sees, each with Spack's checksum."""
+    if "versions" in recipe.spack.omit:
+        return not originals[recipe.name_in("spack")].get("versions", True)
     ours = {
         str(version): repr((release.sha256, recipe.spack.versions.get(version))).lower()
         for version, release in recipe.versions.items()
@@ -112,11 +118,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--easyconfigs", type=Path)
     parser.add_argument("--spack-packages", type=Path)
-    parser.add_argument("--only", choices=["speed", "easyconfigs", "packages"])
+    parser.add_argument("--coverage", nargs="?", const="both", choices=["both", *PARTS])
     parser.add_argument("--keep", type=Path, help="a new folder to work in, which is not removed")
     options = parser.parse_args()
     spack = Path(os.environ["SPACK_ROOT"]) if os.environ.get("SPACK_ROOT") else None
-    parts = [options.only] if options.only else ["speed", "easyconfigs", "packages"]
+    parts = PARTS if options.coverage == "both" else [options.coverage or "speed"]
     rows = []
     if not spack and parts != ["speed"]:
         rows.append(("Spack's part", "not run: SPACK_ROOT is not set", "run", False))
@@ -131,7 +137,7 @@ def main():
             collection = options.spack_packages or measuring.builtin_packages(spack, work)
             rows += packages(collection, spack, work / "packages")
     for what, figure, target, met in rows:
-        print(f"{what}: {figure} (target {target}{'' if met else ', MISSED'})")
+        print(f"{what}: {figure} (target {target}, {'met' if met else 'MISSED'})")
     return 0 if all(met for *_, met in rows) else 1
 
 

@@ -299,8 +299,9 @@ def test_a_loop_variable_does_not_hide_a_directive(imported):
         build_system("cmake")
         for build_system in ["cmake"]:
             depends_on(f"zlib build_system={build_system}")
+        del build_system
         """
-    assert "build_system = " not in imported(body).text("package.py")
+    assert not re.search("build_system = |del ", imported(body).text("package.py"))
 
 
 def test_a_decorator_and_the_spelling_of_a_compiler_are_kept(imported):
@@ -309,3 +310,10 @@ def test_a_decorator_and_the_spelling_of_a_compiler_are_kept(imported):
     assert "@signed\nclass Prims" in result.text("package.py")
     assert "%xl_r" in result.text("package.py")
     assert (result.report.lossless, result.report.portable) == (True, False)
+
+
+def test_a_built_in_package_still_finds_its_neighbour(tmp_path):
+    text = "from ..zlib.package import Zlib\nclass Fork(Zlib):\n    pass\n"
+    write_package(tmp_path / "in", "fork", text, "builtin")
+    code = Imported(tmp_path / "out", tmp_path / "in").text("package.py")
+    assert "from spack_repo.builtin.packages.zlib.package import Zlib" in code

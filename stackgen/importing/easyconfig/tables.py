@@ -30,7 +30,7 @@ def tables() -> Tables:
     except ImportError:
         raise UnavailableError(
             "reading easyconfigs needs EasyBuild 5's constants: "
-            "load EasyBuild's module, or run: pip install 'stackgen[easybuild]'"
+            "load EasyBuild's module, or run: pip install easybuild"
         ) from None
     if not hasattr(parser, "ALTERNATIVE_EASYCONFIG_PARAMETERS"):
         raise UnavailableError("reading easyconfigs needs EasyBuild 5, and an older one is in use")

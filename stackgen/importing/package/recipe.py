@@ -84,6 +84,7 @@ class _Conversion:
             for each in file.node.keywords
         ]
         self.repository = Repository(file)
+        self.repository.anchor_imports()
         self.left_behind += self.repository.missing_modules()
 
     def draft(self) -> Draft:
@@ -160,6 +161,8 @@ class _Conversion:
             return statement.name
         if isinstance(statement, ast.Import | ast.ImportFrom):
             return statement.names[0].name
+        if isinstance(statement, ast.Delete) and ast.Subscript not in map(type, statement.targets):
+            return ""
         if isinstance(statement, defines):
             return next(iter(changed_names(statement)), "")
         # A block or a call that calls no directive is there to set or change attributes.

@@ -39,6 +39,13 @@ class Repository:
             wanted = {"version": self.settings.version, "namespace": self._namespace}
             self.settings = validated(SpackSite, wanted)
 
+    def anchor_imports(self) -> None:
+        """Make a built-in package's relative imports absolute, since it is leaving its folder."""
+        for node in self._file.script.tree.body if self._namespace == "builtin" else ():
+            if isinstance(node, ast.ImportFrom) and node.level in (2, 3):
+                parts = ("spack_repo.builtin", "packages" * (node.level == 2), node.module)
+                node.module, node.level = ".".join(filter(None, parts)), 0
+
     def missing_modules(self) -> Iterator[Note]:
         """The imports from this repository that the rendered one cannot meet."""
         if self._namespace in ("", "builtin"):
