@@ -180,16 +180,16 @@ def test_all_can_be_read_without_scripts(visit, sample):
 
 
 def test_a_long_list_comes_in_parts_and_is_searched_whole(visit, workspace, publish, out):
-    for number in range(60):
+    for number in range(40):
         workspace.recipe(f"lib{number:02}")
     publish()
     page = visit(out / "index.html")
-    expect(listed(page)).to_have_count(50)
+    expect(listed(page)).to_have_count(30)
     page.get_by_role("button", name="Show more (10 left)").click()
-    expect(page.locator(":focus")).to_have_text("lib50")
-    expect(listed(page)).to_have_count(60)
-    page.get_by_role("searchbox").fill("lib59")
-    expect(listed(page)).to_have_text(["lib59"])
+    expect(page.locator(":focus")).to_have_text("lib30")
+    expect(listed(page)).to_have_count(40)
+    page.get_by_role("searchbox").fill("lib39")
+    expect(listed(page)).to_have_text(["lib39"])
     expect(listed(visit(out / "index.html", java_script_enabled=False)).last).to_be_visible()
 
 

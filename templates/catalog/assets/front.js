@@ -1,7 +1,7 @@
 // Search and filters. Only the first matches are in the document, which keeps typing instant.
 "use strict";
 {
-  const STEP = 50; // front.css shows as many until this has run
+  const STEP = 30; // front.css shows as many until this has run
   const [form, table, count, clear, nothing, more] = [
     "filters", "matrix", "count", "clear", "nothing", "more",
   ].map((id) => document.getElementById(id));
@@ -15,7 +15,6 @@
     words: fold(element.dataset.words),
     facets: new Set(element.dataset.facets.split(" ")),
   }));
-  const frame = [...table.children].filter((element) => element.tagName !== "TBODY");
   let matches = [];
   let limit = STEP;
 
@@ -34,11 +33,22 @@
       .map(([, each]) => each.element);
   }
 
+  // Rows that stay are left where they are, so that the browser need not draw them again.
+  function place(wanted) {
+    const staying = new Set(wanted);
+    for (const element of [...table.tBodies]) if (!staying.has(element)) element.remove();
+    let previous = table.tHead;
+    for (const element of wanted) {
+      if (previous.nextElementSibling !== element) previous.after(element);
+      previous = element;
+    }
+  }
+
   function show() {
     const number = (value) => value.toLocaleString("en");
     const all = `${number(packages.length)} package${packages.length === 1 ? "" : "s"}`;
     const narrowed = fields.some((field) => field.value);
-    table.replaceChildren(...frame, ...matches.slice(0, limit));
+    place(matches.slice(0, limit));
     table.hidden = !matches.length;
     nothing.hidden = Boolean(matches.length);
     more.hidden = matches.length <= limit;
@@ -83,10 +93,10 @@
   });
   addEventListener("keydown", (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    const place = matches.indexOf(event.target.closest("tbody"));
-    if (step && (place >= 0 || event.target === q)) {
+    const row = matches.indexOf(event.target.closest("tbody"));
+    if (step && (row >= 0 || event.target === q)) {
       event.preventDefault();
-      (place + step < 0 ? q : linkOf(matches[place + step]))?.focus();
+      (row + step < 0 ? q : linkOf(matches[row + step]))?.focus();
     }
   });
 
@@ -95,6 +105,7 @@
     field.value = asked.get(field.name) ?? "";
     if (field.selectedIndex < 0) field.value = "";
   }
+  table.replaceChildren(...table.querySelectorAll("caption, colgroup, thead"));
   matches = find();
   limit = history.state?.limit ?? STEP;
   show();
