@@ -19,12 +19,6 @@ class Access(Stored):
     def mask(self) -> int:
         return int(self.umask or ("002" if self.group else "022"), 8)
 
-    @property
-    def easybuild_options(self) -> list[str]:
-        """EasyBuild sets modes by its own configuration, also on what it adds of its own."""
-        shared = [] if self.mask & stat.S_IWGRP else ["--group-writable-installdir"]
-        return [f"--umask={self.mask:03o}", *shared]
-
     def updated(self, group: str | None, umask: str | None) -> "Access":
         """What is not given stays as it is."""
         return Access(group=group or self.group, umask=umask or self.umask)

@@ -132,13 +132,12 @@ def installer_for(
     timeout: float | None = None,
 ) -> Installer:
     deploy = stack.site.deploy
-    modes = tree.access.updated(deploy.group, deploy.umask).easybuild_options
-    options = {"easybuild": (*modes, *deploy.easybuild_options), "spack": deploy.spack_options}
     settings = Settings(
         site_config=deploy.tool_config,
         cores=cores,
         timeout=timeout,
-        arguments=options[tool],
+        arguments=deploy.easybuild_options if tool == "easybuild" else deploy.spack_options,
+        umask=tree.access.updated(deploy.group, deploy.umask).mask,
         inputs=(deploy.revision,) if deploy.revision else (),
     )
     return make_installer(tool, stack, runtime, tree.store, settings)
