@@ -1,5 +1,6 @@
 """`stackgen deploy`: installs, smoke-tests, and only then publishes."""
 
+import shutil
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,8 @@ from stackgen.errors import Exit, InputError, worst
 if TYPE_CHECKING:
     from stackgen.deploy import JobState, Plan, Run
     from stackgen.install import Result
+
+_LITTLE_SPACE = 10 * 2**20
 
 
 @dataclass(frozen=True)
@@ -203,6 +206,10 @@ def _show_results(plans: "list[Plan]", results: "list[Result]", options: _Option
         click.echo(
             f"warning: only its owner can enter {closed}, on the way to the modules", err=True
         )
+    # On a full disk, the log that would have said so could not be written either.
+    if any(each.error for each in results) and shutil.disk_usage(tree.root).free < _LITTLE_SPACE:
+        remedy = "`stackgen remove --unused` frees space"
+        click.echo(f"warning: the disk of {tree.root} is nearly full; {remedy}", err=True)
     if options.output_format == "json":
         print_results(result.as_json() for result in results)
         if faulty := [result for result in results if result.error]:

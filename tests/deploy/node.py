@@ -57,10 +57,11 @@ class Node:
         """Start a program, in a process group of its own."""
         enter = ["nsenter", f"--target={self._holder.pid}", "--net", "--mount"]
         become = ["setpriv", f"--reuid={user}", f"--regid={user}", "--init-groups"]
+        afresh = ["env", "--ignore-environment", "--default-signal", f"--chdir={cwd}"]
         basics = {"PATH": PATH, "LANG": "C.UTF-8", "USER": user, "HOME": self.home(user)}
         variables = [f"{name}={value}" for name, value in (basics | (env or {})).items()]
         process = subprocess.Popen(
-            [*enter, *become, "env", "-i", f"--chdir={cwd}", *variables, *map(str, argv)],
+            [*enter, *become, *afresh, *variables, *map(str, argv)],
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -1,6 +1,7 @@
 """A module that worked keeps working, however a redeploy ends."""
 
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -108,7 +109,7 @@ def test_a_full_disk(cluster):
         leave(kilobytes)
         done = cluster.run("deploy", code=None)
         assert done.returncode in (1, 3)
-        assert "No space left" in done.stdout + done.stderr, done
+        assert re.search("No space left|is nearly full", done.stderr), done
         assert working(cluster) == OLD
 
     # Now the disk fills up between the last test and the publishing.
