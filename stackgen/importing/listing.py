@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -87,7 +87,8 @@ def _rivals(pinned: list[tuple[str, ListedSource]]) -> Iterator[tuple[str, list[
     """The groups of sources that must agree.
 
     EasyBuild tries every `source_urls` entry for every file, so a source with several URLs may not
-    come from this one. It is compared only with sources of its own name and version.
+    come from this one. It is compared only with sources of its own name and version, and not at all
+    if its file has two that could.
     """
     groups: dict[tuple[str, str] | None, list[ListedSource]] = defaultdict(list)
     for _, source in pinned:
@@ -96,8 +97,12 @@ def _rivals(pinned: list[tuple[str, ListedSource]]) -> Iterator[tuple[str, list[
         groups[source.package, source.version].append(source)
     certain = groups.get(None, [])
     for key, group in groups.items():
-        if key is None or any(source not in certain for source in group):
+        if key is None:
             yield pinned[0][0], group
+        elif any(source not in certain for source in group):
+            counts = Counter(source.file for source in group)
+            if alone := [source for source in group if counts[source.file] == 1]:
+                yield pinned[0][0], alone
 
 
 def lint_paths(

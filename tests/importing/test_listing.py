@@ -52,3 +52,14 @@ def test_an_unreadable_file_is_an_error_and_no_checksum_a_warning(tmp_path):
     [error], [warning] = lint_paths([tmp_path])
     assert "Bad-1.0.eb: it sets no toolchain" in str(error)
     assert "has no checksum" in str(warning)
+
+
+def test_two_sources_that_share_a_fallback_raise_no_alarm(tmp_path):
+    more = f"""
+        sources = [
+            {{'filename': x, 'download_filename': 'v1.zip', 'source_urls': ['https://' + x]}}
+            for x in ('a.example', 'b.example')
+        ]
+        checksums += ['{sha("b")}']
+        """
+    assert lint_paths([easyconfig(tmp_path, more)]) == ([], [])
