@@ -59,7 +59,7 @@ class Sanity(Model):
     files: Many[SanityPath] = ()
     """Files that must exist."""
     dirs: Many[SanityPath] = ()
-    """Folders that must exist."""
+    """Folders that must exist. EasyBuild also refuses one that is empty; Spack does not."""
     commands: Many[SanityCommand] = ()
     """Commands that must succeed."""
 
