@@ -72,9 +72,11 @@ def main(names: Sequence[str]) -> int:
     with tempfile.TemporaryDirectory() as name:
         cache = Path(name, "cache")
         bare = bare_eb(Path(name, "bare"), names)
+        print(f"bare eb: {bare:.0f} s", file=sys.stderr)
         cache.mkdir()
         (cache / images_folder().name).symlink_to(images_folder())
         built = ours(cache, *names, "--no-smoke")
+        print(f"stackgen: {built:.0f} s", file=sys.stderr)
         smoke = ours(cache, *names)
         idle = max(ours(cache, *names) for _ in range(3))
         checks = {
