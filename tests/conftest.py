@@ -13,6 +13,18 @@ _SPACKS = [
 ] or [pytest.param(None, marks=pytest.mark.skip(reason="no Spack on PATH or at SPACK_ROOT"))]
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _nothing_of_the_users(tmp_path_factory):
+    """`doctor` and `init` ask Docker and Slurm, which must not be this machine's own."""
+    folder = tmp_path_factory.mktemp("machine")
+    (folder / "slurm.conf").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOCKER_HOST", f"unix://{folder}/docker.sock")
+        patch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
+        patch.setenv("STACKGEN_CACHE", str(folder / "cache"))
+        yield
+
+
 @pytest.fixture
 def workspace(tmp_path):
     """An empty project, in a folder whose name is awkward on purpose."""

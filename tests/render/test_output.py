@@ -124,3 +124,11 @@ def test_a_native_recipe_is_skipped_by_the_other_tool_unless_asked_for(workspace
     assert "'Bundle'" in easyconfig
     assert "sanity" not in easyconfig
     assert workspace.run("render", "tools", "--tool", "spack", "--out", out).exit_code == 2
+
+
+@pytest.mark.parametrize("python", ["", ", python: {version: 3.11.2, prefix: /usr}"])
+def test_an_installed_meson_without_its_python_is_pointed_out(workspace, tmp_path, python):
+    workspace.recipe("a", "build: meson")
+    workspace.site("a", text=f"provided: {{meson: {{version: 1.0.1, prefix: /usr}}{python}}}")
+    notes = workspace.run("render", "--out", tmp_path / "out").stderr
+    assert ("add python under `provided`" in notes) == (not python)

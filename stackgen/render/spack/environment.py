@@ -6,7 +6,7 @@ from typing import Any
 
 from stackgen.model.build import Build, Link, Stack
 from stackgen.model.machine import compiler_name, compiler_package
-from stackgen.model.site import Provided, Site
+from stackgen.model.site import Provided
 from stackgen.model.spec import ALWAYS, Spec
 from stackgen.model.versions import VersionRange
 from stackgen.render.spack.directives import gpu_bases
@@ -72,15 +72,20 @@ def environment_settings(stack: Stack) -> dict[str, Any]:
     return {"concretizer": concretizer, **({"packages": packages} if packages else {})}
 
 
-def environment_notices(site: Site) -> list[str]:
+def environment_notices(stack: Stack) -> list[str]:
     """What will stop Spack from solving the environment."""
-    external = [
-        key for key, entries in site.provided.items() if any(e.is_external for e in entries)
-    ]
+    if any(each.is_external for each in stack.site.provided.get("python", ())):
+        return []
+    installed = {
+        link.provided_as
+        for build in stack.for_tool("spack")
+        for link in build.links
+        if link.provided and link.provided.is_external
+    }
     return [
         f"Spack: it takes an installed {key} only with its Python; add python under `provided`"
-        for key in external
-        if (key == "meson" or key.startswith("py-")) and "python" not in external
+        for key in sorted(installed)
+        if key == "meson" or key.startswith("py-")
     ]
 
 

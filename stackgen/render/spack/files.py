@@ -50,5 +50,5 @@ def render_spack(stack: Stack) -> Rendered:
         settings=yaml.safe_dump(environment_settings(stack), sort_keys=False).rstrip(),
     )
     rendered.add(ENVIRONMENT, environment)
-    rendered.notices += environment_notices(site)
+    rendered.notices += environment_notices(stack)
     return rendered
