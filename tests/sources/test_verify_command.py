@@ -19,6 +19,8 @@ from tests.support.server import Reply, closed_url, redirect
 
 REAL_MIRROR = os.environ.get("STACKGEN_MIRROR", "")
 ARCHIVE = make_archive()
+# No other source has these bytes. If one did, the cause would depend on which is cached first.
+GONE = make_archive(root="gone")
 REPLIES = {
     "ok": ARCHIVE,
     "mismatch": make_archive(level=1),
@@ -35,7 +37,7 @@ def every_status(project, server):
     """One recipe for each status, and named after it."""
     for status, reply in REPLIES.items():
         url = server.serve(f"/{status}.tar.gz", reply)
-        project.recipe(status, url, None if status == "unpinned" else ARCHIVE)
+        project.recipe(status, url, {"unpinned": None, "mismatch": GONE}.get(status, ARCHIVE))
     return project
 
 
@@ -61,7 +63,7 @@ def test_json_has_the_fixed_fields_for_every_source(every_status, server):
         "package": "mismatch",
         "version": "1.0",
         "url": f"{server.url}/mismatch.tar.gz",
-        "expected": sha256(ARCHIVE),
+        "expected": sha256(GONE),
         "actual": sha256(REPLIES["mismatch"]),
         "cause": "unknown",
         "line": 8,
