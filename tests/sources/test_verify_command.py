@@ -131,7 +131,7 @@ def test_junit(every_status, strict):
     [suite] = ElementTree.fromstring(done.stdout)
     totals = [int(suite.get(key)) for key in ("tests", "failures", "errors", "skipped")]
     assert totals == [7, 3 + strict, 2, 1 - strict]
-    assert sha256(ARCHIVE) in suite.find("*[@classname='mismatch']/failure").text
+    assert sha256(GONE) in suite.find("*[@classname='mismatch']/failure").text
 
 
 def test_github_annotations_are_on_the_line_of_the_pin(every_status, monkeypatch):
