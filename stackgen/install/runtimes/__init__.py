@@ -38,7 +38,12 @@ def open_runtime(
         raise UnavailableError(
             "bubblewrap needs a root folder: install mmdebstrap to have one made, or give --root"
         )
-    sandbox = choose_sandbox(str(name), kind)
+    try:
+        sandbox = choose_sandbox(str(name), kind)
+    except UnavailableError:
+        if not container.bootstraps:
+            find_image(container, base, say)  # A fault in the site comes before a missing tool.
+        raise
     return sandbox(find_image(container, base, say), say)
 
 
