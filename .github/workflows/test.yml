@@ -29,6 +29,10 @@ jobs:
           python-version: ${{ matrix.python }}
       - name: Allow the user namespaces in which the tests run the real tools
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Fetch the real libraries
+        run: |
+          pipx run --spec . stackgen mirror --out "$RUNNER_TEMP/mirror"
+          echo "STACKGEN_MIRROR=$RUNNER_TEMP/mirror" >> "$GITHUB_ENV"
       - run: scripts/test ${{ matrix.tests }}
       - if: matrix.tests == ''
         run: scripts/check && scripts/check-install python3

@@ -1,4 +1,4 @@
-"""Writes documents as YAML in the layout of hand-written recipes, which PyYAML's dumper lacks."""
+"""Writes documents as YAML in the layout that people give recipes, which PyYAML's dumper lacks."""
 
 import json
 import re

@@ -1,5 +1,7 @@
 """The shipped libraries, from their real archives, and a kernel on a real OpenCL platform."""
 
+import os
+
 import pytest
 
 from stackgen.paths import shipped
@@ -37,6 +39,7 @@ def runtime():
     need_runtime("bubblewrap")
 
 
+@pytest.mark.skipif(not os.environ.get("STACKGEN_MIRROR"), reason="needs STACKGEN_MIRROR")
 def test_rocprim_hipcub_kokkos_and_cccl(lab):
     site = shipped() / "site" / "default.yaml"
     rows = lab.results("hipcub", "kokkos", "cccl", "--site", site)
