@@ -13,6 +13,11 @@ _SPACKS = [
 ] or [pytest.param(None, marks=pytest.mark.skip(reason="no Spack on PATH or at SPACK_ROOT"))]
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time at which they were made, and parallel workers need equal ids."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _nothing_of_the_users(tmp_path_factory):
     """`doctor` and `init` ask Docker and Slurm, which must not be this machine's own."""
