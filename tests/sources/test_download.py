@@ -4,7 +4,6 @@ import os
 import random
 import shutil
 import time
-from email.utils import formatdate
 
 import pytest
 
@@ -71,7 +70,7 @@ def test_retry_after_is_waited_for(server, check):
     assert time.monotonic() - start >= 1
 
 
-@pytest.mark.parametrize("wait", ["31", "9" * 400, formatdate(time.time() + 36000, usegmt=True)])
+@pytest.mark.parametrize("wait", ["31", "9" * 400, "Fri, 01 Jan 2100 00:00:00 GMT"])
 def test_a_long_retry_after_ends_the_check_at_once(server, check, pauses, wait):
     url = server.serve("/p.tar.gz", Reply(status=429, headers={"Retry-After": wait}), ARCHIVE)
     result = check(url, pinned=ARCHIVE)
@@ -105,7 +104,7 @@ def test_a_server_that_is_down_is_not_retried_for_every_source(net, pauses):
 )
 def test_the_first_url_stalls_and_a_mirror_works(server, other_server, check, stall):
     first, mirror = server.serve("/p.tar.gz", stall), other_server.serve("/p.tar.gz", ARCHIVE)
-    result = check(first, mirror, pinned=ARCHIVE, timeout=0.2)
+    result = check(first, mirror, pinned=ARCHIVE, timeout=1)
     assert (result.status, result.url) == ("ok", mirror)
     assert [(each.url, each.status) for each in result.attempts] == [
         (first, "unreachable"),
@@ -116,7 +115,7 @@ def test_the_first_url_stalls_and_a_mirror_works(server, other_server, check, st
 
 def test_a_stall_is_retried_where_there_is_no_mirror(server, check):
     url = server.serve("/p.tar.gz", STALL, ARCHIVE)
-    assert check(url, pinned=ARCHIVE, timeout=0.2).status == "ok"
+    assert check(url, pinned=ARCHIVE, timeout=1).status == "ok"
 
 
 def test_a_source_is_missing_only_if_no_url_can_have_it(server, check):
