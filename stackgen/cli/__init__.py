@@ -22,6 +22,7 @@ COMMANDS = (
     *("build", "deploy", "status", "test", "remove", "catalog"),
 )
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(click.Group):
@@ -66,7 +67,8 @@ class _Commands(click.Group):
 @site_option
 def main(project: object, site: object) -> None:
     """One package model for EasyBuild and Spack: render, verify, build and deploy."""
-    # Collecting pydantic's schemas at exit would take a tenth of a second.
+    # Start-up makes many objects and no garbage. Looking for some, then and at exit, is slow.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

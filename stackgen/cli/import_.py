@@ -1,6 +1,5 @@
 """`stackgen import`."""
 
-import gc
 import os
 import shlex
 from collections import Counter
@@ -80,7 +79,6 @@ def command(
     from stackgen.importing import import_paths
 
     # A large collection is millions of values that live to the end, and few of them are garbage.
-    gc.set_threshold(200_000)
     site = site or (ctx.parent.params.get("site") if ctx.parent else None)
     outcome = import_paths(
         paths, out, site=site, variables={**os.environ, **variables}, names=names, overwrite=force

@@ -1,6 +1,5 @@
 """`stackgen verify`: checks each source against upstream."""
 
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,8 +17,6 @@ from stackgen.errors import Exit, worst
 
 if TYPE_CHECKING:
     from stackgen.sources import Result
-
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @click.command("verify")
@@ -68,8 +65,6 @@ def command(
     an easyconfig, a Spack package.py, or a folder of them. Exits 1 where a source has changed or
     is gone, and 3 where one could not be checked.
     """
-    # Start-up makes many objects and no garbage; looking for some would take a tenth of its time.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from stackgen import sources
     from stackgen.cli.selection import Selection
     from stackgen.loading import load
