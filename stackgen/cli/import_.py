@@ -78,7 +78,6 @@ def command(
     """
     from stackgen.importing import import_paths
 
-    # A large collection is millions of values that live to the end, and few of them are garbage.
     site = site or (ctx.parent.params.get("site") if ctx.parent else None)
     outcome = import_paths(
         paths, out, site=site, variables={**os.environ, **variables}, names=names, overwrite=force
