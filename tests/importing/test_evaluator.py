@@ -131,7 +131,7 @@ def test_a_variable_that_is_not_set_never_becomes_the_text_none(use):
     [
         (b"x = 1\nprint 'old'\n", "2: not valid Python 3"),
         (b"x = 1\n\n\nx = 'caf\xe9'", "not UTF-8"),
-        (b"x = 1\0", "not valid Python 3"),
+        (b"x = 1\0", "not valid Python 3|not UTF-8"),  # as the version of Python has it
         (b"x = " + b"-" * 100_000 + b"1", "too deeply"),
         (b"#" * 2_000_001, "larger than the limit of 2 MB"),
     ],
