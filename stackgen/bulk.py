@@ -13,5 +13,9 @@ def in_bulk() -> Iterator[None]:
     try:
         yield
     finally:
+        if was_enabled and not gc.get_freeze_count():
+            # This files the new objects as old ones, which spares them two rounds of collection.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
