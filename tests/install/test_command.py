@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from stackgen import UnavailableError
+from stackgen.install import open_runtime
 from stackgen.install.images import find_image
 from stackgen.model.container import Container
 
@@ -79,3 +81,9 @@ def test_with_no_runtime_both_commands_say_how_to_get_one(lab, monkeypatch):
     found = {row["name"]: row for row in json.loads(done.stdout)["results"]}
     assert (found["bubblewrap"]["status"], found["cache"]["blocks"]) == ("missing", False)
     assert "install mmdebstrap" in found["image"]["remedy"]
+
+
+def test_a_machine_with_no_runtime_is_told_the_simplest(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(UnavailableError, match="install bubblewrap and mmdebstrap"):
+        open_runtime("auto")

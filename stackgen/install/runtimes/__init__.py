@@ -40,9 +40,12 @@ def open_runtime(
         )
     try:
         sandbox = choose_sandbox(str(name), kind)
-    except UnavailableError:
+    except UnavailableError as error:
         if not container.bootstraps:
             find_image(container, base, say)  # A fault in the site comes before a missing tool.
+        elif name == "auto" and kind is not ImageKind.FOLDER:
+            simplest = "or install bubblewrap and mmdebstrap, which need no set-up and no registry"
+            raise UnavailableError(f"{error}\n{simplest}") from None
         raise
     return sandbox(find_image(container, base, say), say)
 
