@@ -15,14 +15,15 @@ from pathlib import Path
 
 from stackgen import load
 from stackgen.errors import UnavailableError
-from stackgen.install import Command, Mount, open_runtime, shell
-from stackgen.install.files import write_tree
-from stackgen.install.images import EASYBUILD, images_folder
-from stackgen.install.spack.host import find_spack
-from stackgen.install.toolbox import toolbox
+from stackgen.install import Command, Mount, open_runtime
 from stackgen.paths import shipped
 from stackgen.render import render
+from stackgen.runtimes import shell
+from stackgen.runtimes.bootstrap import toolbox
+from stackgen.runtimes.images import EASYBUILD, images_folder
 from stackgen.sources import prepare_mirror
+from stackgen.support.files import write_tree
+from stackgen.tools.spack.host import find_spack
 
 MOST_OVERHEAD, MOST_IDLE_SECONDS = 0.10, 2
 FOR_SPACK = ("cccl", "hipcub")

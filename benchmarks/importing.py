@@ -19,7 +19,7 @@ import tempfile
 from pathlib import Path
 
 from stackgen.importing import find_files
-from stackgen.importing.easyconfig.tables import tables
+from stackgen.tools.easybuild.importing.tables import tables
 from tests.importing import measuring
 
 SAMPLE = 200

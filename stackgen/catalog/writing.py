@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from stackgen.bulk import in_bulk
 from stackgen.catalog.content import FORMAT, Catalog, Entry
 from stackgen.catalog.dependencies import dependencies_of
 from stackgen.catalog.describing import describe_package, describe_site, public
@@ -34,7 +33,6 @@ class Written:
     notices: list[str]
 
 
-@in_bulk()
 def write_catalog(
     project: Project, out: Path, *, title: str | None = None, records: Iterable[Path] = ()
 ) -> Written:

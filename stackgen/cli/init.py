@@ -22,7 +22,7 @@ def command(folder: Path | None, project: Path | None, site: str | None) -> None
     It finds compilers, CMake, CUDA, ROCm, OpenCL, GPUs, modules and Slurm partitions, and writes
     them to site/default.yaml, or to the site that --site names. It never overwrites a file.
     """
-    from stackgen.deploy.starting import site_text, survey_machine
+    from stackgen.deploy.init import site_text, survey_machine
     from stackgen.loading import Project
 
     root, name = folder or project or Path(), site or "default"

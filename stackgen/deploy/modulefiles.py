@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from stackgen.install import Command, Runtime, shell
+from stackgen.install import Command, Runtime
 from stackgen.install.store import Store
+from stackgen.runtimes import shell
 
 _LOAD = re.compile(rb"^\s*(?:depends-on|module load|module swap \S+) +([^\s$\[{]\S*)", re.MULTILINE)
 _LINES_SHOWN = 12

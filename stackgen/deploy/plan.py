@@ -10,11 +10,11 @@ from stackgen.deploy.manifest import Entry, Manifest, Place
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
 from stackgen.install import Installer, Runtime, Settings, make_installer, open_runtime
-from stackgen.install.files import digest
-from stackgen.install.images import Say
 from stackgen.loading import Project, locate
 from stackgen.model import Build, Origin, Stack, Tool, with_dependencies
+from stackgen.runtimes.images import Say
 from stackgen.sources import redact
+from stackgen.support.digests import digest
 
 
 class State(StrEnum):

@@ -10,8 +10,8 @@ from stackgen.deploy.manifest import Entry, Manifest, SmokeTests, write
 from stackgen.deploy.modulefiles import load_fault, with_loaded
 from stackgen.deploy.plan import Item, Plan, State, patches_of, sources_of, tests_digest
 from stackgen.install import Checks, Result, Status, Watch, keep_results, run_stack
-from stackgen.install.files import digest
 from stackgen.model import with_dependencies
+from stackgen.support.digests import digest
 
 _Offer = tuple[Entry, dict[str, bytes]]
 

@@ -14,11 +14,11 @@ from stackgen.deploy.slurm import active_runs
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem, UnavailableError
 from stackgen.install import Command, open_runtime
-from stackgen.install.files import remove, write_tree
-from stackgen.install.spack.config import store_settings
-from stackgen.install.spack.host import find_spack
 from stackgen.model import TOOLS, Tool
 from stackgen.records import Records
+from stackgen.support.files import remove_dir, write_tree
+from stackgen.tools.spack.config import store_settings
+from stackgen.tools.spack.host import find_spack
 
 # Each tool's own tree, which holds what it built from its own collection, is no installation.
 _INSTALLATION = re.compile(r"\w.*-.+-[0-9a-f]{16}")
@@ -64,14 +64,14 @@ def remove_unused(tree: Tree, *, dry_run: bool = False) -> list[str]:
         leftovers += [each for tool in TOOLS for each in tree.old_generations(tool)]
         for folder in leftovers:
             if folder.is_dir() and _is_ours(tree, folder):
-                remove(folder)
+                remove_dir(folder)
         kept = {each.prefix for each in map(store.read, used) if each}
         old = [each for each in map(store.read, unused) if each and each.tool == "spack"]
         _uninstall(sorted({each.prefix for each in old} - kept))
         store.work.mkdir(exist_ok=True)
         for key in unused:
             # Renamed first, so that a part of an installation is never taken for the whole.
-            remove(store.folder(key).rename(store.work / f"{key}.unused"))
+            remove_dir(store.folder(key).rename(store.work / f"{key}.unused"))
     return unused
 
 

@@ -10,9 +10,9 @@ from stackgen.deploy.selection import select
 from stackgen.deploy.tree import Tree
 from stackgen.errors import Exit
 from stackgen.install import Runtime, Status, Watch, find_gpus, open_runtime
-from stackgen.install.images import Say
 from stackgen.install.smoke import SmokeCase, SmokeResult, Verdict, run_smoke
 from stackgen.model import Tool
+from stackgen.runtimes.images import Say
 
 _BEST_FIRST = (Verdict.RAN_ON_GPU, Verdict.RAN_ON_CPU, Verdict.COMPILED, Verdict.NOT_RUN)
 

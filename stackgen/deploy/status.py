@@ -9,9 +9,9 @@ from stackgen.deploy.manifest import Entry, Manifest, Place, Retest, read
 from stackgen.deploy.plan import Item, State, compare, installer_for
 from stackgen.deploy.tree import Tree
 from stackgen.install import Command, Runtime
-from stackgen.install.runtimes import Host
 from stackgen.loading import Project
 from stackgen.model import TOOLS, Tool
+from stackgen.runtimes import Host
 
 UP_TO_DATE = State.UP_TO_DATE.value
 

@@ -19,9 +19,11 @@ from stackgen.deploy.access import Access
 from stackgen.deploy.manifest import Entry, Manifest, flush, read, write
 from stackgen.deploy.modulefiles import default_files
 from stackgen.errors import InputError, UnavailableError
-from stackgen.install.files import digest, locked, remove, write_tree
 from stackgen.install.store import Store
 from stackgen.model.fields import TOOLS, Tool
+from stackgen.support.digests import digest
+from stackgen.support.files import remove_dir, write_tree
+from stackgen.support.locks import locked
 
 _MARKER = "stackgen-tree.json"
 _MANIFEST = "manifest.json"
@@ -195,7 +197,7 @@ class Tree:
             yield modules
         finally:
             if self._generation(tool) != generation:
-                remove(generation)
+                remove_dir(generation)
 
     def switch(self, tool: Tool, draft: Path) -> None:
         """Publish a draft."""

@@ -3,7 +3,7 @@
 from stackgen.importing.discovery import find_files
 from stackgen.importing.listing import Listing, conflicting_pins, lint_paths, list_sources
 from stackgen.importing.project import Outcome, import_paths
-from stackgen.importing.report import FileReport, ListedSource, Note
+from stackgen.tools.importing.report import FileReport, ListedSource, Note
 
 __all__ = [
     "FileReport",

@@ -5,12 +5,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from stackgen.errors import InputError, Problem
-from stackgen.model.fields import Tool
-
-
-def tool_of(file: Path) -> Tool:
-    """The tool that a file from `find_files` belongs to."""
-    return "easybuild" if file.suffix == ".eb" else "spack"
 
 
 def find_files(paths: Iterable[Path]) -> list[Path]:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stackgen.errors import InputError, Problem
-from stackgen.importing.discovery import find_files, tool_of
-from stackgen.importing.easyconfig import downloads as easyconfig_downloads
-from stackgen.importing.easyconfig.reading import read_easyconfig
-from stackgen.importing.package import downloads as package_downloads
-from stackgen.importing.package.reading import read_package
-from stackgen.importing.report import ListedSource, Note
+from stackgen.importing.discovery import find_files
+from stackgen.tools.easybuild.importing import downloads as easyconfig_downloads
+from stackgen.tools.easybuild.importing.reading import read_easyconfig
+from stackgen.tools.importing.report import ListedSource, Note, tool_of
+from stackgen.tools.spack.importing import downloads as package_downloads
+from stackgen.tools.spack.importing.reading import read_package
 
 _SPELLING = re.compile(r"^\w+://(www\.)?|(?<=/archive/)refs/tags/")
 """The parts in which two URLs of one file may differ."""

@@ -8,23 +8,23 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.errors import InputError
-from stackgen.importing.discovery import find_files, tool_of
-from stackgen.importing.drafts import Draft
-from stackgen.importing.easyconfig.collection import drafts_of
-from stackgen.importing.easyconfig.naming import unique
-from stackgen.importing.easyconfig.reading import Easyconfig, read_easyconfig
-from stackgen.importing.names import load_names
-from stackgen.importing.package.builds import place
-from stackgen.importing.package.reading import read_package
-from stackgen.importing.package.recipe import draft_of
-from stackgen.importing.package.repository import imported_packages
-from stackgen.importing.report import FileReport, failure
+from stackgen.importing.discovery import find_files
 from stackgen.importing.site_file import SiteFile
-from stackgen.importing.versioning import without_empty
 from stackgen.importing.writing import replace_file, write_recipe
 from stackgen.loading import Project
 from stackgen.model.site import BuildRequest, SpackSite
 from stackgen.model.spec import package_key
+from stackgen.tools.easybuild.importing.collection import drafts_of
+from stackgen.tools.easybuild.importing.naming import unique
+from stackgen.tools.easybuild.importing.reading import Easyconfig, read_easyconfig
+from stackgen.tools.importing.drafts import Draft
+from stackgen.tools.importing.names import load_names
+from stackgen.tools.importing.report import FileReport, failure, tool_of
+from stackgen.tools.importing.versioning import without_empty
+from stackgen.tools.spack.importing.builds import place
+from stackgen.tools.spack.importing.reading import read_package
+from stackgen.tools.spack.importing.recipe import draft_of
+from stackgen.tools.spack.importing.repository import imported_packages
 
 NAMES_FILE = "names.yaml"
 

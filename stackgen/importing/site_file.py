@@ -7,11 +7,11 @@ from typing import Any
 import yaml
 
 from stackgen.errors import InputError, Problem
-from stackgen.importing.yaml_text import dump, dump_sections
 from stackgen.loading import Project, parse_site
 from stackgen.loading.document import LOADER, read_bytes
 from stackgen.model.fields import FORMAT
 from stackgen.model.site import Site
+from stackgen.support.yaml_text import dump, dump_sections
 
 
 class SiteFile:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stackgen.errors import InputError, Problem
-from stackgen.importing.drafts import Draft, line_of, read_file
-from stackgen.importing.yaml_text import dump_sections
 from stackgen.loading import RECIPE_FILE
+from stackgen.support.yaml_text import dump_sections
+from stackgen.tools.importing.drafts import Draft, line_of, read_file
 
 
 def recipe_text(draft: Draft) -> str:

@@ -1,21 +1,21 @@
 """Builds with the real tools, in a container or on this machine, and what came of them."""
 
+from stackgen.doctor import Finding, examine
 from stackgen.install.checks import Checks
-from stackgen.install.command import Command, Mount
 from stackgen.install.diagnosis import BuildError
-from stackgen.install.doctor import Finding, examine
-from stackgen.install.gpus import Gpus, find_gpus
-from stackgen.install.images import definitions
 from stackgen.install.installer import Installer, Settings
 from stackgen.install.progress import live_progress
 from stackgen.install.reports import junit_report, text_report
 from stackgen.install.results import Result, Status, keep_results
-from stackgen.install.runtimes import RUNTIMES, Runtime, open_runtime
 from stackgen.install.schedule import Watch, compare_tools, default_jobs, run_stack
 from stackgen.install.smoke import SmokeCase, SmokeResult, Verdict, run_smoke
-from stackgen.install.spack.installer import spack_module
 from stackgen.install.store import Installation, Store, build_store
-from stackgen.install.tools import make_installer
+from stackgen.runtimes import RUNTIMES, Runtime, open_runtime
+from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.gpus import Gpus, find_gpus
+from stackgen.runtimes.images import definitions
+from stackgen.tools.installers import make_installer
+from stackgen.tools.spack.render.files import spack_module
 
 __all__ = [
     "RUNTIMES",

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from stackgen.install.files import digest, locked, replace_text
-from stackgen.install.gpus import find_gpus
 from stackgen.install.installer import Installer
 from stackgen.install.smoke import (
     SmokeCase,
@@ -16,6 +14,10 @@ from stackgen.install.smoke import (
 )
 from stackgen.install.store import FORMAT, Installation
 from stackgen.model.build import Build
+from stackgen.runtimes.gpus import find_gpus
+from stackgen.support.digests import digest
+from stackgen.support.files import replace_file
+from stackgen.support.locks import locked
 
 
 @dataclass(frozen=True)
@@ -82,5 +84,5 @@ def _result(
             return SmokeResult.model_validate_json(file.read_bytes())
         result = run()
         if result.verdict is not Verdict.FAILED:
-            replace_text(file, result.model_dump_json())
+            replace_file(file, result.model_dump_json())
         return result

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from stackgen.install.command import Command
-from stackgen.install.files import digest
-from stackgen.install.runtimes import Runtime
 from stackgen.install.store import Contents, Store
+from stackgen.runtimes import Runtime
+from stackgen.runtimes.command import Command
+from stackgen.support.digests import digest
 
 _TOOLS_OWN = {"easybuild", ".spack"}
 _HEADER = re.compile(r"(^|/)include/|\.(h|hh|hpp|hxx|cuh)$")

@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import ClassVar
 
 from stackgen.errors import InputError
-from stackgen.install import shell
-from stackgen.install.command import Command, Mount
 from stackgen.install.contents import leaked_paths, survey
 from stackgen.install.diagnosis import BuildError, read_log
-from stackgen.install.files import digest, emptied, locked, made, remove, write_tree
-from stackgen.install.processes import TimedOutError
-from stackgen.install.runtimes import Runtime
 from stackgen.install.smoke import SmokeCase
 from stackgen.install.store import FORMAT, Installation, Store
 from stackgen.model.build import Build, Link, Smoke, Stack, with_dependencies
 from stackgen.model.fields import Tool
 from stackgen.model.text import Placeholder, Text
+from stackgen.runtimes import Runtime, shell
+from stackgen.runtimes.command import Command, Mount
+from stackgen.support.digests import digest
+from stackgen.support.files import ensure_dir, remove_dir, reset_dir, write_tree
+from stackgen.support.locks import locked
+from stackgen.support.processes import TimedOutError
 
 _LEAKS_SHOWN = 8
 _SMOKE_TOOLS = ("cmake", "gmake")
@@ -139,14 +140,14 @@ class Installer(ABC):
             if done := self.find(build):
                 return done
             job = self._job(build)
-            emptied(folder)
-            (emptied(job.work) / "tmp").mkdir()
+            reset_dir(folder)
+            (reset_dir(job.work) / "tmp").mkdir()
             self.store.new_log(key)
             try:
                 installation = self._finish(job, self._install(job))
             except TimedOutError as error:
                 raise BuildError(f"the build was {error}", log=job.log) from None
-            remove(job.work)
+            remove_dir(job.work)
             self._made.add(key)
             return installation
 
@@ -158,12 +159,12 @@ class Installer(ABC):
         """
         job, lines = self._job(build), []
         if done := self.store.read(job.folder.name):
-            job = replace(job, folder=emptied(job.work / "scratch"), needs=[done, *job.needs])
+            job = replace(job, folder=reset_dir(job.work / "scratch"), needs=[done, *job.needs])
             for case in self.smoke_cases(build):
                 write_tree(job.work / "smoke" / case.name, case.files)
             lines.append(f"module load {shlex.quote(done.module)}")
-        made(job.folder)
-        made(job.work / "tmp")
+        ensure_dir(job.folder)
+        ensure_dir(job.work / "tmp")
         prompt = shlex.quote(f"({build.name}) \\w $ ")
         command = self._command(job, [*lines, f"PS1={prompt} exec bash --norc -i"])
         return self.runtime.interact(replace(command, gpu=gpu))
@@ -185,7 +186,7 @@ class Installer(ABC):
     def _script(self, job: Job, lines: Sequence[str], mounts: Iterable[Mount]) -> Command:
         """A command that can write only to the build's own two folders, and to `mounts`."""
         store = self.store
-        made(self.sources)
+        ensure_dir(self.sources)
         if not self.runtime.isolated:
             # A published module that the admin has loaded would stand in for its successor.
             lines = [shell.without_modules_in(store.root / "modules"), *lines]

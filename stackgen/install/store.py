@@ -9,10 +9,10 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from stackgen.errors import InputError
-from stackgen.install.command import Mount
-from stackgen.install.files import replace_text
 from stackgen.model.fields import Tool
 from stackgen.paths import cache_dir
+from stackgen.runtimes.command import Mount
+from stackgen.support.files import replace_file
 
 FORMAT = 1
 _RECORD = "installation.json"
@@ -125,8 +125,8 @@ class Store:
     def write(self, installation: Installation, contents: Contents) -> None:
         """Mark an installation as finished."""
         folder = self.folder(installation.key)
-        replace_text(folder / "contents.json", contents.model_dump_json())
-        replace_text(folder / _RECORD, installation.model_dump_json(indent=2) + "\n")
+        replace_file(folder / "contents.json", contents.model_dump_json())
+        replace_file(folder / _RECORD, installation.model_dump_json(indent=2) + "\n")
 
     def contents(self, key: str) -> Contents:
         return Contents.model_validate_json((self.folder(key) / "contents.json").read_bytes())

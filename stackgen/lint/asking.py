@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.errors import StackgenError, UnavailableError
-from stackgen.install.spack.host import find_spack
+from stackgen.tools.spack.host import find_spack
 
-_PROBES = Path(__file__).with_name("probes")
+_PROBES = Path(__file__).parents[1] / "tools"
 _DEBIAN_LMOD = Path("/usr/share/lmod/lmod/libexec/lmod")
 _LAST_LINES = 25
 
@@ -63,7 +63,7 @@ def ask_easybuild(easyconfigs: Sequence[Path], robot: Path) -> dict[str, Any]:
         env["LMOD_CMD"] = str(_DEBIAN_LMOD)
     request = {"easyconfigs": list(map(str, easyconfigs)), "robot": str(robot)}
     try:
-        return _ask([python, _PROBES / "ask_easybuild.py"], request, env)
+        return _ask([python, _PROBES / "easybuild/probe_script.py"], request, env)
     except ToolError as error:
         raise UnavailableError(f"EasyBuild did not start:\n    {error}") from None
 
@@ -80,5 +80,5 @@ class Spack:
 
     def ask(self, environment: Path, specs: Sequence[str]) -> dict[str, Any]:
         """Solve the environment once, and return the URL, checksum and options of each spec."""
-        probe = _PROBES / "ask_spack.py"
+        probe = _PROBES / "spack/probe_script.py"
         return _ask([self.command, "-e", environment, "python", probe], {"specs": list(specs)})

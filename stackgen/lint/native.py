@@ -15,7 +15,7 @@ from stackgen.lint.findings import Finding
 from stackgen.model.build import Build, Stack
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.render import easyconfig_path, render, spack_spec, write_output
-from stackgen.render.easybuild.commands import prefix_variable
+from stackgen.tools.easybuild.render.commands import prefix_variable
 
 Answers = dict[Build, dict[str, Any]]
 

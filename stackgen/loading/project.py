@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from stackgen.bulk import in_bulk
 from stackgen.errors import InputError, Problem, suggest
 from stackgen.loading.document import read_bytes
 from stackgen.loading.folder import RECIPE_FILE, load_package
@@ -102,7 +101,6 @@ class Project(Mapping[str, Package]):
             return False
         return Path(argument).exists() or "/" in argument or argument.endswith((".eb", ".py"))
 
-    @in_bulk()
     def select(self, names: Iterable[str] = ()) -> list[Package]:
         """The packages of `names()`, with no site. The problems of all are reported at once."""
         packages: list[Package] = []
@@ -116,7 +114,6 @@ class Project(Mapping[str, Package]):
             raise InputError(*problems)
         return packages
 
-    @in_bulk()
     def resolve(self, names: Iterable[str] = (), *, also: Iterable[str] = ()) -> Stack:
         """The site's builds, or those of `names`, with all that they need.
 

@@ -1,13 +1,13 @@
 """Turns a stack into EasyBuild's and Spack's files. Only `output` touches the disk."""
 
-from stackgen.render.easybuild.files import EASYSTACK, easybuild_files, easyconfig_path
-from stackgen.render.easybuild.parameters import easyconfig_parameters
 from stackgen.render.output import Changes, compare_output, read_manifest, write_output
-from stackgen.render.rendered import Rendered
-from stackgen.render.spack.environment import spack_spec
-from stackgen.render.spack.files import package_folder, repository_path
-from stackgen.render.spack.package import spack_package_files
 from stackgen.render.stack import render, require_tool
+from stackgen.tools.easybuild.render.files import EASYSTACK, easybuild_files, easyconfig_path
+from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
+from stackgen.tools.rendered import Rendered
+from stackgen.tools.spack.render.environment import spack_spec
+from stackgen.tools.spack.render.files import package_folder, repository_path
+from stackgen.tools.spack.render.package import spack_package_files
 
 __all__ = [
     "EASYSTACK",

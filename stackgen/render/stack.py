@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from stackgen.bulk import in_bulk
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import Stack
 from stackgen.model.fields import TOOLS, Tool
-from stackgen.render.easybuild.files import render_easybuild
-from stackgen.render.rendered import Rendered
-from stackgen.render.spack.files import render_spack
+from stackgen.tools.easybuild.render.files import render_easybuild
+from stackgen.tools.rendered import Rendered
+from stackgen.tools.spack.render.files import render_spack
 
 TITLES: dict[Tool, str] = {"easybuild": "EasyBuild", "spack": "Spack"}
 
 
-@in_bulk()
 def render(stack: Stack, tools: Iterable[Tool] = TOOLS) -> Rendered:
     """Every file, by its path below the output folder: `easybuild/...` and `spack/...`."""
     rendered, tools = Rendered(), list(tools)

@@ -10,7 +10,6 @@ from html.parser import HTMLParser
 from typing import TypeVar, cast
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from stackgen.importing.versioning import pattern_of
 from stackgen.model.origin import origin_of
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
@@ -18,6 +17,7 @@ from stackgen.model.text import Text
 from stackgen.model.versions import Version
 from stackgen.sources import Downloader, FetchError, Refs, Status, ls_remote
 from stackgen.sources.urls import local_path
+from stackgen.tools.importing.versioning import pattern_of
 from stackgen.upkeep.forges import forge_of
 from stackgen.upkeep.versions import releases_of, version_in
 

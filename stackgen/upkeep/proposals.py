@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from stackgen.errors import InputError, Problem
-from stackgen.importing.versioning import pattern_of
 from stackgen.loading import locate
 from stackgen.model.origin import Origin, origin_of, pinned_origin
 from stackgen.model.package import Package
@@ -13,6 +12,7 @@ from stackgen.model.source import Release
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
 from stackgen.sources import Cache, Result, SourcesError, Status, ref_of, verify
+from stackgen.tools.importing.versioning import pattern_of
 from stackgen.upkeep.fingerprints import Fingerprint, fetch_afresh
 from stackgen.upkeep.listings import Lister, Place
 from stackgen.upkeep.versions import in_time, releases_of

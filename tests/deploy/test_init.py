@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 from stackgen import load
-from stackgen.deploy.starting.machine import amd_gpus
+from stackgen.deploy.init.machine import amd_gpus
 from tests.deploy.cluster import MODULE_TOOLS, module_init
 from tests.support.projects import run
 from tests.support.tools import provided_here

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from stackgen.errors import InputError
-from stackgen.importing.evaluator import Doubt, Evaluator, parse
+from stackgen.tools.importing.evaluator import Doubt, Evaluator, parse
 
 
 def evaluate(code, **variables):

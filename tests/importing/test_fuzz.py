@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stackgen.importing import lint_paths
-from stackgen.importing.yaml_text import dump, python_value
 from stackgen.loading.document import parse_document
 from stackgen.model.tools import EasyBuildBuild
+from stackgen.support.yaml_text import dump, python_value
 from tests.importing.samples import PATCH, Imported, easyconfig, package, sha
 
 SEEDS = range(int(os.environ.get("STACKGEN_FUZZ_ROUNDS", "4")))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from stackgen.importing import find_files, import_paths
-from stackgen.importing.easyconfig.tables import tables
+from stackgen.tools.easybuild.importing.tables import tables
 from tests.importing import measuring
 from tests.importing.samples import easyconfig, package
 from tests.support.archives import files_of, make_archive, sha256

@@ -7,8 +7,8 @@ import pytest
 
 from stackgen import UnavailableError
 from stackgen.install import open_runtime
-from stackgen.install.images import find_image
 from stackgen.model.container import Container
+from stackgen.runtimes.images import find_image
 
 
 @pytest.fixture(autouse=True)

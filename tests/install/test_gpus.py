@@ -1,5 +1,5 @@
 from stackgen.install import find_gpus
-from stackgen.install.gpus import nvidia_driver
+from stackgen.runtimes.gpus import nvidia_driver
 
 
 def touch(folder, *names):

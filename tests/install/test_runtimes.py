@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from stackgen.install import Command, Mount
-from stackgen.install.processes import TimedOutError
+from stackgen.support.processes import TimedOutError
 from tests.deploy.node import Node, finish, wait_until
 from tests.install.lab import STACKGEN, Lab, cmake_project, processes_with, verdicts
 from tests.support.containers import TESTED_RUNTIMES, default_runtime, share_images

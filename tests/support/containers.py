@@ -10,9 +10,9 @@ import pytest
 
 from stackgen import load
 from stackgen.install import open_runtime
-from stackgen.install.images import ImageKind, image_kind, images_folder
-from stackgen.install.runtimes import SANDBOXES
 from stackgen.paths import shipped
+from stackgen.runtimes import SANDBOXES
+from stackgen.runtimes.images import ImageKind, image_kind, images_folder
 
 TESTED_RUNTIMES = ("bubblewrap", "podman", "apptainer")
 _SHARED = Path(os.environ.get("STACKGEN_TEST_CACHE") or f"/var/tmp/stackgen-tests-{os.getuid()}")

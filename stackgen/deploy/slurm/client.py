@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from stackgen.errors import InputError, UnavailableError
-from stackgen.install.processes import ask
 from stackgen.model.deployment import SlurmJob
+from stackgen.support.processes import ask
 
 _ENDED = (
     *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL"),

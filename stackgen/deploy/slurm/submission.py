@@ -15,10 +15,12 @@ from stackgen.deploy.slurm import client, outcomes
 from stackgen.deploy.slurm.runs import Job, JobState, Outcome, Run, Step, active_runs, states_of
 from stackgen.errors import StackgenError, UnavailableError
 from stackgen.install import Result, Status
-from stackgen.install.files import digest, locked, write_tree
-from stackgen.install.images import Say
 from stackgen.model import Build
 from stackgen.model.deployment import SlurmJob
+from stackgen.runtimes.images import Say
+from stackgen.support.digests import digest
+from stackgen.support.files import write_tree
+from stackgen.support.locks import locked
 
 _FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 2, 30
 _POLLS_LOST = 10

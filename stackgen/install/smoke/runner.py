@@ -9,15 +9,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from stackgen.install import shell
-from stackgen.install.command import Command, Mount
 from stackgen.install.diagnosis import BuildError, excerpt, read_log
-from stackgen.install.files import remove, write_tree
-from stackgen.install.gpus import find_gpus
-from stackgen.install.processes import TimedOutError
-from stackgen.install.runtimes import Runtime
 from stackgen.install.smoke.cases import SmokeCase, SmokeResult, Verdict
 from stackgen.install.store import Installation, Store
+from stackgen.runtimes import Runtime, shell
+from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.gpus import find_gpus
+from stackgen.support.files import remove_dir, write_tree
+from stackgen.support.processes import TimedOutError
 
 _NO_DEVICE = 77
 """Automake's and CTest's exit code for a skipped test."""
@@ -56,7 +55,7 @@ def run_smoke(
         except (BuildError, TimedOutError) as error:
             verdict, device, detail = Verdict.FAILED, "", str(error)
         finally:
-            remove(work)
+            remove_dir(work)
         results.append(
             SmokeResult(
                 name=case.name,

@@ -13,7 +13,6 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 from pydantic import TypeAdapter, ValidationError
 
 from stackgen.errors import InputError, Problem
-from stackgen.importing.versioning import pattern_of
 from stackgen.loading import RECIPE_FILE, Project, parse_recipe
 from stackgen.model.fields import GitUrl, Name, Url
 from stackgen.model.package import Package
@@ -24,6 +23,7 @@ from stackgen.model.versions import Version
 from stackgen.resolve import resolve
 from stackgen.sources import Cache, Downloader, SourceRef, redact
 from stackgen.sources.urls import server_of
+from stackgen.tools.importing.versioning import pattern_of
 from stackgen.upkeep.drafting import choices, prose
 from stackgen.upkeep.drafting.findings import Findings
 from stackgen.upkeep.drafting.layout import Outline, Value, recipe_text

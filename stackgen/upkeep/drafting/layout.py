@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from stackgen.importing.yaml_text import WIDTH, dump
 from stackgen.model.gpu import ARCH_VARIANT
 from stackgen.model.text import escape
+from stackgen.support.yaml_text import WIDTH, dump
 from stackgen.upkeep.drafting import choices
 from stackgen.upkeep.drafting.choices import Wish
 from stackgen.upkeep.drafting.findings import Findings

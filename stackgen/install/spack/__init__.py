@@ -1,1 +1,0 @@
-"""Spack as an installer."""

@@ -1,0 +1,129 @@
+"""Turns easyconfigs into recipes, one package after another."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from stackgen.errors import InputError, Problem
+from stackgen.model.site import Site
+from stackgen.model.spec import package_key
+from stackgen.model.versions import Version
+from stackgen.tools.easybuild.importing import naming
+from stackgen.tools.easybuild.importing.builds import entry_of, module_of
+from stackgen.tools.easybuild.importing.dependencies import Known
+from stackgen.tools.easybuild.importing.projection import Projection
+from stackgen.tools.easybuild.importing.reading import Easyconfig
+from stackgen.tools.easybuild.importing.recipe import Member, draft_of
+from stackgen.tools.importing.drafts import Draft
+from stackgen.tools.importing.names import Names
+from stackgen.tools.importing.report import FileReport, Note, failure
+
+
+def drafts_of(
+    groups: dict[str, list[Easyconfig]], site: Site, names: Names, from_spack: Mapping[str, str]
+) -> Iterator[Draft | FileReport]:
+    """A draft for each package in `groups`, which is emptied, and a report for each failed file.
+
+    `from_spack` has the recipes that are made from Spack's packages, by Spack's name.
+    """
+    in_recipes = dict(names.packages)
+    known = Known(in_recipes, names.toolchains)
+    keys, in_spack = set(from_spack.values()), set(from_spack)
+    for software in naming.dependencies_first(groups):
+        configs = groups.pop(software)
+        name = naming.unique(software, keys)
+        key = package_key(name)
+        is_python = any("Python" in str(each.parameters.get("easyblock")) for each in configs)
+        spack = naming.spack_name(software, key, is_python, names)
+        members: list[Member] = []
+        twins: list[tuple[Easyconfig, Easyconfig]] = []
+        yield from _gather(configs, key, known, members, twins)
+        taken = spack in in_spack or names.in_easybuild(spack) not in (None, software)
+        for member in members if taken else ():
+            member.projection.obstacles.append(Note(0, f"Spack's name {spack} is another recipe's"))
+        spack = f"{key}-easybuild" if taken else spack
+        drafts = list(_drafts(name, spack, members, site))
+        yield from drafts
+        reports = {r.path: r for d in drafts for r in (d.reports if isinstance(d, Draft) else [d])}
+        yield from (replace(reports[first.path], path=twin.path) for first, twin in twins)
+        keys.add(key)
+        in_spack.add(spack)
+        portable = any(report.portable for report in reports.values())
+        if in_recipes.get(software, (spack,) if portable else ()) == (spack,):
+            in_recipes[software] = (key,)
+
+
+def _gather(
+    configs: list[Easyconfig],
+    key: str,
+    known: Known,
+    members: list[Member],
+    twins: list[tuple[Easyconfig, Easyconfig]],
+) -> Iterator[FileReport]:
+    """Fill `members`, oldest first, and `twins` with the files that are copies of others."""
+    versions = naming.versions_of(config.version for config in configs)
+    modules: dict[object, Easyconfig] = {}
+    folders = list(dict.fromkeys(config.path.parent for config in configs))
+    ranked = sorted(configs, key=lambda each: (versions[each.version], _age(each), _standing(each)))
+    for config in ranked:
+        version = versions[config.version]
+        try:
+            entry = entry_of(config, f"{key}@{version}")
+            first = modules.setdefault(module_of(config), config)
+            if first is config:
+                members.append(Member(Projection(config, version, known, folders), entry))
+            elif first.parameters == config.parameters:
+                twins.append((first, config))
+            else:
+                remedy = "import only one of the two, or give one a versionsuffix"
+                raise InputError(
+                    Problem(f"it makes the same module as {first.path}", remedy=remedy)
+                )
+        except InputError as error:
+            yield failure(config.path, error)
+
+
+def _standing(config: Easyconfig) -> tuple[bool, bool]:
+    """Of the files for one module, EasyBuild finds that of its name, and not in an archive."""
+    version, toolchain, suffix = module_of(config)
+    label = "" if toolchain == "system" else f"-{toolchain}".replace("/", "-")
+    named = config.path.stem == f"{config.name}-{version}{label}{suffix}"
+    return "__archive__" in config.path.parts, not named
+
+
+def _age(config: Easyconfig) -> tuple[bool, Version]:
+    """Of one version's files, the plain one on the newest toolchain comes last."""
+    version = Version.parse("0")
+    with suppress(ValueError):
+        version = Version.parse(config.parameters["toolchain"]["version"])
+    return not config.parameters.get("versionsuffix"), version
+
+
+def _drafts(
+    name: str, spack: str, members: list[Member], site: Site
+) -> Iterator[Draft | FileReport]:
+    """The draft. If the files make no valid recipe together, those at fault are left out."""
+    try:
+        yield from [draft_of(name, spack, members, site)] if members else ()
+        return
+    except InputError as error:
+        together = error
+    sound = []
+    for member in members:
+        try:
+            draft_of(name, spack, [member], site)
+        except InputError as error:
+            yield _refused(member, error)
+        else:
+            sound.append(member)
+    if len(sound) < len(members):
+        yield from _drafts(name, spack, sound, site)
+    else:
+        yield from (_refused(member, together) for member in members)
+
+
+def _refused(member: Member, error: InputError) -> FileReport:
+    config, problem = member.projection.config, error.problems[0]
+    parameter = "version" if "labels" in problem.path else str(next(iter(problem.path), ""))
+    note = config.note(parameter, f"it makes no valid recipe: {replace(problem, file='')}")
+    return failure(config.path, InputError(Problem(note.reason, line=note.line, excerpt=note.text)))

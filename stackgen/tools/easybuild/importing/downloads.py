@@ -1,0 +1,199 @@
+"""The sources and patches that an easyconfig names, each with its checksums."""
+
+import json
+import platform
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from stackgen.model.origin import Origin
+from stackgen.model.spec import package_key
+from stackgen.tools.easybuild.importing.reading import Easyconfig
+from stackgen.tools.easybuild.importing.tables import easyblock_defaults, tables
+from stackgen.tools.easybuild.importing.templates import resolve, templates_of
+from stackgen.tools.importing.digests import ALGORITHMS, Digests, digest, sha256_of
+from stackgen.tools.importing.report import ListedSource
+
+RECORDED_CHECKSUMS = "checksums.json"
+"""The file beside an easyconfig in which EasyBuild also looks for checksums."""
+
+_URL = re.compile(r"(https?|ftp)://")
+_MAX_URLS = 20
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One entry of `sources` or `patches`."""
+
+    name: str
+    """The name that EasyBuild keeps it under."""
+    origin: Origin
+    checksums: Digests
+    details: Mapping[str, Any]
+    """The entry as a dict."""
+
+
+Entries = tuple[list[Entry], list[Entry]]
+"""Sources, and patches."""
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value] if value else []
+
+
+def entries(parameters: Mapping[str, Any], folder: Path) -> Entries:
+    """The sources and the patches in `parameters`, whose templates are filled."""
+    sources = as_list(parameters.get("sources") or parameters.get("data_sources"))
+    patches = as_list(parameters.get("patches")) + as_list(parameters.get("postinstallpatches"))
+    checksums = parameters.get("checksums")
+    listed = [*map(_source_details, sources), *map(_patch_details, patches)]
+    found = []
+    for index, details in enumerate(listed):
+        name = str(details.get("filename") or details.get("name") or "")
+        given = checksums if isinstance(checksums, dict) else as_list(checksums)[index : index + 1]
+        digests = _digests(given, name) or _digests(_recorded_checksums(folder).get(name), name)
+        origin = _origin(name, details, as_list(parameters.get("source_urls")), digests)
+        found.append(Entry(name, origin, digests, details))
+    return found[: len(sources)], found[len(sources) :]
+
+
+def _source_details(source: Any) -> dict[str, Any]:
+    match source:
+        case dict():
+            return source
+        case (name, command):
+            return {"filename": name, "extract_cmd": command}
+    return {"filename": source}
+
+
+def _patch_details(patch: Any) -> dict[str, Any]:
+    match patch:
+        case dict():
+            return patch
+        case (name, int(level)):
+            return {"name": name, "level": level}
+        case (str(name), place):
+            return {"name": name, "sourcepath" if name.endswith(".patch") else "copy": place}
+    return {"name": patch}
+
+
+def _digests(checksum: Any, name: str) -> Digests:
+    match checksum:
+        case dict():
+            return _digests(checksum.get(name), name)
+        case (str(algorithm), value) if algorithm in ALGORITHMS:
+            return digest(value)
+        case list() | tuple():
+            return tuple(found for each in checksum for found in _digests(each, name))
+    return digest(checksum)
+
+
+@lru_cache(maxsize=4)
+def _recorded_checksums(folder: Path) -> dict[str, Any]:
+    file = folder / RECORDED_CHECKSUMS
+    try:
+        recorded = json.loads(file.read_bytes()) if file.is_file() else {}
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return recorded if isinstance(recorded, dict) else {}
+
+
+def _origin(name: str, details: Mapping[str, Any], bases: list[Any], digests: Digests) -> Origin:
+    match details.get("git_config"):
+        case {"url": str(url), "repo_name": str(repository), **more}:
+            tag, commit = (str(more[key]) if more.get(key) else None for key in ("tag", "commit"))
+            git = f"{url.rstrip('/')}/{repository}.git"
+            return Origin(git=git, tag=tag, commit=commit, submodules=bool(more.get("recursive")))
+    remote = details.get("download_filename") or name
+    urls = []
+    for base in (as_list(details.get("source_urls")) + bases)[:_MAX_URLS]:
+        match base:
+            case str():
+                urls.append(f"{base}{'' if base.endswith(('=', '/')) else '/'}{remote}")
+            case (start, end):
+                urls.append(f"{start}/{remote}/{end}")
+    urls = [name] if _URL.match(name) else list(dict.fromkeys(urls))
+    return Origin(next(iter(urls), None), tuple(urls[1:]), sha256_of(digests))
+
+
+def _download_parameters(config: Easyconfig) -> dict[str, Any]:
+    keys = ("sources", "data_sources", "source_urls", "patches", "postinstallpatches", "checksums")
+    found = {key: config.parameters[key] for key in keys if key in config.parameters}
+    easyblock = config.parameters.get("easyblock")
+    if "source_urls" not in found and "sources" in found and isinstance(easyblock, str | None):
+        defaults = easyblock_defaults(easyblock, "" if easyblock else config.name)
+        found["source_urls"] = (defaults or {}).get("source_urls")
+    return found
+
+
+def own_entries(config: Easyconfig, **templates: str) -> Entries:
+    """The sources and patches of the software itself."""
+    parameters = resolve(_download_parameters(config), {**config.templates, **templates})
+    return entries(parameters, config.path.parent)
+
+
+def _members(
+    config: Easyconfig, only_patched: bool = False
+) -> Iterator[tuple[dict[str, Any], dict[str, str]]]:
+    """The parameters and the templates of each extension and component."""
+    parameters = config.parameters
+    easyblock = f"{parameters.get('easyblock')} {parameters.get('exts_defaultclass')}"
+    implied = [tables().constants["PYPI_SOURCE"]] if "PythonBundle" in easyblock else []
+    for key, shared in (
+        ("exts_list", parameters.get("exts_default_options")),
+        ("components", parameters.get("default_component_specs")),
+    ):
+        for member in as_list(parameters.get(key)):
+            match member:
+                case (str(name), str(version), *rest) if name and version:
+                    options = {"source_urls": implied, **(shared if type(shared) is dict else {})}
+                    options.update(rest[0] if rest and isinstance(rest[0], dict) else {})
+                case _:
+                    continue
+            if only_patched and not (options.get("patches") or options.get("postinstallpatches")):
+                continue
+            identity = resolve({"name": name, "version": version}, config.templates)
+            account = options.get("github_account", parameters.get("github_account"))
+            own = templates_of({**identity, **({"github_account": account} if account else {})})
+            own = {k: v for k, v in own.items() if k not in ("versionsuffix", "versionprefix")}
+            if key == "exts_list" and not options.get("sources"):
+                default = None if options.get("nosource") else "%(name)s-%(version)s.tar.gz"
+                options["sources"] = options.get("source_tmpl", default)
+            options["source_urls"] = as_list(options["source_urls"]) + as_list(
+                parameters.get("source_urls")
+            )
+            yield options, {**config.templates, **own}
+
+
+def patches_of_members(config: Easyconfig) -> list[Entry]:
+    """The patches of extensions and components."""
+    found = []
+    for options, templates in _members(config, only_patched=True):
+        found += entries(resolve(options, templates), config.path.parent)[1]
+    return found
+
+
+def listed_sources(config: Easyconfig) -> Iterator[ListedSource]:
+    """Whatever the easyconfig gives an address for, on this machine's architecture."""
+    machine = {"arch": platform.machine()}
+    line = config.note("sources" if "sources" in config.places else "data_sources", "").line
+    groups = [(config.name, config.version, line, *own_entries(config, **machine))]
+    for options, templates in _members(config):
+        line = config.note("exts_list" if "exts_list" in config.places else "components", "").line
+        found = entries(resolve(options, {**templates, **machine}), config.path.parent)
+        groups.append((templates.get("name", ""), templates.get("version", ""), line, *found))
+    for index, (name, version, line, sources, patches) in enumerate(groups):
+        place = (package_key(name), version)
+        for entry in sources:
+            if entry.origin.url or entry.origin.git:
+                checksums = entry.checksums if entry.origin.url else ()
+                kind: Any = "extension" if index else "source"
+                yield ListedSource(*place, entry.origin, checksums, config.path, line, kind)
+        for entry in patches:
+            if _URL.match(entry.name):
+                yield ListedSource(
+                    *place, entry.origin, entry.checksums, config.path, line, "patch"
+                )

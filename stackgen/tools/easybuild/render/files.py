@@ -1,0 +1,100 @@
+"""The files of EasyBuild's side: an easyconfig a build, the patches beside it, and an easystack."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from stackgen.model.build import Build, Stack
+from stackgen.model.site import Site
+from stackgen.tools.easybuild.render.parameters import easyconfig_parameters, sections_of
+from stackgen.tools.easybuild.render.sources import source_notices
+from stackgen.tools.easybuild.render.syntax import assignment
+from stackgen.tools.rendered import Rendered
+from stackgen.tools.templates import fill_template
+
+EASYSTACK = "easystack.yaml"
+
+# The usual order, in paragraphs. Parameters that are not listed go before the sanity check.
+_BEFORE = (
+    ("easyblock",),
+    ("name", "version", "versionsuffix"),
+    ("homepage", "description"),
+    ("whatis", "docurls"),
+    ("toolchain", "toolchainopts"),
+    ("source_urls", "sources", "patches", "checksums"),
+    ("builddependencies",),
+    ("dependencies",),
+    ("cuda_compute_capabilities", "amdgcn_capabilities"),
+    ("start_dir", "skipsteps"),
+    ("preconfigopts", "configure_cmd", "configopts"),
+    ("prebuildopts", "build_cmd", "buildopts"),
+    ("preinstallopts", "install_cmd", "installopts"),
+)
+_AFTER = (
+    ("sanity_check_paths",),
+    ("sanity_check_commands",),
+    ("modextrapaths", "modextravars", "modluafooter", "modtclfooter"),
+    ("moduleclass",),
+)
+_LISTED = {name for paragraph in _BEFORE + _AFTER for name in paragraph}
+
+
+def easyconfig_path(build: Build) -> str:
+    """Where a build's easyconfig goes below `easybuild/`, as in `p/Prims/Prims-1.10.eb`."""
+    name, _, version = build.module.partition("/")
+    for section in reversed(sections_of(build)):
+        prefix = section.parameters.get("versionprefix")
+        if prefix is not None and re.fullmatch(r"[\w.+-]*", str(prefix)):
+            version = f"{prefix}{version}"
+            break
+    letter = name[0].lower() if name[0].isalpha() else "0"
+    return f"{letter}/{name}/{name}-{version}.eb"
+
+
+def easybuild_files(build: Build, site: Site) -> Rendered:
+    """One build's easyconfig and the files beside it, by their paths below `easybuild/`."""
+    path = easyconfig_path(build)
+    parameters = easyconfig_parameters(build, site)
+    rendered = Rendered()
+    paragraphs = list(_paragraphs(parameters))
+    rendered.add(
+        path, fill_template("easybuild/easyconfig.eb.j2", recipe=build.name, paragraphs=paragraphs)
+    )
+    beside = {patch.file_name: patch.file for patch in build.steps.patches if patch.file}
+    for section in sections_of(build):
+        beside |= {posixpath.normpath(file): file for file in section.files}
+    for name, file in beside.items():
+        rendered.add(f"{posixpath.dirname(path)}/{name}", build.package.files[file])
+    rendered.notices += [f"EasyBuild: {build.module}: {each}" for each in _notices(build, site)]
+    return rendered
+
+
+def render_easybuild(stack: Stack) -> Rendered:
+    """All of `easybuild/`."""
+    rendered = Rendered()
+    builds = stack.for_tool("easybuild")
+    for build in builds:
+        rendered.update(easybuild_files(build, stack.site))
+    names = [posixpath.basename(easyconfig_path(build)) for build in builds]
+    rendered.add(EASYSTACK, fill_template("easybuild/easystack.yaml.j2", easyconfigs=names))
+    if any(build.steps.smoke for build in builds):
+        rendered.notices.append(
+            "EasyBuild: an easyconfig cannot hold smoke tests; `build` and `deploy` run them"
+        )
+    return rendered
+
+
+def _paragraphs(parameters: dict[str, Any]) -> Iterator[str]:
+    others = tuple((name,) for name in parameters if name not in _LISTED)
+    for names in _BEFORE + others + _AFTER:
+        if not parameters.keys().isdisjoint(names):
+            yield "\n".join([assignment(n, parameters[n]) for n in names if n in parameters])
+
+
+def _notices(build: Build, site: Site) -> Iterator[str]:
+    yield from source_notices(build)
+    if build.compiler != site.compiler:
+        yield f"%{build.compiler} is for Spack; here the toolchain {build.toolchain} decides"
+    if "]==]" in build.recipe.description:
+        yield 'it cannot write a Lua module for a description that holds "]==]"'

@@ -1,0 +1,205 @@
+"""The parameters of one build's easyconfig, as values."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from stackgen.errors import InputError, Problem
+from stackgen.model.arguments import assignment, implied_options
+from stackgen.model.build import Build, Link
+from stackgen.model.gpu import EASYBUILD_PARAMETER
+from stackgen.model.site import Site
+from stackgen.model.text import Text
+from stackgen.model.tools import EasyBuildBuild, EasyBuildDependency, EasyBuildRecipe, Toolchain
+from stackgen.tools.easybuild.render.commands import module_statements, module_value, shell_code
+from stackgen.tools.easybuild.render.sources import source_parameters
+from stackgen.tools.easybuild.render.syntax import EXTERNAL_MODULE, SYSTEM, literal
+from stackgen.tools.easybuild.render.systems import optimisation, system_parameters
+
+Dependency = tuple[Any, ...]
+
+
+def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
+    """What the easyconfig sets, with EasyBuild's templates still in the texts."""
+    recipe, toolchain = build.recipe, build.toolchain
+    build_only, at_run_time = _dependencies(build)
+    parameters: dict[str, Any] = {
+        "name": recipe.name_in("easybuild"),
+        "version": recipe.version_in("easybuild", build.version),
+        "versionsuffix": build.suffix,
+        "homepage": literal(recipe.homepage),
+        "description": literal(recipe.description),
+        "whatis": _whatis(build),
+        "docurls": [literal(url) for url in recipe.docs],
+        "toolchain": SYSTEM
+        if toolchain.is_system
+        else {"name": toolchain.name, "version": toolchain.version},
+        "builddependencies": build_only,
+        "dependencies": at_run_time,
+        "moduleclass": recipe.module.category,
+    }
+    parameters |= source_parameters(build) | _sanity(build) | _module(build)
+    if not _takes_defaults(build):
+        parameters |= _stated_only(build, parameters["patches"])
+    elif not recipe.is_native:
+        _check_prefixes(build)
+        names = {dependency[0] for dependency in build_only + at_run_time}
+        parameters |= system_parameters(build, names) | _architectures(build, site, names)
+        if not toolchain.is_system and (flags := optimisation(build)):
+            parameters["toolchainopts"] = {"optarch": flags}
+    parameters = {name: value for name, value in parameters.items() if value or value is False}
+    generated_options = parameters.get("toolchainopts")
+    for section in sections_of(build):
+        for name in section.omit:
+            parameters.pop(name, None)
+        if section.easyblock:
+            parameters["easyblock"] = section.easyblock
+        parameters |= section.parameters
+    if generated_options and isinstance(parameters.get("toolchainopts"), dict):
+        parameters["toolchainopts"] = generated_options | parameters["toolchainopts"]
+    return parameters
+
+
+def sections_of(build: Build) -> list[EasyBuildRecipe | EasyBuildBuild]:
+    """The `easybuild:` sections that apply, each over the one before."""
+    request = build.request.easybuild if build.request else None
+    return [section for section in (build.recipe.easybuild, request) if section]
+
+
+def _takes_defaults(build: Build) -> bool:
+    return not build.recipe.easybuild or build.recipe.easybuild.defaults
+
+
+def _stated_only(build: Build, patches: list[Any]) -> dict[str, Any]:
+    """The build system's parameters and the patches, with nothing that the recipe does not say."""
+    _check_prefixes(build)
+    implied = {
+        assignment(build.recipe.build.system, name.plain, case.value)
+        for name, cases in implied_options(build.recipe).items()
+        for case in cases
+        if case.value
+    }
+    arguments = tuple(each for each in build.steps.arguments if each not in implied)
+    bare = replace(build, steps=replace(build.steps, arguments=arguments), target=None)
+    parameters = system_parameters(bare, {"Meson", "Ninja", "Python"})
+    parameters.pop("options", None)
+    plain = [each[0] if isinstance(each, tuple) and each[1] == 1 else each for each in patches]
+    return parameters | {"patches": plain}
+
+
+def _whatis(build: Build) -> list[str]:
+    recipe = build.recipe
+    lines = list(recipe.module.whatis)
+    if recipe.summary and not lines:
+        lines = [f"Description: {recipe.summary}", f"Homepage: {recipe.homepage}"]
+    return [literal(line) for line in lines]
+
+
+def _dependencies(build: Build) -> tuple[list[Dependency], list[Dependency]]:
+    if build.request and (section := build.request.easybuild).pins_dependencies:
+        pins = (section.build_dependencies or (), section.dependencies or ())
+        return [_exact(pin) for pin in pins[0]], [_exact(pin) for pin in pins[1]]
+    at_run_time: dict[Dependency, bool] = {}
+    for link in build.links:
+        if dependency := _dependency(link, build.toolchain):
+            at_run_time[dependency] = at_run_time.get(dependency, False) or link.at_run_time
+    return (
+        [dependency for dependency, loaded in at_run_time.items() if not loaded],
+        [dependency for dependency, loaded in at_run_time.items() if loaded],
+    )
+
+
+def _dependency(link: Link, toolchain: Toolchain) -> Dependency | None:
+    if other := link.build:
+        name = other.recipe.name_in("easybuild")
+        version = other.recipe.version_in("easybuild", other.version)
+        own = None if other.toolchain == toolchain else other.toolchain
+        return _entry(name, version, other.suffix, own)
+    assert link.provided
+    if pin := link.provided.easybuild:
+        # EasyBuild's CUDA is on the system toolchain, where a dependency is not looked for.
+        is_cuda = pin.name == "CUDA" and not pin.toolchain and not toolchain.is_system
+        return _exact(pin.model_copy(update={"toolchain": "system"}) if is_cuda else pin)
+    return (link.provided.module, EXTERNAL_MODULE) if link.provided.module else None
+
+
+def _exact(pin: EasyBuildDependency) -> Dependency:
+    if pin.module:
+        return pin.module, EXTERNAL_MODULE
+    toolchain = Toolchain.parse(pin.toolchain) if pin.toolchain else None
+    return _entry(str(pin.name), str(pin.version), pin.suffix, toolchain)
+
+
+def _entry(name: str, version: str, suffix: str, toolchain: Toolchain | None) -> Dependency:
+    if toolchain:
+        spelled = SYSTEM if toolchain.is_system else (toolchain.name, toolchain.version)
+        return name, version, suffix, spelled
+    return (name, version, suffix) if suffix else (name, version)
+
+
+def _check_prefixes(build: Build) -> None:
+    steps = build.steps
+    texts: Iterable[Text] = (
+        *steps.arguments,
+        *steps.env.values(),
+        *steps.sanity_commands,
+        *steps.module_env.values(),
+    )
+    used = {each.name for text in texts for each in text.placeholders if each.kind == "root"}
+    for link in build.links:
+        known = link.provided
+        if (
+            link.name in used
+            and known
+            and not (known.prefix or known.prefix_env or known.easybuild)
+        ):
+            message = f"{build.spec} uses {{{link.name}.prefix}}, which the site does not give"
+            remedy = f"add `prefix` or `prefix_env` to provided.{link.provided_as}"
+            raise InputError(Problem(message, build.package.file, ("build",), remedy))
+
+
+def _architectures(build: Build, site: Site, dependencies: set[str]) -> dict[str, list[str]]:
+    architectures = list(build.gpus)
+    if "CUDA" in dependencies and not any(each.platform == "cuda" for each in architectures):
+        # CMakeMake refuses to run beside CUDA without them.
+        architectures += [each for each in site.gpus if each.platform == "cuda"]
+    parameters: dict[str, list[str]] = {}
+    for each in architectures:
+        parameters.setdefault(EASYBUILD_PARAMETER[each.platform], []).append(each.easybuild)
+    return parameters
+
+
+def _sanity(build: Build) -> dict[str, Any]:
+    steps = build.steps
+    files, dirs = (
+        [literal(paths[0]) if len(paths) == 1 else tuple(map(literal, paths)) for paths in entries]
+        for entries in (steps.sanity_files, steps.sanity_dirs)
+    )
+    parameters: dict[str, Any] = {
+        "sanity_check_commands": [shell_code(text, build) for text in steps.sanity_commands]
+    }
+    if files or dirs or (_takes_defaults(build) and not build.recipe.is_native):
+        # With no paths at all, EasyBuild would ask for bin/ and lib/, which Spack does not.
+        parameters["sanity_check_paths"] = {
+            "files": files,
+            "dirs": dirs if files or dirs else ["."],
+        }
+    return parameters
+
+
+def _module(build: Build) -> dict[str, Any]:
+    variables, statements = {}, []
+    for name, text in build.steps.module_env.items():
+        if (value := module_value(text, build)) is None:
+            statements.append(module_statements(name, text, build))
+        else:
+            variables[name] = value
+    return {
+        "modextravars": variables,
+        "modextrapaths": {
+            name: literal(paths[0]) if len(paths) == 1 else list(map(literal, paths))
+            for name, paths in build.steps.module_paths.items()
+        },
+        "modluafooter": "\n".join(lua for lua, _ in statements),
+        "modtclfooter": "\n".join(tcl for _, tcl in statements),
+    }

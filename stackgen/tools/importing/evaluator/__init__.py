@@ -1,0 +1,26 @@
+"""Evaluates Python files from their syntax trees, within bounds, without ever running them.
+
+A file can reach plain data and the `Host` objects that a reader hands it. It cannot reach a real
+attribute, module, file or process.
+"""
+
+from stackgen.tools.importing.evaluator.expressions import Doubt, Scope
+from stackgen.tools.importing.evaluator.limits import Script, UnknownError, parse
+from stackgen.tools.importing.evaluator.statements import Evaluator, changed_names, read_names
+from stackgen.tools.importing.evaluator.values import Fact, Function, Host, Namespace, is_plain
+
+__all__ = [
+    "Doubt",
+    "Evaluator",
+    "Fact",
+    "Function",
+    "Host",
+    "Namespace",
+    "Scope",
+    "Script",
+    "UnknownError",
+    "changed_names",
+    "is_plain",
+    "parse",
+    "read_names",
+]

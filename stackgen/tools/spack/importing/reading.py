@@ -1,0 +1,163 @@
+"""The class in one `package.py`: its attributes, its directives, and the code that is left."""
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stackgen.errors import InputError, Problem
+from stackgen.model.spec import package_key
+from stackgen.tools.importing.evaluator import (
+    Doubt,
+    Evaluator,
+    Scope,
+    Script,
+    UnknownError,
+    changed_names,
+    is_plain,
+    parse,
+    read_names,
+)
+from stackgen.tools.importing.report import Note
+from stackgen.tools.spack.importing.directives import Directive, Recorder, directives_in
+
+
+@dataclass(frozen=True)
+class PackageFile:
+    """A package's class, evaluated as far as it can be."""
+
+    script: Script
+    name: str
+    """Spack's name for the package."""
+    node: ast.ClassDef
+    directives: tuple[Directive, ...]
+    unknown: Mapping[ast.stmt, str]
+    """The statements of the class that could not be evaluated, each with the reason."""
+    per_machine: tuple[ast.stmt, ...]
+    """The statements whose versions depend on the machine or the environment."""
+    scope: Scope
+    """The class's names, over the module's."""
+    evaluator: Evaluator
+
+    @property
+    def path(self) -> Path:
+        return self.script.path
+
+    @property
+    def bases(self) -> list[str]:
+        return [ast.unparse(base) for base in self.node.bases]
+
+    @property
+    def extends_a_package(self) -> bool:
+        """Whether a base class is another package, or a site's own, and no build system."""
+        imports = (each for each in self.script.tree.body if isinstance(each, ast.ImportFrom))
+        return any(not base.endswith("Package") for base in self.bases) or any(
+            alias.name == "*" or (alias.asname or alias.name) in self.bases
+            for each in imports
+            if each.level or re.search(r"\.(packages|pkg)\.", each.module or "")
+            for alias in each.names
+        )
+
+    def attribute(self, name: str) -> Any:
+        """A class attribute's value; None where it has none that is known."""
+        value = self.scope.maps[0].get(name)
+        return None if isinstance(value, Doubt) else value
+
+    def text(self, name: str) -> str:
+        value = self.attribute(name)
+        return value if isinstance(value, str) else ""
+
+    def is_data(self, name: str) -> bool:
+        """Whether a class attribute has a known value that a recipe can hold."""
+        value = self.scope.maps[0].get(name, self)
+        with self.evaluator.guard():
+            self.evaluator.budget.weigh(value)
+        return is_plain(value)
+
+    @property
+    def has_own_folder(self) -> bool:
+        return _squeezed(self.node.name) == _squeezed(self.path.absolute().parent.name)
+
+    def called(self, name: str) -> list[Directive]:
+        return [directive for directive in self.directives if directive.name == name]
+
+    def methods(self, name: str) -> list[ast.FunctionDef]:
+        body = self.node.body
+        return [each for each in body if isinstance(each, ast.FunctionDef) and each.name == name]
+
+    def note(self, line: int, reason: str) -> Note:
+        return Note(line, reason, self.script.lines[line - 1].strip()[:200] if line else "")
+
+
+def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
+    """Evaluate a file, with `variables` for its environment, or raise `InputError`."""
+    script = parse(path)
+    name, node = _package_class(script)
+    evaluator = Evaluator(path, variables)
+    recorder = Recorder(evaluator)
+    module = evaluator.new_scope(recorder.names())
+    local: set[str] = set()
+
+    def is_local(statement: ast.stmt) -> bool:
+        """Whether what has just been evaluated may come out otherwise on another machine."""
+        asked, evaluator.environment.asked = evaluator.environment.asked, False
+        if asked := asked or bool(local and local.intersection(read_names(statement))):
+            local.update(changed_names(statement))
+        return asked
+
+    for statement in script.tree.body:
+        if not isinstance(statement, ast.ClassDef):
+            evaluator.attempt(statement, module)
+            is_local(statement)
+    recorder.directives.clear()
+
+    scope = module.new_child()
+    unknown, per_machine = {}, []
+    for statement in node.body:
+        count = len(recorder.directives)
+        if isinstance(statement, ast.FunctionDef):
+            scope[statement.name] = _method(evaluator, statement, module)
+            continue
+        reason = evaluator.attempt(statement, scope)
+        if is_local(statement) and not reason:
+            called = directives_in(statement)
+            # A recipe needs its versions. All else can be left to Spack, on whichever machine.
+            if "version" in called:
+                per_machine.append(statement)
+            elif called:
+                reason = "it depends on the machine or the environment"
+        if reason:
+            del recorder.directives[count:]
+            unknown[statement] = reason
+    directives = tuple(recorder.directives)
+    return PackageFile(script, name, node, directives, unknown, (*per_machine,), scope, evaluator)
+
+
+def _method(evaluator: Evaluator, node: ast.FunctionDef, module: Scope) -> Any:
+    try:
+        with evaluator.guard():
+            if not node.decorator_list:
+                return evaluator.function(node, module)
+    except UnknownError as error:
+        return Doubt(str(error))
+    return Doubt("a decorated method is not evaluated")
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+def _package_class(script: Script) -> tuple[str, ast.ClassDef]:
+    """Spack takes the name from the folder; a file that stands alone has only its class."""
+    path = script.path.absolute()
+    classes = [each for each in script.tree.body if isinstance(each, ast.ClassDef) and each.bases]
+    for node in reversed(classes):
+        if _squeezed(node.name) == _squeezed(path.parent.name):
+            return package_key(path.parent.name), node
+    for node in reversed(classes):
+        if any(ast.unparse(base).endswith("Package") for base in node.bases):
+            return package_key(re.sub(r"(?<=.)(?=[A-Z])", "-", node.name)), node
+    remedy = "a package has a class that is named after its folder"
+    raise InputError(Problem("it defines no Spack package", str(script.path), remedy=remedy))

@@ -1,0 +1,118 @@
+"""A package's versions, as a recipe's `source:` and `versions:`."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from stackgen.errors import InputError
+from stackgen.model.origin import Origin
+from stackgen.model.source import Pin
+from stackgen.model.versions import Version
+from stackgen.support.yaml_text import python_value
+from stackgen.tools.importing.digests import ALGORITHMS
+from stackgen.tools.importing.drafts import validated
+from stackgen.tools.importing.evaluator import UnknownError, is_plain
+from stackgen.tools.importing.report import Note
+from stackgen.tools.importing.versioning import describe_pin, describe_sources, without_empty
+from stackgen.tools.spack.importing.directives import Directive, directives_in
+from stackgen.tools.spack.importing.downloads import origin_of
+from stackgen.tools.spack.importing.reading import PackageFile
+from stackgen.tools.spack.importing.urls import SHORT_FORMS, Addresses
+
+_FLAGS = ("preferred", "deprecated")
+_ONLY_FOR_FETCHING = ("no_cache", "get_full_repo", "submodules_delete")
+
+
+@dataclass
+class Releases:
+    source: dict[str, Any] = field(default_factory=dict)
+    versions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    arguments: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The arguments of `version()` that only Spack knows."""
+    as_code: list[Directive] = field(default_factory=list)
+    """The directives whose arguments are no data, and that are to be called once more."""
+    keeps_own_urls: bool = False
+    """Whether Spack is to go on making the URLs from the class's own attributes and methods."""
+    obstacles: list[Note] = field(default_factory=list)
+    is_whole: bool = True
+    """Whether the recipe can say where every version comes from."""
+
+
+def releases_of(file: PackageFile) -> Releases:
+    if not file.called("version"):
+        reason = "it has no version of its own that is known without running it"
+        obstacles = [file.note(file.node.lineno, reason)]
+        versions: dict[str, dict[str, Any]] = {"unknown": {}}
+        return Releases({}, versions, keeps_own_urls=True, obstacles=obstacles, is_whole=False)
+    releases = Releases(keeps_own_urls=any(map(file.text, SHORT_FORMS)))
+    addresses = Addresses(file)
+    directives = {Version.parse(each.first): each for each in file.called("version")}
+    # Of two spellings of one version, the first dict has the earlier and Spack the later.
+    directives = {Version.parse(each.first): each for each in directives.values()}
+    origins: dict[Version, Origin | None] = {}
+    for version, directive in directives.items():
+        try:
+            with file.evaluator.guard():
+                origins[version] = _checked(origin_of(directive, file, addresses))
+        except UnknownError as error:
+            origins[version], releases.keeps_own_urls = None, True
+            releases.is_whole = False
+            releases.obstacles.append(file.note(directive.line, f"no source is known: {error}"))
+    callers = (line for line in file.script.lines if re.search(r"self\.url(_for_version)?\b", line))
+    releases.keeps_own_urls |= any(callers)
+    inline = {version for version, each in directives.items() if "url" in each.keywords}
+    # Versions that are inherited or carried would take up a `url` or `git` that the class lacks.
+    has_others = file.extends_a_package or any("version" in directives_in(s) for s in file.unknown)
+    releases.keeps_own_urls |= has_others or (
+        addresses.is_a_guess and len(inline) < len(directives)
+    )
+    if not releases.keeps_own_urls and inline >= {v for v, o in origins.items() if o and o.url}:
+        inline = set()
+    git = file.text("git") or ("" if has_others else None)
+    releases.source, pins = describe_sources(origins, inline=inline, git=git)
+    for version, directive in directives.items():
+        flags = {flag: bool(directive.keywords.get(flag)) for flag in _FLAGS}
+        releases.versions[directive.first] = {**pins[version], **without_empty(flags)}
+        others = _other_arguments(directive, origins[version])
+        if not is_plain(others):
+            releases.as_code.append(directive)
+        elif others:
+            releases.arguments[directive.first] = python_value(others)
+        if blocking := [key for key in others if key not in _ONLY_FOR_FETCHING]:
+            reason = f"only Spack knows {blocking[0]}= of a version"
+            releases.obstacles.append(file.note(directive.line, reason))
+    return releases
+
+
+def _checked(origin: Origin | None) -> Origin:
+    """`origin`, if a recipe can hold it. An abbreviated commit is left to Spack."""
+    if origin and origin.commit and not re.fullmatch(r"[0-9a-f]{40}", origin.commit):
+        origin = replace(origin, commit=None)
+    if not origin or not (origin.url or origin.tag or origin.commit or origin.branch):
+        raise UnknownError("it is neither an archive nor a git tag, branch or full commit")
+    # A usual archive passes for certain, and most packages have dozens.
+    if not all(
+        re.fullmatch(r"https?://[\w./+~-]+", url or "") for url in (origin.url, *origin.mirrors)
+    ):
+        try:
+            validated(Pin, describe_pin(origin))
+        except InputError as error:
+            raise UnknownError(error.problems[0].message) from None
+    return origin
+
+
+def _other_arguments(directive: Directive, origin: Origin | None) -> dict[str, Any]:
+    """The keywords that the recipe's entry does not state."""
+    stated = {*_FLAGS}
+    if origin and origin.url:
+        stated |= {"url", *(("checksum", *ALGORITHMS) if origin.sha256 else ())}
+    elif origin:
+        stated |= {"git", "tag", "branch", *(["commit"] if origin.commit else [])}
+        stated |= (
+            {"submodules"} if isinstance(directive.keywords.get("submodules"), bool) else set()
+        )
+    others = {key: value for key, value in directive.keywords.items() if key not in stated}
+    if others.get("expand") is True:
+        del others["expand"]
+    # To a recipe, a file whose kind its URL does not tell is no archive.
+    return {"expand": True, **others} if origin and origin.url and not origin.extension else others

@@ -1,0 +1,63 @@
+"""The Spack repository that a package belongs to, as its `repo.yaml` describes it."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from stackgen.errors import InputError
+from stackgen.loading.document import parse_document
+from stackgen.model.site import SpackSite
+from stackgen.model.spec import package_key
+from stackgen.tools.importing.drafts import read_file, validated
+from stackgen.tools.importing.report import Note
+from stackgen.tools.spack.importing.reading import PackageFile
+
+_IMPORT = re.compile(rb"(?:from|import) +(?:[\w.]+\.packages\.|spack\.pkg\.\w+\.|\.\.)(\w+)")
+
+
+def imported_packages(files: Iterable[Path]) -> set[str]:
+    """The names of the packages whose modules any of `files` imports."""
+    contents = (read_file(file) or b"" for file in files)
+    return {package_key(name.decode()) for each in contents for name in _IMPORT.findall(each)}
+
+
+class Repository:
+    """`settings` has its layout and, if a site can take it over, its namespace."""
+
+    def __init__(self, file: PackageFile) -> None:
+        self._file, self._namespace = file, ""
+        path = file.path.absolute()
+        modern = "spack_repo" in path.parts or any("spack_repo." in s for s in file.script.lines)
+        with suppress(InputError):
+            match parse_document(read_file(path.parent.parent.parent / "repo.yaml") or b""):
+                case {"repo": {"namespace": str(namespace), **rest}}:
+                    self._namespace, modern = namespace, str(rest.get("api")).startswith("v2")
+        self.settings = SpackSite(version="1" if modern else "0.23")
+        with suppress(InputError):
+            wanted = {"version": self.settings.version, "namespace": self._namespace}
+            self.settings = validated(SpackSite, wanted)
+
+    def anchor_imports(self) -> None:
+        """Make a built-in package's relative imports absolute, since it is leaving its folder."""
+        for node in self._file.script.tree.body if self._namespace == "builtin" else ():
+            if isinstance(node, ast.ImportFrom) and node.level in (2, 3):
+                parts = ("spack_repo.builtin", "packages" * (node.level == 2), node.module)
+                node.module, node.level = ".".join(filter(None, parts)), 0
+
+    def missing_modules(self) -> Iterator[Note]:
+        """The imports from this repository that the rendered one cannot meet."""
+        if self._namespace in ("", "builtin"):
+            return
+        own = (f"spack_repo.{self._namespace}.", f"spack.pkg.{self._namespace}.")
+        for node in self._file.script.tree.body:
+            if not isinstance(node, ast.ImportFrom):
+                continue
+            module = "." * node.level + f"{node.module or ''}."
+            if module.startswith(own) and self.settings.namespace != self._namespace:
+                reason = f"a site cannot have the namespace {self._namespace}; change this import"
+                yield self._file.note(node.lineno, reason)
+            elif module.startswith((own[0], "...")) and ".packages." not in module:
+                reason = "this module is outside the packages; copy it to the rendered repository"
+                yield self._file.note(node.lineno, reason)

@@ -1,0 +1,255 @@
+"""Installing with Spack: one solve for the run, then one `spack install` for each build."""
+
+import json
+import shlex
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from stackgen.errors import UnavailableError
+from stackgen.install.diagnosis import BuildError, read_log
+from stackgen.install.installer import Installer, Job, Outcome
+from stackgen.model.build import Build, with_dependencies
+from stackgen.runtimes import shell
+from stackgen.runtimes.bootstrap import Toolbox, toolbox
+from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.images import CLINGO
+from stackgen.support.digests import digest
+from stackgen.support.files import ensure_dir, replace_file, reset_dir, write_tree
+from stackgen.support.locks import locked
+from stackgen.tools.spack.config import (
+    MODULE_SET,
+    Solution,
+    module_settings,
+    permission_settings,
+    store_settings,
+)
+from stackgen.tools.spack.host import INQUIRY, Setup, Spack, answer, find_spack, user_config
+from stackgen.tools.spack.render.environment import spack_spec
+from stackgen.tools.spack.render.files import render_spack, spack_module
+from stackgen.tools.spack.render.package import spack_package_files
+
+_SOLUTIONS = "solutions.json"
+
+
+class SpackInstaller(Installer):
+    """Spack keeps one install tree for each image; a build's own folder has its modules."""
+
+    tool = "spack"
+    _plan: Path
+    """The solved environment."""
+    _solutions: Mapping[Build, Solution] = {}
+
+    def module(self, build: Build) -> str:
+        return spack_module(build)
+
+    def prepare(self, builds: Sequence[Build]) -> None:
+        specs = {build: spack_spec(build, self.stack) for build in with_dependencies(builds)}
+        files = render_spack(self.stack).files
+        environment = yaml.safe_load(files.pop("spack.yaml"))["spack"]
+        environment = self._adapt(environment, list(dict.fromkeys(specs.values())))
+        setup = (self._spack, self._setup.config if self.settings.site_config else "")
+        inputs = digest(setup, environment, list(files), *files.values(), self._tree)
+        self._plan = self.store.root / "plans" / f"spack-{inputs}"
+        with locked(self._plan, self.runtime.cancelled):
+            if self.settings.rebuild or not (self._plan / _SOLUTIONS).exists():
+                write_tree(reset_dir(self._plan), files)
+                self._solve(environment)
+        solved = json.loads((self._plan / _SOLUTIONS).read_bytes())
+        self._solutions = {build: Solution(**solved[spec]) for build, spec in specs.items()}
+        self._fetch_collection()
+
+    def shell(self, build: Build, *, gpu: bool = False) -> int:
+        self.prepare([build])
+        return super().shell(build, gpu=gpu)
+
+    def _inputs(self, build: Build) -> Iterable[object]:
+        site = self.stack.site
+        yield spack_spec(build, self.stack), site.spack, site.compiler
+        yield [(link.name, link.provided) for link in build.links]
+        for name, content in spack_package_files(build.package, self.stack).files.items():
+            if not name.startswith("test/"):
+                yield from (name, content)
+
+    def _install(self, job: Job) -> Outcome:
+        solution = self._solutions[job.build]
+        modules = self.store.inside(job.folder / "modules")
+        if not solution.prefix.is_relative_to(self.store.inside(self._tree)):
+            summary = f"Spack already has this build in {solution.prefix}, outside the store"
+            raise BuildError(summary, hint="uninstall it there", log=job.log)
+        names = {each.node.hash: self.module(build) for build, each in self._solutions.items()}
+        work = self.store.inside(job.work)
+        scope = {
+            "config": {"build_stage:": [f"{work}/stage"], "source_cache": f"{work}/downloads"},
+            "modules": module_settings(solution, names, modules),
+        }
+        if self.settings.umask is not None:
+            scope["packages"] = permission_settings(self.settings.umask)
+        for name, section in scope.items():
+            write_tree(job.work / "config", {f"{name}.yaml": _dump({name: section}).encode()})
+        flags = ["--only-concrete", "--verbose", "--fail-fast", *self.settings.arguments]
+        if self.settings.cores:
+            flags.append(f"--jobs={self.settings.cores}")
+        if self.settings.rebuild:
+            flags += ["--overwrite", "--yes-to-all"]
+        own = [node for node in solution.loaded if node.has_module and node.hash not in names]
+        lines = [
+            f"spack install {shlex.join([*flags, solution.node.spec])} || exit",
+            f"spack module tcl --name={MODULE_SET} refresh --yes-to-all --upstream-modules "
+            + shlex.join(node.spec for node in (solution.node, *own)),
+        ]
+        self._run(job, self._command(job, lines), "spack install failed")
+        (job.folder / "modules" / "module-index.yaml").unlink(missing_ok=True)
+        return Outcome(
+            solution.prefix,
+            modules,
+            self._spack.version,
+            roots=solution.roots,
+            compilers=solution.compilers,
+        )
+
+    def _command(self, job: Job, lines: Sequence[str]) -> Command:
+        (job.work / "config").mkdir(exist_ok=True)
+        define = self._define_spack(f"--config-scope={self.store.inside(job.work)}/config")
+        command = self._script(job, [define, *lines], self._mounts())
+        return replace(command, env={**command.env, **self._env()})
+
+    @cached_property
+    def _spack(self) -> Spack:
+        spack, wanted = find_spack(), self.stack.site.spack
+        if spack.is_legacy != wanted.is_legacy:
+            raise UnavailableError(
+                f"the site is for Spack {wanted.version}, and {spack.root} is {spack.version}; "
+                "set SPACK_ROOT to another Spack, or change spack.version in the site"
+            )
+        return spack
+
+    @cached_property
+    def _setup(self) -> Setup:
+        return self._spack.describe()
+
+    @cached_property
+    def _toolbox(self) -> Toolbox | None:
+        return toolbox(self.runtime, "clingo", CLINGO) if self.runtime.isolated else None
+
+    @property
+    def _tree(self) -> Path:
+        legacy = self.stack.site.spack.is_legacy
+        inputs = digest(self.runtime.image_id, self.store.seen_at, legacy, self.settings.inputs)
+        return self.store.folder(f"spack-{inputs}")
+
+    @property
+    def _cache(self) -> Path:
+        return self.store.root / "downloads" / f"spack-{digest(self._spack)}"
+
+    def _define_spack(self, *flags: str) -> str:
+        """A shell function that runs Spack in the solved environment."""
+        argv = [
+            str(self._spack.program),
+            "--color=never",
+            f"--env-dir={self.store.inside(self._plan)}",
+        ]
+        if self._toolbox:
+            # Spack is read-only here, and would otherwise be compiled again at each start.
+            compiled = f"pycache_prefix={self.store.inside(self._cache)}/python"
+            argv = [str(self._toolbox.python), "-X", compiled, *argv]
+        return f'spack() {{ {shlex.join([*argv, *flags])} "$@"; }}; export -f spack'
+
+    def _env(self) -> dict[str, str]:
+        env = {} if self.settings.site_config else {"SPACK_DISABLE_LOCAL_CONFIG": "1"}
+        if self.runtime.isolated:
+            env["SPACK_USER_CACHE_PATH"] = f"{self.store.inside(self._cache)}/user"
+            env["SPACK_USER_CONFIG_PATH"] = str(user_config())
+        return env
+
+    def _mounts(self) -> list[Mount]:
+        folders = (self._plan, self._tree, self._cache)
+        for folder in (*folders, self._cache / "mirror"):
+            folder.mkdir(parents=True, exist_ok=True)
+        return [
+            *self._spack.mounts(),
+            *(self._spack.config_mounts() if self.settings.site_config else ()),
+            *map(Mount, self._setup.repos.values()),
+            *(self._toolbox.mounts if self._toolbox else ()),
+            *(self.store.mount(folder, writable=True) for folder in folders),
+        ]
+
+    def _adapt(self, environment: dict[str, Any], specs: list[str]) -> dict[str, Any]:
+        """The rendered environment, cut down to `specs` and pointed at the store."""
+        inside, setup = self.store.inside, self._setup
+        mirrors = {"stackgen": self.sources, "stackgen-collection": self._cache / "mirror"}
+        urls = {name: f"file://{inside(folder)}" for name, folder in mirrors.items()}
+        # An installation of an older recipe satisfies the same spec, so ours are never reused.
+        ours = sorted({each.recipe.name_in("spack") for each in self.stack.packages.values()})
+        reuse = {"roots": False, "exclude": ours} if self.settings.site_config else False
+        adapted: dict[str, Any] = environment | {
+            "specs": specs,
+            "view": False,
+            "concretizer": {**environment.get("concretizer", {}), "reuse": reuse},
+            "mirrors" if self.settings.site_config else "mirrors:": urls,
+        }
+        if self.runtime.isolated or not self.settings.site_config:
+            own = adapted.pop("repos")
+            theirs = {name: str(root) for name, root in setup.repos.items()}
+            theirs.pop(self.stack.site.spack.namespace, None)
+            adapted["repos:"] = [*own, *theirs.values()] if isinstance(own, list) else own | theirs
+        elif (setup.install_tree / ".spack-db" / "index.json").exists():
+            adapted["upstreams"] = {"stackgen-site": {"install_tree": str(setup.install_tree)}}
+        if self.runtime.isolated:
+            adapted["bootstrap"] = {"enable": False}
+        return adapted
+
+    def _solve(self, environment: dict[str, Any]) -> None:
+        # Each plan has its own indexes, since Spack trusts file times to tell two versions of our
+        # repository apart. Those of other repositories take minutes to make, and are shared.
+        indexes, shared = self._plan / "indexes", self._cache / "indexes"
+        self._copy_indexes(shared if shared.is_dir() else self._setup.indexes, indexes)
+        config = store_settings(self.store.inside(self._tree), self.store.inside(indexes))
+        config = {**environment.get("config", {}), **config}
+        replace_file(self._plan / "spack.yaml", _dump({"spack": {**environment, "config": config}}))
+        write_tree(self._plan, {INQUIRY.name: INQUIRY.read_bytes()})
+        log = self.store.new_log(self._plan.name)
+        ask = shlex.join(["spack", "python", INQUIRY.name, *environment["specs"]])
+        if self.runtime.run(self._in_plan(["spack concretize || exit", ask]), log):
+            raise BuildError.from_output("Spack could not solve the stack", read_log(log), log)
+        with locked(shared, self.runtime.cancelled):
+            self._copy_indexes(indexes, shared)
+        replace_file(self._plan / _SOLUTIONS, json.dumps(answer(read_log(log))))
+
+    def _copy_indexes(self, source: Path, target: Path) -> None:
+        for name in self._setup.repos.keys() - {self.stack.site.spack.namespace}:
+            for file in source.glob(f"*/{name}-*index.json"):
+                (target / file.parent.name).mkdir(parents=True, exist_ok=True)
+                copy = target / file.parent.name / file.name
+                copy.unlink(missing_ok=True)
+                shutil.copy2(file, copy)
+
+    def _fetch_collection(self) -> None:
+        """Download what Spack will build from its own packages, while there is a network."""
+        namespace = self.stack.site.spack.namespace
+        nodes = {node for each in self._solutions.values() for node in each.needed}
+        specs = sorted(n.spec for n in nodes if n.has_source and n.namespace != namespace)
+        if specs:
+            # A source that cannot be had fails the builds that need it, when their turn comes.
+            mirror = f"config:source_cache:{self.store.inside(self._cache)}/mirror"
+            line = shlex.join(["spack", "-c", mirror, "fetch", "--missing", *specs])
+            command = replace(self._in_plan([line]), network=True)
+            self.runtime.run(command, self.store.new_log("spack-fetch"))
+
+    def _in_plan(self, lines: Sequence[str]) -> Command:
+        ensure_dir(self.sources)
+        return Command(
+            shell.script(self._define_spack(), *lines),
+            cwd=self.store.inside(self._plan),
+            env=self._env(),
+            mounts=[*self._mounts(), self.store.mount(self.sources)],
+        )
+
+
+def _dump(data: object) -> str:
+    return yaml.safe_dump(data, sort_keys=False)

@@ -1,0 +1,125 @@
+"""A package's sanity checks, and its smoke tests as stand-alone tests."""
+
+import re
+from collections.abc import Iterator
+
+from stackgen.model.installed import SanityPath, SmokeTest
+from stackgen.model.text import LIBDIR, Text
+from stackgen.tools.spack.render.methods import Method
+from stackgen.tools.spack.render.options import OptionCode
+from stackgen.tools.spack.render.spelling import Spelling
+from stackgen.tools.spack.render.syntax import (
+    Block,
+    Code,
+    Group,
+    Statement,
+    branches,
+    call,
+    prefixed,
+    string,
+    value,
+)
+
+NO_DEVICE = 77
+"""The exit code with which a smoke test says that it found no device."""
+
+_LIB = re.compile(r"lib(64)?(?=/|$)")
+
+
+def _choices(entry: SanityPath) -> list[Text]:
+    """EasyBuild links `lib` and `lib64` to each other, so for one verdict either will do here."""
+    choices: list[Text] = []
+    for path in entry.choices:
+        path = path.fill(lambda each: LIBDIR if each.kind == "libdir" else each)
+        first, *rest = path.parts or ("",)
+        if isinstance(first, str) and (folder := _LIB.match(first)):
+            choices += [Text.of(lib, first[folder.end() :], *rest) for lib in ("lib", "lib64")]
+        else:
+            choices.append(path)
+    return list(dict.fromkeys(choices))
+
+
+def _is_simple(entry: SanityPath) -> bool:
+    first, *others = entry.choices
+    is_settled = not (entry.when or others or first.placeholders)
+    return is_settled and not _LIB.match(first.plain)
+
+
+def sanity_attributes(spelling: Spelling) -> Iterator[Statement]:
+    sanity = spelling.recipe.sanity
+    for kind, entries in (("file", sanity.files), ("dir", sanity.dirs)):
+        if paths := [entry.choices[0].plain for entry in entries if _is_simple(entry)]:
+            yield prefixed(f"sanity_check_is_{kind} = ", value(paths))
+
+
+def checking_methods(spelling: Spelling) -> Iterator[Method]:
+    recipe = spelling.recipe
+    for kind, entries in (("file", recipe.sanity.files), ("dir", recipe.sanity.dirs)):
+        if others := [entry for entry in entries if not _is_simple(entry)]:
+            yield _path_check(spelling, kind, others)
+    if recipe.sanity.commands:
+        body: list[Statement] = ['"""run the sanity commands"""', 'sh = which("sh", required=True)']
+        for command in recipe.sanity.commands:
+            run = call("sh", '"-c"', spelling.text(command.run))
+            body += branches([(spelling.test(command.when), [run])])
+        yield [Block("def test_sanity_commands(self)", body)]
+    for name, test in recipe.smoke.items():
+        method = re.sub(r"\W", "_", name)
+        yield [Block(f"def test_{method}(self)", list(_smoke(spelling, name, test)))]
+
+
+def _path_check(spelling: Spelling, kind: str, entries: list[SanityPath]) -> Method:
+    spelling.modules.add("os")
+    always: list[Code] = []
+    sometimes: list[Statement] = []
+    for entry in entries:
+        choices = Group("[", [spelling.text(path) for path in _choices(entry)], "]")
+        if entry.when:
+            sometimes += branches([(spelling.test(entry.when), [call("expected.append", choices)])])
+        else:
+            always.append(choices)
+    missing = Block(
+        f"if not any(os.path.is{kind}(join_path(self.prefix, path)) for path in choices)",
+        ['raise InstallError("The installation has no " + " or ".join(choices))'],
+    )
+    body = [
+        Group("expected = [", always, "]"),
+        *sometimes,
+        Block("for choices in expected", [missing]),
+    ]
+    return ['@run_after("install")', Block(f"def check_{kind}s(self)", body)]
+
+
+def _smoke(spelling: Spelling, name: str, test: SmokeTest) -> Iterator[Statement]:
+    yield f'"""use the installation in the smoke test {name}"""'
+    if test.when:
+        reason = string(f"Only for {spelling.spec(test.when)}")
+        yield Block(f"if not {spelling.test(test.when)}", [call("raise SkipTest", reason)])
+    steps: list[Statement] = []
+    if test.cmake:
+        yield f"project = join_path(self.test_suite.current_test_data_dir, {string(name)})"
+        yield 'cmake = self.spec["cmake"].command'
+        if test.options:
+            yield from OptionCode(spelling, "cmake", defines=False).statements(test.options)
+        more = ["*args"] if test.options else []
+        # Spack 0.23 does not put the package under test in CMake's search path.
+        steps.append(call("cmake", "project", 'f"-DCMAKE_PREFIX_PATH={self.prefix}"', *more))
+        steps.append('cmake("--build", ".")')
+    if test.run:
+        yield 'sh = which("sh", required=True)'
+        run = call(
+            "sh",
+            '"-c"',
+            spelling.text(test.run),
+            output="str.split",
+            error="str.split",
+            ignore_errors=str(NO_DEVICE) if test.device else None,
+        )
+        steps.append(prefixed("output = ", run) if test.expect else run)
+    yield Block(f"with working_dir({string(name)}, create=True)", steps)
+    if test.run and test.device:
+        skip = f'raise SkipTest("No {test.device} device was found")'
+        yield Block(f"if sh.returncode == {NO_DEVICE}", [skip])
+    if test.expect:
+        by_line = "(?m)" if re.search(r"[$^]", test.expect) else ""
+        yield call("check_outputs", value([by_line + test.expect]), "output")

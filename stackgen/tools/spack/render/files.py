@@ -1,0 +1,67 @@
+"""The files of Spack's side: a repository, and an environment that uses it."""
+
+import json
+import re
+
+import yaml
+
+from stackgen.model.build import Build, Stack
+from stackgen.model.package import Package
+from stackgen.model.site import Site
+from stackgen.tools.rendered import Rendered
+from stackgen.tools.spack.render.environment import (
+    environment_notices,
+    environment_settings,
+    spack_spec,
+)
+from stackgen.tools.spack.render.package import spack_package_files
+from stackgen.tools.spack.render.spelling import folder_name
+from stackgen.tools.templates import fill_template
+
+ENVIRONMENT = "spack.yaml"
+
+
+def repository_path(site: Site) -> str:
+    """Where the repository goes below `spack/`."""
+    return "repo" if site.spack.is_legacy else f"spack_repo/{site.spack.namespace}"
+
+
+def package_folder(package: Package, site: Site) -> str:
+    """Where a package's files go below `spack/`."""
+    name = folder_name(package.recipe.name_in("spack"), site.spack.is_legacy)
+    return f"{repository_path(site)}/packages/{name}"
+
+
+def spack_module(build: Build) -> str:
+    """The name of the module that loads Spack's installation of a build."""
+    recipe = build.recipe
+    version = recipe.version_in("spack", build.version) + build.suffix
+    # Spack makes this replacement in whatever name it is given.
+    return f"{recipe.name_in('spack')}/{re.sub(r'[^A-Za-z0-9_.+-]', '_', version)}"
+
+
+def render_spack(stack: Stack) -> Rendered:
+    """All of `spack/`."""
+    site = stack.site
+    rendered = Rendered()
+    for package in stack.packages.values():
+        if "spack" not in package.recipe.skipped:
+            rendered.update(
+                spack_package_files(package, stack), f"{package_folder(package, site)}/"
+            )
+    repository = repository_path(site)
+    if not rendered.files:
+        # Spack refuses a repository without this folder.
+        rendered.add(f"{repository}/packages/.keep", b"")
+    rendered.add(f"{repository}/repo.yaml", fill_template("spack/repo.yaml.j2", spack=site.spack))
+    specs = dict.fromkeys(spack_spec(build, stack) for build in stack.for_tool("spack"))
+    environment = fill_template(
+        "spack/spack.yaml.j2",
+        spack=site.spack,
+        repository=repository,
+        specs=[json.dumps(spec) for spec in specs],
+        settings=yaml.safe_dump(environment_settings(stack), sort_keys=False).rstrip(),
+    )
+    rendered.add(ENVIRONMENT, environment)
+    rendered.notices += environment_notices(stack)
+    return rendered

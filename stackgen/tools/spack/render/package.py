@@ -1,0 +1,134 @@
+"""One recipe's `package.py`, with its patches and test programs."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterable
+
+from stackgen.model.build import Stack
+from stackgen.model.package import Package
+from stackgen.model.recipe import Recipe
+from stackgen.model.tools import SpackRecipe
+from stackgen.tools.rendered import Rendered
+from stackgen.tools.spack.render import carried, directives
+from stackgen.tools.spack.render.checks import checking_methods, sanity_attributes
+from stackgen.tools.spack.render.methods import building_methods
+from stackgen.tools.spack.render.sources import Sources
+from stackgen.tools.spack.render.spelling import Spelling, class_name
+from stackgen.tools.spack.render.syntax import (
+    INDENT,
+    Statement,
+    call,
+    docstring,
+    layout,
+    prefixed,
+    string,
+    value,
+)
+from stackgen.tools.templates import fill_template
+
+_BASES = {
+    "cmake": "CMakePackage",
+    "autotools": "AutotoolsPackage",
+    "meson": "MesonPackage",
+    "make": "MakefilePackage",
+    "python": "PythonPackage",
+    "copy": "Package",
+    "native": "Package",
+}
+_MODULES = {
+    "AspellDictPackage": "aspell_dict",
+    "CachedCMakePackage": "cached_cmake",
+    "GNUMirrorPackage": "gnu",
+    "IntelOneApiLibraryPackage": "oneapi",
+    "IntelOneApiPackage": "oneapi",
+    "Package": "generic",
+    "PythonExtension": "python",
+}
+_NO_SECTION = SpackRecipe.model_construct()
+
+
+def spack_package_files(package: Package, stack: Stack) -> Rendered:
+    """The files of one package's folder in the repository."""
+    recipe = package.recipe
+    section = recipe.spack or _NO_SECTION
+    spelling = Spelling(recipe, stack)
+    sources = Sources(spelling)
+    rendered = Rendered()
+    rendered.add("package.py", _module(spelling, sources, section))
+    for file in (*(patch.file for patch in recipe.patches if patch.file), *section.files):
+        rendered.add(posixpath.normpath(file), package.files[file])
+    for name, test in recipe.smoke.items():
+        for path, content in package.files_under(test.cmake).items() if test.cmake else ():
+            rendered.add(f"test/{name}/{path}", content)
+    left_out = {d.name for d in recipe.dependencies if directives.is_left_out(spelling, d)}
+    notices = [*sources.notices(), *(f"the site leaves out {name}" for name in sorted(left_out))]
+    rendered.notices += [f"Spack: {package.name}: {notice}" for notice in notices]
+    return rendered
+
+
+def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes:
+    recipe = spelling.recipe
+    bases = section.bases or (_BASES[recipe.build.system], *directives.gpu_bases(recipe).values())
+    attributes = [prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()]
+    if any(test.cmake for test in recipe.smoke.values()):
+        attributes.append("test_requires_compiler = True")
+    homepage = [f"homepage = {string(recipe.homepage)}"]
+    licence = recipe.license * ("license" not in section.omit)
+    paragraphs: list[Iterable[Statement]] = [
+        [*homepage * ("homepage" not in section.omit), *carried.addresses(sources, section)],
+        [call("maintainers", *map(string, recipe.maintainers))] if recipe.maintainers else [],
+        [call("license", string(licence))] if licence else [],
+        attributes,
+        carried.versions(sources, section),
+        directives.variants(spelling),
+        directives.dependencies(spelling),
+        directives.provides(spelling),
+        directives.conflicts(spelling),
+        sources.resources(),
+        sources.patches(),
+        sanity_attributes(spelling),
+        [] if "url" in section.omit else sources.url_method(),
+        *carried.not_in_code([*building_methods(spelling), *checking_methods(spelling)], section),
+    ]
+    body = [text for statements in paragraphs if (text := "\n".join(layout(statements)))]
+    legacy = spelling.stack.site.spack.is_legacy
+    return fill_template(
+        "spack/package.py.j2",
+        recipe=recipe.key,
+        modules=sorted(spelling.modules),
+        imports=[*([] if legacy else _class_imports(recipe, bases, section)), *section.imports],
+        before=section.before,
+        after=section.after,
+        decorators=section.decorators,
+        name=class_name(recipe.name_in("spack")),
+        bases=", ".join(bases),
+        docstring=docstring(recipe.description),
+        paragraphs=[*body, _indented(section.code)] if section.code else body,
+    )
+
+
+def _class_imports(recipe: Recipe, bases: Iterable[str], section: SpackRecipe) -> list[str]:
+    """Spack 1 keeps each build system in a module that is named after it."""
+    classes = {*bases, *(directives.GPU_CLASSES[platform][0] for platform in recipe.gpus)}
+    imported = set(re.findall(r"\w+", " ".join((*section.imports, section.before))))
+    return sorted(
+        "from spack_repo.builtin.build_systems."
+        f"{_MODULES.get(name) or name.removesuffix('Package').lower()} import {name}"
+        for name in classes - imported
+        if "." not in name
+    )
+
+
+def _indented(code: str) -> str:
+    """`code` as part of a class, with the insides of its multi-line strings left as they are."""
+    inside = {
+        line
+        for node in ast.walk(ast.parse(code))
+        if isinstance(node, ast.Constant | ast.JoinedStr)
+        and node.end_lineno != node.lineno
+        and re.search("'''|\"\"\"|\\\\\n", ast.get_source_segment(code, node) or "")
+        for line in range(node.lineno, node.end_lineno or 0)
+    }
+    lines = enumerate(code.split("\n"))
+    return "\n".join(text if row in inside or not text else INDENT + text for row, text in lines)

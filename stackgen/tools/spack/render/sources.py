@@ -1,0 +1,139 @@
+"""A package's versions, URLs, resources and patches.
+
+Spack guesses one version's URL from another's. No guess is left to it: a version has either its
+own URL, or a `url_for_version` that gives the one which `verify` checks.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from stackgen.model.origin import Origin, origin_of, pinned_origin
+from stackgen.model.source import ExtraSource
+from stackgen.model.versions import Version
+from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, join_parts, label
+from stackgen.tools.spack.render.syntax import Block, Code, Statement, call, prefixed, string, value
+
+
+class Sources:
+    def __init__(self, spelling: Spelling) -> None:
+        self.spelling, self.recipe = spelling, spelling.recipe
+        recipe = self.recipe
+        newest_first = sorted(recipe.versions, key=lambda v: label(recipe, v), reverse=True)
+        self.origins = {version: origin_of(recipe, version) for version in newest_first}
+        self.archives = {v: origin for v, origin in self.origins.items() if origin and origin.url}
+        self.git = recipe.source.git if recipe.source else None
+        self._formulas = {version: self._formula(version) for version in self.archives}
+
+    def _formula(self, version: Version) -> str | None:
+        """The expression for a version's URL; nothing where the version spells its URL out."""
+        cases = self.recipe.source.url if self.recipe.source else ()
+        if self.recipe.versions[version].url or len(self.archives) == 1:
+            return None
+        pattern = next(c.value for c in cases if not c.when.versions or version in c.when.versions)
+        parts = {
+            each: self.spelling.version_part(each.name, "version", [version])
+            for each in pattern.placeholders
+        }
+        return join_parts(pattern, lambda each: str(parts[each])) if all(parts.values()) else None
+
+    def _is_beyond_doubt(self, version: Version) -> bool:
+        """Whether `url` alone will do: Spack puts the version where it sees one, even there."""
+        section = self.recipe.spack
+        if list(self.archives) != [version] or (section and "url" in section.omit):
+            return False
+        origin, number = self.archives[version], str(label(self.recipe, version))
+        name = rf"/([A-Za-z+._-]+[_-])?v?{re.escape(number)}\.(tar\.(gz|bz2|xz)|tgz|zip)$"
+        return bool(re.fullmatch(r"[0-9.]+", number) and re.search(name, origin.url or ""))
+
+    def attributes(self) -> Iterator[Code]:
+        if newest := next(iter(self.archives.values()), None):
+            if newest.mirrors:
+                yield prefixed("urls = ", value([newest.url, *newest.mirrors]))
+            else:
+                yield f"url = {value(newest.url)}"
+        if self.git:
+            yield f"git = {string(self.git)}"
+
+    def notices(self) -> Iterator[str]:
+        if any(self.recipe.versions[v].mirrors for v in list(self.archives)[1:]):
+            yield "it has one list of mirrors a package, so an older version's own are left out"
+        if any(extra.mirrors for extra in self.recipe.extra_sources.values()):
+            yield "a resource has one URL, so the mirrors of extra sources are left out"
+
+    def versions(self) -> Iterator[Code]:
+        for version, origin in self.origins.items():
+            release = self.recipe.versions[version]
+            keywords = _fetching(origin) if origin else {}
+            if self._formulas.get(version) or self._is_beyond_doubt(version):
+                keywords.pop("url", None)
+            if origin and origin.git == self.git:
+                keywords.pop("git", None)
+            flags = {"preferred": release.preferred, "deprecated": release.deprecated}
+            keywords |= {name: "True" for name, flag in flags.items() if flag}
+            yield call("version", string(str(label(self.recipe, version))), **keywords)
+
+    def url_method(self) -> list[Statement]:
+        patterned = [version for version, formula in self._formulas.items() if formula]
+        if not patterned:
+            return []
+        body: list[Statement] = []
+        if len(patterned) < len(self.archives):
+            own = 'return self.versions[version]["url"]'
+            body.append(Block('if "url" in self.versions.get(version, {})', [own]))
+        *special, (usual, _) = grouped(patterned, self._formulas.get).items()
+        for formula, versions in special:
+            test = f'if version.satisfies(ver("{covering(self.recipe, versions)}"))'
+            body.append(Block(test, [f"return {formula}"]))
+        return [Block("def url_for_version(self, version)", [*body, f"return {usual}"])]
+
+    def resources(self) -> Iterator[Code]:
+        for name, extra in self.recipe.extra_sources.items():
+            yield from self._resource(name, extra)
+
+    def _resource(self, name: str, extra: ExtraSource) -> Iterator[Code]:
+        allowed = extra.when.versions
+        versions = [v for v in self.recipe.versions if not allowed or v in allowed]
+        groups = grouped(versions, lambda version: pinned_origin(extra, version))
+        for origin, members in groups.items():
+            assert origin
+            when = self.spelling.spec(extra.when)
+            if len(groups) > 1:
+                when = replace(when, versions=covering(self.recipe, members))
+            yield '# With "new/..", Spack also fills a folder that exists, as a submodule\'s does.'
+            yield call(
+                "resource",
+                name=string(name),
+                **_fetching(origin),
+                destination=string(posixpath.normpath(extra.path)),
+                placement=string("new/.."),
+                when=string(str(when)) if when else None,
+            )
+
+    def patches(self) -> Iterator[Code]:
+        for patch in self.recipe.patches:
+            yield call(
+                "patch",
+                string(patch.url or posixpath.normpath(str(patch.file))),
+                sha256=string(patch.sha256) if patch.url and patch.sha256 else None,
+                level=str(patch.level) if patch.level != 1 else None,
+                working_dir=string(patch.subdir) if patch.subdir else None,
+                when=self.spelling.when(patch.when),
+            )
+
+
+def _fetching(origin: Origin) -> dict[str, Code | None]:
+    """The keywords that tell Spack how to fetch."""
+    fields = ("sha256", "url", "git", "tag", "commit", "branch")
+    keywords: dict[str, Code | None] = {
+        field: string(text) for field in fields if (text := getattr(origin, field))
+    }
+    if origin.submodules:
+        keywords["submodules"] = "True"
+    extension = origin.extension
+    if origin.url and not extension:
+        keywords["expand"] = "False"
+    elif origin.url and not origin.url.partition("?")[0].endswith(extension):
+        keywords["extension"] = string(extension)
+    return keywords

@@ -1,0 +1,164 @@
+"""Spells a recipe's names, versions, conditions and texts as Spack must see them."""
+
+import keyword
+import re
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from stackgen.model.build import Stack
+from stackgen.model.recipe import Recipe
+from stackgen.model.spec import Spec
+from stackgen.model.text import LIBDIR, Placeholder, Text
+from stackgen.model.versions import Interval, Version, VersionRange
+from stackgen.tools.spack.render.syntax import string, value
+
+H = TypeVar("H", bound=Hashable)
+
+_NUMBER = r"(0|[1-9][0-9]*)"
+# Spack's own way to each part of a version, and the versions for which it gives the typed text.
+_VERSION_PARTS = {
+    "": ("{}", ".*"),
+    "major": ("{}.up_to(1)", rf"{_NUMBER}(\..*)?|[a-z]+"),
+    "major_minor": ("{}.up_to(2)", rf"{_NUMBER}(\.{_NUMBER}(\..*)?)?|[a-z]+"),
+    "minor": ("{}[1]", rf"{_NUMBER}\.{_NUMBER}(\..*)?"),
+    "patch": ("{}[2]", rf"({_NUMBER}\.){{2}}{_NUMBER}(\..*)?"),
+    "underscored": ("{}.underscored", ".*"),
+    "dashed": ("{}.dashed", ".*"),
+    "joined": ("{}.joined", ".*"),
+}
+
+
+def class_name(name: str) -> str:
+    spelled = "".join(word.capitalize() for word in name.split("-"))
+    return f"_{spelled}" if spelled[0].isdigit() or keyword.iskeyword(spelled) else spelled
+
+
+def folder_name(name: str, legacy: bool) -> str:
+    """Spack 1 imports a package's folder as a Python module."""
+    if legacy:
+        return name
+    return ("_" if name[0].isdigit() or keyword.iskeyword(name) else "") + name.replace("-", "_")
+
+
+def label(recipe: Recipe, version: Version) -> Version:
+    return recipe.versions[version].labels.spack or version
+
+
+def has_labels(recipe: Recipe) -> bool:
+    return any(release.labels.spack for release in recipe.versions.values())
+
+
+def covering(recipe: Recipe, versions: Collection[Version]) -> VersionRange:
+    """A range that holds, of the recipe's versions, `versions` and no others."""
+    every = sorted(label(recipe, version) for version in recipe.versions)
+    wanted = sorted(label(recipe, version) for version in versions)
+    if not wanted:
+        return VersionRange.exactly(Version.parse("none"))
+    low = None if wanted[0] == every[0] else wanted[0]
+    high = None if wanted[-1] == every[-1] else wanted[-1]
+    span = VersionRange((Interval(low, high),))
+    if len(wanted) > 1 and [version for version in every if version in span] == wanted:
+        return span
+    return VersionRange.exactly(*wanted)
+
+
+def grouped(versions: Iterable[Version], key: Callable[[Version], H]) -> dict[H, list[Version]]:
+    """Versions that share a value, the largest group last so that it can be the default."""
+    groups: dict[H, list[Version]] = {}
+    for version in sorted(versions, reverse=True):
+        groups.setdefault(key(version), []).append(version)
+    return dict(sorted(groups.items(), key=lambda group: len(group[1])))
+
+
+class Spelling:
+    """Spells what one recipe says. It notes the modules that the code it returns needs."""
+
+    def __init__(self, recipe: Recipe, stack: Stack) -> None:
+        self.recipe, self.stack = recipe, stack
+        self.modules: set[str] = set()
+        self.builds = [b for b in stack.builds_of(recipe.key) if "spack" not in b.skipped]
+
+    def name(self, name: str) -> str:
+        package = self.stack.packages.get(name)
+        return package.recipe.name_in("spack") if package else name
+
+    def spec(self, spec: Spec) -> Spec:
+        """A condition on this recipe, or a spec of another, with Spack's names and labels."""
+        package = self.stack.packages.get(spec.name)
+        recipe = (package.recipe if package else None) if spec.name else self.recipe
+        if recipe and spec.versions and has_labels(recipe):
+            fitting = [version for version in recipe.versions if version in spec.versions]
+            spec = replace(spec, versions=covering(recipe, fitting))
+        if spec.dependencies:
+            spec = replace(spec, dependencies=tuple(map(self.spec, spec.dependencies)))
+        name = self.name(spec.name)
+        return spec if name == spec.name else replace(spec, name=name)
+
+    def when(self, condition: Spec) -> str | None:
+        """The `when=` of a directive."""
+        return string(str(self.spec(condition))) if condition else None
+
+    def test(self, *conditions: Spec) -> str:
+        """An expression for whether all `conditions` hold; empty where they always do."""
+        if not any(conditions):
+            return ""
+        spelled = dict.fromkeys(self.when(each) for each in conditions if each)
+        return " and ".join(f"self.spec.satisfies({each})" for each in spelled)
+
+    def version_part(self, part: str, subject: str, versions: Iterable[Version]) -> str | None:
+        """Spack's expression for a part of `versions`, if it gives the typed text for them all."""
+        expression, fitting = _VERSION_PARTS[part]
+        exact = fitting == ".*" or all(re.fullmatch(fitting, str(version)) for version in versions)
+        return expression.format(subject) if exact and not has_labels(self.recipe) else None
+
+    def text(self, text: Text) -> str:
+        """An expression whose value is `text`."""
+        text = text.fill(lambda each: LIBDIR if each.kind == "libdir" else each)
+        return join_parts(text, self._expression)
+
+    def _expression(self, placeholder: Placeholder) -> str:
+        match placeholder.kind:
+            case "env":
+                self.modules.add("os")
+                return f'os.environ.get("{placeholder.name}", "")'
+            case "root":
+                return f'self.spec["{self.name(placeholder.name)}"].prefix'
+            case "release":
+                return f'self.spec["{self.name(placeholder.name)}"].version'
+            case "source":
+                return "self.source_folder" if self.has_subdir else "self.stage.source_path"
+            case "version":
+                recipe = self.recipe
+                if found := self.version_part(placeholder.name, "self.version", recipe.versions):
+                    return found
+                table = {
+                    str(label(recipe, v)): placeholder.of_version(str(v)) for v in recipe.versions
+                }
+                return f"{value(table)}[str(self.version)]"
+        return "self.prefix"
+
+    @property
+    def has_subdir(self) -> bool:
+        releases = self.recipe.versions.values()
+        source = self.recipe.source
+        return bool(source and source.subdir) or any(each.subdir for each in releases)
+
+
+def join_parts(text: Text, expression: Callable[[Placeholder], str]) -> str:
+    """`text` as a string, an f-string or, where an f-string could not hold it, a sum."""
+    if not text.placeholders:
+        return string(text.plain)
+    codes = {placeholder: expression(placeholder) for placeholder in text.placeholders}
+    literals = "".join(part for part in text.parts if isinstance(part, str))
+    if not literals and len(text.parts) == 1 and codes[text.placeholders[0]].endswith("prefix"):
+        return codes[text.placeholders[0]]
+    if string(literals) == f'"{literals}"' and not any("{" in code for code in codes.values()):
+        inner = "".join(
+            part.replace("{", "{{").replace("}", "}}")
+            if isinstance(part, str)
+            else "{" + codes[part].replace('"', "'") + "}"
+            for part in text.parts
+        )
+        return f'f"{inner}"'
+    return " + ".join(string(p) if isinstance(p, str) else f"str({codes[p]})" for p in text.parts)
