@@ -1,0 +1,150 @@
+"""The first release, taken from git history, and what it writes.
+
+A `conftest.py` imports the fixtures. Both releases are driven through the command line alone.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from tests.deploy.cluster import Cluster
+from tests.deploy.node import Node, finish
+from tests.deploy.test_spack import use_spack
+from tests.support.tools import Spack, spack_roots, spack_version
+
+COMMIT = "dd3f425"
+REPOSITORY = Path(__file__).parent.parent.parent
+
+_INSTALLERS = [
+    pytest.param(None, id="easybuild"),
+    *(
+        pytest.param(root, id=f"spack-{spack_version(root)}", marks=pytest.mark.long)
+        for root in spack_roots()
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Release:
+    """The stackgen whose code is in `root`."""
+
+    root: Path
+
+    def python(self, *arguments, code=0, cwd=None, cache=None):
+        """Run Python with this stackgen. It must end with `code`; any, for None."""
+        env = {name: value for name, value in os.environ.items() if name != "STACKGEN_MIRROR"}
+        env |= {"PYTHONPATH": str(self.root), "no_proxy": "127.0.0.1"}
+        if cache:
+            env["STACKGEN_CACHE"] = str(cache)
+        argv = [sys.executable, "-P", *map(str, arguments)]
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return finish(subprocess.Popen(argv, env=env, cwd=cwd, text=True, **pipes), code)
+
+    def run(self, *arguments, **how):
+        """Run the `stackgen` command."""
+        return self.python("-m", "stackgen", *arguments, **how)
+
+
+TODAY = Release(REPOSITORY)
+
+
+class ReleasedCluster(Cluster):
+    """A cluster whose commands are today's, or the first release's with `released=True`."""
+
+    def __init__(self, node, release):
+        super().__init__(node)
+        self.release = release
+
+    def start(self, *arguments, released=False, env=None, **how):
+        code = {"PYTHONPATH": self.release.root} if released else {}
+        return super().start(*arguments, env=code | (env or {}), **how)
+
+    def save(self):
+        """Keep a copy of the tree, the project and the admin's cache."""
+        for number, folder in enumerate(self._state()):
+            subprocess.run(["cp", "-a", folder, self.folder / f"saved-{number}"], check=True)
+
+    def restore(self):
+        """Put the copy back in the same place, since a tree holds absolute paths."""
+        for number, folder in enumerate(self._state()):
+            shutil.rmtree(folder)
+            subprocess.run(["cp", "-a", self.folder / f"saved-{number}", folder], check=True)
+
+    def _state(self):
+        cache = self.node.home("alice") / ".cache"
+        return [self.prefix.parent, self.project.root, self.signals, cache]
+
+
+@contextmanager
+def _folder_for_all_users(prefix):
+    """Not under `tmp_path`, which only its owner can enter."""
+    with tempfile.TemporaryDirectory(prefix=prefix) as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+@contextmanager
+def open_cluster(release, spack_root=None):
+    """An empty cluster with no network, for EasyBuild or for the Spack at `spack_root`."""
+    with _folder_for_all_users("cluster-") as folder, ExitStack() as cleanup:
+        cleanup.callback(os.umask, os.umask(0o022))
+        node = cleanup.enter_context(closing(Node(folder)))
+        cluster = ReleasedCluster(node, release)
+        if spack_root:
+            use_spack(cluster, Spack(spack_root, folder))
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def released():
+    """The first release: `released.run("render", ...)`."""
+    git = ["git", "-C", REPOSITORY]
+    if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", COMMIT]).returncode:
+        pytest.skip(f"{COMMIT} is not in the history here; in a shallow clone, fetch --unshallow")
+    archive = subprocess.run([*git, "archive", COMMIT], stdout=subprocess.PIPE, check=True).stdout
+    with _folder_for_all_users("released-") as folder:
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+        release = Release(folder)
+        imported = release.python("-c", "import stackgen; print(stackgen.__file__)").stdout
+        assert imported.startswith(str(folder))
+        yield release
+
+
+@pytest.fixture
+def released_cluster(released):
+    """An empty cluster, for a test that has the first release deploy a site of its own."""
+    with open_cluster(released) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session", params=_INSTALLERS)
+def deployed_once(request, released):
+    """What `released_tree` restores. Tests ask for that one."""
+    with open_cluster(released, request.param) as cluster:
+        cluster.tally()
+        # Each build leaves a line, so that tests can count builds.
+        for name, needs in (("base", None), ("top", "base")):
+            cluster.program(name, needs=needs, build=f"echo {name} >> {cluster.signals}/built")
+        legacy = request.param and spack_version(request.param).startswith("0.")
+        cluster.site("tally", "top", spack={"version": "0.23" if legacy else "1"})
+        cluster.first_deploy = cluster.run("deploy", "--format=json", released=True)
+        cluster.save()
+        yield cluster
+
+
+@pytest.fixture
+def released_tree(deployed_once):
+    """A cluster where the first release has deployed `tally`, `base`, and `top`, which needs it.
+
+    There is one for each tool. A test may change the tree and the project: both are put back.
+    """
+    yield deployed_once
+    deployed_once.restore()
