@@ -209,7 +209,7 @@ class _Header(tarfile.TarInfo):
             raise
 
 
-class _Leash(io.RawIOBase):
+class _BoundedReader(io.RawIOBase):
     """Stops tarfile from reading, and holding in memory, a header of any size that it is told."""
 
     def __init__(self, stream: IO[bytes]) -> None:
@@ -227,14 +227,14 @@ class _Leash(io.RawIOBase):
 
 def _tar_members(path: Path, limits: Limits) -> Iterator[Member]:
     with decompressed(path) as stream:
-        leash = _Leash(stream)
-        with tarfile.open(fileobj=leash, mode="r|", tarinfo=_Header, encoding="utf-8") as tar:
+        reader = _BoundedReader(stream)
+        with tarfile.open(fileobj=reader, mode="r|", tarinfo=_Header, encoding="utf-8") as tar:
             unpacked = 0
             for count, info in enumerate(iter(tar.next, None), 1):
                 tar.members.clear()  # type: ignore[attr-defined]
                 unpacked += info.size
                 limits.check(max(unpacked, tar.offset), count)
-                leash.end = tar.offset + _LARGEST_HEADER
+                reader.end = tar.offset + _LARGEST_HEADER
                 yield _tar_member(tar, info)
         # A compressor's checksum follows the tar's padding. tar itself allows junk after that.
         try:

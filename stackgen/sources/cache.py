@@ -4,7 +4,6 @@ A file gets its name in one rename, once it is whole, and is hashed again whenev
 So no crash, full disk or second run can make the cache serve wrong bytes, and readers need no lock.
 """
 
-import fcntl
 import hashlib
 import os
 import shutil
@@ -17,6 +16,8 @@ from pathlib import Path
 
 from stackgen.errors import UnavailableError
 from stackgen.paths import cache_dir
+from stackgen.support import digests, locks
+from stackgen.support.files import ensure_dir, replacing
 
 FORMAT = 1
 
@@ -58,9 +59,7 @@ class Cache:
 
     def put(self, file: Path, sha256: str) -> Path:
         """Move in a file from a `scratch` folder, whose checksum the caller has taken."""
-        path = self.path(sha256)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return file.replace(path)
+        return file.replace(ensure_dir(self.path(sha256).parent) / sha256)
 
     def get_named(self, name: str) -> Path | None:
         """The file that `put_named` was given, if it is here and intact."""
@@ -72,9 +71,8 @@ class Cache:
     def put_named(self, file: Path, name: str) -> Path:
         """Move in a file whose checksum no recipe knows, such as the archive of a commit."""
         path, link = self.put(file, checksum_of(file)), self._link(name)
-        link.parent.mkdir(exist_ok=True)
-        file.symlink_to(os.path.relpath(path, link.parent))
-        file.replace(link)
+        with replacing(link) as draft:
+            draft.symlink_to(os.path.relpath(path, link.parent))
         return path
 
     @contextmanager
@@ -89,7 +87,7 @@ class Cache:
             os.close(lock)
 
     def _link(self, name: str) -> Path:
-        return self.folder / "named" / hashlib.sha256(os.fsencode(name)).hexdigest()
+        return self.folder / "named" / digests.sha256(os.fsencode(name))
 
     def _new_scratch(self) -> tuple[Path, int]:
         while True:
@@ -99,7 +97,7 @@ class Cache:
             with suppress(FileNotFoundError):
                 lock = os.open(folder, os.O_RDONLY)
                 with suppress(OSError):
-                    fcntl.flock(lock, fcntl.LOCK_EX)
+                    locks.acquire(lock)
                 if folder.exists():
                     return folder, lock
                 os.close(lock)
@@ -121,8 +119,8 @@ class Cache:
 def _remove_if_abandoned(folder: Path) -> None:
     lock = os.open(folder, os.O_RDONLY)
     try:
-        if time.time() - folder.stat().st_mtime < _ABANDONED_AFTER:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        shutil.rmtree(folder)
+        is_old = time.time() - folder.stat().st_mtime >= _ABANDONED_AFTER
+        if is_old or locks.acquire(lock, wait=False):
+            shutil.rmtree(folder)
     finally:
         os.close(lock)

@@ -1,20 +1,20 @@
 """Which files a change to a git repository touches."""
 
-import subprocess
 from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
 
 from stackgen.errors import InputError, Problem, UnavailableError
+from stackgen.support.processes import run
 
 
 def changed_since(paths: Iterable[Path], revision: str) -> list[Path]:
     """The files and folders that changed since this branch left `revision`, committed or not."""
     changed = cache(partial(_changed_files, revision=revision))
-    return [path for path in paths if (real := path.resolve()) in changed(_top(real))]
+    return [path for path in paths if (real := path.resolve()) in changed(_repository_of(real))]
 
 
-def _top(file: Path) -> Path:
+def _repository_of(file: Path) -> Path:
     for folder in (file, *file.parents):
         if (folder / ".git").exists():
             return folder
@@ -24,7 +24,7 @@ def _top(file: Path) -> Path:
 def _changed_files(top: Path, revision: str) -> set[Path]:
     def git(*arguments: str) -> str:
         try:
-            done = subprocess.run(["git", *arguments], cwd=top, capture_output=True, check=False)
+            done = run(["git", *arguments], cwd=top)
         except FileNotFoundError:
             raise UnavailableError("--changed-since needs git, which is not installed") from None
         if done.returncode:

@@ -28,7 +28,7 @@ def check_repository(ref: SourceRef, remote: Remote, scratch: Path) -> Result:
 
 
 def why_unpinned(git: GitRef) -> str:
-    """What a git source with no commit is at the mercy of."""
+    """Why a git source that names no commit can change."""
     if git.tag:
         return f"tag {git.tag} has no commit beside it, and can be moved"
     return f"branch {git.branch or 'HEAD'} moves"
@@ -48,11 +48,11 @@ def pack(git: GitRef, commit: str, remote: Remote, scratch: Path) -> Path:
         gzip.GzipFile("", "wb", 6, file, mtime=0) as stream,
         tarfile.open(fileobj=stream, mode="w", pax_headers={"comment": commit}) as tar,
     ):
-        tar.add(checkout, git.folder, filter=_anonymous)
+        tar.add(checkout, git.folder, filter=_without_owner_and_date)
     return archive
 
 
-def _anonymous(info: tarfile.TarInfo) -> tarfile.TarInfo | None:
+def _without_owner_and_date(info: tarfile.TarInfo) -> tarfile.TarInfo | None:
     if info.name.endswith("/.git"):
         return None
     mode = 0o755 if info.mode & 0o100 else 0o644

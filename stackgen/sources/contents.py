@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from stackgen.sources.archive import LIMITS, Limits, Member, members
+from stackgen.support.digests import sha256
 
 FILES_DIGITS = 56
 
@@ -45,8 +46,7 @@ class Contents:
         for path in sorted(self.files, key=_encode):
             entry = self.files[path]
             files.update(_encode(f"{entry.kind} {entry.sha256} {path}\0"))
-        root = hashlib.sha256(_encode(self.root))
-        return files.hexdigest()[:FILES_DIGITS] + root.hexdigest()[: 64 - FILES_DIGITS]
+        return files.hexdigest()[:FILES_DIGITS] + sha256(_encode(self.root))[: 64 - FILES_DIGITS]
 
 
 def read_contents(path: Path, limits: Limits = LIMITS) -> Contents:
@@ -74,7 +74,7 @@ def content_digest(path: Path) -> str:
 
 def _entry(member: Member) -> Entry:
     if member.kind != "file":
-        target = hashlib.sha256(_encode(member.target)).hexdigest()
+        target = sha256(_encode(member.target))
         return Entry("symlink" if member.kind == "symlink" else "other", target)
     digest = hashlib.sha256()
     while chunk := member.read(_CHUNK):

@@ -1,6 +1,5 @@
 """Says how a download differs from what was pinned, and what probably happened."""
 
-import hashlib
 import re
 from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
@@ -15,6 +14,7 @@ from stackgen.sources.archive import (
 )
 from stackgen.sources.contents import FILES_DIGITS, Contents, read_contents
 from stackgen.sources.results import Cause, Explanation
+from stackgen.support.digests import sha256
 
 _LARGEST_TEXT = 4 << 20
 _INDEX_LINE = re.compile(rb"^index [0-9a-f]+\.\.[0-9a-f]+", re.MULTILINE)
@@ -25,7 +25,7 @@ _RECOMPRESSED = Explanation(
     "the archive is made on demand, and the server's compressor changed",
 )
 _RENAMED = "the repository was renamed or moved, and the server names the folder after it"
-_WEB_PAGE = "the server sent a web page: a sign-in, a notice or an error"
+WEB_PAGE = "the server sent a web page: a sign-in, a notice or an error"
 _LINE_ENDS = "only line ends differ"
 
 
@@ -123,12 +123,12 @@ def _without_line_ends(archive: Path, contents: Contents, names: Collection[str]
     for member in members(archive):
         name = _under_root(member.path, contents)
         if name in names and member.kind == "file" and member.size <= _LARGEST_TEXT:
-            digests[name] = hashlib.sha256(member.read().replace(b"\r\n", b"\n")).hexdigest()
+            digests[name] = sha256(member.read().replace(b"\r\n", b"\n"))
     return digests
 
 
 def _compare_files(new: Path, old: Path | None) -> Explanation:
-    reason = _WEB_PAGE if is_web_page(new) else ""
+    reason = WEB_PAGE if is_web_page(new) else ""
     if not old:
         return Explanation(Cause.UNKNOWN, "no cache or mirror has the pinned bytes", reason)
     if same_when_decompressed(old, new):

@@ -10,7 +10,7 @@ from stackgen.sources.archive import ArchiveError, is_archive, is_web_page
 from stackgen.sources.cache import Cache
 from stackgen.sources.contents import read_contents
 from stackgen.sources.download import Download, Downloader
-from stackgen.sources.explain import explain
+from stackgen.sources.explain import WEB_PAGE, explain
 from stackgen.sources.git import Remote
 from stackgen.sources.layout import mirror_from_environment, spack_places, url_in
 from stackgen.sources.refs import GitRef, SourceRef
@@ -102,7 +102,7 @@ def judge(ref: SourceRef, got: Download, path: Path, old: Path | None) -> Result
 def what_came(got: Download, path: Path) -> str:
     """What a download is, given that it is not an archive."""
     if is_web_page(path):
-        return "the server sent a web page: a sign-in, a notice or an error"
+        return WEB_PAGE
     return f"the server sent {got.size:,} bytes that are not an archive"
 
 

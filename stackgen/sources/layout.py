@@ -39,8 +39,9 @@ def spack_places(ref: SourceRef, alias: str = "") -> list[str]:
         return [f"{stem}.tar.gz"]
     # Spack leaves the extension off a file that it is told not to unpack.
     extension = archive_extension(ref.url)
-    unpacked = extension and Origin(ref.url).extension
-    return [f"{stem}.{extension}"] * bool(extension) + [stem] * (not unpacked)
+    if not extension:
+        return [stem]
+    return [f"{stem}.{extension}"] if Origin(ref.url).extension else [f"{stem}.{extension}", stem]
 
 
 def easybuild_place(name: str, file_name: str) -> str:

@@ -4,11 +4,11 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from xml.etree import ElementTree
 
 from stackgen.errors import Exit
 from stackgen.sources.results import Explanation, Result, Status
 from stackgen.sources.urls import redact
+from stackgen.support.junit import Case, junit_xml
 
 _MOST_FILES = 20
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -23,32 +23,26 @@ def describe(result: Result) -> str:
 def summary(results: Sequence[Result]) -> str:
     """How many sources came to each verdict."""
     counts = Counter(result.status for result in results)
-    total = f"{len(results)} source{'s' * (len(results) != 1)}"
+    total = "1 source" if len(results) == 1 else f"{len(results)} sources"
     return f"{total}: {', '.join(f'{counts[s]} {s}' for s in Status if counts[s])}".rstrip(": ")
 
 
 def junit(results: Sequence[Result], strict: bool = False) -> str:
     """JUnit XML: a failed check is a failure, one not made an error, and no pin a skip."""
-    root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", name="stackgen verify")
-    tags = {Exit.FAILED: "failure", Exit.COULD_NOT_CHECK: "error", Exit.OK: "skipped"}
-    for result in results:
-        ref = result.ref
-        names = {"classname": ref.package, "name": f"{_title(result)} {ref.url}"}
-        names |= {"file": _relative(ref.file)} if ref.file else {}
-        case = ElementTree.SubElement(
-            suite, "testcase", {k: printable(v) for k, v in names.items()}
+    outcomes = {Exit.FAILED: "failure", Exit.COULD_NOT_CHECK: "error", Exit.OK: "skipped"}
+
+    def case(result: Result) -> Case:
+        ref, status = result.ref, result.status
+        return Case(
+            printable(ref.package),
+            printable(f"{_title(result)} {ref.url}"),
+            "" if status is Status.OK else outcomes[status.exit_code(strict)],
+            describe(result),
+            _verdict(result),
+            attributes={"file": printable(_relative(ref.file))} if ref.file else {},
         )
-        if result.status is not Status.OK:
-            tag = tags[result.status.exit_code(strict)]
-            element = ElementTree.SubElement(case, tag, message=_verdict(result))
-            element.text = describe(result)
-    suite.set("tests", str(len(results)))
-    for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
-        suite.set(total, str(len(suite.findall(f"*/{tag}"))))
-    ElementTree.indent(root)
-    document: bytes = ElementTree.tostring(root, "us-ascii", xml_declaration=True)
-    return document.decode() + "\n"
+
+    return junit_xml([("stackgen verify", map(case, results))])
 
 
 def github_annotations(results: Iterable[Result], strict: bool = False) -> Iterator[str]:
@@ -78,14 +72,15 @@ def _evidence(result: Result) -> Iterator[str]:
     if result.final_url:
         yield f"redirected to {result.final_url}"
     if result.actual:
-        yield from [f"expected {ref.pin}"] * bool(ref.pin)
+        if ref.pin:
+            yield f"expected {ref.pin}"
         yield f"actual   {result.actual}"
     if result.detail and (len(result.attempts) < 2 or not ref.pin):
         yield result.detail
     if result.explanation:
         yield from _explanation(result.explanation)
     if ref.file:
-        yield f"in {_relative(ref.file)}" + f":{ref.line}" * bool(ref.line)
+        yield f"in {_relative(ref.file)}" + (f":{ref.line}" if ref.line else "")
 
 
 def _explanation(why: Explanation) -> Iterator[str]:

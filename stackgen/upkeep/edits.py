@@ -96,7 +96,7 @@ def _checked(
     expected = parse_document(edit.new, str(edit.file))
     for path, fields in pins.items():
         expected = _merged(expected, path, fields)
-    mark = codecs.BOM_UTF8 * edit.new.startswith(codecs.BOM_UTF8)
+    mark = codecs.BOM_UTF8 if edit.new.startswith(codecs.BOM_UTF8) else b""
     try:
         new = mark + change(edit.new.decode("utf-8-sig")).encode()
         as_meant = parse_document(new) == expected

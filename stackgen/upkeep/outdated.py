@@ -105,7 +105,7 @@ def _compared(standing: Standing, listed: list[Version], others: set[Version]) -
     if not later and latest != standing.current and standing.current not in others:
         remarks.append(f"upstream does not list {standing.current}")
     if left_out:
-        more = ", ..." * (len(left_out) > _MOST_NAMED)
+        more = ", ..." if len(left_out) > _MOST_NAMED else ""
         remarks.append(f"left out: {', '.join(map(str, left_out[:_MOST_NAMED]))}{more}")
     standing = replace(standing, latest=latest, newer=later, left_out=left_out)
     return replace(

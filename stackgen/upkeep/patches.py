@@ -28,13 +28,16 @@ from stackgen.sources import (
     ref_of,
 )
 from stackgen.sources.archive import decompressed, is_archive
+from stackgen.support import processes
 
 _LARGEST = 64 << 20
 """Of a patch, and of a file that it changes."""
 _SECONDS = 120
 _MOST_LINES = 6
 _HEADERS = (b"--- ", b"+++ ", b"*** ", b"diff ", b"Index: ")
-_TELLING = re.compile(r"patching file|Hunk .* FAILED|can.t find file|patch: |\|--- |The next patch")
+_USEFUL_LINE = re.compile(
+    r"patching file|Hunk .* FAILED|can.t find file|patch: |\|--- |The next patch"
+)
 
 Verdict = Literal["applies", "already-applied", "fails", "not-checked"]
 
@@ -149,9 +152,7 @@ def _try(patch: Patch, text: bytes, tree: Path, keep: bool) -> PatchCheck:
     def run(*options: str) -> subprocess.CompletedProcess[bytes]:
         command = ["patch", f"-p{patch.level}", "--force", "--no-backup-if-mismatch", *options]
         environment = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
-        return subprocess.run(
-            command, input=text, cwd=folder, env=environment, capture_output=True, timeout=_SECONDS
-        )
+        return processes.run(command, cwd=folder, env=environment, stdin=text, timeout=_SECONDS)
 
     try:
         done = run()
@@ -161,12 +162,14 @@ def _try(patch: Patch, text: bytes, tree: Path, keep: bool) -> PatchCheck:
         said = (done.stdout + done.stderr).decode(errors="replace").splitlines()
         if not done.returncode:
             fuzzy = any(" with fuzz " in line for line in said)
-            return PatchCheck(_name(patch), "applies", "with fuzz, so look at where" * fuzzy)
+            return PatchCheck(
+                _name(patch), "applies", "with fuzz, so look at where" if fuzzy else ""
+            )
         if not run("--reverse", "--dry-run", "--fuzz=0").returncode:
             return PatchCheck(_name(patch), "already-applied")
     except subprocess.TimeoutExpired:
         return PatchCheck(_name(patch), "not-checked", f"patch took over {_SECONDS} s")
     finally:
         shutil.rmtree(before, ignore_errors=True)
-    telling = [line.rstrip(".") for line in said if _TELLING.match(line)]
-    return PatchCheck(_name(patch), "fails", "; ".join(telling[:_MOST_LINES]))
+    useful = [line.rstrip(".") for line in said if _USEFUL_LINE.match(line)]
+    return PatchCheck(_name(patch), "fails", "; ".join(useful[:_MOST_LINES]))

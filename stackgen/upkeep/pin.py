@@ -52,11 +52,11 @@ class Pinning:
     def describe(self) -> str:
         """What is done, after `verify`'s explanation where something is wrong."""
         ref = self.result.ref
-        name = f"{ref.package}@{ref.version}" + f" ({ref.role})" * (ref.role != "source")
+        name = f"{ref.package}@{ref.version}" + ("" if ref.role == "source" else f" ({ref.role})")
         done = printable(f"{self.status:<14} {name}  {', '.join(self.fields)}".rstrip())
         lines = [describe(self.result)] if self.result.status.exit_code() else []
         lines += [done] if self.fields or not lines else []
-        return "\n".join(lines) + f"\n    {printable(self.detail)}" * bool(self.detail)
+        return "\n".join([*lines, f"    {printable(self.detail)}"] if self.detail else lines)
 
     def to_json(self) -> dict[str, object]:
         """The row that `--format json` prints."""

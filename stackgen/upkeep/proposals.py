@@ -15,7 +15,7 @@ from stackgen.sources import Cache, Result, SourcesError, Status, ref_of, verify
 from stackgen.tools.importing.versioning import pattern_of
 from stackgen.upkeep.fingerprints import Fingerprint, fetch_afresh
 from stackgen.upkeep.listings import Lister, Place
-from stackgen.upkeep.versions import in_time, releases_of
+from stackgen.upkeep.versions import release_order, releases_of
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Proposal:
 def nearest(package: Package, version: Version) -> Version | None:
     """The release that a new one takes after: the one before it, or else the oldest."""
     releases = releases_of(package.recipe)
-    earlier = [each for each in releases if in_time(each) < in_time(version)]
+    earlier = [each for each in releases if release_order(each) < release_order(version)]
     return earlier[-1] if earlier else next(iter(releases), None)
 
 

@@ -76,7 +76,7 @@ def add_entry(text: str, path: FieldPath, key: str, fields: Mapping[str, str], a
     if models and model and source.starts_line(model.keys[0]):
         step = source.column(model.keys[0]) - source.column(mapping.keys[models[0]])
     elif model or mapping.is_flow:
-        pad = " " * bool(model and text[model.start : model.end].startswith("{ "))
+        pad = " " if model and text.startswith("{ ", model.start, model.end) else ""
         return source.insert(mapping, index, [f"{name}: {{{pad}{', '.join(pairs)}{pad}}}"])
     inner = [" " * step + pair for pair in pairs]
     if model and model.is_flow:
@@ -203,7 +203,7 @@ class _Source:
     def insert(self, mapping: _Node, index: int, lines: list[str]) -> str:
         """Make `lines` the entry number `index` of a mapping that has entries."""
         keys, is_last = mapping.keys, index == len(mapping.keys)
-        neighbour = keys[index - is_last]
+        neighbour = keys[-1 if is_last else index]
         indented = [" " * self.column(neighbour) + line for line in lines]
         if not mapping.is_flow:
             if not index:
@@ -225,7 +225,7 @@ class _Source:
             end = colon.end() + self.text.startswith(" ", colon.end())
         if not self.starts_line(neighbour) or self.line_end(end) >= mapping.end:
             return self.replace(end, end, f", {inline}")
-        comma = "," * self.text[end : mapping.end].lstrip().startswith(",")
+        comma = "," if self.text[end : mapping.end].lstrip().startswith(",") else ""
         added = self.add_lines(self.line_end(end), [*indented[:-1], indented[-1] + comma])
         return added if comma else f"{added[:end]},{added[end:]}"
 

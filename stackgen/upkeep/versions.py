@@ -56,7 +56,7 @@ def _regex(pattern: Text) -> re.Pattern[str]:
 def releases_of(recipe: Recipe) -> list[Version]:
     """The recipe's versions that are not branches, oldest first."""
     fixed = (v for v, each in recipe.versions.items() if each.commit or not each.branch)
-    return sorted((v for v in fixed if not v.is_branch and str(v)[0].isdigit()), key=in_time)
+    return sorted((v for v in fixed if not v.is_branch and str(v)[0].isdigit()), key=release_order)
 
 
 def kind_of(version: Version, known: Collection[Version]) -> Kind:
@@ -70,7 +70,7 @@ def kind_of(version: Version, known: Collection[Version]) -> Kind:
     return "release" if base == str(version) else "prerelease"
 
 
-def in_time(version: Version) -> tuple[Version, bool, Version]:
+def release_order(version: Version) -> tuple[Version, bool, Version]:
     """Spack's order, except that `2.0a1` and `2.0.dev1` come before `2.0` as `2.0rc1` does."""
     base = _base(version)
     return Version.parse(base), base == str(version), version
@@ -78,8 +78,8 @@ def in_time(version: Version) -> tuple[Version, bool, Version]:
 
 def newer(versions: Iterable[Version], than: Version | None) -> list[Version]:
     """Those of `versions` that came after one, newest first."""
-    later = {each for each in versions if not than or in_time(each) > in_time(than)}
-    return sorted(later, key=in_time, reverse=True)
+    later = {each for each in versions if not than or release_order(each) > release_order(than)}
+    return sorted(later, key=release_order, reverse=True)
 
 
 def _base(version: Version) -> str:
