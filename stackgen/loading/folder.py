@@ -1,18 +1,17 @@
 """Reads one recipe's folder: `recipe.yaml`, its patches and its smoke programs."""
 
-import hashlib
 import posixpath
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from stackgen.errors import FieldPath, InputError, Problem
+from stackgen.errors import FieldPath, Problem
 from stackgen.loading.document import MAX_BYTES, read_bytes
-from stackgen.loading.locate import locate_in
+from stackgen.loading.locate import error_in
 from stackgen.loading.validation import parse_recipe
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import package_key
+from stackgen.support.digests import sha256
 
 RECIPE_FILE = "recipe.yaml"
 MAX_SMOKE_FILES = 500
@@ -40,7 +39,7 @@ def load_package(folder: Path, more_files: Iterable[str] = ()) -> Package:
             files[name] = read_bytes(folder / name)
     problems += _changed_patches(recipe, files)
     if problems:
-        raise InputError(*locate_in(content, (replace(p, file=str(file)) for p in problems)))
+        raise error_in(content, str(file), problems)
     return Package(recipe, files, str(file))
 
 
@@ -78,9 +77,9 @@ def _changed_patches(recipe: Recipe, files: dict[str, bytes]) -> Iterator[Proble
     for index, patch in enumerate(recipe.patches):
         if patch.sha256 and patch.file and patch.file in files:
             content = files[patch.file]
-            if (actual := hashlib.sha256(content).hexdigest()) != patch.sha256:
+            if (actual := sha256(content)) != patch.sha256:
                 remedy = "restore the patch, or update its sha256"
-                if hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest() == patch.sha256:
+                if sha256(content.replace(b"\r\n", b"\n")) == patch.sha256:
                     remedy = "it was saved with Windows line ends; restore the Unix ones"
                 message = f'"{patch.file}" has the sha256 {actual}'
                 yield Problem(message, path=("patches", index, "sha256"), remedy=remedy)

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from stackgen.errors import Problem
+from stackgen.errors import InputError, Problem
 from stackgen.loading.document import LOADER, NO_BREAK_SPACE, RETYPE_SPACES
 
 
@@ -24,10 +24,11 @@ def locate(problems: Iterable[Problem]) -> list[Problem]:
     return located
 
 
-def locate_in(content: bytes, problems: Iterable[Problem]) -> list[Problem]:
-    """The same for one document that is at hand, in the order of its lines."""
+def error_in(content: bytes, file: str, problems: Iterable[Problem]) -> InputError:
+    """An error with the problems of one document that is at hand, in the order of its lines."""
     root, lines = next(yaml.compose_all(content, LOADER), None), content.splitlines()
-    return sorted((_with_line(each, root, lines) for each in problems), key=lambda p: p.line)
+    located = (_with_line(replace(each, file=file), root, lines) for each in problems)
+    return InputError(*sorted(located, key=lambda problem: problem.line))
 
 
 def _compose(path: Path) -> tuple[Any, list[bytes]]:

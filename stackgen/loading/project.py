@@ -131,14 +131,9 @@ class Project(Mapping[str, Package]):
         if problems:
             raise InputError(*problems)
         self._read_files_of_builds()
+        named, site_file = self.names(names) if names else None, str(self.site_file or "")
         try:
-            return resolve(
-                self.site,
-                self,
-                self.names(names) if names else None,
-                also=chosen,
-                site_file=str(self.site_file or ""),
-            )
+            return resolve(self.site, self, named, also=chosen, site_file=site_file)
         except InputError as error:
             raise InputError(*locate(error.problems)) from None
 
@@ -200,9 +195,9 @@ def _recipe_folders(root: Path) -> dict[str, Path]:
         if os.path.lexists(f"{path}/{RECIPE_FILE}"):
             if (twin := folders.setdefault(package_key(name), path)) != path:
                 problems.append(Problem(f'names the same package as "{twin}"', str(path)))
-        elif stray := [*path.glob("*.y*ml"), *[path] * (path.suffix in _SITE_SUFFIXES)]:
+        elif stray := path if path.suffix in _SITE_SUFFIXES else next(path.glob("*.y*ml"), None):
             remedy = f"a recipe is recipes/NAME/{RECIPE_FILE}; move or rename it"
-            problems.append(Problem("this file is not read", str(stray[0]), line=1, remedy=remedy))
+            problems.append(Problem("this file is not read", str(stray), line=1, remedy=remedy))
     if problems:
         raise InputError(*problems)
     return folders

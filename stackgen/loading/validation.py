@@ -1,7 +1,6 @@
 """Turns a file's content into a recipe or a site, or into problems that a person can act on."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
@@ -9,7 +8,7 @@ from pydantic_core import ErrorDetails
 
 from stackgen.errors import FieldPath, InputError, Problem, suggest
 from stackgen.loading.document import parse_document
-from stackgen.loading.locate import locate_in
+from stackgen.loading.locate import error_in
 from stackgen.model.consistency import check_recipe
 from stackgen.model.fields import Model
 from stackgen.model.recipe import Recipe
@@ -34,7 +33,7 @@ def parse_recipe(content: bytes | str, file: str = "") -> Recipe:
     content = content.encode() if isinstance(content, str) else content
     recipe = parse_model(Recipe, content, file)
     if problems := check_recipe(recipe):
-        raise _error(content, file, problems)
+        raise error_in(content, file, problems)
     return recipe
 
 
@@ -54,11 +53,7 @@ def parse_model(model: type[M], content: bytes, file: str) -> M:
         problems = [_problem(model, details) for details in error.errors(include_url=False)]
     # Of a file in a newer format, every other complaint would be noise.
     about_format = [problem for problem in problems if problem.path == ("format",)]
-    raise _error(content, file, about_format or problems)
-
-
-def _error(content: bytes, file: str, problems: list[Problem]) -> InputError:
-    return InputError(*locate_in(content, (replace(each, file=file) for each in problems)))
+    raise error_in(content, file, about_format or problems)
 
 
 def _problem(model: type[Model], details: ErrorDetails) -> Problem:

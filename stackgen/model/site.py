@@ -8,6 +8,7 @@ from pydantic import AfterValidator, field_validator, model_validator
 from stackgen.model.container import Container
 from stackgen.model.deployment import Deploy, Slurm
 from stackgen.model.fields import (
+    TOOLS,
     AbsolutePath,
     Architecture,
     Cases,
@@ -20,6 +21,7 @@ from stackgen.model.fields import (
     NamedSpec,
     Scalar,
     Table,
+    Tool,
     VersionField,
     empty,
     matching,
@@ -128,6 +130,10 @@ class BuildRequest(Model):
     """What only EasyBuild knows."""
     spack: SpackBuild = empty(SpackBuild)
     """What only Spack knows."""
+
+    @property
+    def skipped(self) -> dict[Tool, str]:
+        return {tool: reason for tool in TOOLS if (reason := getattr(self, tool).skip)}
 
 
 class Site(Model):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from stackgen.errors import InputError, Problem, suggest
 from stackgen.model.arguments import architecture_word, words
 from stackgen.model.consistency import check_setting
+from stackgen.model.fields import Tool
 from stackgen.model.gpu import ARCH_VARIANT, PLATFORM_OF_VARIANT, GpuArch, Platform
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import Site
@@ -35,10 +36,9 @@ class Choice:
     gpus: tuple[GpuArch, ...]
     context: Context
 
-    def facts(self, site: Site, only_spack: bool = False) -> Facts:
-        context = self.context
-        variants = dict(self.variants)
-        return Facts(site, self.version, context.compiler, context.target, variants, (), only_spack)
+    def facts(self, site: Site, skipped: dict[Tool, str]) -> Facts:
+        context, variants = self.context, dict(self.variants)
+        return Facts(site, self.version, context.compiler, context.target, variants, (), skipped)
 
 
 def exact(spec: Spec, recipe: Recipe) -> Spec:
@@ -65,8 +65,7 @@ def choose(
     """The build of `recipe` that meets all `specs`, at one of the `pinned` versions if one fits."""
     version = _version(recipe, specs, set(pinned))
     asked = _asked(recipe, specs)
-    facts = Facts(site, version, context.compiler, context.target)
-    facts.only_spack = "easybuild" in recipe.skipped
+    facts = Facts(site, version, context.compiler, context.target, skipped=recipe.skipped)
     variants = facts.variants = _variants(recipe, asked, facts)
     gpus: list[GpuArch] = []
     for platform, support in recipe.gpus.items():

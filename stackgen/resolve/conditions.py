@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import Link
+from stackgen.model.fields import Tool
 from stackgen.model.machine import compiler_name, target_in
 from stackgen.model.site import Provided, Site
 from stackgen.model.spec import ALWAYS, Setting, Spec, spell_variant
@@ -85,8 +86,12 @@ class Facts:
     target: str | None
     variants: Mapping[str, Setting] = field(default_factory=dict)
     links: tuple[Link, ...] = ()
-    only_spack: bool = False
-    """Spack decides conditions for itself, so one that is open here does no harm."""
+    skipped: dict[Tool, str] = field(default_factory=dict)
+
+    @property
+    def only_spack(self) -> bool:
+        """Spack decides conditions for itself, so one that is open here does no harm."""
+        return "easybuild" in self.skipped
 
     def holds(self, condition: Spec) -> bool:
         if condition is ALWAYS:

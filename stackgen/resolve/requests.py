@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from stackgen.errors import FieldPath, InputError, Problem, suggest
 from stackgen.model.consistency import check_options, check_placeholders, check_setting
+from stackgen.model.fields import Tool
 from stackgen.model.machine import check_target
 from stackgen.model.origin import origin_of, subdir_of
 from stackgen.model.package import Package
@@ -34,11 +35,13 @@ def blaming(file: str, path: FieldPath, prefix: str = "") -> Iterator[None]:
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
-    """A build to make: the site's entry number `index`, or a dependency that has no entry."""
+    """A build to make, known by its value. A dependency that the site omits has no `request`."""
 
     choice: Choice
-    index: int | None = None
-    not_for_spack: str = ""
+    request: BuildRequest | None = field(default=None, hash=False)
+    path: FieldPath = field(default=(), compare=False)
+    """Where the site file asks for it, for messages."""
+    skipped: dict[Tool, str] = field(default_factory=dict, compare=False)
 
 
 class Requests:
@@ -48,9 +51,9 @@ class Requests:
         self.site, self.packages, self.site_file = site, packages, site_file
         toolchain = Toolchain.parse(site.easybuild.toolchain)
         self.context = Context(toolchain, site.compiler, site.target, tuple(sorted(set(site.gpus))))
-        self.indices: dict[str, list[int]] = {}
+        self.entries: dict[str, list[tuple[FieldPath, BuildRequest]]] = {}
         for index, request in enumerate(site.builds):
-            self.indices.setdefault(request.spec.name, []).append(index)
+            self.entries.setdefault(request.spec.name, []).append((("builds", index), request))
         self._wanted: dict[str, list[Wanted]] = {}
         self._adjusted: dict[str, Package] = {}
 
@@ -59,15 +62,17 @@ class Requests:
         if name not in self._wanted:
             chosen: list[Wanted] = []
             problems: list[Problem] = []
-            for index in self.indices.get(name, ()):
+            for path, request in self.entries.get(name, ()):
                 try:
-                    with blaming(self.site_file, ("builds", index)):
-                        chosen.append(Wanted(self._choose(self.site.builds[index]), index))
+                    with blaming(self.site_file, path):
+                        chosen.append(Wanted(self._choose(request), request, path, request.skipped))
                 except InputError as error:
                     problems += error.problems
             if problems:
                 raise InputError(*problems)
-            self._wanted[name] = self._reconcile(name, chosen) if chosen else []
+            if len(chosen) > 1 or any(each.request and each.request.source for each in chosen):
+                self._reconcile(name, chosen)
+            self._wanted[name] = chosen
         return self._wanted[name]
 
     def adjusted(self, name: str) -> Package:
@@ -132,20 +137,15 @@ class Requests:
                 for variant, setting in case.when.variants:
                     yield from check_setting(recipe, variant, setting, path)
 
-    def _reconcile(self, name: str, chosen: list[Wanted]) -> list[Wanted]:
+    def _reconcile(self, name: str, chosen: list[Wanted]) -> None:
         """Spack has one source a version and one set of options a spec: the first entry's."""
-        if len(chosen) == 1:
-            request = self.site.builds[self.indices[name][0]]
-            if not (request.source or request.spack.skip):
-                return chosen
         package = self.packages[name]
         recipe = package.recipe
         sources: dict[object, object] = {}
         options: dict[object, object] = {}
-        reconciled = []
         for wanted in chosen:
-            assert wanted.index is not None
-            choice, request = wanted.choice, self.site.builds[wanted.index]
+            choice, request = wanted.choice, wanted.request
+            assert request
             version, reason = choice.version, request.spack.skip
             own = with_source(package.recipe, version, request)
             source = origin_of(own, version), subdir_of(own, version)
@@ -156,7 +156,7 @@ class Requests:
             spec = version, choice.variants
             if not reason and options.setdefault(spec, request.options) != request.options:
                 reason = "an earlier build has the same spec and other options"
-            reconciled.append(replace(wanted, not_for_spack=reason))
+            if reason:
+                wanted.skipped["spack"] = reason
         if recipe is not package.recipe:
             self._adjusted[name] = replace(package, recipe=recipe)
-        return reconciled

@@ -49,14 +49,17 @@ def resolve(
     the stack without. Raises `InputError` with the problems of every build.
     """
     resolver = _Resolver(site, packages, site_file)
-    roots: list[Build] = []
+    roots: dict[Build, None] = {}
     problems: list[Problem] = []
     also, named = list(also), dict.fromkeys(names or ())
-    for name in resolver.requests.indices if names is None else named | dict.fromkeys(also):
+    for name in resolver.requests.entries if names is None else named | dict.fromkeys(also):
         try:
             for wanted in resolver.roots(name, build_unlisted=name in named):
                 try:
-                    roots.append(resolver.make(wanted))
+                    if (build := resolver.make(wanted)) in roots:
+                        # An entry that is typed twice is refused like any two with one module.
+                        resolver.places[build := replace(build)] = resolver.place(wanted)
+                    roots[build] = None
                 except InputError as error:
                     problems += error.problems
         except InputError as error:
@@ -125,32 +128,24 @@ class _Resolver:
                 assert outcome is not None
                 self._outcomes[current], next_up = outcome, None
                 running.popitem()
-        if isinstance(outcome, Build):
-            return outcome
+        if isinstance(outcome, InputError):
+            raise outcome
         assert outcome is not None
-        raise outcome
+        return outcome
 
     def _build(self, wanted: Wanted) -> _Making:
-        choice, index = wanted.choice, wanted.index
-        request = None if index is None else self.site.builds[index]
+        choice, request = wanted.choice, wanted.request
         adjusted = self.requests.adjusted(choice.name)
         package = self.packages[choice.name] if request else adjusted
         recipe = package.recipe
-        skipped = recipe.skipped
-        if request and request.easybuild.skip:
-            skipped["easybuild"] = request.easybuild.skip
-        if wanted.not_for_spack:
-            skipped.setdefault("spack", wanted.not_for_spack)
-        facts = choice.facts(self.site, "easybuild" in skipped)
-        place: tuple[str, FieldPath] = (package.file, ("name",))
-        if index is not None and self.site_file:
-            place = self.site_file, ("builds", index)
+        facts = choice.facts(self.site, {**wanted.skipped, **recipe.skipped})
+        place = self.place(wanted)
         if request and request.easybuild.pins_dependencies:
             links: tuple[Link, ...] = ()
             facts.links = _pinned_links(request)
         else:
             with blaming(*place, f"{choice.name}@{choice.version} "):
-                links = yield from self._links(package, choice, facts, skipped)
+                links = yield from self._links(package, choice, facts)
         with blaming(*place, f"{choice.name}@{choice.version}: "):
             self._check(recipe, choice, facts, request if links is facts.links else None)
             steps = plan_steps(package, facts, request)
@@ -169,19 +164,23 @@ class _Resolver:
             links,
             provides,
             steps,
-            skipped,
+            facts.skipped,
             request,
         )
         # Pins and architectures that were handed down but changed nothing make no second build.
-        settled = (choice.name, choice.version, choice.variants, choice.gpus)
-        machine = (context.toolchain, context.compiler, context.target)
+        settled = replace(choice, context=replace(context, gpus=(), pins=()))
         suppliers = tuple(link.build or id(link.provided) for link in links)
-        build = self._distinct.setdefault((settled, machine, index, suppliers), build)
+        build = self._distinct.setdefault((Wanted(settled, request), suppliers), build)
         self.places[build] = place
         return build
 
+    def place(self, wanted: Wanted) -> tuple[str, FieldPath]:
+        if wanted.path and self.site_file:
+            return self.site_file, wanted.path
+        return self.packages[wanted.choice.name].file, ("name",)
+
     def _links(
-        self, package: Package, choice: Choice, facts: Facts, skipped: dict[Tool, str]
+        self, package: Package, choice: Choice, facts: Facts
     ) -> Generator[Wanted, Build, tuple[Link, ...]]:
         recipe = package.recipe
         listed = [each for each in recipe.dependencies if each.type != ("test",)]
@@ -205,8 +204,7 @@ class _Resolver:
             if problems:
                 raise InputError(*problems)
             facts.links = tuple(links)
-            _skip_with_dependencies(links, skipped)
-            facts.only_spack = "easybuild" in skipped
+            _skip_with_dependencies(links, facts.skipped)
             late = [each for each in listed if each.when.dependencies and each not in active]
             if not (more := [each for each in late if self._holds(package, each, facts)]):
                 return facts.links

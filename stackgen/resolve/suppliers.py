@@ -31,7 +31,7 @@ def provided_by(recipe: Recipe, choice: Choice, site: Site) -> tuple[Spec, ...]:
     """The virtual packages that a build stands in for."""
     if not recipe.provides:
         return ()
-    facts = choice.facts(site, "easybuild" in recipe.skipped)
+    facts = choice.facts(site, recipe.skipped)
     return tuple(each.at(choice.version) for each in recipe.provides if facts.holds(each.when))
 
 
@@ -112,7 +112,7 @@ class Suppliers:
     @cached_property
     def _virtuals(self) -> dict[str, list[tuple[Wanted, Spec]]]:
         found: dict[str, list[tuple[Wanted, Spec]]] = {}
-        for name in self.requests.indices:
+        for name in self.requests.entries:
             if name in self.packages and (recipe := self.packages[name].recipe).provides:
                 for wanted in self.requests.wanted(name):
                     for virtual in provided_by(recipe, wanted.choice, self.site):
