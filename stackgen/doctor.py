@@ -1,10 +1,8 @@
 """What works on this machine, found by trying it, and how to mend what does not."""
 
-import importlib.metadata
 import os
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -13,26 +11,15 @@ from stackgen.model.container import Container
 from stackgen.model.site import Site
 from stackgen.paths import cache_dir
 from stackgen.runtimes import SANDBOXES, Sandbox, open_runtime, shell
+from stackgen.runtimes.findings import Finding
 from stackgen.runtimes.gpus import find_gpus, nvidia_driver
 from stackgen.runtimes.images import ImageKind, debian_root, image_kind
 from stackgen.support.processes import ask
-from stackgen.tools.spack.host import find_spack
+from stackgen.tools import BACKENDS
 
 _GB = 10**9
 _NEEDED_GB = 4
 _STORAGE_DRIVER = "--format={{.Store.GraphDriverName}}"
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One thing that stackgen can use."""
-
-    name: str
-    status: Literal["ok", "missing", "broken"]
-    detail: str
-    remedy: str = ""
-    blocks: bool = False
-    """Whether `stackgen build` cannot work at all because of it."""
 
 
 def examine(site: Site, base: Path) -> list[Finding]:
@@ -42,8 +29,7 @@ def examine(site: Site, base: Path) -> list[Finding]:
         *runtimes,
         _image(site.container, [each.name for each in runtimes if each.status == "ok"]),
         _cache(),
-        _easybuild(),
-        _spack(site),
+        *(tool.examine(site) for tool in BACKENDS),
         _modules(),
         *_gpus(),
         _program("slurm", "sbatch", "only `deploy --slurm` needs it"),
@@ -103,29 +89,6 @@ def _cache() -> Finding:
     if free < _NEEDED_GB:
         return Finding("cache", "broken", f"{detail}; an image and its builds need more", remedy)
     return Finding("cache", "ok", detail)
-
-
-def _easybuild() -> Finding:
-    if program := shutil.which("eb"):
-        return Finding("easybuild", "ok", program)
-    try:
-        return Finding("easybuild", "ok", importlib.metadata.version("easybuild-framework"))
-    except importlib.metadata.PackageNotFoundError:
-        remedy = "containers get their own; for `deploy` and `lint --native`, pip install easybuild"
-        return Finding("easybuild", "missing", "not installed", remedy)
-
-
-def _spack(site: Site) -> Finding:
-    try:
-        spack = find_spack()
-    except StackgenError as error:
-        remedy = "clone https://github.com/spack/spack, and set SPACK_ROOT to the clone"
-        return Finding("spack", "missing", str(error), remedy)
-    detail = f"{spack.version} at {spack.root}"
-    if spack.is_legacy != site.spack.is_legacy:
-        remedy = f"the site is for Spack {site.spack.version}: change spack.version, or SPACK_ROOT"
-        return Finding("spack", "broken", detail, remedy)
-    return Finding("spack", "ok", detail)
 
 
 def _modules() -> Finding:

@@ -3,16 +3,15 @@
 import re
 import shlex
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from stackgen.catalog import content
 from stackgen.catalog.results import Results
-from stackgen.install import spack_module
 from stackgen.model import TOOLS, Build, Package, Recipe, Stack, Tool, Version
 from stackgen.model.gpu import ARCH_VARIANT
 from stackgen.model.spec import spell_variant
-from stackgen.render import spack_spec
 from stackgen.sources import SourceRef, redact, refs_of_package
+from stackgen.tools import BACKENDS, DEFAULT_TOOL, backend
 
 _VENDORS = {"cuda": "nvidia", "rocm": "amd", "hip": "amd", "opencl": "opencl"}
 """By a platform, a smoke test's device, or a dependency's name."""
@@ -48,9 +47,9 @@ def describe_package(
     described = [_build(build, stack, results) for build in builds]
     tools = [tool for tool in TOOLS if any(tool in each.tools for each in described)]
     commands = []
-    if not builds and "spack" not in recipe.skipped:
-        tools = ["spack"]
-        commands = [content.Command("spack", f"spack install {recipe.name_in('spack')}")]
+    if not builds:
+        commands = _install_commands(package, stack, recipe.skipped)
+        tools = [command.tool for command in commands]
     hints: set[str | None] = {*recipe.gpus, *(test.device for test in recipe.smoke.values())}
     hints |= {each.name for each in dependencies}
     repository = recipe.source and recipe.source.git
@@ -103,23 +102,19 @@ def _newest_and_plainest(build: Build) -> tuple[Version, int, str]:
 
 def _build(build: Build, stack: Stack, results: Results) -> content.Build:
     tools: dict[Tool, content.Installation] = {
-        tool: results.installation(
-            build, tool, build.module if tool == "easybuild" else spack_module(build)
-        )
+        tool: results.installation(build, tool, backend(tool).module(build))
         for tool in TOOLS
         if tool not in build.skipped
     }
     # The tools name their modules differently: offer those that are there, or else will be.
-    expected = stack.site.deploy.tool or "easybuild"
+    expected = stack.site.deploy.tool or DEFAULT_TOOL
     loadable = [tool for tool in tools if tools[tool].deployed]
     loadable = loadable or [tool for tool in tools if tool == expected] or list(tools)
     commands = [
         content.Command(tool, shlex.join(["module", "load", tools[tool].module]))
         for tool in loadable
     ]
-    if "spack" in tools:
-        line = shlex.join(["spack", "install", spack_spec(build, stack)])
-        commands.append(content.Command("spack", line))
+    commands += _install_commands(build, stack, build.skipped)
     return content.Build(
         version=str(build.version),
         spec=build.spec,
@@ -136,6 +131,14 @@ def _build(build: Build, stack: Stack, results: Results) -> content.Build:
         tools=tools,
         skipped=dict(build.skipped),
     )
+
+
+def _install_commands(
+    wanted: Build | Package, stack: Stack, skipped: Collection[Tool]
+) -> list[content.Command]:
+    able = (tool for tool in BACKENDS if tool.name not in skipped)
+    words = {tool.name: tool.install_command(wanted, stack) for tool in able}
+    return [content.Command(tool, shlex.join(argv)) for tool, argv in words.items() if argv]
 
 
 def _releases(package: Package, stack: Stack, results: Results) -> Iterator[content.Release]:

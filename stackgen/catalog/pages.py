@@ -11,15 +11,16 @@ from stackgen.catalog import graph, markup, overview
 from stackgen.catalog.content import Catalog, Entry, Release, SmokeTest
 from stackgen.catalog.files import Download
 from stackgen.catalog.highlight import highlight
+from stackgen.model import TOOLS
 from stackgen.paths import shipped
-from stackgen.render.stack import TITLES
+from stackgen.tools import BACKENDS
 
 MOST_SHOWN_BYTES = 256 * 1024
 """A larger file is offered for download alone."""
 _NEWEST_VERSIONS = 4
 
 _WORDS = {
-    **{str(tool): title for tool, title in TITLES.items()},
+    **{str(tool.name): tool.title for tool in BACKENDS},
     "nvidia": "NVIDIA",
     "amd": "AMD",
     "opencl": "OpenCL",
@@ -69,7 +70,7 @@ class Pages:
         environment.globals |= {
             "catalog": catalog,
             "entries": self._entries,
-            "tools": tuple(TITLES),
+            "tools": TOOLS,
             "totals": overview.totals(catalog),
             "node_height": graph.NODE_HEIGHT,
             "most_shown_bytes": MOST_SHOWN_BYTES,

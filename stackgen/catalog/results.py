@@ -111,7 +111,7 @@ def _run(build: Build, record: Record, row: _BuildRow) -> Run:
         for each in row.smoke
     }
     smoke = [given.get(test.name) or Verdict(test.name, "not-run") for test in build.steps.smoke]
-    detail = row.error or "its files differ from the other tool's" * bool(row.differences)
+    detail = row.error or ("its files differ from the other tool's" if row.differences else "")
     return Run(
         record.kind, row.status.value, _date(record), _brief(row.hardware), _brief(detail), smoke
     )

@@ -15,8 +15,6 @@ from stackgen.errors import Exit
 if TYPE_CHECKING:
     from stackgen.importing import FileReport, Note
 
-_TOOLS = {"easybuild": ("EasyBuild", "Spack"), "spack": ("Spack", "EasyBuild")}
-
 
 def _assignments(
     ctx: click.Context, param: click.Parameter, given: tuple[str, ...]
@@ -92,9 +90,8 @@ def command(
         tally = ", ".join(f"{counts[each]} {each}" for each in ("complete", "partial", "failed"))
         click.echo(f"\n{tally}; {sum(report.portable for report in reports)} portable")
         if counts["failed"] < len(reports):
-            where = (
-                f"--project {shlex.quote(str(out))}"
-                + f" --site {shlex.quote(site or '')}" * bool(site)
+            where = f"--project {shlex.quote(str(out))}" + (
+                f" --site {shlex.quote(site)}" if site else ""
             )
             click.echo(f"The builds are in {outcome.site}. Next: stackgen render {where} --out DIR")
     for report in reports:
@@ -126,10 +123,13 @@ def _print(report: "FileReport") -> None:
             reason = note.reason if note.reason.isprintable() else ascii(note.reason)
             click.echo(f"    {place}{heading}: {reason}")
 
+    from stackgen.tools import BACKENDS, backend
+
     if report.error:
         click.echo(f"{report.path}: failed")
         return
-    own, other = _TOOLS[report.tool]
+    own = backend(report.tool).title
+    other = " or ".join(tool.title for tool in BACKENDS if tool.name != report.tool)
     lossless = f"{'lossless' if report.lossless else 'not lossless'} for {own}"
     portable = f"{'portable' if report.portable else 'not portable'} to {other}"
     click.echo(f"{report.path}: {report.status} as {report.package}; {lossless}, {portable}")

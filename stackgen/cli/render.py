@@ -46,6 +46,7 @@ def command(
     from stackgen import render
     from stackgen.loading import load
     from stackgen.model import TOOLS
+    from stackgen.tools import backend
 
     loaded = load(project, site)
     tools: list[Tool] = [each for each in TOOLS if tool in (each, "both")]
@@ -73,10 +74,5 @@ def command(
         f"{out}: {len(rendered.files)} files ({len(changes.added)} new, "
         f"{len(changes.changed)} changed, {len(changes.removed)} removed). To install:"
     )
-    easybuild, spack = (shlex.quote(str(out / each)) for each in TOOLS)
-    commands = {
-        "easybuild": f"eb --easystack {easybuild}/{render.EASYSTACK} --robot {easybuild}",
-        "spack": f"spack -e {spack} install",
-    }
     for each in tools:
-        click.echo(f"  {commands[each]}")
+        click.echo(f"  {shlex.join(backend(each).install_folder_command(out / each))}")

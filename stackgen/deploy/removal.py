@@ -2,23 +2,18 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-
-import yaml
 
 from stackgen.deploy.manifest import Entry, Manifest
 from stackgen.deploy.selection import select
 from stackgen.deploy.slurm import active_runs
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem, UnavailableError
-from stackgen.install import Command, open_runtime
 from stackgen.model import TOOLS, Tool
 from stackgen.records import Records
-from stackgen.support.files import remove_dir, write_tree
-from stackgen.tools.spack.config import store_settings
-from stackgen.tools.spack.host import find_spack
+from stackgen.support.files import remove_dir
+from stackgen.tools import BACKENDS
 
 # Each tool's own tree, which holds what it built from its own collection, is no installation.
 _INSTALLATION = re.compile(r"\w.*-.+-[0-9a-f]{16}")
@@ -65,9 +60,9 @@ def remove_unused(tree: Tree, *, dry_run: bool = False) -> list[str]:
         for folder in leftovers:
             if folder.is_dir() and _is_ours(tree, folder):
                 remove_dir(folder)
-        kept = {each.prefix for each in map(store.read, used) if each}
-        old = [each for each in map(store.read, unused) if each and each.tool == "spack"]
-        _uninstall(sorted({each.prefix for each in old} - kept))
+        old, kept = ([*filter(None, map(store.read, keys))] for keys in (unused, used))
+        for tool in BACKENDS:
+            tool.uninstall(old, kept)
         store.work.mkdir(exist_ok=True)
         for key in unused:
             # Renamed first, so that a part of an installation is never taken for the whole.
@@ -87,22 +82,3 @@ def _still_needed(entry: Entry, staying: Sequence[Entry]) -> list[Problem]:
         return []
     message = f"{entry.module} ({entry.tool}) is needed by {', '.join(users)}; nothing was removed"
     return [Problem(message, remedy="name them too, to remove them together")]
-
-
-def _uninstall(prefixes: Sequence[Path]) -> None:
-    """Spack has to do this itself, or its database would go on listing them."""
-    for root in {prefix.parent for prefix in prefixes}:
-        hashes = [f"/{each.name.rpartition('-')[2]}" for each in prefixes if each.parent == root]
-        with tempfile.TemporaryDirectory() as name:
-            scope = Path(name)
-            config = store_settings(root, scope / "indexes")
-            del config["misc_cache"]
-            # With a module set enabled, Spack would delete the site's module of the same name.
-            sections = {"config": config, "modules": {"default": {"enable:": []}}}
-            texts = {f"{key}.yaml": yaml.safe_dump({key: sections[key]}) for key in sections}
-            write_tree(scope, {file: text.encode() for file, text in texts.items()})
-            spack = [str(find_spack().program), "--no-env", f"--config-scope={scope}"]
-            argv = [*spack, "uninstall", "--yes-to-all", "--force", *hashes]
-            code, output = open_runtime("host").capture(Command(argv))
-        if code:
-            raise UnavailableError(f"spack uninstall failed:\n{output.strip()}")

@@ -9,11 +9,8 @@ from pathlib import Path
 
 from stackgen.errors import InputError, Problem
 from stackgen.importing.discovery import find_files
-from stackgen.tools.easybuild.importing import downloads as easyconfig_downloads
-from stackgen.tools.easybuild.importing.reading import read_easyconfig
+from stackgen.tools import backend
 from stackgen.tools.importing.report import ListedSource, Note, tool_of
-from stackgen.tools.spack.importing import downloads as package_downloads
-from stackgen.tools.spack.importing.reading import read_package
 
 _SPELLING = re.compile(r"^\w+://(www\.)?|(?<=/archive/)refs/tags/")
 """The parts in which two URLs of one file may differ."""
@@ -35,7 +32,7 @@ def list_sources(paths: Iterable[Path], variables: Mapping[str, str] = os.enviro
     listing = Listing()
     for file in find_files(paths):
         try:
-            found = list(_listed(file, variables))
+            found = list(backend(tool_of(file)).importer().list_sources(file, variables))
         except InputError as error:
             listing.errors.extend(error.problems)
             continue
@@ -48,19 +45,6 @@ def list_sources(paths: Iterable[Path], variables: Mapping[str, str] = os.enviro
             else:
                 listing.sources.append(each)
     return listing
-
-
-def _listed(file: Path, variables: Mapping[str, str]) -> Iterator[ListedSource | Note]:
-    if tool_of(file) == "easybuild":
-        config = read_easyconfig(file, variables)
-        yield from config.left_behind
-        yield from easyconfig_downloads.listed_sources(config)
-        return
-    package = read_package(file, variables)
-    yield from package_downloads.listed_sources(package)
-    for statement, reason in package.unknown.items():
-        if "version(" in package.script.segment(statement):
-            yield package.note(statement.lineno, f"these versions are not known: {reason}")
 
 
 def conflicting_pins(sources: Iterable[ListedSource]) -> list[Problem]:
@@ -92,7 +76,7 @@ def _rivals(pinned: list[tuple[str, ListedSource]]) -> Iterator[tuple[str, list[
     """
     groups: dict[tuple[str, str] | None, list[ListedSource]] = defaultdict(list)
     for _, source in pinned:
-        if len(source.urls) == 1 or tool_of(source.file) == "spack":
+        if len(source.urls) == 1 or not backend(tool_of(source.file)).importer().urls_are_guesses:
             groups[None].append(source)
         groups[source.package, source.version].append(source)
     certain = groups.get(None, [])

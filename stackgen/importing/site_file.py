@@ -90,7 +90,7 @@ def _extended(
             del lines[slice(*spans[index])]
         return "\n".join(lines)
     # What is on one line is kept entry by entry, each on a line of its own.
-    sign = "- " * isinstance(new, list)
+    sign = "- " if isinstance(new, list) else ""
     kept = [
         " " * (margin + 2) + sign + entry
         for index, entry in enumerate(_flow_entries(node, text))
@@ -121,6 +121,8 @@ def _entry_spans(node: Any, lines: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _flow_entries(node: Any, text: str) -> Iterator[str]:
-    entries = node.value if isinstance(node, yaml.CollectionNode) else [node] * bool(node.value)
+    if not node.value:
+        return
+    entries = node.value if isinstance(node, yaml.CollectionNode) else [node]
     for first, last in map(_ends, entries):
         yield text[first.start_mark.index : last.end_mark.index]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stackgen.errors import InputError, Problem
 from stackgen.loading import RECIPE_FILE
+from stackgen.support.files import replace_file
 from stackgen.support.yaml_text import dump_sections
 from stackgen.tools.importing.drafts import Draft, line_of, read_file
 
@@ -37,16 +38,3 @@ def write_recipe(draft: Draft, folder: Path, overwrite: bool) -> None:
             raise InputError(Problem(f"{folder / taken[0]} exists already", remedy=remedy))
     for name, content in files.items():
         replace_file(folder / name, content)
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".import-{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    except BaseException:
-        draft.unlink(missing_ok=True)
-        raise

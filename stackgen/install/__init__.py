@@ -1,6 +1,6 @@
 """Builds with the real tools, in a container or on this machine, and what came of them."""
 
-from stackgen.doctor import Finding, examine
+from stackgen.doctor import examine
 from stackgen.install.checks import Checks
 from stackgen.install.diagnosis import BuildError
 from stackgen.install.installer import Installer, Settings
@@ -12,9 +12,10 @@ from stackgen.install.smoke import SmokeCase, SmokeResult, Verdict, run_smoke
 from stackgen.install.store import Installation, Store, build_store
 from stackgen.runtimes import RUNTIMES, Runtime, open_runtime
 from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.findings import Finding
 from stackgen.runtimes.gpus import Gpus, find_gpus
 from stackgen.runtimes.images import definitions
-from stackgen.tools.installers import make_installer
+from stackgen.tools import make_installer
 from stackgen.tools.spack.render.files import spack_module
 
 __all__ = [

@@ -4,8 +4,6 @@ A manifest records what was written. Only files in it are ever replaced or remov
 fails puts back what it had changed.
 """
 
-import fcntl
-import hashlib
 import json
 import os
 import tempfile
@@ -15,6 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from stackgen.errors import InputError, Problem
+from stackgen.support.digests import sha256
+from stackgen.support.locks import acquire
 
 MANIFEST = ".stackgen-output.json"
 _FORMAT = 1
@@ -71,7 +71,7 @@ def compare_output(
     for path, digest in read_manifest(folder).files.items():
         stale = path not in files and path.startswith(scope)
         if stale and (present := _content(folder, path)) is not None:
-            (changes.removed if _digest(present) == digest else changes.kept).append(path)
+            (changes.removed if sha256(present) == digest else changes.kept).append(path)
     return changes
 
 
@@ -87,14 +87,14 @@ def write_output(
         lock = os.open(folder, os.O_RDONLY)
         cleanup.callback(os.close, lock)
         with suppress(OSError):  # Not every cluster file system can lock a folder.
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            acquire(lock)
         before, changes = read_manifest(folder), compare_output(files, folder, scope)
         if foreign := [path for path in changes.changed if path not in before.files]:
             remedy = "move it away, or choose another folder"
             message = "stackgen did not write this file, and will not replace it"
             raise InputError(*(Problem(message, str(folder / p), remedy=remedy) for p in foreign))
         digests = {path: d for path, d in before.files.items() if not path.startswith(scope)}
-        digests |= {path: _digest(content) for path, content in files.items()}
+        digests |= {path: sha256(content) for path, content in files.items()}
         record = {"format": _FORMAT, "packages": sorted(packages), "files": digests}
         writes = {path: files[path] for path in changes.added + changes.changed}
         manifest = (json.dumps(record, indent=1, sort_keys=True) + "\n").encode()
@@ -149,7 +149,3 @@ def _content(folder: Path, path: str) -> bytes | None:
             return file.read()
     except FileNotFoundError:
         return None
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

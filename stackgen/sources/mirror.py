@@ -4,7 +4,6 @@ import gzip
 import lzma
 import os
 import shutil
-import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +21,7 @@ from stackgen.sources.parallel import each_source
 from stackgen.sources.recipes import refs_of_build
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.results import Result, Status
+from stackgen.support.files import replacing
 
 
 def prepare_mirror(builds: Iterable[Build], out: Path) -> None:
@@ -97,7 +97,7 @@ def _place(file: Path, targets: list[Path], is_checkout: bool) -> None:
         if is_checkout and target.suffix == ".xz":
             if not (target.exists() and same_when_decompressed(file, target)):
                 with (
-                    _drafting(target) as draft,
+                    replacing(target) as draft,
                     gzip.open(file) as plain,
                     lzma.open(draft, "wb", preset=1) as packed,
                 ):
@@ -105,7 +105,7 @@ def _place(file: Path, targets: list[Path], is_checkout: bool) -> None:
             continue
         linked = first and target.exists() and target.samefile(first)
         if not linked and checksum_of(target) != file.name:
-            with _drafting(target) as draft:
+            with replacing(target) as draft:
                 _link_or_copy(first, file, draft)
         first = first or target
 
@@ -124,15 +124,3 @@ def _writing_under(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise UnavailableError(f"cannot write under {folder}: {error.strerror}") from None
-
-
-@contextmanager
-def _drafting(target: Path) -> Iterator[Path]:
-    """A file that takes the name `target` once it is whole."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}")
-    try:
-        yield draft
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -30,7 +30,7 @@ def dump_sections(document: dict[str, Any]) -> str:
     parts = [dump({key: value}) for key, value in document.items()]
     tall = [part.count("\n") > 1 and ": |" not in part.partition("\n")[0] for part in parts]
     gaps = [False, *map(max, tall, tall[1:])]
-    return "".join("\n" * gap + part for gap, part in zip(gaps, parts, strict=True))
+    return "".join(f"\n{part}" if gap else part for gap, part in zip(gaps, parts, strict=True))
 
 
 def python_value(value: Any) -> Any:

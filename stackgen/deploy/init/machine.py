@@ -1,6 +1,5 @@
 """What this machine has, found by asking it."""
 
-import importlib.util
 import os
 import re
 import shutil
@@ -10,10 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stackgen.deploy.init.modules import available_modules, prefix_variable
-from stackgen.errors import StackgenError
 from stackgen.model import GpuArch, Version
 from stackgen.support.processes import ask
-from stackgen.tools.spack.host import find_spack
+from stackgen.tools import BACKENDS
 
 _PATIENCE_SECONDS = 20
 _NUMBER = r"(\d+(?:\.\d+)+)"
@@ -62,15 +60,13 @@ def survey_machine() -> Machine:
     if hip := provided.get("hip"):
         provided |= _rocm(hip)
     provided |= _opencl(provided)
-    spack = ""
-    with suppress(StackgenError):
-        spack = find_spack().version
+    tools = {tool.name: tool.installed_version() for tool in BACKENDS}
     return Machine(
         provided=provided,
         gpus=tuple(dict.fromkeys(_known([*_nvidia_gpus(), *amd_gpus()]))),
         modules=tuple(modules),
-        has_easybuild=bool(shutil.which("eb") or importlib.util.find_spec("easybuild")),
-        spack=spack,
+        has_easybuild=tools["easybuild"] is not None,
+        spack=tools["spack"] or "",
         partitions=_partitions(),
     )
 

@@ -63,7 +63,7 @@ def _provided(machine: Machine) -> Iterator[str]:
         yield f"  {name}: {{{', '.join(f'{key}: {_scalar(text)}' for key, text in entry.items())}}}"
     used = {entry.get("module") for entry in machine.provided.values()}
     if others := [each for each in machine.modules if each not in used]:
-        more = ", and more" * (len(others) > _MODULES_SHOWN)
+        more = ", and more" if len(others) > _MODULES_SHOWN else ""
         text = f"Other modules here: {', '.join(others[:_MODULES_SHOWN])}{more}."
         yield from _comment(text)
 

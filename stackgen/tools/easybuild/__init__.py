@@ -1,1 +1,73 @@
 """All that is particular to EasyBuild."""
+
+import importlib.util
+import posixpath
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stackgen.model import Build, Package, Site, Stack
+from stackgen.tools.easybuild.render import files
+from stackgen.tools.interface import Backend, Probe
+from stackgen.tools.rendered import Rendered
+
+if TYPE_CHECKING:
+    from stackgen.install import Installation, Installer
+    from stackgen.runtimes.findings import Finding
+    from stackgen.tools.importing.run import Importer
+
+
+class EasyBuild(Backend):
+    name, title, file_kind = "easybuild", "EasyBuild", "easyconfig"
+
+    def render(self, stack: Stack) -> Rendered:
+        rendered = files.render_easybuild(stack)
+        # A package that is only a dependency of another may be there for Spack alone.
+        needed = {each.name for p in stack.packages.values() for each in p.recipe.dependencies}
+        if unbuilt := [n for n in stack.packages if n not in needed and not stack.builds_of(n)]:
+            rendered.notices.append(f"EasyBuild: the site has no build of {', '.join(unbuilt)}")
+        return rendered
+
+    def package_files(self, package: Package, stack: Stack) -> tuple[list[str], dict[str, bytes]]:
+        names: list[str] = []
+        found: dict[str, bytes] = {}
+        for build in stack.builds_of(package.name):
+            if self.name not in build.skipped:
+                folder, name = posixpath.split(files.easyconfig_path(build))
+                names.append(name)
+                own = files.easybuild_files(build, stack.site).files
+                found |= {path.removeprefix(f"{folder}/"): own[path] for path in own}
+        return names, found
+
+    def module(self, build: Build) -> str:
+        return build.module
+
+    def install_folder_command(self, folder: Path) -> list[str]:
+        return ["eb", "--easystack", str(folder / files.EASYSTACK), "--robot", str(folder)]
+
+    def installer(self) -> "type[Installer]":
+        from stackgen.tools.easybuild.installer import EasyBuildInstaller
+
+        return EasyBuildInstaller
+
+    def uninstall(self, unused: "Iterable[Installation]", kept: "Iterable[Installation]") -> None:
+        """Each installation is wholly inside its own folder."""
+
+    def importer(self) -> "Importer":
+        from stackgen.tools.easybuild.importer import EasyconfigImporter
+
+        return EasyconfigImporter()
+
+    def probe(self, stack: Stack, scratch: Path) -> Probe:
+        from stackgen.tools.easybuild.probe import probe
+
+        return probe(stack, scratch)
+
+    def examine(self, site: Site) -> "Finding":
+        from stackgen.tools.easybuild.probe import examine
+
+        return examine()
+
+    def installed_version(self) -> str | None:
+        return "" if shutil.which("eb") or importlib.util.find_spec("easybuild") else None

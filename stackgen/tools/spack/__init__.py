@@ -1,1 +1,75 @@
 """All that is particular to Spack."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stackgen.errors import StackgenError
+from stackgen.model import Build, Package, Site, Stack
+from stackgen.tools.interface import Backend, Probe
+from stackgen.tools.rendered import Rendered
+from stackgen.tools.spack.render.environment import spack_spec
+from stackgen.tools.spack.render.files import render_spack, spack_module
+from stackgen.tools.spack.render.package import spack_package_files
+
+if TYPE_CHECKING:
+    from stackgen.install import Installation, Installer
+    from stackgen.runtimes.findings import Finding
+    from stackgen.tools.importing.run import Importer
+
+
+class Spack(Backend):
+    name, title, file_kind = "spack", "Spack", "spack-package"
+
+    def render(self, stack: Stack) -> Rendered:
+        return render_spack(stack)
+
+    def package_files(self, package: Package, stack: Stack) -> tuple[list[str], dict[str, bytes]]:
+        if self.name in package.recipe.skipped:
+            return [], {}
+        return ["package.py"], spack_package_files(package, stack).files
+
+    def module(self, build: Build) -> str:
+        return spack_module(build)
+
+    def install_folder_command(self, folder: Path) -> list[str]:
+        return ["spack", "-e", str(folder), "install"]
+
+    def install_command(self, wanted: Build | Package, stack: Stack) -> list[str]:
+        if isinstance(wanted, Build):
+            return ["spack", "install", spack_spec(wanted, stack)]
+        return ["spack", "install", wanted.recipe.name_in(self.name)]
+
+    def installer(self) -> "type[Installer]":
+        from stackgen.tools.spack.installer import SpackInstaller
+
+        return SpackInstaller
+
+    def uninstall(self, unused: "Iterable[Installation]", kept: "Iterable[Installation]") -> None:
+        from stackgen.tools.spack.uninstall import uninstall
+
+        own = {each.prefix for each in unused if each.tool == self.name}
+        uninstall(sorted(own - {each.prefix for each in kept}))
+
+    def importer(self) -> "Importer":
+        from stackgen.tools.spack.importer import PackageImporter
+
+        return PackageImporter()
+
+    def probe(self, stack: Stack, scratch: Path) -> Probe:
+        from stackgen.tools.spack.probe import probe
+
+        return probe(stack, scratch)
+
+    def examine(self, site: Site) -> "Finding":
+        from stackgen.tools.spack.probe import examine
+
+        return examine(site)
+
+    def installed_version(self) -> str | None:
+        from stackgen.tools.spack.host import find_spack
+
+        try:
+            return find_spack().version
+        except StackgenError:
+            return None

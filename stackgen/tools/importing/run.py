@@ -1,0 +1,51 @@
+"""One import in progress, and the part that each tool's importer plays in it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from stackgen.model.site import Site
+from stackgen.tools.importing.drafts import Draft
+from stackgen.tools.importing.names import Names
+from stackgen.tools.importing.report import FileReport, ListedSource, Note
+
+
+@dataclass
+class ImportRun:
+    """What the importers are given, and what they add to the site."""
+
+    site: Site
+    is_new_site: bool
+    names: Names
+    variables: Mapping[str, str]
+    write: Callable[[Draft], bool]
+    """Writes a recipe, and notes its reports and builds. False if it was refused."""
+    reports: dict[Path, FileReport] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    provided: dict[str, Any] = field(default_factory=dict)
+    builds: dict[str, list[Any]] = field(default_factory=dict)
+    reserved: set[str] = field(default_factory=set)
+    """The names of recipes that an importer has claimed while it read its files."""
+    spack_recipes: dict[str, str] = field(default_factory=dict)
+    """The recipe of each imported Spack package, by Spack's name."""
+
+
+class Importer(ABC):
+    """Reads one tool's files. Every importer reads before any of them writes."""
+
+    urls_are_guesses: ClassVar[bool] = False
+    """Whether the tool tries each of several URLs, so that a source may not be at one of them."""
+
+    @abstractmethod
+    def list_sources(
+        self, file: Path, variables: Mapping[str, str]
+    ) -> Iterator[ListedSource | Note]:
+        """What a file downloads, and the places where something may be missing from the list."""
+
+    @abstractmethod
+    def read(self, files: Sequence[Path], run: ImportRun) -> None: ...
+
+    @abstractmethod
+    def write(self, run: ImportRun) -> None: ...

@@ -1,0 +1,96 @@
+"""What the rest of stackgen may ask of a tool."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from stackgen.model import Build, Package, Site, Stack, Tool
+from stackgen.tools.rendered import Rendered
+
+if TYPE_CHECKING:
+    from stackgen.install.installer import Installer
+    from stackgen.install.store import Installation
+    from stackgen.runtimes.findings import Finding
+    from stackgen.tools.importing.run import Importer
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where a tool would put one build, and where it would find each dependency."""
+
+    prefix: str
+    source: str
+    dependencies: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a tool would download and configure for one build."""
+
+    url: str
+    sha256: str | None
+    places: Places
+    options: Callable[[Places], Iterable[str]]
+    """The build system's arguments, as they would be if everything were in the given places."""
+
+
+@dataclass
+class Probe:
+    """What a real tool says of a rendered stack."""
+
+    answers: dict[Build, Answer] = field(default_factory=dict)
+    faults: list[tuple[Build | None, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Backend(ABC):
+    """One tool. Whatever is not rendering is imported on first use, to keep start-up quick."""
+
+    name: ClassVar[Tool]
+    title: ClassVar[str]
+    file_kind: ClassVar[str]
+    """The catalogue's word for the tool's own recipes."""
+
+    @abstractmethod
+    def render(self, stack: Stack) -> Rendered:
+        """All files of the tool's folder in the output."""
+
+    @abstractmethod
+    def package_files(self, package: Package, stack: Stack) -> tuple[list[str], dict[str, bytes]]:
+        """The names of the tool's recipes for a package, and these with the files beside them."""
+
+    @abstractmethod
+    def module(self, build: Build) -> str:
+        """The flat name of a build's module."""
+
+    @abstractmethod
+    def install_folder_command(self, folder: Path) -> list[str]:
+        """The command with which the tool installs all that was rendered into `folder`."""
+
+    def install_command(self, wanted: Build | Package, stack: Stack) -> list[str]:
+        """The command with which a user installs one thing; empty if the tool has none."""
+        return []
+
+    @abstractmethod
+    def installer(self) -> "type[Installer]": ...
+
+    @abstractmethod
+    def uninstall(self, unused: "Iterable[Installation]", kept: "Iterable[Installation]") -> None:
+        """Delete what `unused` have outside their own folders in the store."""
+
+    @abstractmethod
+    def importer(self) -> "Importer": ...
+
+    @abstractmethod
+    def probe(self, stack: Stack, scratch: Path) -> Probe:
+        """Have the real tool check the stack. Raises `UnavailableError` where it is missing."""
+
+    @abstractmethod
+    def examine(self, site: Site) -> "Finding":
+        """Whether the tool is on this machine, and fits the site."""
+
+    @abstractmethod
+    def installed_version(self) -> str | None:
+        """Nothing where the tool is not on this machine; empty where its version is not known."""

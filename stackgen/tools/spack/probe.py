@@ -1,0 +1,69 @@
+"""Has the user's Spack audit and solve a rendered environment."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from stackgen.errors import StackgenError
+from stackgen.model import Site, Stack
+from stackgen.runtimes.findings import Finding
+from stackgen.support.files import write_tree
+from stackgen.tools.interface import Answer, Places, Probe
+from stackgen.tools.probing import ToolError, run_script, run_tool
+from stackgen.tools.spack.host import find_spack
+from stackgen.tools.spack.render.environment import spack_spec
+from stackgen.tools.spack.render.files import render_spack
+
+
+def examine(site: Site) -> Finding:
+    try:
+        spack = find_spack()
+    except StackgenError as error:
+        remedy = "clone https://github.com/spack/spack, and set SPACK_ROOT to the clone"
+        return Finding("spack", "missing", str(error), remedy)
+    detail = f"{spack.version} at {spack.root}"
+    if spack.is_legacy != site.spack.is_legacy:
+        remedy = f"the site is for Spack {site.spack.version}: change spack.version, or SPACK_ROOT"
+        return Finding("spack", "broken", detail, remedy)
+    return Finding("spack", "ok", detail)
+
+
+def probe(stack: Stack, scratch: Path) -> Probe:
+    found, recipes = Probe(), [package.recipe for package in stack.packages.values()]
+    if not (names := [each.name_in("spack") for each in recipes if "spack" not in each.skipped]):
+        return found
+    spack, site = find_spack(), stack.site
+    if spack.is_legacy != site.spack.is_legacy:
+        message = f"the site is for Spack {site.spack.version}, but {spack.version} checked it"
+        found.warnings.append(message)
+        settings = site.spack.model_copy(update={"version": spack.version})
+        stack = replace(stack, site=site.model_copy(update={"spack": settings}))
+    write_tree(scratch, render_spack(stack).files)
+    specs = {build: spack_spec(build, stack) for build in stack.for_tool("spack")}
+    command: list[str | Path] = [spack.program, "-e", scratch]
+    try:
+        run_tool([*command, "audit", "packages", *names])
+    except ToolError as error:
+        found.faults.append((None, f"spack audit:\n    {error}"))
+    command += ["python", Path(__file__).with_name("probe_script.py")]
+    try:
+        replies = run_script(command, {"specs": list(specs.values())}) if specs else {}
+    except ToolError as error:
+        found.faults.append((None, f"spack concretize:\n    {error}"))
+        return found
+    for build, spec in specs.items():
+        # Spack passes over a repository that it cannot read, and takes its own package.
+        if (namespace := replies[spec]["namespace"]) != site.spack.namespace:
+            found.faults.append((build, f"Spack takes this package from {namespace}"))
+        found.answers[build] = _answer(replies[spec])
+    return found
+
+
+def _answer(reply: dict[str, Any]) -> Answer:
+    own = Places(reply["prefix"], reply["source"], reply["prefixes"])
+
+    def options(places: Places) -> list[str]:
+        moved = (word.replace(own.prefix, places.prefix) for word in reply["options"])
+        return [word.replace(own.source, places.source) for word in moved]
+
+    return Answer(str(reply["url"]), reply["sha256"], own, options)
