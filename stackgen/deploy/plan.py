@@ -9,12 +9,20 @@ from stackgen.deploy.defaults import check_defaults, choose_defaults
 from stackgen.deploy.manifest import Entry, Manifest, Place
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
-from stackgen.install import Installer, Runtime, Settings, make_installer, open_runtime
+from stackgen.install import (
+    Installation,
+    Installer,
+    Runtime,
+    Settings,
+    make_installer,
+    open_runtime,
+)
 from stackgen.loading import Project, locate
 from stackgen.model import Build, Origin, Stack, Tool, with_dependencies
 from stackgen.runtimes.images import Say
 from stackgen.sources import redact
 from stackgen.support.digests import digest
+from stackgen.tools import backend
 
 
 class State(StrEnum):
@@ -38,6 +46,8 @@ class Item:
     installed: bool
     """Whether the store has it, so that it needs only to be tested and published."""
     published: Entry | None
+    built: bool = False
+    """Whether the store has its files, though perhaps not yet its module."""
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -46,7 +56,7 @@ class Item:
             "spec": self.build.spec,
             "tool": self.tool,
             "module": self.module,
-            "reused": self.installed,
+            "reused": self.installed or self.built,
             "status": "skipped",
             "smoke": [],
             "state": self.state.value,
@@ -136,7 +146,7 @@ def installer_for(
         site_config=deploy.tool_config,
         cores=cores,
         timeout=timeout,
-        arguments=deploy.easybuild_options if tool == "easybuild" else deploy.spack_options,
+        arguments=backend(tool).installer().site_arguments(deploy),
         umask=tree.access.updated(deploy.group, deploy.umask).mask,
         inputs=(deploy.revision,) if deploy.revision else (),
     )
@@ -150,18 +160,25 @@ def compare(
     items = []
     for build in installer.builds:
         module, key = installer.module(build), installer.key(build)
-        state, reason = State.NEW, ""
+        state, reason, found = State.NEW, "", installer.find(build)
         if entry := published.entries.get(module):
             if entry.key != key:
                 reason = next(_changes(project, installer, build, entry))
+            elif installer.is_built(build) and not (found and _has_module(found, entry)):
+                reason = "only its module changed"
             elif entry.tests != tests_digest(build):
                 reason = "its smoke tests changed"
             else:
                 reason = tree.damage(entry)
             state = State.CHANGED if reason else State.UP_TO_DATE
-        installed = bool(installer.find(build))
-        items.append(Item(build, installer.tool, module, key, state, reason, installed, entry))
+        item = Item(build, installer.tool, module, key, state, reason, bool(found), entry)
+        items.append(replace(item, built=bool(found) or installer.is_built(build)))
     return tuple(items)
+
+
+def _has_module(installation: Installation, entry: Entry) -> bool:
+    file = installation.modules / installation.module
+    return digest(file.read_bytes()) == entry.checksum
 
 
 def tests_digest(build: Build) -> str:

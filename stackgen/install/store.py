@@ -40,6 +40,8 @@ class Installation(Record):
 
     format: int = FORMAT
     key: str
+    identity: str = ""
+    """The hash of its inputs, which ends its key unless the first release built it."""
     tool: Tool
     tool_version: str
     package: str
@@ -108,9 +110,12 @@ class Store:
         log.touch()
         return log
 
-    def read(self, key: str) -> Installation | None:
-        """The installation, if it was finished and is still there."""
-        file = self.folder(key) / _RECORD
+    def read(self, key: str, modules: str = "") -> Installation | None:
+        """The installation, if it was finished and is still there.
+
+        It has its first module, or the one in the folder that `modules` names.
+        """
+        file = self.folder(key) / modules / _RECORD
         try:
             data = json.loads(file.read_bytes())
             if data["format"] > FORMAT:
@@ -128,8 +133,19 @@ class Store:
         replace_file(folder / "contents.json", contents.model_dump_json())
         replace_file(folder / _RECORD, installation.model_dump_json(indent=2) + "\n")
 
+    def write_module(self, installation: Installation, modules: str) -> None:
+        """Mark one folder of modules beside an installation as finished."""
+        file = self.folder(installation.key) / modules / _RECORD
+        replace_file(file, installation.model_dump_json(indent=2) + "\n")
+
     def contents(self, key: str) -> Contents:
         return Contents.model_validate_json((self.folder(key) / "contents.json").read_bytes())
+
+
+def module_file(folder: Path, module: str) -> Path | None:
+    """A module's file in one folder of the module path, in Lua or in Tcl."""
+    files = (folder / f"{module}.lua", folder / module)
+    return next((file for file in files if file.is_file()), None)
 
 
 def build_store() -> Store:

@@ -23,17 +23,24 @@ class Scripted(Installer):
     def _inputs(self, build):
         return [self.scripts.get(build.name)]
 
+    def _module_inputs(self, build):
+        return []
+
     def _command(self, job, lines):
         return self._script(job, lines, [])
 
     def _install(self, job):
-        prefix, module = job.folder / "prefix", job.folder / "modules" / job.build.module
+        prefix = job.folder / "prefix"
         prefix.mkdir()
-        module.parent.mkdir(parents=True)
-        module.write_text(f"#%Module\nsetenv ROOT {{{prefix}}}\n")
         lines = [f"cd '{prefix}'", self.scripts.get(job.build.name, "")]
         self._run(job, self._command(job, lines), "the script failed")
-        return Outcome(prefix, job.folder / "modules", "1")
+        return self._write_module(job, prefix)
+
+    def _write_module(self, job, prefix):
+        module = job.modules / job.build.module
+        module.parent.mkdir(parents=True)
+        module.write_text(f"#%Module\nsetenv ROOT {{{prefix}}}\n")
+        return Outcome(prefix, job.modules, "1")
 
 
 class ScriptedAsSpack(Scripted):

@@ -1,8 +1,12 @@
 """What makes each real tool build again, and what does not."""
 
+from dataclasses import dataclass
+
 import pytest
 
 from stackgen.install import Store, make_installer, open_runtime
+from stackgen.install.identity import plain
+from stackgen.model.build import Steps
 
 
 @pytest.fixture(params=["easybuild", "spack"])
@@ -47,3 +51,30 @@ def test_a_patch_does(changed, lab):
 
 def test_another_image_rebuilds_everything(changed):
     assert changed(image="two") == {"tally", "top", "aside"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("description: ", "description: Mended. "),
+        ("format: 1", "format: 1\ndocs: [https://example.org/manual]"),
+        ("format: 1", "format: 1\neasybuild: {parameters: {modloadmsg: Hello}}"),
+    ],
+)
+def test_what_only_the_module_shows_rebuilds_nothing(changed, lab, change):
+    lab.tally(recipe=change)
+    assert changed() == set()
+
+
+def test_the_modules_name_does_not(changed, lab):
+    lab.default_site("top", "aside", {"spec": "tally", "suffix": "-new"})
+    assert changed() == set()
+
+
+def test_a_new_field_counts_unless_it_is_at_its_default():
+    @dataclass(frozen=True)
+    class LaterSteps(Steps):
+        later: tuple[str, ...] = ()
+
+    assert plain(LaterSteps(subdir="src"), "spack") == plain(Steps(subdir="src"), "spack")
+    assert plain(LaterSteps(later=("x",)), "spack") != plain(Steps(), "spack")

@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from stackgen.errors import InputError, UnavailableError
+from stackgen.errors import UnavailableError
 from stackgen.install.diagnosis import read_log
 from stackgen.install.installer import Installer, Job, Outcome
 from stackgen.model.build import Build, Link, with_dependencies
+from stackgen.model.deployment import Deploy
 from stackgen.runtimes import shell
 from stackgen.runtimes.bootstrap import toolbox
 from stackgen.runtimes.command import Command, Mount
@@ -22,9 +23,10 @@ from stackgen.runtimes.images import EASYBUILD
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, write_tree
 from stackgen.support.locks import locked
+from stackgen.tools.easybuild import identity, modules
+from stackgen.tools.easybuild.render.commands import prefix_variable
 from stackgen.tools.easybuild.render.files import easybuild_files, easyconfig_path
 
-_FLAT_NAMES = "EasyBuildMNS"
 _NO_CONFIG = 'unset "${!EASYBUILD_@}"; export XDG_CONFIG_HOME=/nowhere XDG_CONFIG_DIRS=/nowhere'
 _MODULES_TOOL = '[ -n "$LMOD_CMD" ] || export EASYBUILD_MODULES_TOOL=EnvironmentModules'
 _SETTING = re.compile(r"^([\w-]+) +\(\w\) = (.*)$", re.MULTILINE)
@@ -46,8 +48,12 @@ class EasyBuildInstaller(Installer):
     _site_modules: Sequence[Path] = ()
     _site_sources: Sequence[str] = ()
 
+    @staticmethod
+    def site_arguments(deploy: Deploy) -> Sequence[str]:
+        return deploy.easybuild_options
+
     def module(self, build: Build) -> str:
-        return build.module
+        return modules.module_name(build, self.stack.site)
 
     def prepare(self, builds: Sequence[Build]) -> None:
         _ = self._eb
@@ -55,7 +61,7 @@ class EasyBuildInstaller(Installer):
             work = Path(name)
             (work / "tmp").mkdir()
             log = self.store.new_log("easybuild-prepare")
-            job = Job(builds[0], ensure_dir(work / "none"), work, log, ())
+            job = Job(builds[0], ensure_dir(work / "none"), work, log, (), work / "none")
             ensure_dir(self.store.installations)
             if self.settings.site_config:
                 self._read_site_config(job)
@@ -72,27 +78,38 @@ class EasyBuildInstaller(Installer):
         return {easyconfig.name: beside[easyconfig.name], **beside}
 
     def _inputs(self, build: Build) -> Iterable[object]:
-        for name, content in self._files(build).items():
-            yield from (name, content)
+        return identity.file_inputs(build, self.stack.site)
+
+    def _module_inputs(self, build: Build) -> Iterable[object]:
+        return modules.inputs(build, self.stack.site)
+
+    def _format_1_inputs(self, build: Build, prefix: Path, module: bool) -> Iterable[object]:
+        return identity.format_1_inputs(self._files(build), self.stack.site, prefix, module)
 
     def _install(self, job: Job) -> Outcome:
         if missing := self._missing(job, [job.build]):
             with locked(self._collection, self.runtime.cancelled):
                 summary = f"eb failed on a dependency ({', '.join(missing)})"
                 self._run(job, self._collection_command(job, missing), summary)
+        prefix = self.store.inside(job.folder) / "software" / job.build.module
+        return self._run_eb(job, prefix, modules.install)
+
+    def _write_module(self, job: Job, prefix: Path) -> Outcome:
+        return self._run_eb(job, prefix, modules.rewrite)
+
+    def _run_eb(self, job: Job, prefix: Path, action: modules.Action) -> Outcome:
         files = self._files(job.build)
         write_tree(job.work, files)
-        # --rebuild, or eb would stop at a published module of the same name.
-        line = self._line(job, job.folder, [next(iter(files)), "--rebuild"])
-        self._run(job, self._command(job, [f"exec {line}"]), "eb failed")
-        inside = self.store.inside(job.folder)
-        module = job.folder / "modules/all" / job.build.module
-        built_with = re.search(
-            r"EasyBuild version (\S+)", read_log(module) if module.exists() else ""
-        )
+
+        def eb(arguments: Sequence[str], first: Sequence[str]) -> None:
+            # --rebuild, or eb would stop at a published module of the same name.
+            line = self._line(job, job.folder, [*arguments, next(iter(files)), "--rebuild"])
+            self._run(job, self._command(job, [*first, f"exec {line}"]), "eb failed")
+
+        built_with = re.search(r"EasyBuild version (\S+)", action(self, job, prefix, eb))
         return Outcome(
-            prefix=inside / "software" / job.build.module,
-            modules=inside / "modules/all",
+            prefix=prefix,
+            modules=self.store.inside(job.modules) / "all",
             tool_version=built_with[1] if built_with else "",
             build_modules=tuple(
                 name
@@ -130,8 +147,7 @@ class EasyBuildInstaller(Installer):
 
     def _root_of(self, build: Build, link: Link) -> Path | str | None:
         if link.provided and link.provided.easybuild and link.provided.easybuild.name:
-            name = link.provided.easybuild.name.upper().replace("+", "PLUS").replace("-", "MIN")
-            return "EBROOT" + name.replace(".", "")
+            return prefix_variable(link)
         return super()._root_of(build, link)
 
     @cached_property
@@ -171,7 +187,7 @@ class EasyBuildInstaller(Installer):
             f"--installpath-software={into}/software",
             f"--installpath-modules={into}/modules",
             "--suffix-modules-path=all",
-            "--module-syntax=Tcl",
+            *modules.options(self, job),
             f"--sourcepath={':'.join(map(str, sources))}",
             f"--buildpath={work}/build",
             f"--tmpdir={work}/tmp",
@@ -196,20 +212,15 @@ class EasyBuildInstaller(Installer):
     def _read_site_config(self, job: Job) -> None:
         flags = ["--module-syntax=Tcl", *self.settings.arguments, "--show-config"]
         line = shlex.join([*self._eb.argv, *flags])
-        root = "export EASYBUILD_ALLOW_USE_AS_ROOT_AND_ACCEPT_CONSEQUENCES=1"
-        code, output = self.runtime.capture(self._command(job, [root, line]))
+        allow = "export EASYBUILD_ALLOW_USE_AS_ROOT_AND_ACCEPT_CONSEQUENCES=1"
+        code, output = self.runtime.capture(self._command(job, [allow, line]))
         if code:
             raise UnavailableError(f"eb does not start:\n{output.strip()}")
         config = dict(_SETTING.findall(output))
-        if (scheme := config.get("module-naming-scheme", _FLAT_NAMES)) != _FLAT_NAMES:
-            raise InputError(
-                f"EasyBuild is configured for the module naming scheme {scheme}, and stackgen "
-                f"publishes flat names only, not hierarchical ones; set "
-                f"EASYBUILD_MODULE_NAMING_SCHEME={_FLAT_NAMES} for this run"
-            )
-        modules = config.get("installpath-modules")
-        modules = modules or f"{config['installpath']}/{config.get('subdir-modules', 'modules')}"
-        folder = Path(modules, config.get("suffix-modules-path", "all").strip("'"))
+        modules.check_site_config(config, self.stack.site)
+        root = config.get("installpath-modules", "")
+        root = root or f"{config['installpath']}/{config.get('subdir-modules', 'modules')}"
+        folder = Path(root, config.get("suffix-modules-path", "all").strip("'"))
         self._site_modules = [folder] if folder.is_dir() else []
         self._site_sources = config["sourcepath"].split(", ")
 

@@ -2,16 +2,13 @@
 
 import re
 import stat
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from stackgen.install.store import Record
 
-MODULE_SET = "stackgen"
 # RPATHs find the compiler's libraries, so users need no module for them.
 _NO_MODULE = re.compile(r".*-runtime|glibc|compiler-wrapper")
-_LIBRARY_PATHS = ["LIBRARY_PATH", "LD_LIBRARY_PATH"]
 
 
 class Node(Record):
@@ -69,29 +66,3 @@ def permission_settings(umask: int) -> dict[str, Any]:
     read = "world" if not umask & stat.S_IROTH else "user" if umask & stat.S_IRGRP else "group"
     write = "user" if umask & stat.S_IWGRP else "group"
     return {"all": {"permissions": {"read": read, "write": write}}}
-
-
-def module_settings(solution: Solution, names: Mapping[str, str], folder: Path) -> dict[str, Any]:
-    """The `modules` section for one build. `names` has the modules of our builds, by hash."""
-    nodes: Sequence[Node] = (solution.node, *solution.loaded)
-    projections = {node.spec: names[node.hash] for node in nodes if node.hash in names}
-    return {
-        # The installer would otherwise write into the site's own module tree.
-        "default": {"enable:": []},
-        "prefix_inspections": {
-            "./include": ["CPATH"],
-            "./lib": _LIBRARY_PATHS,
-            "./lib64": _LIBRARY_PATHS,
-        },
-        MODULE_SET: {
-            "roots": {"tcl": str(folder)},
-            "arch_folder": False,
-            "tcl": {
-                "hash_length": 0,
-                "projections": {**projections, "all": "{name}/{version}-{hash:7}"},
-                "exclude": [node.spec for node in solution.loaded if not node.has_module],
-                "all": {"autoload": "direct", "conflict": ["{name}"]},
-                **{node.spec: {"load": list(node.loads)} for node in nodes if node.loads},
-            },
-        },
-    }

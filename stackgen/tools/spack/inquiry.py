@@ -27,13 +27,13 @@ def about_itself() -> "dict[str, Any]":
     }
 
 
-def about_solution(texts: "list[str]") -> "dict[str, Any]":
+def about_solution(texts: "list[str]") -> "list[dict[str, Any]]":
     """What the active environment made of each of its specs."""
     import spack.environment
     import spack.spec
 
     solved = dict(spack.environment.active_environment().concretized_specs())
-    return {text: _describe(solved[spack.spec.Spec(text)]) for text in texts}
+    return [_describe(solved[spack.spec.Spec(text)]) for text in texts]
 
 
 def _describe(spec: Any) -> "dict[str, Any]":

@@ -15,6 +15,7 @@ from stackgen.errors import UnavailableError
 from stackgen.install.diagnosis import BuildError, read_log
 from stackgen.install.installer import Installer, Job, Outcome
 from stackgen.model.build import Build, with_dependencies
+from stackgen.model.deployment import Deploy
 from stackgen.runtimes import shell
 from stackgen.runtimes.bootstrap import Toolbox, toolbox
 from stackgen.runtimes.command import Command, Mount
@@ -22,17 +23,11 @@ from stackgen.runtimes.images import CLINGO
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, replace_file, reset_dir, write_tree
 from stackgen.support.locks import locked
-from stackgen.tools.spack.config import (
-    MODULE_SET,
-    Solution,
-    module_settings,
-    permission_settings,
-    store_settings,
-)
+from stackgen.tools.spack import identity, modules
+from stackgen.tools.spack.config import Solution, permission_settings, store_settings
 from stackgen.tools.spack.host import INQUIRY, Setup, Spack, answer, find_spack, user_config
 from stackgen.tools.spack.render.environment import spack_spec
-from stackgen.tools.spack.render.files import render_spack, spack_module
-from stackgen.tools.spack.render.package import spack_package_files
+from stackgen.tools.spack.render.files import package_folder, render_spack
 
 _SOLUTIONS = "solutions.json"
 
@@ -41,27 +36,42 @@ class SpackInstaller(Installer):
     """Spack keeps one install tree for each image; a build's own folder has its modules."""
 
     tool = "spack"
+    preparing = "solving"
     _plan: Path
     """The solved environment."""
     _solutions: Mapping[Build, Solution] = {}
 
+    @staticmethod
+    def site_arguments(deploy: Deploy) -> Sequence[str]:
+        return deploy.spack_options
+
     def module(self, build: Build) -> str:
-        return spack_module(build)
+        return modules.module_name(build, self.stack.site)
 
     def prepare(self, builds: Sequence[Build]) -> None:
-        specs = {build: spack_spec(build, self.stack) for build in with_dependencies(builds)}
+        builds = with_dependencies(builds)
+        built = {each: found.prefix for each in builds if (found := self._built(each))}
         files = render_spack(self.stack).files
-        environment = yaml.safe_load(files.pop("spack.yaml"))["spack"]
-        environment = self._adapt(environment, list(dict.fromkeys(specs.values())))
+        environment = self._adapt(yaml.safe_load(files.pop("spack.yaml"))["spack"])
+        for build in builds:
+            # Spack's own hash misses some inputs, such as extra sources, so it is given ours.
+            file = f"{package_folder(build.package, self.stack.site)}/package.py"
+            files[file] += f"\n_STACKGEN_KEY = {self.key(build)!r}\n".encode()
         setup = (self._spack, self._setup.config if self.settings.site_config else "")
-        inputs = digest(setup, environment, list(files), *files.values(), self._tree)
-        self._plan = self.store.root / "plans" / f"spack-{inputs}"
-        with locked(self._plan, self.runtime.cancelled):
-            if self.settings.rebuild or not (self._plan / _SOLUTIONS).exists():
-                write_tree(reset_dir(self._plan), files)
-                self._solve(environment)
-        solved = json.loads((self._plan / _SOLUTIONS).read_bytes())
-        self._solutions = {build: Solution(**solved[spec]) for build, spec in specs.items()}
+        wanted = [spack_spec(build, self.stack) for build in builds]
+        inputs = digest(setup, environment, wanted, list(files), *files.values(), self._tree)
+        specs = [identity.pinned_spec(build, self.stack, built) for build in builds]
+        # The jobs of one run share a solve, for as long as it agrees with what is installed.
+        for name in (inputs, digest(inputs, specs)):
+            self._plan = self.store.root / "plans" / f"spack-{name}"
+            with locked(self._plan, self.runtime.cancelled):
+                if self.settings.rebuild or not (self._plan / _SOLUTIONS).exists():
+                    write_tree(reset_dir(self._plan), files)
+                    self._solve(environment, specs)
+            solved = json.loads((self._plan / _SOLUTIONS).read_bytes())
+            self._solutions = {b: Solution(**each) for b, each in zip(builds, solved, strict=True)}
+            if all(self._solutions[build].prefix == built[build] for build in built):
+                break
         self._fetch_collection()
 
     def shell(self, build: Build, *, gpu: bool = False) -> int:
@@ -69,45 +79,47 @@ class SpackInstaller(Installer):
         return super().shell(build, gpu=gpu)
 
     def _inputs(self, build: Build) -> Iterable[object]:
-        site = self.stack.site
-        yield spack_spec(build, self.stack), site.spack, site.compiler
-        yield [(link.name, link.provided) for link in build.links]
-        for name, content in spack_package_files(build.package, self.stack).files.items():
-            if not name.startswith("test/"):
-                yield from (name, content)
+        return identity.file_inputs(build, self.stack.site)
+
+    def _module_inputs(self, build: Build) -> Iterable[object]:
+        return modules.inputs(build, self.stack.site)
+
+    def _format_1_inputs(self, build: Build, prefix: Path, module: bool) -> Iterable[object]:
+        return identity.format_1_inputs(build, self.stack, prefix, module)
 
     def _install(self, job: Job) -> Outcome:
         solution = self._solutions[job.build]
-        modules = self.store.inside(job.folder / "modules")
         if not solution.prefix.is_relative_to(self.store.inside(self._tree)):
             summary = f"Spack already has this build in {solution.prefix}, outside the store"
             raise BuildError(summary, hint="uninstall it there", log=job.log)
-        names = {each.node.hash: self.module(build) for build, each in self._solutions.items()}
-        work = self.store.inside(job.work)
-        scope = {
-            "config": {"build_stage:": [f"{work}/stage"], "source_cache": f"{work}/downloads"},
-            "modules": module_settings(solution, names, modules),
-        }
-        if self.settings.umask is not None:
-            scope["packages"] = permission_settings(self.settings.umask)
-        for name, section in scope.items():
-            write_tree(job.work / "config", {f"{name}.yaml": _dump({name: section}).encode()})
         flags = ["--only-concrete", "--verbose", "--fail-fast", *self.settings.arguments]
         if self.settings.cores:
             flags.append(f"--jobs={self.settings.cores}")
         if self.settings.rebuild:
             flags += ["--overwrite", "--yes-to-all"]
-        own = [node for node in solution.loaded if node.has_module and node.hash not in names]
-        lines = [
-            f"spack install {shlex.join([*flags, solution.node.spec])} || exit",
-            f"spack module tcl --name={MODULE_SET} refresh --yes-to-all --upstream-modules "
-            + shlex.join(node.spec for node in (solution.node, *own)),
-        ]
-        self._run(job, self._command(job, lines), "spack install failed")
-        (job.folder / "modules" / "module-index.yaml").unlink(missing_ok=True)
+        line = f"spack install {shlex.join([*flags, solution.node.spec])} || exit"
+        return self._run_spack(job, [line], "spack install failed")
+
+    def _write_module(self, job: Job, prefix: Path) -> Outcome:
+        return self._run_spack(job, [], "Spack could not write the module")
+
+    def _run_spack(self, job: Job, lines: Sequence[str], summary: str) -> Outcome:
+        """Run `lines`, and then have Spack write the build's module."""
+        solution, work = self._solutions[job.build], self.store.inside(job.work)
+        settings, refresh = modules.refresh(self, job, self._solutions)
+        scope = {
+            "config": {"build_stage:": [f"{work}/stage"], "source_cache": f"{work}/downloads"},
+            "modules": settings,
+        }
+        if self.settings.umask is not None:
+            scope["packages"] = permission_settings(self.settings.umask)
+        for name, section in scope.items():
+            write_tree(job.work / "config", {f"{name}.yaml": _dump({name: section}).encode()})
+        self._run(job, self._command(job, [*lines, refresh]), summary)
+        modules.finish(self, job)
         return Outcome(
             solution.prefix,
-            modules,
+            self.store.inside(job.modules),
             self._spack.version,
             roots=solution.roots,
             compilers=solution.compilers,
@@ -179,8 +191,8 @@ class SpackInstaller(Installer):
             *(self.store.mount(folder, writable=True) for folder in folders),
         ]
 
-    def _adapt(self, environment: dict[str, Any], specs: list[str]) -> dict[str, Any]:
-        """The rendered environment, cut down to `specs` and pointed at the store."""
+    def _adapt(self, environment: dict[str, Any]) -> dict[str, Any]:
+        """The rendered environment, without its specs, and pointed at the store."""
         inside, setup = self.store.inside, self._setup
         mirrors = {"stackgen": self.sources, "stackgen-collection": self._cache / "mirror"}
         urls = {name: f"file://{inside(folder)}" for name, folder in mirrors.items()}
@@ -188,7 +200,7 @@ class SpackInstaller(Installer):
         ours = sorted({each.recipe.name_in("spack") for each in self.stack.packages.values()})
         reuse = {"roots": False, "exclude": ours} if self.settings.site_config else False
         adapted: dict[str, Any] = environment | {
-            "specs": specs,
+            "specs": [],
             "view": False,
             "concretizer": {**environment.get("concretizer", {}), "reuse": reuse},
             "mirrors" if self.settings.site_config else "mirrors:": urls,
@@ -204,17 +216,18 @@ class SpackInstaller(Installer):
             adapted["bootstrap"] = {"enable": False}
         return adapted
 
-    def _solve(self, environment: dict[str, Any]) -> None:
+    def _solve(self, environment: dict[str, Any], specs: list[str]) -> None:
         # Each plan has its own indexes, since Spack trusts file times to tell two versions of our
         # repository apart. Those of other repositories take minutes to make, and are shared.
         indexes, shared = self._plan / "indexes", self._cache / "indexes"
         self._copy_indexes(shared if shared.is_dir() else self._setup.indexes, indexes)
         config = store_settings(self.store.inside(self._tree), self.store.inside(indexes))
         config = {**environment.get("config", {}), **config}
+        environment = environment | {"specs": list(dict.fromkeys(specs))}
         replace_file(self._plan / "spack.yaml", _dump({"spack": {**environment, "config": config}}))
         write_tree(self._plan, {INQUIRY.name: INQUIRY.read_bytes()})
         log = self.store.new_log(self._plan.name)
-        ask = shlex.join(["spack", "python", INQUIRY.name, *environment["specs"]])
+        ask = shlex.join(["spack", "python", INQUIRY.name, *specs])
         if self.runtime.run(self._in_plan(["spack concretize || exit", ask]), log):
             raise BuildError.from_output("Spack could not solve the stack", read_log(log), log)
         with locked(shared, self.runtime.cancelled):

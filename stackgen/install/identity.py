@@ -1,0 +1,104 @@
+"""What an installation's hash covers, and what only its module depends on.
+
+Every field of a build counts unless it is named here, so a new one cannot be forgotten. A field at
+its default does not count, so a release that adds one rebuilds nothing. No rendered text counts.
+"""
+
+import dataclasses
+from collections.abc import Container, Mapping
+from functools import cache
+
+from pydantic import BaseModel
+
+from stackgen.model.build import AppliedPatch, Build, Download, Link, Steps
+from stackgen.model.fields import TOOLS, Tool
+from stackgen.model.origin import Origin
+from stackgen.model.spec import Spec
+from stackgen.model.text import Text
+from stackgen.model.versions import Version
+
+_WHERE_OFFERED = ("partition", "partitions", "toolchain_name", "toolchains", "hidden", "deprecated")
+# These count in their resolved form, or through the tool's own installer.
+_OF_BUILD = {*_WHERE_OFFERED, "package", "suffix", "steps", "provides", "skipped", "request"}
+_OF_REQUEST = {*_WHERE_OFFERED, *TOOLS, "spec", "toolchain", "suffix", "options", "source"}
+_NAMES_AND_ADDRESSES: dict[type, set[str]] = {
+    AppliedPatch: {"file_name", "file", "url"},
+    Download: {"file_name"},
+    Link: {"provided_as"},
+    Origin: {"mirrors", "content"},
+}
+
+
+def file_inputs(build: Build, tool: Tool, keys: Mapping[Build, str]) -> object:
+    """All that can change a build's files, as JSON. `keys` has those of its dependencies."""
+    recipe, steps = build.recipe, _defaults(Steps)
+    for_others = {"smoke", *(name for name in steps if name.startswith("module_"))}
+    ordered = dataclasses.replace(build, variants=dict(sorted(build.variants.items())))
+    parts = [
+        (recipe.name_in(tool), recipe.version_in(tool, build.version), recipe.languages),
+        changed_fields(ordered, _OF_BUILD),
+        changed_fields(build.steps, for_others),
+        changed_fields(recipe.build, {"options", *steps}),
+        changed_fields(build.request, _OF_REQUEST) if build.request else {},
+    ]
+    return plain(parts, tool, keys)
+
+
+def module_inputs(build: Build, tool: Tool) -> object:
+    """All that can change a build's module though the files stay the same, as JSON."""
+    recipe, steps = build.recipe, changed_fields(build.steps)
+    parts = [
+        (recipe.summary, recipe.description, recipe.homepage, recipe.docs),
+        (recipe.module.category, recipe.module.whatis),
+        {name: value for name, value in steps.items() if name.startswith("module_")},
+    ]
+    return plain(parts, tool)
+
+
+def changed_fields(value: object, ignored: Container[str] = ()) -> dict[str, object]:
+    """The fields of a dataclass or a model that are not at their defaults."""
+    kind: type = type(value)
+    return {
+        name: own
+        for name, default in _defaults(kind).items()
+        if name not in ignored and (own := getattr(value, name)) != default
+    }
+
+
+def plain(value: object, tool: Tool, keys: Mapping[Build, str] | None = None) -> object:
+    """A value of the model as JSON, without what is there for another tool than `tool`."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Build):
+        return (keys or {})[value]
+    if isinstance(value, Text):
+        return plain(value.parts, tool)
+    if isinstance(value, Mapping):
+        return {str(key): plain(item, tool, keys) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        # EasyBuild reads a tuple and a list differently.
+        return [isinstance(value, list), *(plain(item, tool, keys) for item in value)]
+    if isinstance(value, set | frozenset):
+        return sorted((plain(item, tool, keys) for item in value), key=str)
+    kind: type = type(value)
+    if isinstance(value, Spec | Version) or not _defaults(kind):
+        return str(value)
+    ignored = {*_NAMES_AND_ADDRESSES.get(kind, ()), *TOOLS} - {tool}
+    if isinstance(value, Origin) and value.sha256 and value.extension:
+        ignored.add("url")
+    return plain(changed_fields(value, ignored), tool, keys)
+
+
+@cache
+def _defaults(kind: type) -> dict[str, object]:
+    """The default of each field, in the order of their names; `None` where there is none."""
+    found: dict[str, object] = {}
+    if issubclass(kind, BaseModel):
+        for name, info in kind.model_fields.items():
+            found[name] = (
+                None if info.is_required() else info.get_default(call_default_factory=True)
+            )
+    for each in dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ():
+        default = each.default_factory() if callable(each.default_factory) else each.default
+        found[each.name] = None if default is dataclasses.MISSING else default
+    return dict(sorted(found.items()))

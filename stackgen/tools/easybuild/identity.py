@@ -1,0 +1,47 @@
+"""EasyBuild's part of an installation's hash."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from stackgen.install.identity import changed_fields, plain
+from stackgen.model.build import Build
+from stackgen.model.site import Site
+from stackgen.tools.easybuild.render.parameters import sections_of
+
+MODULE_PARAMETERS = {
+    *("description", "homepage", "whatis", "docurls", "docpaths", "usage", "examples", "citing"),
+    *("site_contacts", "upstream_contacts", "moduleclass", "hidden", "modaliases", "modloadmsg"),
+    *("modunloadmsg", "modextrapaths", "modextravars", "modluafooter", "modtclfooter"),
+    *("moduleloadnoconflict", "recursive_module_unload"),
+}
+
+
+def file_inputs(build: Build, site: Site) -> Iterator[object]:
+    for section in sections_of(build):
+        own = changed_fields(section, {"parameters", "omit", "skip"})
+        parameters = sorted(p for p in section.parameters.items() if p[0] not in MODULE_PARAMETERS)
+        omitted = sorted(set(section.omit) - MODULE_PARAMETERS)
+        if own or parameters or omitted:
+            yield plain((own, parameters, omitted), "easybuild")
+        yield from (build.package.files[file] for file in section.files)
+        if section.easyblock or build.recipe.is_native or "versionsuffix" in repr(parameters):
+            yield build.suffix  # Code that is not ours may read it.
+    if any(link.name == "cuda" for link in build.links) and not build.gpus:
+        yield plain(site.gpus, "easybuild")
+
+
+def format_1_inputs(
+    files: Mapping[str, bytes], site: Site, prefix: Path, module: bool
+) -> Iterator[object]:
+    """What the first release hashed, if the easyconfig that eb kept says what today's does."""
+
+    def meaning(easyconfig: bytes) -> set[str]:
+        lines = map(ast.unparse, ast.parse(easyconfig).body)
+        return {each for each in lines if module or each.split()[0] not in MODULE_PARAMETERS}
+
+    name = next(iter(files))
+    kept = prefix / "easybuild" / name
+    if kept.is_file() and meaning(old := kept.read_bytes()) == meaning(files[name]):
+        for pair in {**files, name: old}.items():
+            yield from pair

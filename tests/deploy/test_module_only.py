@@ -1,0 +1,45 @@
+"""A change that only the module shows rewrites that module, and builds nothing."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.deploy.test_spack import use_spack
+
+pytestmark = pytest.mark.long
+
+
+def files_in(prefix):
+    return {path: path.lstat().st_mtime_ns for path in Path(prefix).rglob("*")}
+
+
+def test_with_easybuild(cluster):
+    change_what_only_the_module_shows(cluster)
+
+
+def test_with_spack(cluster, real_spack):
+    use_spack(cluster, real_spack)
+    change_what_only_the_module_shows(cluster, spack={"version": real_spack.series})
+
+
+def change_what_only_the_module_shows(cluster, **sections):
+    cluster.program("base")
+    cluster.program("top", needs="base")
+    cluster.site("top", **sections)
+    cluster.run("deploy")
+    prefixes = cluster.results("status", field="prefix")
+    before = files_in(prefixes["base/1.0"])
+
+    cluster.program("base", more="summary: Mended\nmodule: {env: {GREETING: hello}}")
+    states = cluster.results("deploy", "--dry-run", field="state")
+    assert states == {"base/1.0": "changed", "top/1.0": "up-to-date"}
+
+    cluster.program("side", needs="base")
+    cluster.site({"spec": "base", "suffix": "-new"}, "top", "side", **sections)
+    cluster.run("deploy")
+    assert cluster.says("top", "top", "echo $GREETING") == ["top 1 on base 1", "hello"]
+    assert cluster.says("side") == ["side 1 on base 1"]
+    assert cluster.results("status", field="prefix")["base/1.0-new"] == prefixes["base/1.0"]
+    assert files_in(prefixes["base/1.0"]) == before
+    assert cluster.results("status", field="state")["top/1.0"] == "up-to-date"
+    assert len(list(cluster.prefix.glob("store/**/bin/base"))) == 1
