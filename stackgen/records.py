@@ -5,9 +5,7 @@ changed since. Each is one JSON file, replaced in one step, so that runs can ove
 stores of several machines can be copied over one another.
 """
 
-import hashlib
 import json
-import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +16,8 @@ from typing import Any, Literal, get_args
 from stackgen.errors import UnavailableError
 from stackgen.model.build import Build, with_dependencies
 from stackgen.paths import cache_dir
+from stackgen.support.digests import sha256
+from stackgen.support.files import replace_file
 
 FORMAT = 1
 
@@ -49,18 +49,13 @@ class Records:
         self, kind: Kind, package: str, fingerprint: str, key: str, result: Mapping[str, object]
     ) -> bool:
         """Keep a result, dated now. False where the disk refuses, which should fail no run."""
-        name = hashlib.sha256(key.encode(errors="backslashreplace")).hexdigest()[:16]
+        name = sha256(key.encode(errors="backslashreplace"))[:16]
         path = self._shelf(package, fingerprint) / f"{kind}-{name}.json"
-        draft = path.with_name(f".{uuid.uuid4().hex}")
         date = datetime.now(UTC).isoformat()
         record = {"format": FORMAT, "kind": kind, "key": key, "date": date, "result": dict(result)}
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(json.dumps(record))
-            draft.replace(path)
+            replace_file(path, json.dumps(record))
         except OSError:
-            with suppress(OSError):
-                draft.unlink()
             return False
         return True
 
@@ -106,5 +101,5 @@ def build_fingerprints(builds: Iterable[Build]) -> dict[Build, str]:
                 parts.append(digests[link.build])
             elif link.provided:
                 parts.append(link.name + link.provided.model_dump_json(exclude_defaults=True))
-        digests[build] = hashlib.sha256("\0".join(parts).encode()).hexdigest()
+        digests[build] = sha256("\0".join(parts).encode())
     return digests

@@ -115,11 +115,12 @@ def _plans(options: _Options) -> "list[Plan]":
     from stackgen.loading import load
     from stackgen.model import TOOLS
     from stackgen.render import require_tool
+    from stackgen.tools import DEFAULT_TOOL
 
     project = load(options.project, options.site)
     stack = project.resolve(options.names)
     tree = Tree.at(chosen_prefix(options.prefix, options.project, options.site))
-    chosen = options.tool or project.site.deploy.tool or "easybuild"
+    chosen = options.tool or project.site.deploy.tool or DEFAULT_TOOL
     tools = [tool for tool in TOOLS if chosen in (tool, "both")]
     if len(tools) == 1 and options.names:
         require_tool(stack, tools[0], project.names(options.names))
@@ -161,8 +162,8 @@ def _show_plans(plans: "list[Plan]", options: _Options) -> None:
     words = {state: state.replace("-", " ") for state in State}
     rows = []
     for item in items:
-        spared = item.installed and item.state is not State.UP_TO_DATE
-        notes = filter(None, [item.reason, "built already" * spared])
+        spared = item.built and item.state is not State.UP_TO_DATE
+        notes = filter(None, [item.reason, "built already" if spared else ""])
         rows.append((words[item.state], item.tool, item.module, "; ".join(notes)))
     for plan in plans:
         changes = plan.default_changes.items()
@@ -220,5 +221,5 @@ def _show_results(plans: "list[Plan]", results: "list[Result]", options: _Option
         if entries := tree.entries(plan.tool):
             theirs = dict.fromkeys(folder for each in entries for folder in each.site_modules)
             folders = " ".join(map(str, [tree.modules(plan.tool), *theirs]))
-            same = "Nothing has changed. " * (tree.manifest(plan.tool) == plan.published)
+            same = "Nothing has changed. " if tree.manifest(plan.tool) == plan.published else ""
             click.echo(f"\n{same}Users get the modules with:\n\n    module use {folders}")

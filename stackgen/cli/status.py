@@ -88,7 +88,7 @@ def _show(tree: "Tree", standings: "list[Standing]", jobs: "list[JobState]") -> 
         rows.append(
             (
                 each.tool,
-                each.module + " (default)" * each.is_default,
+                f"{each.module} (default)" if each.is_default else each.module,
                 f"{each.entry.planned:%Y-%m-%d}" if each.entry else "",
                 verdicts(tested.smoke) if tested else "",
                 ": ".join(filter(None, [each.state.replace("-", " "), each.reason])),

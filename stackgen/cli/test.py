@@ -1,7 +1,5 @@
 """`stackgen test`: the smoke tests of a deployed tree, again."""
 
-import textwrap
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,7 +59,8 @@ def command(
     deployed, so no recipe is read. A test also fails if it gets less far than it did then.
     """
     from stackgen.deploy import retest
-    from stackgen.install import Status, live_progress
+    from stackgen.install import live_progress
+    from stackgen.install.reports import summary
 
     tree = existing_tree(prefix, project, site)
     with live_progress() as watch:
@@ -73,10 +72,6 @@ def command(
     if output_format == "json":
         print_results(each.as_json() for each in results)
     else:
-        print_table([(r.status, r.entry.tool, r.entry.module, verdicts(r.smoke)) for r in results])
-        for each in filter(lambda each: each.error, results):
-            click.echo(f"\n{each.entry.module} with {each.entry.tool}:")
-            click.echo(textwrap.indent(each.error, "    "))
-        counts = Counter(each.status for each in results)
-        click.echo("\n" + ", ".join(f"{counts[status]} {status}" for status in Status))
+        print_table([(r.status, r.tool, r.module, verdicts(r.smoke)) for r in results])
+        click.echo(summary(results))
     ctx.exit(worst(each.exit_code for each in results))

@@ -1,8 +1,6 @@
 """What is published, and what each module came from. These records need no recipe to be read."""
 
 import json
-import os
-import uuid
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +12,7 @@ from stackgen.model.container import Container
 from stackgen.model.fields import Tool
 from stackgen.model.origin import Origin
 from stackgen.model.spec import Setting
+from stackgen.support.files import replace_file
 
 FORMAT = 1
 
@@ -73,6 +72,10 @@ class Entry(Stored):
     """When the recipes were read. Of two deploys that overlap, the later one wins."""
     user: str
 
+    @property
+    def name(self) -> str:
+        return self.package
+
 
 class Manifest(Stored):
     """One generation of one tool's modules."""
@@ -115,20 +118,4 @@ def read(file: Path, kind: type[_Kind]) -> _Kind | None:
 
 def write(file: Path, record: Stored) -> None:
     """Replace `file` in one step."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{uuid.uuid4().hex}")
-    try:
-        draft.write_text(record.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        flush(draft)
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def flush(path: Path) -> None:
-    """Wait for the disk. Network file systems report a full disk only now."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    replace_file(file, record.model_dump_json(indent=2) + "\n", durable=True)

@@ -1,40 +1,32 @@
 """Run the smoke tests of published modules again, as they were when each was deployed."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from stackgen.deploy.manifest import Entry, Retest, SmokeTests, read, write
 from stackgen.deploy.modulefiles import load_fault
 from stackgen.deploy.selection import select
 from stackgen.deploy.tree import Tree
-from stackgen.errors import Exit
-from stackgen.install import Runtime, Status, Watch, find_gpus, open_runtime
-from stackgen.install.smoke import SmokeCase, SmokeResult, Verdict, run_smoke
+from stackgen.install import Result, Runtime, Status, Watch, find_gpus, open_runtime
+from stackgen.install.checks import judge
+from stackgen.install.smoke import SmokeResult, Verdict, run_smoke
 from stackgen.model import Tool
 from stackgen.runtimes.images import Say
 
-_BEST_FIRST = (Verdict.RAN_ON_GPU, Verdict.RAN_ON_CPU, Verdict.COMPILED, Verdict.NOT_RUN)
 
+class Retested(Result[Entry]):
+    """The result of a published module, for which the tree's entry stands in place of the build."""
 
-@dataclass(frozen=True)
-class Retested:
-    """What came of one module's tests."""
-
-    entry: Entry
-    status: Status
-    smoke: tuple[SmokeResult, ...] = ()
-    error: str = ""
+    def __init__(
+        self, entry: Entry, status: Status, smoke: tuple[SmokeResult, ...] = (), error: str = ""
+    ) -> None:
+        log = next((test.log for test in smoke if test.verdict is Verdict.FAILED), None)
+        names, unchecked = (entry, entry.tool, entry.module), status is Status.SKIPPED
+        super().__init__(*names, status, smoke=smoke, error=error, log=log, unchecked=unchecked)
 
     @property
-    def exit_code(self) -> Exit:
-        codes = {Status.FAILED: Exit.FAILED, Status.SKIPPED: Exit.COULD_NOT_CHECK}
-        return codes.get(self.status, Exit.OK)
-
-    def as_json(self) -> dict[str, object]:
-        row = self.entry.model_dump(include={"package", "version", "spec", "tool", "module"})
-        smoke = [each.model_dump(mode="json") for each in self.smoke]
-        return {**row, "status": self.status.value, "smoke": smoke, "error": self.error}
+    def entry(self) -> Entry:
+        return self.build
 
 
 def retest(
@@ -75,37 +67,7 @@ def _retest(tree: Tree, entry: Entry, runtime: Runtime, require_gpu: bool) -> Re
     if fault := load_fault(entry.module, path, runtime, store):
         return Retested(entry, Status.FAILED, error=fault)
     smoke = run_smoke(tests.cases, installation, runtime, store, gpu=True, module_path=path)
-    status, error = judge(tests.cases, entry.smoke, smoke, require_gpu, has_gpu=bool(find_gpus()))
+    status, error, _ = judge(
+        tests.cases, smoke, require_gpu=require_gpu, before=entry.smoke, has_gpu=bool(find_gpus())
+    )
     return Retested(entry, status, smoke, error)
-
-
-def judge(
-    cases: Iterable[SmokeCase],
-    before: Iterable[SmokeResult],
-    now: Iterable[SmokeResult],
-    require_gpu: bool,
-    has_gpu: bool,
-) -> tuple[Status, str]:
-    """A test must get as far as it did when deployed: a broken driver often fails no test."""
-    wanted = {each.name: each.verdict for each in before}
-    required = {case.name for case in cases if case.device and require_gpu}
-    shortfalls = [each for test in now for each in _shortfall(test, wanted, required, has_gpu)]
-    statuses = {status for status, _ in shortfalls} or {Status.PASSED}
-    status = Status.FAILED if Status.FAILED in statuses else statuses.pop()
-    return status, "\n".join(text for _, text in shortfalls)
-
-
-def _shortfall(
-    test: SmokeResult, wanted: dict[str, Verdict], required: set[str], has_gpu: bool
-) -> Iterator[tuple[Status, str]]:
-    name, was = f"smoke test {test.name}", wanted.get(test.name, Verdict.NOT_RUN)
-    if test.verdict is Verdict.FAILED:
-        yield Status.FAILED, f"{name}: {test.detail}\nlog: {test.log}"
-    elif test.name in required and test.verdict is not Verdict.RAN_ON_GPU:
-        yield Status.FAILED, f"{name}: --require-gpu, and the verdict is {test.verdict}"
-    elif _BEST_FIRST.index(test.verdict) > _BEST_FIRST.index(was):
-        text = f"{name}: {was} when it was deployed, and now {test.verdict}"
-        if was is Verdict.RAN_ON_GPU and not has_gpu:
-            yield Status.SKIPPED, f"{text}; this machine shows no GPU, so test on a GPU node"
-        else:
-            yield Status.FAILED, f"{text} ({test.detail or test.device})"

@@ -6,7 +6,6 @@ old modules or all of the new ones, wherever a deploy is stopped.
 """
 
 import errno
-import fcntl
 import os
 import re
 import shutil
@@ -16,14 +15,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stackgen.deploy.access import Access
-from stackgen.deploy.manifest import Entry, Manifest, flush, read, write
+from stackgen.deploy.manifest import Entry, Manifest, read, write
 from stackgen.deploy.modulefiles import default_files
 from stackgen.errors import InputError, UnavailableError
 from stackgen.install.store import Store
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.support.digests import digest
-from stackgen.support.files import remove_dir, write_tree
-from stackgen.support.locks import locked
+from stackgen.support.files import flush, remove_dir, replacing, write_tree
+from stackgen.support.locks import acquire, locked
 
 _MARKER = "stackgen-tree.json"
 _MANIFEST = "manifest.json"
@@ -154,12 +153,10 @@ class Tree:
     def in_use(self, *, alone: bool = False) -> Iterator[None]:
         """Work in the tree, with its umask. Only a command that deletes needs to be `alone`."""
         with self._writing(self.access), (self.root / ".use.lock").open("a+") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
-            except BlockingIOError:
+            if not acquire(lock, shared=not alone, wait=not alone):
                 raise UnavailableError(
                     f"a deploy or a test is running in {self.root}; try again when it has ended"
-                ) from None
+                )
             yield
 
     @contextmanager
@@ -202,11 +199,8 @@ class Tree:
     def switch(self, tool: Tool, draft: Path) -> None:
         """Publish a draft."""
         link = self.modules(tool)
-        link.parent.mkdir(exist_ok=True)
-        next_link = link.with_name(f".{tool}.next")
-        next_link.unlink(missing_ok=True)
-        next_link.symlink_to(".." / draft.relative_to(self.root))
-        next_link.replace(link)
+        with replacing(link) as next_link:
+            next_link.symlink_to(".." / draft.relative_to(self.root))
         flush(link.parent)
 
     def old_generations(self, tool: Tool) -> list[Path]:

@@ -1,23 +1,19 @@
-"""Judge one installation by its smoke tests."""
+"""Run an installation's smoke tests, and judge it by their verdicts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from stackgen.install.installer import Installer
-from stackgen.install.smoke import (
-    SmokeCase,
-    SmokeResult,
-    Verdict,
-    processor,
-    run_smoke,
-    short_of_gpu,
-)
+from stackgen.install.results import Status
+from stackgen.install.smoke import SmokeCase, SmokeResult, Verdict, processor, run_smoke
 from stackgen.install.store import FORMAT, Installation
-from stackgen.model.build import Build
 from stackgen.runtimes.gpus import find_gpus
 from stackgen.support.digests import digest
 from stackgen.support.files import replace_file
 from stackgen.support.locks import locked
+
+_BEST_FIRST = (Verdict.RAN_ON_GPU, Verdict.RAN_ON_CPU, Verdict.COMPILED, Verdict.NOT_RUN)
 
 
 @dataclass(frozen=True)
@@ -35,36 +31,49 @@ class Checks:
     """The verdicts of installations that are not to be tested again, by key."""
 
 
-def check(
-    installer: Installer, build: Build, installation: Installation, checks: Checks
-) -> tuple[tuple[SmokeResult, ...], str]:
-    """The verdicts, and why they are not good enough if they are not."""
-    if installation.key in checks.passed:
-        return checks.passed[installation.key], ""
-    cases = installer.smoke_cases(build)
-    results = tuple(_result(installer, case, installation, checks) for case in cases)
-    faults = [
-        f"smoke test {each.name}: {each.detail}"
-        for each in results
-        if each.verdict is Verdict.FAILED
-    ]
-    if checks.require_gpu:
-        faults += [
-            f"smoke test {each.name}: --require-gpu, and the verdict is {each.verdict} "
-            f"({each.detail or each.device})"
-            for each in short_of_gpu(cases, results)
-            if each.verdict is not Verdict.FAILED
-        ]
-        # A library for the CPU can pass beside GPU libraries, but cannot satisfy the flag alone.
-        meant = any(test.device for each in installer.builds for test in each.steps.smoke)
-        if not (meant or any(each.verdict is Verdict.RAN_ON_GPU for each in results)):
-            faults.append("--require-gpu, and no smoke test uses a GPU")
-    return results, "\n".join(faults)
+def judge(
+    cases: Sequence[SmokeCase],
+    smoke: Sequence[SmokeResult],
+    *,
+    require_gpu: bool = False,
+    any_for_device: bool = True,
+    before: Sequence[SmokeResult] = (),
+    has_gpu: bool = True,
+) -> tuple[Status, str, Path | None]:
+    """Whether the verdicts are good enough, why not, and the log of the first test that failed.
+
+    Each test must get as far as it did `before`, since a broken driver often fails no test.
+    `any_for_device` says whether any test of the whole run is meant for a device: a library for
+    the CPU can pass `require_gpu` beside GPU libraries, but cannot satisfy it alone.
+    """
+    earlier = {test.name: test.verdict for test in before}
+    required = {case.name for case in cases if case.device and require_gpu}
+    failed, untried = [], []
+    for test in smoke:
+        name, seen = f"smoke test {test.name}", test.detail or test.device
+        was = earlier.get(test.name, Verdict.NOT_RUN)
+        if test.verdict is Verdict.FAILED:
+            failed.append(f"{name}: {test.detail}")
+        elif test.name in required and test.verdict is not Verdict.RAN_ON_GPU:
+            failed.append(f"{name}: --require-gpu, and the verdict is {test.verdict} ({seen})")
+        elif _BEST_FIRST.index(test.verdict) > _BEST_FIRST.index(was):
+            text = f"{name}: {was} when it was deployed, and now {test.verdict}"
+            if was is Verdict.RAN_ON_GPU and not has_gpu:
+                untried.append(f"{text}; this machine shows no GPU, so test on a GPU node")
+            else:
+                failed.append(f"{text} ({seen})")
+    used_gpu = any(test.verdict is Verdict.RAN_ON_GPU for test in smoke)
+    if require_gpu and not (any_for_device or used_gpu):
+        failed.append("--require-gpu, and no smoke test uses a GPU")
+    status = Status.FAILED if failed else Status.SKIPPED if untried else Status.PASSED
+    log = next((test.log for test in smoke if test.verdict is Verdict.FAILED), None)
+    return status, "\n".join([*failed, *untried]), log
 
 
-def _result(
+def smoke_result(
     installer: Installer, case: SmokeCase, installation: Installation, checks: Checks
 ) -> SmokeResult:
+    """Run one test, unless `checks` allows an earlier verdict to stand."""
     runtime, store = installer.runtime, installer.store
     if not checks.smoke:
         return SmokeResult(name=case.name, verdict=Verdict.NOT_RUN, detail="smoke tests are off")

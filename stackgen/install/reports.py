@@ -1,15 +1,14 @@
 """Results for people, and for CI systems."""
 
-import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from xml.etree import ElementTree
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
 from stackgen.install.results import Result, Status
 from stackgen.install.smoke import SmokeResult, Verdict
-
-_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+from stackgen.support.junit import Case, junit_xml
 
 
 def text_report(results: Sequence[Result], advice: Callable[[Result], str] | None = None) -> str:
@@ -24,7 +23,12 @@ def text_report(results: Sequence[Result], advice: Callable[[Result], str] | Non
         lines.append(f"{each.status:<7}  {each.tool:<9}  {each.module:<{width}}  {took}".rstrip())
         names = max((len(test.name) for test in each.smoke), default=0)
         lines += [f"{'':<9}{test.name:<{names}}  {_verdict(test)}" for test in each.smoke]
+    return "\n".join([*lines, summary(results, advice)])
 
+
+def summary(results: Sequence[Result[Any]], advice: Callable[[Result], str] | None = None) -> str:
+    """Each failure in full, then the totals."""
+    lines = []
     # One cause, such as a missing tool, is told once.
     causes: dict[tuple[str, str], list[Result]] = defaultdict(list)
     for each in results:
@@ -38,10 +42,9 @@ def text_report(results: Sequence[Result], advice: Callable[[Result], str] | Non
         text = "\n".join([error, *filter(None, more)])
         modules = ", ".join(each.module for each in sharing)
         lines += ["", f"{modules} with {tool}:", textwrap.indent(text, "    ")]
-    for build, found in {each.build: each.differences for each in results}.items():
-        if found:
-            lines += ["", f"{build.spec} differs between the tools:"]
-            lines += [f"    {line}" for line in found]
+    differing = {each.build: each.differences for each in results if each.differences}
+    for build, found in differing.items():
+        lines += ["", f"{build.spec} differs between the tools:", *(f"    {x}" for x in found)]
 
     counts = Counter(each.status for each in results)
     return "\n".join([*lines, "", ", ".join(f"{counts[status]} {status}" for status in Status)])
@@ -54,39 +57,25 @@ def _verdict(test: SmokeResult) -> str:
 
 def junit_report(results: Sequence[Result]) -> str:
     """A suite for each build. A smoke test that did not run is a skipped test, never a pass."""
-    root = ElementTree.Element("testsuites", name="stackgen")
-    for result in results:
-        name = f"{result.tool}.{result.module}"
-        suite = ElementTree.SubElement(root, "testsuite", name=name)
-        # A failed smoke test is counted once, as itself.
-        explained = any(test.verdict is Verdict.FAILED for test in result.smoke)
-        outcome = {Status.FAILED: "" if explained else "failure", Status.SKIPPED: "skipped"}
-        seconds = max(0, result.seconds - sum(test.seconds for test in result.smoke))
-        kind = "error" if result.unchecked else outcome.get(result.status, "")
-        _case(suite, "install", seconds, kind, result.error)
-        for test in result.smoke:
-            ran = test.verdict in (Verdict.RAN_ON_GPU, Verdict.RAN_ON_CPU)
-            kind = "" if ran else "failure" if test.verdict is Verdict.FAILED else "skipped"
-            text = f"{test.verdict}: {test.detail or test.device}"
-            case = _case(suite, f"smoke {test.name}", test.seconds, kind, text)
-            ElementTree.SubElement(case, "system-out").text = _NOT_IN_XML.sub("?", text)
-        if result.differences:
-            _case(suite, "same in both tools", 0, "failure", "\n".join(result.differences))
-    for element in (root, *root):
-        tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
-        for attribute, tag in tags.items():
-            element.set(attribute, str(len(list(element.iter(tag)))))
-    ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+    return junit_xml((f"{each.tool}.{each.module}", _cases(each)) for each in results)
 
 
-def _case(
-    suite: ElementTree.Element, name: str, seconds: float, kind: str, text: str
-) -> ElementTree.Element:
-    case = ElementTree.SubElement(
-        suite, "testcase", classname=suite.attrib["name"], name=name, time=f"{seconds:.2f}"
-    )
-    if kind:
-        text = _NOT_IN_XML.sub("?", text)
-        ElementTree.SubElement(case, kind, message=text.partition("\n")[0]).text = text
-    return case
+def _cases(result: Result) -> Iterator[Case]:
+    case = partial(_case, f"{result.tool}.{result.module}")
+    # A failed smoke test is counted once, as itself.
+    explained = any(test.verdict is Verdict.FAILED for test in result.smoke)
+    outcomes = {Status.FAILED: "" if explained else "failure", Status.SKIPPED: "skipped"}
+    seconds = max(0, result.seconds - sum(test.seconds for test in result.smoke))
+    outcome = "error" if result.unchecked else outcomes.get(result.status, "")
+    yield case("install", seconds, outcome, result.error)
+    for test in result.smoke:
+        ran = test.verdict in (Verdict.RAN_ON_GPU, Verdict.RAN_ON_CPU)
+        outcome = "" if ran else "failure" if test.verdict is Verdict.FAILED else "skipped"
+        text = f"{test.verdict}: {test.detail or test.device}"
+        yield case(f"smoke {test.name}", test.seconds, outcome, text, text)
+    if result.differences:
+        yield case("same in both tools", 0, "failure", "\n".join(result.differences))
+
+
+def _case(suite: str, name: str, seconds: float, outcome: str, text: str, output: str = "") -> Case:
+    return Case(suite, name, outcome, text, output=output, attributes={"time": f"{seconds:.2f}"})

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Generic, Protocol
+
+from typing_extensions import TypeVar
 
 from stackgen.errors import Exit
 from stackgen.install.smoke import SmokeResult, processor
@@ -20,11 +23,25 @@ class Status(StrEnum):
     SKIPPED = "skipped"
 
 
-@dataclass(frozen=True)
-class Result:
-    """One build with one tool."""
+class Named(Protocol):
+    """A build, or what a tree has recorded of one."""
 
-    build: Build
+    @property
+    def name(self) -> str: ...
+    @property
+    def version(self) -> object: ...
+    @property
+    def spec(self) -> str: ...
+
+
+_Subject = TypeVar("_Subject", bound=Named, default=Build, covariant=True)
+
+
+@dataclass(frozen=True)
+class Result(Generic[_Subject]):
+    """What came of one build with one tool, in `build`, `deploy`, `test` or a Slurm job."""
+
+    build: _Subject
     tool: Tool
     module: str
     status: Status

@@ -1,23 +1,22 @@
 """Run a stack: each build after its dependencies, and independent ones side by side."""
 
 import os
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from functools import partial
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from stackgen.errors import Exit, InputError, StackgenError
-from stackgen.install.checks import Checks, check
+from stackgen.errors import InputError, StackgenError
+from stackgen.install import steps
+from stackgen.install.checks import Checks
 from stackgen.install.contents import differences
 from stackgen.install.installer import Installer
-from stackgen.install.results import Result, Status
-from stackgen.install.smoke import Verdict
+from stackgen.install.results import Result
 from stackgen.install.store import Store
 from stackgen.model.build import Build
+from stackgen.model.fields import TOOLS
 
 _MOST_JOBS = 4
 
@@ -56,7 +55,7 @@ def compare_tools(results: Sequence[Result], store: Store) -> list[Result]:
     installed = {(each.build, each.tool): each.installation for each in results}
     found: dict[Build, tuple[str, ...]] = {}
     for build in dict.fromkeys(each.build for each in results):
-        one, other = installed.get((build, "easybuild")), installed.get((build, "spack"))
+        one, other = (installed.get((build, tool)) for tool in TOOLS)
         if one and other:
             found[build] = tuple(differences(store.contents(one.key), store.contents(other.key)))
     return [replace(each, differences=found.get(each.build, ())) for each in results]
@@ -65,7 +64,7 @@ def compare_tools(results: Sequence[Result], store: Store) -> list[Result]:
 class _Run:
     def __init__(self, installers: Sequence[Installer], checks: Checks, watch: Watch) -> None:
         self.installers, self.checks, self.watch = installers, checks, watch
-        self.results: dict[tuple[Installer, Build], Result] = {}
+        self.results: dict[Installer, dict[Build, Result]] = {each: {} for each in installers}
 
     def finish(self, jobs: int) -> list[Result]:
         order: TopologicalSorter[_Step] = TopologicalSorter()
@@ -84,7 +83,7 @@ class _Run:
         with ThreadPoolExecutor(jobs) as pool:
             try:
                 while order.is_active():
-                    running |= {pool.submit(self._work(step)): step for step in order.get_ready()}
+                    running |= {pool.submit(self._work, step): step for step in order.get_ready()}
                     for done in wait(running, return_when=FIRST_COMPLETED).done:
                         done.result()
                         order.done(running.pop(done))
@@ -95,36 +94,31 @@ class _Run:
                 for installer in self.installers:
                     installer.runtime.cancelled.clear()
                 raise
-        return [self.results[each, build] for each in self.installers for build in each.builds]
+        return [self.results[each][build] for each in self.installers for build in each.builds]
 
-    def _work(self, step: _Step) -> Callable[[], None]:
+    def _work(self, step: _Step) -> None:
         if step.build is None:
-            return partial(self._prepare, step.installer)
-        action = self._install if step.action == "install" else self._check
-        return partial(action, step.installer, step.build)
+            self._prepare(step.installer)
+        elif step.action == "install":
+            self._install(step.installer, step.build)
+        else:
+            self._check(step.installer, step.build)
 
     def _pending(self, installer: Installer) -> list[Build]:
-        undecided = (build for build in installer.builds if (installer, build) not in self.results)
+        undecided = (build for build in installer.builds if build not in self.results[installer])
         return [build for build in undecided if not installer.find(build)]
 
     def _fetch(self, installer: Installer) -> None:
-        if not (pending := self._pending(installer)):
-            return
-        self.watch.started(installer.tool, "fetching sources")
-        try:
-            installer.fetch(pending)
-        except StackgenError:
-            for build in pending:
-                try:
-                    installer.fetch([build])
-                except StackgenError as error:
-                    self._fail(installer, build, error)
-        self.watch.ended(installer.tool)
+        if pending := self._pending(installer):
+            self.watch.started(installer.tool, "fetching sources")
+            for result in steps.fetch(installer, pending).values():
+                self._end(installer, result)
+            self.watch.ended(installer.tool)
 
     def _prepare(self, installer: Installer) -> None:
         if not (pending := self._pending(installer)):
             return
-        self.watch.started(installer.tool, "solving" if installer.tool == "spack" else "preparing")
+        self.watch.started(installer.tool, installer.preparing)
         try:
             installer.runtime.check()
             installer.prepare(pending)
@@ -132,75 +126,27 @@ class _Run:
             raise
         except StackgenError as error:
             for build in pending:
-                self._fail(installer, build, error)
+                self._end(installer, steps.failure(installer, build, error))
         self.watch.ended(installer.tool)
 
     def _install(self, installer: Installer, build: Build) -> None:
-        if (installer, build) in self.results:
+        results, task = self.results[installer], f"{installer.tool} {installer.module(build)}"
+        if build in results:
             return
-        result = Result(build, installer.tool, installer.module(build), Status.PASSED)
-        needed = (self.results[installer, each] for each in build.dependencies)
-        if broken := next((each for each in needed if each.status is not Status.PASSED), None):
-            why = f"it needs {broken.module}, which did not pass"
-            skipped = replace(result, status=Status.SKIPPED, error=why, unchecked=broken.unchecked)
-            self._end(installer, skipped)
-            return
-        started = time.monotonic()
-        reused = installer.find(build)
-        try:
-            if not reused:
-                self.watch.started(_task(result), "building", installer.log(build))
-            installation = reused or installer.install(build)
-        except StackgenError as error:
-            self._fail(installer, build, error, time.monotonic() - started)
-            return
-        self.watch.ended(_task(result))
-        self.results[installer, build] = replace(
-            result,
-            reused=bool(reused),
-            installation=installation,
-            log=installer.log(build),
-            seconds=time.monotonic() - started,
-        )
+        if not (result := steps.blocked(installer, build, results)):
+            if not installer.find(build):
+                activity = "writing its module" if installer.is_built(build) else "building"
+                self.watch.started(task, activity, installer.log(build))
+            result = steps.install(installer, build)
+        results[build] = result
+        self.watch.ended(task, None if result.installation else result)
 
     def _check(self, installer: Installer, build: Build) -> None:
-        result = self.results[installer, build]
-        if not result.installation:
-            return
-        started = time.monotonic()
-        self.watch.started(_task(result), "smoke-testing")
-        smoke, error = check(installer, build, result.installation, self.checks)
-        logs = (each.log for each in smoke if each.verdict is Verdict.FAILED)
-        checked = replace(
-            result,
-            status=Status.FAILED if error else Status.PASSED,
-            smoke=smoke,
-            error=error,
-            log=next(logs, result.log),
-            seconds=round(result.seconds + time.monotonic() - started, 2),
-        )
-        self._end(installer, checked)
-
-    def _fail(
-        self, installer: Installer, build: Build, error: StackgenError, seconds: float = 0
-    ) -> None:
-        unchecked = error.exit_code is Exit.COULD_NOT_CHECK
-        result = Result(
-            build,
-            installer.tool,
-            installer.module(build),
-            Status.SKIPPED if unchecked else Status.FAILED,
-            error=str(error),
-            log=getattr(error, "log", None),
-            seconds=round(seconds, 2),
-            unchecked=unchecked,
-        )
-        self._end(installer, result)
+        result = self.results[installer][build]
+        if result.installation:
+            self.watch.started(f"{result.tool} {result.module}", "smoke-testing")
+            self._end(installer, steps.test(installer, result, self.checks))
 
     def _end(self, installer: Installer, result: Result) -> None:
-        self.results[installer, result.build] = result
-        self.watch.ended(_task(result), result)
-
-
-def _task(result: Result) -> str:
-    return f"{result.tool} {result.module}"
+        self.results[installer][result.build] = result
+        self.watch.ended(f"{result.tool} {result.module}", result)

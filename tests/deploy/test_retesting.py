@@ -1,7 +1,7 @@
 import pytest
 
-from stackgen.deploy.retesting import judge
 from stackgen.install import SmokeCase, SmokeResult
+from stackgen.install.checks import judge
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,7 @@ from stackgen.install import SmokeCase, SmokeResult
     ],
 )
 def test_a_test_must_get_as_far_as_when_it_was_deployed(before, now, has_gpu, require_gpu, status):
-    verdicts = ([SmokeResult(name="scan", verdict=each)] for each in (before, now))
-    found, why = judge([SmokeCase(name="scan", device="cuda")], *verdicts, require_gpu, has_gpu)
+    before, now = ([SmokeResult(name="scan", verdict=each)] for each in (before, now))
+    cases = [SmokeCase(name="scan", device="cuda")]
+    found, why, _ = judge(cases, now, require_gpu=require_gpu, before=before, has_gpu=has_gpu)
     assert (found, bool(why)) == (status, status != "passed")

@@ -2,25 +2,22 @@
 
 import os
 import sys
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from stackgen.deploy.manifest import read, write
-from stackgen.deploy.plan import Item, Plan, State, compare, installer_for
+from stackgen.deploy.plan import Plan, State, compare, installer_for
 from stackgen.deploy.publishing import publish
 from stackgen.deploy.slurm import outcomes
-from stackgen.deploy.slurm.runs import Ending, Outcome, Run
+from stackgen.deploy.slurm.runs import Ending, Run, SavedResult
 from stackgen.deploy.tree import Tree
 from stackgen.errors import Exit, StackgenError
-from stackgen.install import Checks, Status, open_runtime, text_report
-from stackgen.install.checks import check
-from stackgen.install.smoke import Verdict
+from stackgen.install import Checks, Result, Status, open_runtime, steps, text_report
 from stackgen.loading import load
 
 
-def main(folder: str, module: str, *steps: str) -> Exit:
+def main(folder: str, module: str, *wanted: str) -> Exit:
     """Only a build that has passed ends with 0, which is what lets its children start."""
     run = Run.at(Path(folder))
     assert run
@@ -29,12 +26,18 @@ def main(folder: str, module: str, *steps: str) -> Exit:
         if not module:
             return _publish(run, _plan(run, tree))
         try:
-            outcome = _work(run, _plan(run, tree), module, steps)
+            result = _work(run, _plan(run, tree), module, wanted)
+            saved = SavedResult.of(result, tested="test" in wanted and bool(result.installation))
         except StackgenError as error:
-            outcome = Outcome.of_error(error)
-        write(run.outcome_file(module), outcome)
-    print(outcome.error or f"{module}: {' and '.join(steps)} passed")
-    return Exit.OK if outcome.status is Status.PASSED else Exit.FAILED
+            unchecked = error.exit_code is Exit.COULD_NOT_CHECK
+            status, log = (
+                Status.SKIPPED if unchecked else Status.FAILED,
+                getattr(error, "log", None),
+            )
+            saved = SavedResult(status=status, error=str(error), log=log, unchecked=unchecked)
+        write(run.outcome_file(module), saved)
+    print(saved.error or f"{module}: {' and '.join(wanted)} passed")
+    return Exit.OK if saved.status is Status.PASSED else Exit.FAILED
 
 
 def _plan(run: Run, tree: Tree) -> Plan:
@@ -60,36 +63,26 @@ def _plan(run: Run, tree: Tree) -> Plan:
     return Plan(project, run.names, tree, installer, place, items, published, run.planned)
 
 
-def _work(run: Run, plan: Plan, module: str, steps: Sequence[str]) -> Outcome:
-    installer, started = plan.installer, time.monotonic()
+def _work(run: Run, plan: Plan, module: str, wanted: Sequence[str]) -> Result:
+    installer = plan.installer
     [item] = (each for each in plan.items if each.module == module)
-    before = read(run.outcome_file(module), Outcome) if "build" not in steps else None
-    outcome = before or Outcome(status=Status.PASSED, reused=item.installed)
-    if "build" in steps and not item.installed:
+    if not item.installed:
+        if "build" not in wanted:
+            raise StackgenError(f"this node does not see {plan.tree.store.folder(item.key)}")
         # The same builds as on the login node, so that Spack's solve is found and not repeated.
         installer.prepare([each.build for each in plan.items if each.module in run.unbuilt])
-        installer.install(item.build)
-    outcome = outcome.model_copy(update={"log": installer.log(item.build)})
-    if "test" in steps:
-        outcome = _test(run, plan, item, outcome)
-    seconds = round(outcome.seconds + time.monotonic() - started, 2)
-    return outcome.model_copy(update={"seconds": seconds})
-
-
-def _test(run: Run, plan: Plan, item: Item, built: Outcome) -> Outcome:
-    if not (installation := plan.installer.find(item.build)):
-        raise StackgenError(f"this node does not see {plan.tree.store.folder(item.key)}")
+    result = steps.install(installer, item.build)
+    if "build" not in wanted and (built := read(run.outcome_file(module), SavedResult)):
+        result = built.onto(result)
+    if "test" not in wanted or not result.installation:
+        return result
     checks = Checks(gpu=True, require_gpu=run.require_gpu, reuse_verdicts=False)
-    smoke, error = check(plan.installer, item.build, installation, checks)
-    log = next((each.log for each in smoke if each.verdict is Verdict.FAILED), built.log)
-    status = Status.FAILED if error else Status.PASSED
-    changes = {"status": status, "tested": True, "smoke": smoke, "error": error, "log": log}
-    return built.model_copy(update=changes)
+    return steps.test(installer, result, checks)
 
 
 def _publish(run: Run, plan: Plan) -> Exit:
     results = publish(plan, outcomes.tested(run, plan))
-    write(run.ending_file, Ending(outcomes={each.module: Outcome.of(each) for each in results}))
+    write(run.ending_file, Ending(outcomes={each.module: SavedResult.of(each) for each in results}))
     print(text_report(results))
     return Exit.OK
 

@@ -1,16 +1,14 @@
 """A deploy that was handed to Slurm. Its folder has all that its jobs need and report."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 from stackgen.deploy.manifest import Place, Stored, read, write
-from stackgen.deploy.plan import Item
 from stackgen.deploy.slurm import client
 from stackgen.deploy.tree import Tree
-from stackgen.errors import Exit, StackgenError
 from stackgen.install import Result, Status
 from stackgen.install.smoke import SmokeResult
 from stackgen.install.store import Record
@@ -18,6 +16,7 @@ from stackgen.model import Tool
 
 Step = Literal["build", "test", "publish"]
 _FILE = "run.json"
+_SAVED = ("status", "reused", "smoke", "error", "log", "seconds", "unchecked")
 
 
 class Job(Record):
@@ -28,8 +27,8 @@ class Job(Record):
     log: Path
 
 
-class Outcome(Stored):
-    """How far a build has come."""
+class SavedResult(Stored):
+    """A `Result` as one job leaves it for the next."""
 
     status: Status
     tested: bool = False
@@ -41,26 +40,17 @@ class Outcome(Stored):
     unchecked: bool = False
 
     @classmethod
-    def of(cls, result: Result) -> "Outcome":
-        names = cls.model_fields.keys() - {"format", "tested"}
-        return cls(tested=True, **{name: getattr(result, name) for name in names})
+    def of(cls, result: Result, *, tested: bool = True) -> "SavedResult":
+        return cls(tested=tested, **{name: getattr(result, name) for name in _SAVED})
 
-    @classmethod
-    def of_error(cls, error: StackgenError) -> "Outcome":
-        unchecked = error.exit_code is Exit.COULD_NOT_CHECK
-        status, log = Status.SKIPPED if unchecked else Status.FAILED, getattr(error, "log", None)
-        return cls(status=status, error=str(error), log=log, unchecked=unchecked)
-
-    def result(self, item: Item) -> Result:
-        names = type(self).model_fields.keys() - {"format", "tested"}
-        fields = {name: getattr(self, name) for name in names}
-        return Result(item.build, item.tool, item.module, **fields)
+    def onto(self, result: Result) -> Result:
+        return replace(result, **{name: getattr(self, name) for name in _SAVED})
 
 
 class Ending(Stored):
     """What the last job made of each build, by module."""
 
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, SavedResult]
 
 
 class Run(Stored):
@@ -159,7 +149,7 @@ def _ending(run: Run, job: Job) -> str:
         return "CANCELLED"
     if job.step == "publish":
         return "COMPLETED" if run.ending_file.exists() else "FAILED"
-    outcome = read(run.outcome_file(job.module), Outcome)
+    outcome = read(run.outcome_file(job.module), SavedResult)
     if outcome and job.step == "build" and outcome.tested:
         # Only a build that has passed gets as far as a job of its own for the tests.
         tests = (each for each in run.jobs if (each.step, each.module) == ("test", job.module))

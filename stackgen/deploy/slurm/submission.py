@@ -6,15 +6,14 @@ import sys
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from stackgen.deploy.manifest import write
 from stackgen.deploy.plan import Item, Plan, tests_digest
 from stackgen.deploy.slurm import client, outcomes
-from stackgen.deploy.slurm.runs import Job, JobState, Outcome, Run, Step, active_runs, states_of
-from stackgen.errors import StackgenError, UnavailableError
-from stackgen.install import Result, Status
+from stackgen.deploy.slurm.runs import Job, JobState, Run, SavedResult, Step, active_runs, states_of
+from stackgen.errors import UnavailableError
+from stackgen.install import Result, steps
 from stackgen.model import Build
 from stackgen.model.deployment import SlurmJob
 from stackgen.runtimes.images import Say
@@ -46,7 +45,7 @@ def submit(plan: Plan, *, require_gpu: bool = False, say: Say = lambda message: 
             item for item in plan.pending if not item.installed and item.build not in lacking
         ]
         if unbuilt:
-            say("solving" if plan.tool == "spack" else "preparing")
+            say(plan.installer.preparing)
             plan.installer.prepare([item.build for item in unbuilt])
         run = Run(
             folder=tree.runs / f"{plan.made:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}",
@@ -63,8 +62,8 @@ def submit(plan: Plan, *, require_gpu: bool = False, say: Say = lambda message: 
             timeout=plan.installer.settings.timeout,
         )
         _copy_project(plan, run.project)
-        for build, outcome in lacking.items():
-            write(run.outcome_file(plan.installer.module(build)), outcome)
+        for result in lacking.values():
+            write(run.outcome_file(result.module), SavedResult.of(result, tested=False))
         return _Chain(run, plan).queue([item for item in plan.pending if item.build not in lacking])
 
 
@@ -98,21 +97,12 @@ def _withdraw(run: Run) -> None:
     shutil.rmtree(run.folder)
 
 
-def _fetch(plan: Plan) -> dict[Build, Outcome]:
+def _fetch(plan: Plan) -> dict[Build, Result]:
     """Returns the builds that get no job, since they or their dependencies lack a source."""
-    builds = [item.build for item in plan.pending if not item.installed]
-    with suppress(StackgenError):
-        plan.installer.fetch(builds)
-        return {}
-    lacking: dict[Build, Outcome] = {}
+    lacking = steps.fetch(plan.installer, [item.build for item in plan.pending])
     for item in plan.pending:
-        try:
-            if any(each in lacking for each in item.build.dependencies):
-                lacking[item.build] = Outcome(status=Status.SKIPPED)
-            elif not item.installed:
-                plan.installer.fetch([item.build])
-        except StackgenError as error:
-            lacking[item.build] = Outcome.of_error(error)
+        if skipped := steps.blocked(plan.installer, item.build, lacking):
+            lacking[item.build] = skipped
     return lacking
 
 
@@ -176,8 +166,8 @@ class _Chain:
             ]
         else:
             options.append("--hold")
-        steps = [step, "test"] if step == "build" and tests else [step]
-        argv = [sys.executable, "-m", f"{__package__}.job", str(run.folder), module, *steps]
+        wanted = [step, "test"] if step == "build" and tests else [step]
+        argv = [sys.executable, "-m", f"{__package__}.job", str(run.folder), module, *wanted]
         job = Job(id=client.sbatch(options, argv), name=name, step=step, module=module, log=log)
         self.held += [] if parents else [job.id]
         self.run = run.model_copy(update={"jobs": (*run.jobs, job)})
