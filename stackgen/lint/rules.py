@@ -80,7 +80,7 @@ def _choices(recipe: Recipe) -> Iterator[Problem]:
                 yield Problem("this refuses every build", path=path)
     remedy = "use it in an option or a condition, or remove it"
     for name in recipe.variants:
-        if name not in used and (name, recipe.build.system) != ("build_type", "cmake"):
+        if name not in used and name not in recipe.system.own_variants:
             yield Problem("this variant changes nothing", path=("variants", name), remedy=remedy)
     for platform in recipe.gpus:
         if ARCH_VARIANT[platform] not in used:

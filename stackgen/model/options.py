@@ -1,8 +1,10 @@
 """A recipe's `build:` section: the build system, its options and its environment."""
 
-from typing import Annotated, Literal
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, GetPydanticSchema, model_validator
+from pydantic_core.core_schema import literal_schema
 
 from stackgen.model.fields import (
     Cases,
@@ -18,7 +20,19 @@ from stackgen.model.fields import (
     matching,
 )
 
-System = Literal["cmake", "autotools", "meson", "make", "python", "copy", "native"]
+if TYPE_CHECKING:
+    from stackgen.systems import BuildSystem
+
+
+@cache
+def systems() -> "dict[str, BuildSystem]":
+    """The build systems by name. They are written in the model's terms, so they load late."""
+    from stackgen.systems import SYSTEMS
+
+    return SYSTEMS
+
+
+System = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(list(systems())))]
 Target = Annotated[str, matching(r"[\w./+-]+", "a make target")]
 
 
@@ -109,21 +123,15 @@ class BuildSettings(Model):
     copies: Many[Copy] = Field(default=(), alias="copy")
     """For copy: what to install. By default, the whole tree."""
 
+    def sets(self, option: str) -> bool:
+        """Whether `options` has this one, with or without a type after a colon."""
+        return any(name.plain.partition(":")[0] == option for name in self.options)
+
     @model_validator(mode="after")
     def _fits_the_system(self) -> "BuildSettings":
-        takers = {
-            "options": ("cmake", "autotools", "meson", "make", "python"),
-            "env": ("cmake", "autotools", "meson", "make", "python"),
-            "targets": ("make", "autotools"),
-            "install_targets": ("make", "autotools"),
-            "copies": ("copy",),
-        }
-        for field, systems in takers.items():
-            if (
-                field in self.model_fields_set
-                and getattr(self, field)
-                and self.system not in systems
-            ):
-                key = type(self).model_fields[field].alias or field
+        for name, field in type(self).model_fields.items():
+            key = field.alias or name
+            is_given = name in self.model_fields_set and getattr(self, name)
+            if is_given and key not in ("system", *systems()[self.system].keys):
                 raise ValueError(f'"{key}" has no use with {self.system}; remove it')
         return self

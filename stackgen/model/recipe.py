@@ -4,7 +4,7 @@ Each field is valid by itself. `consistency.py` checks that they fit together.
 """
 
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, field_validator
 
@@ -28,12 +28,15 @@ from stackgen.model.fields import (
 )
 from stackgen.model.gpu import Platform
 from stackgen.model.installed import Module, Sanity, SmokeTest
-from stackgen.model.options import BuildSettings
+from stackgen.model.options import BuildSettings, systems
 from stackgen.model.source import ExtraSource, Patch, Release, Upstream
 from stackgen.model.spec import Spec, package_key
 from stackgen.model.tools import EasyBuildRecipe, SpackRecipe
 from stackgen.model.variants import GpuSupport, Variant, VariantName
 from stackgen.model.versions import Version
+
+if TYPE_CHECKING:
+    from stackgen.systems import BuildSystem
 
 Language = Literal["c", "cxx", "fortran"]
 DependencyType = Literal["build", "link", "run", "test"]
@@ -163,14 +166,18 @@ class Recipe(Model):
         return package_key(self.name)
 
     @property
+    def system(self) -> "BuildSystem":
+        return systems()[self.build.system]
+
+    @property
     def is_native(self) -> bool:
-        return self.build.system == "native"
+        return self.system.is_native
 
     @property
     def compiled_languages(self) -> tuple[Language, ...]:
         if self.languages is not None:
             return self.languages
-        compiles = self.build.system not in ("python", "copy", "native")
+        compiles = self.system.compiles
         return ("c", "cxx") if compiles or any(t.cmake for t in self.smoke.values()) else ()
 
     def name_in(self, tool: Tool) -> str:

@@ -175,6 +175,11 @@ class Text:
         )
 
 
+def installed(path: Text) -> Text:
+    """A path of the installation."""
+    return Text.of(Placeholder("prefix"), Text.of("/", path) if path.plain.strip("./") else "")
+
+
 def escape(literal: str) -> str:
     """Spell literal text so that nothing in it is taken for a placeholder."""
     return str(Text.of(literal))

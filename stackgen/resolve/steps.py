@@ -12,7 +12,7 @@ from stackgen.model.build import AppliedPatch, Download, Smoke, Steps
 from stackgen.model.fields import Conditional
 from stackgen.model.gpu import PLATFORM_OF_VARIANT, GpuArch
 from stackgen.model.installed import ModuleValue, SanityPath
-from stackgen.model.options import OptionCase, System, ValueCase
+from stackgen.model.options import OptionCase, ValueCase
 from stackgen.model.origin import Origin, origin_of, pinned_origin, subdir_of
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
@@ -20,6 +20,7 @@ from stackgen.model.site import BuildRequest
 from stackgen.model.text import Part, Placeholder, Text
 from stackgen.model.versions import Version
 from stackgen.resolve.conditions import Facts
+from stackgen.systems import SYSTEMS, BuildSystem
 
 _C = TypeVar("_C", bound=Conditional)
 
@@ -55,7 +56,7 @@ class _Planner:
     def steps(self) -> Steps:
         recipe, sanity = self.recipe, self.recipe.sanity
         origin = origin_of(recipe, self.version)
-        options = {**recipe.build.options, **arguments.implied_options(recipe)}
+        options = {**recipe.build.options, **recipe.system.implied_options(recipe.build)}
         for name, cases in self.request.options.items() if self.request else ():
             options[name] = cases + options.get(name, ())
         return Steps(
@@ -63,7 +64,7 @@ class _Planner:
             subdir=subdir_of(recipe, self.version),
             extra_sources=tuple(self._extra_sources()),
             patches=tuple(self._patches()),
-            arguments=self._arguments(recipe.build.system, options),
+            arguments=self._arguments(recipe.system, options),
             env=self._variables(recipe.build.env),
             copies=tuple(self._active(recipe.build.copies)),
             sanity_files=self._paths(sanity.files),
@@ -129,12 +130,12 @@ class _Planner:
     def _smoke(self) -> Iterator[Smoke]:
         for name, test in self.recipe.smoke.items():
             if self.facts.holds(test.when):
-                options = self._arguments("cmake", test.options)
+                options = self._arguments(SYSTEMS["cmake"], test.options)
                 run = self._text(test.run) if test.run else None
                 yield Smoke(name, test.cmake, options, run, test.expect, test.device, test.timeout)
 
     def _arguments(
-        self, system: System, options: Mapping[Text, tuple[OptionCase, ...]]
+        self, system: BuildSystem, options: Mapping[Text, tuple[OptionCase, ...]]
     ) -> tuple[Text, ...]:
         spelled: list[Text] = []
         for name, cases in options.items():
@@ -143,24 +144,24 @@ class _Planner:
                 spelled += self._spell(system, name, case)
         return tuple(spelled)
 
-    def _spell(self, system: System, name: Text, case: OptionCase) -> Iterator[Text]:
+    def _spell(self, system: BuildSystem, name: Text, case: OptionCase) -> Iterator[Text]:
         if case.value is not None:
-            yield arguments.assignment(system, name.plain, self._text(case.value))
+            yield system.assignment(name.plain, self._text(case.value))
             return
         variant = case.variant_name or ""
         setting = self.facts.variants.get(variant, False)
         if isinstance(setting, bool):
-            yield arguments.switch(system, name.plain, case, setting)
+            yield system.switch(name.plain, case, setting)
         elif not case.variant:
             for value, word in arguments.words(self.recipe, variant, self.version):
                 if case.each or value in setting:
                     switch_name = arguments.switch_name(name, word)
-                    yield arguments.switch(system, switch_name, case, value in setting)
+                    yield system.switch(switch_name, case, value in setting)
         elif setting or variant not in PLATFORM_OF_VARIANT:
             # Spack keeps a variant's values in the order of their text.
             values = [self._word(variant, value) for value in sorted(setting)]
-            joined = arguments.separator(system, case).join(values)
-            yield arguments.assignment(system, name.plain, Text.of(joined), is_list=True)
+            joined = (system.separator if case.separator is None else case.separator).join(values)
+            yield system.assignment(name.plain, Text.of(joined), is_list=True)
 
     def _word(self, variant: str, value: str) -> str:
         if variant not in PLATFORM_OF_VARIANT:

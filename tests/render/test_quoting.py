@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from stackgen.model import Placeholder, Text
 from stackgen.model.text import escape
 from stackgen.render import easyconfig_path, render
+from stackgen.support.easyconfig_syntax import WIDTH, assignment
+from stackgen.support.python_syntax import docstring, string
 from stackgen.tools.easybuild.render.commands import shell_word
-from stackgen.tools.easybuild.render.syntax import WIDTH, assignment
 from stackgen.tools.spack.render.spelling import join_parts
-from stackgen.tools.spack.render.syntax import docstring, string
 
 PIECES = [*"%$'\"\\`{};& \n#*é☃=", '"""', "%(name)s", "%%(version)s", "${X}", "word", "long" * 20]
 texts = st.one_of(st.text(), st.lists(st.sampled_from(PIECES), max_size=20).map("".join))

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stackgen import load
-from stackgen.upkeep.drafting.cmake import read_cmake
-from stackgen.upkeep.drafting.findings import Findings
+from stackgen.systems.drafting.cmake import read_cmake
+from stackgen.systems.drafting.findings import Findings
 from stackgen.upkeep.drafting.naming import guess_name, guess_version
 from stackgen.upkeep.drafting.tree import Tree
 from tests.support.archives import WEB_PAGE, Executable, make_archive, sha256

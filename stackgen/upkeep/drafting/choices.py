@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stackgen.model.consistency import RESERVED_VARIANTS
 from stackgen.model.spec import package_key, spell_variant
-from stackgen.upkeep.drafting.findings import Findings, Need
+from stackgen.systems.drafting.findings import Findings, Need
 
 MOST_VARIANTS = 60
 

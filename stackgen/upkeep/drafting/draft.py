@@ -23,13 +23,13 @@ from stackgen.model.versions import Version
 from stackgen.resolve import resolve
 from stackgen.sources import Cache, Downloader, SourceRef, redact
 from stackgen.sources.urls import server_of
+from stackgen.systems.drafting.findings import Findings, Tree
 from stackgen.tools.importing.versioning import pattern_of
 from stackgen.upkeep.drafting import choices, prose
-from stackgen.upkeep.drafting.findings import Findings
 from stackgen.upkeep.drafting.layout import Outline, Value, recipe_text
 from stackgen.upkeep.drafting.naming import guess_name, guess_version
 from stackgen.upkeep.drafting.systems import examine
-from stackgen.upkeep.drafting.tree import Tree, hazards, read_tree
+from stackgen.upkeep.drafting.tree import hazards, read_tree
 from stackgen.upkeep.fingerprints import fetch_afresh
 from stackgen.upkeep.forges import forge_of
 
@@ -162,7 +162,7 @@ def _about(name: str, url: str, tree: Tree, found: Findings) -> Iterator[tuple[s
         with suppress(InvalidLicenseExpression):
             yield "license", Value(canonicalize_license_expression(licence), f"from {evidence}")
             break
-    if found.system != "copy":
+    if found.evidence:
         yield "languages", Value(sorted(set(found.languages)), "from the source")
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from stackgen.model.gpu import ARCH_VARIANT
 from stackgen.model.text import escape
 from stackgen.support.yaml_text import WIDTH, dump
+from stackgen.systems.drafting.findings import Findings
 from stackgen.upkeep.drafting import choices
 from stackgen.upkeep.drafting.choices import Wish
-from stackgen.upkeep.drafting.findings import Findings
 from stackgen.upkeep.drafting.prose import one_line
 
 _MOST_HEADERS = 3
@@ -69,7 +69,7 @@ def _keys(values: Mapping[str, Value], indent: int = 0) -> str:
         if each.value in ("", {}):
             continue
         first, _, rest = dump({key: each.value}, indent).partition("\n")
-        remark = f"  # guess: {one_line(each.guess)}" * bool(each.guess)
+        remark = f"  # guess: {one_line(each.guess)}" if each.guess else ""
         if remark and len(first + remark) > WIDTH:
             text += f"{_comment(f'guess: {each.guess}', indent)}{first}\n{rest}"
         else:
@@ -86,7 +86,7 @@ def _variants(outline: Outline) -> str:
         entry |= {"values": list(option.values)} if option.values else {}
         unneeded = option.default is True and choices.is_for_developers(variant)
         entry["default"] = False if unneeded else option.default
-        entries[variant] = Value(entry, "off, though upstream has it on" * unneeded)
+        entries[variant] = Value(entry, "off, though upstream has it on" if unneeded else "")
     if not entries:
         return ""
     text = (
@@ -101,7 +101,7 @@ def _dependencies(outline: Outline, unmet: Collection[Wish]) -> str:
     def lines(wishes: Collection[Wish]) -> str:
         text = ""
         for wish in wishes:
-            keys = {"type": "build" * wish.for_building, "when": wish.when}
+            keys = {"type": "build" if wish.for_building else "", "when": wish.when}
             entry = {"spec": wish.spec} | {key: value for key, value in keys.items() if value}
             text += dump([entry if len(entry) > 1 else wish.spec], 2)
         return text
@@ -119,7 +119,7 @@ def _build(outline: Outline, unmet: Collection[Wish]) -> str:
     found = outline.found
     why = f"from {found.evidence}" if found.evidence else "the archive has no build system"
     text = "build:\n" + _keys({"system": Value(found.system, why)}, 2)
-    if found.system == "copy" and found.headers:
+    if not found.evidence and found.headers:
         text += _keys({"copy": Value("include", "the folder of headers")}, 2)
     options = _keys(dict(_options(outline, unmet)), 4)
     return text + (options and f"  options:\n{options}")

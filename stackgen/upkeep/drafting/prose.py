@@ -2,7 +2,7 @@
 
 import re
 
-from stackgen.upkeep.drafting.tree import Tree
+from stackgen.systems.drafting.findings import Tree
 
 _BSD = "redistribution and use in source and binary forms"
 # Words that each licence has, in lower case and without punctuation.

@@ -2,27 +2,15 @@
 
 import posixpath
 import re
-import tomllib
-from contextlib import suppress
-from email.parser import HeaderParser
 
-from stackgen.model.options import System
-from stackgen.upkeep.drafting.cmake import read_cmake
-from stackgen.upkeep.drafting.findings import Findings
-from stackgen.upkeep.drafting.tree import Tree
+from stackgen.systems import SYSTEMS
+from stackgen.systems.drafting.findings import Findings, Tree
 
-# In order of preference. Only a Python source distribution has a PKG-INFO.
-_SIGNS: dict[str, System] = {
-    "PKG-INFO": "python",
-    "CMakeLists.txt": "cmake",
-    "meson.build": "meson",
-    "configure": "autotools",
-    "configure.ac": "autotools",
-    "setup.py": "python",
-    "GNUmakefile": "make",
-    "Makefile": "make",
-    "makefile": "make",
-    "pyproject.toml": "python",
+_SIGNS = {
+    sign: name
+    for _, sign, name in sorted(
+        (rank, sign, name) for name, each in SYSTEMS.items() for sign, rank in each.signs.items()
+    )
 }
 _ASIDES = re.compile(r"(^|/)(docs?|tests?|examples?|samples?|benchmarks?)(/|$)", re.IGNORECASE)
 _SUFFIXES = {
@@ -44,46 +32,13 @@ def examine(tree: Tree) -> Findings:
     if not sign and tops:
         listed = ", ".join(sorted(tops)[:10])
         found.warnings.append(f"there are several projects; set source.subdir to one of {listed}")
-    if sign == "configure.ac":
-        found.warnings.append("the archive has no configure script; a release archive would")
     if not sign:
         found.headers = sorted(n for n in tree.names if re.fullmatch(r"include/[\w./+-]+", n))
-    if found.system == "cmake":
-        read_cmake(tree, found)
+    SYSTEMS[found.system].read_project(tree, found)
     if not found.languages:
         found.languages = [
             language
             for language, suffixes in _SUFFIXES.items()
             if sign and any(name.endswith(suffixes) for name in tree.names)
         ]
-    if found.system == "meson":
-        _read_meson(tree.texts.get("meson.build", ""), found)
-    elif found.system == "python":
-        _read_python(tree, found)
     return found
-
-
-def _read_meson(text: str, found: Findings) -> None:
-    project = re.search(r"(?m)^project *\(\s*'([^']*)'([^()]*)", text)
-    if project:
-        stated = dict(re.findall(r"\b(version|license)\s*:\s*\[?\s*'([^']*)'", project[2]))
-        found.name = project[1]
-        found.version, found.licence = stated.get("version", ""), stated.get("license", "")
-
-
-def _read_python(tree: Tree, found: Findings) -> None:
-    fields: dict[str, object] = {}
-    with suppress(tomllib.TOMLDecodeError, RecursionError, ValueError, TypeError):
-        fields |= tomllib.loads(tree.texts.get("pyproject.toml", "")).get("project", {})
-    metadata = HeaderParser().parsestr(tree.texts.get("PKG-INFO", ""))
-
-    def stated(key: str, header: str) -> str:
-        value = metadata.get(header) or fields.get(key)
-        return value if isinstance(value, str) else ""
-
-    found.name, found.version = stated("name", "Name"), stated("version", "Version")
-    found.summary, found.homepage = stated("description", "Summary"), stated("", "Home-page")
-    found.licence = stated("license", "License-Expression")
-    needs = metadata.get_all("Requires-Dist") or fields.get("dependencies")
-    if isinstance(needs, list) and (needs := [n for n in map(str, needs) if "extra" not in n]):
-        found.warnings.append(f"add its Python requirements as dependencies: {', '.join(needs)}")

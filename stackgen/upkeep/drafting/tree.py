@@ -3,13 +3,13 @@
 import configparser
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from stackgen.sources import Contents, members
 from stackgen.sources.explain import export_subst
+from stackgen.systems.drafting.findings import Tree
 
 LARGEST_FILE = 1 << 20
 MOST_TEXT = 64 << 20
@@ -19,28 +19,6 @@ _NEAR_THE_TOP = re.compile(
     r"(readme|licen[cs]e|copying|copyright).*|\.gitmodules|pkg-info", re.IGNORECASE
 )
 _MOST_NAMED = 5
-
-
-@dataclass(frozen=True)
-class Tree:
-    """Paths are below the archive's top folder."""
-
-    root: str
-    names: frozenset[str]
-    texts: Mapping[str, str]
-
-    def at_top(self, pattern: str) -> list[str]:
-        """The texts of the top folder's files whose names match, whatever their case."""
-        names = (name for name in self.texts if "/" not in name)
-        matching = [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]
-        return [self.texts[name] for name in sorted(matching, key=lambda name: (len(name), name))]
-
-    def below(self, folder: str) -> "Tree":
-        """The tree that starts at a subfolder."""
-        start = posixpath.join(folder, "")
-        names = (name.removeprefix(start) for name in self.names if name.startswith(start))
-        texts = {n.removeprefix(start): t for n, t in self.texts.items() if n.startswith(start)}
-        return Tree(self.root, frozenset(names), texts)
 
 
 def read_tree(archive: Path, contents: Contents) -> Tree:
@@ -78,4 +56,4 @@ def hazards(tree: Tree) -> Iterator[str]:
 
 def _some(names: list[str]) -> str:
     more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -8,6 +8,7 @@ from stackgen.model.fields import FORMAT
 from stackgen.model.options import System
 from stackgen.model.recipe import Recipe
 from stackgen.model.versions import Version
+from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.projection import Place, Projection
 from stackgen.tools.easybuild.importing.templates import unescaped
@@ -25,7 +26,11 @@ def merged(name: str, system: System, leaders: Mapping[Version, Projection]) -> 
     for version, leader in leaders.items():
         if leader.config.version != str(version):
             releases[version]["labels"] = {"easybuild": leader.config.version}
-    fortran = system != "native" and any(leader.needs_fortran for leader in leaders.values())
+    builder = SYSTEMS[system]
+    # An easyconfig does not say whether a system that need not compile does so here.
+    languages = ["c", "cxx"] if builder.easybuild_steps and not builder.compiles else []
+    if not builder.is_native and any(leader.needs_fortran for leader in leaders.values()):
+        languages = ["c", "cxx", "fortran"]
     paragraphs = re.split(r"\n\s*\n", unescaped(str(newest.get("description") or "")).expandtabs())
     description = "\n\n".join(re.sub(r"\n +", "\n", prose(each)) for each in paragraphs).strip()
     category = newest.get("moduleclass", "base")
@@ -40,9 +45,7 @@ def merged(name: str, system: System, leaders: Mapping[Version, Projection]) -> 
                 for u in as_list(newest.get("docurls"))
                 if re.fullmatch(r"https?://[!-Z_-~]+", str(u))
             ],
-            "languages": ["c", "cxx", "fortran"]
-            if fortran
-            else ["c", "cxx"] * (system == "python"),
+            "languages": languages,
             "source": source,
             "versions": {str(version): release for version, release in releases.items()},
             "build": {"system": system},
@@ -97,7 +100,7 @@ def _values(system: System, leaders: Mapping[Version, Projection]) -> list[tuple
     table: dict[Place, dict[str, set[Version]]] = {}
     for version, leader in leaders.items():
         for place, value in leader.values.items():
-            if leader.system == system or place[0] == "module":
+            if leader.system_name == system or place[0] == "module":
                 table.setdefault(place, {}).setdefault(value, set()).add(version)
     found = []
     for place, values in table.items():

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.errors import InputError
-from stackgen.model.options import System
 from stackgen.model.origin import Origin
 from stackgen.model.source import Pin
 from stackgen.model.spec import package_key
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
+from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.cosmetic_parameters import is_idle
 from stackgen.tools.easybuild.importing.difference import DOWNLOADS
@@ -34,14 +34,7 @@ from stackgen.tools.importing.options import option_of
 from stackgen.tools.importing.report import Note
 from stackgen.tools.importing.versioning import describe_pin
 
-_SYSTEMS: dict[str, System] = {
-    "CMakeMake": "cmake",
-    "CMakeNinja": "cmake",
-    "ConfigureMake": "autotools",
-    "MesonNinja": "meson",
-    "PythonPackage": "python",
-    "Tarball": "copy",
-}
+_OF_EASYBLOCK = {block: name for name, system in SYSTEMS.items() for block in system.easyblocks}
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _BOOTSTRAP = re.compile(
     r"( *(NOCONFIGURE=\w+ )?((sh |bash )?(\./)?(autogen|bootstrap)(\.sh)?|auto(re)?conf)"
@@ -65,7 +58,8 @@ class Projection:
         """`folders` are those of the package's other easyconfigs."""
         self.config, self.version, self._folders = config, version, folders
         easyblock = config.parameters.get("easyblock")
-        self.system = _SYSTEMS.get(str(easyblock), "native")
+        self.system_name = _OF_EASYBLOCK.get(str(easyblock), "native")
+        self.system = SYSTEMS[self.system_name]
         self.origin: Origin | None = None
         self.lists: dict[Place, list[Any]] = {}
         self.values: dict[Place, str] = {}
@@ -76,7 +70,7 @@ class Projection:
         self._unknown: set[str] = set()
         self.obstacles: list[Note] = []
         self.left_behind = list(config.left_behind)
-        if self.system == "native":
+        if self.system.is_native:
             what = f"the easyblock {easyblock}" if easyblock else "the software's own easyblock"
             self._block("easyblock" if easyblock else "name", f"only EasyBuild has {what}")
         roots = self._dependencies(known)
@@ -119,7 +113,7 @@ class Projection:
     def needs_fortran(self) -> bool:
         """Packages with Fortran in them say so, or are built above the core compilers."""
         core = self.config.parameters["toolchain"]["name"] in ("system", "GCCcore")
-        compiled = self.system in ("cmake", "autotools", "meson")
+        compiled = self.system.configures
         return compiled and (not core or bool(_FORTRAN.search(repr(self.config.parameters))))
 
     def forget_unknown_dependencies(self) -> None:
@@ -154,7 +148,7 @@ class Projection:
         toolchain = self.config.parameters["toolchain"]["name"]
         if toolchain not in known.toolchains:
             self._block("toolchain", f"what {toolchain} brings is not known; add it with --names")
-        elif self.system in ("cmake", "autotools", "meson"):
+        elif self.system.configures:
             found |= dict.fromkeys(known.toolchains[toolchain], False)
         if package_key(self.config.name) in found:
             self._block("dependencies", "it depends on another version of itself")
@@ -213,7 +207,7 @@ class Projection:
         return entry.name if level == 1 else {"file": entry.name, "level": level}
 
     def _options(self, value: Any) -> None:
-        if self.system not in ("cmake", "autotools", "meson"):
+        if not self.system.configures:
             raise UnknownError("only EasyBuild has it")
         options: dict[Place, str] = {}
         for word in self._texts.words(value):
@@ -230,22 +224,22 @@ class Projection:
         return str(text)
 
     def _shared_libraries(self, value: Any) -> None:
-        if self.system != "cmake":
+        if not (option := self.system.easybuild_switches.get("build_shared_libs")):
             raise UnknownError("only EasyBuild has it")
         if value is not None:
-            self.values["build", "options", "BUILD_SHARED_LIBS"] = "ON" if value else "OFF"
+            self.values["build", "options", option] = self.system.switch_words[not value]
 
     def _environment(self, value: Any) -> None:
         """Variables that are exported or set for the configure command, or a bootstrap."""
-        if self.system not in ("cmake", "autotools", "meson") or not isinstance(value, str):
+        if not self.system.configures or not isinstance(value, str):
             raise UnknownError("only EasyBuild has it")
-        if self.system == "autotools" and _BOOTSTRAP.fullmatch(value):
+        if self.system.has_bootstrap and _BOOTSTRAP.fullmatch(value):
             self.bootstrap = value.strip().removesuffix("&&").strip()
             return
         variables: dict[Place, str] = {}
         for command in value.split("&&"):
             for word in self._texts.words(command.strip().removeprefix("export ")):
-                option = option_of("make", word)
+                option = option_of(SYSTEMS["make"], word)
                 if not (option and _IDENTIFIER.fullmatch(option[0])):
                     raise UnknownError("it runs a command")
                 variables["build", "env", option[0]] = self._shared(option[1], "preconfigopts")
@@ -263,7 +257,7 @@ class Projection:
         return str(text)
 
     def _subdir(self, value: Any) -> None:
-        if ("source", "subdir") in self.values or self.system == "native":
+        if ("source", "subdir") in self.values or self.system.is_native:
             raise UnknownError("only EasyBuild has it")
         self.values["source", "subdir"] = self._path(value)
 

@@ -94,14 +94,14 @@ def _system(projections: Sequence[Projection]) -> System:
     with_source = {each.version for each in projections if each.origin}
     if len(with_source) < len({each.version for each in projections}):
         return "native"
-    return max(reversed(projections), key=_is_portable).system
+    return max(reversed(projections), key=_is_portable).system_name
 
 
 def _leaders(projections: Sequence[Projection], system: System) -> dict[Version, Projection]:
     """For each version, newest first, the file that the recipe follows. Spack builds only that."""
     leaders: dict[Version, Projection] = {}
     for projection in projections:
-        if projection.system != system and not projection.obstacles:
+        if projection.system_name != system and not projection.obstacles:
             reason = f"the recipe's build system is {system}, for the sake of its other versions"
             projection.obstacles.append(projection.config.note("easyblock", reason))
     ranked = sorted(projections, key=lambda p: (p.version, _is_portable(p), bool(p.origin)))

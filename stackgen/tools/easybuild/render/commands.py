@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from stackgen.model.build import Build, Link
 from stackgen.model.spec import package_key
 from stackgen.model.text import Placeholder, Text
-from stackgen.tools.easybuild.render.syntax import literal
+from stackgen.support.easyconfig_syntax import literal
 
 _BARE_WORD = re.compile(r"[A-Za-z0-9_.,:+=/-]+")
 _SAFE_IN_MODULES = re.compile(r"(?!\.\.| )[\w@%+=:,./() -]*(?<![. ])")
@@ -27,7 +27,7 @@ _Piece = str | _Variable
 _TEMPLATES = {"prefix": _Template("%(installdir)s"), "source": _Template("%(start_dir)s")}
 
 
-def _software_variable(kind: str, name: str) -> str:
+def software_variable(kind: str, name: str) -> str:
     """EasyBuild's `EBROOT` and `EBVERSION` variables."""
     return kind + name.replace("+", "plus").replace("-", "min").replace(".", "").upper()
 
@@ -35,10 +35,10 @@ def _software_variable(kind: str, name: str) -> str:
 def prefix_variable(link: Link) -> str | None:
     """The variable that holds a dependency's prefix once its module is loaded."""
     if link.build:
-        return _software_variable("EBROOT", link.build.recipe.name_in("easybuild"))
+        return software_variable("EBROOT", link.build.recipe.name_in("easybuild"))
     assert link.provided
     pin = link.provided.easybuild
-    own = _software_variable("EBROOT", pin.name) if pin and pin.name else None
+    own = software_variable("EBROOT", pin.name) if pin and pin.name else None
     return link.provided.prefix_env or own
 
 
@@ -56,7 +56,7 @@ def _piece(placeholder: Placeholder, build: Build) -> _Piece:
     pins = [*(section.dependencies or ()), *(section.build_dependencies or ())] if section else []
     names = (pin.name for pin in pins if pin.name and package_key(pin.name) == placeholder.name)
     kind = "EBROOT" if placeholder.kind == "root" else "EBVERSION"
-    return _Variable(_software_variable(kind, next(names, placeholder.name)))
+    return _Variable(software_variable(kind, next(names, placeholder.name)))
 
 
 def _pieces(text: Text, build: Build) -> list[_Piece]:

@@ -7,9 +7,9 @@ from typing import Any
 
 from stackgen.model.build import Build, Stack
 from stackgen.model.site import Site
+from stackgen.support.easyconfig_syntax import assignment
 from stackgen.tools.easybuild.render.parameters import easyconfig_parameters, sections_of
 from stackgen.tools.easybuild.render.sources import source_notices
-from stackgen.tools.easybuild.render.syntax import assignment
 from stackgen.tools.rendered import Rendered
 from stackgen.tools.templates import fill_template
 

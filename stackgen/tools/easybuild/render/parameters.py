@@ -5,15 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from stackgen.errors import InputError, Problem
-from stackgen.model.arguments import assignment, implied_options
 from stackgen.model.build import Build, Link
 from stackgen.model.gpu import EASYBUILD_PARAMETER
 from stackgen.model.site import Site
 from stackgen.model.text import Text
 from stackgen.model.tools import EasyBuildBuild, EasyBuildDependency, EasyBuildRecipe, Toolchain
+from stackgen.support.easyconfig_syntax import EXTERNAL_MODULE, SYSTEM, literal
 from stackgen.tools.easybuild.render.commands import module_statements, module_value, shell_code
 from stackgen.tools.easybuild.render.sources import source_parameters
-from stackgen.tools.easybuild.render.syntax import EXTERNAL_MODULE, SYSTEM, literal
 from stackgen.tools.easybuild.render.systems import optimisation, system_parameters
 
 Dependency = tuple[Any, ...]
@@ -74,8 +73,8 @@ def _stated_only(build: Build, patches: list[Any]) -> dict[str, Any]:
     """The build system's parameters and the patches, with nothing that the recipe does not say."""
     _check_prefixes(build)
     implied = {
-        assignment(build.recipe.build.system, name.plain, case.value)
-        for name, cases in implied_options(build.recipe).items()
+        build.recipe.system.assignment(name.plain, case.value)
+        for name, cases in build.recipe.system.implied_options(build.recipe.build).items()
         for case in cases
         if case.value
     }

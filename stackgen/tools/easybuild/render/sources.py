@@ -6,8 +6,8 @@ from typing import Any
 
 from stackgen.model.build import AppliedPatch, Build, Download
 from stackgen.model.origin import Origin
+from stackgen.support.easyconfig_syntax import literal
 from stackgen.tools.easybuild.render.commands import quote
-from stackgen.tools.easybuild.render.syntax import literal
 
 
 def source_parameters(build: Build) -> dict[str, Any]:

@@ -15,7 +15,8 @@ from stackgen.tools.importing.names import Names
 from stackgen.tools.importing.report import FileReport, Note
 from stackgen.tools.spack.importing.modules import find_modules
 
-_TOOLS = {"cmake": ("cmake",), "meson": ("meson", "ninja"), "python": ("python",)}
+# Neither tool's collection takes make from a module.
+_OF_THE_OS = {"gmake"}
 
 
 @dataclass(frozen=True)
@@ -69,11 +70,11 @@ def _needs(packages: Mapping[str, Package]) -> dict[str, list[Spec]]:
         if "easybuild" in recipe.skipped:
             continue
         newest = max(filter(recipe.is_release, recipe.versions), default=max(recipe.versions))
-        for tool in _TOOLS.get(recipe.build.system, ()):
+        for tool in [name for name in recipe.system.tools if name not in _OF_THE_OS]:
             needs.setdefault(tool, [])
         for each in recipe.dependencies:
             applies = not each.when.versions or newest in each.when.versions
-            needs.setdefault(each.name, []).extend([each.at(newest)] * applies)
+            needs.setdefault(each.name, []).extend([each.at(newest)] if applies else [])
     return needs
 
 

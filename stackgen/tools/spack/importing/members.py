@@ -3,20 +3,13 @@
 import ast
 from typing import Any
 
-from stackgen.model.options import System
 from stackgen.model.text import escape
+from stackgen.systems import BuildSystem
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.spack.importing.entries import APPEND, Entries
 from stackgen.tools.spack.importing.methods import environment_of, options_of
 from stackgen.tools.spack.importing.reading import PackageFile
 
-_ARGUMENT_METHODS = {"cmake": "cmake_args", "autotools": "configure_args", "meson": "meson_args"}
-_SUBDIRS = {
-    "cmake": "root_cmakelists_dir",
-    "autotools": "configure_directory",
-    "meson": "root_mesonlists_dir",
-    "python": "build_directory",
-}
 _LISTS = {
     "maintainers": ("maintainers",),
     "sanity_check_is_file": ("sanity", "files"),
@@ -25,7 +18,7 @@ _LISTS = {
 
 
 def entries_of_member(
-    file: PackageFile, statement: ast.stmt, name: str, system: System, variants: dict[str, Any]
+    file: PackageFile, statement: ast.stmt, name: str, system: BuildSystem, variants: dict[str, Any]
 ) -> Entries:
     if isinstance(statement, ast.FunctionDef):
         return _method(file, statement, system, variants)
@@ -34,7 +27,7 @@ def entries_of_member(
         return [(("homepage",), text)]
     if name == "git" and text:
         return [(("source", "git"), text)]
-    if name == _SUBDIRS.get(system) and text:
+    if name == system.spack_folder and text:
         return [(("source", "subdir"), escape(text))]
     if name in _LISTS and file.is_data(name) and isinstance(value, list | tuple):
         spell = str if name == "maintainers" else escape
@@ -43,11 +36,11 @@ def entries_of_member(
 
 
 def _method(
-    file: PackageFile, node: ast.FunctionDef, system: System, variants: dict[str, Any]
+    file: PackageFile, node: ast.FunctionDef, system: BuildSystem, variants: dict[str, Any]
 ) -> Entries:
     if any(f".{node.name}(" in line for line in file.script.lines):
         raise UnknownError("other code calls it")
-    if node.name == _ARGUMENT_METHODS.get(system):
+    if node.name == system.spack_arguments:
         options = options_of(file, node, system, variants)
         return [(("build", "options", name), cases) for name, cases in options.items()]
     if node.name == "setup_run_environment":
@@ -56,7 +49,7 @@ def _method(
             *((("module", "env", name), cases) for name, cases in variables.items()),
             *((("module", "paths", name), folders[::-1]) for name, folders in paths.items()),
         ]
-    if node.name == "setup_build_environment" and system != "native":
+    if node.name == "setup_build_environment" and not system.is_native:
         variables, paths = environment_of(file, node)
         if not paths:
             return [(("build", "env", name), cases) for name, cases in variables.items()]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from stackgen.model.options import System
+from stackgen.systems import BuildSystem
 from stackgen.tools.importing.evaluator import (
     Doubt,
     Evaluator,
@@ -179,10 +179,10 @@ def _simplified(table: Cases) -> Iterator[tuple[str, Any]]:
 
 
 def options_of(
-    file: PackageFile, node: ast.FunctionDef, system: System, variants: dict[str, Any]
+    file: PackageFile, node: ast.FunctionDef, system: BuildSystem, variants: dict[str, Any]
 ) -> dict[str, Any]:
     """The options that `cmake_args`, `configure_args` or `meson_args` gives."""
-    arguments = _call(file, node, self_members(system, variants), [])
+    arguments = _call(file, node, self_members(system.spack_helpers, variants), [])
     if not isinstance(arguments, list | tuple):
         raise UnknownError("it returns no list")
     table: Cases = {}
@@ -206,7 +206,7 @@ def environment_of(
         verb: lambda name, value, verb=verb: changes.append((verb, name, text_of(value)))
         for verb in _SETTERS
     }
-    _call(file, node, self_members("", {}), changes, Namespace("env", setters))
+    _call(file, node, self_members((), {}), changes, Namespace("env", setters))
     variables: Cases = {}
     paths: Cases = {}
     with file.evaluator.guard():

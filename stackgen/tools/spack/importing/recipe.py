@@ -8,11 +8,11 @@ from typing import Any
 
 from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.model.fields import FORMAT
-from stackgen.model.options import System
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import package_key
 from stackgen.support.yaml_text import python_value
+from stackgen.systems import SYSTEMS
 from stackgen.tools.importing.drafts import (
     NO_HOMEPAGE,
     Draft,
@@ -33,12 +33,7 @@ from stackgen.tools.spack.importing.reading import PackageFile
 from stackgen.tools.spack.importing.releases import releases_of
 from stackgen.tools.spack.importing.repository import Repository
 
-_SYSTEMS: dict[str, System] = {
-    "CMakePackage": "cmake",
-    "AutotoolsPackage": "autotools",
-    "MesonPackage": "meson",
-    "PythonPackage": "python",
-}
+_OF_BASE = {each.spack_base: name for name, each in SYSTEMS.items() if each.imported_from_spack}
 _MIRROR_BASES = ("GNUMirrorPackage", "SourceforgePackage", "SourcewarePackage", "XorgPackage")
 _URL_MEMBERS = ("url", "urls", "url_for_version", "url_version")
 _ORDER = list(Recipe.model_fields)
@@ -69,9 +64,10 @@ class _Conversion:
         self.name = easybuild_name if easybuild_name and alike else name
         self.easybuild_name = None if alike or clash else easybuild_name
         self.releases = releases_of(file)
-        systems = [_SYSTEMS[base] for base in file.bases if base in _SYSTEMS]
+        systems = [_OF_BASE[base] for base in file.bases if base in _OF_BASE]
         one_system = len(systems) == 1 and not file.called("build_system")
-        self.system: System = systems[0] if one_system and self.releases.is_whole else "native"
+        self.system_name = systems[0] if one_system and self.releases.is_whole else "native"
+        self.system = SYSTEMS[self.system_name]
         self.modelled: dict[Piece, Entries] = {}
         self.carried: dict[Piece, str] = dict(file.unknown.items())
         self.files: dict[str, bytes] = {}
@@ -202,7 +198,7 @@ class _Conversion:
             "languages": [],
             **without_empty({"source": dict(self.releases.source)}),
             "versions": self.releases.versions,
-            "build": {"system": self.system},
+            "build": {"system": self.system_name},
         }
         match file.called("license"):
             case [Directive(args=(str(licence),), conditions=())] if line_of(licence):
@@ -218,22 +214,22 @@ class _Conversion:
                     place.append(None)
                 place[last], owners[*parents, last] = value, piece
         document["languages"] = sorted(set(document["languages"]))
-        if document["languages"] == ([] if self.system in ("python", "native") else ["c", "cxx"]):
+        if document["languages"] == (["c", "cxx"] if self.system.compiles else []):
             del document["languages"]
         return dict(sorted(document.items(), key=lambda item: _ORDER.index(item[0]))), owners
 
     def _obstacles(self) -> Iterator[Note]:
         file = self.file
-        others = [base for base in file.bases if base not in (*_SYSTEMS, *_MIRROR_BASES)]
+        others = [base for base in file.bases if base not in (*_OF_BASE, *_MIRROR_BASES)]
         if self.clash:
             yield Note(0, self.clash)
-        if others or (self.system == "native" and self.releases.is_whole):
+        if others or (self.system.is_native and self.releases.is_whole):
             bases = " and ".join(others or file.bases)
             yield file.note(file.node.lineno, f"EasyBuild has no equal of {bases}")
         yield from self.releases.obstacles[:1]
         for decorator in file.node.decorator_list:
             yield file.note(decorator.lineno, "only Spack can use the class's decorator")
-        for piece, reason in self.carried.items() if self.system != "native" else ():
+        for piece, reason in self.carried.items() if not self.system.is_native else ():
             if isinstance(piece, Directive):
                 yield from filter(None, [carrying.directive_obstacle(file, piece, reason)])
             else:
@@ -245,7 +241,7 @@ class _Conversion:
     def _sections(self, document: dict[str, Any], obstacles: list[Note]) -> dict[str, Any]:
         file = self.file
         code, attributes = self._class_code()
-        usual = [base for base, system in _SYSTEMS.items() if system == self.system]
+        usual = [] if self.system.is_native else [self.system.spack_base]
         bases = [] if file.bases == usual else file.bases
         decorators = [ast.unparse(each) for each in file.node.decorator_list]
         used = " ".join((*bases, *decorators, code))
@@ -259,15 +255,16 @@ class _Conversion:
                 files.append(name)
         patches = document.get("patches", ())
         named = {each.get("file") if isinstance(each, dict) else each for each in patches}
-        omit = ["homepage"] * (document["homepage"] == NO_HOMEPAGE)
-        omit += ["license"] * ("license" in document and file.called("license")[0] in self.carried)
+        omit = ["homepage"] if document["homepage"] == NO_HOMEPAGE else []
+        if "license" in document and file.called("license")[0] in self.carried:
+            omit.append("license")
         omit += [] if file.called("version") else ["versions"]
         spack = {
             "name": package_key(self.name) != file.name and file.name,
             "bases": bases,
             "decorators": decorators,
             "imports": imports,
-            "omit": omit + ["url"] * self.releases.keeps_own_urls,
+            "omit": [*omit, "url"] if self.releases.keeps_own_urls else omit,
             "attributes": attributes,
             "versions": self.releases.arguments,
             "files": sorted({*files, *self.files} - named),

@@ -103,7 +103,7 @@ class SpecSymbol(Host):
         self.refuse()
 
 
-def self_members(system: str, variants: dict[str, Any]) -> dict[str, Any]:
+def self_members(helpers: tuple[str, ...], variants: dict[str, Any]) -> dict[str, Any]:
     """What `self` offers in the methods of a package with these on/off and other variants."""
 
     def define(name: str, value: Any) -> Option:
@@ -128,16 +128,14 @@ def self_members(system: str, variants: dict[str, Any]) -> dict[str, Any]:
             return [Option(f"{verb}-{{value}}", {"each": variant})]
         return [Option(f"{verb}-{name}", {"variant": variant})]
 
-    functions: dict[str, Any] = {}
-    if system == "cmake":
-        functions = {"define": define, "define_from_variant": from_variant}
-    if system == "autotools":
-        functions = {
-            "enable_or_disable": lambda name, *, variant=None: switch("enable", name, variant),
-            "with_or_without": lambda name, *, variant=None: switch("with", name, variant),
-        }
+    functions: dict[str, Any] = {
+        "define": define,
+        "define_from_variant": from_variant,
+        "enable_or_disable": lambda name, *, variant=None: switch("enable", name, variant),
+        "with_or_without": lambda name, *, variant=None: switch("with", name, variant),
+    }
     return {
-        **{name: Function(name, function) for name, function in functions.items()},
+        **{name: Function(name, functions[name]) for name in helpers},
         "spec": SpecSymbol(),
         "prefix": Prefix("prefix"),
         "version": Symbol("version"),

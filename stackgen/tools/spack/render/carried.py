@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from stackgen.model.tools import SpackRecipe
-from stackgen.tools.spack.render.methods import Method
+from stackgen.support.python_syntax import Block, Code, Group, Method, prefixed, value
 from stackgen.tools.spack.render.sources import Sources
-from stackgen.tools.spack.render.syntax import Block, Code, Group, prefixed, value
 
 
 def addresses(sources: Sources, section: SpackRecipe) -> Iterator[Code]:

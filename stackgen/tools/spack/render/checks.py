@@ -5,13 +5,11 @@ from collections.abc import Iterator
 
 from stackgen.model.installed import SanityPath, SmokeTest
 from stackgen.model.text import LIBDIR, Text
-from stackgen.tools.spack.render.methods import Method
-from stackgen.tools.spack.render.options import OptionCode
-from stackgen.tools.spack.render.spelling import Spelling
-from stackgen.tools.spack.render.syntax import (
+from stackgen.support.python_syntax import (
     Block,
     Code,
     Group,
+    Method,
     Statement,
     branches,
     call,
@@ -19,6 +17,9 @@ from stackgen.tools.spack.render.syntax import (
     string,
     value,
 )
+from stackgen.systems import SYSTEMS
+from stackgen.tools.spack.render.options import OptionCode
+from stackgen.tools.spack.render.spelling import Spelling
 
 NO_DEVICE = 77
 """The exit code with which a smoke test says that it found no device."""
@@ -100,7 +101,9 @@ def _smoke(spelling: Spelling, name: str, test: SmokeTest) -> Iterator[Statement
         yield f"project = join_path(self.test_suite.current_test_data_dir, {string(name)})"
         yield 'cmake = self.spec["cmake"].command'
         if test.options:
-            yield from OptionCode(spelling, "cmake", defines=False).statements(test.options)
+            yield from OptionCode(spelling, SYSTEMS["cmake"], defines=False).statements(
+                test.options
+            )
         more = ["*args"] if test.options else []
         # Spack 0.23 does not put the package under test in CMake's search path.
         steps.append(call("cmake", "project", 'f"-DCMAKE_PREFIX_PATH={self.prefix}"', *more))

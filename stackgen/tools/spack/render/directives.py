@@ -9,8 +9,7 @@ from stackgen.model.recipe import Dependency, Recipe, Related
 from stackgen.model.spec import Spec
 from stackgen.model.variants import Variant
 from stackgen.model.versions import Version, VersionRange
-from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, has_labels, label
-from stackgen.tools.spack.render.syntax import (
+from stackgen.support.python_syntax import (
     Block,
     Code,
     Group,
@@ -20,6 +19,7 @@ from stackgen.tools.spack.render.syntax import (
     string,
     value,
 )
+from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, has_labels, label
 
 # For each platform: Spack's base class, and where that class lists the architectures.
 GPU_CLASSES: dict[Platform, tuple[str, str]] = {
@@ -113,12 +113,10 @@ def dependencies(spelling: Spelling) -> Iterator[Statement]:
     adds = not recipe.spack or recipe.spack.defaults
     if adds and not recipe.is_native:
         listed += [each for each in site.dependencies if each.name != recipe.key]
-    has_cmake = recipe.build.system == "cmake" or any(each.name == "cmake" for each in listed)
-    if not has_cmake and any(test.cmake for test in recipe.smoke.values()):
-        listed.append(Dependency(spec="cmake", type="build"))
-    has_setuptools = any(each.name == "py-setuptools" for each in listed)
-    if adds and recipe.build.system == "python" and not has_setuptools:
-        listed.append(Dependency(spec="py-setuptools", type="build"))
+    named = {*recipe.system.tools, *(each.name for each in listed)}
+    needed = ["cmake"] if any(test.cmake for test in recipe.smoke.values()) else []
+    needed += recipe.system.spack_dependencies if adds else ()
+    listed += [Dependency(spec=name, type="build") for name in needed if name not in named]
     for dependency in listed:
         if not is_left_out(spelling, dependency):
             kinds = dependency.type

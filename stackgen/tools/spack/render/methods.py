@@ -1,56 +1,38 @@
 """A package's methods for building: its folder, its arguments and its environment."""
 
-import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from stackgen.model.arguments import implied_options
 from stackgen.model.installed import ModuleValue
-from stackgen.model.options import Copy, OptionCase, ValueCase
+from stackgen.model.options import OptionCase, ValueCase
 from stackgen.model.origin import subdir_of
 from stackgen.model.spec import Spec
-from stackgen.model.text import Placeholder, Text
+from stackgen.model.text import Text, installed
 from stackgen.model.versions import VersionRange
-from stackgen.tools.spack.render.options import OptionCode
-from stackgen.tools.spack.render.spelling import Spelling, covering, grouped
-from stackgen.tools.spack.render.syntax import (
+from stackgen.support.python_syntax import (
     Block,
+    Method,
     Statement,
     branches,
     call,
     prefixed,
     string,
-    value,
 )
-
-Method = list[Statement]
-
-_FOLDER_ATTRIBUTES = {
-    "cmake": ["root_cmakelists_dir"],
-    "meson": ["root_mesonlists_dir"],
-    "autotools": ["configure_directory"],
-    "make": ["build_directory"],
-    "python": ["build_directory"],
-}
-_ARGUMENT_METHODS = {"cmake": "cmake_args", "meson": "meson_args", "autotools": "configure_args"}
-
-
-def installed(path: Text) -> Text:
-    """A path of the installation."""
-    return Text.of(Placeholder("prefix"), Text.of("/", path) if path.plain.strip("./") else "")
+from stackgen.tools.spack.render.options import OptionCode
+from stackgen.tools.spack.render.spelling import Spelling, covering, grouped
 
 
 def building_methods(spelling: Spelling) -> Iterator[Method]:
     recipe = spelling.recipe
     if spelling.has_subdir and not recipe.is_native:
         yield _source_folder(spelling)
-        for attribute in _FOLDER_ATTRIBUTES.get(recipe.build.system, ()):
+        if attribute := recipe.system.spack_folder:
             yield [f"{attribute} = source_folder"]
     if body := _variables(spelling, recipe.build.env):
         yield [Block("def setup_build_environment(self, env)", body)]
     if body := _variables(spelling, recipe.module.env) + list(_paths(spelling)):
         yield [Block("def setup_run_environment(self, env)", body)]
-    yield from _steps(spelling)
+    yield from recipe.system.spack_methods(_SystemCode(spelling))
 
 
 def _source_folder(spelling: Spelling) -> Method:
@@ -88,8 +70,11 @@ def _paths(spelling: Spelling) -> Iterator[Statement]:
 def _options(spelling: Spelling) -> dict[Text, tuple[OptionCase, ...]]:
     """The recipe's options, after the cases with which the site's builds override them."""
     recipe = spelling.recipe
-    implied = implied_options(recipe) if not recipe.spack or recipe.spack.defaults else {}
-    options = {**recipe.build.options, **implied}
+    implied = recipe.system.implied_options(recipe.build)
+    options = {
+        **recipe.build.options,
+        **(implied if not recipe.spack or recipe.spack.defaults else {}),
+    }
     for build in reversed(spelling.builds):
         for name, cases in build.request.options.items() if build.request else ():
             this_build = Spec(
@@ -109,41 +94,19 @@ def _narrow(condition: Spec, build: Spec) -> Spec:
     return replace(condition, versions=build.versions, variants=tuple(variants.items()))
 
 
-def _steps(spelling: Spelling) -> Iterator[Method]:
-    settings = spelling.recipe.build
-    system, options = settings.system, _options(spelling)
-    code = OptionCode(spelling, system, defines=system == "cmake")
-    if system == "copy":
-        yield [Block("def install(self, spec, prefix)", _install(spelling, settings.copies))]
-    elif system == "make":
-        yield [Block("def make_args(self)", code.returning(options))]
-        for step, targets in (("build", settings.targets), ("install", settings.install_targets)):
-            more = f" + {value(list(targets))}" if targets else ""
-            yield [
-                "@property",
-                Block(f"def {step}_targets(self)", [f"return self.make_args(){more}"]),
-            ]
-    elif system == "python" and options:
-        settings_of = 'return dict(arg.split("=", 2)[1:] for arg in args)'
-        yield [
-            Block(
-                "def config_settings(self, spec, prefix)", [*code.statements(options), settings_of]
-            )
-        ]
-    elif system in _ARGUMENT_METHODS and options:
-        yield [Block(f"def {_ARGUMENT_METHODS[system]}(self)", code.returning(options))]
-    if system == "autotools" and settings.targets:
-        yield [prefixed("build_targets = ", value(list(settings.targets)))]
-    if system == "autotools" and settings.install_targets != ("install",):
-        yield [prefixed("install_targets = ", value(list(settings.install_targets)))]
+class _SystemCode:
+    """What a build system may ask for while it writes its methods."""
 
+    def __init__(self, spelling: Spelling) -> None:
+        self.spelling, self.recipe, self.options = spelling, spelling.recipe, _options(spelling)
+        self.has_options = bool(self.options) and "options" in self.recipe.system.keys
+        self.text, self.test = spelling.text, spelling.test
 
-def _install(spelling: Spelling, copies: tuple[Copy, ...]) -> list[Statement]:
-    body: list[Statement] = []
-    for copy in copies or (Copy(dir="."),):
-        destination = spelling.text(installed(Text.of(posixpath.normpath(copy.destination))))
-        steps: list[Statement] = [call("install_tree", string(copy.dir or ""), destination)]
-        if copy.files:
-            steps = [call("mkdirp", destination), call("install", string(copy.files), destination)]
-        body += branches([(spelling.test(copy.when), steps)])
-    return [Block("with working_dir(self.source_folder)", body)] if spelling.has_subdir else body
+    def arguments(self, then: str = "") -> list[Statement]:
+        system = self.recipe.system
+        code = OptionCode(self.spelling, system, defines="define" in system.spack_helpers)
+        return [*code.statements(self.options), then] if then else code.returning(self.options)
+
+    def in_source(self, body: list[Statement]) -> list[Statement]:
+        inside = Block("with working_dir(self.source_folder)", body)
+        return [inside] if self.spelling.has_subdir else body

@@ -6,11 +6,10 @@ from functools import partial
 
 from stackgen.model import arguments
 from stackgen.model.gpu import PLATFORM_OF_VARIANT, known_architectures
-from stackgen.model.options import OptionCase, System
+from stackgen.model.options import OptionCase
 from stackgen.model.spec import ALWAYS, Spec, spell_variant
 from stackgen.model.text import Text
-from stackgen.tools.spack.render.spelling import Spelling, covering, grouped
-from stackgen.tools.spack.render.syntax import (
+from stackgen.support.python_syntax import (
     Block,
     Code,
     Group,
@@ -21,6 +20,8 @@ from stackgen.tools.spack.render.syntax import (
     string,
     value,
 )
+from stackgen.systems import BuildSystem
+from stackgen.tools.spack.render.spelling import Spelling, covering, grouped
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ _Body = list[_Argument | Block]
 class OptionCode:
     """`defines` says that `self.define` is there, as it is in a CMakePackage."""
 
-    def __init__(self, spelling: Spelling, system: System, defines: bool) -> None:
+    def __init__(self, spelling: Spelling, system: BuildSystem, defines: bool) -> None:
         self.spelling, self.recipe = spelling, spelling.recipe
         self.system, self.defines = system, defines
 
@@ -44,7 +45,7 @@ class OptionCode:
         """Statements that leave the arguments in `args`."""
         first: list[Code] = []
         rest: list[Statement] = []
-        keeps_order = self.system in ("make", "autotools")
+        keeps_order = self.system.order_matters
         for name, cases in options.items():
             tests = [self.spelling.test(case.when, self._presence(case)) for case in cases]
             bodies = [self._body(name, case) for case in cases]
@@ -73,7 +74,7 @@ class OptionCode:
             if self._definable(name.plain):
                 code = self.spelling.text(case.value)
                 return [_Argument(call("self.define", string(name.plain), code))]
-            spelled = arguments.assignment(self.system, name.plain, case.value)
+            spelled = self.system.assignment(name.plain, case.value)
             return [_Argument(self.spelling.text(spelled))]
         if case.follows:
             return [_Argument(self._switch(name.plain, case, "self.run_tests"))]
@@ -99,7 +100,7 @@ class OptionCode:
     def _switch(self, name: str, case: OptionCase, test: str) -> Code:
         if self._definable(name) and case.on is None:
             return call("self.define", string(name), test)
-        on, off = (arguments.switch(self.system, name, case, state) for state in (True, False))
+        on, off = (self.system.switch(name, case, state) for state in (True, False))
         return f"{string(on.plain)} if {test} else {string(off.plain)}"
 
     def _words(self, variant: str) -> Iterator[tuple[str, str, str]]:
@@ -133,12 +134,13 @@ class OptionCode:
         for each, word, versions in self._words(variant):
             option = arguments.switch_name(name, word)
             condition = f"{versions} {spell_variant(variant, (each,))}".strip()
-            rows.append((condition, arguments.switch(self.system, option, case, True).plain))
+            rows.append((condition, self.system.switch(option, case, True).plain))
         body = Block("if self.spec.satisfies(when)", ["args.append(switch)"])
         return Block(prefixed("for when, switch in ", value(rows)), [body])
 
     def _values(self, name: str, case: OptionCase, variant: str) -> _Argument:
-        recipe, separator = self.recipe, arguments.separator(self.system, case)
+        recipe = self.recipe
+        separator = self.system.separator if case.separator is None else case.separator
         values = f'self.spec.variants["{variant}"].value'
         if variant in PLATFORM_OF_VARIANT:
             several = recipe.gpus[PLATFORM_OF_VARIANT[variant]].takes == "many"
@@ -157,7 +159,7 @@ class OptionCode:
         joined = f"{string(separator)}.join({values})" if several else values
         if self._definable(name):
             return _Argument(call("self.define", string(name), joined))
-        start = arguments.assignment(self.system, name, Text.of("x")).plain[:-1]
+        start = self.system.assignment(name, Text.of("x")).plain[:-1]
         return _Argument(f"{string(start)} + {joined}")
 
 

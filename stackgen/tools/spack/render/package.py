@@ -9,13 +9,7 @@ from stackgen.model.build import Stack
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.tools import SpackRecipe
-from stackgen.tools.rendered import Rendered
-from stackgen.tools.spack.render import carried, directives
-from stackgen.tools.spack.render.checks import checking_methods, sanity_attributes
-from stackgen.tools.spack.render.methods import building_methods
-from stackgen.tools.spack.render.sources import Sources
-from stackgen.tools.spack.render.spelling import Spelling, class_name
-from stackgen.tools.spack.render.syntax import (
+from stackgen.support.python_syntax import (
     INDENT,
     Statement,
     call,
@@ -25,17 +19,14 @@ from stackgen.tools.spack.render.syntax import (
     string,
     value,
 )
+from stackgen.tools.rendered import Rendered
+from stackgen.tools.spack.render import carried, directives
+from stackgen.tools.spack.render.checks import checking_methods, sanity_attributes
+from stackgen.tools.spack.render.methods import building_methods
+from stackgen.tools.spack.render.sources import Sources
+from stackgen.tools.spack.render.spelling import Spelling, class_name
 from stackgen.tools.templates import fill_template
 
-_BASES = {
-    "cmake": "CMakePackage",
-    "autotools": "AutotoolsPackage",
-    "meson": "MesonPackage",
-    "make": "MakefilePackage",
-    "python": "PythonPackage",
-    "copy": "Package",
-    "native": "Package",
-}
 _MODULES = {
     "AspellDictPackage": "aspell_dict",
     "CachedCMakePackage": "cached_cmake",
@@ -69,14 +60,14 @@ def spack_package_files(package: Package, stack: Stack) -> Rendered:
 
 def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes:
     recipe = spelling.recipe
-    bases = section.bases or (_BASES[recipe.build.system], *directives.gpu_bases(recipe).values())
+    bases = section.bases or (recipe.system.spack_base, *directives.gpu_bases(recipe).values())
     attributes = [prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()]
     if any(test.cmake for test in recipe.smoke.values()):
         attributes.append("test_requires_compiler = True")
-    homepage = [f"homepage = {string(recipe.homepage)}"]
-    licence = recipe.license * ("license" not in section.omit)
+    homepage = [] if "homepage" in section.omit else [f"homepage = {string(recipe.homepage)}"]
+    licence = "" if "license" in section.omit else recipe.license
     paragraphs: list[Iterable[Statement]] = [
-        [*homepage * ("homepage" not in section.omit), *carried.addresses(sources, section)],
+        [*homepage, *carried.addresses(sources, section)],
         [call("maintainers", *map(string, recipe.maintainers))] if recipe.maintainers else [],
         [call("license", string(licence))] if licence else [],
         attributes,

@@ -12,8 +12,8 @@ from dataclasses import replace
 from stackgen.model.origin import Origin, origin_of, pinned_origin
 from stackgen.model.source import ExtraSource
 from stackgen.model.versions import Version
+from stackgen.support.python_syntax import Block, Code, Statement, call, prefixed, string, value
 from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, join_parts, label
-from stackgen.tools.spack.render.syntax import Block, Code, Statement, call, prefixed, string, value
 
 
 class Sources:

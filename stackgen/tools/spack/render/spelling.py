@@ -11,7 +11,7 @@ from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
 from stackgen.model.text import LIBDIR, Placeholder, Text
 from stackgen.model.versions import Interval, Version, VersionRange
-from stackgen.tools.spack.render.syntax import string, value
+from stackgen.support.python_syntax import string, value
 
 H = TypeVar("H", bound=Hashable)
 

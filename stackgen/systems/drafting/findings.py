@@ -1,9 +1,34 @@
 """What a build system's files say about a package."""
 
+import posixpath
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from stackgen.model.gpu import Platform
 from stackgen.model.options import System
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Paths are below the archive's top folder."""
+
+    root: str
+    names: frozenset[str]
+    texts: Mapping[str, str]
+
+    def at_top(self, pattern: str) -> list[str]:
+        """The texts of the top folder's files whose names match, whatever their case."""
+        names = (name for name in self.texts if "/" not in name)
+        matching = [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]
+        return [self.texts[name] for name in sorted(matching, key=lambda name: (len(name), name))]
+
+    def below(self, folder: str) -> "Tree":
+        """The tree that starts at a subfolder."""
+        start = posixpath.join(folder, "")
+        names = (name.removeprefix(start) for name in self.names if name.startswith(start))
+        texts = {n.removeprefix(start): t for n, t in self.texts.items() if n.startswith(start)}
+        return Tree(self.root, frozenset(names), texts)
 
 
 @dataclass

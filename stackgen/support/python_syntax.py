@@ -82,6 +82,7 @@ class Block:
 
 
 Statement = Code | Block
+Method = list[Statement]
 
 
 def layout(statements: Iterable[Statement], depth: int = 1) -> list[str]:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from stackgen.model.gpu import Platform
-from stackgen.upkeep.drafting.cmake_syntax import Switches, commands, demands, truth
-from stackgen.upkeep.drafting.findings import Findings, Need, Option
-from stackgen.upkeep.drafting.tree import Tree
+from stackgen.systems.drafting.cmake_syntax import Switches, commands, demands, truth
+from stackgen.systems.drafting.findings import Findings, Need, Option, Tree
 
 MOST_FILES = 300
 MOST_NESTING = 20

@@ -1,0 +1,56 @@
+"""A `configure` script and make."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from stackgen.model.build import Build
+from stackgen.model.options import OptionCase
+from stackgen.model.text import Text
+from stackgen.support.python_syntax import Method, prefixed, value
+from stackgen.systems.base import BuildSystem, SpackCode
+from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.make import Make, install_command
+
+_OPPOSITES = {"enable": "disable", "disable": "enable", "with": "without", "without": "with"}
+
+
+class Autotools(BuildSystem):
+    keys, tools = Make.keys, Make.tools
+    switch_words = ("yes", "no")
+    order_matters = True
+    easyblocks = ("ConfigureMake",)
+    has_bootstrap = True
+    spack_base = "AutotoolsPackage"
+    spack_folder = "configure_directory"
+    spack_arguments = "configure_args"
+    spack_helpers = ("enable_or_disable", "with_or_without")
+    signs = {"configure": 40, "configure.ac": 41}
+
+    def assignment(self, name: str, value: Text, is_list: bool = False) -> Text:
+        is_flag = re.fullmatch(r"[a-z][a-z0-9]*(-.*)?", name)
+        return super().assignment(f"--{name}" if is_flag else name, value, is_list)
+
+    def switch(self, name: str, case: OptionCase, state: bool) -> Text:
+        if case.on is not None or re.fullmatch(r"[A-Z]\w*", name):
+            return super().switch(name, case, state)
+        verb, _, feature = name.lstrip("-").partition("-")
+        if verb not in _OPPOSITES:
+            verb, feature = "enable", name.lstrip("-")
+        return Text.of(f"--{verb if state else _OPPOSITES[verb]}-{feature}")
+
+    def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
+        targets = {"buildopts": " ".join(build.recipe.build.targets), **install_command(build)}
+        return super().easybuild_parameters(build, options, modules) | targets
+
+    def spack_methods(self, code: SpackCode) -> Iterator[Method]:
+        yield from super().spack_methods(code)
+        settings = code.recipe.build
+        if settings.targets:
+            yield [prefixed("build_targets = ", value(list(settings.targets)))]
+        if settings.install_targets != ("install",):
+            yield [prefixed("install_targets = ", value(list(settings.install_targets)))]
+
+    def read_project(self, tree: Tree, found: Findings) -> None:
+        if "configure" not in tree.names:
+            found.warnings.append("the archive has no configure script; a release archive would")

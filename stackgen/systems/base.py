@@ -1,0 +1,101 @@
+"""What the recipe, both tools, both importers and `new` ask of a build system."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, Protocol
+
+from stackgen.model.build import Build
+from stackgen.model.options import BuildSettings, OptionCase
+from stackgen.model.recipe import Dependency, DependencyType, Recipe
+from stackgen.model.spec import Spec
+from stackgen.model.text import Text
+from stackgen.support.python_syntax import Block, Method, Statement
+from stackgen.systems.drafting.findings import Findings, Tree
+
+
+class SpackCode(Protocol):
+    """Writes the parts of one recipe's `package.py`."""
+
+    recipe: Recipe
+    has_options: bool
+
+    def arguments(self, then: str = "") -> list[Statement]:
+        """Statements that return the arguments, or that put them in `args` and run `then`."""
+
+    def text(self, text: Text) -> str: ...
+    def test(self, *conditions: Spec) -> str: ...
+    def in_source(self, body: list[Statement]) -> list[Statement]: ...
+
+
+class BuildSystem:
+    """The defaults are those of a system that configures, builds and installs."""
+
+    keys: tuple[str, ...] = ("options", "env")
+    """The keys of `build:` that it takes."""
+    compiles = True
+    is_native = False
+    tools: Mapping[str, tuple[DependencyType, ...]] = {}
+    """What it runs, which a site may provide."""
+    own_variants: tuple[str, ...] = ()
+    """Variants that have an effect without an option."""
+    switch_words = ("true", "false")
+    separator = ","
+    """What joins the values of a variant that has several."""
+    order_matters = False
+
+    easyblocks: tuple[str, ...] = ()
+    """The generic easyblocks that are imported as this system."""
+    easybuild_steps: tuple[str, ...] = ("config", "build", "install")
+    easybuild_options = "configopts"
+    """The parameter that takes the options."""
+    easybuild_switches: Mapping[str, str] = {}
+    """Parameters that stand for an option."""
+    has_bootstrap = False
+    """Whether Spack generates a missing `configure`, which an easyconfig does by a command."""
+
+    spack_base = "Package"
+    imported_from_spack = True
+    spack_folder = ""
+    """The attribute that names the folder to build in."""
+    spack_arguments = ""
+    """The method that returns the options."""
+    spack_helpers: tuple[str, ...] = ()
+    """The base class's methods that spell options."""
+    spack_dependencies: tuple[str, ...] = ()
+    """Build dependencies that the base class does not bring, and that EasyBuild's does."""
+
+    signs: Mapping[str, int] = {}
+    """Files by which `new` knows the system, each with a rank. The lowest rank wins."""
+
+    @cached_property
+    def tool_dependencies(self) -> list[Dependency]:
+        return [Dependency(spec=name, type=types) for name, types in self.tools.items()]
+
+    def assignment(self, name: str, value: Text, is_list: bool = False) -> Text:
+        """The argument that gives `name` a value. An empty flag stands alone, unless `is_list`."""
+        stands_alone = name.startswith("-") and not (value or is_list)
+        return Text.of(name) if stands_alone else Text.of(name, "=", value)
+
+    def switch(self, name: str, case: OptionCase, state: bool) -> Text:
+        """The argument that turns `name` on or off."""
+        on, off = self.switch_words if case.on is None or case.off is None else (case.on, case.off)
+        return self.assignment(name, Text.of(on if state else off))
+
+    def implied_options(self, settings: BuildSettings) -> Mapping[Text, tuple[OptionCase, ...]]:
+        """Options that the recipe lacks, and without which the tools would install differently."""
+        return {}
+
+    @property
+    def configures(self) -> bool:
+        return "config" in self.easybuild_steps
+
+    def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
+        """The easyblock and its parameters. `modules` names the easyconfig's dependencies."""
+        return {"easyblock": self.easyblocks[0], "configopts": options}
+
+    def spack_methods(self, code: SpackCode) -> Iterator[Method]:
+        if code.has_options:
+            yield [Block(f"def {self.spack_arguments}(self)", code.arguments())]
+
+    def read_project(self, tree: Tree, found: Findings) -> None:
+        """Add to `found` what the system's files declare."""

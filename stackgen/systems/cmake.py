@@ -1,0 +1,37 @@
+"""CMake."""
+
+from collections.abc import Mapping
+
+from stackgen.model.options import BuildSettings, OptionCase
+from stackgen.model.text import LIBDIR, Text
+from stackgen.systems.base import BuildSystem
+from stackgen.systems.drafting.cmake import read_cmake
+from stackgen.systems.drafting.findings import Findings, Tree
+
+
+class CMake(BuildSystem):
+    tools = {"cmake": ("build",)}
+    own_variants = ("build_type",)
+    switch_words = ("ON", "OFF")
+    separator = ";"
+    easyblocks = ("CMakeMake", "CMakeNinja")
+    easybuild_switches = {"build_shared_libs": "BUILD_SHARED_LIBS"}
+    spack_base = "CMakePackage"
+    spack_folder = "root_cmakelists_dir"
+    spack_arguments = "cmake_args"
+    spack_helpers = ("define", "define_from_variant")
+    signs = {"CMakeLists.txt": 20}
+
+    def assignment(self, name: str, value: Text, is_list: bool = False) -> Text:
+        if name.startswith("-"):
+            return super().assignment(name, value, is_list)
+        return Text.of(f"-D{name}=", value)
+
+    def implied_options(self, settings: BuildSettings) -> Mapping[Text, tuple[OptionCase, ...]]:
+        return {} if settings.sets("CMAKE_INSTALL_LIBDIR") else _LIBDIR
+
+    def read_project(self, tree: Tree, found: Findings) -> None:
+        read_cmake(tree, found)
+
+
+_LIBDIR = {Text.of("CMAKE_INSTALL_LIBDIR"): (OptionCase.model_construct(value=Text.of(LIBDIR)),)}

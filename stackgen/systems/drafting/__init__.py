@@ -1,0 +1,1 @@
+"""What `stackgen new` learns from the files of a build system."""

@@ -1,0 +1,42 @@
+"""Meson, with Ninja."""
+
+import re
+from typing import Any
+
+from stackgen.model.build import Build
+from stackgen.model.text import Text
+from stackgen.systems.base import BuildSystem
+from stackgen.systems.drafting.findings import Findings, Tree
+
+
+class Meson(BuildSystem):
+    tools = {"meson": ("build",), "ninja": ("build",)}
+    easyblocks = ("MesonNinja",)
+    spack_base = "MesonPackage"
+    spack_folder = "root_mesonlists_dir"
+    spack_arguments = "meson_args"
+    signs = {"meson.build": 30}
+
+    def assignment(self, name: str, value: Text, is_list: bool = False) -> Text:
+        if name.startswith("-"):
+            return super().assignment(name, value, is_list)
+        return Text.of(f"-D{name}=", value)
+
+    def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
+        if {"Meson", "Ninja"} <= modules:
+            return super().easybuild_parameters(build, options, modules)
+        # MesonNinja insists on EasyBuild's own modules of both tools.
+        return {
+            "easyblock": "ConfigureMake",
+            "configure_cmd": "meson setup easybuild_obj --libdir=lib --buildtype=release",
+            "configopts": options,
+            "build_cmd": "ninja -C easybuild_obj",
+            "install_cmd": "ninja -C easybuild_obj install",
+        }
+
+    def read_project(self, tree: Tree, found: Findings) -> None:
+        text = tree.texts.get("meson.build", "")
+        if project := re.search(r"(?m)^project *\(\s*'([^']*)'([^()]*)", text):
+            stated = dict(re.findall(r"\b(version|license)\s*:\s*\[?\s*'([^']*)'", project[2]))
+            found.name = project[1]
+            found.version, found.licence = stated.get("version", ""), stated.get("license", "")

@@ -1,0 +1,27 @@
+"""A new build system is one file and one line."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+# The line is added before the first recipe is read, as it would be in `systems/__init__.py`.
+WITH_TOY = """
+import toy
+from stackgen.cli import main
+from stackgen.systems import SYSTEMS
+
+SYSTEMS["toy"] = toy.Toy()
+main()
+"""
+
+
+def test_a_system_from_one_file_renders_for_both_tools(workspace, tmp_path):
+    build = "build: {system: toy, options: {FAST: {variant: fast}}}"
+    workspace.recipe("prims", f"variants: {{fast: {{default: true}}}}\n{build}")
+    workspace.site("prims")
+    out = tmp_path / "out"
+    command = [sys.executable, "-c", WITH_TOY, "render", "--project", workspace.root, "--out", out]
+    subprocess.run(command, cwd=Path(__file__).parent, check=True)
+    [easyconfig], [package] = out.rglob("*.eb"), out.rglob("package.py")
+    assert "configure_cmd = './setup'\nconfigopts = 'FAST=yes'" in easyconfig.read_text()
+    assert '"FAST=yes" if self.spec.satisfies("+fast") else "FAST=no"' in package.read_text()

@@ -1,0 +1,13 @@
+"""A whole build system: a script named `setup`, which takes NAME=value words, and then make."""
+
+from stackgen.systems import BuildSystem
+
+
+class Toy(BuildSystem):
+    switch_words = ("yes", "no")
+    spack_base = "AutotoolsPackage"
+    spack_arguments = "configure_args"
+    imported_from_spack = False
+
+    def easybuild_parameters(self, build, options, modules):
+        return {"easyblock": "ConfigureMake", "configure_cmd": "./setup", "configopts": options}
