@@ -5,7 +5,7 @@ Each command is the `command` of the module that has its name, imported only whe
 
 import atexit
 import gc
-import importlib
+import importlib.util
 import io
 import sys
 from typing import Any
@@ -16,11 +16,19 @@ from stackgen import __version__
 from stackgen.cli.options import project_option, site_option
 from stackgen.errors import Exit, StackgenError, suggest
 
-COMMANDS = (
-    *("init", "doctor", "list", "show", "lint", "render", "schema"),
-    *("verify", "mirror", "new", "outdated", "bump", "pin", "import"),
-    *("build", "deploy", "status", "test", "remove", "catalog"),
-)
+_PLANNED = {
+    "Everyone": ("init", "doctor", "list", "show"),
+    "Packagers": ("new", "import", "lint", "render", "build", "outdated", "bump", "pin", "schema"),
+    "CI maintainers": ("verify", "mirror", "sbom", "audit"),
+    "Cluster admins": ("deploy", "status", "test", "remove", "release", "export", "catalog"),
+    "Admins of a live tree": ("promote", "history", "diff", "rollback", "uses"),
+}
+GROUPS = {
+    who: [n for n in names if n == "import" or importlib.util.find_spec(f"{__name__}.{n}")]
+    for who, names in _PLANNED.items()
+}
+"""The commands, by who uses them."""
+COMMANDS = tuple(name for names in GROUPS.values() for name in names)
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -35,6 +43,21 @@ class _Commands(click.Group):
         module = "import_" if cmd_name == "import" else cmd_name
         command: click.Command = importlib.import_module(f"{__name__}.{module}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for who, names in GROUPS.items():
+            if not names:
+                continue
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(who):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), command.get_short_help_str(formatter.width))
+                        for name, command in commands.items()
+                        if command
+                    ]
+                )
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
