@@ -1,7 +1,9 @@
 """Which Spack package an EasyBuild name stands for, and the other way round."""
 
-from collections.abc import Iterable
-from functools import cached_property
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 from stackgen.loading.document import read_bytes
@@ -10,6 +12,7 @@ from stackgen.model.fields import FORMAT, Format, Key, Many, Model, Name, Table
 from stackgen.model.spec import package_key
 
 SHIPPED = Path(__file__).with_name("names.yaml")
+COLLECTIONS = Path(__file__).with_name("collections.json")
 
 
 class Names(Model):
@@ -51,3 +54,31 @@ def load_names(extensions: Iterable[Path] = ()) -> Names:
         toolchains={name: each for table in tables for name, each in table.toolchains.items()},
         suppliers={name: each for table in tables for name, each in table.suppliers.items()},
     )
+
+
+@dataclass(frozen=True)
+class Collections:
+    """What the two tools' public collections hold, as `scripts/name-table` found it."""
+
+    spack: frozenset[str]
+    """The names of Spack's own packages."""
+    virtuals: frozenset[str]
+    """The names of its virtual packages, such as `mpi`."""
+    members: Mapping[str, Mapping[str, str]]
+    """For an EasyBuild name, the Spack packages that any of its easyconfigs installs as
+    extensions or components, each with the name that it has there."""
+
+    @cached_property
+    def holders(self) -> Mapping[str, list[str]]:
+        """For a Spack name, the EasyBuild names that have it among their members."""
+        found: dict[str, list[str]] = {}
+        for software, members in self.members.items():
+            for name in members:
+                found.setdefault(name, []).append(software)
+        return found
+
+
+@cache
+def collections() -> Collections:
+    data = json.loads(COLLECTIONS.read_bytes())
+    return Collections(frozenset(data["spack"]), frozenset(data["virtuals"]), data["members"])

@@ -38,14 +38,32 @@ toolchains:
   system: []
 
 suppliers:
+  awk: gawk
   blas: FlexiBLAS
+  elf: elfutils
   fftw-api: FFTW
+  fixesproto: X11
+  gl: Mesa
+  glu: libGLU
+  glx: Mesa
+  golang: Go
   iconv: libiconv
+  inputproto: X11
   java: Java
+  jdk: Java
   jpeg: libjpeg-turbo
+  kbproto: X11
   lapack: FlexiBLAS
+  libjpeg: libjpeg-turbo
+  libxcb: X11
+  lua-lang: Lua
+  mariadb-client: MariaDB
+  mkl: imkl
   mpi: OpenMPI
+  mysql-client: MariaDB
+  npm: nodejs
   opencl: pocl
+  pil: Pillow
   pkgconfig: pkgconf
   py-flit-core: Python
   py-packaging: Python
@@ -55,9 +73,15 @@ suppliers:
   py-tomli: Python
   py-typing-extensions: Python
   py-wheel: Python
+  randrproto: X11
+  renderproto: X11
+  scalapack: ScaLAPACK
   szip: Szip
   tbb: tbb
+  unwind: libunwind
   uuid: util-linux
+  xextproto: X11
+  xproto: X11
   yacc: Bison
   zlib-api: zlib
 
@@ -71,8 +95,11 @@ packages:
   ADIOS2: adios2
   ADOL-C: adol-c
   aiohttp: py-aiohttp
+  AlphaFold: py-alphafold
   alsa-lib: alsa-lib
   Amber: amber
+  AmberTools: ambertools
+  AMD-uProf: amduprof
   amdsmi: amdsmi
   AMGX: amgx
   AMReX: amrex
@@ -84,6 +111,7 @@ packages:
   ant: ant
   ANTLR: antlr
   ANTs: ants
+  anvio: py-anvio
   any2fasta: any2fasta
   AOCC: aocc
   AOFlagger: aoflagger
@@ -117,6 +145,7 @@ packages:
   Automake: automake
   autopep8: py-autopep8
   Autotools: [autoconf, automake, libtool]
+  awscli: awscli
   bacio: bacio
   bakta: py-bakta
   bam-readcount: bam-readcount
@@ -157,6 +186,7 @@ packages:
   bliss: bliss
   Blitz++: blitz
   Blosc: c-blosc
+  Blosc2: c-blosc2
   bokeh: py-bokeh
   Boost: boost
   Boost.MPI: boost
@@ -199,6 +229,7 @@ packages:
   Cbc: cbc
   ccache: ccache
   cclib: py-cclib
+  CD-HIT: cdhit
   cddlib: cddlib
   CDO: cdo
   cdsapi: py-cdsapi
@@ -211,6 +242,7 @@ packages:
   cfgrib: py-cfgrib
   CFITSIO: cfitsio
   cftime: py-cftime
+  cfunits: py-cf-units
   CGAL: cgal
   Cgl: cgl
   CGNS: cgns
@@ -218,17 +250,20 @@ packages:
   Check: check
   Circos: circos
   Clang: llvm
+  Clang-Python-bindings: py-libclang
   CLBlast: clblast
   CLHEP: clhep
   CLI11: cli11
   Clp: clp
   Clustal-Omega: clustal-omega
+  ClustalW: clustalw
   ClustalW2: clustalw
   CMake: cmake
   CmdStanR: r-cmdstanr
   cmocean: py-cmocean
   CMSeq: py-cmseq
   cnpy: cnpy
+  code-server: code-server
   Coin: coin3d
   CoinUtils: coinutils
   composable_kernel: composable-kernel
@@ -243,6 +278,7 @@ packages:
   cowsay: cowsay
   CP2K: cp2k
   cpio: cpio
+  CPLEX: cplex
   CPMD: cpmd
   CppHeaderParser: py-cppheaderparser
   CppUnit: cppunit
@@ -281,11 +317,15 @@ packages:
   cyvcf2: py-cyvcf2
   Dakota: dakota
   Dalton: dalton
+  dask: py-dask
   Dask-ML: py-dask-ml
+  dask-mpi: py-dask-mpi
   datalad: py-datalad
   datamash: datamash
   davix: davix
+  DB: berkeley-db
   DB_File: perl-db-file
+  DBCSR: dbcsr
   DBD-mysql: perl-dbd-mysql
   DBus: dbus
   dbus-glib: dbus-glib
@@ -299,6 +339,7 @@ packages:
   DendroPy: py-dendropy
   Deprecated: py-deprecated
   deprecation: py-deprecation
+  DFT-D4: dftd4
   DFTB+: dftbplus
   dftd3-lib: dftd3-lib
   dftd4: dftd4
@@ -318,8 +359,11 @@ packages:
   dotNET-Core: dotnet-core-sdk
   double-conversion: double-conversion
   Doxygen: doxygen
+  dRep: py-drep
+  dssp: dssp
   dtc: dtc
   dtcmp: dtcmp
+  dulwich: py-dulwich
   Dyninst: dyninst
   dysco: dysco
   easi: easi
@@ -348,6 +392,7 @@ packages:
   ensmallen: ensmallen
   EntrezDirect: entrezdirect
   ESMF: esmf
+  ESMPy: esmf
   ESPResSo: py-espresso
   ETE: py-ete3
   etils: py-etils
@@ -365,7 +410,9 @@ packages:
   Faiss: faiss
   fast_float: fast-float
   FASTA: fasta
+  fastai: py-fastai
   FastANI: fastani
+  FastAPI: py-fastapi
   fastjet: fastjet
   FastME: fastme
   fastp: fastp
@@ -377,7 +424,9 @@ packages:
   FDS: fds
   feh: feh
   FEniCS-Basix: fenics-basix
+  FEniCS-Basix-Python: py-fenics-basix
   FEniCS-DOLFINx: fenics-dolfinx
+  FEniCS-DOLFINx-Python: py-fenics-dolfinx
   FEniCS-FFCx: py-fenics-ffcx
   FEniCS-ufcx: fenics-ufcx
   FEniCS-UFL: py-fenics-ufl
@@ -412,12 +461,14 @@ packages:
   fontconfig: fontconfig
   fonttools: py-fonttools
   FORD: py-ford
+  FoX: fox
   fplll: fplll
   FragGeneScan: fraggenescan
   freebayes: freebayes
   FreeCAD: freecad
   freeglut: freeglut
   FreeImage: freeimage
+  freesasa: freesasa
   FreeSurfer: freesurfer
   freetype: freetype
   freetype-py: py-freetype-py
@@ -429,6 +480,7 @@ packages:
   FUSE: libfuse
   fypp: py-fypp
   g2clib: g2c
+  GapFiller: gapfiller
   GARFIELD++: garfieldpp
   GATB-Core: gatb-core
   GATE: gate
@@ -439,10 +491,12 @@ packages:
   gc: bdw-gc
   GCC: gcc
   gcsfs: py-gcsfs
+  GCTA: gcta
   GD: perl-gd
   GDAL: gdal
   GDB: gdb
   gdc-client: py-gdc-client
+  GDGraph: perl-gdgraph
   Gdk-Pixbuf: gdk-pixbuf
   GDL: gdl
   gdown: py-gdown
@@ -450,6 +504,7 @@ packages:
   Geant4: geant4
   Geant4-data: geant4-data
   GEMMA: gemma
+  GeneMark-ET: genemark-et
   gengetopt: gengetopt
   GenomeTools: genometools
   gensim: py-gensim
@@ -478,6 +533,7 @@ packages:
   GLFW: glfw
   GLib: glib
   glib-networking: glib-networking
+  GLibmm: glibmm
   GLM: glm
   GlobalArrays: globalarrays
   Globus-CLI: py-globus-cli
@@ -486,6 +542,8 @@ packages:
   GMAP-GSNAP: gmap-gsnap
   GMP: gmp
   gmsh: gmsh
+  gnome-common: gnome-common
+  gnupg-bundle: [gnupg, gpgme, libgcrypt, libgpg-error, libassuan, libksba, npth]
   gnuplot: gnuplot
   GnuTLS: gnutls
   Go: go
@@ -493,6 +551,7 @@ packages:
   GObject-Introspection: gobject-introspection
   googlebenchmark: benchmark
   googletest: googletest
+  GOTCHA: gotcha
   GPAW: py-gpaw
   gpaw-data: py-gpaw-data
   gperf: gperf
@@ -503,10 +562,12 @@ packages:
   GPyTorch: py-gpytorch
   Grace: grace
   grackle: grackle
+  Gradio: py-gradio
   Gradle: gradle
   GraphicsMagick: graphicsmagick
   graphite2: graphite2
   Graphviz: graphviz
+  graphviz-python: py-graphviz
   GRASS: grass
   Greenlet: py-greenlet
   groff: groff
@@ -518,6 +579,8 @@ packages:
   gspell: gspell
   gsutil: py-gsutil
   GTDB-Tk: py-gtdbtk
+  GTK+: gtkplus
+  gtk-doc: gtk-doc
   GTK3: gtkplus
   GtkSourceView4: gtksourceview
   GTS: gts
@@ -533,6 +596,7 @@ packages:
   hatch: py-hatch
   hatch-jupyter-builder: py-hatch-jupyter-builder
   hatchling: py-hatchling
+  HDBSCAN: py-hdbscan
   HDF: hdf
   HDF-EOS2: hdf-eos2
   HDF5: hdf5
@@ -542,6 +606,7 @@ packages:
   HepMC: hepmc
   HepMC3: hepmc3
   hevea: hevea
+  HF-Datasets: py-datasets
   HH-suite: hh-suite
   HighFive: highfive
   Highway: highway
@@ -571,6 +636,7 @@ packages:
   HPX: hpx
   html5lib: py-html5lib
   htop: htop
+  HTSeq: py-htseq
   HTSlib: htslib
   HTTPX: py-httpx
   huggingface-hub: py-huggingface-hub
@@ -597,22 +663,28 @@ packages:
   imbalanced-learn: py-imbalanced-learn
   imgaug: py-imgaug
   imkl: intel-oneapi-mkl
+  imkl-FFTW: intel-oneapi-mkl
   Imlib2: imlib2
   ImpalaJIT: impalajit
   impi: intel-oneapi-mpi
   imutils: py-imutils
   indicators: indicators
   Infernal: infernal
+  inih: libinih
   intel-compilers: intel-oneapi-compilers
   intel-XED: intel-xed
+  InterProScan: interproscan
   intervaltree: py-intervaltree
+  intervaltree-python: py-intervaltree
   intltool: intltool
   IOR: ior
+  ip: ip
   iperf: iperf3
   Ipopt: ipopt
   ipympl: py-ipympl
   ipyparallel: py-ipyparallel
   IPython: py-ipython
+  ipywidgets: py-ipywidgets
   IQ-TREE: iq-tree
   IRkernel: r-irkernel
   ISA-L: isa-l
@@ -643,10 +715,13 @@ packages:
   JUBE: jube
   Judy: judy
   Julia: julia
+  Jupyter-bundle: [py-jupyterlab, py-notebook, py-jupyterhub]
   jupyter-server: py-jupyter-server
   jupyter-server-proxy: py-jupyter-server-proxy
   jupyter_packaging: py-jupyter-packaging
+  JupyterHub: py-jupyterhub
   JupyterLab: py-jupyterlab
+  JupyterNotebook: py-notebook
   k8: k8
   kaggle: py-kaggle
   KaHIP: kahip
@@ -654,10 +729,12 @@ packages:
   Kalign: kalign
   kallisto: kallisto
   kb-python: py-kb-python
+  Kent_tools: kentutils
   kim-api: kim-api
   kineto: kineto
   kneaddata: py-kneaddata
   Kokkos: kokkos
+  Kokkos-Kernels: kokkos-kernels
   Kornia: py-kornia
   Kraken: kraken
   Kraken2: kraken2
@@ -670,6 +747,7 @@ packages:
   laspy: py-laspy
   LASTZ: lastz
   LBFGS++: lbfgspp
+  LCov: lcov
   LDC: ldc
   Leptonica: leptonica
   LERC: lerc
@@ -690,6 +768,7 @@ packages:
   libcircle: libcircle
   libconfig: libconfig
   libcroco: libcroco
+  libcst: py-libcst
   libdap: libdap4
   libde265: libde265
   libdeflate: libdeflate
@@ -701,6 +780,7 @@ packages:
   libedit: libedit
   libelf: libelf
   libepoxy: libepoxy
+  libetsf_io: etsf-io
   libev: libev
   libevdev: libevdev
   libevent: libevent
@@ -745,12 +825,14 @@ packages:
   librosa: py-librosa
   librsvg: librsvg
   librttopo: librttopo
+  libSBML: sbml
   libseccomp: libseccomp
   libsigc++: libsigcpp
   libsigsegv: libsigsegv
   libslirp: libslirp
   libsndfile: libsndfile
   libsodium: libsodium
+  libsolv: libsolv
   libspatialindex: libspatialindex
   libspatialite: libspatialite
   libspng: libspng
@@ -771,6 +853,7 @@ packages:
   libvori: libvori
   libvpx: libvpx
   libwebp: libwebp
+  libwebsockets: libwebsockets
   libwnck: libwnck
   libxc: libxc
   libxml2: libxml2
@@ -778,6 +861,7 @@ packages:
   libxsmm: libxsmm
   libyaml: libyaml
   libzip: libzip
+  lifelines: py-lifelines
   LightGBM: py-lightgbm
   Lightning: py-lightning
   likwid: likwid
@@ -806,6 +890,7 @@ packages:
   MACS3: py-macs3
   maeparser: maeparser
   MAFFT: mafft
+  Magics: magics
   magma: magma
   mahotas: py-mahotas
   make: gmake
@@ -825,6 +910,7 @@ packages:
   matplotlib: py-matplotlib
   maturin: py-maturin
   Maven: maven
+  mayavi: py-mayavi
   MCL: mcl
   mctc-lib: mctc-lib
   MDAnalysis: py-mdanalysis
@@ -849,6 +935,7 @@ packages:
   MetaBAT: metabat
   MetaEuk: metaeuk
   MetaPhlAn: py-metaphlan
+  MethylDackel: methyldackel
   METIS: metis
   MetPy: py-metpy
   MFEM: mfem
@@ -868,6 +955,7 @@ packages:
   mlst: mlst
   Mmg: mmg
   MMseqs2: mmseqs2
+  MNE-Python: py-mne
   MOAB: moab
   ModelTest-NG: modeltest-ng
   modin: py-modin
@@ -878,6 +966,7 @@ packages:
   Mono: mono
   morphosamplers: py-morphosamplers
   motif: motif
+  MotionCor2: motioncor2
   MoviePy: py-moviepy
   MPC: mpc
   MPFI: mpfi
@@ -906,7 +995,9 @@ packages:
   muparserx: muparserx
   MUSCLE: muscle
   MUST: must
+  MXNet: mxnet
   mypy: py-mypy
+  NAG: nag
   NAMD: namd
   nano: nano
   nanobind: py-nanobind
@@ -931,6 +1022,7 @@ packages:
   neko: neko
   neo: py-neo
   Neovim: neovim
+  neptune-client: py-neptune-client
   NEST: nest
   netCDF: netcdf-c
   netCDF-C++4: netcdf-cxx4
@@ -939,8 +1031,10 @@ packages:
   netket: py-netket
   nettle: nettle
   networkx: py-networkx
+  NEURON: neuron
   NextDenovo: nextdenovo
   Nextflow: nextflow
+  nf-core: nf-core-tools
   NFFT: nfft
   nghttp2: nghttp2
   nglview: py-nglview
@@ -978,12 +1072,14 @@ packages:
   Octave: octave
   ollama: ollama
   ONNX: py-onnx
+  ONNX-Runtime: py-onnxruntime
   ont-fast5-api: py-ont-fast5-api
   ont-guppy: ont-guppy
   OPARI2: opari2
   OpenBabel: openbabel
   OpenBLAS: openblas
   openCARP: opencarp
+  OpenCoarrays: opencoarrays
   OpenColorIO: opencolorio
   OpenCV: opencv
   OpenEXR: openexr
@@ -1014,6 +1110,7 @@ packages:
   OSMesa: osmesa
   OSPRay: ospray
   OSU-Micro-Benchmarks: osu-micro-benchmarks
+  OTF-CPT: otf-cpt
   OTF2: otf2
   overpy: py-overpy
   OVITO: ovito
@@ -1040,6 +1137,7 @@ packages:
   ParMETIS: parmetis
   ParMGridGen: parmgridgen
   ParMmg: parmmg
+  Parsl: py-parsl
   PaStiX: pastix
   patch: patch
   patchelf: patchelf
@@ -1104,14 +1202,17 @@ packages:
   PRANK: prank
   pre-commit: py-pre-commit
   preCICE: precice
+  preseq: preseq
   prodigal: prodigal
   PROJ: proj
+  prokka: prokka
   prompt-toolkit: py-prompt-toolkit
   protobuf: protobuf
   protobuf-python: py-protobuf
   PRRTE: prrte
   PSI4: psi4
   PSIPRED: psipred
+  PSM2: opa-psm2
   psmc: psmc
   psutil: py-psutil
   psycopg2: py-psycopg2
@@ -1145,11 +1246,13 @@ packages:
   pygraphviz: py-pygraphviz
   PyHMMER: py-pyhmmer
   PyJWT: py-pyjwt
+  Pylint: py-pylint
   pymatgen: py-pymatgen
   PyMySQL: py-pymysql
   pyNVML: py-pynvml
   pyodbc: py-pyodbc
   Pyomo: py-pyomo
+  PyOpenCL: py-pyopencl
   PyOpenGL: py-pyopengl
   pyparsing: py-pyparsing
   pyperf: py-pyperf
@@ -1162,6 +1265,7 @@ packages:
   pyro-ppl: py-pyro-ppl
   Pysam: py-pysam
   PySCF: py-pyscf
+  pyseer: py-pyseer
   pyspoa: py-pyspoa
   PyStan: py-pystan
   pystring: pystring
@@ -1174,6 +1278,129 @@ packages:
   pytest-xdist: py-pytest-xdist
   PYTHIA: pythia8
   Python: python
+  Python-bundle-PyPI:
+    - py-alabaster
+    - py-appdirs
+    - py-asn1crypto
+    - py-atomicwrites
+    - py-attrs
+    - py-babel
+    - py-backports-entry-points-selectable
+    - py-bitarray
+    - py-bitstring
+    - py-cachecontrol
+    - py-cachy
+    - py-certifi
+    - py-cffi
+    - py-chardet
+    - py-charset-normalizer
+    - py-cleo
+    - py-click
+    - py-cloudpickle
+    - py-colorama
+    - py-commonmark
+    - py-crashtest
+    - py-decorator
+    - py-distlib
+    - py-distro
+    - py-docopt
+    - py-docutils
+    - py-doit
+    - py-dulwich
+    - py-ecdsa
+    - py-editables
+    - py-exceptiongroup
+    - py-execnet
+    - py-filelock
+    - py-fsspec
+    - py-future
+    - py-glob2
+    - py-html5lib
+    - py-idna
+    - py-imagesize
+    - py-importlib-metadata
+    - py-importlib-resources
+    - py-iniconfig
+    - py-intervaltree
+    - py-ipaddress
+    - py-jaraco-classes
+    - py-jaraco-context
+    - py-jaraco-functools
+    - py-jeepney
+    - py-jinja2
+    - py-joblib
+    - py-jsonschema
+    - py-jsonschema-specifications
+    - py-keyring
+    - py-keyrings-alt
+    - py-liac-arff
+    - py-lockfile
+    - py-markdown-it-py
+    - py-markupsafe
+    - py-mdurl
+    - py-mock
+    - py-more-itertools
+    - py-msgpack
+    - py-netaddr
+    - py-netifaces
+    - py-pastel
+    - py-pathlib2
+    - py-pathspec
+    - py-pbr
+    - py-pexpect
+    - py-pkginfo
+    - py-platformdirs
+    - py-pluggy
+    - py-pooch
+    - py-psutil
+    - py-ptyprocess
+    - py-py
+    - py-pyasn1
+    - py-pycparser
+    - py-pycryptodome
+    - py-pydevtool
+    - py-pygments
+    - py-pylev
+    - py-pynacl
+    - py-pyparsing
+    - py-pyrsistent
+    - py-pytest
+    - py-pytest-xdist
+    - py-python-dateutil
+    - py-pytoml
+    - py-pytz
+    - py-rapidfuzz
+    - py-referencing
+    - py-regex
+    - py-requests
+    - py-requests-toolbelt
+    - py-rich
+    - py-rich-click
+    - py-roman-numerals-py
+    - py-rpds-py
+    - py-scandir
+    - py-secretstorage
+    - py-semantic-version
+    - py-shellingham
+    - py-simplegeneric
+    - py-simplejson
+    - py-six
+    - py-snowballstemmer
+    - py-sortedcontainers
+    - py-sphinx
+    - py-sphinx-bootstrap-theme
+    - py-sphinxcontrib-jsmath
+    - py-tabulate
+    - py-threadpoolctl
+    - py-toml
+    - py-tomli-w
+    - py-tomlkit
+    - py-ujson
+    - py-urllib3
+    - py-wcwidth
+    - py-webencodings
+    - py-xlrd
+    - py-zipp
   python-igraph: py-igraph
   python-libsbml: py-python-libsbml
   python-louvain: py-python-louvain
@@ -1182,11 +1409,14 @@ packages:
   python-slugify: py-python-slugify
   python-xxhash: py-xxhash
   PyTorch: py-torch
+  PyTorch-bundle: [py-torch, py-torchvision, py-torchaudio]
   PyTorch-Lightning: py-pytorch-lightning
+  PyVista: py-pyvista
   PyWavelets: py-pywavelets
   PyYAML: py-pyyaml
   PyZMQ: py-pyzmq
   QCA: qca
+  QD: qd
   QEMU: qemu
   QGIS: qgis
   Qhull: qhull
@@ -1199,6 +1429,7 @@ packages:
   QtPy: py-qtpy
   Qualimap: qualimap
   QuantumESPRESSO: quantum-espresso
+  QUAST: py-quast
   Qutip: py-qutip
   Qwt: qwt
   R: r
@@ -1212,6 +1443,7 @@ packages:
   rasterstats: py-rasterstats
   RAxML: raxml
   RAxML-NG: raxml-ng
+  Ray-project: py-ray
   RCCL: rccl
   rclone: rclone
   RDFlib: py-rdflib
@@ -1219,7 +1451,9 @@ packages:
   RDP-Classifier: rdp-classifier
   RE2: re2
   re2c: re2c
+  RECON: recon
   Redis: redis
+  redis-py: py-redis
   Redland: redland
   ReFrame: reframe
   Regenie: regenie
@@ -1239,6 +1473,7 @@ packages:
   rjags: r-rjags
   rkcommon: rkcommon
   RMBlast: ncbi-rmblastn
+  RNA-SeQC: rna-seqc
   rnaQUAST: rnaquast
   Roary: roary
   rocBLAS: rocblas
@@ -1297,6 +1532,8 @@ packages:
   SCOTCH: scotch
   screen: screen
   SDL2: sdl2
+  SDL2_image: sdl2-image
+  SDL2_ttf: sdl2-ttf
   sdsl-lite: sdsl-lite
   Seaborn: py-seaborn
   SEACR: seacr
@@ -1313,6 +1550,7 @@ packages:
   setuptools-rust: py-setuptools-rust
   Seurat: r-seurat
   SHAP: py-shap
+  SHAPEIT4: shapeit4
   shapelib: shapelib
   Shapely: py-shapely
   shared-mime-info: shared-mime-info
@@ -1331,10 +1569,12 @@ packages:
   slurm-drmaa: slurm-drmaa
   snakemake: snakemake
   snappy: snappy
+  Sniffles: sniffles
   snpEff: snpeff
   SNPTEST: snptest
   SOAPdenovo-Trans: soapdenovo-trans
   SOCI: soci
+  SoQt: soqt
   SoX: sox
   SpaceRanger: spaceranger
   Spack: spack
@@ -1348,6 +1588,7 @@ packages:
   SpFFT: spfft
   spglib: spglib
   spglib-python: py-spglib
+  SPH-EXA: sphexa
   Sphinx-RTD-Theme: py-sphinx-rtd-theme
   spla: spla
   SPM: spm
@@ -1358,6 +1599,7 @@ packages:
   SRA-Toolkit: sratoolkit
   Stacks: stacks
   STAR: star
+  STAR-CCM+: star-ccm-plus
   starfile: py-starfile
   Stata: stata
   statsmodels: py-statsmodels
@@ -1380,6 +1622,7 @@ packages:
   sympy: py-sympy
   sysbench: sysbench
   Szip: libszip
+  T-Coffee: tcoffee
   t-SNE-CUDA: tsne-cuda
   tabix: tabix
   tantan: tantan
@@ -1413,8 +1656,10 @@ packages:
   TINKER: tinker
   tinyobjloader: tinyobjloader
   TinyXML: tinyxml
+  TinyXML-2: tinyxml2
   tinyxml2: tinyxml2
   Tk: tk
+  tl-expected: tl-expected
   tmux: tmux
   Togl: tcl-togl
   tokenizers: py-tokenizers
@@ -1427,7 +1672,9 @@ packages:
   torchtext: py-torchtext
   torchvision: py-torchvision
   tornado: py-tornado
+  tox: py-tox
   tqdm: py-tqdm
+  trame: py-trame
   TransDecoder: transdecoder
   Transformers: py-transformers
   Transrate: transrate
@@ -1448,7 +1695,9 @@ packages:
   typeguard: py-typeguard
   typing-extensions: py-typing-extensions
   UCC: ucc
+  UCC-CUDA: ucc
   UCX: ucx
+  UCX-CUDA: ucx
   ucx-py: py-ucx-py
   UDUNITS: udunits
   Ultralytics: py-ultralytics
@@ -1474,13 +1723,17 @@ packages:
   Valgrind: valgrind
   VarScan: varscan
   VASP: vasp
+  VBZ-Compression: vbz-compression
   VCFtools: vcftools
+  Velvet: velvet
   VEP: vep
   VESTA: vesta
   ViennaRNA: viennarna
   vigra: vigra
   Vim: vim
   virtualenv: py-virtualenv
+  VirtualGL: virtualgl
+  visdom: py-visdom
   Visit: visit
   VisPy: py-vispy
   VMD: vmd
@@ -1490,6 +1743,7 @@ packages:
   wandb: py-wandb
   Wannier90: wannier90
   WarpX: warpx
+  watchfiles: py-watchfiles
   Wayland: wayland
   WCSLIB: wcslib
   WebDataset: py-webdataset
@@ -1550,6 +1804,7 @@ packages:
   xproto: xproto
   xskillscore: py-xskillscore
   xtb: py-xtb
+  xtensor: xtensor
   xterm: xterm
   xtrans: xtrans
   Xvfb: xorg-server
