@@ -26,6 +26,8 @@ class Names(Model):
     """For a toolchain, the Spack packages that it brings besides compilers."""
     suppliers: Table[Key, Name] = {}
     """For a Spack name with no pair, such as a virtual package, the easyconfig that supplies it."""
+    bundles: Many[Name] = ()
+    """The easyconfigs whose extensions or components may supply a Spack name, the best first."""
 
     @cached_property
     def _by_spack_name(self) -> dict[str, str]:
@@ -53,6 +55,7 @@ def load_names(extensions: Iterable[Path] = ()) -> Names:
         packages=packages,
         toolchains={name: each for table in tables for name, each in table.toolchains.items()},
         suppliers={name: each for table in tables for name, each in table.suppliers.items()},
+        bundles=tuple(dict.fromkeys(name for table in reversed(tables) for name in table.bundles)),
     )
 
 

@@ -37,6 +37,32 @@ toolchains:
   rompi: [mpi]
   system: []
 
+bundles:
+  - Python
+  - Perl
+  - R
+  - SciPy-bundle
+  - Python-bundle-PyPI
+  - Perl-bundle-CPAN
+  - R-bundle-CRAN
+  - R-bundle-Bioconductor
+  - X11
+  - gnupg-bundle
+  - hatchling
+  - flit
+  - poetry
+  - PDM
+  - setuptools-rust
+  - meson-python
+  - scikit-build
+  - scikit-build-core
+  - pytest
+  - matplotlib
+  - aiohttp
+  - IPython
+  - jupyter-server
+  - PyTorch-bundle
+
 suppliers:
   awk: gawk
   blas: FlexiBLAS
