@@ -1,0 +1,101 @@
+"""Statements of module files, in Lua and in Tcl, in which a user's text stays text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Code(NamedTuple):
+    """The same thing in both languages."""
+
+    lua: str
+    tcl: str
+
+    def in_syntax(self, syntax: str) -> str:
+        return self.lua if syntax == "lua" else self.tcl
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """An environment variable, which is read when the module is loaded."""
+
+    name: str
+
+
+ROOT = Code("root", "${root}")
+"""The installation's prefix, in a module that EasyBuild writes."""
+Piece = str | Variable | Code
+
+_IS_LMOD = "[info exists ::env(LMOD_VERSION_MAJOR)]"
+_AS_UTF_8 = f"""\
+# This file is UTF-8. Lmod would read it as Latin-1, and Environment Modules would recode it.
+if {{![info exists reread]}} {{
+    set reread [expr {{{_IS_LMOD} ? "utf-8" : [encoding system]}}]
+    source -encoding $reread $ModulesCurrentModulefile
+    return
+}}
+"""
+_SEVERAL_LINES = Code(
+    """\
+local lines = {value}
+setenv("{name}", (lines:gsub("\\n", " ")))
+if myShellType() == "sh" then
+    execute{{cmd = "export {name}='" .. lines:gsub("'", "'\\\\''") .. "'", modeA = {{"load"}}}}
+end""",
+    """\
+set lines {value}
+setenv {name} [string map {{\\n " "}} $lines]
+if {{[module-info mode load] && [module-info shelltype] eq "sh"}} {{
+    puts stdout "export {name}='[string map {{' {{'\\''}} \\135= {{]''=}}}} $lines]';"
+}}""",
+)
+
+
+def text(*pieces: Piece) -> Code:
+    """An expression that joins `pieces`."""
+    lua, tcl = [], []
+    for piece in pieces:
+        if isinstance(piece, Variable):
+            value = f"::env({piece.name})"
+            lua.append(f'(os.getenv("{piece.name}") or "")')
+            tcl.append(f'[expr {{[info exists {value}] ? "${value}" : ""}}]')
+        elif isinstance(piece, Code):
+            lua.append(piece.lua)
+            tcl.append(piece.tcl)
+        else:
+            lua.append('"' + re.sub(r'["\\%\n\r]', lambda m: f"\\{ord(m[0]):03d}", piece) + '"')
+            tcl.append(re.sub(r'["\\%$\[\]{}\n\r]', lambda m: f"\\{ord(m[0]):03o}", piece))
+    return Code(" .. ".join(lua) or '""', f'"{"".join(tcl)}"')
+
+
+def set_variable(name: str, pieces: Sequence[Piece]) -> Code:
+    value = text(*pieces)
+    if not any(isinstance(piece, str) and "\n" in piece for piece in pieces):
+        return Code(f'setenv("{name}", {value.lua})', f"setenv {name} {value.tcl}")
+    # Both module tools would have the shell run the second line. So they are given one line, and
+    # a Bourne shell is then told the value itself.
+    lua, tcl = _SEVERAL_LINES
+    return Code(lua.format(name=name, value=value.lua), tcl.format(name=name, value=value.tcl))
+
+
+def prepend_path(name: str, pieces: Sequence[Piece]) -> Code:
+    value = text(*pieces)
+    return Code(f'prepend_path("{name}", {value.lua})', f"prepend-path {name} {value.tcl}")
+
+
+def load_message(message: str) -> Code:
+    # Lmod puts what Tcl prints between Lua's long brackets.
+    value = text(message.replace("]===", "] ==="))
+    return Code(
+        f'if mode() == "load" then LmodMessage({value.lua}) end',
+        f"if {{[module-info mode load]}} {{ puts stderr {value.tcl} }}",
+    )
+
+
+def with_encoding(module: bytes) -> bytes:
+    """A module file in which text that is not ASCII reaches the shell as it was typed."""
+    first, _, rest = module.partition(b"\n")
+    if module.isascii() or not first.startswith(b"#%Module") or _AS_UTF_8.encode() in module:
+        return module
+    return b"".join([first, b"\n", _AS_UTF_8.encode(), rest])
