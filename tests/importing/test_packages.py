@@ -240,18 +240,30 @@ def test_a_subclass_leaves_the_addresses_of_inherited_versions_alone(tmp_path):
     assert 'url="https://example.org/z-9.tar.gz"' in code
 
 
-@pytest.mark.parametrize(("namespace", "status"), [("site", "complete"), ("our.site", "partial")])
-def test_packages_that_import_from_each_other_still_can(tmp_path, namespace, status):
+@pytest.mark.parametrize("namespace", ["site", "our.site"])
+def test_packages_that_import_from_each_other_still_can(tmp_path, namespace):
     base = "import sys\nsys.path.append('.')\nimport common\nRELEASES = ['1']\n"
     body = "(BundlePackage):\n    for each in RELEASES:\n        version(each)\n"
     write_package(tmp_path / "in", "base", f"{base}class Base{body}", namespace)
     user = f"from spack_repo.{namespace}.packages.base.package import RELEASES\nclass User{body}"
     write_package(tmp_path / "in", "user", user, namespace)
     result = Imported(tmp_path / "out", tmp_path / "in")
-    assert [report.status for report in result.reports] == ["complete", status]
+    assert [report.status for report in result.reports] == ["complete", "complete"]
+    flat = namespace.replace(".", "_")
+    assert f"from spack_repo.{flat}.packages.base" in result.text(
+        f"{flat}/packages/user/package.py"
+    )
     code = result.text("base/package.py")
     parts = ("import sys", "sys.path", "import common", "RELEASES = ")
     assert sorted(parts, key=code.index) == list(parts)
+
+
+def test_a_fallback_on_a_failed_import_is_not_guessed(imported):
+    head = "try:\n    import site_tools\n    _fast = True\nexcept ImportError:\n    _fast = False"
+    result = imported('if _fast:\n    depends_on("zlib")', head=head)
+    assert not (result.report.portable or result.recipe.dependencies)
+    assert head in result.text("package.py")
+    assert 'if _fast:\n        depends_on("zlib")' in result.text("package.py")
 
 
 def test_what_depends_on_the_machine_is_left_to_spack(imported):

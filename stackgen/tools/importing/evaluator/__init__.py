@@ -6,7 +6,12 @@ attribute, module, file or process.
 
 from stackgen.tools.importing.evaluator.expressions import Doubt, Scope
 from stackgen.tools.importing.evaluator.limits import Script, UnknownError, parse
-from stackgen.tools.importing.evaluator.statements import Evaluator, changed_names, read_names
+from stackgen.tools.importing.evaluator.statements import (
+    Evaluator,
+    Jump,
+    changed_names,
+    read_names,
+)
 from stackgen.tools.importing.evaluator.values import Fact, Function, Host, Namespace, is_plain
 
 __all__ = [
@@ -15,6 +20,7 @@ __all__ = [
     "Fact",
     "Function",
     "Host",
+    "Jump",
     "Namespace",
     "Scope",
     "Script",

@@ -19,7 +19,7 @@ _MUTATORS = frozenset(
 )
 
 
-class _Jump(Exception):
+class Jump(Exception):
     """`break`, `continue` or `return`, on its way to the statement that it ends."""
 
     def __init__(self, node: ast.stmt, value: Any = None) -> None:
@@ -48,7 +48,7 @@ class Evaluator(Expressions):
             yield
         except _PYTHON_ERRORS as error:
             raise RaisedError(f"it raises {type(error).__name__}: {error}"[:200]) from None
-        except _Jump:
+        except Jump:
             raise UnknownError("break, continue or return is out of place") from None
         except (LimitError, RecursionError) as error:
             reason = str(error) if isinstance(error, LimitError) else "it is nested too deeply"
@@ -97,7 +97,7 @@ class Evaluator(Expressions):
             line = self.line
             try:
                 self.run(node.body, scope.new_child(given))
-            except _Jump as jump:
+            except Jump as jump:
                 return jump.value
             finally:
                 self.line = line
@@ -113,10 +113,10 @@ class Evaluator(Expressions):
         scope[node.name] = self.function(node, scope)
 
     def _Return(self, node: ast.Return, scope: Scope) -> None:
-        raise _Jump(node, node.value and self.value(node.value, scope))
+        raise Jump(node, node.value and self.value(node.value, scope))
 
     def _Break(self, node: ast.stmt, scope: Scope) -> None:
-        raise _Jump(node)
+        raise Jump(node)
 
     _Continue = _Break
 
@@ -169,7 +169,7 @@ class Evaluator(Expressions):
         for _ in turns:
             try:
                 self.run(node.body, scope)
-            except _Jump as jump:
+            except Jump as jump:
                 if isinstance(jump.node, ast.Return):
                     raise
                 if isinstance(jump.node, ast.Break):
@@ -197,6 +197,8 @@ class Evaluator(Expressions):
             self.run(node.body, scope)
 
     def _Try(self, node: ast.Try, scope: Scope) -> None:
+        if node.handlers and (name := self._doubtful_import(node.body)):
+            raise UnknownError(f"whether {name} can be imported is known only when the file runs")
         try:
             self.run(node.body, scope)
         except (RaisedError, *_PYTHON_ERRORS) as error:
@@ -210,6 +212,19 @@ class Evaluator(Expressions):
         else:
             self.run(node.orelse, scope)
         self.run(node.finalbody, scope)
+
+    def _doubtful_import(self, body: Sequence[ast.stmt]) -> str:
+        """The first name that `body` imports and that evaluation does not know."""
+        for node in (each for statement in body for each in ast.walk(statement)):
+            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                if isinstance(node, ast.ImportFrom):
+                    try:
+                        self._module(node.module or "").attribute(alias.name)
+                    except UnknownError:
+                        return f"{node.module}.{alias.name}"
+                elif alias.name not in self.modules:
+                    return alias.name
+        return ""
 
     def _module(self, name: str) -> Host:
         return self.modules[name] if name in self.modules else Namespace(name, {})
@@ -249,6 +264,8 @@ def changed_names(node: ast.AST) -> list[str]:
             target = each.value
         elif isinstance(each, ast.FunctionDef | ast.ClassDef):
             names.append(each.name)
+        elif isinstance(each, ast.alias) and not isinstance(node, ast.Import | ast.ImportFrom):
+            names.append(each.asname or each.name.partition(".")[0])
         while isinstance(target, ast.Subscript):
             target = target.value
         if isinstance(target, ast.Name):

@@ -37,6 +37,8 @@ class PackageFile:
     """The statements of the class that could not be evaluated, each with the reason."""
     per_machine: tuple[ast.stmt, ...]
     """The statements whose versions depend on the machine or the environment."""
+    machine_names: frozenset[str]
+    """The names whose values do."""
     scope: Scope
     """The class's names, over the module's."""
     evaluator: Evaluator
@@ -132,7 +134,8 @@ def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
             del recorder.directives[count:]
             unknown[statement] = reason
     directives = tuple(recorder.directives)
-    return PackageFile(script, name, node, directives, unknown, (*per_machine,), scope, evaluator)
+    machine = tuple(per_machine), frozenset(local)
+    return PackageFile(script, name, node, directives, unknown, *machine, scope, evaluator)
 
 
 def _method(evaluator: Evaluator, node: ast.FunctionDef, module: Scope) -> Any:

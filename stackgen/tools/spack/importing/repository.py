@@ -14,7 +14,7 @@ from stackgen.tools.importing.drafts import read_file, validated
 from stackgen.tools.importing.report import Note
 from stackgen.tools.spack.importing.reading import PackageFile
 
-_IMPORT = re.compile(rb"(?:from|import) +(?:[\w.]+\.packages\.|spack\.pkg\.\w+\.|\.\.)(\w+)")
+_IMPORT = re.compile(rb"(?:from|import) +(?:[\w.]+\.packages\.|spack\.pkg\.[\w.]+\.|\.\.)(\w+)")
 
 
 def imported_packages(files: Iterable[Path]) -> set[str]:
@@ -36,11 +36,23 @@ class Repository:
                     self._namespace, modern = namespace, str(rest.get("api")).startswith("v2")
         self.settings = SpackSite(version="1" if modern else "0.23")
         with suppress(InputError):
-            wanted = {"version": self.settings.version, "namespace": self._namespace}
+            wanted = {"version": self.settings.version, "namespace": self._flat}
             self.settings = validated(SpackSite, wanted)
 
+    @property
+    def _flat(self) -> str:
+        """A site's namespace has no dots."""
+        return self._namespace.replace(".", "_")
+
     def anchor_imports(self) -> None:
-        """Make a built-in package's relative imports absolute, since it is leaving its folder."""
+        """Make the imports from this repository right for the one that the package moves to."""
+        own = re.compile(rf"^(spack_repo\.|spack\.pkg\.){re.escape(self._namespace)}(?=\.|$)")
+        for node in self._file.script.tree.body if "." in self._namespace else ():
+            if isinstance(node, ast.ImportFrom) and node.module:
+                node.module = own.sub(rf"\g<1>{self._flat}", node.module)
+            for alias in node.names if isinstance(node, ast.Import) else ():
+                if alias.asname:
+                    alias.name = own.sub(rf"\g<1>{self._flat}", alias.name)
         for node in self._file.script.tree.body if self._namespace == "builtin" else ():
             if isinstance(node, ast.ImportFrom) and node.level in (2, 3):
                 parts = ("spack_repo.builtin", "packages" * (node.level == 2), node.module)
@@ -50,12 +62,12 @@ class Repository:
         """The imports from this repository that the rendered one cannot meet."""
         if self._namespace in ("", "builtin"):
             return
-        own = (f"spack_repo.{self._namespace}.", f"spack.pkg.{self._namespace}.")
+        own = (f"spack_repo.{self._flat}.", f"spack.pkg.{self._flat}.")
         for node in self._file.script.tree.body:
             if not isinstance(node, ast.ImportFrom):
                 continue
             module = "." * node.level + f"{node.module or ''}."
-            if module.startswith(own) and self.settings.namespace != self._namespace:
+            if module.startswith(own) and self.settings.namespace != self._flat:
                 reason = f"a site cannot have the namespace {self._namespace}; change this import"
                 yield self._file.note(node.lineno, reason)
             elif module.startswith((own[0], "...")) and ".packages." not in module:
