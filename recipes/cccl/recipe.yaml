@@ -64,6 +64,9 @@ sanity:
 smoke:
   openmp:
     cmake: smoke/openmp
+    options:
+      RECIPE_MAJOR: "{version.major}"
+      RECIPE_MINOR: "{version.minor}"
     run: ./smoke
     expect: smoke ok
   cuda:
@@ -72,6 +75,8 @@ smoke:
     options:
       CMAKE_CUDA_COMPILER: "{cuda.prefix}/bin/nvcc"
       CMAKE_CUDA_ARCHITECTURES: {variant: cuda_arch}
+      RECIPE_MAJOR: "{version.major}"
+      RECIPE_MINOR: "{version.minor}"
     run: ./smoke
     expect: smoke ok
     device: cuda

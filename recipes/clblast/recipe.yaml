@@ -86,6 +86,8 @@ sanity:
 smoke:
   sgemm:
     cmake: smoke/sgemm
+    options:
+      RECIPE_VERSION: "{version}"
     run: ./smoke
     expect: smoke ok
     device: opencl

@@ -199,11 +199,15 @@ smoke:
   count_even:
     when: ~cuda ~rocm
     cmake: smoke/count_even
+    options:
+      RECIPE_VERSION: "{version}"
     run: ./smoke
     expect: smoke ok
   count_even_cuda:
     when: +cuda
     cmake: smoke/count_even
+    options:
+      RECIPE_VERSION: "{version}"
     run: ./smoke
     expect: smoke ok
     device: cuda
@@ -211,6 +215,7 @@ smoke:
     when: +rocm
     cmake: smoke/count_even
     options:
+      RECIPE_VERSION: "{version}"
       CMAKE_CXX_COMPILER: "{hip.prefix}/bin/hipcc"
     run: ./smoke
     expect: smoke ok

@@ -6,4 +6,5 @@ find_package(CCCL REQUIRED CONFIG NO_SYSTEM_ENVIRONMENT_PATH NO_CMAKE_SYSTEM_PAT
 
 add_executable(smoke openmp.cpp)
 target_compile_features(smoke PRIVATE cxx_std_17)
+target_compile_definitions(smoke PRIVATE RECIPE_MAJOR=${RECIPE_MAJOR} RECIPE_MINOR=${RECIPE_MINOR})
 target_link_libraries(smoke PRIVATE CCCL::Thrust)

@@ -4,9 +4,12 @@
 #include <thrust/reduce.h>
 #include <thrust/sequence.h>
 #include <thrust/sort.h>
+#include <thrust/version.h>
 
 #include <cstdio>
 
+static_assert(THRUST_MAJOR_VERSION == RECIPE_MAJOR && THRUST_MINOR_VERSION == RECIPE_MINOR,
+              "these headers are not those of the recipe's version");
 static_assert(THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_OMP, "the device is not OpenMP");
 
 int main() {

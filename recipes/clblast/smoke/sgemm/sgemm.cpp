@@ -5,6 +5,12 @@
 #include <cstdio>
 #include <vector>
 
+// The headers of old releases state no version.
+#if defined(RECIPE_MAJOR) && defined(CLBLAST_VERSION_MAJOR)
+static_assert(CLBLAST_VERSION_MAJOR == RECIPE_MAJOR && CLBLAST_VERSION_MINOR == RECIPE_MINOR,
+              "these headers are not those of the recipe's version");
+#endif
+
 // A GPU if any platform has one; otherwise whatever there is.
 static cl_device_id choose_device() {
   cl_platform_id platforms[16];
@@ -25,23 +31,11 @@ static std::vector<float> matrix(size_t size, size_t period) {
   return items;
 }
 
-int main() {
-  cl_device_id device = choose_device();
-  if (!device) {
-    std::puts("no device, skipped");
-    return 77;
-  }
-  char name[256] = "";
-  clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name - 1, name, nullptr);
-  std::printf("device: %s\n", name);
-
-  const size_t m = 37, n = 29, k = 41;
+static int check(cl_context context, cl_command_queue queue, size_t m, size_t n, size_t k) {
   const float alpha = 1.5f, beta = -0.5f;
   std::vector<float> a = matrix(m * k, 7), b = matrix(k * n, 11), c = matrix(m * n, 13);
   std::vector<float> result(c.size());
 
-  cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
-  cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
   auto upload = [&](std::vector<float>& items) {
     const size_t bytes = items.size() * sizeof(float);
     return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, items.data(), nullptr);
@@ -66,10 +60,29 @@ int main() {
       const float expected = alpha * sum + beta * c[row * n + column];
       const float actual = result[row * n + column];
       if (!(std::fabs(actual - expected) < 1e-3f)) {
-        std::printf("C[%zu][%zu] is %g, expected %g\n", row, column, actual, expected);
+        std::printf("%zu rows: C[%zu][%zu] is %g, not %g\n", m, row, column, actual, expected);
         return 1;
       }
     }
+  }
+  return 0;
+}
+
+int main() {
+  cl_device_id device = choose_device();
+  if (!device) {
+    std::puts("no device, skipped");
+    return 77;
+  }
+  char name[256] = "";
+  clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name - 1, name, nullptr);
+  std::printf("device: %s\n", name);
+
+  cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+  cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
+  // One item, and then either side of a warp and of a tile, and many tiles.
+  for (size_t size : {1, 31, 33, 63, 65, 257}) {
+    if (check(context, queue, size, size + 2, size + 4)) return 1;
   }
   std::puts("smoke ok");
 }

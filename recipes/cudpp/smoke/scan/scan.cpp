@@ -12,15 +12,8 @@
     return 1;                                          \
   }
 
-int main() {
-  cudaDeviceProp gpu;
-  if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess) {
-    std::puts("no device, skipped");
-    return 77;
-  }
-  std::printf("device: %s\n", gpu.name);
-
-  const size_t count = 32771, bytes = count * sizeof(int);
+static int check(size_t count) {
+  const size_t bytes = count * sizeof(int);
   std::vector<int> numbers(count), scanned(count);
   for (size_t i = 0; i < count; i++) numbers[i] = static_cast<int>(i % 23);
   void *in, *out;
@@ -42,9 +35,25 @@ int main() {
   int total = 0;
   for (size_t i = 0; i < count; total += numbers[i++]) {
     if (scanned[i] != total) {
-      std::printf("item %zu is %d, expected %d\n", i, scanned[i], total);
+      std::printf("%zu items: item %zu is %d, expected %d\n", count, i, scanned[i], total);
       return 1;
     }
+  }
+  return 0;
+}
+
+int main() {
+  cudaDeviceProp gpu;
+  if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess) {
+    std::puts("no device, skipped");
+    return 77;
+  }
+  std::printf("device: %s\n", gpu.name);
+
+  // One item, and then either side of a warp, of a block, and many blocks.
+  const size_t sizes[] = {1, 31, 32, 33, 255, 256, 257, 1023, 1025, 32771};
+  for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
+    if (check(sizes[i])) return 1;
   }
   std::puts("smoke ok");
 }

@@ -4,6 +4,11 @@ project(smoke LANGUAGES CXX)
 find_package(hipcub REQUIRED)
 find_package(hip REQUIRED)
 
+# The headers carry the library's own version, not ROCm's, and ROCm has a copy of them too.
+math(EXPR installed
+  "${hipcub_VERSION_MAJOR} * 100000 + ${hipcub_VERSION_MINOR} * 100 + ${hipcub_VERSION_PATCH}")
+
 add_executable(smoke reduce.cpp)
 target_compile_features(smoke PRIVATE cxx_std_17)
+target_compile_definitions(smoke PRIVATE INSTALLED_VERSION=${installed})
 target_link_libraries(smoke PRIVATE hip::hipcub hip::device)

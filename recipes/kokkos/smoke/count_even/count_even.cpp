@@ -4,6 +4,11 @@
 #include <Kokkos_Core.hpp>
 #include <cstdio>
 
+#ifdef RECIPE_RELEASE
+static_assert(KOKKOS_VERSION / 100 == RECIPE_RELEASE,
+              "these headers are not those of the recipe's version");
+#endif
+
 // A functor, since a lambda on a GPU needs an option that older versions leave off.
 struct CountEven {
   KOKKOS_INLINE_FUNCTION void operator()(const long i, long& count) const { count += i % 2 == 0; }
@@ -31,12 +36,15 @@ int main(int argc, char** argv) {
   }
   Kokkos::ScopeGuard kokkos(argc, argv);
 
-  const long n = 1000003;
-  long parallel = 0, sequential = 0;
-  Kokkos::parallel_reduce("count_even", n, CountEven(), parallel);
-  for (long i = 0; i < n; i++) sequential += i % 2 == 0;
-
-  std::printf("%ld even numbers below %ld, expected %ld\n", parallel, n, sequential);
-  if (parallel != sequential) return 1;
+  // One item, and then either side of a warp of 32 and of 64, of a block, and many blocks.
+  for (long n : {1, 31, 32, 33, 63, 64, 65, 255, 256, 257, 1023, 1025, 1000003}) {
+    long parallel = 0, sequential = 0;
+    Kokkos::parallel_reduce("count_even", n, CountEven(), parallel);
+    for (long i = 0; i < n; i++) sequential += i % 2 == 0;
+    if (parallel != sequential) {
+      std::printf("%ld even numbers below %ld, expected %ld\n", parallel, n, sequential);
+      return 1;
+    }
+  }
   std::puts("smoke ok");
 }

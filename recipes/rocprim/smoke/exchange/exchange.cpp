@@ -3,7 +3,10 @@
 
 #include <cstdio>
 #include <rocprim/block/block_exchange.hpp>
+#include <rocprim/rocprim_version.hpp>
 #include <vector>
+
+static_assert((ROCPRIM_VERSION) == INSTALLED_VERSION, "these are another copy's headers");
 
 #define CHECK(call)                                               \
   if (hipError_t error = (call); error != hipSuccess) {           \

@@ -1,10 +1,13 @@
 // Reduce, scan and sort on the host, on a permutation whose answers are known.
 #include <thrust/host_vector.h>
 #include <thrust/reduce.h>
+#include <thrust/rocthrust_version.hpp>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
 
 #include <cstdio>
+
+static_assert((ROCTHRUST_VERSION) == INSTALLED_VERSION, "these are another copy's headers");
 
 int main() {
   std::puts("device: the host");
