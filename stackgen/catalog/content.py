@@ -31,6 +31,8 @@ class Source:
     tag: str | None
     branch: str | None
     verification: Verification
+    built_for: tuple[str, ...] = ()
+    """For a source that the site puts in place of the recipe's, the modules made from it."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class Release:
     deprecated: bool
     built: bool
     sources: list[Source]
+    """Those that the site's builds use come first."""
+    note: str = ""
+    """Why no source is listed, where a tool's own section names it."""
 
     @property
     def failed(self) -> bool:
@@ -86,6 +91,17 @@ class Dependency:
     """Whether it is needed only under a condition that none of the site's builds meets."""
     versions: list[str]
     """Those that the site's builds use."""
+    used: bool = False
+
+
+@dataclass(frozen=True)
+class Use:
+    """One dependency of one build."""
+
+    name: str
+    package: str | None
+    version: str
+    types: list[str]
 
 
 @dataclass(frozen=True)
@@ -116,6 +132,10 @@ class Run:
     smoke: list[Verdict]
     """One for each test of the build."""
 
+    @property
+    def outcome(self) -> str:
+        return _outcome(self.status, self.smoke)
+
 
 @dataclass(frozen=True)
 class Installation:
@@ -126,6 +146,16 @@ class Installation:
     deployed: bool
     smoke: list[Verdict]
     runs: list[Run]
+
+    @property
+    def outcome(self) -> str:
+        return _outcome(self.status, self.smoke)
+
+
+def _outcome(status: str, smoke: list[Verdict]) -> str:
+    """The status, except that a pass in which tests compiled and none ran is `compiled`."""
+    verdicts = {each.verdict for each in smoke} - {"not-run"}
+    return "compiled" if status == "passed" and verdicts == {"compiled"} else status
 
 
 @dataclass(frozen=True)
@@ -149,6 +179,8 @@ class Build:
     smoke: list[str]
     tools: dict[Tool, Installation]
     skipped: dict[Tool, str]
+    dependencies: list[Use]
+    compiler: str | None
 
 
 @dataclass(frozen=True)

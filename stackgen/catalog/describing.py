@@ -4,19 +4,30 @@ import re
 import shlex
 import textwrap
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from stackgen.catalog import content
+from stackgen.catalog.dependencies import uses_of
 from stackgen.catalog.results import Results
+from stackgen.catalog.vendors import VENDOR_OF_PLATFORM
 from stackgen.model import TOOLS, Build, Package, Recipe, Stack, Tool, Version
 from stackgen.model.gpu import ARCH_VARIANT
+from stackgen.model.source import Release
 from stackgen.model.spec import spell_variant
-from stackgen.sources import SourceRef, redact, refs_of_package
+from stackgen.sources import SourceRef, redact, refs_of_build, refs_of_package
 from stackgen.tools import BACKENDS, DEFAULT_TOOL, backend
 
-_VENDORS = {"cuda": "nvidia", "rocm": "amd", "hip": "amd", "opencl": "opencl"}
-"""By a platform, a smoke test's device, or a dependency's name."""
 _LONGEST_SUMMARY = 120
-_END_OF_SENTENCE = re.compile(r"(?<=[\w)]{2})\.\s|\n\n")
+_ABBREVIATIONS = (
+    *("al", "approx", "ca", "cf", "co", "corp", "dr", "esp", "etc", "excl", "fig", "inc", "incl"),
+    *("ltd", "no", "prof", "ref", "resp", "st", "univ", "ver", "viz", "vol", "vs"),
+)
+# A full stop ends a sentence unless it follows an initial or an abbreviation, or precedes a word
+# in lower case.
+_END_OF_SENTENCE = re.compile(
+    "".join(rf"(?<!\b(?i:{word}))" for word in _ABBREVIATIONS)
+    + r"(?<=[\w)]{2})\.\s+(?![a-z]+\b)|\n\n"
+)
 
 
 def describe_site(stack: Stack, name: str) -> content.Site:
@@ -39,6 +50,7 @@ def describe_package(
     results: Results,
     dependencies: list[content.Dependency],
     dependents: list[str],
+    vendors: list[str],
     files: list[content.File],
 ) -> content.Entry:
     """`package` is the recipe as it was loaded; the stack has it with the site's own sources."""
@@ -50,8 +62,6 @@ def describe_package(
     if not builds:
         commands = _install_commands(package, stack, recipe.skipped)
         tools = [command.tool for command in commands]
-    hints: set[str | None] = {*recipe.gpus, *(test.device for test in recipe.smoke.values())}
-    hints |= {each.name for each in dependencies}
     repository = recipe.source and recipe.source.git
     return content.Entry(
         package=package.name,
@@ -64,7 +74,7 @@ def describe_package(
         license=recipe.license,
         maintainers=recipe.maintainers,
         category=recipe.module.category,
-        vendors=list(dict.fromkeys(_VENDORS[hint] for hint in _VENDORS if hint in hints)),
+        vendors=vendors,
         tools=tools,
         commands=commands,
         builds=described,
@@ -106,14 +116,14 @@ def _build(build: Build, stack: Stack, results: Results) -> content.Build:
         for tool in TOOLS
         if tool not in build.skipped
     }
-    # The tools name their modules differently: offer those that are there, or else will be.
-    expected = stack.site.deploy.tool or DEFAULT_TOOL
-    loadable = [tool for tool in tools if tools[tool].deployed]
-    loadable = loadable or [tool for tool in tools if tool == expected] or list(tools)
+    published = [tool for tool in tools if tools[tool].deployed]
     commands = [
         content.Command(tool, shlex.join(["module", "load", tools[tool].module]))
-        for tool in loadable
+        for tool in published
     ]
+    # The tools name their modules differently: show the name that is there, or else will be.
+    expected = stack.site.deploy.tool or DEFAULT_TOOL
+    loadable = published or [tool for tool in tools if tool == expected] or list(tools)
     commands += _install_commands(build, stack, build.skipped)
     return content.Build(
         version=str(build.version),
@@ -130,6 +140,8 @@ def _build(build: Build, stack: Stack, results: Results) -> content.Build:
         smoke=[test.name for test in build.steps.smoke],
         tools=tools,
         skipped=dict(build.skipped),
+        dependencies=uses_of(build, stack),
+        compiler=str(build.compiler) if build.compiler else None,
     )
 
 
@@ -142,15 +154,27 @@ def _install_commands(
 
 
 def _releases(package: Package, stack: Stack, results: Results) -> Iterator[content.Release]:
-    adjusted = stack.packages[package.name]
+    builds = stack.builds_of(package.name)
     sources: dict[str, list[content.Source]] = {}
-    for ref in refs_of_package(adjusted):
-        sources.setdefault(ref.version, []).append(_source(ref, results.verification(package, ref)))
-    built = {build.version for build in stack.builds_of(package.name)}
-    for version in sorted(adjusted.recipe.versions, reverse=True):
-        release, name = adjusted.recipe.versions[version], str(version)
+    overrides: dict[SourceRef, list[str]] = {}
+    for build in builds:
+        if build.request and build.request.source and build.steps.source:
+            overrides.setdefault(refs_of_build(build)[build.steps.source], []).append(build.module)
+    for ref in (*overrides, *refs_of_package(package)):
+        source = _source(ref, results.verification(package, ref))
+        source = replace(source, built_for=tuple(overrides.get(ref, ())))
+        sources.setdefault(ref.version, []).append(source)
+    built = {build.version for build in builds}
+    releases = {**stack.packages[package.name].recipe.versions, **package.recipe.versions}
+    for version in sorted(releases.keys() | built, reverse=True):
+        release, own = releases.get(version, Release()), sources.get(str(version), [])
         yield content.Release(
-            name, release.preferred, release.deprecated, version in built, sources.get(name, [])
+            str(version),
+            release.preferred,
+            release.deprecated,
+            version in built,
+            own,
+            "" if own else "If it has a source, the generated files below name it.",
         )
 
 
@@ -173,7 +197,7 @@ def _gpus(recipe: Recipe, builds: list[Build]) -> Iterator[content.GpuSupport]:
     for platform, support in recipe.gpus.items():
         listed = support.architectures
         yield content.GpuSupport(
-            vendor=_VENDORS[platform],
+            vendor=VENDOR_OF_PLATFORM[platform],
             variant=ARCH_VARIANT[platform],
             takes=support.takes,
             when=str(support.when),

@@ -12,6 +12,8 @@ from stackgen.model import Package, Stack
 from stackgen.sources import redact
 from stackgen.tools import BACKENDS
 
+MOST_SHOWN_BYTES = 256 * 1024
+"""A larger file is offered for download alone."""
 # A recipe can bring files of any kind, and a web server would show or run some of those.
 _PATCHES = (".patch", ".diff")
 
@@ -26,6 +28,12 @@ class Download:
         if self.file.kind == "recipe":
             return str(yaml.reader.Reader(self.content).buffer).strip("\0\ufeff")
         return self.content.decode(errors="replace")
+
+    @property
+    def is_on_the_page(self) -> bool:
+        """Whether the page shows the very bytes of the file."""
+        is_shown = self.file.kind != "patch" and len(self.content) <= MOST_SHOWN_BYTES
+        return is_shown and b"\r" not in self.content and self.text.encode() == self.content
 
     def redacted(self) -> "Download":
         """Without the credentials in its URLs. A patch has to keep its checksum."""

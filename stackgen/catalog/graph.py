@@ -1,7 +1,7 @@
 """Lays out a package's dependency graph, from left to right.
 
-A drawing holds the nearest few packages alone, so that it stays readable and a stack of any depth
-costs the same for each page. Each node links to its own drawing.
+A drawing holds every direct dependency, and beyond those only the nearest few packages, so that it
+stays readable and a stack of any depth costs the same for each page. Each node links to its own.
 """
 
 from collections.abc import Mapping
@@ -93,7 +93,7 @@ def _nearest(root: Entry, entries: Mapping[str, Entry]) -> tuple[list[Node], _Ar
                 continue
             key = (need.package or need.name, bool(need.package))
             if key not in nodes:
-                if len(nodes) >= MOST_NODES or level >= MOST_LEVELS:
+                if level and (len(nodes) >= MOST_NODES or level >= MOST_LEVELS):
                     partial = True
                     continue
                 nodes[key] = _dependency_node(need, entries)

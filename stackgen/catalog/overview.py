@@ -5,15 +5,19 @@ from collections.abc import Iterable, Iterator
 
 from stackgen.catalog.content import NOT_CHECKED, Catalog, Entry, Installation
 
-_MOST_SEARCHED = 2000
+_MOST_SEARCHED = 10_000
 """How many characters of a description the search looks at."""
+_PLATFORM_WORDS = {"nvidia": "nvidia cuda gpu", "amd": "amd rocm hip gpu", "opencl": "opencl gpu"}
 
 
 def search_words(entry: Entry) -> str:
     texts = [entry.package, entry.name, entry.summary, entry.description[:_MOST_SEARCHED]]
+    texts += [entry.category, *(_PLATFORM_WORDS[vendor] for vendor in entry.vendors)]
+    texts += [name for support in entry.gpus for name in support.architectures or ()]
     for build in entry.builds:
-        texts += [build.version, *build.gpus, *(each.module for each in build.tools.values())]
-    return " ".join(dict.fromkeys(" ".join(texts + entry.vendors).lower().split()))
+        texts += [build.version, build.toolchain, build.compiler or "", *build.gpus]
+        texts += [each.module for each in build.tools.values()]
+    return " ".join(dict.fromkeys(" ".join(texts).lower().split()))
 
 
 def facets(entry: Entry) -> str:
@@ -49,7 +53,7 @@ def totals(catalog: Catalog) -> Counter[str]:
 
 
 def _statuses(installation: Installation) -> Iterator[str]:
-    yield installation.status
+    yield installation.outcome
     yield from (each.verdict for each in installation.smoke)
     if installation.deployed:
         yield "deployed"

@@ -8,15 +8,13 @@ import jinja2
 
 from stackgen import __version__
 from stackgen.catalog import graph, markup, overview
-from stackgen.catalog.content import Catalog, Entry, Release, SmokeTest
-from stackgen.catalog.files import Download
+from stackgen.catalog.content import Catalog, Entry, Release, SmokeTest, Use
+from stackgen.catalog.files import MOST_SHOWN_BYTES, Download
 from stackgen.catalog.highlight import highlight
 from stackgen.model import TOOLS
 from stackgen.paths import shipped
 from stackgen.tools import BACKENDS
 
-MOST_SHOWN_BYTES = 256 * 1024
-"""A larger file is offered for download alone."""
 _NEWEST_VERSIONS = 4
 
 _WORDS = {
@@ -65,6 +63,7 @@ class Pages:
             "facets": overview.facets,
             "verdict_counts": overview.verdict_counts,
             "module_tools": _module_tools,
+            "by_dependencies": _by_dependencies,
             "idle_tests": _idle_tests,
         }
         environment.globals |= {
@@ -112,6 +111,16 @@ def _module_tools(entry: Entry) -> list[str]:
     """The tools whose modules the page tells users to load."""
     commands = (command for build in entry.builds for command in build.commands)
     return sorted({each.tool for each in commands if each.line.startswith("module ")})
+
+
+def _by_dependencies(entry: Entry) -> list[tuple[list[str], list[Use]]]:
+    """The modules of the builds, with those together that use just the same."""
+    groups: dict[str, tuple[list[str], list[Use]]] = {}
+    for build in entry.builds:
+        if build.dependencies:
+            key = repr(build.dependencies)
+            groups.setdefault(key, ([], build.dependencies))[0].append(build.module)
+    return list(groups.values())
 
 
 def _idle_tests(entry: Entry) -> list[SmokeTest]:

@@ -1,5 +1,6 @@
 """Puts a catalogue together and writes it."""
 
+import base64
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from stackgen.catalog.describing import describe_package, describe_site, public
 from stackgen.catalog.files import Download, downloads_of
 from stackgen.catalog.pages import Pages
 from stackgen.catalog.results import Results
+from stackgen.catalog.vendors import Vendors
 from stackgen.loading import Project
 from stackgen.model import Package, Stack
 from stackgen.records import Records
@@ -81,6 +83,7 @@ def _entries(
     for name, dependencies in needs.items():
         for needed in {each.package for each in dependencies if each.package} - {name}:
             dependents[needed].append(name)
+    vendors = Vendors(stack)
     return [
         describe_package(
             project[name],
@@ -88,6 +91,7 @@ def _entries(
             results,
             needs[name],
             dependents[name],
+            vendors.of(project[name], needs[name]),
             [each.file for each in downloads[name]],
         )
         for name in needs
@@ -103,7 +107,15 @@ def _files(catalog: Catalog, downloads: dict[str, list[Download]]) -> dict[str, 
         files[folder + "index.html"] = pages.package(entry, downloads[entry.package])
         files[folder + "index.json"] = _json({"format": FORMAT, **vars(entry)})
         files |= {folder + each.file.path: each.content for each in downloads[entry.package]}
+        if unseen := [each for each in downloads[entry.package] if not each.is_on_the_page]:
+            files[folder + "downloads.js"] = _as_script(unseen)
     return files | {"index.json": _json(catalog), "index.html": pages.front()}
+
+
+def _as_script(downloads: Iterable[Download]) -> bytes:
+    """A page that was opened from disk may load a script, but may not read or save other files."""
+    encoded = {each.file.path: base64.b64encode(each.content).decode() for each in downloads}
+    return f"window.downloads = {json.dumps(encoded)};\n".encode()
 
 
 def _json(value: object) -> bytes:

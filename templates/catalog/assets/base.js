@@ -1,21 +1,23 @@
 // Runs before the page is drawn, so that it never flashes in the wrong colours.
 "use strict";
+
+// Reads a value, after storing one if it is given. A browser may refuse storage.
+function stored(area, key, value) {
+  try {
+    if (value !== undefined) window[area].setItem(key, value);
+    return window[area].getItem(key) ?? "";
+  } catch {
+    return "";
+  }
+}
+
 {
   const root = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
   const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : system.matches);
 
-  // A browser may refuse storage; the choice then lasts for this page alone.
-  const withStorage = (use) => {
-    try {
-      return use(localStorage);
-    } catch {
-      return null;
-    }
-  };
-
   root.classList.add("js");
-  root.dataset.theme = withStorage((storage) => storage.getItem("stackgen-theme")) ?? "";
+  root.dataset.theme = stored("localStorage", "stackgen-theme");
 
   addEventListener("DOMContentLoaded", () => {
     const button = document.querySelector(".theme");
@@ -25,7 +27,7 @@
     button.addEventListener("click", () => {
       const dark = !isDark();
       root.dataset.theme = dark === system.matches ? "" : dark ? "dark" : "light";
-      withStorage((storage) => storage.setItem("stackgen-theme", root.dataset.theme));
+      stored("localStorage", "stackgen-theme", root.dataset.theme);
       show();
     });
   });

@@ -22,7 +22,10 @@
     name === word ? 3 : name.startsWith(word) ? 2 : name.includes(word) ? 1 : 0;
 
   function find() {
-    const words = fold(q.value).split(/\s+/).filter(Boolean);
+    const words = fold(q.value)
+      .split(/[\s,;"“”]+/)
+      .map((word) => word.replace(/^['(‘]+|['’).:?!]+$/g, ""))
+      .filter(Boolean);
     const state = status.value && tool.value ? `${tool.value}:${status.value}` : status.value;
     const facets = [gpu.value, tool.value, state].filter(Boolean);
     return packages
@@ -58,37 +61,56 @@
   }
 
   // The address and the history entry hold the state, for links and for the back button.
-  function remember() {
+  function remember(isNewStep) {
     const chosen = fields.filter((field) => field.value);
     const address = new URL(location);
     address.search = new URLSearchParams(chosen.map((field) => [field.name, field.value]));
-    history.replaceState({ limit }, "", address);
+    history[isNewStep ? "pushState" : "replaceState"]({ limit }, "", address);
+    stored("sessionStorage", "stackgen-filters", address.search);
   }
 
-  function update() {
+  // Each choice is a step for the back button, and so is each run of typing.
+  let lastChanged = null;
+  function update(field) {
     matches = find();
     limit = STEP;
     show();
-    remember();
+    remember(field !== q || lastChanged !== q);
+    lastChanged = field;
+  }
+
+  function followAddress() {
+    const asked = new URLSearchParams(location.search);
+    for (const field of fields) {
+      field.value = asked.get(field.name) ?? "";
+      if (field.selectedIndex < 0) field.value = "";
+    }
+    matches = find();
+    limit = history.state?.limit ?? STEP;
+    lastChanged = null;
+    show();
+    remember(false);
   }
 
   const linkOf = (element) => element?.querySelector("a");
 
-  form.addEventListener("input", update);
+  form.addEventListener("input", (event) => update(event.target));
+  addEventListener("popstate", followAddress);
+  addEventListener("pageshow", (event) => event.persisted && followAddress());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (q.value.trim()) linkOf(matches[0])?.click();
   });
   form.addEventListener("reset", () => {
     for (const field of fields) field.value = "";
-    update();
+    update(null);
     q.focus();
   });
   more.addEventListener("click", () => {
     const next = matches[limit];
     limit *= 4;
     show();
-    remember();
+    remember(false);
     linkOf(next).focus();
   });
   addEventListener("keydown", (event) => {
@@ -100,14 +122,7 @@
     }
   });
 
-  const asked = new URLSearchParams(location.search);
-  for (const field of fields) {
-    field.value = asked.get(field.name) ?? "";
-    if (field.selectedIndex < 0) field.value = "";
-  }
   table.replaceChildren(...table.querySelectorAll("caption, colgroup, thead"));
-  matches = find();
-  limit = history.state?.limit ?? STEP;
-  show();
+  followAddress();
   table.classList.add("ready");
 }

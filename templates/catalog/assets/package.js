@@ -1,4 +1,4 @@
-// The buttons that copy a command.
+// The buttons that copy a command, the way back to the list, and downloads.
 "use strict";
 {
   async function copy(code) {
@@ -21,6 +21,29 @@
         button.textContent = "Copy";
         spoken.textContent = "";
       }, 2000);
+    });
+  }
+
+  document.querySelector(".back").search = stored("sessionStorage", "stackgen-filters");
+
+  // From disk, a browser opens a linked file instead of saving it, and a page may not read it.
+  async function contentOf(link, path) {
+    if ("shown" in link.dataset) return link.parentElement.querySelector("pre").textContent;
+    await new Promise((onload) =>
+      document.head.append(
+        Object.assign(document.createElement("script"), { src: "downloads.js", onload }),
+      ),
+    );
+    return Uint8Array.from(atob(window.downloads[path]), (letter) => letter.charCodeAt(0));
+  }
+
+  for (const link of location.protocol === "file:" ? document.querySelectorAll("[download]") : []) {
+    link.addEventListener("click", async (event) => {
+      event.preventDefault();
+      const path = decodeURIComponent(link.getAttribute("href"));
+      const file = new Blob([await contentOf(link, path)], { type: "application/octet-stream" });
+      const saving = { href: URL.createObjectURL(file), download: path.split("/").pop() };
+      Object.assign(document.createElement("a"), saving).click();
     });
   }
 }
