@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from stackgen.errors import InputError
+
 
 def shipped() -> Path:
     """The folder that holds `recipes/`, `site/` and `templates/`, in a wheel or a checkout."""
@@ -14,4 +16,7 @@ def cache_dir() -> Path:
     """`STACKGEN_CACHE`, else `stackgen` in the user's cache folder."""
     if chosen := os.environ.get("STACKGEN_CACHE"):
         return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stackgen"
+    try:
+        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stackgen"
+    except RuntimeError:
+        raise InputError("there is no home folder; set HOME or STACKGEN_CACHE") from None

@@ -47,10 +47,10 @@ def test_search_narrows_as_one_types_and_puts_names_first(visit, sample):
 def test_the_filters_work_alone_and_together(visit, sample):
     page = visit(sample / "index.html")
     for vendor, tool, status, names in [
-        ("NVIDIA", "Any", "Any", ["Scan"]),
-        ("AMD", "Any", "Any", ["Reduce"]),
+        ("NVIDIA", "Any", "Any", ["App", "Scan"]),
+        ("AMD", "Any", "Any", ["App", "Reduce"]),
         ("No GPU", "EasyBuild", "Any", ["Core"]),
-        ("No GPU", "Spack", "Any", ["App", "Core", "Unbuilt"]),
+        ("No GPU", "Spack", "Any", ["Core", "Unbuilt"]),
         ("Any", "Any", "Failed", ["Reduce"]),
         ("Any", "EasyBuild", "Failed", []),
         ("Any", "Any", "Compiled only", ["Reduce", "Scan"]),

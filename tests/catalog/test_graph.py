@@ -23,7 +23,7 @@ def test_each_package_stands_left_of_all_that_it_needs(sample):
     assert (len(boxes), edges, partial) == (8, 9, False)
 
 
-def test_a_deep_or_wide_stack_is_drawn_in_part(workspace, publish, out):
+def test_a_deep_stack_is_drawn_in_part_and_a_wide_one_whole(workspace, publish, out):
     names = [f"lib{number}" for number in range(MOST_NODES + 5)]
     for name, needed in zip(names, [*names[1:], ""], strict=True):
         workspace.recipe(name, f"dependencies: [{needed}]")
@@ -33,7 +33,7 @@ def test_a_deep_or_wide_stack_is_drawn_in_part(workspace, publish, out):
     boxes, _, partial = drawing(out, "lib0")
     assert (list(boxes), partial) == (names[: MOST_LEVELS + 1], True)
     boxes, _, partial = drawing(out, "wide")
-    assert (len(boxes), partial) == (MOST_NODES, True)
+    assert (len(boxes), partial) == (len(names) + 1, False)
 
 
 def test_recipes_that_can_need_each_other_are_drawn(workspace, publish, out):

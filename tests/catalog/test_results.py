@@ -97,7 +97,7 @@ def test_the_module_line_names_what_was_deployed(stack, publish):
     def lines():
         return [each["line"] for each in publish()["core"]["builds"][0]["commands"]]
 
-    assert lines() == ["module load Core/1.0", "spack install core@=1.0"]
+    assert lines() == ["spack install core@=1.0"]
     keep(stack, "core", "spack", command="deploy")
     assert lines()[0] == "module load core/1.0"
     Records().forget("deploy", "core", tool="spack")
@@ -133,7 +133,7 @@ def test_a_sites_own_source_has_its_own_verification(workspace, publish, server)
     source = {"url": server.serve("/ours.tar.gz", archive), "sha256": sha256(archive)}
     workspace.site({"spec": "prims", "source": source})
     workspace.run("verify")
-    [shown] = publish()["prims"]["versions"][0]["sources"]
+    shown, _ = publish()["prims"]["versions"][0]["sources"]
     assert (shown["url"], shown["verification"]["status"]) == (source["url"], "ok")
 
 

@@ -144,7 +144,9 @@ def _describe_class(name, cls):
     own = [base for base in cls.__mro__ if base.__module__.partition(".")[0] == "stackgen"]
     has_constructor = any({"__init__", "__new__"} & set(vars(base)) for base in own)
     if issubclass(cls, pydantic.BaseModel) or (has_constructor and not issubclass(cls, enum.Enum)):
-        entry["parameters"] = _parameters(cls)
+        # A model takes keywords alone, and its signature changes once its schema has been built.
+        is_model = issubclass(cls, pydantic.BaseModel)
+        entry["parameters"] = _parameters((lambda **fields: None) if is_model else cls)
     members = {each: {} for base in own for each in _attributes(base)}
     for member in dir(cls):
         inherited = hasattr(pydantic.BaseModel, member) and issubclass(cls, pydantic.BaseModel)

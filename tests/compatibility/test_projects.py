@@ -16,9 +16,13 @@ def builds(release, project, *options):
 
 
 def assert_renders_alike(released, project, out, *options):
+    """Today's code writes the same files, over those of the release. Their text may improve."""
     options = ("--project", project, "--out", out, *options)
     released.run("render", *options)
     assert list(out.rglob("*.eb")) and list(out.rglob("package.py"))
+    before = sorted(out.rglob("*"))
+    TODAY.run("render", *options)
+    assert sorted(out.rglob("*")) == before
     TODAY.run("render", "--check", *options)
 
 

@@ -24,7 +24,8 @@
     });
   }
 
-  document.querySelector(".back").search = stored("sessionStorage", "stackgen-filters");
+  const back = document.querySelector(".back");
+  back.href = back.getAttribute("href") + stored("sessionStorage", "stackgen-filters");
 
   // From disk, a browser opens a linked file instead of saving it, and a page may not read it.
   async function contentOf(link, path) {
