@@ -101,7 +101,7 @@ def test_the_module_line_names_what_was_deployed(stack, publish):
     keep(stack, "core", "spack", command="deploy")
     assert lines()[0] == "module load core/1.0"
     Records().forget("deploy", "core", tool="spack")
-    assert lines()[0] == "module load Core/1.0"
+    assert lines() == ["spack install core@=1.0"]
     stack.site("core", text=SITE.replace("{prefix:", "{tool: spack, prefix:"))
     assert lines()[0] == "module load core/1.0"
 

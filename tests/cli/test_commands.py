@@ -70,7 +70,7 @@ def test_bad_usage_names_the_cause(arguments, cause, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("ren", "render"), ("render roc", "rocprim rocthrust"), ("list --site n", "nvidia")],
+    [("ren", "render"), ("render roc", "rocprim rocrand rocthrust"), ("list --site n", "nvidia")],
 )
 def test_bash_completes(typed, offered, tmp_path):
     script = f"""
