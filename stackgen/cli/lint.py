@@ -4,7 +4,13 @@ from pathlib import Path
 
 import click
 
-from stackgen.cli.options import format_option, print_results, project_option, site_option
+from stackgen.cli.options import (
+    format_option,
+    partition_option,
+    print_results,
+    project_option,
+    site_option,
+)
 from stackgen.errors import worst
 
 
@@ -19,6 +25,7 @@ from stackgen.errors import worst
 )
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @format_option
+@partition_option
 @project_option
 @site_option
 def command(
@@ -27,6 +34,7 @@ def command(
     tool: str,
     strict: bool,
     output_format: str,
+    partitions: tuple[str, ...],
     project: Path | None,
     site: str | None,
 ) -> None:
@@ -45,7 +53,8 @@ def command(
     recipes = [name for name in names if not loaded.is_foreign_path(name)]
     findings: list[Finding] = []
     if recipes or not paths:
-        findings += lint(loaded, recipes, [t for t in TOOLS if native and tool in (t, "both")])
+        tools = [each for each in TOOLS if native and tool in (each, "both")]
+        findings += lint(loaded, recipes, tools, partitions)
     if paths:
         from stackgen.importing import lint_paths
 

@@ -6,6 +6,9 @@ import click
 
 from stackgen.cli.options import (
     format_option,
+    matrix_fields,
+    partition_option,
+    print_absent,
     print_results,
     print_table,
     project_option,
@@ -16,15 +19,28 @@ from stackgen.cli.options import (
 @click.command("list")
 @click.option("--all", "everything", is_flag=True, help="Include the recipes that stackgen ships.")
 @format_option
+@partition_option
 @project_option
 @site_option
-def command(everything: bool, output_format: str, project: Path | None, site: str | None) -> None:
+def command(
+    everything: bool,
+    output_format: str,
+    partitions: tuple[str, ...],
+    project: Path | None,
+    site: str | None,
+) -> None:
     """List the recipes, and the site's builds of each."""
     from stackgen.loading import load
 
     loaded = load(project, site)
-    stack = loaded.resolve()
-    names = sorted({*(loaded if everything else loaded.own), *(b.name for b in stack.builds)})
+    matrix = loaded.matrix(partitions=partitions)
+    print_absent(matrix)
+    builds: dict[str, list[dict[str, str | None]]] = {}
+    for stack in matrix.stacks.values():
+        for build in stack.builds:
+            row = {"module": build.module, **matrix_fields(build, stack)}
+            builds.setdefault(build.name, []).append(row)
+    names = sorted({*(loaded if everything else loaded.own), *builds})
     packages = loaded.select(names) if names else []
     if output_format == "json":
         print_results(
@@ -33,16 +49,26 @@ def command(everything: bool, output_format: str, project: Path | None, site: st
                 "name": package.recipe.name,
                 "summary": package.recipe.summary,
                 "versions": list(map(str, sorted(package.recipe.versions, reverse=True))),
-                "modules": [build.module for build in stack.builds_of(package.name)],
+                "modules": list(_modules(builds.get(package.name, []))),
+                "builds": builds.get(package.name, []),
             }
             for package in packages
         )
         return
-    rows = [("RECIPE", "NEWEST", "BUILDS", "SUMMARY")]
+    rows = [("RECIPE", "NEWEST", "BUILDS", "PARTITIONS", "SUMMARY")]
     for package in packages:
         recipe = package.recipe
         newest = max(recipe.versions, key=lambda version: (recipe.is_release(version), version))
-        first, *others = [build.module for build in stack.builds_of(package.name)] or ["-"]
-        rows.append((package.name, str(newest), first, recipe.summary))
-        rows += [("", "", module, "") for module in others]
-    print_table(rows)
+        modules = _modules(builds.get(package.name, []))
+        first, *others = [(name, ", ".join(on)) for name, on in modules.items()] or [("-", "")]
+        rows.append((package.name, str(newest), *first, recipe.summary))
+        rows += [("", "", *other, "") for other in others]
+    print_table(rows if loaded.site.partitions else [(*row[:3], row[4]) for row in rows])
+
+
+def _modules(builds: list[dict[str, str | None]]) -> dict[str, list[str]]:
+    """The partitions that have each module."""
+    modules: dict[str, list[str]] = {}
+    for build in builds:
+        modules.setdefault(str(build["module"]), []).append(build["partition"] or "")
+    return modules

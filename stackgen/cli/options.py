@@ -3,10 +3,15 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from stackgen.errors import StackgenError
+
+if TYPE_CHECKING:
+    from stackgen.model import Build, Stack
+    from stackgen.resolve import Matrix
 
 
 def _or_before_the_command(ctx: click.Context, param: click.Parameter, value: object) -> object:
@@ -43,6 +48,13 @@ site_option = click.option(
     callback=_or_before_the_command,
     help="The site; optional where there is one site or a default.yaml.",
 )
+partition_option = click.option(
+    "--partition",
+    "partitions",
+    multiple=True,
+    metavar="NAME",
+    help="Only this partition of the site; may be repeated.",
+)
 names_argument = click.argument(
     "names", nargs=-1, metavar="[NAME]...", shell_complete=complete_recipes
 )
@@ -58,6 +70,20 @@ format_option = click.option(
 def print_results(results: Iterable[Mapping[str, object]]) -> None:
     """Print what `--format json` promises."""
     click.echo(json.dumps({"results": list(results)}, indent=2))
+
+
+def matrix_fields(build: "Build", stack: "Stack") -> dict[str, str | None]:
+    """The fields of a JSON row that say where in the site's matrix a build is."""
+    return {
+        "partition": stack.partition or None,
+        "toolchain": build.toolchain_name or str(build.toolchain),
+    }
+
+
+def print_absent(matrix: "Matrix") -> None:
+    """Note each build that cannot exist on some partitions or with some toolchains."""
+    for absent in matrix.absent:
+        click.echo(f"note: {absent}", err=True)
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

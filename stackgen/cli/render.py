@@ -1,12 +1,19 @@
 """`stackgen render`."""
 
+import re
 import shlex
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 import click
 
-from stackgen.cli.options import names_argument, project_option, site_option
+from stackgen.cli.options import (
+    names_argument,
+    partition_option,
+    print_absent,
+    project_option,
+    site_option,
+)
 from stackgen.errors import Exit
 
 if TYPE_CHECKING:
@@ -20,7 +27,7 @@ if TYPE_CHECKING:
     type=click.Path(file_okay=False, path_type=Path),
     required=True,
     metavar="DIR",
-    help="The folder that takes easybuild/ and spack/.",
+    help="The folder that takes easybuild/ and spack/, or one folder with them for each partition.",
 )
 @click.option("--check", is_flag=True, help="Write nothing, and fail if DIR is out of date.")
 @click.option(
@@ -29,6 +36,7 @@ if TYPE_CHECKING:
     default="both",
     help="Whose files to write.",
 )
+@partition_option
 @project_option
 @site_option
 def command(
@@ -36,12 +44,14 @@ def command(
     out: Path,
     check: bool,
     tool: str,
+    partitions: tuple[str, ...],
     project: Path | None,
     site: str | None,
 ) -> None:
     """Write easyconfigs and Spack packages.
 
     With NAMEs, those packages and what they need are added to the ones that DIR has already.
+    A file that was edited by hand is saved as FILE.edited before it is replaced.
     """
     from stackgen import render
     from stackgen.loading import load
@@ -51,28 +61,39 @@ def command(
     loaded = load(project, site)
     tools: list[Tool] = [each for each in TOOLS if tool in (each, "both")]
     named = loaded.names(names) if names else []
-    earlier = [name for name in render.read_manifest(out).packages if name in loaded]
-    stack = loaded.resolve(named, also=earlier if named else ())
+    manifest = render.read_manifest(out)
+    earlier = [name for name in manifest.packages if name in loaded]
+    matrix = loaded.matrix(named, also=earlier if named else (), partitions=partitions)
     if len(tools) == 1:
-        render.require_tool(stack, tools[0], named)
-    rendered = render.render(stack, tools)
+        render.require_tool(matrix.overview, tools[0], named)
+    rendered = render.render_partitions(matrix.stacks.values(), tools)
+    print_absent(matrix)
     for notice in rendered.notices:
         click.echo(f"note: {notice}", err=True)
-    scope = tuple(f"{each}/" for each in tools)
+    folders = [(each, PurePosixPath(name, each)) for name in matrix.stacks for each in tools]
+    scope = {f"{folder}/" for _, folder in folders}
+    if not partitions:
+        # The site may have had other partitions, or none, when it was last rendered.
+        pattern = re.compile(rf"([^/]+/)??({'|'.join(tools)})/")
+        scope |= {start[0] for path in manifest.paths if (start := pattern.match(path))}
     if check:
-        changes = render.compare_output(rendered.files, out, scope)
+        changes = render.compare_output(rendered.files, out, tuple(scope))
         kinds = {"missing": changes.added, "differs": changes.changed, "stale": changes.removed}
         for kind, paths in kinds.items():
             for path in paths:
-                click.echo(f"{kind}: {out / path}")
+                by_hand = " (edited by hand)" if path in changes.edited else ""
+                click.echo(f"{kind}: {out / path}{by_hand}")
         click.echo("Render again to mend this." if changes else f"{out} is up to date.")
         raise SystemExit(Exit.FAILED if changes else Exit.OK)
-    changes = render.write_output(rendered.files, out, scope, stack.packages)
+    packages = {*matrix.overview.packages, *(earlier if partitions else ())}
+    changes = render.write_output(rendered.files, out, tuple(scope), packages)
     for path in changes.kept:
         click.echo(f"note: {out / path} is stale, but was edited and so is kept", err=True)
+    for path, saved in changes.edited.items():
+        click.echo(f"note: {out / path} was edited; your copy is now {out / saved}", err=True)
     click.echo(
         f"{out}: {len(rendered.files)} files ({len(changes.added)} new, "
         f"{len(changes.changed)} changed, {len(changes.removed)} removed). To install:"
     )
-    for each in tools:
-        click.echo(f"  {shlex.join(backend(each).install_folder_command(out / each))}")
+    for each, folder in folders:
+        click.echo(f"  {shlex.join(backend(each).install_folder_command(out / folder))}")

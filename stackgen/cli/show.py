@@ -8,6 +8,9 @@ import click
 from stackgen.cli.options import (
     complete_recipes,
     format_option,
+    matrix_fields,
+    partition_option,
+    print_absent,
     print_results,
     print_table,
     project_option,
@@ -15,7 +18,7 @@ from stackgen.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from stackgen.model import Build, Link
+    from stackgen.model import Build, Link, Stack
 
 
 @click.command("show")
@@ -23,10 +26,15 @@ if TYPE_CHECKING:
     "spec", nargs=-1, required=True, metavar="NAME|SPEC", shell_complete=complete_recipes
 )
 @format_option
+@partition_option
 @project_option
 @site_option
 def command(
-    spec: tuple[str, ...], output_format: str, project: Path | None, site: str | None
+    spec: tuple[str, ...],
+    output_format: str,
+    partitions: tuple[str, ...],
+    project: Path | None,
+    site: str | None,
 ) -> None:
     """Show what the site's builds of a package resolve to.
 
@@ -34,12 +42,22 @@ def command(
     """
     from stackgen.loading import load
 
-    results = [_describe(build) for build in load(project, site).builds(" ".join(spec))]
+    name, matrix = load(project, site).matrix_of(" ".join(spec), partitions)
+    print_absent(matrix)
+    results = [
+        _describe(build, stack)
+        for stack in matrix.stacks.values()
+        for build in stack.builds_of(name)
+    ]
     if output_format == "json":
         print_results(results)
         return
-    for index, result in enumerate(results):
-        click.echo("\n" * bool(index) + result.pop("spec"))
+    if not results:
+        click.echo(f"The site does not build {name} on {', '.join(matrix.stacks)}.")
+    for index, result in enumerate(_joined(results)):
+        if index:
+            click.echo()
+        click.echo(result.pop("spec"))
         rows = []
         for key, value in result.items():
             if key not in ("package", "version", "variants"):
@@ -51,7 +69,17 @@ def command(
         print_table(rows)
 
 
-def _describe(build: "Build") -> dict[str, Any]:
+def _joined(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One result for a build that is the same on several partitions."""
+    joined: dict[str, dict[str, Any]] = {}
+    for result in results:
+        first = joined.setdefault(repr(result | {"partition": None}), result)
+        if first is not result and result["partition"]:
+            first["partition"] += f", {result['partition']}"
+    return list(joined.values())
+
+
+def _describe(build: "Build", stack: "Stack") -> dict[str, Any]:
     steps = build.steps
     origin = steps.source.origin if steps.source else None
     return {
@@ -60,7 +88,9 @@ def _describe(build: "Build") -> dict[str, Any]:
         "spec": build.spec,
         "variants": dict(build.variants),
         "module": build.module,
-        "toolchain": str(build.toolchain),
+        **matrix_fields(build, stack),
+        "compiler": build.compiler and str(build.compiler),
+        "target": build.target,
         "gpus": list(map(str, build.gpus)),
         "url": origin and (origin.url or origin.git),
         "sha256": origin and origin.sha256,

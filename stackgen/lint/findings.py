@@ -1,6 +1,6 @@
 """What a lint run found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from stackgen.errors import Exit, Problem
@@ -23,6 +23,13 @@ class Finding:
 
     def exit_code(self, strict: bool = False) -> Exit:
         return Exit.FAILED if strict and self.level == "warning" else _EXIT_CODES[self.level]
+
+    def on(self, partition: str) -> "Finding":
+        """This finding, said of one partition."""
+        if not partition or self.level == "unchecked":
+            return self
+        message = f"on {partition}: {self.problem.message}"
+        return replace(self, problem=replace(self.problem, message=message))
 
     def as_json(self) -> dict[str, object]:
         problem = self.problem

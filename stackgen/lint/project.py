@@ -4,15 +4,21 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from stackgen.errors import InputError, Problem
+from stackgen.errors import InputError
 from stackgen.lint.findings import Finding
 from stackgen.lint.rules import check_packages
+from stackgen.lint.site import check_matrix
 from stackgen.loading import Project, locate
 from stackgen.model.fields import Tool
-from stackgen.render import render
+from stackgen.render import render_partitions
 
 
-def lint(project: Project, names: Sequence[str] = (), native: Iterable[Tool] = ()) -> list[Finding]:
+def lint(
+    project: Project,
+    names: Sequence[str] = (),
+    native: Iterable[Tool] = (),
+    partitions: Iterable[str] = (),
+) -> list[Finding]:
     """All that is wrong with the named recipes, or all, on the project's site.
 
     `native` names the real tools that are to check the rendered files too.
@@ -23,20 +29,18 @@ def lint(project: Project, names: Sequence[str] = (), native: Iterable[Tool] = (
             packages.append(project[name])
     findings = list(check_packages(packages))
     try:
-        stack = project.resolve(names)
-        render(stack)
+        matrix = project.matrix(names, partitions=partitions)
+        render_partitions(matrix.stacks.values())
     except InputError as error:
         findings[:0] = [Finding("error", problem) for problem in error.problems]
     else:
-        for build in stack.builds:
-            if len(build.skipped) == 2:
-                reasons = "; ".join(dict.fromkeys(build.skipped.values()))
-                problem = Problem(f"neither tool makes {build.spec}: {reasons}", build.package.file)
-                findings.append(Finding("warning", problem))
+        findings += check_matrix(matrix, str(project.site_file or ""))
         if tools := list(native):
             from stackgen.lint.native import check_natively
 
-            findings += check_natively(stack, tools)
+            for name, stack in matrix.stacks.items():
+                findings += (each.on(name) for each in check_natively(stack, tools))
+    findings = list(dict.fromkeys(findings))
     problems = locate(finding.problem for finding in findings)
     return [
         replace(each, problem=problem) for each, problem in zip(findings, problems, strict=True)

@@ -1,41 +1,67 @@
 """Finds the line that a problem is on. Lines are looked up only when something is wrong."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from stackgen.errors import InputError, Problem
-from stackgen.loading.document import LOADER, NO_BREAK_SPACE, RETYPE_SPACES
+from stackgen.loading.document import LOADER, NO_BREAK_SPACE, RETYPE_SPACES, parse_document
+from stackgen.loading.layers import Layers
 
 
-def locate(problems: Iterable[Problem]) -> list[Problem]:
-    """The problems, each with its line where it names a recipe or a site that has been read."""
-    sources: dict[str, tuple[Any, list[bytes]]] = {}
+def locate(problems: Iterable[Problem], texts: Mapping[str, bytes] | None = None) -> list[Problem]:
+    """The problems, each with its line where it names a recipe or a site that has been read.
+
+    One in a key that a site has from a file that it extends moves to that file. `texts` holds the
+    content of files that are not to be read from disk.
+    """
+    given = texts or {}
+
+    @cache
+    def content(file: str) -> bytes:
+        try:
+            return given[file] if file in given else Path(file).read_bytes()
+        except OSError:
+            return b""
+
+    layers_of = cache(lambda file: _layers(content(file), file))
+    source_of = cache(lambda file: _compose(content(file)))
     located = []
     for problem in problems:
-        if problem.file and not problem.line and problem.file.endswith((".yaml", ".yml")):
-            if problem.file not in sources:
-                sources[problem.file] = _compose(Path(problem.file))
-            problem = _with_line(problem, *sources[problem.file])
+        is_ours = problem.file in given or problem.file.endswith((".yaml", ".yml"))
+        if is_ours and not problem.line:
+            if layers := layers_of(problem.file):
+                file, path = layers.origin(problem.path)
+                problem = replace(problem, file=file, path=path)
+            problem = _with_line(problem, *source_of(problem.file))
         located.append(problem)
     return located
 
 
 def error_in(content: bytes, file: str, problems: Iterable[Problem]) -> InputError:
     """An error with the problems of one document that is at hand, in the order of its lines."""
-    root, lines = next(yaml.compose_all(content, LOADER), None), content.splitlines()
+    root, lines = _compose(content)
     located = (_with_line(replace(each, file=file), root, lines) for each in problems)
     return InputError(*sorted(located, key=lambda problem: problem.line))
 
 
-def _compose(path: Path) -> tuple[Any, list[bytes]]:
+def _layers(content: bytes, file: str) -> Layers | None:
+    if re.search(rb"\b(extends|include)\W*:", content):
+        with suppress(InputError):
+            return Layers.of(parse_document(content, file), file)
+    return None
+
+
+def _compose(content: bytes) -> tuple[Any, list[bytes]]:
     try:
-        content = path.read_bytes()
         return next(yaml.compose_all(content, LOADER), None), content.splitlines()
-    except (OSError, yaml.YAMLError):
+    except yaml.YAMLError:
         return None, []
 
 

@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from stackgen.errors import InputError, Problem, suggest
-from stackgen.loading.document import read_bytes
+from stackgen.loading.document import parse_document, read_bytes
 from stackgen.loading.folder import RECIPE_FILE, load_package
+from stackgen.loading.layers import Layers
 from stackgen.loading.locate import locate
 from stackgen.loading.validation import parse_site
 from stackgen.model.build import Build, Stack
@@ -15,7 +16,8 @@ from stackgen.model.package import Package
 from stackgen.model.site import BuildRequest, Site
 from stackgen.model.spec import Spec, package_key
 from stackgen.paths import shipped
-from stackgen.resolve import resolve
+from stackgen.resolve import Matrix, resolve_matrix
+from stackgen.resolve.matrix import choose_partitions
 
 _SITE_SUFFIXES = (".yaml", ".yml")
 
@@ -76,9 +78,22 @@ class Project(Mapping[str, Package]):
         """The chosen site. With none, the shipped default asked to build the project's recipes."""
         file = self.site_file or shipped() / "site" / "default.yaml"
         site = parse_site(read_bytes(file), str(file))
+        if site.modules.layout.endswith(".py"):
+            modules = site.modules.with_scheme(self._naming_scheme(site.modules.layout, file))
+            site = site.model_copy(update={"modules": modules})
         if self.site_file:
             return site
         return Site.model_validate({**dict(site), "builds": self.own})
+
+    @cached_property
+    def site_layers(self) -> list[Path]:
+        """The chosen site's file, after the files that it extends and includes."""
+        if not (file := self.site_file):
+            return []
+        if not (self.site.extends or self.site.include):
+            return [file]
+        document = parse_document(read_bytes(file), str(file))
+        return [Path(layer.file) for layer in Layers(document, str(file)).files]
 
     def names(self, names: Iterable[str] = ()) -> list[str]:
         """The recipes that `names` mean, whatever their case; the project's own for no names.
@@ -114,12 +129,25 @@ class Project(Mapping[str, Package]):
             raise InputError(*problems)
         return packages
 
-    def resolve(self, names: Iterable[str] = (), *, also: Iterable[str] = ()) -> Stack:
+    def partitions(self, names: Iterable[str] = ()) -> list[str]:
+        """The partitions that `names` pick, or all. A site without any has one with no name."""
+        return choose_partitions(self.site, names)
+
+    def resolve(
+        self, names: Iterable[str] = (), *, also: Iterable[str] = (), partition: str = ""
+    ) -> Stack:
         """The site's builds, or those of `names`, with all that they need.
 
         A named recipe that the site does not list gets its default build. Those in `also` are
-        taken with only the builds that the site lists.
+        taken with only the builds that the site lists. Where the site has several partitions and
+        none is named, this is an overview with each module once; install from `matrix()`.
         """
+        return self.matrix(names, also=also, partitions=[partition]).overview
+
+    def matrix(
+        self, names: Iterable[str] = (), *, also: Iterable[str] = (), partitions: Iterable[str] = ()
+    ) -> Matrix:
+        """As `resolve()`, with one stack for each of `partitions`, or for all of the site's."""
         names = list(names)
         chosen = self.names([*names, *also] if names else ())
         problems: list[Problem] = []
@@ -133,12 +161,19 @@ class Project(Mapping[str, Package]):
         self._read_files_of_builds()
         named, site_file = self.names(names) if names else None, str(self.site_file or "")
         try:
-            return resolve(self.site, self, named, also=chosen, site_file=site_file)
+            return resolve_matrix(
+                self.site, self, named, partitions=partitions, also=chosen, site_file=site_file
+            )
         except InputError as error:
             raise InputError(*locate(error.problems)) from None
 
     def builds(self, spec: str) -> list[Build]:
         """The site's builds of a package; for a spec that says more, the build it would be."""
+        name, matrix = self.matrix_of(spec)
+        return [build for build in matrix.builds if build.name == name]
+
+    def matrix_of(self, spec: str, partitions: Iterable[str] = ()) -> tuple[str, Matrix]:
+        """The package that `spec` names, and a matrix that holds what `builds()` gives."""
         try:
             parsed = Spec.parse(spec)
         except ValueError as error:
@@ -147,13 +182,22 @@ class Project(Mapping[str, Package]):
             raise InputError("a spec starts with a package's name, as in zlib@1.3")
         [name] = self.names([parsed.name])
         if parsed == Spec(name):
-            return self.resolve([name]).builds_of(name)
+            return name, self.matrix([name], partitions=partitions)
         others = [request for request in self.site.builds if request.spec.name != name]
         site = self.site.model_copy(update={"builds": (*others, BuildRequest(spec=parsed))})
         try:
-            return resolve(site, self, [name]).builds_of(name)
+            return name, resolve_matrix(site, self, [name], partitions=partitions)
         except InputError as error:
             raise InputError(*locate(error.problems)) from None
+
+    def _naming_scheme(self, name: str, site_file: Path) -> str:
+        try:
+            return read_bytes(self.root / name).decode()
+        except (InputError, UnicodeDecodeError) as error:
+            reason = error.problems[0].message if isinstance(error, InputError) else "is not UTF-8"
+            remedy = "give the path of a Python file, from the project's folder"
+            problem = Problem(f'"{name}": {reason}', str(site_file), ("modules", "layout"), remedy)
+            raise InputError(*locate([problem])) from None
 
     def _read_files_of_builds(self) -> None:
         wanted: dict[str, set[str]] = {}

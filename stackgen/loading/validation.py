@@ -1,6 +1,7 @@
 """Turns a file's content into a recipe or a site, or into problems that a person can act on."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
@@ -8,11 +9,14 @@ from pydantic_core import ErrorDetails
 
 from stackgen.errors import FieldPath, InputError, Problem, suggest
 from stackgen.loading.document import parse_document
-from stackgen.loading.locate import error_in
+from stackgen.loading.layers import Layers
+from stackgen.loading.locate import error_in, locate
+from stackgen.loading.pins import expand_pins
 from stackgen.model.consistency import check_recipe
 from stackgen.model.fields import Model
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import Site
+from stackgen.model.site_checks import check_site
 
 M = TypeVar("M", bound=Model)
 
@@ -38,26 +42,48 @@ def parse_recipe(content: bytes | str, file: str = "") -> Recipe:
 
 
 def parse_site(content: bytes | str, file: str = "") -> Site:
-    """A site from the text of a site file; `file` is for messages."""
-    return parse_model(Site, content.encode() if isinstance(content, str) else content, file)
+    """A site from the text of a site file. `file` is for messages, and `extends` starts there."""
+    content = content.encode() if isinstance(content, str) else content
+    document = _document(content, file)
+    try:
+        if layers := Layers.of(document, file):
+            document = layers.merged()
+        site = _validate(Site, expand_pins(document, file), file)
+        if problems := check_site(site):
+            raise InputError(*(replace(problem, file=file) for problem in problems))
+    except InputError as error:
+        located = locate(error.problems, {file: content})
+        raise InputError(*sorted(located, key=lambda each: (each.file, each.line))) from None
+    return site
 
 
 def parse_model(model: type[M], content: bytes, file: str) -> M:
     """Any model from YAML, with the line of each problem."""
-    document = parse_document(content, file)
-    if document == "":
+    document = _document(content, file)
+    try:
+        return _validate(model, document, file)
+    except InputError as error:
+        raise error_in(content, file, error.problems) from None
+
+
+def _document(content: bytes, file: str) -> Any:
+    if (document := parse_document(content, file)) == "":
         raise InputError(Problem("the file is empty", file, line=1, remedy="start with format: 1"))
+    return document
+
+
+def _validate(model: type[M], document: Any, file: str) -> M:
     try:
         return model.model_validate(document)
     except ValidationError as error:
         problems = [_problem(model, details) for details in error.errors(include_url=False)]
     # Of a file in a newer format, every other complaint would be noise.
     about_format = [problem for problem in problems if problem.path == ("format",)]
-    raise error_in(content, file, about_format or problems)
+    raise InputError(*(replace(problem, file=file) for problem in about_format or problems))
 
 
 def _problem(model: type[Model], details: ErrorDetails) -> Problem:
-    path = details["loc"]
+    path = tuple(key for key in details["loc"] if key != "[key]")
     match details["type"]:
         case "missing":
             return Problem(f'"{path[-1]}" is required', path=path[:-1], remedy="add it")

@@ -34,6 +34,8 @@ class Link:
     provided: Provided | None = None
     provided_as: str = ""
     """The key of `provided` in the site."""
+    pinned: bool = False
+    """Whether it stands for one of a build's exact EasyBuild dependencies, which Spack ignores."""
 
     @property
     def version(self) -> Version | None:
@@ -138,6 +140,10 @@ class Build:
     """The tools that cannot make this build, each with the reason."""
     request: BuildRequest | None
     """The site's entry; nothing for a build that is there only as a dependency."""
+    partition: str = ""
+    """The partition that it is made for: a name, `common`, or nothing."""
+    toolchain_name: str = ""
+    """Its toolchain's name under the site's `toolchains`; nothing for the site's own."""
 
     @property
     def recipe(self) -> Recipe:
@@ -196,6 +202,8 @@ class Stack:
     """The selected packages and those that they depend on, with or without a build."""
     builds: tuple[Build, ...]
     """Each build after those that it needs."""
+    partition: str = ""
+    """The partition whose builds these are, and as which `site` is seen."""
 
     @cached_property
     def _by_name(self) -> dict[str, list[Build]]:

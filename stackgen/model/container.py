@@ -6,6 +6,9 @@ from pydantic import model_validator
 
 from stackgen.model.fields import Identifier, Many, Model, Prose, Scalar, Table, matching
 
+ORIGINS = ("debian", "base", "image", "root")
+"""The keys that say where an image comes from."""
+
 _Place = Annotated[str, matching(r"[^\x00-\x1f-][^\x00-\x1f]*", "a path or an image's name")]
 
 
@@ -37,6 +40,17 @@ class Container(Model):
     def bootstraps(self) -> bool:
         """Whether the image is plain Debian, which can be made with no registry."""
         return not (self.base or self.image or self.root)
+
+    def under(self, upper: "Container") -> "Container":
+        """This container with the keys that `upper` states. An image has only one origin."""
+        keys = set(self.model_fields_set)
+        if not upper.model_fields_set.isdisjoint(ORIGINS):
+            keys -= {*ORIGINS, "apt_sources"}
+        if upper.image or upper.root:
+            keys -= {"packages", "setup"}
+        stated = {key: getattr(self, key) for key in keys}
+        stated |= {key: getattr(upper, key) for key in upper.model_fields_set}
+        return Container(**stated | {"env": self.env | upper.env})
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:

@@ -29,6 +29,7 @@ def _version_and_variants(text: str) -> str:
     return text
 
 
+GroupName = Annotated[Scalar, matching(r"\w[\w.@ \\-]*", "a group's name or number")]
 _Option = Annotated[str, matching(r"--[a-z][\w-]*(=[^\0\n]*)?", "an option such as --name=value")]
 _SlurmName = Annotated[Scalar, matching(r"\w[\w.,@+-]*", "a name that Slurm knows")]
 _Time = Annotated[
@@ -46,7 +47,7 @@ class Deploy(Model):
     runtime: Literal["host", "container"] | None = None
     """Where builds run, unless `--runtime` says. By default, in the site's container if the site
     has that section, and else on the host."""
-    group: Annotated[Scalar, matching(r"\w[\w.@ \\-]*", "a group's name or number")] | None = None
+    group: GroupName | None = None
     """The group that owns the tree, so that several admins can deploy into it."""
     umask: Annotated[Scalar, matching(r"0?0[0-7][2367]", "a umask such as 022 or 002")] | None = (
         None
@@ -57,6 +58,8 @@ class Deploy(Model):
     """The version that `module load NAME` gives, by package, as in `kokkos: 4.7.01 +cuda`."""
     revision: Scalar = ""
     """Any text. Change it to have everything built anew, as after an update of the OS."""
+    run_tests: bool = False
+    """Whether each build also runs its recipe's `test_suite`, as with `--run-tests`."""
     tool_config: bool = True
     """Whether your own EasyBuild and Spack configuration applies."""
     easybuild_options: Many[_Option] = ()

@@ -34,12 +34,12 @@ class GpuArch:
 
     @staticmethod
     @lru_cache(maxsize=512)
-    def parse(text: str) -> "GpuArch":
+    def parse(text: str, known_only: bool = True) -> "GpuArch":
         for platform, row in _TABLE.items():
             if match := re.fullmatch(row["pattern"], text.lower()):
                 spelled = {k: v.format_map(match.groupdict()) for k, v in row["spellings"].items()}
                 arch = GpuArch(platform, int(match["major"]), **spelled)
-                if arch.processor in row["known"]:
+                if arch.processor in row["known"] or not known_only:
                     return arch
         hint = suggest(text, (name for row in _TABLE.values() for name in row["known"]))
         raise ValueError(f'"{text}" is not a known GPU architecture; {hint}')

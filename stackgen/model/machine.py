@@ -1,7 +1,11 @@
 """Processors and compilers, as archspec knows them. It is imported only where it is needed."""
 
+import platform
+import re
 import warnings
+from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from stackgen.errors import suggest
@@ -13,6 +17,30 @@ _COMPILER_ALIASES = {
     "intel-oneapi-compilers": "oneapi",
     "intel-oneapi-compilers-classic": "intel",
 }
+_PROGRAMS = {
+    "gcc": ("gcc", "g++", "gfortran"),
+    "clang": ("clang", "clang++", "flang"),
+    "aocc": ("clang", "clang++", "flang"),
+    "rocmcc": ("amdclang", "amdclang++", "amdflang"),
+    "oneapi": ("icx", "icpx", "ifx"),
+    "intel": ("icc", "icpc", "ifort"),
+    "nvhpc": ("nvc", "nvc++", "nvfortran"),
+    "cce": ("craycc", "crayCC", "crayftn"),
+}
+# Virtual machines and kernels hide these, and no compiler uses them unless the source asks.
+_NEVER_GENERATED = frozenset(
+    """3dnow 3dnowext afp amx_bf16 amx_int8 amx_tile bti cldemote clflushopt clwb clzero cpuid
+    dcpodp dcpop dgh dit ecv evtstrm flush_l1d fsgsbase movdir64b movdiri paca pacg pku rdpid
+    rdrand rdseed rng sb serialize ssbs tsc_adjust uscat waitpkg wfxt xsavec xsaveopt""".split()  # noqa: SIM905
+)
+_IN_CPUINFO = {"sse3": "pni"}
+_CPUINFO = Path("/proc/cpuinfo")
+
+
+def compiler_programs(name: str) -> dict[str, str]:
+    """The usual names of a compiler's programs, by language; nothing for an unknown compiler."""
+    programs = _PROGRAMS.get(compiler_name(name), ())
+    return dict(zip(("c", "cxx", "fortran"), programs, strict=False))
 
 
 def compiler_name(name: str) -> str:
@@ -38,6 +66,39 @@ def check_target(name: str) -> str:
     return name
 
 
+def target_family(target: str) -> str:
+    """What `uname -m` prints on such a processor."""
+    return str(_microarchitecture(target).family.name)
+
+
+@lru_cache
+def common_target(targets: tuple[str, ...]) -> str | None:
+    """The newest target whose code all of `targets` can run; nothing across families."""
+    lines = [{each, *each.ancestors} for each in map(_microarchitecture, targets)]
+    shared = set.intersection(*lines) if lines else ()
+    newest = max(shared, key=lambda each: (len(each.ancestors), each.name), default=None)
+    return str(newest.name) if newest else None
+
+
+def required_flags(target: str) -> frozenset[str]:
+    """The flags in `/proc/cpuinfo` of the instructions that code for `target` may hold."""
+    own = _microarchitecture(target)
+    features = {feature for each in (own, *own.ancestors) for feature in each.features}
+    return frozenset(_IN_CPUINFO.get(each, each) for each in features - _NEVER_GENERATED)
+
+
+def why_not_runnable(target: str | None, cpuinfo: Path = _CPUINFO) -> str:
+    """Why this machine cannot run code for `target`; nothing if it can."""
+    if not target:
+        return ""
+    if (family := target_family(target)) != platform.machine():
+        return f"this {platform.machine()} machine cannot run code for {target}, which is {family}"
+    listed = re.search(r"^(?:flags|Features)\s*:(.*)", cpuinfo.read_text(), re.MULTILINE)
+    if missing := sorted(required_flags(target) - set(listed[1].split() if listed else ())):
+        return f"this machine cannot run code for {target}: it lacks {', '.join(missing)}"
+    return ""
+
+
 def target_in(target: str, ranges: str) -> bool:
     """Whether `target` meets `target=ranges`: `x86_64` is only itself, `x86_64:` its family."""
     here = _microarchitecture(target)
@@ -50,9 +111,27 @@ def target_in(target: str, ranges: str) -> bool:
     return False
 
 
-@lru_cache
 def target_flags(target: str, compiler: Spec | None) -> str:
-    """The flags with which Spack would have `compiler` (by default, a new GCC) aim at `target`."""
+    """The flags with which Spack would have `compiler` (by default, a new GCC) aim at `target`.
+
+    For a compiler that is too old for it, those of `nearest_target`.
+    """
+    return _flags(nearest_target(target, compiler), compiler)
+
+
+@lru_cache
+def nearest_target(target: str, compiler: Spec | None) -> str:
+    """`target`, or the newest processor before it that `compiler` can aim at."""
+    own = _microarchitecture(target)
+    for each in sorted((own, *own.ancestors), key=lambda each: -len(each.ancestors)):
+        with suppress(ValueError):
+            _flags(each.name, compiler)
+            return str(each.name)
+    return target
+
+
+@lru_cache
+def _flags(target: str, compiler: Spec | None) -> str:
     name = compiler_name(compiler.name) if compiler else "gcc"
     version = str(compiler.versions.single) if compiler and compiler.versions else "99"
     with warnings.catch_warnings(action="ignore"):

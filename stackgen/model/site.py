@@ -1,12 +1,12 @@
 """A site: what one cluster has, and which builds it wants."""
 
 import keyword
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from stackgen.model.container import Container
-from stackgen.model.deployment import Deploy, Slurm
+from stackgen.model.deployment import Deploy, GroupName, Slurm
 from stackgen.model.fields import (
     TOOLS,
     AbsolutePath,
@@ -15,9 +15,11 @@ from stackgen.model.fields import (
     Format,
     Identifier,
     Key,
+    Label,
     Line,
     Many,
     Model,
+    Name,
     NamedSpec,
     Scalar,
     Table,
@@ -26,9 +28,11 @@ from stackgen.model.fields import (
     empty,
     matching,
 )
-from stackgen.model.machine import check_target
+from stackgen.model.gpu import GpuArch
+from stackgen.model.machine import check_target, common_target, compiler_name, compiler_programs
+from stackgen.model.modules import Modules
 from stackgen.model.options import Options
-from stackgen.model.recipe import Dependency
+from stackgen.model.recipe import Dependency, Language
 from stackgen.model.source import SourceOverride
 from stackgen.model.spec import Spec
 from stackgen.model.tools import (
@@ -39,6 +43,38 @@ from stackgen.model.tools import (
     Suffix,
     ToolchainName,
 )
+
+COMMON = "common"
+"""What a build has for `partitions` where it is made once and seen on all of them."""
+
+_Section = TypeVar("_Section", bound=Model)
+
+
+def _one_compiler(spec: Spec) -> Spec:
+    if (spec.versions and not spec.versions.single) or spec != Spec(spec.name, spec.versions):
+        raise ValueError("give the compiler's name and one version, as in gcc@14.3.0")
+    return spec
+
+
+def _not_common(name: str) -> str:
+    if name == COMMON:
+        raise ValueError('"common" means all partitions in a build; choose another name')
+    return name
+
+
+def _any_architecture(value: object) -> object:
+    """Accept one that stackgen does not know; `check_site` asks that the site vouch for it."""
+    return GpuArch.parse(str(value), known_only=False) if isinstance(value, str) else value
+
+
+_Compiler = Annotated[NamedSpec, AfterValidator(_one_compiler)]
+_Target = Annotated[str, AfterValidator(check_target)]
+_Os = Annotated[str, matching(r"[\w.]+", "Spack's name for an OS, such as rhel9")]
+_Gpu = Annotated[Architecture, BeforeValidator(_any_architecture)]
+_CellName = Annotated[
+    Scalar,
+    matching(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", "a name: use up to 64 letters, digits and _.-"),
+]
 
 
 def _namespace(name: str) -> str:
@@ -89,6 +125,9 @@ class Provided(Model):
     """Its spec in Spack: variants, or the provider of a virtual package. `none` leaves it out."""
     provides: Many[Key] = ()
     """The virtual packages that it stands in for."""
+    compilers: Table[Language, AbsolutePath] = {}
+    """A compiler's programs for `c`, `cxx` and `fortran`, where they are not the usual ones in
+    the `bin` of its prefix."""
 
     @model_validator(mode="after")
     def _has_version(self) -> "Provided":
@@ -103,6 +142,12 @@ class Provided(Model):
         """Whether it is installed already, and so external to Spack."""
         return bool(self.prefix or self.module)
 
+    def programs(self, compiler: str) -> dict[str, str]:
+        """Its programs by language, if it is this compiler: paths, as far as they are known."""
+        folder = f"{self.prefix.rstrip('/')}/bin/" if self.prefix else ""
+        usual = {language: folder + name for language, name in compiler_programs(compiler).items()}
+        return usual | {str(language): path for language, path in self.compilers.items()}
+
     @property
     def unknown_to_easybuild(self) -> bool:
         return not (self.is_external or self.easybuild)
@@ -110,6 +155,18 @@ class Provided(Model):
     @property
     def unknown_to_spack(self) -> bool:
         return self.spack is not None and self.spack.name == "none"
+
+
+class Pin(Model):
+    """The easyconfig that a name stands for."""
+
+    shorthand = "version"
+    version: Label
+    """Its version."""
+    suffix: Suffix = ""
+    """Its version suffix."""
+    toolchain: ToolchainName | None = None
+    """Its toolchain, where EasyBuild is not to find it among the build's subtoolchains."""
 
 
 class BuildRequest(Model):
@@ -120,6 +177,16 @@ class BuildRequest(Model):
     """The package, with its version and variants; `^name@version` picks among dependencies."""
     toolchain: ToolchainName | None = None
     """EasyBuild's toolchain, in place of the site's."""
+    partitions: Many[Scalar] | None = None
+    """The partitions to build it on, where not all; or `common`, to build it once for all."""
+    toolchains: Many[Scalar] | None = None
+    """The site's toolchains to build it with, where not all."""
+    group: GroupName | None = None
+    """The only group that may read it, as for licensed software."""
+    deprecated: Line = ""
+    """A message that users get when they load its module."""
+    hidden: bool = False
+    """Whether `module avail` leaves its module out. It can still be loaded."""
     suffix: Suffix | None = None
     """The module's version suffix, in place of the one that the variants give."""
     options: Options = {}
@@ -132,8 +199,42 @@ class BuildRequest(Model):
     """What only Spack knows."""
 
     @property
+    def is_common(self) -> bool:
+        return self.partitions == (COMMON,)
+
+    @property
     def skipped(self) -> dict[Tool, str]:
         return {tool: reason for tool in TOOLS if (reason := getattr(self, tool).skip)}
+
+
+class Partition(Model):
+    """One kind of node. What it leaves out is as the site has it."""
+
+    description: Line = ""
+    """What these nodes are."""
+    target: _Target | None = None
+    """Their processor, by its archspec name."""
+    gpus: Many[_Gpu] | None = None
+    """Their GPU architectures; `[]` for none, where the site has some."""
+    os: _Os | None = None
+    """Their operating system, by Spack's name for it."""
+    provided: Table[Key, Cases[Provided]] = {}
+    """What they provide, in place of the site's entries of the same names."""
+    container: Container | None = None
+    """Keys to lay over the site's `container`."""
+    slurm: Slurm | None = None
+    """Keys to lay over the site's `slurm`, usually `partition`."""
+
+
+class SiteToolchain(Model):
+    """One compiler, with what goes with it. What it leaves out is as the site has it."""
+
+    compiler: _Compiler | None = None
+    """Its compiler, as in `llvm@20.1.8`."""
+    easybuild: EasyBuildSite | None = None
+    """Its toolchain in EasyBuild."""
+    provided: Table[Key, Cases[Provided]] = {}
+    """What it provides, such as its MPI, in place of the site's and the partition's entries."""
 
 
 class Site(Model):
@@ -141,16 +242,26 @@ class Site(Model):
 
     format: Format
     """The version of this file format."""
+    extends: Many[Scalar] = ()
+    """Site files whose keys lie under these, by their paths from this file's folder."""
+    include: Many[Scalar] = ()
+    """Files with more `builds`, `provided` and `pins`. A folder stands for its `*.yaml`."""
     description: Line = ""
     """What the cluster is."""
-    gpus: Many[Architecture] = ()
+    gpus: Many[_Gpu] = ()
     """The GPU architectures of every build that names none."""
-    compiler: NamedSpec | None = None
+    known_gpus: Many[_Gpu] = ()
+    """GPU architectures that are newer than stackgen, so that `gpus` can name them."""
+    compiler: _Compiler | None = None
     """What `%gcc` means in conditions, and what Spack uses, as in `gcc@14.3.0`."""
-    target: Annotated[str, AfterValidator(check_target)] | None = None
+    target: _Target | None = None
     """The processor to build for, by its archspec name. Without it, the build machine's."""
-    os: Annotated[str, matching(r"[\w.]+", "Spack's name for an OS, such as rhel9")] | None = None
+    os: _Os | None = None
     """What `os=` means in conditions."""
+    partitions: Table[Annotated[_CellName, AfterValidator(_not_common)], Partition] = {}
+    """The kinds of node, by name. Each gets its own builds and modules."""
+    toolchains: Table[_CellName, SiteToolchain] = {}
+    """The compilers, by name. A build is made with each of them."""
     easybuild: EasyBuildSite = empty(EasyBuildSite)
     """How the site uses EasyBuild."""
     spack: SpackSite = empty(SpackSite)
@@ -159,8 +270,14 @@ class Site(Model):
     """What stackgen does not build, by name; a list where there are several versions."""
     dependencies: Many[Dependency] = ()
     """Provided software that every build depends on, such as `binutils`."""
+    pins: Table[ToolchainName, Table[Name, Pin]] = {}
+    """By EasyBuild toolchain, what a bare name in a build's `easybuild.dependencies` means."""
     builds: Many[BuildRequest]
     """The builds that the site wants. Their dependencies are built too."""
+    pass_env: Many[Identifier] = ()
+    """Variables of your shell that builds and tests get too, such as `LM_LICENSE_FILE`."""
+    modules: Modules = empty(Modules)
+    """How module files are written and arranged."""
     container: Container = empty(Container)
     """The container that builds run in."""
     deploy: Deploy = empty(Deploy)
@@ -168,10 +285,97 @@ class Site(Model):
     slurm: Slurm = empty(Slurm)
     """How builds are handed to Slurm."""
 
-    @field_validator("compiler")
-    @classmethod
-    def _name_and_version(cls, spec: Spec | None) -> Spec | None:
-        is_range = spec and spec.versions and not spec.versions.single
-        if spec and (is_range or spec != Spec(spec.name, spec.versions)):
-            raise ValueError("give the compiler's name and one version, as in gcc@14.3.0")
-        return spec
+    @property
+    def has_container(self) -> bool:
+        """Whether the site has a `container` section."""
+        return "container" in self.model_fields_set
+
+    def machine_of(self, partition: str) -> tuple[str | None, tuple[GpuArch, ...], str | None]:
+        """A partition's target, GPUs and OS."""
+        own = self.partitions[partition]
+        gpus = self.gpus if own.gpus is None else own.gpus
+        return own.target or self.target, gpus, own.os or self.os
+
+    def for_partition(self, name: str) -> "Site":
+        """The site with one partition's keys laid over it, and no partitions."""
+        if not name:
+            return self
+        own = self.partitions[name]
+        target, gpus, os = self.machine_of(name)
+        changes: dict[str, Any] = {"target": target, "gpus": gpus, "os": os, "partitions": {}}
+        changes["provided"] = self.provided | own.provided
+        if own.container:
+            changes["container"] = self.container.under(own.container)
+        if own.slurm:
+            changes["slurm"] = _overlay(self.slurm, own.slurm)
+        return self.model_copy(update=changes)
+
+    def common_with(self, name: str) -> "Site":
+        """What a partition shares with all those that could run the same programs."""
+        own = self.for_partition(name)
+        views = [self.for_partition(each) for each in self.partitions]
+        peers = [
+            view
+            for view in views
+            if view.os == own.os
+            and (not (view.target and own.target) or common_target((view.target, own.target)))
+        ]
+        shared = {
+            key: entries
+            for key, entries in own.provided.items()
+            if all(view.provided.get(key) == entries for view in peers)
+        }
+        return own.model_copy(
+            update={
+                "target": common_target(tuple(view.target for view in peers if view.target)),
+                "gpus": tuple(sorted({each for view in peers for each in view.gpus})),
+                "provided": self.provided | shared,
+            }
+        )
+
+    def for_toolchain(self, name: str) -> "Site":
+        """The site with one toolchain's keys laid over it."""
+        if not name:
+            return self
+        own = self.toolchains[name]
+        return self.model_copy(
+            update={
+                "compiler": own.compiler or self.compiler,
+                "easybuild": _overlay(self.easybuild, own.easybuild or self.easybuild),
+                "provided": self.provided | own.provided,
+            }
+        )
+
+    def provided_compiler(self, compiler: Spec | None) -> Provided | None:
+        """The entry under the site's or a toolchain's `provided` that is this compiler."""
+        if not compiler:
+            return None
+        name = compiler_name(compiler.name)
+        version = compiler.versions.single if compiler.versions else None
+        tables = [*(each.provided for each in self.toolchains.values()), self.provided]
+        fitting = (
+            entry
+            for table in tables
+            for key, entries in table.items()
+            for entry in entries
+            if name in (compiler_name(key), entry.spack and compiler_name(entry.spack.name))
+            and (not version or entry.version == version)
+        )
+        return next(fitting, None)
+
+    def compiler_programs(self, compiler: Spec | None) -> dict[str, str]:
+        """A compiler's programs for `c`, `cxx` and `fortran`: paths, if the site has its prefix."""
+        if not compiler:
+            return {}
+        provided = self.provided_compiler(compiler)
+        return provided.programs(compiler.name) if provided else compiler_programs(compiler.name)
+
+
+def _overlay(lower: _Section, upper: _Section) -> _Section:
+    """`lower` with the keys that `upper` states."""
+    changes = {}
+    for key in upper.model_fields_set:
+        below, above = getattr(lower, key), getattr(upper, key)
+        both = isinstance(below, Model) and isinstance(above, Model)
+        changes[key] = _overlay(below, above) if both else above
+    return lower.model_copy(update=changes)

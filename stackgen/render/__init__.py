@@ -1,7 +1,7 @@
 """Turns a stack into EasyBuild's and Spack's files. Only `output` touches the disk."""
 
 from stackgen.render.output import Changes, compare_output, read_manifest, write_output
-from stackgen.render.stack import render, require_tool
+from stackgen.render.stack import render, render_partitions, require_tool
 from stackgen.tools.easybuild.render.files import EASYSTACK, easybuild_files, easyconfig_path
 from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 from stackgen.tools.rendered import Rendered
@@ -20,6 +20,7 @@ __all__ = [
     "package_folder",
     "read_manifest",
     "render",
+    "render_partitions",
     "repository_path",
     "require_tool",
     "spack_package_files",

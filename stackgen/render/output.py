@@ -1,23 +1,28 @@
 """Writes generated files into a folder that may hold other people's files too.
 
 A manifest records what was written. Only files in it are ever replaced or removed, and a run that
-fails puts back what it had changed.
+fails puts back what it had changed. Before a run moves a file, it adds what it is about to write to
+the manifest, so that the next run can tidy up after one that was killed.
 """
 
+import itertools
 import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from stackgen.errors import InputError, Problem
 from stackgen.support.digests import sha256
+from stackgen.support.files import remove_dir, replace_file
 from stackgen.support.locks import acquire
 
 MANIFEST = ".stackgen-output.json"
 _FORMAT = 1
+_ASIDE = ".stackgen-aside-"
 
 
 @dataclass
@@ -29,6 +34,8 @@ class Changes:
     removed: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     """Stale files that someone has edited since, and that are theirs now."""
+    edited: dict[str, str] = field(default_factory=dict)
+    """Changed files that someone has edited, each with the path at which the edit is saved."""
 
     def __bool__(self) -> bool:
         return bool(self.added or self.changed or self.removed)
@@ -41,6 +48,23 @@ class Manifest:
     files: Mapping[str, str] = field(default_factory=dict)
     """Each file's sha256, by its path."""
     packages: tuple[str, ...] = ()
+    pending: Mapping[str, list[str]] = field(default_factory=dict)
+    """The sha256s of what runs that did not finish may have written, by path."""
+
+    @property
+    def paths(self) -> list[str]:
+        return list({**self.files, **self.pending})
+
+    def digests(self, path: str) -> list[str]:
+        """The sha256s that a file may have if nobody has edited it."""
+        finished = [self.files[path]] if path in self.files else []
+        return [*finished, *self.pending.get(path, ())]
+
+    def encode(self) -> bytes:
+        record = {"format": _FORMAT, "packages": sorted(self.packages), "files": self.files}
+        if self.pending:
+            record["pending"] = self.pending
+        return (json.dumps(record, indent=1, sort_keys=True) + "\n").encode()
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -51,8 +75,9 @@ def read_manifest(folder: Path) -> Manifest:
         data = json.loads(file.read_bytes())
         if data["format"] != _FORMAT:
             raise InputError(Problem("a newer stackgen wrote this folder", str(file)))
-        manifest = Manifest(dict(data["files"]), tuple(data["packages"]))
-        if any(path.startswith("/") or ".." in path.split("/") for path in manifest.files):
+        pending = {path: list(digests) for path, digests in dict(data.get("pending", {})).items()}
+        manifest = Manifest(dict(data["files"]), tuple(data["packages"]), pending)
+        if any(path.startswith("/") or ".." in path.split("/") for path in manifest.paths):
             raise ValueError
     except (ValueError, KeyError, TypeError):
         remedy = "restore it, or delete it along with the generated files"
@@ -64,14 +89,19 @@ def compare_output(
     files: Mapping[str, bytes], folder: Path, scope: tuple[str, ...] = ("",)
 ) -> Changes:
     """What writing `files` would do. Only files whose path starts as `scope` says can be stale."""
-    changes = Changes()
+    changes, manifest = Changes(), read_manifest(folder)
     for path, content in files.items():
-        if (present := _content(folder, path)) != content:
-            (changes.added if present is None else changes.changed).append(path)
-    for path, digest in read_manifest(folder).files.items():
+        if (present := _content(folder, path)) is None:
+            changes.added.append(path)
+        elif present != content:
+            changes.changed.append(path)
+            if (digests := manifest.digests(path)) and sha256(present) not in digests:
+                changes.edited[path] = _free_name(folder, path)
+    for path in manifest.paths:
         stale = path not in files and path.startswith(scope)
         if stale and (present := _content(folder, path)) is not None:
-            (changes.removed if sha256(present) == digest else changes.kept).append(path)
+            is_ours = sha256(present) in manifest.digests(path)
+            (changes.removed if is_ours else changes.kept).append(path)
     return changes
 
 
@@ -89,50 +119,73 @@ def write_output(
         with suppress(OSError):  # Not every cluster file system can lock a folder.
             acquire(lock)
         before, changes = read_manifest(folder), compare_output(files, folder, scope)
-        if foreign := [path for path in changes.changed if path not in before.files]:
+        if foreign := [path for path in changes.changed if not before.digests(path)]:
             remedy = "move it away, or choose another folder"
             message = "stackgen did not write this file, and will not replace it"
             raise InputError(*(Problem(message, str(folder / p), remedy=remedy) for p in foreign))
-        digests = {path: d for path, d in before.files.items() if not path.startswith(scope)}
-        digests |= {path: sha256(content) for path, content in files.items()}
-        record = {"format": _FORMAT, "packages": sorted(packages), "files": digests}
+        for abandoned in folder.glob(f"{_ASIDE}*"):
+            remove_dir(abandoned)
+        digests = {path: sha256(content) for path, content in files.items()}
+        after = Manifest(
+            {path: d for path, d in before.files.items() if not path.startswith(scope)} | digests,
+            tuple(packages),
+            {path: d for path, d in before.pending.items() if not path.startswith(scope)},
+        ).encode()
         writes = {path: files[path] for path in changes.added + changes.changed}
-        manifest = (json.dumps(record, indent=1, sort_keys=True) + "\n").encode()
-        if manifest != _content(folder, MANIFEST):
-            writes[MANIFEST] = manifest
-        if writes or changes.removed:
-            _apply(folder, writes, changes)
+        pending = {path: [*before.pending.get(path, ()), digests[path]] for path in writes}
+        during = replace(before, pending={**before.pending, **pending}).encode()
+        if changes:
+            _apply(folder, writes, changes, during, after)
+        elif after != _content(folder, MANIFEST):
+            replace_file(folder / MANIFEST, after)
     return changes
 
 
-def _apply(folder: Path, writes: Mapping[str, bytes], changes: Changes) -> None:
+def _apply(
+    folder: Path, writes: Mapping[str, bytes], changes: Changes, during: bytes, after: bytes
+) -> None:
     """Write everything aside first, so that a full disk stops the run before anything moves."""
     undo: list[Callable[[], object]] = []
-    added = set(changes.added)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".stackgen-") as aside:
+    added, manifest, before = set(changes.added), folder / MANIFEST, _content(folder, MANIFEST)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=_ASIDE) as aside:
         for number, content in enumerate(writes.values()):
             with open(f"{aside}/{number}", "wb") as file:
                 file.write(content)
+        Path(aside, "before").write_bytes(before or b"")
+        Path(aside, "after").write_bytes(after)
 
         def move(source: str, target: str) -> None:
             os.rename(source, target)
             undo.append(lambda: os.rename(target, source))
 
         try:
+            replace_file(manifest, during)
+            undo.append(
+                partial(os.replace, f"{aside}/before", manifest) if before else manifest.unlink
+            )
             for number, path in enumerate([*writes, *changes.removed]):
                 target = f"{folder}/{path}"
                 if path in added:
                     os.makedirs(os.path.dirname(target), exist_ok=True)
-                elif os.path.lexists(target):
+                elif path in changes.edited:
+                    move(target, f"{folder}/{changes.edited[path]}")
+                else:
                     move(target, f"{aside}/{number}.old")
                 if path in writes:
                     move(f"{aside}/{number}", target)
+            os.replace(f"{aside}/after", manifest)
         except BaseException:
             for step in reversed(undo):
                 step()
             _prune(folder, changes.added)
             raise
     _prune(folder, changes.removed)
+
+
+def _free_name(folder: Path, path: str) -> str:
+    """A path beside `path` that no file has, and that neither tool reads."""
+    names = itertools.chain([f"{path}.edited"], (f"{path}.edited-{n}" for n in itertools.count(2)))
+    return next(name for name in names if not os.path.lexists(folder / name))
 
 
 def _prune(folder: Path, paths: Iterable[str]) -> None:

@@ -5,17 +5,35 @@ from collections.abc import Iterable, Iterator
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import Stack
 from stackgen.model.fields import TOOLS, Tool
+from stackgen.model.machine import nearest_target
 from stackgen.tools import backend
 from stackgen.tools.rendered import Rendered
 
 
 def render(stack: Stack, tools: Iterable[Tool] = TOOLS) -> Rendered:
     """Every file, by its path below the output folder: `easybuild/...` and `spack/...`."""
-    rendered = Rendered()
+    rendered = Rendered(notices=list(older_targets(stack)))
     for tool in map(backend, tools):
         rendered.update(tool.render(stack), f"{tool.name}/")
         rendered.notices += [f"{tool.title}: {text}" for _, text in _skipped(stack, tool.name)]
     return rendered
+
+
+def render_partitions(stacks: Iterable[Stack], tools: Iterable[Tool] = TOOLS) -> Rendered:
+    """The same for several stacks, each in a folder that is named after its partition."""
+    rendered, tools = Rendered(), list(tools)
+    for stack in stacks:
+        rendered.update(render(stack, tools), f"{stack.partition}/" if stack.partition else "")
+    rendered.notices = list(dict.fromkeys(rendered.notices))
+    return rendered
+
+
+def older_targets(stack: Stack) -> Iterator[str]:
+    """A sentence for each compiler that is too old for its target."""
+    compiled = (build for build in stack.builds if build.recipe.compiled_languages)
+    for target, compiler in dict.fromkeys((build.target, build.compiler) for build in compiled):
+        if target and (nearest := nearest_target(target, compiler)) != target:
+            yield f"{compiler} has no flags for {target}, so its builds get those for {nearest}"
 
 
 def require_tool(stack: Stack, tool: Tool, names: Iterable[str]) -> None:

@@ -14,10 +14,13 @@ def shared_modules(builds: Sequence[Build]) -> Iterator[Fault]:
     seen: dict[str, Build] = {}
     for build in builds:
         if (first := seen.setdefault(build.module, build)) is not build:
+            remedy = "remove one, or give it a `suffix`"
+            if first.partition != build.partition:
+                remedy = f"one is common, or a common build needs it; make {build.name} common only"
             yield (
                 build,
                 f'"{first.spec}" and "{build.spec}" are two builds with one module, {build.module}',
-                "remove one, or give it a `suffix`",
+                remedy,
             )
 
 
@@ -28,7 +31,7 @@ def split_dependencies(builds: Sequence[Build]) -> Iterator[Fault]:
     for build in builds:
         mine = loads[build] = {}
         for link in build.links:
-            if not (link.build and link.at_run_time):
+            if link.pinned or not (link.build and link.at_run_time):
                 continue
             for name, other in loads[link.build].items():
                 if (first := mine.setdefault(name, other)) is not other:

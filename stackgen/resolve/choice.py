@@ -9,10 +9,10 @@ from stackgen.model.consistency import check_setting
 from stackgen.model.fields import Tool
 from stackgen.model.gpu import ARCH_VARIANT, PLATFORM_OF_VARIANT, GpuArch, Platform
 from stackgen.model.recipe import Recipe
-from stackgen.model.site import Site
 from stackgen.model.spec import Setting, Spec, spell_variant
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version, VersionRange
+from stackgen.resolve.cells import Cell
 from stackgen.resolve.conditions import Facts, has_setting
 
 
@@ -20,12 +20,19 @@ from stackgen.resolve.conditions import Facts, has_setting
 class Context:
     """What a build hands to its dependencies."""
 
+    cell: Cell
     toolchain: Toolchain
     compiler: Spec | None
     target: str | None
     gpus: tuple[GpuArch, ...]
     pins: tuple[Spec, ...] = ()
     """The `^` parts of the site's spec."""
+
+    @staticmethod
+    def of(cell: Cell) -> "Context":
+        site = cell.site
+        toolchain, gpus = Toolchain.parse(site.easybuild.toolchain), tuple(sorted(set(site.gpus)))
+        return Context(cell, toolchain, site.compiler, site.target, gpus)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +43,9 @@ class Choice:
     gpus: tuple[GpuArch, ...]
     context: Context
 
-    def facts(self, site: Site, skipped: dict[Tool, str]) -> Facts:
+    def facts(self, skipped: dict[Tool, str]) -> Facts:
         context, variants = self.context, dict(self.variants)
+        site = context.cell.site
         return Facts(site, self.version, context.compiler, context.target, variants, (), skipped)
 
 
@@ -57,7 +65,6 @@ def preference(recipe: Recipe, version: Version) -> tuple[bool, bool, bool, Vers
 
 def choose(
     recipe: Recipe,
-    site: Site,
     specs: Sequence[Spec],
     context: Context,
     pinned: Iterable[Version] = (),
@@ -65,7 +72,9 @@ def choose(
     """The build of `recipe` that meets all `specs`, at one of the `pinned` versions if one fits."""
     version = _version(recipe, specs, set(pinned))
     asked = _asked(recipe, specs)
-    facts = Facts(site, version, context.compiler, context.target, skipped=recipe.skipped)
+    facts = Facts(
+        context.cell.site, version, context.compiler, context.target, skipped=recipe.skipped
+    )
     variants = facts.variants = _variants(recipe, asked, facts)
     gpus: list[GpuArch] = []
     for platform, support in recipe.gpus.items():

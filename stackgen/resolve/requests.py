@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from stackgen.errors import FieldPath, InputError, Problem, suggest
 from stackgen.model.consistency import check_options, check_placeholders, check_setting
@@ -11,9 +12,10 @@ from stackgen.model.machine import check_target
 from stackgen.model.origin import origin_of, subdir_of
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
-from stackgen.model.site import BuildRequest, Site
+from stackgen.model.site import BuildRequest
 from stackgen.model.spec import Spec
 from stackgen.model.tools import Toolchain
+from stackgen.resolve.cells import Cell, Cells, is_compiler
 from stackgen.resolve.choice import Choice, Context, choose, exact
 from stackgen.resolve.steps import with_source
 
@@ -44,43 +46,79 @@ class Wanted:
     skipped: dict[Tool, str] = field(default_factory=dict, compare=False)
 
 
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One of the site's builds in one cell. A package that is only named has no `request`."""
+
+    name: str
+    cell: Cell
+    request: BuildRequest | None = None
+    path: FieldPath = ()
+
+    @property
+    def key(self) -> object:
+        """What the cells of one entry share, on all partitions."""
+        return self.name, self.path
+
+
 class Requests:
     """Looks at a package's entries only when the package is first needed."""
 
-    def __init__(self, site: Site, packages: Mapping[str, Package], site_file: str) -> None:
-        self.site, self.packages, self.site_file = site, packages, site_file
-        toolchain = Toolchain.parse(site.easybuild.toolchain)
-        self.context = Context(toolchain, site.compiler, site.target, tuple(sorted(set(site.gpus))))
-        self.entries: dict[str, list[tuple[FieldPath, BuildRequest]]] = {}
-        for index, request in enumerate(site.builds):
-            self.entries.setdefault(request.spec.name, []).append((("builds", index), request))
-        self._wanted: dict[str, list[Wanted]] = {}
+    def __init__(self, cells: Cells, packages: Mapping[str, Package], site_file: str) -> None:
+        self.cells, self.packages, self.site_file = cells, packages, site_file
+        self._chosen: dict[str, list[tuple[Entry, Wanted | InputError]]] = {}
         self._adjusted: dict[str, Package] = {}
+
+    @cached_property
+    def listed(self) -> dict[str, list[tuple[FieldPath, BuildRequest]]]:
+        """The site's entries by package, whichever partitions they are for."""
+        listed: dict[str, list[tuple[FieldPath, BuildRequest]]] = {}
+        for index, request in enumerate(self.cells.site.builds):
+            listed.setdefault(request.spec.name, []).append((("builds", index), request))
+        return listed
+
+    def chosen(self, name: str) -> list[tuple[Entry, Wanted | InputError]]:
+        """A package's entries in each of their cells, with the build or why there is none."""
+        if name not in self._chosen:
+            entries = (
+                Entry(name, cell, request, path)
+                for path, request in self.listed.get(name, ())
+                for cell in self.cells.of(request)
+            )
+            self._chosen[name] = [(each, self._attempt(each)) for each in entries]
+            wanted = self.wanted(name)
+            if len(wanted) > 1 or any(each.request and each.request.source for each in wanted):
+                self._reconcile(name, wanted)
+        return self._chosen[name]
 
     def wanted(self, name: str) -> list[Wanted]:
         """The site's builds of one package."""
-        if name not in self._wanted:
-            chosen: list[Wanted] = []
-            problems: list[Problem] = []
-            for path, request in self.entries.get(name, ()):
-                try:
-                    with blaming(self.site_file, path):
-                        chosen.append(Wanted(self._choose(request), request, path, request.skipped))
-                except InputError as error:
-                    problems += error.problems
-            if problems:
-                raise InputError(*problems)
-            if len(chosen) > 1 or any(each.request and each.request.source for each in chosen):
-                self._reconcile(name, chosen)
-            self._wanted[name] = chosen
-        return self._wanted[name]
+        return [outcome for _, outcome in self.chosen(name) if isinstance(outcome, Wanted)]
+
+    def defaults(self, name: str) -> list[tuple[Entry, Wanted | InputError]]:
+        """The same as `chosen`, for a package that the site does not list."""
+        entries = (Entry(name, cell) for cell in self.cells.usual)
+        return [(entry, self._attempt(entry)) for entry in entries]
 
     def adjusted(self, name: str) -> Package:
         """The package with the sources that the site's builds override, as Spack is to see it."""
-        self.wanted(name)
+        self.chosen(name)
         return self._adjusted.get(name) or self.packages[name]
 
-    def _choose(self, request: BuildRequest) -> Choice:
+    def _attempt(self, entry: Entry) -> Wanted | InputError:
+        request = entry.request
+        try:
+            if not request:
+                package = self.packages[entry.name]
+                with blaming(package.file, ("name",)):
+                    return Wanted(choose(package.recipe, (), Context.of(entry.cell)))
+            with blaming(self.site_file, entry.path):
+                choice = self._choose(request, entry.cell)
+            return Wanted(choice, request, entry.path, request.skipped)
+        except InputError as error:
+            return error
+
+    def _choose(self, request: BuildRequest, cell: Cell) -> Choice:
         spec = request.spec
         if spec.name not in self.packages:
             remedy = suggest(spec.name, self.packages)
@@ -91,9 +129,9 @@ class Requests:
         if problems := list(self._check_overrides(recipe, request)):
             raise InputError(*problems)
         context = replace(
-            self.context,
-            compiler=self._compiler(spec),
-            target=self._target(spec),
+            Context.of(cell),
+            compiler=self._compiler(spec, cell),
+            target=self._target(spec, cell),
             pins=tuple(
                 exact(pin, self.packages[pin.name].recipe) if pin.name in self.packages else pin
                 for pin in spec.dependencies
@@ -101,35 +139,38 @@ class Requests:
         )
         if request.toolchain:
             context = replace(context, toolchain=Toolchain.parse(request.toolchain))
-        choice = choose(recipe, self.site, [exact(spec, recipe)], context)
+        choice = choose(recipe, [exact(spec, recipe)], context)
         with_source(recipe, choice.version, request)
         return choice
 
-    def _compiler(self, spec: Spec) -> Spec | None:
-        site = self.site.compiler
-        if not spec.compiler or (site and spec.compiler == Spec(site.name)):
-            return site
+    def _compiler(self, spec: Spec, cell: Cell) -> Spec | None:
+        own = cell.site.compiler
+        if not spec.compiler or is_compiler(own, spec.compiler):
+            return own
+        if cell.toolchain:
+            message = f"the toolchain {cell.toolchain} has the compiler {own}, not {spec.compiler}"
+            raise InputError(Problem(message, remedy="leave the % part out"))
         if spec.compiler.versions and not spec.compiler.versions.single:
             raise InputError(f'"%{spec.compiler}" must name one version')
         return spec.compiler
 
-    def _target(self, spec: Spec) -> str | None:
+    def _target(self, spec: Spec, cell: Cell) -> str | None:
         machine = dict(spec.machine)
         target = machine.pop("target", None)
         if machine:
             raise InputError(f"a build cannot choose its {next(iter(machine))}")
         try:
-            return check_target(target) if target else self.site.target
+            return check_target(target) if target else cell.site.target
         except ValueError as error:
             raise InputError(str(error)) from None
 
     def _check_overrides(self, recipe: Recipe, request: BuildRequest) -> Iterator[Problem]:
         if not request.options:
             return
-        if recipe.build.system in ("copy", "native"):
+        if "options" not in recipe.system.keys:
             yield Problem(f"{recipe.build.system} builds take no options", path=("options",))
         yield from check_options(recipe, request.options, ("options",))
-        names = {each.name for each in (*recipe.dependencies, *self.site.dependencies)}
+        names = {each.name for each in (*recipe.dependencies, *self.cells.site.dependencies)}
         for name, cases in request.options.items():
             path = ("options", str(name))
             for case in cases:

@@ -4,104 +4,109 @@ Each build is made by a generator that yields the dependencies it waits for, so 
 depth needs no recursion.
 """
 
-from collections.abc import Generator, Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cache, partial
 
 from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.model.build import Build, Link, Stack, with_dependencies
 from stackgen.model.fields import Tool
 from stackgen.model.package import Package
 from stackgen.model.recipe import Dependency, Recipe
-from stackgen.model.site import BuildRequest, Provided, Site
-from stackgen.model.spec import package_key
-from stackgen.model.versions import Version
+from stackgen.model.site import COMMON, BuildRequest, Site
+from stackgen.resolve.cells import Cells
 from stackgen.resolve.checks import shared_modules, split_dependencies
-from stackgen.resolve.choice import Choice, choose, exact
+from stackgen.resolve.choice import Choice, exact
 from stackgen.resolve.conditions import Facts, link_meets, link_names, reachable
-from stackgen.resolve.requests import Requests, Wanted, blaming
+from stackgen.resolve.pins import Pins, pins_as_links
+from stackgen.resolve.requests import Entry, Requests, Wanted, blaming
 from stackgen.resolve.steps import plan_steps
 from stackgen.resolve.suffix import version_suffix
 from stackgen.resolve.suppliers import FromSite, Suppliers, provided_by
 
-_BUILD_TOOLS = {
-    "cmake": [Dependency(spec="cmake", type="build")],
-    "meson": [Dependency(spec="meson", type="build"), Dependency(spec="ninja", type="build")],
-    "make": [Dependency(spec="gmake", type="build")],
-    "autotools": [Dependency(spec="gmake", type="build")],
-    "python": [Dependency(spec="python", type=("build", "run"))],
-}
-
 _Making = Generator[Wanted, Build, Build]
 
 
-def resolve(
-    site: Site,
-    packages: Mapping[str, Package],
-    names: Iterable[str] | None = None,
-    *,
-    also: Iterable[str] = (),
-    site_file: str = "",
-) -> Stack:
-    """The builds of `site`, or only those of the packages in `names`, with their dependencies.
+class Resolver:
+    """Resolves the builds of one partition, with all toolchains."""
 
-    A package in `names` that the site does not list gets its default build; one in `also` joins
-    the stack without. Raises `InputError` with the problems of every build.
-    """
-    resolver = _Resolver(site, packages, site_file)
-    roots: dict[Build, None] = {}
-    problems: list[Problem] = []
-    also, named = list(also), dict.fromkeys(names or ())
-    for name in resolver.requests.entries if names is None else named | dict.fromkeys(also):
-        try:
-            for wanted in resolver.roots(name, build_unlisted=name in named):
-                try:
-                    if (build := resolver.make(wanted)) in roots:
-                        # An entry that is typed twice is refused like any two with one module.
-                        resolver.places[build := replace(build)] = resolver.place(wanted)
-                    roots[build] = None
-                except InputError as error:
-                    problems += error.problems
-        except InputError as error:
-            problems += error.problems
-    builds = with_dependencies(roots)
-    for build, message, remedy in (*shared_modules(builds), *split_dependencies(builds)):
-        problems.append(Problem(message, *resolver.places[build], remedy=remedy))
-    if problems:
-        raise InputError(*problems)
-    return Stack(site, resolver.packages_of([*also, *(b.name for b in builds)]), tuple(builds))
-
-
-class _Resolver:
-    def __init__(self, site: Site, packages: Mapping[str, Package], site_file: str) -> None:
-        self.site, self.packages, self.site_file = site, packages, site_file
-        self.requests = Requests(site, packages, site_file)
-        self.suppliers = Suppliers(self.requests)
+    def __init__(
+        self, site: Site, partition: str, packages: Mapping[str, Package], site_file: str
+    ) -> None:
+        self.cells = Cells(site, partition)
+        self.site, self.packages, self.site_file = self.cells.site, packages, site_file
+        self.requests = Requests(self.cells, packages, site_file)
+        self.pins = Pins(self.requests)
+        self.suppliers = cache(partial(Suppliers, self.requests))
+        self.failures: list[tuple[Entry, InputError]] = []
+        """The entries that `stack` left out."""
         self.places: dict[Build, tuple[str, FieldPath]] = {}
         self._outcomes: dict[Wanted, Build | InputError] = {}
         self._distinct: dict[object, Build] = {}
+        self._common: dict[object, Wanted] | None = None
 
-    def roots(self, name: str, build_unlisted: bool) -> list[Wanted]:
-        if (listed := self.requests.wanted(name)) or not build_unlisted:
-            return listed
-        package = self.packages[name]
-        with blaming(package.file, ("name",)):
-            return [Wanted(choose(package.recipe, self.site, (), self.requests.context))]
+    def stack(self, names: Sequence[str] | None, also: Sequence[str]) -> Stack:
+        """The builds that can be made. Raises `InputError` where they do not fit together."""
+        roots: dict[Build, None] = {}
+        named = dict.fromkeys(names or ())
+        for name in self.requests.listed if names is None else named | dict.fromkeys(also):
+            for entry, wanted in self._entries(name, build_unlisted=name in named):
+                if isinstance(outcome := self._outcome(wanted), InputError):
+                    self.failures.append((entry, outcome))
+                    continue
+                if outcome in roots:
+                    # An entry that is typed twice is refused like any two with one module.
+                    outcome = replace(outcome)
+                    self.places[outcome] = self._place(entry.name, entry.path)
+                roots[outcome] = None
+        builds = with_dependencies(roots)
+        if faults := [*shared_modules(builds), *split_dependencies(builds)]:
+            raise InputError(
+                *(Problem(text, *self.places[b], remedy) for b, text, remedy in faults)
+            )
+        packages = self._packages_of([*also, *(build.name for build in builds)])
+        return Stack(self.site, packages, tuple(builds), partition=self.cells.partition)
 
-    def packages_of(self, names: list[str]) -> dict[str, Package]:
+    def can_make(self, entry: Entry, toolchain: str | None) -> bool:
+        """Whether another cell's entry has a build on this partition: with `toolchain`, or any."""
+        return any(
+            isinstance(self._outcome(wanted), Build)
+            for own, wanted in self._entries(entry.name, build_unlisted=True)
+            if own.key == entry.key and toolchain in (None, own.cell.toolchain)
+        )
+
+    def _entries(self, name: str, build_unlisted: bool) -> list[tuple[Entry, Wanted | InputError]]:
+        if name in self.requests.listed or not build_unlisted:
+            return self.requests.chosen(name)
+        return self.requests.defaults(name)
+
+    def _outcome(self, wanted: Wanted | InputError) -> Build | InputError:
+        if self._common is None:
+            # What common builds need is common too, and the partition's own builds share it.
+            self._common = {}
+            for request in self.site.builds if self.cells.partition else ():
+                for each in self.requests.wanted(request.spec.name) if request.is_common else ():
+                    if each.choice.context.cell.partition == COMMON:
+                        self._make(each)
+        return wanted if isinstance(wanted, InputError) else self._make(wanted)
+
+    def _packages_of(self, names: list[str]) -> dict[str, Package]:
         """`names` and every recipe that Spack could need for them, under any condition."""
         found: dict[str, Package] = {}
+        suppliers = [self.suppliers(cell) for cell in self.cells.usual]
         while names:
             if (name := names.pop()) not in found:
                 package = found[name] = self.requests.adjusted(name)
                 names += [
-                    each.name
-                    for each in package.recipe.dependencies
-                    if each.name in self.packages and not self.suppliers.is_provided(each.name)
+                    needed.name
+                    for needed in package.recipe.dependencies
+                    if needed.name in self.packages
+                    and not all(each.is_provided(needed.name) for each in suppliers)
                 ]
         return dict(sorted(found.items()))
 
-    def make(self, root: Wanted) -> Build:
+    def _make(self, root: Wanted) -> Build | InputError:
         running: dict[Wanted, _Making] = {}
         next_up: Wanted | None = root
         outcome: Build | InputError | None = None
@@ -128,8 +133,6 @@ class _Resolver:
                 assert outcome is not None
                 self._outcomes[current], next_up = outcome, None
                 running.popitem()
-        if isinstance(outcome, InputError):
-            raise outcome
         assert outcome is not None
         return outcome
 
@@ -138,19 +141,26 @@ class _Resolver:
         adjusted = self.requests.adjusted(choice.name)
         package = self.packages[choice.name] if request else adjusted
         recipe = package.recipe
-        facts = choice.facts(self.site, {**wanted.skipped, **recipe.skipped})
-        place = self.place(wanted)
-        if request and request.easybuild.pins_dependencies:
-            links: tuple[Link, ...] = ()
-            facts.links = _pinned_links(request)
-        else:
-            with blaming(*place, f"{choice.name}@{choice.version} "):
+        facts = choice.facts({**wanted.skipped, **recipe.skipped})
+        place = self._place(choice.name, wanted.path)
+        with blaming(*place, f"{choice.name}@{choice.version} "):
+            if request and request.easybuild.pins_dependencies:
+                links = yield from self._pinned(wanted)
+                facts.links = pins_as_links(request)
+            else:
                 links = yield from self._links(package, choice, facts)
         with blaming(*place, f"{choice.name}@{choice.version}: "):
-            self._check(recipe, choice, facts, request if links is facts.links else None)
+            self._check(
+                recipe,
+                choice,
+                facts,
+                None if request and request.easybuild.pins_dependencies else request,
+            )
             steps = plan_steps(package, facts, request)
-            provides = provided_by(recipe, choice, self.site)
+            provides = provided_by(recipe, choice)
         suffix = request.suffix if request else None
+        if suffix is None:
+            suffix = version_suffix(recipe, choice, links)
         context = choice.context
         build = Build(
             adjusted,
@@ -160,24 +170,39 @@ class _Resolver:
             context.toolchain,
             context.compiler,
             context.target,
-            version_suffix(recipe, self.site, choice, links) if suffix is None else suffix,
+            context.cell.label + suffix,
             links,
             provides,
             steps,
             facts.skipped,
             request,
+            partition=context.cell.partition,
+            toolchain_name=context.cell.toolchain,
         )
         # Pins and architectures that were handed down but changed nothing make no second build.
         settled = replace(choice, context=replace(context, gpus=(), pins=()))
         suppliers = tuple(link.build or id(link.provided) for link in links)
         build = self._distinct.setdefault((Wanted(settled, request), suppliers), build)
         self.places[build] = place
+        if context.cell.partition == COMMON and not request and self._common is not None:
+            self._common.setdefault(_module_key(choice), wanted)
         return build
 
-    def place(self, wanted: Wanted) -> tuple[str, FieldPath]:
-        if wanted.path and self.site_file:
-            return self.site_file, wanted.path
-        return self.packages[wanted.choice.name].file, ("name",)
+    def _place(self, name: str, path: FieldPath) -> tuple[str, FieldPath]:
+        if path and self.site_file:
+            return self.site_file, path
+        return self.packages[name].file, ("name",)
+
+    def _pinned(self, wanted: Wanted) -> Generator[Wanted, Build, tuple[Link, ...]]:
+        """Links to those of a build's exact EasyBuild dependencies that the site builds."""
+        links = []
+        for pin, types, candidates in self.pins.candidates(wanted):
+            for candidate in candidates:
+                build = yield candidate
+                if build.suffix == pin.suffix and "easybuild" not in build.skipped:
+                    links.append(Link(build.name, types, build=build, pinned=True))
+                    break
+        return tuple(links)
 
     def _links(
         self, package: Package, choice: Choice, facts: Facts
@@ -185,8 +210,9 @@ class _Resolver:
         recipe = package.recipe
         listed = [each for each in recipe.dependencies if each.type != ("test",)]
         if not recipe.is_native:
-            tools = _BUILD_TOOLS.get(recipe.build.system, [])
-            listed[:0] = [each for each in tools if self.suppliers.is_provided(each.name)]
+            tools = recipe.system.tool_dependencies
+            suppliers = self.suppliers(choice.context.cell)
+            listed[:0] = [each for each in tools if suppliers.is_provided(each.name)]
             listed += [each for each in self.site.dependencies if each.name != recipe.key]
         active = [e for e in listed if not e.when.dependencies and self._holds(package, e, facts)]
         # A condition with ^ waits for the dependencies so far, and may add to them.
@@ -239,13 +265,12 @@ class _Resolver:
             in_step = entry.in_step and name in self.packages
             specs.append(exact(spec, self.packages[name].recipe) if in_step else spec)
         types = frozenset(kind for entry in entries for kind in entry.type)
-        context = choice.context
-        if inherited := [pin for spec in specs for pin in spec.dependencies]:
-            context = replace(context, pins=(*context.pins, *inherited))
         try:
-            found = self.suppliers.find(name, specs, context)
+            found = self.suppliers(choice.context.cell).find(name, specs, choice)
             if isinstance(found, FromSite):
                 return Link(name, types, provided=found.provided, provided_as=found.key)
+            if self._common and not found.request:
+                found = self._common.get(_module_key(found.choice), found)
             return Link(name, types, build=(yield found))
         except InputError:
             with self._at(package, entries[-1], f"{choice.name}@{choice.version}: "):
@@ -273,6 +298,12 @@ class _Resolver:
             raise InputError(*problems)
 
 
+def _module_key(choice: Choice) -> object:
+    """What would give a common build and a partition's own the same module."""
+    context = choice.context
+    return choice.name, choice.version, choice.variants, context.cell.toolchain, context.toolchain
+
+
 def _skip_with_dependencies(links: list[Link], skipped: dict[Tool, str]) -> None:
     for link in links:
         for tool in link.build.skipped if link.build else ():
@@ -280,16 +311,3 @@ def _skip_with_dependencies(links: list[Link], skipped: dict[Tool, str]) -> None
         if link.provided and link.provided.unknown_to_easybuild:
             reason = f"the site gives {link.provided_as} no prefix, module or easybuild"
             skipped.setdefault("easybuild", reason)
-
-
-def _pinned_links(request: BuildRequest) -> tuple[Link, ...]:
-    """A build's exact EasyBuild dependencies, as far as conditions can ask about them."""
-    section = request.easybuild
-    links = []
-    for pin in (*(section.dependencies or ()), *(section.build_dependencies or ())):
-        name, version = package_key(pin.name or ""), None
-        with suppress(ValueError):
-            version = Version.parse(pin.version or "")
-        provided = Provided(version=version, easybuild=pin)
-        links.append(Link(name, frozenset(["link"]), provided=provided, provided_as=name))
-    return tuple(links)

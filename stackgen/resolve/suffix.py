@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from stackgen.model.build import Link
 from stackgen.model.recipe import Recipe
-from stackgen.model.site import Site
 from stackgen.resolve.choice import Choice
 
 # EasyBuild names a GPU build after its toolkit: (the variant, the dependency, the label).
 _TOOLKITS = (("cuda", "cuda", "CUDA"), ("rocm", "hip", "ROCm"))
 
 
-def version_suffix(recipe: Recipe, site: Site, choice: Choice, links: tuple[Link, ...]) -> str:
+def version_suffix(recipe: Recipe, choice: Choice, links: tuple[Link, ...]) -> str:
     """As in `-openmp-noshared-types-int-double-sm_80-CUDA-12.9.1`."""
     if recipe.is_native:
         return ""
@@ -25,7 +24,7 @@ def version_suffix(recipe: Recipe, site: Site, choice: Choice, links: tuple[Link
             toolkits.append(f"{label}-{versions[dependency]}")
             if asked:
                 del variants[variant]
-    words = [*_changed(recipe, variants), *_architectures(site, choice), *toolkits]
+    words = [*_changed(recipe, variants), *_architectures(choice), *toolkits]
     return "".join("-" + re.sub(r"[^\w.+-]", "_", word) for word in words)
 
 
@@ -40,7 +39,8 @@ def _changed(recipe: Recipe, variants: dict[str, bool | tuple[str, ...]]) -> Ite
             yield "-".join((name, *(setting or ("none",))))
 
 
-def _architectures(site: Site, choice: Choice) -> Iterator[str]:
+def _architectures(choice: Choice) -> Iterator[str]:
+    site = choice.context.cell.site
     for platform in dict.fromkeys(architecture.platform for architecture in choice.gpus):
         own = [each for each in choice.gpus if each.platform == platform]
         if set(own) != {each for each in site.gpus if each.platform == platform}:

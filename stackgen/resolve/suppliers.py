@@ -10,15 +10,18 @@ from functools import cached_property
 
 from stackgen.errors import InputError, Problem, suggest
 from stackgen.model.recipe import Recipe
-from stackgen.model.site import Provided, Site
+from stackgen.model.site import Provided
 from stackgen.model.spec import Spec
+from stackgen.model.toolchains import subtoolchains
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version
+from stackgen.resolve.cells import Cell
 from stackgen.resolve.choice import Choice, Context, choose, preference
 from stackgen.resolve.conditions import meets, provided_meets
 from stackgen.resolve.requests import Requests, Wanted
 
 _OLDEST = Version.parse("A")
+_USERS_SHOWN = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,19 +30,56 @@ class FromSite:
     provided: Provided
 
 
-def provided_by(recipe: Recipe, choice: Choice, site: Site) -> tuple[Spec, ...]:
+def provided_by(recipe: Recipe, choice: Choice) -> tuple[Spec, ...]:
     """The virtual packages that a build stands in for."""
     if not recipe.provides:
         return ()
-    facts = choice.facts(site, recipe.skipped)
+    facts = choice.facts(recipe.skipped)
     return tuple(each.at(choice.version) for each in recipe.provides if facts.holds(each.when))
 
 
+@dataclass(frozen=True)
+class Unsupplied(Problem):
+    """A dependency that is neither a recipe nor provided."""
+
+    needed_by: str = ""
+    guess: str = ""
+
+
+def join_unsupplied(problems: Sequence[Problem]) -> list[Problem]:
+    """The problems, with one for all the dependencies that nothing supplies."""
+    missing = [each for each in problems if isinstance(each, Unsupplied)]
+    users: dict[str, dict[str, None]] = {}
+    for each in missing:
+        users.setdefault(each.culprit, {})[each.needed_by] = None
+    if sum(map(len, users.values())) < 2:
+        return list(problems)
+    guesses = {each.culprit: f"; {each.guess}" for each in missing if each.guess}
+    lines = [
+        f"{name} (for {_some(list(users[name]))}){guesses.get(name, '')}" for name in sorted(users)
+    ]
+    message = "\n      ".join(["these are neither recipes nor provided by the site:", *lines])
+    remedy = (
+        "add each under the site's `provided`, write its recipe, or bring it in with "
+        "`stackgen import --robot`"
+    )
+    first = missing[0]
+    joined = Problem(message, first.file, first.path, remedy)
+    return [*(each for each in problems if not isinstance(each, Unsupplied)), joined]
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - _USERS_SHOWN
+    return ", ".join(names[:_USERS_SHOWN]) + (f" and {rest} more" if rest > 0 else "")
+
+
 class Suppliers:
-    def __init__(self, requests: Requests) -> None:
-        self.requests, self.site, self.packages = requests, requests.site, requests.packages
+    """What the builds of one cell can depend on."""
+
+    def __init__(self, requests: Requests, cell: Cell) -> None:
+        self.requests, self.cell, self.packages = requests, cell, requests.packages
         self._provided: dict[str, list[FromSite]] = {}
-        for key, entries in self.site.provided.items():
+        for key, entries in cell.site.provided.items():
             for provided in entries:
                 aliases = [provided.spack.name] if provided.spack else []
                 for name in dict.fromkeys([key, *aliases, *provided.provides]):
@@ -48,19 +88,29 @@ class Suppliers:
     def is_provided(self, name: str) -> bool:
         return name in self._provided
 
-    def find(self, name: str, specs: Sequence[Spec], context: Context) -> Wanted | FromSite:
-        """What meets all `specs` for a build that hands on `context`."""
-        own = self.requests.wanted(name) if name in self.packages else []
+    def find(self, name: str, specs: Sequence[Spec], dependent: Choice) -> Wanted | FromSite:
+        """What meets all `specs` for `dependent`."""
+        context = dependent.context
+        if inherited := [pin for spec in specs for pin in spec.dependencies]:
+            context = replace(context, pins=(*context.pins, *inherited))
+        chosen = self.requests.chosen(name) if name in self.packages else []
+        outcomes = [outcome for entry, outcome in chosen if self.cell.sees(entry.cell)]
+        own = [each for each in outcomes if isinstance(each, Wanted)]
         if fitting := [each for each in own if _fits(each.choice, specs, context)]:
             return self._best(fitting, context)
         if provided := self._from_site(name, specs, context):
             return provided
+        # Another build in place of the one that the site asks for would be a surprise.
+        if refused := [
+            p for each in outcomes if isinstance(each, InputError) for p in each.problems
+        ]:
+            raise InputError(*refused)
         if name in self.packages:
             pinned = (each.choice.version for each in own)
-            return Wanted(choose(self.packages[name].recipe, self.site, specs, context, pinned))
+            return Wanted(choose(self.packages[name].recipe, specs, context, pinned))
         if providers := self._providers(name, specs, context):
             return self._best(providers, context)
-        raise InputError(self._missing(name, specs))
+        raise InputError(self._missing(name, specs, dependent.name))
 
     def _best(self, candidates: list[Wanted], context: Context) -> Wanted:
         def rank(wanted: Wanted) -> tuple[object, ...]:
@@ -72,7 +122,8 @@ class Suppliers:
                 if name in recipe.variants
             )
             same_toolchain = choice.context.toolchain == context.toolchain
-            return same_toolchain, preference(recipe, choice.version), defaults
+            same_cell = choice.context.cell is self.cell
+            return same_toolchain, same_cell, preference(recipe, choice.version), defaults
 
         best = max(candidates, key=rank) if len(candidates) > 1 else candidates[0]
         if best.choice.gpus or set(context.gpus) <= set(best.choice.context.gpus):
@@ -112,14 +163,15 @@ class Suppliers:
     @cached_property
     def _virtuals(self) -> dict[str, list[tuple[Wanted, Spec]]]:
         found: dict[str, list[tuple[Wanted, Spec]]] = {}
-        for name in self.requests.entries:
+        for name in self.requests.listed:
             if name in self.packages and (recipe := self.packages[name].recipe).provides:
                 for wanted in self.requests.wanted(name):
-                    for virtual in provided_by(recipe, wanted.choice, self.site):
-                        found.setdefault(virtual.name, []).append((wanted, virtual))
+                    if self.cell.sees(wanted.choice.context.cell):
+                        for virtual in provided_by(recipe, wanted.choice):
+                            found.setdefault(virtual.name, []).append((wanted, virtual))
         return found
 
-    def _missing(self, name: str, specs: Sequence[Spec]) -> Problem:
+    def _missing(self, name: str, specs: Sequence[Spec], dependent: str) -> Problem:
         wanted = " and ".join(dict.fromkeys(map(str, specs)))
         if name in self._provided:
             there = ", ".join(
@@ -130,10 +182,13 @@ class Suppliers:
             return Problem(f"needs {wanted}, but the site provides {there}", remedy=remedy)
         close = suggest(name, [*self._provided, *self.packages])
         remedy = "add it under the site's `provided`, or write its recipe"
-        return Problem(
+        guess = close if close.endswith("?") else ""
+        return Unsupplied(
             f"needs {wanted}, which is neither a recipe nor provided by the site",
             culprit=name,
-            remedy=f"{close} If not, {remedy}" if close.endswith("?") else remedy,
+            remedy=f"{guess} If not, {remedy}" if guess else remedy,
+            needed_by=dependent,
+            guess=guess,
         )
 
 
@@ -143,14 +198,16 @@ def _fits(choice: Choice, specs: Sequence[Spec], context: Context) -> bool:
     return (
         all(meets(spec, choice.version, variants) for spec in specs)
         and all(each in choice.gpus for each in context.gpus if each.platform in platforms)
-        and _is_below(choice.context.toolchain, context.toolchain)
+        and _is_below(choice.context.toolchain, context)
     )
 
 
-def _is_below(lower: Toolchain, upper: Toolchain) -> bool:
-    """Whether a build on `upper` can use one on `lower`, as far as names alone can tell."""
-    core = upper.name == "GCC" and lower == Toolchain("GCCcore", upper.version)
-    return lower == upper or lower.is_system or core
+def _is_below(lower: Toolchain, context: Context) -> bool:
+    """Whether a build can use one on `lower`."""
+    upper = context.toolchain
+    # Sites without `toolchains` keep the modules that they have: there, foss does not reach GCC.
+    reaches = bool(context.cell.whole.toolchains) or upper.name == "GCC"
+    return lower == upper or lower.is_system or (reaches and lower in subtoolchains(upper))
 
 
 def _overlap(offered: Spec, wanted: Spec) -> bool:

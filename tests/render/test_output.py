@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from stackgen.render import write_output
+from stackgen.render import compare_output, write_output
 
 GOLDEN = Path(__file__).with_name("golden")
 TALLY = Path(__file__).parent.parent / "data" / "tally" / "recipe"
@@ -81,6 +81,72 @@ def test_a_stale_file_that_was_edited_is_kept(workspace, out, rendered):
     assert (out / "easybuild/b/B/B-1.0.eb").read_text() == "edited"
 
 
+def test_an_edit_is_saved_beside_the_file_and_named(workspace, out, rendered):
+    file = out / "easybuild/b/B/B-1.0.eb"
+    for text, saved in (("first", "B-1.0.eb.edited"), ("second", "B-1.0.eb.edited-2")):
+        file.write_text(text)
+        assert (
+            "B-1.0.eb (edited by hand)" in workspace.run("render", "--out", out, "--check").stdout
+        )
+        assert saved in workspace.run("render", "--out", out).stderr
+        assert file.with_name(saved).read_text() == text
+        assert file.read_bytes() == rendered["easybuild/b/B/B-1.0.eb"]
+
+
+KILLED_RENDER = """
+import itertools, os, sys
+from pathlib import Path
+from stackgen.render import write_output
+steps, rename = itertools.count(), os.replace
+def killed(*paths):
+    if next(steps) == int(sys.argv[2]):
+        os._exit(9)
+    rename(*paths)
+os.rename = os.replace = killed
+write_output({"x/changed": b"new", "z/one": b"new", "z/two": b"new"}, Path(sys.argv[1]))
+"""
+
+
+@pytest.mark.parametrize("step", [2, 4, 5])
+def test_the_run_after_a_killed_one_tidies_up(out, step):
+    files = {"x/changed": b"old"}
+    write_output(files, out)
+    before = tree(out)
+    done = subprocess.run([sys.executable, "-c", KILLED_RENDER, out, str(step)], check=False)
+    assert done.returncode == 9
+    assert compare_output(files, out)
+    assert not write_output(files, out).edited
+    assert tree(out) == before
+
+
+def test_each_partition_gets_a_folder(workspace, out, rendered):
+    text = "partitions: {old: {target: x86_64_v2}, new: {target: zen3}}"
+    workspace.site("a", {"spec": "b", "partitions": "new"}, text=text)
+    workspace.run("render", "--out", out)
+    assert sorted(str(file.relative_to(out)) for file in out.rglob("*.eb")) == [
+        "new/easybuild/a/A/A-1.0.eb",
+        "new/easybuild/b/B/B-1.0.eb",
+        "old/easybuild/a/A/A-1.0.eb",
+    ]
+    assert "znver3" in (out / "new/easybuild/a/A/A-1.0.eb").read_text()
+    assert "target=x86_64_v2" in (out / "old/spack/spack.yaml").read_text()
+    whole = tree(out)
+    assert workspace.run("render", "--out", out, "--partition", "old").exit_code == 0
+    assert tree(out) == whole
+    workspace.site("a", text="partitions: {old: {target: x86_64_v2}}")
+    workspace.run("render", "--out", out)
+    assert not (out / "new").exists()
+
+
+def test_a_compiler_that_is_too_old_for_the_target_gets_the_nearest(workspace, out):
+    workspace.recipe("A")
+    workspace.site("a", text="target: zen4\ncompiler: gcc@12.2.0")
+    done = workspace.run("render", "--out", out)
+    assert "gcc@12.2.0 has no flags for zen4, so its builds get those for zen3" in done.stderr
+    assert "-march=znver3" in (out / "easybuild/a/A/A-1.0.eb").read_text()
+    assert "target=zen3" in (out / "spack/spack.yaml").read_text()
+
+
 def test_a_file_in_the_way_stops_the_run(workspace, out, rendered):
     (out / "easybuild/a/A/A-2.0.eb").write_text("mine")
     before = tree(out)
@@ -99,7 +165,7 @@ def test_rendering_a_part_leaves_the_rest(workspace, out, rendered, more):
 @pytest.mark.parametrize("failing", range(6))
 def test_a_failure_at_any_step_leaves_the_previous_output(out, monkeypatch, failing):
     write_output({"x/changed": b"old", "y/stale": b"old"}, out)
-    before, steps, rename = tree(out), iter(range(99)), os.rename
+    before, steps, rename = tree(out), iter(range(99)), os.replace
 
     def unreliable(source, target):
         if next(steps) == failing:
@@ -107,6 +173,7 @@ def test_a_failure_at_any_step_leaves_the_previous_output(out, monkeypatch, fail
         rename(source, target)
 
     monkeypatch.setattr(os, "rename", unreliable)
+    monkeypatch.setattr(os, "replace", unreliable)
     with pytest.raises(OSError, match="no space"):
         write_output({"x/changed": b"new", "z/added": b"new"}, out)
     assert tree(out) == before

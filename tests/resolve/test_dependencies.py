@@ -124,3 +124,61 @@ def test_a_chain_two_thousand_deep(tmp_path):
     stack = load(tmp_path).resolve(["lib1999"])
     assert [build.name for build in stack.builds] == [f"lib{n}" for n in range(2000)]
     assert sum(path.endswith(".eb") for path in render(stack).files) == 2000
+
+
+def pinned(spec, toolchain, *dependencies):
+    return {"spec": spec, "toolchain": toolchain, "easybuild": {"dependencies": dependencies}}
+
+
+def test_a_pin_that_is_one_of_the_sites_builds_is_linked_to_it(workspace):
+    workspace.recipe("core", THREE)
+    workspace.recipe("py-ply", "easybuild: {name: PLY}")
+    workspace.recipe("app")
+    workspace.site(
+        pinned("app", "foss/2025b", "core/1.2", "PLY/1.0", "zlib/1.3.1"),
+        pinned("core@1.2", "GCCcore/13.3.0"),
+        pinned("core@2.0", "GCCcore/14.3.0"),
+        pinned("core@1.2", "GCCcore/14.3.0"),
+        pinned("py-ply", "gfbf/2025b"),
+    )
+    stack = workspace.resolve("app")
+    assert [build.module for build in stack.builds] == [
+        "core/1.2-GCCcore-14.3.0",
+        "PLY/1.0-gfbf-2025b",
+        "app/1.0-foss-2025b",
+    ]
+    assert easyconfig_parameters(stack.builds[-1], stack.site)["dependencies"] == [
+        ("core", "1.2"),
+        ("PLY", "1.0"),
+        ("zlib", "1.3.1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pin", "linked"),
+    [
+        ({}, []),
+        ({"toolchain": "system"}, []),
+        ({"toolchain": "system", "suffix": "-fast"}, ["core/1.0-fast"]),
+    ],
+)
+def test_a_pin_must_have_the_builds_toolchain_and_suffix(workspace, pin, linked):
+    workspace.recipe("core", "variants: {fast: }")
+    workspace.recipe("app")
+    app = pinned("app", "GCC/14.3.0", {"name": "core", "version": "1.0", **pin})
+    workspace.site(app, "core +fast")
+    assert [build.module for build in workspace.resolve("app").builds[:-1]] == linked
+
+
+def test_one_message_lists_all_that_nothing_supplies(workspace):
+    workspace.recipe("core", "dependencies: [zlib, xz]")
+    workspace.recipe("app", "dependencies: [core, zlib, cor]")
+    workspace.site("app")
+    with pytest.raises(InputError) as caught:
+        workspace.resolve()
+    [problem] = caught.value.problems
+    assert [line.strip() for line in problem.message.splitlines()[1:]] == [
+        'cor (for app); did you mean "core"?',
+        "xz (for core)",
+        "zlib (for core, app)",
+    ]

@@ -1,71 +1,40 @@
 """A site as a Spack environment: its builds as specs, and what it provides as externals."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from stackgen.model.build import Build, Link, Stack
-from stackgen.model.machine import compiler_name, compiler_package
-from stackgen.model.site import Provided
-from stackgen.model.spec import ALWAYS, Spec
+from stackgen.model.machine import compiler_name, compiler_package, nearest_target
+from stackgen.model.site import Provided, Site
+from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
 from stackgen.tools.spack.render.directives import gpu_bases
 from stackgen.tools.spack.render.spelling import label
 
-_COMPILERS = {
-    "gcc": {"c": "gcc", "cxx": "g++", "fortran": "gfortran"},
-    "clang": {"c": "clang", "cxx": "clang++", "fortran": "flang"},
-    "aocc": {"c": "clang", "cxx": "clang++", "fortran": "flang"},
-    "rocmcc": {"c": "amdclang", "cxx": "amdclang++", "fortran": "amdflang"},
-}
 # What ROCmPackage depends on besides HIP. An installed ROCm has them all.
 _PARTS_OF_ROCM = ("llvm-amdgpu", "hsa-rocr-dev")
-
-
-def _node(build: Build) -> Spec:
-    recipe = build.recipe
-    versions = VersionRange.exactly(label(recipe, build.version))
-    return Spec(recipe.name_in("spack"), versions, tuple(build.variants.items()))
-
-
-def _provided_spec(key: str, provided: Provided) -> Spec:
-    spec = provided.spack or Spec(key)
-    if spec.versions or not provided.version or not (spec.name == key or provided.is_external):
-        return spec
-    return replace(spec, versions=VersionRange.parse(str(provided.version)))
-
-
-def _pin(link: Link, stack: Stack) -> Spec | None:
-    if link.build:
-        return _node(link.build)
-    assert link.provided
-    has_rivals = len(stack.site.provided[link.provided_as]) > 1 or link.name in stack.packages
-    if not has_rivals or link.provided.unknown_to_spack:
-        return None
-    return _provided_spec(link.provided_as, link.provided)
 
 
 def spack_spec(build: Build, stack: Stack) -> str:
     """The spec that makes Spack choose as the resolver did."""
     pins = {pin.name: pin for link in build.links if (pin := _pin(link, stack))}
-    compiler = build.compiler if build.recipe.compiled_languages else None
-    if compiler:
-        compiler = replace(compiler, name=compiler_name(compiler.name))
-    spec = replace(
-        _node(build),
-        machine=(("target", build.target),) if build.target else (),
-        compiler=compiler,
-        dependencies=tuple(pins.values()),
-    )
-    return str(spec)
+    if _is_mixed(stack):
+        # Spack hands neither a compiler nor a target down, so each twin below must be named.
+        for other in _loaded(build):
+            if len(stack.builds_of(other.name)) > 1:
+                pins.setdefault(other.recipe.name_in("spack"), _whole_node(other, stack))
+    return str(replace(_whole_node(build, stack), dependencies=tuple(pins.values())))
 
 
 def environment_settings(stack: Stack) -> dict[str, Any]:
     """The `concretizer` and `packages` sections of `spack.yaml`."""
-    builds = stack.for_tool("spack")
+    builds, provided = stack.for_tool("spack"), _all_provided(stack.site)
     once_each = max(Counter(build.name for build in builds).values(), default=1) == 1
-    once_each = once_each and all(len(entries) == 1 for entries in stack.site.provided.values())
-    concretizer: dict[str, Any] = {"unify": True if once_each else "when_possible"}
+    once_each = once_each and all(len(entries) == 1 for entries in provided.values())
+    unify = once_each and not stack.site.toolchains
+    concretizer: dict[str, Any] = {"unify": True if unify else "when_possible"}
     if any(build.target for build in builds):
         concretizer["targets"] = {"host_compatible": False}
     packages = _packages(stack, {build.recipe.name_in("spack") for build in builds})
@@ -74,40 +43,137 @@ def environment_settings(stack: Stack) -> dict[str, Any]:
 
 def environment_notices(stack: Stack) -> list[str]:
     """What will stop Spack from solving the environment."""
-    if any(each.is_external for each in stack.site.provided.get("python", ())):
-        return []
+    site, builds = stack.site, stack.for_tool("spack")
+    notices = []
+    for compiler in dict.fromkeys(b.compiler for b in builds if b.recipe.compiled_languages):
+        entry = site.provided_compiler(compiler)
+        if entry and entry.module and not (entry.prefix or entry.compilers):
+            notices.append(
+                f"Spack: it cannot use {compiler} from the module {entry.module} alone; "
+                "add its `prefix`, or the paths of its `compilers`, under `provided`"
+            )
+    if any(each.is_external for each in _all_provided(site).get("python", ())):
+        return notices
     installed = {
         link.provided_as
-        for build in stack.for_tool("spack")
+        for build in builds
         for link in build.links
         if link.provided and link.provided.is_external
     }
-    return [
+    return notices + [
         f"Spack: it takes an installed {key} only with its Python; add python under `provided`"
         for key in sorted(installed)
         if key == "meson" or key.startswith("py-")
     ]
 
 
+def _is_mixed(stack: Stack) -> bool:
+    """Whether the builds may differ in their compiler or target as a matter of course."""
+    return bool(stack.site.toolchains or stack.partition)
+
+
+def _node(build: Build) -> Spec:
+    recipe = build.recipe
+    versions = VersionRange.exactly(label(recipe, build.version))
+    return Spec(recipe.name_in("spack"), versions, tuple(build.variants.items()))
+
+
+def _whole_node(build: Build, stack: Stack) -> Spec:
+    target = build.target and nearest_target(build.target, build.compiler)
+    machine = (("target", target),) if target else ()
+    return replace(_node(build), machine=machine, compiler=_compiler(build, stack.site))
+
+
+def _compiler(build: Build, site: Site) -> Spec | None:
+    compiler, languages = build.compiler, build.recipe.compiled_languages
+    if not (compiler and languages):
+        return None
+    if site.spack.is_legacy or not site.toolchains:
+        return replace(compiler, name=compiler_name(compiler.name))
+    # With a plain %name, Spack 1 may give each language but one to another compiler.
+    own = tuple(each for each in languages if each != "fortran" or _has_fortran(compiler, site))
+    name = compiler_package(compiler_name(compiler.name))
+    return Spec(name, compiler.versions, virtuals=own) if own else None
+
+
+def _has_fortran(compiler: Spec, site: Site) -> bool:
+    """False for a compiler that borrows GCC's, which Spack 1 then takes from GCC itself."""
+    program = site.compiler_programs(compiler).get("fortran", "").rpartition("/")[2]
+    return compiler.name == "gcc" or "gfortran" not in program
+
+
+def _loaded(build: Build) -> Iterator[Build]:
+    """All that a build needs at run time, directly or not."""
+    seen, pending = {build}, [build]
+    while pending:
+        for link in pending.pop().links:
+            if link.build and link.at_run_time and not link.pinned and link.build not in seen:
+                seen.add(link.build)
+                pending.append(link.build)
+                yield link.build
+
+
+def _pin(link: Link, stack: Stack) -> Spec | None:
+    if link.pinned:
+        return None
+    if link.build:
+        return _whole_node(link.build, stack) if _is_mixed(stack) else _node(link.build)
+    assert link.provided
+    site, key = stack.site, link.provided_as
+    has_rivals = len(_entries(site, key)) > 1 or link.name in stack.packages
+    if not has_rivals or link.provided.unknown_to_spack:
+        return None
+    return _provided_spec(key, link.provided, site)
+
+
+def _entries(site: Site, key: str) -> list[Provided]:
+    """What the site and its toolchains provide under one name."""
+    entries = list(site.provided.get(key, ()))
+    for toolchain in site.toolchains.values():
+        entries += [each for each in toolchain.provided.get(key, ()) if each not in entries]
+    return entries
+
+
+def _all_provided(site: Site) -> dict[str, list[Provided]]:
+    tables = [site.provided, *(each.provided for each in site.toolchains.values())]
+    return {key: _entries(site, key) for table in tables for key in table}
+
+
+def _provided_spec(key: str, provided: Provided, site: Site) -> Spec:
+    spec = provided.spack or Spec(key)
+    if provided.version and not spec.versions and (spec.name == key or provided.is_external):
+        spec = replace(spec, versions=VersionRange.parse(str(provided.version)))
+    owners = [each for each in site.toolchains.values() if provided in each.provided.get(key, ())]
+    if len(owners) != 1 or spec.compiler or not provided.is_external:
+        return spec
+    # Two toolchains may each have their own build of one version, such as their MPI.
+    twins = [each for each in _entries(site, key) if each.version == provided.version]
+    compiler = owners[0].compiler
+    if compiler and sum(each.spack == provided.spack for each in twins) > 1:
+        return replace(spec, compiler=replace(compiler, name=compiler_name(compiler.name)))
+    return spec
+
+
 def _packages(stack: Stack, built: set[str]) -> dict[str, Any]:
-    provided = dict(stack.site.provided)
+    provided = _all_provided(stack.site)
     if any("rocm" in gpu_bases(package.recipe) for package in stack.packages.values()):
         installed = [each for each in provided.get("hip", ()) if each.is_external]
         for name in _PARTS_OF_ROCM if installed else ():
-            parts = (each.model_copy(update={"spack": None}) for each in installed)
-            provided.setdefault(name, tuple(parts))
+            parts = [each.model_copy(update={"spack": None}) for each in installed]
+            provided.setdefault(name, parts)
     packages: dict[str, dict[str, Any]] = {}
     required: dict[str, list[str]] = {}
     for key, entries in provided.items():
         for entry in entries:
             if entry.unknown_to_spack:
                 continue
-            spec = _provided_spec(key, entry)
+            spec = _provided_spec(key, entry, stack.site)
             for virtual in (*entry.provides, *([key] if spec.name != key else [])):
                 required.setdefault(virtual, []).append(spec.name)
             if entry.is_external:
                 package = packages.setdefault(spec.name, {"externals": []})
-                package["externals"].append(_external(spec, entry, stack))
+                if (external := _external(spec, entry, stack)) not in package["externals"]:
+                    package["externals"].append(external)
                 if spec.name not in built and all(each.is_external for each in entries):
                     package["buildable"] = False
             if not all(each.is_external for each in entries) and spec.name not in built:
@@ -125,14 +191,21 @@ def _external(spec: Spec, provided: Provided, stack: Stack) -> dict[str, Any]:
         external["prefix"] = provided.prefix
     if provided.module:
         external["modules"] = [provided.module]
-    compiler = compiler_name((stack.site.compiler or ALWAYS).name)
-    if provided.prefix and compiler in _COMPILERS and spec.name == compiler_package(compiler):
-        recipes = [package.recipe for package in stack.packages.values()]
-        has_fortran = any("fortran" in recipe.compiled_languages for recipe in recipes)
-        paths = {
-            language: f"{provided.prefix.rstrip('/')}/bin/{program}"
-            for language, program in _COMPILERS[compiler].items()
-            if has_fortran or language != "fortran"
-        }
+    if paths := _compiler_paths(spec, provided, stack):
         external["extra_attributes"] = {"compilers": paths}
     return external
+
+
+def _compiler_paths(spec: Spec, provided: Provided, stack: Stack) -> dict[str, str]:
+    """Where a compiler has its programs. Spack ignores one that does not say."""
+    site = stack.site
+    compilers = [site.compiler, *(each.compiler for each in site.toolchains.values())]
+    used = {compiler_package(compiler_name(each.name)) for each in compilers if each}
+    if spec.name not in used and not provided.compilers:
+        return {}
+    paths = {k: path for k, path in provided.programs(spec.name).items() if path.startswith("/")}
+    wanted = any("fortran" in each.recipe.compiled_languages for each in stack.packages.values())
+    borrowed = spec.name != "gcc" and "gfortran" in paths.get("fortran", "").rpartition("/")[2]
+    if (borrowed and not site.spack.is_legacy) or not (wanted or "fortran" in provided.compilers):
+        paths.pop("fortran", None)
+    return paths

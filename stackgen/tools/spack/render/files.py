@@ -35,7 +35,10 @@ def package_folder(package: Package, site: Site) -> str:
 def spack_module(build: Build) -> str:
     """The name of the module that loads Spack's installation of a build."""
     recipe = build.recipe
-    version = recipe.version_in("spack", build.version) + build.suffix
+    toolchain = f"-{build.toolchain_name}" if build.toolchain_name else ""
+    is_labelled = f"{build.suffix}-".startswith(f"{toolchain}-")
+    suffix = build.suffix if is_labelled else toolchain + build.suffix
+    version = recipe.version_in("spack", build.version) + suffix
     # Spack makes this replacement in whatever name it is given.
     return f"{recipe.name_in('spack')}/{re.sub(r'[^A-Za-z0-9_.+-]', '_', version)}"
 

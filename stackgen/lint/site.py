@@ -1,0 +1,42 @@
+"""Offline checks of a site that resolves, but probably not as its author meant."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from stackgen.errors import Problem
+from stackgen.lint.findings import Finding
+from stackgen.model import TOOLS, Site, Stack
+from stackgen.render.stack import older_targets
+from stackgen.resolve import Matrix
+
+
+def check_matrix(matrix: Matrix, site_file: str) -> Iterator[Finding]:
+    for absent in matrix.absent:
+        remedy = "if that is meant, narrow the build with `partitions` or `toolchains`"
+        if absent.problem.remedy:
+            remedy = f"{absent.problem.remedy}; or, {remedy}"
+        yield Finding("warning", replace(absent.problem, message=str(absent), remedy=remedy))
+    for problem in _partitions_without_target(matrix.site):
+        yield Finding("warning", replace(problem, file=site_file))
+    for stack in matrix.stacks.values():
+        yield from (Finding("warning", problem) for problem in _made_by_no_tool(stack))
+        for text in older_targets(stack):
+            remedy = "use a newer compiler, or name the older target"
+            yield Finding("warning", Problem(text, site_file, ("target",), remedy))
+
+
+def _partitions_without_target(site: Site) -> Iterator[Problem]:
+    for name, partition in site.partitions.items():
+        if not (partition.target or site.target):
+            yield Problem(
+                "with no target, its code suits the build machine, yet any node may pick it",
+                path=("partitions", name),
+                remedy="give it a `target`, such as x86_64_v3",
+            )
+
+
+def _made_by_no_tool(stack: Stack) -> Iterator[Problem]:
+    for build in stack.builds:
+        if len(build.skipped) == len(TOOLS):
+            reasons = "; ".join(dict.fromkeys(build.skipped.values()))
+            yield Problem(f"neither tool makes {build.spec}: {reasons}", build.package.file)

@@ -1,0 +1,95 @@
+"""Finds the site's own builds among a build's exact EasyBuild dependencies."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from stackgen.errors import InputError
+from stackgen.model.build import Link
+from stackgen.model.recipe import DependencyType
+from stackgen.model.site import BuildRequest, Provided
+from stackgen.model.spec import package_key
+from stackgen.model.toolchains import subtoolchains
+from stackgen.model.tools import EasyBuildDependency, Toolchain
+from stackgen.model.versions import Version
+from stackgen.resolve.requests import Requests, Wanted
+
+_Types = frozenset[DependencyType]
+
+
+class Pins:
+    def __init__(self, requests: Requests) -> None:
+        self.requests, self.packages = requests, requests.packages
+
+    def candidates(
+        self, wanted: Wanted
+    ) -> Iterator[tuple[EasyBuildDependency, _Types, list[Wanted]]]:
+        """Each pin with the builds that may be it, in the order in which EasyBuild looks.
+
+        A suffix that the entry does not state is known only once the build is resolved.
+        """
+        assert wanted.request
+        context = wanted.choice.context
+        for pin, types in _pins(wanted.request).items():
+            if not pin.name:
+                continue
+            toolchains = [context.toolchain, *subtoolchains(context.toolchain)]
+            if pin.toolchain:
+                toolchains = [Toolchain.parse(pin.toolchain)]
+            found = [
+                each
+                for name in self._names(pin.name)
+                for each in self.requests.wanted(name)
+                if each != wanted
+                and context.cell.sees(each.choice.context.cell)
+                and each.choice.context.toolchain in toolchains
+                and self._is(each, pin)
+            ]
+            order = {toolchain: place for place, toolchain in enumerate(toolchains)}
+            yield pin, types, sorted(found, key=lambda each: order[each.choice.context.toolchain])
+
+    def _is(self, wanted: Wanted, pin: EasyBuildDependency) -> bool:
+        recipe = self.packages[wanted.choice.name].recipe
+        assert wanted.request
+        return (
+            recipe.name_in("easybuild") == pin.name
+            and recipe.version_in("easybuild", wanted.choice.version) == pin.version
+            and wanted.request.suffix in (None, pin.suffix)
+        )
+
+    def _names(self, title: str) -> list[str]:
+        """The site's packages that EasyBuild may know by this name."""
+        key = package_key(title)
+        return [key] if key in self.requests.listed else self._renamed.get(title, [])
+
+    @cached_property
+    def _renamed(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.requests.listed:
+            with suppress(InputError):  # A recipe's faults are reported with its own builds.
+                if name in self.packages:
+                    title = self.packages[name].recipe.name_in("easybuild")
+                    names.setdefault(title, []).append(name)
+        return names
+
+
+def pins_as_links(request: BuildRequest) -> tuple[Link, ...]:
+    """A build's exact EasyBuild dependencies, as far as conditions can ask about them."""
+    links = []
+    for pin in _pins(request):
+        name, version = package_key(pin.name or ""), None
+        with suppress(ValueError):
+            version = Version.parse(pin.version or "")
+        provided = Provided(version=version, easybuild=pin)
+        links.append(Link(name, frozenset(["link"]), provided=provided, provided_as=name))
+    return tuple(links)
+
+
+def _pins(request: BuildRequest) -> dict[EasyBuildDependency, _Types]:
+    section = request.easybuild
+    pins: dict[EasyBuildDependency, _Types] = {}
+    for pin in section.dependencies or ():
+        pins[pin] = frozenset(["build", "link"])
+    for pin in section.build_dependencies or ():
+        pins.setdefault(pin, frozenset(["build"]))
+    return pins
