@@ -20,7 +20,19 @@ class Modules(Model):
         ),
     ] = "flat"
     """`flat`, `hierarchy`, or the path of a file with your own EasyBuild naming scheme."""
+    footer: str = ""
+    """Code in that language for the end of every build's module."""
     _scheme: str = PrivateAttr("")
+
+    @property
+    def ending(self) -> str:
+        """What the name of a module's file has after the module's name."""
+        return ".lua" if self.syntax == "lua" else ""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the tools write Tcl and need no naming scheme, as in the first release."""
+        return self.syntax == "tcl" and not self.scheme
 
     @property
     def scheme(self) -> str:

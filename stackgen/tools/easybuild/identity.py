@@ -27,6 +27,8 @@ def file_inputs(build: Build, site: Site) -> Iterator[object]:
         yield from (build.package.files[file] for file in section.files)
         if section.easyblock or build.recipe.is_native or "versionsuffix" in repr(parameters):
             yield build.suffix  # Code that is not ours may read it.
+    if build.toolchain.is_system and build.recipe.compiled_languages:
+        yield plain(site.provided_compiler(build.compiler), "easybuild")
     if any(link.name == "cuda" for link in build.links) and not build.gpus:
         yield plain(site.gpus, "easybuild")
 
@@ -42,6 +44,8 @@ def format_1_inputs(
 
     name = next(iter(files))
     kept = prefix / "easybuild" / name
+    if module and not site.modules.is_plain:
+        return
     if kept.is_file() and meaning(old := kept.read_bytes()) == meaning(files[name]):
         for pair in {**files, name: old}.items():
             yield from pair

@@ -1,32 +1,31 @@
 """Having EasyBuild write a build's module."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from stackgen.errors import InputError
-from stackgen.install.diagnosis import read_log
 from stackgen.install.identity import plain
 from stackgen.install.installer import Installer, Job
-from stackgen.model.build import Build
+from stackgen.install.store import module_file
+from stackgen.model.build import Build, with_dependencies
 from stackgen.model.site import Site
 from stackgen.support.files import write_tree
 from stackgen.tools.easybuild.render.parameters import sections_of
+from stackgen.tools.listing import Listing
+from stackgen.tools.module_text import with_encoding
 
 Eb = Callable[[Sequence[str], Sequence[str]], None]
 """Runs `eb` on a job's easyconfig, with more arguments, after some shell lines."""
 Action = Callable[[Installer, Job, Path, Eb], str]
 
 _FLAT_NAMES = "EasyBuildMNS"
-_SCHEME = """\
-from easybuild.tools.module_naming_scheme import easybuild_mns
-
-class StackgenMNS(easybuild_mns.EasyBuildMNS):
-    def det_install_subdir(self, ec):
-        return {!r}
-"""
+_SCHEME = Path(__file__).with_name("scheme_script.py")
+_FOOTERS = {"lua": "modluafooter", "tcl": "modtclfooter"}
 
 
 def module_name(build: Build, site: Site) -> str:
+    """The flat name by which other builds load it. `deploy` may publish it under another."""
     return build.module
 
 
@@ -35,41 +34,86 @@ def inputs(build: Build, site: Site) -> Iterator[object]:
     for section in sections_of(build):
         if section.parameters or section.omit:
             yield plain((section.parameters, section.omit), "easybuild")
+    if not site.modules.is_plain:
+        yield site.modules.syntax, site.modules.scheme
+
+
+def refusals(build: Build, site: Site) -> Iterator[str]:
+    """What the build asks of its module that EasyBuild would silently drop."""
+    stated = {name for each in sections_of(build) for name, v in each.parameters.items() if v}
+    own = _FOOTERS[site.modules.syntax]
+    for syntax, other in _FOOTERS.items():
+        if other in stated and own not in stated:
+            yield (
+                f"{other} has no effect on this site's {site.modules.syntax.title()} modules; "
+                f"add {own}, or set `modules: {{syntax: {syntax}}}` in the site"
+            )
 
 
 def check_site_config(config: Mapping[str, str], site: Site) -> None:
     """Refuse a configuration of EasyBuild under which the site's modules cannot be written."""
-    if (scheme := config.get("module-naming-scheme", _FLAT_NAMES)) != _FLAT_NAMES:
+    scheme = config.get("module-naming-scheme", _FLAT_NAMES)
+    if scheme != _FLAT_NAMES and not site.modules.scheme:
         raise InputError(
-            f"EasyBuild is configured for the module naming scheme {scheme}, and stackgen "
-            f"publishes flat names only, not hierarchical ones; set "
+            f"EasyBuild is configured for the module naming scheme {scheme}, which the site does "
+            "not name; give the scheme's .py file as `modules.layout` in the site, or set "
             f"EASYBUILD_MODULE_NAMING_SCHEME={_FLAT_NAMES} for this run"
         )
 
 
 def options(installer: Installer, job: Job) -> list[str]:
     """What every call of `eb` is told about modules."""
-    return ["--module-syntax=Tcl"]
+    settings = installer.stack.site.modules
+    naming = _naming_options(installer, job) if settings.scheme else []
+    return [f"--module-syntax={settings.syntax.title()}", *naming]
 
 
 def install(installer: Installer, job: Job, prefix: Path, eb: Eb, *more: str) -> str:
     """Install into `prefix`, with the module below `job.modules`. Returns the module's text."""
     eb([f"--installpath-modules={installer.store.inside(job.modules)}", *more], ())
-    file = job.modules / "all" / installer.module(job.build)
-    return read_log(file) if file.exists() else ""
+    folder, name = job.modules / "all", installer.module(job.build)
+    named = job.work / "naming" / "listing.json"
+    listing = Listing.model_validate_json(named.read_bytes()) if named.exists() else Listing()
+    # For `hidden`, EasyBuild renames the module, and dependents would no longer find it.
+    if hidden := module_file(folder, name.replace("/", "/.")):
+        hidden.rename(hidden.with_name(hidden.name.removeprefix(".")))
+    if not (file := module_file(folder, name)):
+        return ""
+    listing.model_copy(update={"hidden": bool(hidden)}).write(folder)
+    file.write_bytes(text := with_encoding(file.read_bytes()))
+    return text.decode(errors="replace")
 
 
 def rewrite(installer: Installer, job: Job, prefix: Path, eb: Eb) -> str:
     """The same for the module alone. Nothing is written into `prefix`, not even eb's log."""
-    # The installation's folder has the name that its first module had.
-    subdir = prefix.relative_to(installer.store.inside(job.folder) / "software")
-    write_tree(job.work, {"stackgen_mns.py": _SCHEME.format(str(subdir)).encode()})
-    logs = Path(*[".."] * (len(subdir.parts) + 1), job.modules.name, "easybuild")
+    within = prefix.relative_to(installer.store.inside(job.folder))
+    logs = Path(*(".." for _ in within.parts), job.modules.name, "easybuild")
     flags = [
         "--module-only",
-        "--disable-fixed-installdir-naming-scheme",
-        f"--include-module-naming-schemes={installer.store.inside(job.work)}/stackgen_mns.py",
-        "--module-naming-scheme=StackgenMNS",
         f"--logfile-format={logs},easybuild-%(name)s-%(version)s-%(date)s.%(time)s.log",
+        *([] if installer.stack.site.modules.scheme else _naming_options(installer, job)),
     ]
     return install(installer, job, prefix, eb, *flags)
+
+
+def _naming_options(installer: Installer, job: Job) -> list[str]:
+    """Write stackgen's naming scheme, and the site's, into the job's folder, and select it."""
+    module = installer.module(job.build)
+    # An installation's folder keeps the name that its first module had.
+    installed = (
+        each.relative_to(job.folder / "software") for each in job.folder.glob("software/*/*")
+    )
+    settings = {
+        "module": module,
+        "subdir": str(next(installed, module)),
+        "ours": [installer.module(each) for each in with_dependencies([job.build])],
+    }
+    files = {_SCHEME.name: _SCHEME.read_bytes(), "settings.json": json.dumps(settings).encode()}
+    if scheme := installer.stack.site.modules.scheme:
+        files["site_scheme.py"] = scheme.encode()
+    write_tree(job.work / "naming", files)
+    return [
+        f"--include-module-naming-schemes={installer.store.inside(job.work)}/naming/*.py",
+        "--module-naming-scheme=StackgenMNS",
+        "--disable-fixed-installdir-naming-scheme",
+    ]

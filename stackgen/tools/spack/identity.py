@@ -7,7 +7,6 @@ from pathlib import Path
 
 from stackgen.install.identity import plain
 from stackgen.model.build import Build, Stack
-from stackgen.model.machine import compiler_package
 from stackgen.model.site import Site
 from stackgen.tools.spack.render.environment import spack_spec
 from stackgen.tools.spack.render.package import spack_package_files
@@ -22,7 +21,7 @@ def file_inputs(build: Build, site: Site) -> Iterator[object]:
     section = build.recipe.spack
     yield site.spack.is_legacy, site.spack.namespace, plain(section, "spack")
     yield from (build.package.files[file] for file in (section.files if section else ()))
-    compiler = build.compiler and site.provided.get(compiler_package(build.compiler.name))
+    compiler = site.provided_compiler(build.compiler)
     # Spack chooses, and may build, each dependency that is no build of ours.
     provided = {link.name for link in build.links if link.provided}
     is_native = build.recipe.is_native
@@ -48,6 +47,8 @@ def pinned_spec(build: Build, stack: Stack, built: Mapping[Build, Path]) -> str:
 def format_1_inputs(build: Build, stack: Stack, prefix: Path, module: bool) -> Iterator[object]:
     """What the first release hashed, if the `package.py` that Spack kept says what today's does."""
     site, files = stack.site, spack_package_files(build.package, stack).files
+    if module and site.modules.syntax != "tcl":
+        return
     kept = prefix.glob(f".spack/repos/**/{site.spack.namespace}/packages/*/package.py")
     now = _meaning(files["package.py"], module)
     if not (same := [old for file in kept if _meaning(old := file.read_bytes(), module) == now]):

@@ -1,36 +1,66 @@
 """Having Spack write a build's module."""
 
+import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from stackgen.install.installer import Installer, Job
-from stackgen.model.build import Build
+from stackgen.install.store import module_file
+from stackgen.model.build import Build, with_dependencies
 from stackgen.model.site import Site
+from stackgen.model.text import Part, Text
+from stackgen.support.files import write_tree
+from stackgen.tools.module_text import Piece, Variable, set_variable, with_encoding
 from stackgen.tools.spack.config import Solution
 from stackgen.tools.spack.render.files import spack_module
 
 _SET = "stackgen"
 _LIBRARY_PATHS = ["LIBRARY_PATH", "LD_LIBRARY_PATH"]
+# Spack reads a value as a format of its own, and then writes it with no quoting.
+_GARBLED = re.compile(r'["\\{}\n]')
+_FOOTER = "module-footer"
 
 
 def module_name(build: Build, site: Site) -> str:
+    """The flat name by which other builds load it. `deploy` may publish it under another."""
     return spack_module(build)
 
 
-def inputs(build: Build, site: Site) -> Iterable[object]:
+def inputs(build: Build, site: Site) -> Iterator[object]:
     """What only Spack knows that changes the module and not the files."""
-    return ()
+    if site.modules.syntax != "tcl":
+        yield site.modules.syntax
 
 
 def refresh(
     installer: Installer, job: Job, solutions: Mapping[Build, Solution]
 ) -> tuple[dict[str, Any], str]:
     """The `modules` section for one build, and the command that writes its modules."""
-    solution = solutions[job.build]
-    names = {each.node.hash: installer.module(build) for build, each in solutions.items()}
+    solution, syntax = solutions[job.build], installer.stack.site.modules.syntax
+    # A package that compiles nothing has one hash under all toolchains, and a module for each.
+    needed = with_dependencies([job.build])
+    names = {
+        solutions[each].node.hash: installer.module(each) for each in needed if each in solutions
+    }
     nodes = (solution.node, *solution.loaded)
     projections = {node.spec: names[node.hash] for node in nodes if node.hash in names}
+    rules: dict[str, Any] = {
+        "hash_length": 0,
+        "projections": {**projections, "all": "{name}/{version}-{hash:7}"},
+        "exclude": [node.spec for node in solution.loaded if not node.has_module],
+        "all": {"autoload": "direct", "conflict": ["{name}"]},
+        **{node.spec: {"load": list(node.loads)} for node in nodes if node.loads},
+    }
+    if ours := {name: v for name, v in job.build.steps.module_env.items() if _is_garbled(v)}:
+        rules.setdefault(solution.node.spec, {})["filter"] = {"exclude_env_vars": list(ours)}
+    statements = (set_variable(n, [_piece(each, solution) for each in ours[n].parts]) for n in ours)
+    footer = "".join(f"{each.in_syntax(syntax)}\n" for each in statements)
+    write_tree(job.work, {_FOOTER: footer.encode()})
+    writer = "lmod" if syntax == "lua" else "tcl"
+    if writer == "lmod":
+        # All goes to Core/, for `deploy` makes the hierarchy. Spack would guess a core compiler.
+        rules |= {"core_compilers": ["gcc"], "core_specs": [node.spec for node in nodes]}
     settings = {
         # The installer would otherwise write into the site's own module tree.
         "default": {"enable:": []},
@@ -40,22 +70,36 @@ def refresh(
             "./lib64": _LIBRARY_PATHS,
         },
         _SET: {
-            "roots": {"tcl": str(installer.store.inside(job.modules))},
+            "roots": {writer: str(installer.store.inside(job.modules))},
             "arch_folder": False,
-            "tcl": {
-                "hash_length": 0,
-                "projections": {**projections, "all": "{name}/{version}-{hash:7}"},
-                "exclude": [node.spec for node in solution.loaded if not node.has_module],
-                "all": {"autoload": "direct", "conflict": ["{name}"]},
-                **{node.spec: {"load": list(node.loads)} for node in nodes if node.loads},
-            },
+            writer: rules,
         },
     }
     own = [node for node in solution.loaded if node.has_module and node.hash not in names]
     specs = shlex.join(node.spec for node in (solution.node, *own))
-    return settings, f"spack module tcl --name={_SET} refresh -y --upstream-modules {specs}"
+    return settings, f"spack module {writer} --name={_SET} refresh -y --upstream-modules {specs}"
 
 
 def finish(installer: Installer, job: Job) -> None:
-    """Tidy up after Spack has written the modules."""
+    """Complete the modules that Spack has written."""
     (job.modules / "module-index.yaml").unlink(missing_ok=True)
+    for folder in job.modules.glob("Core/*"):
+        folder.rename(job.modules / folder.name)
+    if file := module_file(job.modules, installer.module(job.build)):
+        file.write_bytes(with_encoding(file.read_bytes() + (job.work / _FOOTER).read_bytes()))
+
+
+def _is_garbled(value: Text) -> bool:
+    return any(isinstance(part, str) and _GARBLED.search(part) for part in value.parts)
+
+
+def _piece(part: Part, solution: Solution) -> Piece:
+    if isinstance(part, str):
+        return part
+    if part.kind == "env":
+        return Variable(part.name)
+    if part.kind == "prefix":
+        return str(solution.prefix)
+    if part.kind == "root":
+        return str(solution.roots[part.name])
+    return next(node.version for node in solution.needed if node.name == part.name)

@@ -1,0 +1,175 @@
+"""The files that publish one installation."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stackgen.deploy.modulefiles.hierarchy import CORE, hierarchy_of
+from stackgen.deploy.modulefiles.placement import Placement, placement_of
+from stackgen.errors import InputError
+from stackgen.install.installer import Installer
+from stackgen.install.store import Installation, module_file
+from stackgen.model.build import Build, with_dependencies
+from stackgen.support.digests import digest
+from stackgen.tools.listing import Listing
+from stackgen.tools.module_text import Code, load_message, with_encoding
+
+if TYPE_CHECKING:
+    from stackgen.deploy.manifest import Entry
+
+_LOAD = re.compile(
+    r"""^\s*(?:(?:depends-on|module load|module swap \S+) +|(?:depends_on|load)\(")([^\s$\[{"]+)""",
+    re.MULTILINE,
+)
+_ABOUT_MODULES = re.compile(r"^.*\b(?:depends[-_]on|load|is-?loaded|prereq)\b.*$", re.MULTILINE)
+_WORD = re.compile(r'[^\s"]+')
+_CONFLICT = re.compile(r'^(conflict(?: |\("))[^\s"]+', re.MULTILINE)
+_ADDS_MANUALS = re.compile(r"^(?:pre|ap)pend[-_]path\W+MANPATH\b", re.MULTILINE)
+# An empty entry stands for the system's own pages, which `man` drops once the variable is set.
+_KEEP_MANUALS = Code('append_path("MANPATH", "", ":")', "append-path MANPATH {}")
+_SCHEME_NAME = re.compile(r"\w[\w.,+@=:~-]*(/\w[\w.,+@=:~-]*)*")
+
+
+@dataclass(frozen=True)
+class Offer:
+    """An installation as it would be published."""
+
+    placement: Placement
+    files: dict[str, bytes]
+    """Its module, those that open its level, and those of what the tool built for it."""
+    checksum: str
+    """A digest of its module file."""
+    needs: dict[str, str]
+    """The keys of the builds that it or its tests load, by their flat names."""
+    site_modules: tuple[Path, ...]
+    """The site's own module folders that it needs."""
+
+
+def offer(installer: Installer, build: Build, installation: Installation) -> Offer:
+    store = installer.store.installations
+    staged = [each for each in installation.module_path if each.is_relative_to(store)]
+    for_tests = (name for case in installer.smoke_cases(build) for name in case.modules)
+    loaded = with_loaded([installation.module, *for_tests], staged)
+    ours = {installer.module(each): each for each in with_dependencies(build.dependencies)}
+    placement, files = _publish(installer, build, installation)
+    for name in loaded.keys() - {*ours, installation.module}:
+        file = posixpath.join(placement.root, name + _ending(loaded[name]))
+        files[file] = _with_manuals(loaded[name])
+    needed = {name: each for name, each in ours.items() if name in loaded}
+    return Offer(
+        placement.model_copy(update={"names": _new_names(installer, needed.values())}),
+        dict(sorted(files.items())),
+        digest(files[placement.file]),
+        {name: installer.key(each) for name, each in needed.items()},
+        tuple(each for each in installation.module_path if each not in staged),
+    )
+
+
+def is_current(
+    installer: Installer, build: Build, installation: Installation, entry: "Entry"
+) -> bool:
+    """Whether `entry` is what `offer` would publish."""
+    placement, files = _publish(installer, build, installation)
+    published = placement_of(entry).model_copy(update={"names": {}})
+    return placement == published and digest(files[placement.file]) == entry.checksum
+
+
+def with_loaded(modules: Iterable[str], folders: Sequence[Path]) -> dict[str, Path]:
+    """The file of each of `modules`, and of all that they load, as far as `folders` have them."""
+    found: dict[str, Path] = {}
+    pending = list(modules)
+    while pending:
+        name = pending.pop()
+        files = (module_file(folder, name) for folder in folders)
+        if name not in found and (file := next(filter(None, files), None)):
+            found[name] = file
+            pending += _LOAD.findall(file.read_text(encoding="utf-8"))
+    return found
+
+
+def _publish(
+    installer: Installer, build: Build, installation: Installation
+) -> tuple[Placement, dict[str, bytes]]:
+    """The build's own module, and those that open its level."""
+    settings, request = installer.stack.site.modules, build.request
+    if not (staged := module_file(installation.modules, installation.module)):
+        raise InputError(
+            f"{installation.modules} has lost {installation.module}; delete the folder"
+        )
+    listing, module = Listing.read(installation.modules), _with_manuals(staged).decode()
+    name, root, folder = listing.name or installation.module, listing.folder, listing.folder
+    first: tuple[str, ...] = ()
+    statements: list[Code] = []
+    files: dict[str, bytes] = {}
+    if settings.layout == "hierarchy":
+        hierarchy = hierarchy_of(installer)
+        level = hierarchy.level(build)
+        name, root, folder, first = hierarchy.name(build), CORE, level.folder, level.opened_by
+        statements += hierarchy.own_opening(build, f"{folder}/{name}{_ending(staged)}")
+        files |= hierarchy.openers(build, _LOAD.findall(module))
+    elif listing.name:
+        _check_name(build, listing)
+        module = _CONFLICT.sub(rf"\g<1>{posixpath.dirname(name) or name}", module, count=1)
+    placement = Placement(
+        file=posixpath.join(folder, name + _ending(staged)),
+        load=(*first, name),
+        root=root,
+        hidden=listing.hidden or bool(request and request.hidden),
+        deprecated=request.deprecated if request else "",
+        openers=digest(*files.values()) if files else "",
+    )
+    if placement.hidden and "/" not in name:
+        raise InputError(f"{name} cannot be hidden: the naming scheme gives it no folder")
+    if placement.deprecated:
+        statements.append(load_message(f"{name} is deprecated: {placement.deprecated}"))
+    more = [*(each.in_syntax(settings.syntax) for each in statements), settings.footer.strip()]
+    module = _renamed(module, _new_names(installer, build.dependencies))
+    files[placement.file] = _appended(module, *filter(None, more)).encode()
+    return placement, {file: with_encoding(content) for file, content in files.items()}
+
+
+def _new_names(installer: Installer, builds: Iterable[Build]) -> dict[str, str]:
+    """The published names of those builds that do not keep their flat ones."""
+    settings, names = installer.stack.site.modules, {}
+    for build in builds:
+        name = flat = installer.module(build)
+        if settings.layout == "hierarchy":
+            name = hierarchy_of(installer).name(build)
+        elif settings.scheme and (found := installer.find(build)):
+            name = Listing.read(found.modules).name or flat
+        if name != flat:
+            names[flat] = name
+    return names
+
+
+def _renamed(module: str, names: Mapping[str, str]) -> str:
+    def in_line(line: re.Match[str]) -> str:
+        return _WORD.sub(lambda word: names.get(word[0], word[0]), line[0])
+
+    return _ABOUT_MODULES.sub(in_line, module) if names else module
+
+
+def _with_manuals(file: Path) -> bytes:
+    module = file.read_bytes().decode()
+    keep = _KEEP_MANUALS.lua if _ending(file) else _KEEP_MANUALS.tcl
+    drops_them = _ADDS_MANUALS.search(module) and keep not in module
+    return (_appended(module, keep) if drops_them else module).encode()
+
+
+def _appended(module: str, *lines: str) -> str:
+    return "\n".join([module.rstrip("\n"), *lines, ""]) if lines else module
+
+
+def _ending(file: Path) -> str:
+    return ".lua" if file.suffix == ".lua" else ""
+
+
+def _check_name(build: Build, listing: Listing) -> None:
+    if not _SCHEME_NAME.fullmatch(path := posixpath.join(listing.folder, listing.name)):
+        raise InputError(
+            f"the site's naming scheme calls {build.spec} \"{path}\", which cannot be a module's "
+            "name; use letters, digits and _.,+@=:~- with a / between the parts"
+        )

@@ -1,0 +1,26 @@
+"""What only the tool knows about how a module is to be offered. It is kept beside the module."""
+
+from pathlib import Path
+
+from stackgen.install.store import Record
+from stackgen.support.files import replace_file
+
+_FILE = ".listing.json"
+
+
+class Listing(Record):
+    name: str = ""
+    """The name that the site's naming scheme gives it."""
+    folder: str = ""
+    """The folder of the module path in which that scheme puts it."""
+    hidden: bool = False
+
+    @staticmethod
+    def read(modules: Path) -> "Listing":
+        try:
+            return Listing.model_validate_json((modules / _FILE).read_bytes())
+        except FileNotFoundError:
+            return Listing()
+
+    def write(self, modules: Path) -> None:
+        replace_file(modules / _FILE, self.model_dump_json())
