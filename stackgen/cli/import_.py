@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,9 @@ from stackgen.cli.options import format_option, print_results
 from stackgen.errors import Exit
 
 if TYPE_CHECKING:
-    from stackgen.importing import FileReport, Note
+    from stackgen.importing import FileReport, Note, Outcome
+
+_USERS_SHOWN = 5
 
 
 def _assignments(
@@ -25,9 +28,7 @@ def _assignments(
 
 
 @click.command("import")
-@click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH..."
-)
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path), metavar="PATH...")
 @click.option(
     "--out",
     required=True,
@@ -39,6 +40,44 @@ def _assignments(
     "--site",
     metavar="NAME|FILE",
     help="The site that gets the builds: by default the project's own, or a new default.yaml.",
+)
+@click.option(
+    "--rebase",
+    is_flag=True,
+    help="Build with the site's toolchain and software, in place of those that the files pin.",
+)
+@click.option(
+    "--robot",
+    is_flag=True,
+    help="Also import the dependencies that the site lacks, from the tool's own collection.",
+)
+@click.option(
+    "--version",
+    "versions",
+    multiple=True,
+    metavar="RANGE",
+    help="Only easyconfigs of these versions: 1.3:, zlib@1.3, or newest.",
+)
+@click.option(
+    "--toolchain",
+    "toolchains",
+    multiple=True,
+    metavar="PATTERN",
+    help="Only easyconfigs on this toolchain: system, foss/2025b, or a pattern such as '*/24.03'.",
+)
+@click.option(
+    "--easystack",
+    "easystacks",
+    multiple=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Only the easyconfigs that it lists, from PATH or else from EasyBuild's collection.",
+)
+@click.option(
+    "--exclude",
+    multiple=True,
+    metavar="PATTERN",
+    help="Leave out the folders and files of this name, such as __archive__.",
 )
 @click.option(
     "--env",
@@ -63,6 +102,12 @@ def command(
     paths: tuple[Path, ...],
     out: Path,
     site: str | None,
+    rebase: bool,
+    robot: bool,
+    versions: tuple[str, ...],
+    toolchains: tuple[str, ...],
+    easystacks: tuple[Path, ...],
+    exclude: tuple[str, ...],
     variables: dict[str, str],
     names: tuple[Path, ...],
     force: bool,
@@ -72,35 +117,64 @@ def command(
 
     Each PATH is an easyconfig, a package.py, or a tree of them. No file is ever run. For each, the
     report says what was left behind, and whether the other tool can build it too. A file that
-    fails exits 1, after the others are written.
+    fails exits 1, after the others are written. So does a dependency that nothing supplies, with
+    --rebase.
     """
-    from stackgen.importing import import_paths
+    from stackgen.importing import Selection, import_paths
 
+    if not (paths or easystacks):
+        raise click.UsageError("give a PATH to import, or --easystack")
     site = site or (ctx.parent.params.get("site") if ctx.parent else None)
     outcome = import_paths(
-        paths, out, site=site, variables={**os.environ, **variables}, names=names, overwrite=force
+        paths,
+        out,
+        site=site,
+        variables={**os.environ, **variables},
+        names=names,
+        overwrite=force,
+        rebase=rebase,
+        robot=robot,
+        exclude=exclude,
+        selection=Selection(versions, toolchains, easystacks),
     )
     reports = outcome.reports
     counts = Counter(report.status for report in reports)
     if output_format == "json":
-        print_results(map(_as_json, reports))
+        print_results(_as_json(each, outcome.missing.get(each.path, ())) for each in reports)
     else:
         for report in reports:
             _print(report)
         tally = ", ".join(f"{counts[each]} {each}" for each in ("complete", "partial", "failed"))
         click.echo(f"\n{tally}; {sum(report.portable for report in reports)} portable")
-        if counts["failed"] < len(reports):
+        if counts["failed"] < len(reports) and not outcome.missing:
             where = f"--project {shlex.quote(str(out))}" + (
                 f" --site {shlex.quote(site)}" if site else ""
             )
-            click.echo(f"The builds are in {outcome.site}. Next: stackgen render {where} --out DIR")
+            step = f"deploy {where} --prefix DIR" if rebase else f"render {where} --out DIR"
+            click.echo(f"The builds are in {outcome.site}. Next: stackgen {step}")
     for report in reports:
         if report.error:
             click.echo(report.error, err=True)
-    ctx.exit(Exit.FAILED if counts["failed"] else Exit.OK)
+    if outcome.missing:
+        click.echo(_missing_message(outcome, robot), err=True)
+    ctx.exit(Exit.FAILED if counts["failed"] or outcome.missing else Exit.OK)
 
 
-def _as_json(report: "FileReport") -> dict[str, object]:
+def _missing_message(outcome: "Outcome", robot: bool) -> str:
+    users: dict[str, set[str]] = {}
+    for report in outcome.reports:
+        for name in outcome.missing.get(report.path, ()):
+            users.setdefault(name, set()).add(report.package)
+    lines = [f"{outcome.site}: nothing supplies these dependencies:"]
+    for name, packages in sorted(users.items()):
+        more = f" and {len(packages) - _USERS_SHOWN} more" if len(packages) > _USERS_SHOWN else ""
+        lines.append(f"    {name}, needed by {', '.join(sorted(packages)[:_USERS_SHOWN])}{more}")
+    other = "write a recipe for it" if robot else "import again with --robot --force"
+    lines.append(f"The recipes are written. Add each under the site's `provided`, or {other}.")
+    return "\n".join(lines)
+
+
+def _as_json(report: "FileReport", missing: Sequence[str]) -> dict[str, object]:
     error = report.error
     return {
         "path": str(report.path),
@@ -111,6 +185,7 @@ def _as_json(report: "FileReport") -> dict[str, object]:
         "portable": report.portable,
         "left_behind": [asdict(note) for note in report.left_behind],
         "not_portable": [asdict(note) for note in report.obstacles],
+        "missing": list(missing),
         "environment": dict(report.environment),
         "error": error and {"line": error.line, "reason": error.message, "remedy": error.remedy},
     }

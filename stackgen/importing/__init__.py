@@ -4,6 +4,7 @@ from stackgen.importing.discovery import find_files
 from stackgen.importing.listing import Listing, conflicting_pins, lint_paths, list_sources
 from stackgen.importing.project import Outcome, import_paths
 from stackgen.tools.importing.report import FileReport, ListedSource, Note
+from stackgen.tools.importing.selection import Selection
 
 __all__ = [
     "FileReport",
@@ -11,6 +12,7 @@ __all__ = [
     "Listing",
     "Note",
     "Outcome",
+    "Selection",
     "conflicting_pins",
     "find_files",
     "import_paths",

@@ -1,17 +1,29 @@
-"""The site that imported builds go into. One that exists keeps its text, comments and all."""
+"""The site that imported builds go into. One that exists keeps its text, comments and all.
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+A few builds go into the site's own file. Many go into a folder beside it, which the site includes:
+one file for each package, and one that states the versions of dependencies once.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from stackgen.errors import InputError, Problem
+from stackgen.importing.pins import abbreviated, new_pins, site_pins
+from stackgen.importing.yaml_edits import extended
 from stackgen.loading import Project, parse_site
-from stackgen.loading.document import LOADER, read_bytes
+from stackgen.loading.document import parse_document, read_bytes
 from stackgen.model.fields import FORMAT
 from stackgen.model.site import Site
-from stackgen.support.yaml_text import dump, dump_sections
+from stackgen.model.spec import Spec
+from stackgen.support.files import replace_file
+from stackgen.support.yaml_text import dump_sections
+
+MAX_INLINE_BUILDS = 50
+"""An import with more builds than this gives each package a file."""
+
+_TRIAL = "import-trial"
 
 
 class SiteFile:
@@ -20,42 +32,49 @@ class SiteFile:
     def __init__(self, out: Path, name: str | None) -> None:
         self.path = _site_path(out, name)
         self.exists = self.path.exists()
-        self._text = ""
         self.site = Site.model_validate({"format": FORMAT, "builds": []})
+        self._folder = self.path.with_suffix(".d")
         if self.exists:
-            content = read_bytes(self.path)
-            self.site = parse_site(content, str(self.path))
-            try:
-                self._text = content.decode("utf-8-sig").replace("\r\n", "\n").rstrip("\n") + "\n"
-                trial = self.text({}, {"import-trial": {}}, ["import-trial"], ())
-                grown = parse_site(trial)
-            except (UnicodeError, InputError):
-                grown = self.site
-            if grown.builds[:-1] != self.site.builds or "import-trial" not in grown.provided:
-                remedy = (
-                    "write `provided` and `builds` one entry a line, or name a new site with --site"
-                )
-                raise InputError(
-                    Problem("builds cannot be added to it", str(self.path), remedy=remedy)
-                )
+            self.site = parse_site(read_bytes(self.path), str(self.path))
+            _check_can_grow(self.path)
 
-    def text(
+    def add(
         self,
         settings: Mapping[str, Any],
         provided: Mapping[str, Any],
-        builds: Sequence[Any],
-        replaced: Collection[int],
-    ) -> str:
-        """The site with more entries, and without the builds whose indices are in `replaced`."""
-        if not self.exists:
-            sections = {
-                "format": FORMAT,
-                **settings,
-                **({"provided": provided} if provided else {}),
-            }
-            return dump_sections({**sections, "builds": list(builds)})
-        text = _extended(self._text, "provided", dict(provided), ())
-        return _extended(text, "builds", list(builds), replaced)
+        builds: Mapping[str, Sequence[Any]],
+        replaced: Collection[str],
+    ) -> None:
+        """Add each package's `builds`, and drop those that the packages in `replaced` had.
+
+        `settings` are for a new site alone.
+        """
+        every = list(chain.from_iterable(builds.values()))
+        text = _text_of(self.path)
+        is_included = self._folder.name in _entries(text, "include")
+        more: dict[str, Any] = {"provided": dict(provided), "builds": every}
+        if is_included or len(every) > MAX_INLINE_BUILDS:
+            self._add_to_folder(provided, builds, replaced)
+            more = {"include": [] if is_included else [self._folder.name], "builds": []}
+        if self.exists:
+            _edit(self.path, more, replaced)
+        else:
+            sections = {key: value for key, value in more.items() if value or key == "builds"}
+            replace_file(self.path, dump_sections({"format": FORMAT, **settings, **sections}))
+
+    def _add_to_folder(
+        self,
+        provided: Mapping[str, Any],
+        builds: Mapping[str, Sequence[Any]],
+        replaced: Collection[str],
+    ) -> None:
+        added = new_pins(chain.from_iterable(builds.values()), self.site)
+        pins = site_pins(self.site) | added
+        _edit(self._folder / "_pins.yaml", {"pins": added})
+        _edit(self._folder / "_provided.yaml", {"provided": dict(provided)})
+        for name, entries in builds.items():
+            short = [abbreviated(entry, pins) for entry in entries]
+            _edit(self._folder / f"{name}.yaml", {"builds": short}, replaced)
 
 
 def _site_path(out: Path, name: str | None) -> Path:
@@ -67,62 +86,38 @@ def _site_path(out: Path, name: str | None) -> Path:
     return project.site_file or out / "site" / "default.yaml"
 
 
-def _extended(
-    text: str, key: str, new: list[Any] | dict[str, Any], dropped: Collection[int]
-) -> str:
-    """`text` with `new` at the end of the top-level `key`."""
-    if not (new or dropped):
-        return text
-    root = next(yaml.compose_all(text, LOADER))
-    margin = root.value[0][0].start_mark.column
-    lines = text.split("\n")
-    pair = next((each for each in root.value if each[0].value == key), None)
-    if pair is None:
-        first = next(name for name, _ in root.value if name.value == "builds").start_mark.line
-        lines.insert(first, dump({key: new}, margin))
-        return "\n".join(lines)
-    name, node = pair
-    spans = list(_entry_spans(node, lines))
-    if isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        column = len(lines[spans[0][0]]) - len(lines[spans[0][0]].lstrip())
-        lines[spans[-1][1] : spans[-1][1]] = dump(new, column).splitlines()
-        for index in sorted(dropped, reverse=True):
-            del lines[slice(*spans[index])]
-        return "\n".join(lines)
-    # What is on one line is kept entry by entry, each on a line of its own.
-    sign = "- " if isinstance(new, list) else ""
-    kept = [
-        " " * (margin + 2) + sign + entry
-        for index, entry in enumerate(_flow_entries(node, text))
-        if index not in dropped
-    ]
-    comment = lines[node.end_mark.line][node.end_mark.column :]
-    block = [f"{' ' * margin}{key}:{comment}", *kept, *dump(new, margin + 2).splitlines()]
-    lines[name.start_mark.line : node.end_mark.line + 1] = block
-    return "\n".join(lines)
+def _text_of(path: Path) -> str:
+    if not path.exists():
+        return ""
+    return read_bytes(path).decode("utf-8-sig").replace("\r\n", "\n").rstrip("\n") + "\n"
 
 
-def _ends(entry: Any) -> tuple[Any, Any]:
-    return entry if isinstance(entry, tuple) else (entry, entry)
+def _entries(text: str, key: str) -> list[Any]:
+    """What one file itself lists under `key`."""
+    document = parse_document(text.encode(), "") if key in text else None
+    listed = document.get(key) if isinstance(document, dict) else None
+    return listed if isinstance(listed, list) else [listed] if listed else []
 
 
-def _last_line(node: Any) -> int:
-    """The line after the last one that `node` has text on."""
-    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        node = _ends(node.value[-1])[1]
-    return int(node.end_mark.line) + bool(node.end_mark.column)
+def _check_can_grow(path: Path) -> None:
+    try:
+        text = _text_of(path)
+        trial = extended(extended(text, "provided", {_TRIAL: {}}), "builds", [_TRIAL])
+        has_build = _entries(trial, "builds") == [*_entries(text, "builds"), _TRIAL]
+        can_grow = has_build and _TRIAL in _entries(trial, "provided")[0]
+    except (UnicodeError, InputError):
+        can_grow = False
+    if not can_grow:
+        remedy = "write `provided` and `builds` one entry a line, or name a new site with --site"
+        raise InputError(Problem("builds cannot be added to it", str(path), remedy=remedy))
 
 
-def _entry_spans(node: Any, lines: list[str]) -> Iterator[tuple[int, int]]:
-    for entry in node.value if isinstance(node, yaml.CollectionNode) else ():
-        first, last = _ends(entry)
-        start = first.start_mark.line
-        yield start - (lines[start - 1].strip() == "-"), _last_line(last)
-
-
-def _flow_entries(node: Any, text: str) -> Iterator[str]:
-    if not node.value:
-        return
-    entries = node.value if isinstance(node, yaml.CollectionNode) else [node]
-    for first, last in map(_ends, entries):
-        yield text[first.start_mark.index : last.end_mark.index]
+def _edit(path: Path, more: Mapping[str, Any], replaced: Collection[str] = ()) -> None:
+    """Add to the top-level keys of a file, which is made if there is something to put in it."""
+    old = text = _text_of(path)
+    specs = [e["spec"] if isinstance(e, dict) else e for e in _entries(text, "builds")]
+    dropped = {index for index, spec in enumerate(specs) if Spec.parse(spec).name in replaced}
+    for key, new in more.items():
+        text = extended(text, key, new, dropped if key == "builds" else ())
+    if text != old:
+        replace_file(path.resolve() if old else path, text)

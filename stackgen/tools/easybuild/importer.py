@@ -5,10 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from stackgen.errors import InputError
-from stackgen.model import package_key
+from stackgen.model import Version, package_key
 from stackgen.tools.easybuild.importing.collection import drafts_of
 from stackgen.tools.easybuild.importing.downloads import listed_sources
+from stackgen.tools.easybuild.importing.known import Known
 from stackgen.tools.easybuild.importing.reading import Easyconfig, read_easyconfig
+from stackgen.tools.easybuild.importing.robot import needed_files
+from stackgen.tools.easybuild.importing.selecting import Selector, listed_files
+from stackgen.tools.importing.drafts import Draft
 from stackgen.tools.importing.report import FileReport, ListedSource, Note, failure
 from stackgen.tools.importing.run import Importer, ImportRun
 
@@ -24,20 +28,65 @@ class EasyconfigImporter(Importer):
         yield from listed_sources(config)
 
     def read(self, files: Sequence[Path], run: ImportRun) -> None:
-        self._groups: dict[str, list[Easyconfig]] = defaultdict(list)
-        for file in files:
-            try:
-                config = read_easyconfig(file, run.variables)
-                self._groups[config.name].append(config)
-            except InputError as error:
-                run.reports[file] = failure(file, error)
+        select = Selector(run.selection)
+        if run.selection.easystacks:
+            files = listed_files(run.selection.easystacks, files)
+        found: dict[str, list[Easyconfig]] = defaultdict(list)
+        for config in filter(None, (_read(file, run) for file in files)):
+            found[config.name].append(config)
+        self._groups = {name: kept for name, configs in found.items() if (kept := select(configs))}
+        if run.robot:
+            self._add_dependencies(run)
         run.reserved.update(map(package_key, self._groups))
 
+    def _add_dependencies(self, run: ImportRun) -> None:
+        known = Known(run.names, run.supply, run.rebase)
+        pending = [config for configs in self._groups.values() for config in configs]
+        seen = {config.path.name for config in pending}
+        for config in pending:
+            for software, pin, file in needed_files(config, known):
+                # Rebased builds share one version of each dependency.
+                if (run.rebase and software in self._groups) or (file and file.name in seen):
+                    continue
+                if file:
+                    seen.add(file.name)
+                    if needed := _read(file, run):
+                        self._groups.setdefault(needed.name, []).append(needed)
+                        pending.append(needed)
+                elif not run.rebase:
+                    run.needs.setdefault(config.path, []).append(pin)
+
     def write(self, run: ImportRun) -> None:
-        for outcome in drafts_of(self._groups, run.site, run.names, run.spack_recipes):
+        known = Known(run.names, run.supply, run.rebase)
+        for outcome in drafts_of(self._groups, known, run.spack_recipes):
             if isinstance(outcome, FileReport):
                 run.reports[outcome.path] = outcome
-            elif run.write(outcome):
+            elif not run.write(outcome):
+                continue
+            elif run.rebase:
+                run.needs |= _needs(outcome)
+            else:
                 for dependency in outcome.package.recipe.dependencies:
-                    if dependency.name not in run.site.provided:
+                    if dependency.name not in run.supply.provided:
                         run.provided.setdefault(dependency.name, {})
+
+
+def _needs(draft: Draft) -> dict[Path, list[str]]:
+    """The dependencies of each file's build."""
+    found = {}
+    for report, build in zip(draft.reports, draft.builds, strict=True):
+        version = Version.parse((build if isinstance(build, str) else build["spec"]).split("@")[1])
+        found[report.path] = [
+            each.name
+            for each in draft.package.recipe.dependencies
+            if each.when.versions is None or version in each.when.versions
+        ]
+    return found
+
+
+def _read(file: Path, run: ImportRun) -> Easyconfig | None:
+    try:
+        return read_easyconfig(file, run.variables)
+    except InputError as error:
+        run.reports[file] = failure(file, error)
+        return None

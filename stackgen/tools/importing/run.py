@@ -10,6 +10,8 @@ from stackgen.model.site import Site
 from stackgen.tools.importing.drafts import Draft
 from stackgen.tools.importing.names import Names
 from stackgen.tools.importing.report import FileReport, ListedSource, Note
+from stackgen.tools.importing.selection import Selection
+from stackgen.tools.importing.supply import Supply
 
 
 @dataclass
@@ -22,7 +24,16 @@ class ImportRun:
     variables: Mapping[str, str]
     write: Callable[[Draft], bool]
     """Writes a recipe, and notes its reports and builds. False if it was refused."""
+    supply: Supply
+    rebase: bool = False
+    """Whether builds take the site's toolchain, and find their dependencies as any recipe does."""
+    robot: bool = False
+    """Whether the files of missing dependencies are imported too."""
+    selection: Selection = field(default_factory=Selection)
     reports: dict[Path, FileReport] = field(default_factory=dict)
+    """A file that the selection leaves out gets none."""
+    needs: dict[Path, list[str]] = field(default_factory=dict)
+    """With `rebase`, the names of the packages that each file's build depends on."""
     settings: dict[str, Any] = field(default_factory=dict)
     provided: dict[str, Any] = field(default_factory=dict)
     builds: dict[str, list[Any]] = field(default_factory=dict)

@@ -8,14 +8,16 @@ from stackgen.model.site import BuildRequest
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.reading import Easyconfig
+from stackgen.tools.easybuild.importing.rebasing import suffix_of
 from stackgen.tools.importing.drafts import validated
 
 
-def module_of(config: Easyconfig) -> tuple[str, str | None, str]:
+def module_of(config: Easyconfig, rebase: bool = False) -> tuple[str, str | None, str]:
     """What tells the module of one of a package's easyconfigs from the others'."""
     # A suffix that a site cannot hold is also kept as a parameter, and so is a prefix.
-    suffix = re.sub(r"[^\w.,+~@#=:-]", "_", config.get("versionsuffix", ""), flags=re.ASCII)
-    return config.version, dependencies.toolchain_name(config.get("toolchain")), suffix
+    suffix = suffix_of(config) if rebase else config.get("versionsuffix", "")
+    toolchain = None if rebase else dependencies.toolchain_name(config.get("toolchain"))
+    return config.version, toolchain, re.sub(r"[^\w.,+~@#=:-]", "_", suffix, flags=re.ASCII)
 
 
 def entry_of(config: Easyconfig, spec: str) -> dict[str, Any]:

@@ -1,33 +1,31 @@
 """Turns easyconfigs into recipes, one package after another."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 from stackgen.errors import InputError, Problem
-from stackgen.model.site import Site
 from stackgen.model.spec import package_key
 from stackgen.model.versions import Version
 from stackgen.tools.easybuild.importing import naming
 from stackgen.tools.easybuild.importing.builds import entry_of, module_of
-from stackgen.tools.easybuild.importing.dependencies import Known
+from stackgen.tools.easybuild.importing.known import Known, OwnRecipe
 from stackgen.tools.easybuild.importing.projection import Projection
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.recipe import Member, draft_of
 from stackgen.tools.importing.drafts import Draft
-from stackgen.tools.importing.names import Names
 from stackgen.tools.importing.report import FileReport, Note, failure
 
 
 def drafts_of(
-    groups: dict[str, list[Easyconfig]], site: Site, names: Names, from_spack: Mapping[str, str]
+    groups: dict[str, list[Easyconfig]], known: Known, from_spack: Mapping[str, str]
 ) -> Iterator[Draft | FileReport]:
-    """A draft for each package in `groups`, which is emptied, and a report for each failed file.
+    """A draft for each package in `groups`, which is emptied, and a report for each other file.
 
     `from_spack` has the recipes that are made from Spack's packages, by Spack's name.
     """
-    in_recipes = dict(names.packages)
-    known = Known(in_recipes, names.toolchains)
+    names = known.names
     keys, in_spack = set(from_spack.values()), set(from_spack)
     for software in naming.dependencies_first(groups):
         configs = groups.pop(software)
@@ -38,19 +36,47 @@ def drafts_of(
         members: list[Member] = []
         twins: list[tuple[Easyconfig, Easyconfig]] = []
         yield from _gather(configs, key, known, members, twins)
+        replaced = _keep_one_for_each_module(members) if known.rebase else []
         taken = spack in in_spack or names.in_easybuild(spack) not in (None, software)
-        for member in members if taken else ():
+        # A rebased build is made by the project's own recipe, whatever Spack calls it.
+        for member in members if taken and not known.rebase else ():
             member.projection.obstacles.append(Note(0, f"Spack's name {spack} is another recipe's"))
         spack = f"{key}-easybuild" if taken else spack
-        drafts = list(_drafts(name, spack, members, site))
+        drafts = list(_drafts(name, spack, members, known))
         yield from drafts
         reports = {r.path: r for d in drafts for r in (d.reports if isinstance(d, Draft) else [d])}
+        for chosen, config, notes in replaced:
+            report = reports[chosen.path]
+            report = replace(report, path=config.path, left_behind=report.left_behind + notes)
+            yield reports.setdefault(config.path, report)
         yield from (replace(reports[first.path], path=twin.path) for first, twin in twins)
         keys.add(key)
         in_spack.add(spack)
-        portable = any(report.portable for report in reports.values())
-        if in_recipes.get(software, (spack,) if portable else ()) == (spack,):
-            in_recipes[software] = (key,)
+        if any(report.package for report in reports.values()):
+            portable = any(report.portable for report in reports.values())
+            known.add(software, OwnRecipe(key, spack, portable))
+
+
+def _keep_one_for_each_module(
+    members: list[Member],
+) -> list[tuple[Easyconfig, Easyconfig, tuple[Note, ...]]]:
+    """Files that differ only in their toolchain make one rebased module. The newest one stays.
+
+    For each file that goes: the one that stays, the file itself, and what is lost with it.
+    """
+    rivals: dict[object, list[Member]] = defaultdict(list)
+    for member in members:
+        rivals[module_of(member.projection.config, rebase=True)].append(member)
+    members.clear()
+    replaced: list[tuple[Easyconfig, Easyconfig, tuple[Note, ...]]] = []
+    for group in rivals.values():
+        members.append(max(reversed(group), key=lambda each: each.projection.is_portable))
+        chosen = members[-1].projection
+        for other in (each.projection for each in group if each.projection is not chosen):
+            is_same = other.is_portable and other.for_spack == chosen.for_spack
+            reason = f"rebased, it makes the module that {chosen.config.path.name} makes"
+            replaced.append((chosen.config, other.config, () if is_same else (Note(0, reason),)))
+    return replaced
 
 
 def _gather(
@@ -100,24 +126,24 @@ def _age(config: Easyconfig) -> tuple[bool, Version]:
 
 
 def _drafts(
-    name: str, spack: str, members: list[Member], site: Site
+    name: str, spack: str, members: list[Member], known: Known
 ) -> Iterator[Draft | FileReport]:
     """The draft. If the files make no valid recipe together, those at fault are left out."""
     try:
-        yield from [draft_of(name, spack, members, site)] if members else ()
+        yield from [draft_of(name, spack, members, known)] if members else ()
         return
     except InputError as error:
         together = error
     sound = []
     for member in members:
         try:
-            draft_of(name, spack, [member], site)
+            draft_of(name, spack, [member], known)
         except InputError as error:
             yield _refused(member, error)
         else:
             sound.append(member)
     if len(sound) < len(members):
-        yield from _drafts(name, spack, sound, site)
+        yield from _drafts(name, spack, sound, known)
     else:
         yield from (_refused(member, together) for member in members)
 

@@ -1,7 +1,6 @@
 """An easyconfig's dependencies: exactly, for its build, and by name, for the recipe."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 from stackgen.tools.easybuild.importing.downloads import as_list
@@ -14,13 +13,9 @@ KEYS = {"dependencies": "dependencies", "builddependencies": "build_dependencies
 _INTERPRETERS = ("python", "perl", "r", "openjdk")
 
 
-@dataclass(frozen=True)
-class Known:
-    """What the import knows about other packages, by EasyBuild's names."""
-
-    in_recipes: Mapping[str, tuple[str, ...]]
-    """What a recipe calls each, where Spack is known to have it."""
-    toolchains: Mapping[str, tuple[str, ...]]
+def comes_with_compiler(parameter: str, software: str) -> bool:
+    """Whether any other compiler brings this build tool, which EasyBuild's core ones do not."""
+    return parameter == "builddependencies" and software in ("binutils", "GCCcore", "GCC")
 
 
 def toolchain_name(toolchain: Any) -> str | None:

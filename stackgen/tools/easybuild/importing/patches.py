@@ -2,23 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from stackgen.tools.easybuild.importing.tables import tables
 from stackgen.tools.importing.drafts import is_inside, read_file
-
-
-def folders_for(easyconfig: Path, software: str, others: Iterable[Path]) -> Iterator[Path]:
-    """Its own folder, the tree around it, the `others`, then EasyBuild's own collection."""
-    folder = easyconfig.absolute().parent
-    yield folder
-    if is_inside(software):
-        letter = software[0].lower() if software[0].isalpha() else "0"
-        for top in (folder, *folder.parents[:3]):
-            yield from (top / software, top / letter / software)
-        yield from others
-        yield from (top / letter / software for top in tables().collections)
 
 
 def find_file(name: str, folders: Iterable[Path], sha256: str | None) -> bytes | None:

@@ -24,7 +24,9 @@ from stackgen.tools.easybuild.importing.downloads import (
     own_entries,
     patches_of_members,
 )
-from stackgen.tools.easybuild.importing.patches import find_file, folders_for, patch_level
+from stackgen.tools.easybuild.importing.known import Known
+from stackgen.tools.easybuild.importing.lookup import folders_for
+from stackgen.tools.easybuild.importing.patches import find_file, patch_level
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.tables import tables
 from stackgen.tools.easybuild.importing.texts import COMPILER_VARIABLES, Texts
@@ -52,7 +54,7 @@ class Projection:
         self,
         config: Easyconfig,
         version: Version,
-        known: dependencies.Known,
+        known: Known,
         folders: Sequence[Path],
     ) -> None:
         """`folders` are those of the package's other easyconfigs."""
@@ -69,6 +71,8 @@ class Projection:
         self.entries = own_entries(config)
         self._unknown: set[str] = set()
         self.obstacles: list[Note] = []
+        self.is_neutral = True
+        """Whether the recipe's own keys say all that changes the installation."""
         self.left_behind = list(config.left_behind)
         if self.system.is_native:
             what = f"the easyblock {easyblock}" if easyblock else "the software's own easyblock"
@@ -100,14 +104,21 @@ class Projection:
                 self._block(name, f"{name}: {error}")
 
     @property
+    def is_portable(self) -> bool:
+        return not (self.obstacles or self.left_behind)
+
+    @property
     def for_spack(self) -> object:
         """All that decides what Spack installs."""
-        # Tools that only the build runs, such as pkgconf for pkg-config, leave no trace.
-        entries = self.lists["dependencies",]
-        unordered = sorted(repr(e) for e in entries if isinstance(e, str) or e["type"] != "build")
         source = self.origin and (self.origin.sha256 or self.origin)
         patches = self.lists.get(("patches",))
-        return self.system, source, patches, self.values, self.bootstrap, unordered
+        return self.system, source, patches, self.values, self.bootstrap, self.runtime_dependencies
+
+    @property
+    def runtime_dependencies(self) -> list[str]:
+        """Tools that only the build runs, such as pkgconf for pkg-config, leave no trace."""
+        entries = self.lists["dependencies",]
+        return sorted(repr(e) for e in entries if isinstance(e, str) or e["type"] != "build")
 
     @property
     def needs_fortran(self) -> bool:
@@ -128,28 +139,30 @@ class Projection:
         }
 
     def _block(self, parameter: str, reason: str) -> None:
+        self.is_neutral = False
         self.obstacles.append(self.config.note(parameter, reason))
 
-    def _dependencies(self, known: dependencies.Known) -> dict[str, str]:
+    def _dependencies(self, known: Known) -> dict[str, str]:
         found: dict[str, bool] = {}
         roots: dict[str, str] = {}
         for key, name in dependencies.named(self.config):
             build_only = key == "builddependencies"
             if name is None or not package_key(name):
                 self._block(key, f"{key}: one is an external module, or differs by architecture")
-            # Spack's compilers bring their own binutils.
-            elif not (build_only and name == "binutils"):
-                if name not in known.in_recipes:
-                    self._unknown.add(package_key(name))
-                    self._block(key, f"Spack's name for {name} is not known; add it with --names")
-                theirs = known.in_recipes.get(name, (package_key(name),))
+            elif not dependencies.comes_with_compiler(key, name):
+                counterpart = known.counterpart(name)
+                theirs = counterpart.names
+                if counterpart.obstacle:
+                    self._unknown.update(theirs)
+                    self.obstacles.append(self.config.note(key, counterpart.obstacle))
                 found |= {each: build_only and found.get(each, True) for each in theirs}
                 roots |= {name: theirs[0]} if len(theirs) == 1 else {}
         toolchain = self.config.parameters["toolchain"]["name"]
-        if toolchain not in known.toolchains:
+        if toolchain not in known.names.toolchains:
             self._block("toolchain", f"what {toolchain} brings is not known; add it with --names")
         elif self.system.configures:
-            found |= dict.fromkeys(known.toolchains[toolchain], False)
+            brought = known.names.toolchains[toolchain]
+            found |= {n: False for n in brought if not known.rebase or known.supply.has(n)}
         if package_key(self.config.name) in found:
             self._block("dependencies", "it depends on another version of itself")
             del found[package_key(self.config.name)]

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from stackgen.model.fields import FORMAT
 from stackgen.model.options import System
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
@@ -16,8 +17,11 @@ from stackgen.model.site import Site
 from stackgen.model.versions import Version
 from stackgen.resolve import resolve
 from stackgen.support.yaml_text import python_value
+from stackgen.tools.easybuild.importing import rebasing
+from stackgen.tools.easybuild.importing.builds import module_of
 from stackgen.tools.easybuild.importing.dependencies import KEYS
 from stackgen.tools.easybuild.importing.difference import DOWNLOADS, difference
+from stackgen.tools.easybuild.importing.known import Known
 from stackgen.tools.easybuild.importing.merging import merged
 from stackgen.tools.easybuild.importing.projection import Projection
 from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
@@ -46,33 +50,63 @@ class Member:
     """Its entry in the site, without what differs from the recipe."""
 
 
-def draft_of(name: str, spack_name: str, members: Sequence[Member], site: Site) -> Draft:
+def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known) -> Draft:
     """`members` are in the order of their versions, and within one, of their toolchains."""
     projections = [member.projection for member in members]
     files = _files(projections)
-    system = _system(projections)
+    system = _system(projections, known.rebase)
     leaders = _leaders(projections, system)
+    if not known.rebase and any(leader.is_portable for leader in leaders.values()):
+        for leader in leaders.values():
+            leader.forget_unknown_dependencies()
     config = projections[0].config
     document = merged(name, system, leaders)
-    easybuild = {**without_empty({"name": config.name != name and config.name}), "defaults": False}
+    easybuild: dict[str, Any] = without_empty({"name": config.name != name and config.name})
+    if not known.rebase or system == "native":
+        easybuild["defaults"] = False
     members = [Member(member.projection, dict(member.entry)) for member in members]
     for member in members:
         own, usual = member.projection.origin, leaders[member.projection.version].origin
         if own and own != usual and own.sha256:
             member.entry["source"] = describe_pin(own)
     package = Package(validated(Recipe, {**document, "easybuild": easybuild}), files)
-    sections = list(_sections(package, members, site))
+    sections = list(_sections(package, members))
+    if known.rebase:
+        for member, section in zip(members, sections, strict=True):
+            _rebase(member, section, leaders[member.projection.version], system, known)
+    for section in sections:
+        section["parameters"] = {n: python_value(v) for n, v in section["parameters"].items()}
     easybuild |= _hoisted(sections)
     spack = {"name": spack_name != package.name and spack_name, **_for_spack(leaders)}
     for member, section in zip(members, sections, strict=True):
         if (reason := _reason(member.projection)) and "skip" not in spack:
             member.entry["spack"] = {"skip": reason}
-        member.entry["easybuild"] = member.entry.pop("easybuild") | without_empty(section)
-        if not member.entry["suffix"]:
-            del member.entry["suffix"]
+        member.entry["easybuild"] = member.entry.pop("easybuild", {}) | without_empty(section)
     document = without_empty({**document, "easybuild": easybuild, "spack": without_empty(spack)})
-    reports = [_report(each, package.name) for each in projections]
-    return Draft(document, package, [member.entry for member in members], reports)
+    entries = [without_empty(member.entry) for member in members]
+    builds = [entry["spec"] if len(entry) == 1 else entry for entry in entries]
+    return Draft(document, package, builds, [_report(each, package.name) for each in projections])
+
+
+def _rebase(
+    member: Member, section: dict[str, Any], leader: Projection, system: System, known: Known
+) -> None:
+    """Drop the pins, and the file's own parameters too where the recipe's keys say it all."""
+    projection, config = member.projection, member.projection.config
+    del member.entry["toolchain"], member.entry["easybuild"]
+    member.entry["suffix"] = module_of(config, rebase=True)[2]
+    is_as_recipe = projection.system_name == system and projection.for_spack == leader.for_spack
+    if projection.is_neutral and is_as_recipe:
+        section |= {"easyblock": None, "omit": [], "files": []}
+        section["parameters"] = rebasing.documentation(config)
+        return
+    lost = list(rebasing.losses(config, section["parameters"], known))
+    if projection.runtime_dependencies != leader.runtime_dependencies:
+        reason = f"rebased, it gets the dependencies of {leader.config.path.name}, which differ"
+        lost.append(("dependencies", reason))
+    projection.left_behind += [config.note(*each) for each in lost]
+    section["parameters"] = rebasing.without_pins(config, section["parameters"], known.supply.site)
+    section["omit"] = [name for name in section["omit"] if name not in KEYS]
 
 
 def _files(projections: Sequence[Projection]) -> dict[str, bytes]:
@@ -85,16 +119,14 @@ def _files(projections: Sequence[Projection]) -> dict[str, bytes]:
     return files
 
 
-def _is_portable(projection: Projection) -> bool:
-    return not (projection.obstacles or projection.left_behind)
-
-
-def _system(projections: Sequence[Projection]) -> System:
+def _system(projections: Sequence[Projection], rebase: bool) -> System:
     """That of the newest portable file, else of the newest. Only `native` can do without source."""
     with_source = {each.version for each in projections if each.origin}
     if len(with_source) < len({each.version for each in projections}):
         return "native"
-    return max(reversed(projections), key=_is_portable).system_name
+    if rebase and not any(each.is_neutral for each in projections):
+        return "native"
+    return max(reversed(projections), key=lambda p: (p.is_portable, p.is_neutral)).system_name
 
 
 def _leaders(projections: Sequence[Projection], system: System) -> dict[Version, Projection]:
@@ -104,23 +136,19 @@ def _leaders(projections: Sequence[Projection], system: System) -> dict[Version,
         if projection.system_name != system and not projection.obstacles:
             reason = f"the recipe's build system is {system}, for the sake of its other versions"
             projection.obstacles.append(projection.config.note("easyblock", reason))
-    ranked = sorted(projections, key=lambda p: (p.version, _is_portable(p), bool(p.origin)))
+    ranked = sorted(projections, key=lambda p: (p.version, p.is_portable, bool(p.origin)))
     for projection in reversed(ranked):
         leader = leaders.setdefault(projection.version, projection)
-        if _is_portable(projection) and projection.for_spack != leader.for_spack:
+        if projection.is_portable and projection.for_spack != leader.for_spack:
             reason = f"Spack builds this version as {leader.config.path.name} does, which differs"
             projection.obstacles.append(Note(0, reason))
-    if any(map(_is_portable, leaders.values())):
-        for leader in leaders.values():
-            leader.forget_unknown_dependencies()
     return leaders
 
 
-def _sections(package: Package, members: Sequence[Member], site: Site) -> Iterator[dict[str, Any]]:
+def _sections(package: Package, members: Sequence[Member]) -> Iterator[dict[str, Any]]:
     """Each build's own part of what differs from the rendering of the neutral recipe."""
     entries = [member.entry for member in members]
-    settings = {name: getattr(site, name) for name in site.model_fields_set - {"provided"}}
-    own = Site.model_validate({**settings, "builds": entries})
+    own = Site.model_validate({"format": FORMAT, "builds": entries})
     stack = resolve(own, {package.name: package})
     for member, build in zip(members, stack.builds, strict=True):
         projection = member.projection
@@ -135,7 +163,7 @@ def _sections(package: Package, members: Sequence[Member], site: Site) -> Iterat
             "easyblock": named and kept.pop("easyblock"),
             "omit": omit,
             "files": sorted(projection.files.keys() - modelled),
-            "parameters": {name: python_value(value) for name, value in kept.items()},
+            "parameters": kept,
         }
 
 
@@ -173,7 +201,7 @@ def _reason(projection: Projection) -> str:
 
 def _for_spack(leaders: Mapping[Version, Projection]) -> dict[str, Any]:
     """Keep Spack from the versions that it would build otherwise than their easyconfigs do."""
-    portable = [leader for leader in leaders.values() if _is_portable(leader)]
+    portable = [leader for leader in leaders.values() if leader.is_portable]
     if not portable:
         return {"skip": _reason(next(iter(leaders.values())))}
     refused: dict[str, set[Version]] = {}

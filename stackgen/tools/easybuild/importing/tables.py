@@ -1,6 +1,8 @@
 """EasyBuild's constants and parameters, from the EasyBuild that is installed."""
 
+import io
 from collections.abc import Mapping
+from contextlib import redirect_stderr
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -37,13 +39,16 @@ def tables() -> Tables:
     constants = pyheaderconfigobj.build_easyconfig_constants_dict()
     for alias, name in templates.ALTERNATIVE_EASYCONFIG_TEMPLATE_CONSTANTS.items():
         constants[alias] = constants[name]
+    # EasyBuild warns if `eb` is not on PATH, though it finds its collection all the same.
+    with redirect_stderr(io.StringIO()):
+        collections = tools.get_paths_for("easyconfigs")
     return Tables(
         constants,
         {name: entry[0] for name, entry in default.DEFAULT_CONFIG.items()},
         parser.ALTERNATIVE_EASYCONFIG_PARAMETERS,
         templates.ALTERNATIVE_EASYCONFIG_TEMPLATES,
         {name.lower(): start for name, start in templates.TEMPLATE_SOFTWARE_VERSIONS.items()},
-        tuple(map(Path, tools.get_paths_for("easyconfigs"))),
+        tuple(map(Path, collections)),
     )
 
 

@@ -1,0 +1,64 @@
+"""What a recipe calls the software that an easyconfig depends on, and whether Spack has it."""
+
+from dataclasses import dataclass
+
+from stackgen.model.spec import package_key
+from stackgen.tools.importing.names import Names
+from stackgen.tools.importing.supply import Supply
+
+
+@dataclass(frozen=True, slots=True)
+class OwnRecipe:
+    """The project's recipe of some software."""
+
+    key: str
+    spack_name: str
+    is_portable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Counterpart:
+    names: tuple[str, ...]
+    """The dependencies that stand for the software: several for a bundle, and perhaps none."""
+    obstacle: str = ""
+    """Why Spack cannot have them."""
+
+
+class Known:
+    """Looks in the project, then in the table of names, then at what the site provides."""
+
+    def __init__(self, names: Names, supply: Supply, rebase: bool) -> None:
+        self.names, self.supply, self.rebase = names, supply, rebase
+        self._recipes: dict[str, OwnRecipe | None] = {}
+
+    def add(self, software: str, recipe: OwnRecipe) -> None:
+        self._recipes[software] = recipe
+
+    def counterpart(self, software: str) -> Counterpart:
+        key, paired = package_key(software), self.names.packages.get(software)
+        own = self._recipe(software)
+        if own and self.rebase:
+            reason = "" if own.is_portable else f"it needs {software}, which is not portable"
+            return Counterpart((own.key,), reason)
+        # Spack takes its own package in place of a paired recipe that is not portable.
+        if own and (paired == (own.spack_name,) or (paired is None and own.is_portable)):
+            return Counterpart((own.key,))
+        entry = self.supply.provided.get(key)
+        is_installed = bool(entry and entry.is_external)
+        if paired is not None and (not is_installed or all(map(self.supply.has, paired))):
+            return Counterpart(paired)
+        if is_installed and entry and (paired or entry.spack):
+            return Counterpart((key,))
+        return Counterpart((key,), f"Spack's name for {software} is not known; add it with --names")
+
+    def is_supplied(self, software: str) -> bool:
+        return all(map(self.supply.has, self.counterpart(software).names))
+
+    def _recipe(self, software: str) -> OwnRecipe | None:
+        if software not in self._recipes:
+            package = self.supply.package(package_key(software))
+            self._recipes[software] = None
+            if package and (recipe := package.recipe).name_in("easybuild") == software:
+                is_portable = "spack" not in recipe.skipped
+                self.add(software, OwnRecipe(package.name, recipe.name_in("spack"), is_portable))
+        return self._recipes[software]

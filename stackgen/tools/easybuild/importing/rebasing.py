@@ -1,0 +1,69 @@
+"""What becomes of an easyconfig's own parameters when its build moves to the site's toolchain."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from stackgen.model.site import Site
+from stackgen.model.tools import Toolchain
+from stackgen.tools.easybuild.importing import dependencies
+from stackgen.tools.easybuild.importing.downloads import as_list
+from stackgen.tools.easybuild.importing.known import Known
+from stackgen.tools.easybuild.importing.reading import Easyconfig
+from stackgen.tools.easybuild.importing.tables import tables
+from stackgen.tools.easybuild.importing.templates import resolve
+from stackgen.tools.easybuild.importing.texts import environment_name
+
+_OF_THE_SITE = (*dependencies.KEYS, "versionsuffix", "toolchain", "buildstats")
+_DOCUMENTATION = re.compile(
+    r"citing|usage|examples|docpaths|\w+_contacts|software_license(_urls)?|hidden|deprecated"
+    r"|mod(un)?loadmsg|download_instructions|postinstallmsgs"
+)
+
+
+def suffix_of(config: Easyconfig) -> str:
+    """The version suffix without the versions of dependencies, which the site now decides."""
+    suffix: str = config.get("versionsuffix", "")
+    for key in dependencies.KEYS if suffix else ():
+        for dependency in as_list(config.get(key)):
+            if isinstance(dependency, tuple | list) and dependency:
+                suffix = re.sub(rf"-{re.escape(str(dependency[0]))}-\d[^-]*", "", suffix)
+    return suffix
+
+
+def documentation(config: Easyconfig) -> dict[str, Any]:
+    """The parameters that only add text to the module, and that a recipe has no key for."""
+    return {name: config.get(name) for name in config.parameters if _DOCUMENTATION.fullmatch(name)}
+
+
+def without_pins(config: Easyconfig, kept: Mapping[str, Any], site: Site) -> dict[str, Any]:
+    """Of the parameters that stay as they are, those that can on the site's toolchain."""
+    dropped = {*_OF_THE_SITE, *(["toolchainopts"] if _has_system_toolchain(site) else [])}
+    # A source's name may hold the suffix that the file had.
+    old = {k: v for k, v in config.templates.items() if k.startswith(("toolchain_", "versionsuf"))}
+    return {name: resolve(value, old) for name, value in kept.items() if name not in dropped}
+
+
+def losses(config: Easyconfig, kept: Mapping[str, Any], known: Known) -> Iterator[tuple[str, str]]:
+    """Each kept parameter that cannot mean on this site what it did, with the reason."""
+    if kept.get("toolchainopts") and _has_system_toolchain(known.supply.site):
+        yield "toolchainopts", "toolchainopts: EasyBuild's system toolchain takes none"
+    for _, software in dependencies.named(config):
+        names = known.counterpart(software).names if software else ()
+        entry = known.supply.provided.get(names[0]) if names else None
+        if software and entry and entry.is_external and not entry.easybuild:
+            uses = [rf"EB(ROOT|VERSION){re.escape(environment_name(software))}\b"]
+            if start := tables().version_templates.get(software.lower()):
+                uses.append(rf"%\({start}(short|maj|min)?ver\)s")
+            for name, value in kept.items():
+                if name not in _OF_THE_SITE and (use := re.search("|".join(uses), repr(value))):
+                    yield (
+                        name,
+                        f"{name}: the site's {software} does not set {use[0]}",
+                    )
+
+
+def _has_system_toolchain(site: Site) -> bool:
+    sections = [each.easybuild for each in site.toolchains.values()] or [site.easybuild]
+    names = ((each and each.toolchain) or site.easybuild.toolchain for each in sections)
+    return any(Toolchain.parse(name).is_system for name in names)
