@@ -1,0 +1,57 @@
+"""What recipes and sites say about security advisories: a package's identity, and waivers."""
+
+from datetime import date
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from stackgen.model.fields import GitUrl, Key, Line, Many, Model, Pattern, matching
+
+Cpe = Annotated[
+    str,
+    matching(
+        r"cpe:2\.3:[aoh](:([a-z0-9_.-]|\\[!-~])+){2}",
+        "a CPE up to its product, such as cpe:2.3:a:zlib:zlib",
+    ),
+]
+
+
+def _given(reason: str) -> str:
+    if not reason:
+        raise ValueError("say why the advisory does not apply")
+    return reason
+
+
+class Identity(Model):
+    """The names under which advisories know a package, where its source does not show them."""
+
+    git: Many[GitUrl] = ()
+    """Its repository; a list where it has moved or has mirrors."""
+    tag: Pattern | None = None
+    """How that repository tags releases, as in `v{version}`."""
+    pypi: Annotated[str, matching(r"[A-Za-z0-9][\w.-]*", "a project's name on PyPI")] | None = None
+    """Its name on PyPI."""
+    cpe: Cpe | None = None
+    """Its CPE, without the version, for the scanners that read the bill of materials."""
+
+
+class Waiver(Model):
+    """An advisory that the site accepts, or has mended by itself."""
+
+    advisory: Annotated[str, matching(r"[A-Za-z][\w.:-]*", "an advisory's id")]
+    """Its id or one of its aliases, such as a CVE."""
+    reason: Annotated[Line, AfterValidator(_given)]
+    """Why it does not apply."""
+    package: Key | None = None
+    """The package that it is waived for; by default, every one."""
+    patch: Line = ""
+    """The patch that mends it, by file name or sha256. Installations without it stay affected."""
+    until: date | None = None
+    """The last day on which the waiver holds."""
+
+
+class Audit(Model):
+    """A site's `audit:` section."""
+
+    waivers: Many[Waiver] = ()
+    """The advisories that do not fail `stackgen audit`."""
