@@ -69,6 +69,7 @@ def command(
     from stackgen.cli.selection import Selection
     from stackgen.loading import load
     from stackgen.records import Records
+    from stackgen.sources.recipes import with_lines
 
     selection = Selection(revision)
     with hiding_credentials():
@@ -85,9 +86,7 @@ def command(
             records.write("verify", package.name, package.fingerprint, key, result.to_json())
 
     with sources.Downloader(connections, timeout) as net:
-        results = list(
-            map(sources.with_line, sources.verify(refs, net, sources.Cache(), on_result))
-        )
+        results = with_lines(sources.verify(refs, net, sources.Cache(), on_result))
     if output_format == "json":
         print_results(result.to_json() for result in results)
     elif output_format == "junit":

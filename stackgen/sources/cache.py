@@ -95,10 +95,10 @@ class Cache:
             folder.mkdir()
             # Until it is locked, another run may take the folder for abandoned.
             with suppress(FileNotFoundError):
-                lock = os.open(folder, os.O_RDONLY)
+                lock = _open_lock(folder)
                 with suppress(OSError):
                     locks.acquire(lock)
-                if folder.exists():
+                if os.fstat(lock).st_nlink:
                     return folder, lock
                 os.close(lock)
 
@@ -116,10 +116,14 @@ class Cache:
             self._opened = True
 
 
+def _open_lock(folder: Path) -> int:
+    return os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o666)
+
+
 def _remove_if_abandoned(folder: Path) -> None:
-    lock = os.open(folder, os.O_RDONLY)
+    is_old = time.time() - folder.stat().st_mtime >= _ABANDONED_AFTER
+    lock = _open_lock(folder)
     try:
-        is_old = time.time() - folder.stat().st_mtime >= _ABANDONED_AFTER
         if is_old or locks.acquire(lock, wait=False):
             shutil.rmtree(folder)
     finally:

@@ -15,7 +15,7 @@ def check_repository(ref: SourceRef, remote: Remote, scratch: Path) -> Result:
     """The commit exists, the tag points at it, and the submodules can be had."""
     git = ref.git
     assert git
-    refs = remote.refs()
+    refs = refs_for(git, remote)
     if git.tag and git.commit and not (now := _tip(git, refs)).startswith(git.commit):
         why = _why_moved(git, now, remote, scratch)
         return Result(ref, Status.MISMATCH, git.url, now, explanation=why)
@@ -25,6 +25,11 @@ def check_repository(ref: SourceRef, remote: Remote, scratch: Path) -> Result:
     if git.commit:
         return Result(ref, Status.OK, git.url, commit)
     return Result(ref, Status.UNPINNED, git.url, commit, why_unpinned(git))
+
+
+def refs_for(git: GitRef, remote: Remote) -> Refs:
+    """As few of the repository's names as will find this source."""
+    return remote.refs(branches=not git.tag, head=not (git.tag or git.branch or git.commit))
 
 
 def why_unpinned(git: GitRef) -> str:

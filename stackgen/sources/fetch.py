@@ -159,7 +159,7 @@ def _obtain_checkout(
     remote = Remote(git.url, net.timeout)
     try:
         with net.turn(git.url), cache.scratch() as scratch:
-            commit = checkouts.resolve(git, remote, remote.refs(), scratch)
+            commit = checkouts.resolve(git, remote, checkouts.refs_for(git, remote), scratch)
             cached = cache.get_named(name(commit)) or cache.put_named(
                 checkouts.pack(git, commit, remote, scratch), name(commit)
             )

@@ -7,7 +7,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,9 +55,13 @@ class Remote:
         self._local = url.startswith("file:") or not re.match("[^/]+:", url)
         self._address = os.path.abspath(url) if self._local and ":" not in url else url
 
-    def refs(self) -> Refs:
-        """The repository's tags and branches."""
-        listing = self._ask(None, "ls-remote", "--", self._address)
+    def refs(self, *, branches: bool = True, head: bool = False) -> Refs:
+        """The repository's tags and branches.
+
+        git can name the `head` only by listing everything, a forge's pull requests included.
+        """
+        kinds = () if head else ("--tags", "--heads") if branches else ("--tags",)
+        listing = self._ask(None, "ls-remote", *kinds, "--", self._address)
         commits = {name: commit for commit, name in map(_columns, listing.splitlines())}
 
         def under(prefix: str) -> dict[str, str]:
@@ -68,6 +72,17 @@ class Remote:
             }
 
         return Refs(under("refs/tags/"), under("refs/heads/"), commits.get("HEAD", ""))
+
+    def dates(self, tags: Collection[str], scratch: Path) -> dict[str, int]:
+        """When the commit of each tag was made, in seconds since 1970."""
+        self._run(scratch, "init", "--bare", "--quiet")
+        self._run(scratch, "remote", "add", "--", "origin", self._address)
+        wanted = (f"refs/tags/{tag}:refs/tags/{tag}" for tag in tags)
+        options = ("--progress", "--no-tags", "--depth=1", "--filter=tree:0")
+        self._run(scratch, "fetch", *options, "origin", *wanted, silence=4 * self.timeout)
+        fields = "--format=%(refname:strip=2)%09%(committerdate:unix)%(*committerdate:unix)"
+        rows = map(_columns, self._run(scratch, "for-each-ref", fields).splitlines())
+        return {tag: int(date) for tag, date in rows if date}
 
     def find(self, commit: str, refs: Refs, scratch: Path) -> str:
         """The full name of a commit that a clone would have. Both tools start from a clone."""
@@ -164,7 +179,7 @@ class Remote:
 
 def ls_remote(url: str, timeout: float = TIMEOUT) -> Refs:
     """The tags and branches of the repository at `url`. Raises `FetchError`."""
-    return Remote(url, timeout).refs()
+    return Remote(url, timeout).refs(head=True)
 
 
 def _columns(line: str) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """The sources that recipes and builds name."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from stackgen.errors import FieldPath, Problem
@@ -49,11 +49,15 @@ def refs_of_overrides(project: Project, names: Collection[str]) -> list[SourceRe
 
 def with_line(result: Result) -> Result:
     """The result, with the line of its pin if there is anything to say about it."""
-    ref = result.ref
-    if result.is_clean or not ref.path:
-        return result
-    [place] = locate([Problem("", ref.file, ref.path)])
-    return replace(result, ref=replace(ref, line=place.line))
+    return with_lines([result])[0]
+
+
+def with_lines(results: Sequence[Result]) -> list[Result]:
+    """`with_line` for many results, for which each file is read once."""
+    refs = list(dict.fromkeys(each.ref for each in results if each.ref.path and not each.is_clean))
+    places = locate(Problem("", ref.file, ref.path) for ref in refs)
+    located = {ref: replace(ref, line=place.line) for ref, place in zip(refs, places, strict=True)}
+    return [replace(each, ref=located.get(each.ref, each.ref)) for each in results]
 
 
 def refs_of_build(build: Build) -> dict[Download, SourceRef]:

@@ -5,8 +5,9 @@ import difflib
 import os
 import shutil
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,9 @@ from stackgen.loading.document import parse_document, read_bytes
 from stackgen.model.recipe import Recipe
 from stackgen.model.versions import Version
 from stackgen.sources import printable
+from stackgen.support import locks
 from stackgen.upkeep import splicing
+from stackgen.upkeep.versions import release_order
 
 _FOLLOWS = {"content": "sha256", "commit": "tag"}
 
@@ -69,9 +72,11 @@ def with_fields(edit: Edit, pins: Mapping[FieldPath, Mapping[str, str]]) -> Edit
     """Set keys of versions, extra sources and patches, each given by its path."""
 
     def change(text: str) -> str:
-        for path, fields in pins.items():
-            for key, value in fields.items():
-                text = splicing.set_field(text, path, key, value, _FOLLOWS.get(key, ""))
+        # Each round sets one key of every mapping, so that no change has to allow for another.
+        for number in range(max(map(len, pins.values()), default=0)):
+            due = {path: list(fields.items())[number:] for path, fields in pins.items()}
+            firsts = {path: (*p[0], _FOLLOWS.get(p[0][0], "")) for path, p in due.items() if p}
+            text = splicing.set_fields(text, firsts)
         return text
 
     return _checked(edit, change, pins)
@@ -83,8 +88,11 @@ def _predecessor(recipe: Recipe, version: Version) -> str:
     releases = [v for v in typed if not v.is_branch and not recipe.versions[v].branch]
     if not releases:
         return str(typed[-1])
-    ascending = releases[0] < releases[-1]
-    later = [each for each in releases if (each > version) == ascending]
+    ascending, new = (
+        release_order(releases[0]) < release_order(releases[-1]),
+        release_order(version),
+    )
+    later = [each for each in releases if (release_order(each) > new) == ascending]
     index = typed.index(later[0]) if later else typed.index(releases[-1]) + 1
     return str(typed[index - 1]) if index else ""
 
@@ -93,9 +101,7 @@ def _checked(
     edit: Edit, change: Callable[[str], str], pins: Mapping[FieldPath, Mapping[str, str]]
 ) -> Edit:
     """The edit after `change`, provided that the file then says `pins` and nothing else anew."""
-    expected = parse_document(edit.new, str(edit.file))
-    for path, fields in pins.items():
-        expected = _merged(expected, path, fields)
+    expected = _merged(parse_document(edit.new, str(edit.file)), pins)
     mark = codecs.BOM_UTF8 if edit.new.startswith(codecs.BOM_UTF8) else b""
     try:
         new = mark + change(edit.new.decode("utf-8-sig")).encode()
@@ -115,26 +121,37 @@ def _by_hand(edit: Edit, path: FieldPath, fields: Mapping[str, str]) -> Problem:
     return Problem(message, str(edit.file), path, f"under {path[-1]}, write by hand: {typed}")
 
 
-def _merged(value: Any, path: FieldPath, fields: Mapping[str, str]) -> Any:
+def _merged(value: Any, pins: Mapping[FieldPath, Mapping[str, str]]) -> Any:
     """A copy, since an alias makes one value stand in several places."""
-    if not path:
-        return {**(value or {}), **fields}
-    step, rest = path[0], path[1:]
+    if () in pins:
+        return {**(value or {}), **pins[()]}
+    below: dict[Any, dict[FieldPath, Mapping[str, str]]] = defaultdict(dict)
+    for path, fields in pins.items():
+        below[path[0]][path[1:]] = fields
     if isinstance(value, list):
-        return [_merged(each, rest, fields) if n == step else each for n, each in enumerate(value)]
-    if isinstance(step, int):
-        return _merged(value, rest, fields)
-    return {**value, step: _merged(value.get(step), rest, fields)}
+        return [_merged(each, below[n]) if n in below else each for n, each in enumerate(value)]
+    if 0 in below:  # One entry may stand for a list.
+        return _merged(value, below[0])
+    return {**value, **{step: _merged(value.get(step), rest) for step, rest in below.items()}}
 
 
 def write_edits(edits: Iterable[Edit]) -> None:
     """Write every file, or leave every one as it was. Raises `InputError` and `OSError`."""
-    edits = list(edits)
-    for edit in edits:
-        if read_bytes(edit.file) != edit.old:
-            raise InputError(Problem("has changed meanwhile", str(edit.file), remedy="run again"))
-        if not os.access(edit.file, os.W_OK):
-            raise InputError(Problem("is read-only, so no recipe was changed", str(edit.file)))
+    edits = sorted(edits, key=lambda edit: edit.file.resolve())  # So that no two runs deadlock.
+    with ExitStack() as held:
+        for edit in edits:
+            if edit.file.exists() and not os.access(edit.file, os.W_OK):
+                raise InputError(Problem("is read-only, so no recipe was changed", str(edit.file)))
+            # The run that waits here finds the other's change, or a file that is its own to write.
+            with suppress(OSError):  # Some network file systems have no locks.
+                locks.acquire(held.enter_context(edit.file.open("r+")))
+            if read_bytes(edit.file) != edit.old:
+                remedy = "no recipe was changed; run again"
+                raise InputError(Problem("has changed meanwhile", str(edit.file), remedy=remedy))
+        _write_all(edits)
+
+
+def _write_all(edits: list[Edit]) -> None:
     # Both states are on the disk before any file changes, so that going back needs no space.
     files = [edit.file.resolve() for edit in edits]
     news, olds = ([f.with_name(f".{uuid.uuid4().hex}") for f in files] for _ in range(2))

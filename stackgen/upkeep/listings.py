@@ -1,12 +1,14 @@
 """Lists the versions that upstream has: from a repository's tags, or from a download page."""
 
 import os
+import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from html.parser import HTMLParser
+from pathlib import Path
 from typing import TypeVar, cast
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
@@ -15,10 +17,12 @@ from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
-from stackgen.sources import Downloader, FetchError, Refs, Status, ls_remote
+from stackgen.sources import Downloader, FetchError, Status
+from stackgen.sources.git import Remote
 from stackgen.sources.urls import local_path
 from stackgen.tools.importing.versioning import pattern_of
 from stackgen.upkeep.forges import forge_of
+from stackgen.upkeep.pypi import pypi_project
 from stackgen.upkeep.versions import releases_of, version_in
 
 T = TypeVar("T")
@@ -57,6 +61,10 @@ def places_of(recipe: Recipe) -> list[Place]:
     places = [Place(git, True, tuple(tags))] if git and releases else []
     if source and source.index:
         return [Place(source.index, False, tuple(urls)), *places]
+    # A project's files on PyPI are its releases, whatever its repository has tagged.
+    if project := next(filter(None, (pypi_project(str(url)) for url in urls)), None):
+        files = (Text.parse(f"{project.index}{str(url).rpartition('/')[2]}") for url in urls)
+        return [Place(project.index, False, tuple(files)), *places]
     for url in urls if not forges else ():
         folder = cast(str, url.parts[0]).partition("?")[0].rpartition("/")[0]
         if folder.count("/") > 1:
@@ -79,20 +87,24 @@ class Lister:
         self._locks: dict[object, threading.Lock] = {}
         self._answers: dict[object, object] = {}
 
-    def versions(self, place: Place, known: list[Version]) -> set[Version]:
-        """The versions at a place, for a recipe that has the `known` ones. Raises `FetchError`."""
+    def versions(self, place: Place, known: list[Version]) -> dict[Version, str]:
+        """The versions at a place, each with its tag or link. Raises `FetchError`.
+
+        `known` are those that the recipe has.
+        """
         if not place.is_git:
             newest = known[-1] if known else None
-            return {v for url in place.patterns for v in self._crawl(place.url, url, newest)}
-        tags = self.refs(place.url).tags
+            pages = (self._crawl(place.url, url, newest) for url in place.patterns)
+            return dict(found for page in pages for found in page)
+        tags = self.tags(place.url)
         patterns = self.tag_patterns(place, known)
-        return {v for pattern in patterns for tag in tags if (v := version_in(pattern, tag))}
+        return {v: tag for pattern in patterns for tag in tags if (v := version_in(pattern, tag))}
 
     def tag_patterns(self, place: Place, known: list[Version]) -> tuple[Text, ...]:
         """Where a recipe does not tell, the tags of its own versions do."""
         if place.patterns:
             return place.patterns
-        tags = self.refs(place.url).tags
+        tags = self.tags(place.url)
         for version in reversed(known):
             fits = [pattern_of(tag, version) for tag in tags if tag[-1:] == str(version)[-1]]
             ends = [each for each in fits if each.parts and not isinstance(each.parts[-1], str)]
@@ -101,14 +113,26 @@ class Lister:
                 return _USUAL_TAGS if best in _USUAL_TAGS else (best,)
         return _USUAL_TAGS
 
-    def refs(self, url: str) -> Refs:
-        """A repository's tags and branches. Raises `FetchError`."""
+    def tags(self, url: str) -> Mapping[str, str]:
+        """A repository's tags, each with its commit. Raises `FetchError`."""
 
-        def ask() -> Refs:
+        def ask() -> Mapping[str, str]:
             with self.net.turn(url):
-                return ls_remote(url, self.net.timeout)
+                return Remote(url, self.net.timeout).refs(branches=False).tags
 
         return self.once(("git", url), ask)
+
+    def dates(self, url: str, tags: list[str]) -> dict[str, int]:
+        """When each tag's commit was made; nothing where the server will not say."""
+
+        def ask() -> dict[str, int]:
+            with self.net.turn(url), tempfile.TemporaryDirectory(prefix="stackgen-") as scratch:
+                return Remote(url, self.net.timeout).dates(tags, Path(scratch))
+
+        try:
+            return self.once(("dates", url, *tags), ask)
+        except FetchError:
+            return {}
 
     def once(self, key: object, ask: Callable[[], T]) -> T:
         """The answer to `ask`, or its `FetchError`, for all who come with the same `key`."""
@@ -124,7 +148,7 @@ class Lister:
 
     def _crawl(
         self, page: str, url: Text, newest: Version | None, level: int = 0
-    ) -> Iterator[Version]:
+    ) -> Iterator[tuple[Version, str]]:
         """The versions that a page links to, or else that its versioned subfolders do."""
         names = _names(str(url))
         varying = [n for n, name in enumerate(names) if Text.parse(name).placeholders]
@@ -133,7 +157,13 @@ class Lister:
         tail = Text.parse("/".join(names[varying[-1] :]))
         links = self.once(page, partial(self._links, page))
         depth = len(names) - varying[-1]
-        found = [v for link in links if (v := version_in(tail, "/".join(_names(link)[-depth:])))]
+        # The recipe's own spelling comes last, so that its link is the one that is kept.
+        found = [
+            (version, link)
+            for loosely in (True, False)
+            for link in links
+            if (version := version_in(tail, "/".join(_names(link)[-depth:]), loosely=loosely))
+        ]
         yield from found
         if found or level >= len(varying) or varying[level] == len(names) - 1:
             return
@@ -177,7 +207,8 @@ class _Links(HTMLParser):
         self.links: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "a" and (href := dict(attrs).get("href")):
+        found = dict(attrs)
+        if tag == "a" and (href := found.get("href")) and "data-yanked" not in found:
             with suppress(ValueError):
                 link = urljoin(self.base, href.strip())
                 # A page on the web may not send us to a file on this machine.

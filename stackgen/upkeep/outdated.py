@@ -6,9 +6,11 @@ from typing import Literal
 
 from stackgen.errors import Exit
 from stackgen.model.package import Package
+from stackgen.model.text import Text
 from stackgen.model.versions import Version
 from stackgen.sources import Downloader, FetchError, by_host, redact
 from stackgen.upkeep.listings import Lister, Place, places_of
+from stackgen.upkeep.tags import respelled, strays
 from stackgen.upkeep.versions import kind_of, newer, releases_of
 
 _MOST_NAMED = 3
@@ -27,7 +29,7 @@ class Standing:
     newer: tuple[Version, ...] = ()
     """All that upstream has after `current`, newest first."""
     left_out: tuple[Version, ...] = ()
-    """Later versions that do not count: pre-releases, and those of an unusual spelling."""
+    """Later versions that do not count: pre-releases, odd spellings and long-dead tags."""
     url: str = ""
     """Where the releases were looked for."""
     detail: str = ""
@@ -86,12 +88,20 @@ def standing_of(package: Package, lister: Lister, prereleases: bool) -> Standing
     for place in places_of(recipe):
         standing = replace(standing, url=redact(place.url))
         try:
-            kinds = {each: kind_of(each, known) for each in lister.versions(place, known)}
+            found = lister.versions(place, known)
         except FetchError as error:
             return replace(standing, status="unreachable", detail=f"{error.url}: {error.detail}")
+        kinds = {each: kind_of(each, known) for each in found}
         if set(kinds.values()) - {"odd"}:
-            listed = [each for each, kind in kinds.items() if kind in counted]
-            return _compared(standing, listed, kinds.keys() - listed)
+            listed = {each: found[each] for each in found if kinds[each] in counted}
+            if place.is_git:
+                for stray in strays(place.url, listed, known[-1], lister):
+                    del listed[stray]
+            standing = _compared(standing, list(listed), found.keys() - listed.keys())
+            if not place.is_git:
+                return standing
+            others = respelled(place.url, package.name, listed, known, lister)
+            return _with_spellings(standing, others)
         faults.append(_nothing_at(place))
     detail = "; ".join(faults) or "there is nowhere to look: give source.git or source.index"
     return replace(standing, detail=redact(detail))
@@ -110,6 +120,21 @@ def _compared(standing: Standing, listed: list[Version], others: set[Version]) -
     standing = replace(standing, latest=latest, newer=later, left_out=left_out)
     return replace(
         standing, status="outdated" if later else "up-to-date", detail="; ".join(remarks)
+    )
+
+
+def _with_spellings(standing: Standing, others: dict[Text, list[Version]]) -> Standing:
+    """A recipe is not up to date while there are later releases that its pattern cannot see."""
+    if not others:
+        return standing
+    remarks = [
+        f"later releases are tagged like {pattern} ({pattern.at(versions[0])}): set source.tag"
+        for pattern, versions in list(others.items())[:_MOST_NAMED]
+    ]
+    return replace(
+        standing,
+        status="outdated" if standing.newer else "unknown",
+        detail="; ".join(filter(None, (*remarks, standing.detail))),
     )
 
 

@@ -23,9 +23,9 @@ from stackgen.sources import (
     printable,
     refs_of_package,
     verify,
-    with_line,
 )
 from stackgen.sources.archive import DamagedError
+from stackgen.sources.recipes import with_lines
 from stackgen.upkeep.edits import Edit, start_edit, with_fields
 from stackgen.upkeep.fingerprints import fetch_afresh, fingerprint_of
 from stackgen.upkeep.groups import editable
@@ -109,11 +109,16 @@ def plan_pins(
         if fields := done[ref].fields:
             pins[ref.file][ref.path] = fields
     edits = (with_fields(start_edit(file), fields) for file, fields in pins.items())
-    return Pins(tuple(done[ref] for ref in refs), tuple(edits))
+    return Pins(_located([done[ref] for ref in refs]), tuple(edits))
+
+
+def _located(pinnings: list[Pinning]) -> tuple[Pinning, ...]:
+    results = with_lines([each.result for each in pinnings])
+    return tuple(replace(each, result=new) for each, new in zip(pinnings, results, strict=True))
 
 
 def _about(ref: SourceRef, pinning: Pinning, varies: bool) -> Pinning:
-    pinning = replace(pinning, result=with_line(replace(pinning.result, ref=ref)))
+    pinning = replace(pinning, result=replace(pinning.result, ref=ref))
     if varies and pinning.fields:
         detail = "its URL changes with the version, and it has one pin: give each version an entry"
         return Pinning(pinning.result, "failed", detail=detail)

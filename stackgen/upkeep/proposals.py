@@ -1,6 +1,7 @@
 """Works out a new version's entry from the recipe's patterns and from its nearest release."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -11,10 +12,10 @@ from stackgen.model.package import Package
 from stackgen.model.source import Release
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
-from stackgen.sources import Cache, Result, SourcesError, Status, ref_of, verify
+from stackgen.sources import Cache, FetchError, Result, SourcesError, Status, ref_of, verify
 from stackgen.tools.importing.versioning import pattern_of
 from stackgen.upkeep.fingerprints import Fingerprint, fetch_afresh
-from stackgen.upkeep.listings import Lister, Place
+from stackgen.upkeep.listings import Lister, Place, places_of
 from stackgen.upkeep.versions import release_order, releases_of
 
 
@@ -54,7 +55,7 @@ def _carried(text: Text, before: Version) -> Text:
     return text if text.placeholders else pattern_of(text.plain, before)
 
 
-def _urls(package: Package, version: Version) -> Iterator[Text | None]:
+def _urls(package: Package, version: Version, lister: Lister) -> Iterator[Text | None]:
     """The URLs to try, in order; nothing stands for the pattern under `source`."""
     recipe, before = package.recipe, nearest(package, version)
     usual = pinned_origin(Release(), version, recipe.source)
@@ -65,7 +66,15 @@ def _urls(package: Package, version: Version) -> Iterator[Text | None]:
     if before and (own := recipe.versions[before].url):
         url = _carried(own, before).at(version)
         if url.plain not in taken:
+            taken.add(url.plain)
             yield url
+    # Upstream may have renamed its files. Its download page then links to the new one.
+    for place in places_of(recipe):
+        with suppress(FetchError):
+            links = {} if place.is_git else lister.versions(place, releases_of(recipe))
+            link = links.get(version, "").partition("#")[0]
+            if link and link not in taken:
+                yield Text.of(link)
 
 
 def _archive(
@@ -74,7 +83,7 @@ def _archive(
     recipe = package.recipe
     archive = any(each.content for each in recipe.versions.values())
     failures: list[Result] = []
-    for own in [_typed(url)] if url else _urls(package, version):
+    for own in [_typed(url)] if url else _urls(package, version, lister):
         origin = pinned_origin(Release().model_copy(update={"url": own}), version, recipe.source)
         assert origin
         fetch = partial(fetch_afresh, ref_of(origin, package, version), lister.net, cache, archive)
@@ -113,7 +122,7 @@ def _tag(package: Package, version: Version, lister: Lister, cache: Cache) -> Pr
     stated = tuple(each for each in (source.tag, *own) if each and each.placeholders)
     patterns = lister.tag_patterns(Place(git, True, stated), releases_of(recipe))
     names = [pattern.at(version).plain for pattern in patterns]
-    tag = next((name for name in names if name in lister.refs(git).tags), names[0])
+    tag = next((name for name in names if name in lister.tags(git)), names[0])
     submodules = source.submodules if model.submodules is None else model.submodules
     origin = Origin(git=git, tag=tag, submodules=submodules)
     [result] = verify([ref_of(origin, package, version)], lister.net, cache)

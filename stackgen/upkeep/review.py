@@ -11,7 +11,7 @@ from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
 from stackgen.model.versions import Version
 from stackgen.upkeep.fingerprints import Fingerprint
-from stackgen.upkeep.versions import kind_of, releases_of
+from stackgen.upkeep.versions import kind_of, release_order, releases_of
 
 
 def remarks(
@@ -28,6 +28,9 @@ def remarks(
     for other, release in recipe.versions.items():
         if release.preferred and other < version:
             yield f"builds that name no version still take {other}, which is preferred"
+    highest = max(releases_of(recipe), default=version)
+    if release_order(highest) < release_order(version):
+        yield f"builds that name no version take {highest}, as Spack would; set `preferred: true`"
     if kind_of(version, releases_of(recipe)) == "prerelease" and not version.is_prerelease:
         yield f"Spack and builds take {version} for a release, and for newer than the final one"
     if not before:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -17,6 +18,9 @@ _REST_OF_LINE = re.compile(f"[^{_BREAKS}]*")
 _COMMENT_LINE = re.compile(f"(?:{_BREAK.pattern})( *)#[^{_BREAKS}]*")
 _PLAIN = re.compile(r"\w[\w./+:@%=~-]*(?<!:)", re.ASCII)
 _COLON = re.compile(r"[ \t]*:")
+
+_Splices = list[tuple[int, int, str]]
+"""Spans of the text, each with what takes its place."""
 
 
 class ShapeError(Exception):
@@ -47,26 +51,51 @@ class _Node:
         style = getattr(self.event, "style", None)
         return style if style in ("'", '"') else ""
 
-    @property
+    @cached_property
     def keys(self) -> list["_Node"]:
         return self.children[::2]
 
-    @property
+    @cached_property
     def values(self) -> list["_Node"]:
         return self.children[1::2]
 
-    @property
-    def names(self) -> list[str]:
-        return [getattr(key.event, "value", "") for key in self.keys]
+    @cached_property
+    def names(self) -> dict[str, int]:
+        """The position of each key."""
+        return {getattr(key.event, "value", ""): index for index, key in enumerate(self.keys)}
 
 
 def add_entry(text: str, path: FieldPath, key: str, fields: Mapping[str, str], after: str) -> str:
     """Put a mapping of `fields` into the mapping at `path`, after the key `after` or else first."""
     source = _Source(text)
+    return _spliced(text, _add_entry(source, path, key, fields, after))
+
+
+def set_fields(text: str, fields: Mapping[FieldPath, tuple[str, str, str]]) -> str:
+    """Set one key of each mapping, given as its name, its value and the key that it follows.
+
+    A new key that has none to follow goes last. The text is parsed once, however many there are.
+    """
+    source = _Source(text)
+    changes = (_set_field(source, path, *field) for path, field in fields.items())
+    return _spliced(text, [splice for change in changes for splice in change])
+
+
+def _spliced(text: str, splices: _Splices) -> str:
+    pieces, position = [], 0
+    for start, end, new in sorted(splices, key=lambda splice: splice[0]):
+        pieces += [text[position:start], new]
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
+def _add_entry(
+    source: "_Source", path: FieldPath, key: str, fields: Mapping[str, str], after: str
+) -> _Splices:
     mapping = source.find(path)
     if not mapping.keys or (after and after not in mapping.names):
         raise ShapeError
-    index = mapping.names.index(after) + 1 if after else 0
+    index = mapping.names[after] + 1 if after else 0
     near = sorted(range(len(mapping.keys)), key=lambda number: abs(number - index))
     name = _scalar(key, mapping.keys[near[0]].quote)
     models = [number for number in near if mapping.values[number].keys]
@@ -76,7 +105,7 @@ def add_entry(text: str, path: FieldPath, key: str, fields: Mapping[str, str], a
     if models and model and source.starts_line(model.keys[0]):
         step = source.column(model.keys[0]) - source.column(mapping.keys[models[0]])
     elif model or mapping.is_flow:
-        pad = " " if model and text.startswith("{ ", model.start, model.end) else ""
+        pad = " " if model and source.text.startswith("{ ", model.start, model.end) else ""
         return source.insert(mapping, index, [f"{name}: {{{pad}{', '.join(pairs)}{pad}}}"])
     inner = [" " * step + pair for pair in pairs]
     if model and model.is_flow:
@@ -87,19 +116,17 @@ def add_entry(text: str, path: FieldPath, key: str, fields: Mapping[str, str], a
     return source.insert(mapping, index, [f"{name}:", *inner])
 
 
-def set_field(text: str, path: FieldPath, key: str, value: str, after: str = "") -> str:
-    """Set a key of the mapping at `path`. A new key goes after the key `after`, or else last."""
-    source = _Source(text)
+def _set_field(source: "_Source", path: FieldPath, key: str, value: str, after: str) -> _Splices:
     node = source.find(path)
     if key in node.names:
-        old = node.values[node.names.index(key)]
-        old_name = node.keys[node.names.index(key)]
+        old = node.values[node.names[key]]
+        old_name = node.keys[node.names[key]]
         if old.is_empty:
             return source.fill(old_name, _scalar(value))
         return source.replace(old.start, source.end_of(old), _scalar(value, old.quote))
     pair = _pair(key, value, node)
     if node.keys:
-        index = node.names.index(after) + 1 if after in node.names else len(node.keys)
+        index = node.names[after] + 1 if after in node.names else len(node.keys)
         return source.insert(node, index, [pair])
     if node.is_mapping:
         return source.replace(node.end - 1, node.end - 1, pair)
@@ -108,7 +135,7 @@ def set_field(text: str, path: FieldPath, key: str, value: str, after: str = "")
     if not node.is_empty:
         return source.replace(node.start, node.end, f"{{{pair}}}")
     parent = source.find(path[:-1])
-    name = parent.keys[parent.names.index(str(path[-1]))]
+    name = parent.keys[parent.names[str(path[-1])]]
     if parent.is_flow:
         return source.fill(name, f"{{{pair}}}")
     margin = " " * (source.column(name) + source.step)
@@ -125,7 +152,7 @@ def _pair(key: str, value: str, model: _Node | None) -> str:
     if not model or not model.keys:
         return f"{key}: {_scalar(value)}"
     key_quote = model.keys[0].quote
-    like = dict(zip(model.names, model.values, strict=True))
+    like = {name: model.values[index] for name, index in model.names.items()}
     sibling = like.get(key) or like.get("sha256") or like.get("tag")
     return f"{_scalar(key, key_quote)}: {_scalar(value, sibling.quote if sibling else key_quote)}"
 
@@ -163,14 +190,14 @@ class _Source:
         node = self.root
         for step in path:
             if node.is_mapping and step in node.names:
-                node = node.values[node.names.index(str(step))]
+                node = node.values[node.names[str(step)]]
             elif isinstance(step, int) and not node.is_mapping and step < len(node.children):
                 node = node.children[step]
             elif not (node.is_mapping and step == 0):  # One entry may stand for a list.
                 raise ShapeError
         return node
 
-    @property
+    @cached_property
     def step(self) -> int:
         """How far the document indents."""
         nested = [each.keys[0] for each in self.root.values if each.keys and not each.is_flow]
@@ -187,20 +214,20 @@ class _Source:
         assert rest
         return rest.end()
 
-    def replace(self, start: int, end: int, new: str) -> str:
-        return self.text[:start] + new + self.text[end:]
+    def replace(self, start: int, end: int, new: str) -> _Splices:
+        return [(start, end, new)]
 
-    def fill(self, key: _Node, value: str) -> str:
+    def fill(self, key: _Node, value: str) -> _Splices:
         """Give a value to a key that has none."""
         colon = _COLON.match(self.text, key.end)
         return self.replace(key.end, colon.end() if colon else key.end, f": {value}")
 
-    def add_lines(self, line_end: int, lines: list[str]) -> str:
+    def add_lines(self, line_end: int, lines: list[str]) -> _Splices:
         found = _BREAK.match(self.text, line_end) or _BREAK.search(self.text)
         newline = found[0] if found else "\n"
         return self.replace(line_end, line_end, "".join(newline + line for line in lines))
 
-    def insert(self, mapping: _Node, index: int, lines: list[str]) -> str:
+    def insert(self, mapping: _Node, index: int, lines: list[str]) -> _Splices:
         """Make `lines` the entry number `index` of a mapping that has entries."""
         keys, is_last = mapping.keys, index == len(mapping.keys)
         neighbour = keys[-1 if is_last else index]
@@ -227,7 +254,7 @@ class _Source:
             return self.replace(end, end, f", {inline}")
         comma = "," if self.text[end : mapping.end].lstrip().startswith(",") else ""
         added = self.add_lines(self.line_end(end), [*indented[:-1], indented[-1] + comma])
-        return added if comma else f"{added[:end]},{added[end:]}"
+        return added if comma else [(end, end, ","), *added]
 
     def _above(self, key: _Node) -> int:
         """The end of the last line before a key and the comments that introduce it."""

@@ -7,7 +7,7 @@ from typing import Literal
 
 from stackgen.model.recipe import Recipe
 from stackgen.model.text import Text
-from stackgen.model.versions import Version
+from stackgen.model.versions import MAX_LENGTH, Version
 
 Kind = Literal["release", "prerelease", "odd"]
 
@@ -19,13 +19,23 @@ _PRERELEASE = re.compile(
     re.IGNORECASE,
 )
 _PATCH_LEVEL = re.compile(r"(?<=\d)(?:[a-z]|[._-]?(?:p|pl|patch|post|u|update)[._-]?\d+)$")
-_MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = re.compile(
+    f"{'|'.join(_MONTHS)}|(?:jan|febr)uary|march|april|june|july|august|sept"
+    "|(?:septem|octo|novem|decem)ber"
+)
+_DAY_FIRST = re.compile(r"(\d\d?)[._-]?([A-Za-z]+)[._-]?(\d\d(?:\d\d)?)(?!\d)(.*)")
 _FIRST_YEAR = 1970
+_TAR = r"\.(?:tar\.(?:gz|bz2|xz|zst)|tgz)"
+_ARCHIVE = re.compile(rf"(?:{_TAR}|\.zip)$")
 
 
-def version_in(pattern: Text, text: str) -> Version | None:
-    """The version for which `pattern` gives `text`, as far as the pattern spells it out."""
-    match = _regex(pattern).fullmatch(text)
+def version_in(pattern: Text, text: str, *, loosely: bool = False) -> Version | None:
+    """The version for which `pattern` gives `text`, as far as the pattern spells it out.
+
+    `loosely`, a file's name may differ in case, in its separators and in how a tar is compressed.
+    """
+    match = _regex(pattern, loosely).fullmatch(text)
     if not match:
         return None
     found = dict(zip((each.name for each in pattern.placeholders), match.groups(), strict=True))
@@ -41,16 +51,25 @@ def version_in(pattern: Text, text: str) -> Version | None:
         version = Version.parse(spelled)
     except ValueError:
         return None
-    return version if pattern.at(version).plain == text else None
+    again = pattern.at(version).plain
+    return version if again == text or (loosely and re.fullmatch(_loose(again), text)) else None
 
 
 @lru_cache(maxsize=256)
-def _regex(pattern: Text) -> re.Pattern[str]:
+def _regex(pattern: Text, loosely: bool) -> re.Pattern[str]:
+    literal = _loose if loosely else re.escape
     pieces = (
-        re.escape(part) if isinstance(part, str) else f"({_PARTS.get(part.name, _WHOLE)})"
+        literal(part) if isinstance(part, str) else f"({_PARTS.get(part.name, _WHOLE)})"
         for part in pattern.parts
     )
     return re.compile("".join(pieces), re.ASCII)
+
+
+def _loose(text: str) -> str:
+    stem, ending = _ARCHIVE.subn("", text)
+    words = "[._-]".join(map(re.escape, re.split("[._-]", stem)))
+    endings = f"(?:{re.escape(text[len(stem) :])}|{_TAR})" if ending else ""
+    return f"(?i:{words}){endings}"
 
 
 def releases_of(recipe: Recipe) -> list[Version]:
@@ -71,9 +90,9 @@ def kind_of(version: Version, known: Collection[Version]) -> Kind:
 
 
 def release_order(version: Version) -> tuple[Version, bool, Version]:
-    """Spack's order, except that `2.0a1` and `2.0.dev1` come before `2.0` as `2.0rc1` does."""
+    """Spack's order, except that `2.0a1` comes before `2.0`, and `29Aug2024` before `22Jul2025`."""
     base = _base(version)
-    return Version.parse(base), base == str(version), version
+    return Version.parse(_year_first(base)), base == str(version), version
 
 
 def newer(versions: Iterable[Version], than: Version | None) -> list[Version]:
@@ -87,11 +106,19 @@ def _base(version: Version) -> str:
     return _PRERELEASE.sub("", str(version)).rstrip("._-") or str(version)
 
 
+def _year_first(text: str) -> str:
+    date = _DAY_FIRST.fullmatch(text)
+    if not date or not _MONTH.fullmatch(month := date[2].lower()):
+        return text
+    year = date[3] if len(date[3]) == 4 else f"20{date[3]}"
+    return f"{year}.{_MONTHS.index(month[:3]) + 1}.{date[1]}{date[4]}"[:MAX_LENGTH].rstrip(".-")
+
+
 def _words(text: str) -> set[str]:
     words = re.findall("[a-z]+", text.lower())
     return {"month" if _MONTH.fullmatch(word) else word for word in words}
 
 
 def _is_a_date(version: Version) -> bool:
-    first = re.match(r"\d+", str(version))
+    first = re.match(r"\d+", _year_first(str(version)))
     return bool(first and int(first[0]) >= _FIRST_YEAR)
