@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
+from stackgen.model.advisories import Audit, Identity
 from stackgen.model.container import Container
 from stackgen.model.deployment import Deploy, GroupName, Slurm
 from stackgen.model.fields import (
@@ -128,6 +129,8 @@ class Provided(Model):
     compilers: Table[Language, AbsolutePath] = {}
     """A compiler's programs for `c`, `cxx` and `fortran`, where they are not the usual ones in
     the `bin` of its prefix."""
+    identity: Identity = empty(Identity)
+    """The names under which advisories know it, for `stackgen audit`."""
 
     @model_validator(mode="after")
     def _has_version(self) -> "Provided":
@@ -284,6 +287,8 @@ class Site(Model):
     """How modules are published."""
     slurm: Slurm = empty(Slurm)
     """How builds are handed to Slurm."""
+    audit: Audit = empty(Audit)
+    """Waivers for `stackgen audit`."""
 
     @property
     def has_container(self) -> bool:

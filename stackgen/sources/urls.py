@@ -4,25 +4,14 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from stackgen.support.credentials import redact as redact
+
 _EXTENSION = re.compile(
     r"\.((?:tar|TAR)\.(?:gz|bz2|xz|Z)|tar|TAR|gz|bz2|xz|Z|zip|tgz|tbz2|tbz|txz|whl)$"
 )
 _GITHUB_BALL = re.compile(r"github\.com/.+/(zip|tar)ball/")
 _OTHER_ARCHIVES = (".tar.zst", ".tar.lz", ".7z", ".jar")
 _HOST = re.compile(r"(?:[^:/]+://)?(?:[^/]*@)?([^/:?#]*)")
-
-# The second form is a password that holds an unescaped "/".
-_USER = re.compile(r"(?<=://)(?:[^/\s:]*:(?!\d*/)\S*@|[^/\s]*@)")
-_SECRET_PARAMETER = re.compile(
-    r"([?&][\w.-]{0,40}(?:token|key|secret|pass|pwd|sig|auth|credential|jwt|session)[\w.-]{0,40}=)"
-    r"[^&\s'\"]+",
-    re.IGNORECASE,
-)
-
-
-def redact(text: str) -> str:
-    """`text` without the user names, passwords and tokens of the URLs in it."""
-    return _SECRET_PARAMETER.sub(r"\1***", _USER.sub("***@", text))
 
 
 def host_of(url: str) -> str:

@@ -73,7 +73,7 @@ class Session(requests.Session):
                         return
                     _discard(response)
                 if not response.is_redirect:
-                    raise _refusal(url, response)
+                    raise refusal(url, response)
                 location = response.headers["Location"].encode("latin-1").decode(errors="replace")
                 with _usable(url, location):
                     previous, target = target, urljoin(target, location)
@@ -82,7 +82,7 @@ class Session(requests.Session):
                 if urlsplit(target).scheme not in ("http", "https"):
                     raise FetchError(Status.UNREACHABLE, url, f"redirects off the web, to {target}")
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            raise _failure(url, error, self.timeout) from None
+            raise failure(url, error, self.timeout) from None
         raise FetchError(Status.UNREACHABLE, url, f"more than {_MOST_REDIRECTS} redirects")
 
     def _send(self, url: str, request: requests.PreparedRequest) -> requests.Response:
@@ -114,7 +114,8 @@ def _discard(response: requests.Response) -> None:
         response.raw.drain_conn()
 
 
-def _refusal(url: str, response: requests.Response) -> FetchError:
+def refusal(url: str, response: requests.Response) -> FetchError:
+    """What a response other than 200 means."""
     code = response.status_code
     detail = f"HTTP {code} {responses.get(code, '')}".rstrip()
     retry_after = _seconds(response.headers.get("Retry-After", ""))
@@ -135,7 +136,7 @@ def _seconds(retry_after: str) -> float | None:
         return None
 
 
-def _failure(url: str, error: BaseException, timeout: float) -> FetchError:
+def failure(url: str, error: BaseException, timeout: float) -> FetchError:
     """The error at the bottom of requests' and urllib3's wrappers, in a user's words."""
     through = "the proxy: " if isinstance(error, requests.exceptions.ProxyError) else ""
     broke_off = isinstance(error, urllib3.exceptions.ProtocolError)

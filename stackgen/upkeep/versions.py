@@ -92,7 +92,7 @@ def kind_of(version: Version, known: Collection[Version]) -> Kind:
 def release_order(version: Version) -> tuple[Version, bool, Version]:
     """Spack's order, except that `2.0a1` comes before `2.0`, and `29Aug2024` before `22Jul2025`."""
     base = _base(version)
-    return Version.parse(_year_first(base)), base == str(version), version
+    return Version.parse(year_first(base)), base == str(version), version
 
 
 def newer(versions: Iterable[Version], than: Version | None) -> list[Version]:
@@ -106,7 +106,8 @@ def _base(version: Version) -> str:
     return _PRERELEASE.sub("", str(version)).rstrip("._-") or str(version)
 
 
-def _year_first(text: str) -> str:
+def year_first(text: str) -> str:
+    """`29Aug2024` as `2024.8.29`; any other text as it is."""
     date = _DAY_FIRST.fullmatch(text)
     if not date or not _MONTH.fullmatch(month := date[2].lower()):
         return text
@@ -120,5 +121,5 @@ def _words(text: str) -> set[str]:
 
 
 def _is_a_date(version: Version) -> bool:
-    first = re.match(r"\d+", _year_first(str(version)))
+    first = re.match(r"\d+", year_first(str(version)))
     return bool(first and int(first[0]) >= _FIRST_YEAR)
