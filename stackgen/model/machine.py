@@ -66,6 +66,13 @@ def check_target(name: str) -> str:
     return name
 
 
+def generic_host_target() -> str:
+    """This machine's level of its instruction set, such as x86_64_v3, which names no vendor."""
+    from archspec.cpu import host
+
+    return str(host().generic.name)
+
+
 def target_family(target: str) -> str:
     """What `uname -m` prints on such a processor."""
     return str(_microarchitecture(target).family.name)

@@ -6,9 +6,10 @@ site's build that provides it as a virtual package.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 
-from stackgen.errors import InputError, Problem, suggest
+from stackgen.errors import InputError, Problem
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import Provided
 from stackgen.model.spec import Spec
@@ -22,6 +23,8 @@ from stackgen.resolve.requests import Requests, Wanted
 
 _OLDEST = Version.parse("A")
 _USERS_SHOWN = 4
+_ALIKE = 0.75
+"""How alike two names are where one is probably a slip for the other."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +57,7 @@ def join_unsupplied(problems: Sequence[Problem]) -> list[Problem]:
         users.setdefault(each.culprit, {})[each.needed_by] = None
     if sum(map(len, users.values())) < 2:
         return list(problems)
-    guesses = {each.culprit: f"; {each.guess}" for each in missing if each.guess}
+    guesses = {each.culprit: f'; did you mean "{each.guess}"?' for each in missing if each.guess}
     lines = [
         f"{name} (for {_some(list(users[name]))}){guesses.get(name, '')}" for name in sorted(users)
     ]
@@ -180,13 +183,12 @@ class Suppliers:
             )
             remedy = "provide one that fits, or build another version"
             return Problem(f"needs {wanted}, but the site provides {there}", remedy=remedy)
-        close = suggest(name, [*self._provided, *self.packages])
+        [guess] = get_close_matches(name, [*self._provided, *self.packages], 1, _ALIKE) or [""]
         remedy = "add it under the site's `provided`, or write its recipe"
-        guess = close if close.endswith("?") else ""
         return Unsupplied(
             f"needs {wanted}, which is neither a recipe nor provided by the site",
             culprit=name,
-            remedy=f"{guess} If not, {remedy}" if guess else remedy,
+            remedy=f'did you mean "{guess}"? If not, {remedy}' if guess else remedy,
             needed_by=dependent,
             guess=guess,
         )

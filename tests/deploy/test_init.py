@@ -1,12 +1,16 @@
+import resource
 import shlex
+import subprocess
+import sys
 
 import pytest
 
 from stackgen import load
 from stackgen.deploy.init.machine import amd_gpus
+from stackgen.deploy.init.software import find_software
 from tests.deploy.cluster import MODULE_TOOLS, module_init
 from tests.support.projects import run
-from tests.support.tools import provided_here
+from tests.support.tools import PATH, provided_here
 
 
 @pytest.fixture
@@ -90,3 +94,74 @@ def test_amd_gpus_are_read_from_the_drivers_files(workspace):
     for node, number in enumerate([0, 90010, 90402, 110000]):
         workspace.write(f"{node}/properties", f"simd_count 4\ngfx_target_version {number}\n")
     assert list(amd_gpus(workspace.root)) == ["gfx90a", "gfx942", "gfx1100"]
+
+
+def test_libraries_count_only_with_their_headers(workspace):
+    usr = workspace.root / "usr"
+    workspace.write("usr/lib64/pkgconfig/zlib.pc", "v=1.3.1\nVersion: ${v}\n")
+    workspace.write("usr/lib/x86_64-linux-gnu/pkgconfig/libevent.pc", "Version: 2.1.12-stable\n")
+    workspace.write("usr/include/boost/version.hpp", "#define BOOST_VERSION 108300\n")
+    for name in ("openblas", "flexiblas"):
+        workspace.write(f"usr/lib64/pkgconfig/{name}.pc", "Version: 3.4\n")
+    program(workspace, "usr/bin/bzip2", "echo 'bzip2.  Version 1.0.8, 13-Jul-2019.' >&2")
+
+    def found():
+        entries = find_software((usr,)).items()
+        return {n: (e["version"], e.get("provides")) for n, e in entries if e["prefix"] == str(usr)}
+
+    assert found() == {
+        "zlib": ("1.3.1", ["zlib-api"]),
+        "libevent": ("2.1.12", None),
+        "boost": ("1.83.0", None),
+        "openblas": ("3.4", ["blas", "lapack"]),
+        "flexiblas": ("3.4", None),
+    }
+    workspace.write("usr/include/bzlib.h", "")
+    assert found()["bzip2"] == ("1.0.8", None)
+
+
+def test_the_python_is_the_systems_and_not_that_of_an_active_environment(machine, monkeypatch):
+    monkeypatch.setenv("PATH", PATH)
+    found = find_software()
+    assert found["python"] == provided_here("python")["python"]
+    assert {entry["prefix"] for name, entry in found.items() if name.startswith("py-")} <= {"/usr"}
+
+
+def test_partitions_are_drafted_from_slurms_features_and_resources(machine, tmp_path):
+    rows = """
+        debug|(null)|amd,rome
+        standard*|(null)|amd,rome
+        large|(null)|intel,avx512,Sapphire-Rapids
+        large|(null)|amd,genoa
+        common|gpu:nvidia_a100:4(S:0-1)|avx2
+    """
+    program(machine, "bin/sinfo", f"printf '%s\\n' {shlex.join(rows.split())}")
+    site, _ = start(tmp_path)
+    drafted = {
+        name: (each.target, [gpu.name for gpu in each.gpus or ()], each.slurm.partition)
+        for name, each in site.partitions.items()
+    }
+    assert drafted == {
+        "standard": ("zen2", [], "standard"),
+        "large-sapphirerapids": ("sapphirerapids", [], "large"),
+        "large-zen4": ("zen4", [], "large"),
+        "common-2": ("x86_64_v3", ["sm_80"], "common"),
+    }
+    assert site.partitions["large-zen4"].slurm.options == ("--constraint=genoa",)
+
+
+def test_partitions_that_look_alike_are_left_as_a_comment(machine, tmp_path):
+    program(machine, "bin/sinfo", "echo 'short*|(null)|(null)'; echo 'long|(null)|(null)'")
+    site, _ = start(tmp_path)
+    assert (site.partitions, site.slurm.partition) == ({}, "short")
+    assert "#   long: {" in (tmp_path / "new projéct/site/default.yaml").read_text()
+
+
+def test_nothing_stays_on_a_full_disk(machine, tmp_path):
+    def no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    command = [sys.executable, "-B", "-m", "stackgen", "init", tmp_path / "new/project"]
+    done = subprocess.run(command, preexec_fn=no_room, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (3, "File too large\n")
+    assert not (tmp_path / "new").exists()

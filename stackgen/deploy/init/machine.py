@@ -9,20 +9,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stackgen.deploy.init.modules import available_modules, prefix_variable
+from stackgen.deploy.init.nodes import SINFO, Nodes, read_nodes
+from stackgen.deploy.init.software import NUMBER, Entry, answer, find_software
 from stackgen.model import GpuArch, Version
-from stackgen.support.processes import ask
+from stackgen.model.machine import generic_host_target
 from stackgen.tools import BACKENDS
 
-_PATIENCE_SECONDS = 20
-_NUMBER = r"(\d+(?:\.\d+)+)"
 _PROGRAMS = {
-    "gcc": ("g++", "-dumpfullversion", _NUMBER),
-    "llvm": ("clang++", "--version", rf"clang version {_NUMBER}"),
-    "cmake": ("cmake", "--version", _NUMBER),
-    "gmake": ("make", "--version", _NUMBER),
-    "meson": ("meson", "--version", _NUMBER),
-    "ninja": ("ninja", "--version", _NUMBER),
-    "cuda": ("nvcc", "--version", rf"\bV{_NUMBER}"),
+    "gcc": ("g++", "-dumpfullversion", NUMBER),
+    "llvm": ("clang++", "--version", rf"clang version {NUMBER}"),
+    "cmake": ("cmake", "--version", NUMBER),
+    "gmake": ("make", "--version", NUMBER),
+    "meson": ("meson", "--version", NUMBER),
+    "ninja": ("ninja", "--version", NUMBER),
+    "cuda": ("nvcc", "--version", rf"\bV{NUMBER}"),
     "hip": ("hipconfig", "--version", r"^(\d+\.\d+)"),
 }
 _TOOLKITS = {
@@ -37,7 +37,7 @@ _KFD_NODES = Path("/sys/class/kfd/kfd/topology/nodes")
 class Machine:
     """The facts that go into a site."""
 
-    provided: dict[str, dict[str, str]] = field(default_factory=dict)
+    provided: dict[str, Entry] = field(default_factory=dict)
     """As under a site's `provided`."""
     gpus: tuple[str, ...] = ()
     modules: tuple[str, ...] = ()
@@ -46,12 +46,18 @@ class Machine:
     """Spack's version."""
     partitions: dict[str, bool] = field(default_factory=dict)
     """Slurm's, the default first, each with whether it has GPUs."""
+    nodes: tuple[Nodes, ...] = ()
+    """The kinds of node in those partitions."""
+    target: str = ""
+    """This machine's level of its instruction set, such as x86_64_v3."""
+    fortran: str = ""
+    """The path of gfortran."""
 
 
 def survey_machine() -> Machine:
     """Look around. Whatever does not answer is taken to be missing."""
     modules = available_modules()
-    provided = dict(_programs())
+    provided: dict[str, Entry] = dict(_programs())
     for name, titles in _MODULE_NAMES.items():
         # What a loaded module has put on PATH would be gone at the next login.
         is_lasting = name in provided and provided[name]["prefix"] in ("/usr", "/usr/local")
@@ -60,6 +66,12 @@ def survey_machine() -> Machine:
     if hip := provided.get("hip"):
         provided |= _rocm(hip)
     provided |= _opencl(provided)
+    provided |= find_software()
+    fortran, llvm = _fortran(provided), provided.get("llvm")
+    if fortran and llvm and not Path(llvm["prefix"], "bin/flang").exists():
+        llvm["compilers"] = {"fortran": fortran}
+    nodes = read_nodes(answer(*SINFO))
+    with_gpus = {each.partition for each in nodes if each.has_gpus}
     tools = {tool.name: tool.installed_version() for tool in BACKENDS}
     return Machine(
         provided=provided,
@@ -67,7 +79,10 @@ def survey_machine() -> Machine:
         modules=tuple(modules),
         has_easybuild=tools["easybuild"] is not None,
         spack=tools["spack"] or "",
-        partitions=_partitions(),
+        partitions={each.partition: each.partition in with_gpus for each in nodes},
+        nodes=tuple(nodes),
+        target=generic_host_target(),
+        fortran=fortran,
     )
 
 
@@ -79,8 +94,7 @@ def amd_gpus(nodes: Path = _KFD_NODES) -> Iterator[str]:
 
 
 def _nvidia_gpus() -> list[str]:
-    answer = _answer("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader")
-    return answer.split()
+    return answer("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader").split()
 
 
 def _known(names: Iterable[str]) -> Iterator[str]:
@@ -92,7 +106,7 @@ def _known(names: Iterable[str]) -> Iterator[str]:
 def _programs() -> Iterator[tuple[str, dict[str, str]]]:
     for name, (program, flag, pattern) in _PROGRAMS.items():
         for file in _places(name, program):
-            if version := re.search(pattern, _answer(str(file), flag), re.MULTILINE):
+            if version := re.search(pattern, answer(str(file), flag), re.MULTILINE):
                 yield name, {"version": version[1], "prefix": str(file.parent.parent)}
                 break
 
@@ -119,7 +133,7 @@ def _from_module(
     modules: Iterable[str], titles: tuple[str, ...], on_path: dict[str, str] | None
 ) -> dict[str, str] | None:
     """The module with the version that is on PATH; if nothing is, the newest."""
-    named = (re.fullmatch(rf"([\w-]+)/{_NUMBER}[\w.+-]*", module) for module in modules)
+    named = (re.fullmatch(rf"([\w-]+)/{NUMBER}[\w.+-]*", module) for module in modules)
     versions = {each[0]: each[2] for each in named if each and each[1].lower() in titles}
     if on_path:
         minor = on_path["version"].split(".")[:2]
@@ -135,7 +149,7 @@ def _rocm(hip: dict[str, str]) -> dict[str, dict[str, str]]:
         return {"hip": hip | {"spack": "hip+rocm"}, "rocm-cmake": hip}
     prefix = Path(hip["prefix"])
     # The last part of HIP's own version is a build number, not ROCm's patch level.
-    hip = hip | {"version": _search(prefix / ".info/version", _NUMBER) or hip["version"]}
+    hip = hip | {"version": _search(prefix / ".info/version", NUMBER) or hip["version"]}
     found = {"hip": hip | {"spack": "hip+rocm"}}
     if any(prefix.glob("share/rocm*/cmake/ROCM*Config.cmake")):
         found["rocm-cmake"] = hip
@@ -151,23 +165,16 @@ def _opencl(provided: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
             levels = re.findall(r"CL_VERSION_(\d)_(\d)", header.read_text(errors="replace"))
             version = ".".join(max(levels, default=("1", "2")))
             # Spack knows an installed OpenCL only as this loader.
-            loader = _answer("pkg-config", "--modversion", "ocl-icd") or "2.3.2"
+            loader = answer("pkg-config", "--modversion", "ocl-icd") or "2.3.2"
             spack = f"ocl-icd@{loader}+headers"
             return {"opencl": {"version": version, "prefix": str(prefix), "spack": spack}}
     return {}
 
 
-def _partitions() -> dict[str, bool]:
-    rows = [line.partition("|") for line in _answer("sinfo", "-h", "-o", "%P|%G").splitlines()]
-    found: dict[str, bool] = {}
-    for name, _, resources in sorted(rows, key=lambda row: not row[0].endswith("*")):
-        found[name.rstrip("*")] = found.get(name.rstrip("*")) or "gpu" in resources
-    return found
-
-
-def _answer(*argv: str) -> str:
-    works, answer = ask(*argv, timeout=_PATIENCE_SECONDS)
-    return answer if works else ""
+def _fortran(provided: dict[str, Entry]) -> str:
+    """GCC's Fortran compiler, which is a package of its own on most systems."""
+    program = Path(provided["gcc"]["prefix"], "bin/gfortran") if "gcc" in provided else None
+    return str(program) if program and program.exists() else ""
 
 
 def _search(file: Path, pattern: str) -> str:

@@ -3,12 +3,16 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from itertools import chain, count
+from typing import Any
 
 from stackgen.deploy.init.machine import Machine
+from stackgen.deploy.init.nodes import Nodes
 from stackgen.errors import InputError
 from stackgen.loading import parse_site
-from stackgen.model import GpuArch, Package
+from stackgen.model import BuildRequest, GpuArch, Package, Site, Spec
+from stackgen.model.site import COMMON
 from stackgen.resolve import resolve
 
 _MODULES_SHOWN = 30
@@ -17,12 +21,15 @@ _TOOLCHAINS = ("GCC", "foss", "intel-compilers", "NVHPC")
 
 def site_text(machine: Machine, packages: Mapping[str, Package], wanted: list[str]) -> str:
     """A site that builds each of `wanted` that the machine can, and says why not of the others."""
-    head = "\n".join([*_machine(machine), "", *_tools(machine), "", *_provided(machine), ""])
-    lines = {name: _build(f"{head}\nbuilds:", machine, packages, name) for name in wanted}
+    sections = (_machine, _partitions, _tools, _toolchains, _provided)
+    head = "\n".join(line for section in sections for line in (*section(machine), ""))
+    site = parse_site(f"{head}\nbuilds:", "site")
+    lines = {name: _build(site, machine, packages, name) for name in wanted}
     # A library may fit only on the older release of its dependency that was just chosen.
     fitting = "\n".join([head, "builds:", *(line for line in lines.values() if "#" not in line)])
+    site = parse_site(fitting, "site")
     for name in (name for name, line in lines.items() if "#" in line):
-        lines[name] = _build(fitting, machine, packages, name)
+        lines[name] = _build(site, machine, packages, name)
     builds = [
         "# What to build: NAME@VERSION +variant ~variant key=value. `stackgen list` shows more."
     ]
@@ -34,8 +41,10 @@ def _machine(machine: Machine) -> Iterator[str]:
     yield "# Started by `stackgen init`. After an edit, run `stackgen lint`."
     yield "format: 1"
     yield ""
-    if machine.gpus:
-        yield f"gpus: [{', '.join(machine.gpus)}]"
+    if len(_kinds(machine)) > 1:
+        yield "gpus: []    # each partition names its own"
+    elif gpus := _gpus(machine):
+        yield f"gpus: [{', '.join(gpus)}]"
     else:
         yield "# This machine shows no GPU. Name those of the compute nodes, as in sm_90 or gfx90a."
         yield "gpus: []"
@@ -44,6 +53,75 @@ def _machine(machine: Machine) -> Iterator[str]:
     yield from compilers[:1] or ["# No C++ compiler was found.", "# compiler: gcc@14.3.0"]
     yield "# Without a target, builds are tuned for the processor that they run on."
     yield "# target: x86_64_v3"
+
+
+def _kinds(machine: Machine) -> list[list[Nodes]]:
+    """Slurm's nodes, grouped as a login script could tell them apart."""
+    kinds: dict[object, list[Nodes]] = {}
+    for nodes in machine.nodes:
+        kinds.setdefault((nodes.target or machine.target, nodes.gpus), []).append(nodes)
+    return list(kinds.values())
+
+
+def _gpus(machine: Machine) -> list[str]:
+    of_nodes = [each for nodes in machine.nodes for each in nodes.gpus]
+    return list(dict.fromkeys(of_nodes if len(_kinds(machine)) > 1 else [*machine.gpus, *of_nodes]))
+
+
+def _partitions(machine: Machine) -> Iterator[str]:
+    yield "# One entry for each kind of node, which then gets its own builds and modules."
+    kinds = _kinds(machine)
+    if len(kinds) < 2:
+        if len(machine.partitions) > 1:
+            yield "# Slurm's features and resources show no difference between these; add it."
+        yield "# partitions:"
+        for name, has_gpus in (machine.partitions or {"cpu": False, "gpu": True}).items():
+            gpus = {"gpus": _gpus(machine) or ["sm_90"]} if has_gpus else {}
+            entry = {"target": machine.target, **gpus, "slurm": {"partition": name}}
+            yield f"#   {_name(name)}: {_flow(entry)}"
+        return
+    yield "partitions:"
+    names: set[str] = set()
+    for first, *others in kinds:
+        is_mixed = sum(any(n.partition == first.partition for n in each) for each in kinds) > 1
+        name = (
+            "-".join((first.partition, first.target, *first.gpus)) if is_mixed else first.partition
+        )
+        names.add(name := _name(name, names))
+        yield f"  {name}: {_flow(_partition(first, machine, is_mixed))}"
+        if not first.target:
+            yield "    # Check the target: no feature names it, so it is this machine's."
+        if unknown := [
+            each.partition for each in (first, *others) if each.has_gpus and not each.gpus
+        ]:
+            yield f"    # Slurm does not name the GPUs of {unknown[0]}; give it `gpus`."
+        if alike := [each.partition for each in others if each.partition != first.partition]:
+            yield f"    # Such nodes are also in {', '.join(dict.fromkeys(alike))}."
+
+
+def _partition(nodes: Nodes, machine: Machine, is_mixed: bool) -> dict[str, Any]:
+    slurm: dict[str, Any] = {"partition": nodes.partition}
+    if is_mixed and nodes.feature:
+        slurm["options"] = [f"--constraint={nodes.feature}"]
+    if nodes.gpus:
+        slurm["test"] = {"gpus": "1"}
+    gpus = {"gpus": list(nodes.gpus)} if nodes.gpus else {}
+    return {"target": nodes.target or machine.target, **gpus, "slurm": slurm}
+
+
+def _name(text: str, taken: Container[str] = ()) -> str:
+    """A name that a site's partition can have."""
+    name = re.sub(r"[^A-Za-z0-9_.]+", "-", text).strip("-_.")[:50] or "nodes"
+    names = chain([name], (f"{name}-{number}" for number in count(2)))
+    return next(each for each in names if each != COMMON and each not in taken)
+
+
+def _toolchains(machine: Machine) -> Iterator[str]:
+    yield "# To build everything with several compilers:"
+    yield "# toolchains:"
+    for name, key, example in (("gnu", "gcc", "14.3.0"), ("llvm", "llvm", "20.1.8")):
+        version = machine.provided.get(key, {}).get("version", example)
+        yield f"#   {name}: {{compiler: {key}@{version}}}"
 
 
 def _tools(machine: Machine) -> Iterator[str]:
@@ -60,7 +138,7 @@ def _provided(machine: Machine) -> Iterator[str]:
     yield "# collections, as in `zlib: {version: 1.3.1, easybuild: zlib/1.3.1}`."
     yield "provided:"
     for name, entry in machine.provided.items():
-        yield f"  {name}: {{{', '.join(f'{key}: {_scalar(text)}' for key, text in entry.items())}}}"
+        yield f"  {name}: {_flow(entry)}"
     used = {entry.get("module") for entry in machine.provided.values()}
     if others := [each for each in machine.modules if each not in used]:
         more = ", and more" if len(others) > _MODULES_SHOWN else ""
@@ -68,17 +146,17 @@ def _provided(machine: Machine) -> Iterator[str]:
         yield from _comment(text)
 
 
-def _build(head: str, machine: Machine, packages: Mapping[str, Package], name: str) -> str:
+def _build(site: Site, machine: Machine, packages: Mapping[str, Package], name: str) -> str:
     """The list entry for the newest release that resolves, on a GPU if it can."""
     recipe, reason = packages[name].recipe, ""
-    platforms = sorted({GpuArch.parse(each).platform for each in machine.gpus})
+    platforms = sorted({GpuArch.parse(each).platform for each in _gpus(machine)})
     variants = [f" +{each}" for each in platforms if each in recipe.variants]
     releases = [v for v, entry in recipe.versions.items() if not (entry.branch or entry.deprecated)]
     for variant in (*variants, ""):
         for version in ("", *(f"@{each}" for each in sorted(releases, reverse=True))):
-            text = f"{head}\n  - {name}{version}{variant}\n"
+            builds = (*site.builds, BuildRequest(spec=Spec.parse(f"{name}{version}{variant}")))
             try:
-                stack = resolve(parse_site(text.encode(), "site"), packages)
+                stack = resolve(site.model_copy(update={"builds": builds}), packages, [name])
             except InputError as error:
                 reason = reason or error.problems[0].message
             else:
@@ -102,7 +180,9 @@ def _slurm(machine: Machine) -> Iterator[str]:
     yield f"{off}slurm:"
     yield f"{off}  partition: {_scalar(next(iter(machine.partitions), 'compute'))}"
     yield from (f"{off}  # {each}" for each in ("account: support", "time: 02:00:00", "cpus: 8"))
-    yield f"{off}  {no_test}test: {{partition: {_scalar(next(iter(with_gpus), 'gpu'))}, gpus: 1}}"
+    if len(_kinds(machine)) < 2:
+        test = {"partition": next(iter(with_gpus), "gpu"), "gpus": "1"}
+        yield f"{off}  {no_test}test: {_flow(test)}"
 
 
 def _comment(text: str) -> list[str]:
@@ -111,5 +191,11 @@ def _comment(text: str) -> list[str]:
     )
 
 
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {_flow(item)}' for key, item in value.items())}}}"
+    return f"[{', '.join(map(_flow, value))}]" if isinstance(value, list) else _scalar(value)
+
+
 def _scalar(text: str) -> str:
-    return text if re.fullmatch(r"[\w/][\w./@+-]*", text) else json.dumps(text, ensure_ascii=False)
+    return text if re.fullmatch(r"[\w/][\w./@+~-]*", text) else json.dumps(text, ensure_ascii=False)

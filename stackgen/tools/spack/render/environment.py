@@ -161,6 +161,7 @@ def _packages(stack: Stack, built: set[str]) -> dict[str, Any]:
         for name in _PARTS_OF_ROCM if installed else ():
             parts = [each.model_copy(update={"spack": None}) for each in installed]
             provided.setdefault(name, parts)
+    linked = {link.provided_as for build in stack.builds for link in build.links}
     packages: dict[str, dict[str, Any]] = {}
     required: dict[str, list[str]] = {}
     for key, entries in provided.items():
@@ -168,6 +169,8 @@ def _packages(stack: Stack, built: set[str]) -> dict[str, Any]:
             if entry.unknown_to_spack:
                 continue
             spec = _provided_spec(key, entry, stack.site)
+            if spec.name in built and key not in linked and not entry.compilers:
+                continue  # Spack would take the installed one in place of the site's own build.
             for virtual in (*entry.provides, *([key] if spec.name != key else [])):
                 required.setdefault(virtual, []).append(spec.name)
             if entry.is_external:
@@ -201,7 +204,7 @@ def _compiler_paths(spec: Spec, provided: Provided, stack: Stack) -> dict[str, s
     site = stack.site
     compilers = [site.compiler, *(each.compiler for each in site.toolchains.values())]
     used = {compiler_package(compiler_name(each.name)) for each in compilers if each}
-    if spec.name not in used and not provided.compilers:
+    if spec.name not in used and "c" not in provided.compilers:
         return {}
     paths = {k: path for k, path in provided.programs(spec.name).items() if path.startswith("/")}
     wanted = any("fortran" in each.recipe.compiled_languages for each in stack.packages.values())
