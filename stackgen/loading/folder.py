@@ -46,12 +46,7 @@ def load_package(folder: Path, more_files: Iterable[str] = ()) -> Package:
 def _named_files(
     recipe: Recipe, folder: Path, problems: list[Problem]
 ) -> Iterator[tuple[FieldPath, str]]:
-    for index, patch in enumerate(recipe.patches):
-        if patch.file:
-            yield ("patches", index, "file"), patch.file
-    for tool, section in (("easybuild", recipe.easybuild), ("spack", recipe.spack)):
-        for index, name in enumerate(section.files if section else ()):
-            yield (tool, "files", index), name
+    yield from recipe.named_files
     for name, test in recipe.smoke.items():
         if not test.cmake:
             continue

@@ -9,10 +9,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from stackgen.model.components import Component
 from stackgen.model.fields import Tool
 from stackgen.model.gpu import GpuArch
 from stackgen.model.installed import Device
-from stackgen.model.options import Copy
+from stackgen.model.options import BuildSettings, Copy
 from stackgen.model.origin import Origin
 from stackgen.model.package import Package
 from stackgen.model.recipe import DependencyType, Recipe
@@ -72,6 +73,7 @@ class AppliedPatch:
     subdir: str
     file: str | None = None
     url: str | None = None
+    guess_level: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +89,8 @@ class Smoke:
     expect: str
     device: Device | None
     timeout: int
+    ranks: int | None = None
+    """How many MPI ranks `run` is started on; nothing for a command that runs by itself."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,16 +112,30 @@ class Steps:
     smoke: tuple[Smoke, ...] = ()
     module_env: Mapping[str, Text] = field(default_factory=dict)
     module_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    module_prepend: Mapping[str, Text] = field(default_factory=dict)
+    """Text for the front of variables that hold words."""
+    settings: BuildSettings | None = None
+    """The recipe's `build`, with its conditions decided; nothing where that `is_plain`."""
+    components: Mapping[str, Component] = field(default_factory=dict)
+    """The components, in order, with their conditions decided."""
+    component_sources: tuple[Download, ...] = ()
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The checksums of the files beside the recipe that those two name."""
 
     @property
     def downloads(self) -> tuple[Download, ...]:
-        """The source, the extra sources and the patches that have a URL."""
+        """The source, the extra sources, the components and the patches that have a URL."""
         patches = [
             Download(Origin(patch.url, sha256=patch.sha256), patch.file_name)
             for patch in self.patches
             if patch.url
         ]
-        return (*filter(None, [self.source]), *self.extra_sources, *patches)
+        return (
+            *filter(None, [self.source]),
+            *self.extra_sources,
+            *self.component_sources,
+            *patches,
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)

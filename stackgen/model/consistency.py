@@ -10,8 +10,8 @@ from stackgen.errors import FieldPath, Problem, suggest
 from stackgen.model.fields import Model
 from stackgen.model.gpu import ARCH_VARIANT, PLATFORM_OF_VARIANT
 from stackgen.model.machine import target_in
-from stackgen.model.options import OptionCase
-from stackgen.model.origin import has_origin
+from stackgen.model.options import BuildSettings, OptionCase, Pass
+from stackgen.model.origin import has_origin, leading_component
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import MACHINE_KEYS, Setting, Spec
 from stackgen.model.text import Text
@@ -28,19 +28,37 @@ Leaf = tuple[FieldPath, Spec | Text]
 def check_recipe(recipe: Recipe) -> list[Problem]:
     """The problems of one recipe, each with the path to its field."""
     problems = [*_check_sources(recipe), *_check_variants(recipe)]
-    dependencies = {dependency.name for dependency in recipe.dependencies}
+    dependencies = {each.name for each in (*recipe.dependencies, *recipe.tool_dependencies)}
     for path, value in leaves(recipe):
         if isinstance(value, Spec):
             problems += _check_condition(recipe, value, path)
         else:
             problems += check_placeholders(value, dependencies, path)
-    problems += check_options(recipe, recipe.build.options, ("build", "options"))
+    for place, settings in recipe.all_settings:
+        problems += _check_settings(recipe, settings, dependencies, place)
+    if recipe.easybuild:
+        problems += _check_condition(recipe, recipe.easybuild.when, ("easybuild", "when"))
     for name, test in recipe.smoke.items():
         problems += check_options(recipe, test.options, ("smoke", name, "options"))
     if recipe.is_native and len(recipe.skipped) == 2 and not (recipe.easybuild or recipe.spack):
         message = "a native recipe needs an easybuild: or a spack: section that says how to build"
         problems.append(Problem(message, path=("build", "system")))
     return problems
+
+
+def _check_settings(
+    recipe: Recipe, settings: BuildSettings, dependencies: set[str], place: FieldPath
+) -> Iterator[Problem]:
+    parts: dict[FieldPath, BuildSettings | Pass] = {place: settings}
+    parts |= {(*place, "passes", index): each for index, each in enumerate(settings.passes)}
+    for path, part in parts.items():
+        yield from check_options(recipe, part.options, (*path, "options"))
+        if part.flags.mpi and "mpi" not in dependencies:
+            message, remedy = "the MPI wrappers need an MPI", "add mpi to dependencies"
+            yield Problem(message, path=(*path, "flags", "mpi"), remedy=remedy)
+    if settings.imports and "python" not in dependencies:
+        message, remedy = "imports need a Python", "add python to dependencies"
+        yield Problem(message, path=(*place, "imports"), remedy=remedy)
 
 
 def check_setting(recipe: Recipe, name: str, setting: Setting, path: FieldPath) -> list[Problem]:
@@ -56,12 +74,12 @@ def check_setting(recipe: Recipe, name: str, setting: Setting, path: FieldPath) 
 
 def check_placeholders(text: Text, dependencies: set[str], path: FieldPath) -> Iterator[Problem]:
     for placeholder in text.placeholders:
-        if placeholder.kind in ("root", "release") and placeholder.name not in dependencies:
+        if (name := placeholder.dependency) and name not in dependencies:
             yield Problem(
-                f'"{placeholder.name}" in {placeholder} is not among the dependencies',
+                f'"{name}" in {placeholder} is not among the dependencies',
                 path=path,
                 culprit=placeholder.name,
-                remedy=suggest(placeholder.name, sorted(dependencies)) or "add it to dependencies",
+                remedy=suggest(name, sorted(dependencies)) or "add it to dependencies",
             )
 
 
@@ -118,7 +136,12 @@ def _check_condition(recipe: Recipe, condition: Spec, path: FieldPath) -> Iterat
 
 
 def _check_sources(recipe: Recipe) -> Iterator[Problem]:
+    if recipe.is_native and recipe.components:
+        yield Problem("a native recipe takes no components", path=("components",))
     if recipe.is_native and not recipe.source:
+        return
+    if recipe.components and not recipe.source:
+        yield from _check_bundle(recipe)
         return
     if not recipe.source:
         yield Problem('"source" is required', remedy="give it a url, or git")
@@ -131,6 +154,18 @@ def _check_sources(recipe: Recipe) -> Iterator[Problem]:
                 remedy += ", or name a tag, a commit or a branch"
             path = ("versions", str(version))
             yield Problem(f"this version has no {missing}", path=path, remedy=remedy)
+
+
+def _check_bundle(recipe: Recipe) -> Iterator[Problem]:
+    for version in recipe.versions:
+        if not (has_origin(recipe, version) or leading_component(recipe, version)):
+            remedy = "give it a component whose `when` names only versions"
+            path = ("versions", str(version))
+            yield Problem("this version has nothing to build", path=path, remedy=remedy)
+    if not any(has_origin(recipe, version) for version in recipe.versions):
+        for key in ("patches", "extra_sources"):
+            if getattr(recipe, key):
+                yield Problem(f"a recipe with no source takes no {key}", path=(key,))
 
 
 def _check_variants(recipe: Recipe) -> Iterator[Problem]:

@@ -165,6 +165,14 @@ def _inside(path: str) -> str:
     return path
 
 
+def regex(text: str) -> str:
+    try:
+        re.compile(text)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f"this is not a regular expression: {error}") from None
+    return text
+
+
 def _format(value: object) -> int:
     if str(value) != str(FORMAT):
         raise ValueError(
@@ -217,6 +225,7 @@ GitUrl = Annotated[
 ]
 Url = Annotated[str, AfterValidator(_url)]
 RelativePath = Annotated[Scalar, AfterValidator(_inside)]
+FileName = Annotated[Scalar, matching(r"(?!\.\.?$)[^/\x00-\x1f]+", "a file's name, with no folder")]
 AbsolutePath = Annotated[str, matching(r"/[^\x00-\x1f]*", "an absolute path")]
 
 VersionField = Annotated[Version, _parsed(Version, Version.parse)]
@@ -227,16 +236,13 @@ NamedSpec = Annotated[Spec, _parsed(Spec, Spec.parse, _named)]
 Pattern = Annotated[Text, _parsed(Text, Text.parse, _using("version"))]
 UrlPattern = Annotated[Text, _parsed(Text, Text.parse, _using("version", then=_url))]
 PathPattern = Annotated[Text, _parsed(Text, Text.parse, _using("version", "libdir", then=_inside))]
+_IN_PATHS: tuple[Kind, ...] = ("version", "libdir", "short_release", "site_packages")
+_INSTALLED: tuple[Kind, ...] = (*_IN_PATHS, "prefix", "root", "release", "python")
+_BUILDING: tuple[Kind, ...] = (*_INSTALLED, "source", "env", "libs", "tool", "jobs", "build")
+InstalledPath = Annotated[Text, _parsed(Text, Text.parse, _using(*_IN_PATHS, then=_inside))]
 OptionName = Annotated[Text, _parsed(Text, Text.parse, _using("value"))]
-Value = Annotated[
-    Text,
-    _parsed(
-        Text, Text.parse, _using("version", "prefix", "libdir", "source", "env", "root", "release")
-    ),
-]
-InstalledValue = Annotated[
-    Text, _parsed(Text, Text.parse, _using("version", "prefix", "libdir", "root", "release"))
-]
+Value = Annotated[Text, _parsed(Text, Text.parse, _using(*_BUILDING))]
+InstalledValue = Annotated[Text, _parsed(Text, Text.parse, _using(*_INSTALLED))]
 
 
 class Conditional(Model):

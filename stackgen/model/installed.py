@@ -9,15 +9,16 @@ from stackgen.model.fields import (
     Cases,
     Conditional,
     Identifier,
+    InstalledPath,
     InstalledValue,
     Line,
     Many,
     Model,
-    PathPattern,
     RelativePath,
     Scalar,
     Table,
     matching,
+    regex,
 )
 from stackgen.model.options import Options
 from stackgen.model.text import Text
@@ -29,9 +30,9 @@ class SanityPath(Conditional):
     """A path that the installation must have."""
 
     shorthand = "path"
-    path: PathPattern | None = None
+    path: InstalledPath | None = None
     """The path, relative to the installation."""
-    any_of: Many[PathPattern] = ()
+    any_of: Many[InstalledPath] = ()
     """Paths of which one is enough."""
 
     @property
@@ -64,14 +65,6 @@ class Sanity(Model):
     """Commands that must succeed."""
 
 
-def _regex(text: str) -> str:
-    try:
-        re.compile(text)
-    except (re.error, RecursionError, OverflowError) as error:
-        raise ValueError(f"this is not a regular expression: {error}") from None
-    return text
-
-
 class SmokeTest(Conditional):
     """A program that uses the installation as a user would."""
 
@@ -81,12 +74,14 @@ class SmokeTest(Conditional):
     """CMake options for that project."""
     run: InstalledValue | None = None
     """A shell command, run in the project's build folder."""
-    expect: Annotated[Scalar, AfterValidator(_regex)] = ""
+    expect: Annotated[Scalar, AfterValidator(regex)] = ""
     """A regular expression that the output must match."""
     device: Device | None = None
     """The kind of device that the test needs."""
     timeout: Annotated[int, Field(gt=0)] = 600
     """Seconds that `stackgen` gives the command."""
+    ranks: Annotated[int, Field(gt=0, le=1024)] | None = None
+    """Start the command with `mpirun`, on this many ranks of one machine."""
 
     @model_validator(mode="after")
     def _does_something(self) -> "SmokeTest":
@@ -94,6 +89,8 @@ class SmokeTest(Conditional):
             raise ValueError("give a cmake project, a command to run, or both")
         if self.expect and not self.run:
             raise ValueError("expect needs a command to run")
+        if self.ranks and not self.run:
+            raise ValueError("ranks needs a command to run")
         if self.options and not self.cmake:
             raise ValueError("options need a cmake project")
         return self
@@ -111,8 +108,14 @@ class ModulePath(Conditional):
     """A folder of the installation."""
 
     shorthand = "path"
-    path: PathPattern
+    path: InstalledPath
     """The folder, relative to the installation."""
+
+    @model_validator(mode="after")
+    def _fits_a_search_path(self) -> "ModulePath":
+        if any(isinstance(part, str) and re.search(r'["\\{}]', part) for part in self.path.parts):
+            raise ValueError('a module cannot put a path with ", \\, { or } on a search path')
+        return self
 
 
 class Module(Model):
@@ -128,3 +131,5 @@ class Module(Model):
     """Variables to set."""
     paths: Table[Identifier, Many[ModulePath]] = {}
     """Folders to put at the front of search paths."""
+    prepend: Table[Identifier, Cases[ModuleValue]] = {}
+    """Text to put at the front of variables that hold words, such as `NVCC_PREPEND_FLAGS`."""

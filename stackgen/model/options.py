@@ -3,13 +3,15 @@
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field, GetPydanticSchema, model_validator
+from pydantic import BeforeValidator, Field, GetPydanticSchema, model_validator
 from pydantic_core.core_schema import literal_schema
 
 from stackgen.model.fields import (
     Cases,
     Conditional,
+    FileName,
     Identifier,
+    Key,
     Many,
     Model,
     OptionName,
@@ -17,8 +19,13 @@ from stackgen.model.fields import (
     Scalar,
     Table,
     Value,
+    empty,
     matching,
 )
+from stackgen.model.flags import Flags, Switch
+from stackgen.model.flags import ValueCase as ValueCase
+from stackgen.model.steps import PHASES, AddedFile, Arguments, Edit, ShellSteps
+from stackgen.model.text import Text
 
 if TYPE_CHECKING:
     from stackgen.systems import BuildSystem
@@ -33,15 +40,8 @@ def systems() -> "dict[str, BuildSystem]":
 
 
 System = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(list(systems())))]
+PLAIN_FIELDS = {"system", "options", "env", "targets", "install_targets", "copies"}
 Target = Annotated[str, matching(r"[\w./+-]+", "a make target")]
-
-
-class ValueCase(Conditional):
-    """A value for some builds."""
-
-    shorthand = "value"
-    value: Value
-    """The text, with placeholders."""
 
 
 class OptionCase(Conditional):
@@ -82,8 +82,12 @@ class OptionCase(Conditional):
 Options = Table[OptionName, Cases[OptionCase]]
 
 
+def _switch_as_text(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
 class Copy(Conditional):
-    """Something that the `copy` build system installs."""
+    """Something that is installed by copying it."""
 
     shorthand = "dir"
     dir: RelativePath | None = None
@@ -92,6 +96,12 @@ class Copy(Conditional):
     """Files of the source tree, as a pattern such as `src/*.h`."""
     to: RelativePath | None = None
     """The folder of the installation that takes them; by default, where they are in the source."""
+    paths: Value | None = None
+    """Files or folders, as a pattern with placeholders. Each is put into `to`, or the prefix."""
+    name: FileName | None = Field(default=None, alias="as")
+    """Another name for the one thing that `paths` matches."""
+    executable: bool = False
+    """Whether to make what `paths` matches executable."""
 
     @property
     def destination(self) -> str:
@@ -101,9 +111,42 @@ class Copy(Conditional):
 
     @model_validator(mode="after")
     def _one_kind(self) -> "Copy":
-        if bool(self.dir) == bool(self.files):
-            raise ValueError("give either dir or files")
+        if [bool(self.dir), bool(self.files), bool(self.paths)].count(True) != 1:
+            raise ValueError("give either dir or files or paths")
+        if (self.name or self.executable) and not self.paths:
+            raise ValueError("`as` and `executable` go with paths")
         return self
+
+
+class SuiteCase(Conditional):
+    """The package's own tests, for some builds."""
+
+    shorthand = "run"
+    run: Annotated[Value, BeforeValidator(_switch_as_text)] = Text.of("true")
+    """`true` for the build system's usual command, `false`, or a command that starts in {build}."""
+
+
+class Import(Conditional):
+    """A Python module that the installation has."""
+
+    shorthand = "value"
+    value: Annotated[str, matching(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", "the name of a Python module")]
+    """Its name, as after `import`."""
+
+
+class Pass(Conditional):
+    """One round of configuring, building and installing, from a fresh source tree."""
+
+    options: Options = {}
+    """Options, over those of the build."""
+    env: Table[Identifier, Cases[ValueCase]] = {}
+    """Environment variables, over those of the build."""
+    flags: Flags = empty(Flags)
+    """Compiler flags, after those of the build."""
+    arguments: Arguments = empty(Arguments)
+    """Arguments, after those of the build."""
+    steps: ShellSteps = empty(ShellSteps)
+    """Commands, after those of the build; one that replaces a step goes over the build's."""
 
 
 class BuildSettings(Model):
@@ -121,7 +164,42 @@ class BuildSettings(Model):
     install_targets: Many[Target] = ("install",)
     """For make and autotools: what installs it."""
     copies: Many[Copy] = Field(default=(), alias="copy")
-    """For copy: what to install. By default, the whole tree."""
+    """What to copy into the installation. With the system `copy`, by default the whole tree."""
+    autoreconf: Cases[Switch] = ()
+    """For autotools: whether to generate `configure`. By default, where the source has none."""
+    parallel: bool = True
+    """Whether the build may run several jobs at once."""
+    flags: Flags = empty(Flags)
+    """Compiler flags."""
+    files: Many[AddedFile] = ()
+    """Files beside the recipe to put in the source tree, after the patches."""
+    edits: Many[Edit] = ()
+    """Replacements in the source tree, after those. One that matches nothing fails the build."""
+    arguments: Arguments = empty(Arguments)
+    """More words for the build system's commands."""
+    steps: ShellSteps = empty(ShellSteps)
+    """Shell commands."""
+    passes: Many[Pass] = ()
+    """Several rounds into one installation."""
+    test_suite: Cases[SuiteCase] = ()
+    """The package's own tests, which run under `--run-tests` or the site's `deploy.run_tests`."""
+    records_compiler: Many[RelativePath] = ()
+    """Installed files that name the compiler, in which Spack's wrapper must not stay."""
+    imports: Many[Import] = ()
+    """Python modules that must import once the module is loaded."""
+    backend: Key | None = None
+    """For python: the build dependency in place of `py-setuptools`, or `none`."""
+
+    @property
+    def builder(self) -> "BuildSystem":
+        return systems()[self.system]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether options, variables, targets and a plain `copy` are all that it has."""
+        if self.copies and (self.builder.commands or any(each.paths for each in self.copies)):
+            return False
+        return bool(self.install_targets) and self.model_fields_set <= PLAIN_FIELDS
 
     def sets(self, option: str) -> bool:
         """Whether `options` has this one, with or without a type after a colon."""
@@ -129,9 +207,18 @@ class BuildSettings(Model):
 
     @model_validator(mode="after")
     def _fits_the_system(self) -> "BuildSettings":
-        for name, field in type(self).model_fields.items():
-            key = field.alias or name
-            is_given = name in self.model_fields_set and getattr(self, name)
-            if is_given and key not in ("system", *systems()[self.system].keys):
+        fields, allowed = BuildSettings.model_fields, ("system", *self.builder.keys)
+        for name in sorted(self.model_fields_set.intersection(fields)):
+            key = fields[name].alias or name
+            if key not in allowed and getattr(self, name):
                 raise ValueError(f'"{key}" has no use with {self.system}; remove it')
+        if "options" not in allowed and any(each.options for each in self.passes):
+            raise ValueError(f'"options" has no use with {self.system}; remove it from the passes')
+        for arguments in (self.arguments, *(each.arguments for each in self.passes)):
+            for phase in PHASES:
+                if arguments.of(phase) and phase not in self.builder.commands:
+                    raise ValueError(f"{self.system} has no {phase} command to take arguments")
+        usual = any(each.run.plain == "true" for each in self.test_suite)
+        if usual and "test" not in self.builder.commands:
+            raise ValueError(f"{self.system} has no usual test command; give test_suite one")
         return self

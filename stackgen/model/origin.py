@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from stackgen.model.components import Component
 from stackgen.model.recipe import Recipe
 from stackgen.model.source import Pin, SubdirCase, Upstream, UrlCase
 from stackgen.model.text import Text
@@ -53,7 +54,7 @@ class Origin:
         if extension := self.extension:
             return f"{stem}.{extension}"
         other = posixpath.splitext(urlsplit(self.url or "").path)[1]
-        return stem + other * other[1:].isalnum()
+        return stem + (other if other[1:].isalnum() else "")
 
 
 def _first(cases: tuple[_Case, ...], version: Version) -> Text | None:
@@ -85,6 +86,23 @@ def pinned_origin(pin: Pin, version: Version, upstream: Upstream | None = None) 
 def origin_of(recipe: Recipe, version: Version) -> Origin | None:
     """Where one version of a recipe comes from; nothing for a native recipe with no source."""
     return pinned_origin(recipe.versions[version], version, recipe.source)
+
+
+def component_origin(component: Component) -> Origin:
+    """Where one case of a component comes from."""
+    url, *mirrors = (
+        each.at(component.version).plain for each in (component.url, *component.mirrors)
+    )
+    return Origin(url, tuple(mirrors), component.sha256)
+
+
+def leading_component(recipe: Recipe, version: Version) -> Component | None:
+    """The first component that every build of a version has."""
+    for cases in recipe.components.values():
+        fitting = (c for c in cases if not c.when.versions or version in c.when.versions)
+        if (case := next(fitting, None)) and not replace(case.when, versions=None):
+            return case
+    return None
 
 
 def has_origin(recipe: Recipe, version: Version) -> bool:

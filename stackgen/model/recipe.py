@@ -3,13 +3,17 @@
 Each field is valid by itself. `consistency.py` checks that they fit together.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, field_validator
 
+from stackgen.errors import FieldPath
+from stackgen.model.components import Component
 from stackgen.model.fields import (
     TOOLS,
+    Cases,
     Condition,
     Conditional,
     Format,
@@ -28,7 +32,7 @@ from stackgen.model.fields import (
 )
 from stackgen.model.gpu import Platform
 from stackgen.model.installed import Module, Sanity, SmokeTest
-from stackgen.model.options import BuildSettings, systems
+from stackgen.model.options import BuildSettings
 from stackgen.model.source import ExtraSource, Patch, Release, Upstream
 from stackgen.model.spec import Spec, package_key
 from stackgen.model.tools import EasyBuildRecipe, SpackRecipe
@@ -42,6 +46,7 @@ Language = Literal["c", "cxx", "fortran"]
 DependencyType = Literal["build", "link", "run", "test"]
 ItemName = Annotated[str, matching(r"[A-Za-z0-9][\w.-]*", "a name: use letters, digits and _.-")]
 
+_AUTOTOOLS = ("autoconf", "automake", "libtool")
 _ANY_VERSION = Version.parse("999999.0.0")
 
 
@@ -117,7 +122,7 @@ class Recipe(Model):
     languages: Many[Language] | None = None
     """The compilers that it needs. By default C and C++, or none for python and copy."""
     source: Upstream | None = None
-    """Where releases come from. Only a `native` recipe can do without."""
+    """Where releases come from. A `native` recipe and a bundle of components need none."""
     versions: Table[VersionField, Release]
     """The versions, each with its checksum or git revision."""
     extra_sources: Table[ItemName, ExtraSource] = {}
@@ -136,6 +141,8 @@ class Recipe(Model):
     """Builds to refuse."""
     build: BuildSettings
     """How it is built."""
+    components: Table[ItemName, Cases[Component]] = {}
+    """More sources, built in order into the same installation: a bundle."""
     sanity: Sanity = empty(Sanity)
     """Checks that an installation is whole."""
     smoke: Table[ItemName, SmokeTest] = {}
@@ -167,7 +174,7 @@ class Recipe(Model):
 
     @property
     def system(self) -> "BuildSystem":
-        return systems()[self.build.system]
+        return self.build.builder
 
     @property
     def is_native(self) -> bool:
@@ -177,8 +184,48 @@ class Recipe(Model):
     def compiled_languages(self) -> tuple[Language, ...]:
         if self.languages is not None:
             return self.languages
-        compiles = self.system.compiles
+        compiles = any(settings.builder.compiles for _, settings in self.all_settings)
         return ("c", "cxx") if compiles or any(t.cmake for t in self.smoke.values()) else ()
+
+    @property
+    def all_settings(self) -> list[tuple[FieldPath, BuildSettings]]:
+        """`build` and every case of every component, each with its place."""
+        found: list[tuple[FieldPath, BuildSettings]] = [(("build",), self.build)]
+        for name, cases in self.components.items():
+            found += [(("components", name, index), case) for index, case in enumerate(cases)]
+        return found
+
+    @property
+    def tool_dependencies(self) -> list[Dependency]:
+        """What the build systems run. Each counts as a dependency where the site provides it."""
+        if not (self.components or self.build.autoreconf):
+            return self.system.tool_dependencies
+        found: dict[str, Dependency] = {}
+        for _, settings in self.all_settings:
+            tools = list(settings.builder.tool_dependencies)
+            if any(case.value for case in settings.autoreconf):
+                tools += [Dependency(spec=name, type="build") for name in _AUTOTOOLS]
+            found |= {tool.name: tool for tool in tools}
+        return list(found.values())
+
+    @property
+    def named_files(self) -> Iterator[tuple[FieldPath, str]]:
+        """The single files beside the recipe that it names, each with the place that does."""
+        for index, patch in enumerate(self.patches):
+            if patch.file:
+                yield ("patches", index, "file"), patch.file
+        for place, settings in self.all_settings:
+            patches = settings.patches if isinstance(settings, Component) else ()
+            for index, added in enumerate(settings.files):
+                yield (*place, "files", index, "file"), added.file
+            for index, patch in enumerate(patches):
+                yield (*place, "patches", index, "file"), str(patch.file)
+        for tool, section in zip(TOOLS, (self.easybuild, self.spack), strict=True):
+            for index, name in enumerate(section.files if section else ()):
+                yield (tool, "files", index), name
+        for version, own in self.easybuild.versions.items() if self.easybuild else ():
+            for index, name in enumerate(own.files):
+                yield ("easybuild", "versions", str(version), "files", index), name
 
     def name_in(self, tool: Tool) -> str:
         if tool == "easybuild":

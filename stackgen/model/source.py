@@ -148,6 +148,8 @@ class Patch(Conditional):
     """Its checksum; required with a URL."""
     level: Annotated[int, Field(ge=0, le=20)] = 1
     """How many leading folders to strip, as in `patch -p`."""
+    guess_level: bool = False
+    """Take the first level at which the patch applies, as EasyBuild does when it is told none."""
     subdir: RelativePath = ""
     """The folder to apply it in, below the archive's top folder."""
 
@@ -155,6 +157,8 @@ class Patch(Conditional):
     def _one_place(self) -> "Patch":
         if bool(self.file) == bool(self.url):
             raise ValueError("give either a file or a url")
+        if self.guess_level and self.url:
+            raise ValueError("a patch with a url needs its level")
         if self.url and not self.sha256:
             raise ValueError("a patch with a url needs a sha256")
         return self

@@ -12,7 +12,16 @@ from typing import Final, Literal
 
 from stackgen.model.spec import package_key
 
-Kind = Literal["version", "prefix", "libdir", "source", "env", "value", "root", "release"]
+Kind = Literal[
+    "version", "prefix", "libdir", "source", "env", "value", "root", "release",
+    "short_release", "libs", "python", "site_packages", "tool", "jobs", "build",
+    "top", "work", "files",
+]  # fmt: skip
+"""The last three are for stackgen's own commands: the archive's top folder, the folder that holds
+it, and the folder of the files beside the recipe."""
+
+COMPILERS = {"cc": "CC", "cxx": "CXX", "fc": "FC"}
+MPI_WRAPPERS = ("mpicc", "mpicxx", "mpifc")
 
 LIBDIR = "lib"
 """What `{libdir}` stands for: EasyBuild insists on it, so Spack is told the same."""
@@ -29,7 +38,23 @@ _VERSION_PARTS: dict[str, Callable[[str], str]] = {
     "dashed": lambda text: re.sub(r"[._]", "-", text),
     "joined": lambda text: re.sub(r"[._-]", "", text),
 }
-_SIMPLE: dict[str, Kind] = {"prefix": "prefix", "libdir": "libdir", "source": "source"}
+_SIMPLE: dict[str, tuple[Kind, str]] = {
+    **{kind: (kind, "") for kind in ("prefix", "libdir", "source", "jobs", "build")},
+    **{name: ("tool", name) for name in (*COMPILERS, *MPI_WRAPPERS)},
+    "python": ("python", "python"),
+    "python.site_packages": ("site_packages", "python"),
+}
+_OF_DEPENDENCY: dict[str, Kind] = {
+    "prefix": "root",
+    "version": "release",
+    "version.major_minor": "short_release",
+    "libs": "libs",
+}
+_SPELLINGS: dict[str, str] = {
+    **{kind: f"{{}}.{tail}" for tail, kind in _OF_DEPENDENCY.items()},
+    **dict.fromkeys(("value", "tool", "python"), "{}"),
+    "site_packages": "{}.site_packages",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,21 +70,30 @@ class Placeholder:
     def parse(text: str) -> "Placeholder":
         head, _, tail = text.partition(".")
         if text in _SIMPLE:
-            return Placeholder(_SIMPLE[text])
+            return Placeholder(*_SIMPLE[text])
         if text in ("value", "VALUE"):
             return Placeholder("value", text)
         if head == "version" and tail in _VERSION_PARTS:
             return Placeholder("version", tail)
         if head == "env" and tail.isidentifier():
             return Placeholder("env", tail)
-        if tail in ("prefix", "version"):
-            return Placeholder("root" if tail == "prefix" else "release", package_key(head))
+        if tail in _OF_DEPENDENCY:
+            return Placeholder(_OF_DEPENDENCY[tail], package_key(head))
         parts = ", ".join(filter(None, _VERSION_PARTS))
         raise ValueError(
             f'"{{{text}}}" is not a placeholder; write {{{{{text}}}}} for the text itself, or use '
             "{prefix}, {libdir}, {source}, {DEPENDENCY.prefix}, {DEPENDENCY.version}, {env.NAME}, "
+            "{DEPENDENCY.libs}, {build}, {jobs}, {cc}, {mpicc} and their kin, {python}, "
             f"{{version}} or {{version.PART}} ({parts})"
         )
+
+    @property
+    def dependency(self) -> str:
+        """The dependency that gives this its value, if one does."""
+        if self.kind == "tool":
+            return "mpi" if self.name in MPI_WRAPPERS else ""
+        is_of_one = self.kind in (*_OF_DEPENDENCY.values(), "python", "site_packages")
+        return self.name if is_of_one else ""
 
     def of_version(self, version: str) -> str:
         return _VERSION_PARTS[self.name](version)
@@ -70,13 +104,8 @@ class Placeholder:
         return LIBDIR if self.kind == "libdir" else self
 
     def __str__(self) -> str:
-        match self.kind:
-            case "root":
-                return f"{{{self.name}.prefix}}"
-            case "release":
-                return f"{{{self.name}.version}}"
-            case "value":
-                return f"{{{self.name}}}"
+        if self.kind in _SPELLINGS:
+            return "{" + _SPELLINGS[self.kind].format(self.name) + "}"
         return f"{{{self.kind}.{self.name}}}" if self.name else f"{{{self.kind}}}"
 
 

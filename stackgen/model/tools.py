@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, PlainSerializer, model_validator
 
 from stackgen.model.fields import (
+    Condition,
     Identifier,
     Key,
     Label,
@@ -23,6 +24,7 @@ from stackgen.model.fields import (
     VersionField,
     matching,
 )
+from stackgen.model.spec import ALWAYS
 
 _CONSTANTS = {"true": True, "yes": True, "false": False, "no": False, "null": None}
 _MAX_LITERAL = 1_000_000
@@ -132,6 +134,10 @@ class _EasyBuildSection(Model):
     """Why EasyBuild cannot build this; no easyconfig is written."""
 
 
+class EasyBuildVersion(_EasyBuildSection):
+    """What goes over a recipe's `easybuild:` section for one version."""
+
+
 class EasyBuildRecipe(_EasyBuildSection):
     """A recipe's `easybuild:` section."""
 
@@ -140,6 +146,10 @@ class EasyBuildRecipe(_EasyBuildSection):
     defaults: bool = True
     """With false, stackgen writes only what the recipe states: no option, sanity path, compiler
     flag or GPU architecture of its own, and no level for a patch of level 1."""
+    when: Condition = ALWAYS
+    """The builds that EasyBuild can make; it skips the others."""
+    versions: Table[VersionField, EasyBuildVersion] = {}
+    """For a version, keys that go over these, and under those of a site's build."""
 
 
 class EasyBuildBuild(_EasyBuildSection):
@@ -177,7 +187,7 @@ class SpackRecipe(Model):
     """More import statements."""
     defaults: bool = True
     """With false, stackgen adds no option and no dependency that the recipe does not state."""
-    omit: Many[Literal["homepage", "license", "url", "versions"]] = ()
+    omit: Many[Literal["homepage", "license", "url", "versions", "build"]] = ()
     """What stackgen is to leave out, since a base class, `attributes` or `code` supplies it."""
     versions: Table[VersionField, Table[Identifier, PythonValue]] = {}
     """For a version, more arguments of `version()`, such as `expand: false`."""

@@ -210,7 +210,7 @@ class Resolver:
         recipe = package.recipe
         listed = [each for each in recipe.dependencies if each.type != ("test",)]
         if not recipe.is_native:
-            tools = recipe.system.tool_dependencies
+            tools = recipe.tool_dependencies
             suppliers = self.suppliers(choice.context.cell)
             listed[:0] = [each for each in tools if suppliers.is_provided(each.name)]
             listed += [each for each in self.site.dependencies if each.name != recipe.key]

@@ -1,27 +1,31 @@
 """Decides a recipe's conditions for one build, and fills in the placeholders that are known."""
 
-import hashlib
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from stackgen.errors import InputError, Problem
-from stackgen.model import arguments
-from stackgen.model.build import AppliedPatch, Download, Smoke, Steps
-from stackgen.model.fields import Conditional
-from stackgen.model.gpu import PLATFORM_OF_VARIANT, GpuArch
+from stackgen.model.build import AppliedPatch, Download, Link, Smoke, Steps
+from stackgen.model.components import Component, component_folder
+from stackgen.model.fields import Conditional, Model
 from stackgen.model.installed import ModuleValue, SanityPath
 from stackgen.model.options import OptionCase, ValueCase
-from stackgen.model.origin import Origin, origin_of, pinned_origin, subdir_of
+from stackgen.model.origin import Origin, component_origin, origin_of, pinned_origin, subdir_of
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import BuildRequest
+from stackgen.model.spec import ALWAYS, package_key
 from stackgen.model.text import Part, Placeholder, Text
+from stackgen.model.tools import EasyBuildDependency
 from stackgen.model.versions import Version
 from stackgen.resolve.conditions import Facts
+from stackgen.support.digests import sha256
 from stackgen.systems import SYSTEMS, BuildSystem
+from stackgen.systems.options import spell
+from stackgen.systems.python import import_check
 
+_T = TypeVar("_T")
 _C = TypeVar("_C", bound=Conditional)
 
 
@@ -59,6 +63,15 @@ class _Planner:
         options = {**recipe.build.options, **recipe.system.implied_options(recipe.build)}
         for name, cases in self.request.options.items() if self.request else ():
             options[name] = cases + options.get(name, ())
+        components = dict(self._components())
+        settings = None
+        if not recipe.build.is_plain:
+            settings = self._decided(recipe.build.model_copy(update={"options": options}))
+        parts = [*filter(None, [settings]), *components.values()]
+        named = [each.file for part in parts for each in part.files]
+        named += [str(patch.file) for each in components.values() for patch in each.patches]
+        checks = [each.run for each in self._active(sanity.commands)]
+        checks += [import_check(each.value) for part in parts for each in part.imports]
         return Steps(
             source=Download(origin, origin.file_name(self.stem)) if origin else None,
             subdir=subdir_of(recipe, self.version),
@@ -66,18 +79,44 @@ class _Planner:
             patches=tuple(self._patches()),
             arguments=self._arguments(recipe.system, options),
             env=self._variables(recipe.build.env),
-            copies=tuple(self._active(recipe.build.copies)),
+            copies=settings.copies if settings else tuple(self._active(recipe.build.copies)),
             sanity_files=self._paths(sanity.files),
             sanity_dirs=self._paths(sanity.dirs),
-            sanity_commands=tuple(self._text(each.run) for each in self._active(sanity.commands)),
+            sanity_commands=tuple(map(self._text, checks)),
             smoke=tuple(self._smoke()),
             module_env=self._variables(recipe.module.env),
             module_paths={
                 name: paths
                 for name, entries in recipe.module.paths.items()
-                if (paths := tuple(e.path.at(self.version).plain for e in self._active(entries)))
+                if (paths := tuple(self._text(e.path).plain for e in self._active(entries)))
             },
+            module_prepend=self._variables(recipe.module.prepend),
+            settings=settings,
+            components=components,
+            component_sources=tuple(_download(*each) for each in components.items()),
+            files={name: sha256(self.package.files[name]) for name in named},
         )
+
+    def _components(self) -> Iterator[tuple[str, Component]]:
+        for name, cases in self.recipe.components.items():
+            if component := next(self._active(cases), None):
+                yield name, self._decided(component, component.version)
+
+    def _decided(self, value: _T, version: object = None) -> _T:
+        """`value` without the entries that do not apply, and with what is known filled in."""
+        decided: Any = value
+        if isinstance(value, Text):
+            decided = self._text(value.at(version or self.version))
+        elif isinstance(value, tuple):
+            kept = (e for e in value if not isinstance(e, Conditional) or self.facts.holds(e.when))
+            decided = tuple(self._decided(each, version) for each in kept)
+        elif isinstance(value, dict):
+            decided = {key: self._decided(each, version) for key, each in value.items()}
+        elif isinstance(value, Model):
+            given = {name: getattr(value, name) for name in value.model_fields_set}
+            changes = self._decided(given, version) | ({"when": ALWAYS} if "when" in given else {})
+            decided = value.model_copy(update=changes)
+        return cast(_T, decided)
 
     def _active(self, entries: Iterable[_C]) -> Iterator[_C]:
         return (entry for entry in entries if self.facts.holds(entry.when))
@@ -86,16 +125,42 @@ class _Planner:
         return text.at(self.version).fill(self._dependency)
 
     def _dependency(self, placeholder: Placeholder) -> Part:
-        if placeholder.kind not in ("root", "release"):
+        if not (name := placeholder.dependency):
             return placeholder
-        link = next((each for each in self.facts.links if each.name == placeholder.name), None)
+        link = next((each for each in self.facts.links if each.name == name), None)
         pinned = self.request and self.request.easybuild.pins_dependencies
-        if link and placeholder.kind == "release" and link.version:
+        if not (link or pinned or self.facts.only_spack or placeholder.kind == "python"):
+            message = f"{placeholder} has no value: this build does not depend on {name}"
+            raise InputError(Problem(message, remedy="give it the same `when` as the dependency"))
+        if placeholder.kind == "release" and link and link.version:
             return str(link.version)
-        if link or pinned or self.facts.only_spack:
+        if placeholder.kind not in ("python", "short_release", "site_packages"):
             return placeholder
-        message = f"{placeholder} has no value: this build does not depend on {placeholder.name}"
-        raise InputError(Problem(message, remedy="give it the same `when` as the dependency"))
+        version = self._version_of(name, link)
+        if placeholder.kind == "python":
+            program = "python2" if version.startswith("2.") else "python3"
+            if link and (known := link.provided) and known.prefix and not known.easybuild:
+                return posixpath.join(known.prefix, "bin", program)
+            return program
+        if not version:
+            if self.facts.only_spack:
+                return placeholder
+            remedy = f"give the version of {name} under the site's `provided`"
+            raise InputError(Problem(f"{placeholder} has no value", remedy=remedy))
+        short = ".".join(version.split(".")[:2])
+        return short if placeholder.kind == "short_release" else f"lib/python{short}/site-packages"
+
+    def _version_of(self, name: str, link: Link | None) -> str:
+        """A dependency's version, which EasyBuild's pins may be alone in knowing."""
+        pins: list[EasyBuildDependency] = []
+        if self.request:
+            section = self.request.easybuild
+            pins += (*(section.dependencies or ()), *(section.build_dependencies or ()))
+        versions = [pin.version for pin in pins if package_key(pin.name or "") == name]
+        if link:
+            own = link.provided and link.provided.easybuild
+            versions += [str(link.version or ""), own.version if own else None]
+        return next(filter(None, versions), "")
 
     def _variables(
         self, table: Mapping[str, tuple[ValueCase | ModuleValue, ...]]
@@ -105,7 +170,7 @@ class _Planner:
 
     def _paths(self, entries: Iterable[SanityPath]) -> tuple[tuple[str, ...], ...]:
         return tuple(
-            tuple(path.at(self.version).plain for path in entry.choices)
+            tuple(self._text(path).plain for path in entry.choices)
             for entry in self._active(entries)
         )
 
@@ -118,52 +183,47 @@ class _Planner:
     def _patches(self) -> Iterator[AppliedPatch]:
         for patch in self._active(self.recipe.patches):
             if patch.file:
-                sha256 = hashlib.sha256(self.package.files[patch.file]).hexdigest()
+                digest = sha256(self.package.files[patch.file])
                 name = re.sub(r"[^\w.+-]", "_", patch.file.removeprefix("./"))
             else:
-                sha256 = str(patch.sha256)
-                name = Origin(sha256=sha256).file_name(self.recipe.name_in("easybuild"))
+                digest = str(patch.sha256)
+                name = Origin(sha256=digest).file_name(self.recipe.name_in("easybuild"))
             if not re.search(r"\.patch(\.(gz|bz2|xz))?$", name):
                 name += ".patch"
-            yield AppliedPatch(name, sha256, patch.level, patch.subdir, patch.file, patch.url)
+            yield AppliedPatch(
+                name, digest, patch.level, patch.subdir, patch.file, patch.url, patch.guess_level
+            )
 
     def _smoke(self) -> Iterator[Smoke]:
         for name, test in self.recipe.smoke.items():
             if self.facts.holds(test.when):
                 options = self._arguments(SYSTEMS["cmake"], test.options)
                 run = self._text(test.run) if test.run else None
-                yield Smoke(name, test.cmake, options, run, test.expect, test.device, test.timeout)
+                yield Smoke(
+                    name,
+                    test.cmake,
+                    options,
+                    run,
+                    test.expect,
+                    test.device,
+                    test.timeout,
+                    test.ranks,
+                )
 
     def _arguments(
         self, system: BuildSystem, options: Mapping[Text, tuple[OptionCase, ...]]
     ) -> tuple[Text, ...]:
-        spelled: list[Text] = []
+        decided = {}
         for name, cases in options.items():
             usable = (c for c in cases if c.variant_name in (None, *self.facts.variants))
             if case := next(self._active(usable), None):
-                spelled += self._spell(system, name, case)
-        return tuple(spelled)
+                if case.value and case.value.placeholders:
+                    case = case.model_copy(update={"value": self._text(case.value)})
+                decided[name] = (case,)
+        return tuple(spell(system, decided, self.recipe, self.version, self.facts.variants))
 
-    def _spell(self, system: BuildSystem, name: Text, case: OptionCase) -> Iterator[Text]:
-        if case.value is not None:
-            yield system.assignment(name.plain, self._text(case.value))
-            return
-        variant = case.variant_name or ""
-        setting = self.facts.variants.get(variant, False)
-        if isinstance(setting, bool):
-            yield system.switch(name.plain, case, setting)
-        elif not case.variant:
-            for value, word in arguments.words(self.recipe, variant, self.version):
-                if case.each or value in setting:
-                    switch_name = arguments.switch_name(name, word)
-                    yield system.switch(switch_name, case, value in setting)
-        elif setting or variant not in PLATFORM_OF_VARIANT:
-            # Spack keeps a variant's values in the order of their text.
-            values = [self._word(variant, value) for value in sorted(setting)]
-            joined = (system.separator if case.separator is None else case.separator).join(values)
-            yield system.assignment(name.plain, Text.of(joined), is_list=True)
 
-    def _word(self, variant: str, value: str) -> str:
-        if variant not in PLATFORM_OF_VARIANT:
-            return value
-        return arguments.architecture_word(self.recipe, GpuArch.parse(value), self.version) or value
+def _download(name: str, component: Component) -> Download:
+    origin = component_origin(component)
+    stem = f"{name}-{component.version}"
+    return Download(origin, origin.file_name(stem), name, component_folder(name, component))

@@ -16,9 +16,11 @@ _OPPOSITES = {"enable": "disable", "disable": "enable", "with": "without", "with
 
 
 class Autotools(BuildSystem):
-    keys, tools = Make.keys, Make.tools
+    keys = (*Make.keys, "autoreconf")
+    tools = Make.tools
     switch_words = ("yes", "no")
     order_matters = True
+    commands = {"configure": "./configure --prefix={prefix}", **Make.commands}
     easyblocks = ("ConfigureMake",)
     has_bootstrap = True
     spack_base = "AutotoolsPackage"
@@ -28,12 +30,17 @@ class Autotools(BuildSystem):
     signs = {"configure": 40, "configure.ac": 41}
 
     def assignment(self, name: str, value: Text, is_list: bool = False) -> Text:
+        if value.plain in ("ON", "OFF") and name.partition("-")[0] in _OPPOSITES:
+            return self._feature(name, value.plain == "ON")
         is_flag = re.fullmatch(r"[a-z][a-z0-9]*(-.*)?", name)
         return super().assignment(f"--{name}" if is_flag else name, value, is_list)
 
     def switch(self, name: str, case: OptionCase, state: bool) -> Text:
         if case.on is not None or re.fullmatch(r"[A-Z]\w*", name):
             return super().switch(name, case, state)
+        return self._feature(name, state)
+
+    def _feature(self, name: str, state: bool) -> Text:
         verb, _, feature = name.lstrip("-").partition("-")
         if verb not in _OPPOSITES:
             verb, feature = "enable", name.lstrip("-")

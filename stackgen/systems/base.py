@@ -8,9 +8,15 @@ from stackgen.model.build import Build
 from stackgen.model.options import BuildSettings, OptionCase
 from stackgen.model.recipe import Dependency, DependencyType, Recipe
 from stackgen.model.spec import Spec
+from stackgen.model.steps import Phase
 from stackgen.model.text import Text
 from stackgen.support.python_syntax import Block, Method, Statement
 from stackgen.systems.drafting.findings import Findings, Tree
+
+COMMON_KEYS = (
+    *("env", "copy", "parallel", "flags", "files", "edits", "arguments", "steps", "passes"),
+    *("test_suite", "records_compiler", "imports"),
+)
 
 
 class SpackCode(Protocol):
@@ -30,7 +36,7 @@ class SpackCode(Protocol):
 class BuildSystem:
     """The defaults are those of a system that configures, builds and installs."""
 
-    keys: tuple[str, ...] = ("options", "env")
+    keys: tuple[str, ...] = (*COMMON_KEYS, "options")
     """The keys of `build:` that it takes."""
     compiles = True
     is_native = False
@@ -42,6 +48,17 @@ class BuildSystem:
     separator = ","
     """What joins the values of a variant that has several."""
     order_matters = False
+
+    commands: Mapping[str, str] = {}
+    """Its `configure`, `build`, `test` and `install` as shell commands, with placeholders. They are
+    for what the tools' own classes cannot do. All but `configure` start in {build}."""
+    option_phases: tuple[Phase, ...] = ("configure",)
+    """The commands that take the options."""
+    out_of_tree = False
+    """Whether {build} is another folder than {source}."""
+    tests_when_installed = False
+    only_script = False
+    """Whether both tools always run `commands`."""
 
     easyblocks: tuple[str, ...] = ()
     """The generic easyblocks that are imported as this system."""

@@ -14,6 +14,15 @@ class CMake(BuildSystem):
     own_variants = ("build_type",)
     switch_words = ("ON", "OFF")
     separator = ";"
+    commands = {
+        "configure": "cmake -S . -B {build} -DCMAKE_INSTALL_PREFIX={prefix}"
+        " -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_RPATH={prefix}/lib"
+        " -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=ON",
+        "build": "make -j {jobs}",
+        "test": "ctest --output-on-failure --no-tests=error",
+        "install": "make install",
+    }
+    out_of_tree = True
     easyblocks = ("CMakeMake", "CMakeNinja")
     easybuild_switches = {"build_shared_libs": "BUILD_SHARED_LIBS"}
     spack_base = "CMakePackage"

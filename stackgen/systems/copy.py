@@ -9,11 +9,11 @@ from stackgen.model.options import Copy
 from stackgen.model.text import Text, installed
 from stackgen.support.easyconfig_syntax import literal
 from stackgen.support.python_syntax import Block, Method, Statement, branches, call, string
-from stackgen.systems.base import BuildSystem, SpackCode
+from stackgen.systems.base import COMMON_KEYS, BuildSystem, SpackCode
 
 
 class Copying(BuildSystem):
-    keys = ("copy",)
+    keys = COMMON_KEYS
     compiles = False
     easyblocks = ("Tarball",)
     easybuild_steps = ()

@@ -13,10 +13,12 @@ _PREFIX = Placeholder("prefix")
 
 
 class Make(BuildSystem):
-    keys = ("options", "env", "targets", "install_targets")
+    keys = (*BuildSystem.keys, "targets", "install_targets")
     tools = {"gmake": ("build",)}
     switch_words = ("1", "0")
     order_matters = True
+    commands = {"build": "make -j {jobs}", "test": "make check", "install": "make"}
+    option_phases = ("build", "install")
     easybuild_steps = ("build", "install")
     easybuild_options = "installopts"
     spack_base = "MakefilePackage"
@@ -25,7 +27,8 @@ class Make(BuildSystem):
     signs = {"GNUmakefile": 60, "Makefile": 61, "makefile": 62}
 
     def implied_options(self, settings: BuildSettings) -> Mapping[Text, tuple[OptionCase, ...]]:
-        values = (case.value for cases in settings.options.values() for case in cases if case.value)
+        values = [case.value for cases in settings.options.values() for case in cases if case.value]
+        values += [each.value for each in (*settings.arguments.build, *settings.arguments.install)]
         if settings.sets("PREFIX") or any(_PREFIX in each.parts for each in values):
             return {}
         return {Text.of("PREFIX"): (OptionCase(value=Text.of(_PREFIX)),)}

@@ -11,6 +11,13 @@ from stackgen.systems.drafting.findings import Findings, Tree
 
 class Meson(BuildSystem):
     tools = {"meson": ("build",), "ninja": ("build",)}
+    commands = {
+        "configure": "meson setup {build} --prefix={prefix} --libdir=lib --buildtype=release",
+        "build": "ninja -j {jobs}",
+        "test": "meson test --print-errorlogs",
+        "install": "ninja install",
+    }
+    out_of_tree = True
     easyblocks = ("MesonNinja",)
     spack_base = "MesonPackage"
     spack_folder = "root_mesonlists_dir"

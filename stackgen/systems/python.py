@@ -13,10 +13,21 @@ from stackgen.support.python_syntax import Block, Method
 from stackgen.systems.base import BuildSystem, SpackCode
 from stackgen.systems.drafting.findings import Findings, Tree
 
+# Debian's Python installs below PREFIX/local, unless it takes itself for a virtual environment.
+_PIP = (
+    "{python} -c 'import runpy, sys; sys.real_prefix = sys.prefix;"
+    ' runpy.run_module("pip", run_name="__main__")\' install --prefix={prefix}'
+    " --no-deps --no-index --no-build-isolation --ignore-installed --no-cache-dir"
+)
+
 
 class Python(BuildSystem):
+    keys = (*BuildSystem.keys, "backend")
     compiles = False
     tools = {"python": ("build", "run")}
+    commands = {"install": _PIP, "test": "{python} -m pytest"}
+    option_phases = ("install",)
+    tests_when_installed = True
     easyblocks = ("PythonPackage",)
     easybuild_steps = ("install",)
     easybuild_options = "installopts"
@@ -62,3 +73,8 @@ class Python(BuildSystem):
             found.warnings.append(
                 f"add its Python requirements as dependencies: {', '.join(needs)}"
             )
+
+
+def import_check(module: str) -> Text:
+    """A command that succeeds if `module` imports, and not from the folder that it runs in."""
+    return Text.parse(f"cd / && {{python}} -s -c 'import {module}'")
