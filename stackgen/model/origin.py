@@ -8,12 +8,13 @@ from urllib.parse import urlsplit
 
 from stackgen.model.components import Component
 from stackgen.model.recipe import Recipe
-from stackgen.model.source import Pin, SubdirCase, Upstream, UrlCase
+from stackgen.model.source import FileType, Pin, Shape, SubdirCase, Upstream, UrlCase
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
 
 ARCHIVE_EXTENSIONS = (
     *("tar.gz", "tar.bz2", "tar.xz", "tar.Z", "tgz", "tbz2", "tbz", "txz", "tar", "zip"),
+    "tar.zst",
 )
 _ENDING = re.compile(rf"\.({'|'.join(map(re.escape, ARCHIVE_EXTENSIONS))})\Z")
 
@@ -33,10 +34,19 @@ class Origin:
     commit: str | None = None
     branch: str | None = None
     submodules: bool = False
+    type: FileType | None = None
+    shape: Shape | None = None
+
+    @property
+    def base_name(self) -> str:
+        """The name that a file which is not unpacked gets in the source tree."""
+        return posixpath.basename(urlsplit(self.url or "").path)
 
     @property
     def extension(self) -> str:
-        """The kind of archive, without the dot, as the URL gives it; empty for any other file."""
+        """The kind of archive, without the dot; empty for any other file."""
+        if self.type:
+            return self.type if self.type in ARCHIVE_EXTENSIONS else ""
         path, _, query = (self.url or "").partition("#")[0].partition("?")
         found = _ENDING.search(path.removesuffix("/download")[-8:]) or _ENDING.search(query)
         return found[1] if found else ""
@@ -73,14 +83,21 @@ def pinned_origin(pin: Pin, version: Version, upstream: Upstream | None = None) 
         if not git:
             return None
         return Origin(
-            git=git, tag=pin.tag, commit=pin.commit, branch=pin.branch, submodules=submodules
+            git=git,
+            tag=pin.tag,
+            commit=pin.commit,
+            branch=pin.branch,
+            submodules=submodules,
+            shape=pin.shape,
         )
     url = pin.url or _first(upstream.url, version)
     if url is None:
         return None
     mirrors = pin.mirrors if pin.url else pin.mirrors + upstream.mirrors
     others = tuple([mirror.at(version).plain for mirror in mirrors]) if mirrors else ()
-    return Origin(url.at(version).plain, others, pin.sha256, pin.content)
+    return Origin(
+        url.at(version).plain, others, pin.sha256, pin.content, type=pin.type, shape=pin.shape
+    )
 
 
 def origin_of(recipe: Recipe, version: Version) -> Origin | None:

@@ -1,6 +1,6 @@
 """Where a package's code comes from: archives, git, patches and extra sources."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
@@ -22,6 +22,11 @@ from stackgen.model.fields import (
     VersionField,
     empty,
 )
+
+FileType = Literal[
+    "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "tar", "zip", "file", "executable"
+]
+Shape = Literal["flat", "nested"]
 
 
 class UrlCase(Conditional):
@@ -66,6 +71,10 @@ class Pin(Model):
     """The archive's checksum."""
     content: Sha256 | None = None
     """A digest of the unpacked files, which lets `verify` explain a mismatch with no old copy."""
+    type: FileType | None = None
+    """What the download is, where its URL misleads. A `file` or an `executable` is not unpacked."""
+    shape: Shape | None = None
+    """`flat` for an archive with no top folder; `nested` where that folder holds just one other."""
     url: UrlPattern | None = None
     """The archive's URL."""
     mirrors: Many[UrlPattern] = ()
@@ -89,6 +98,8 @@ class Pin(Model):
     def _one_kind(self) -> "Pin":
         if self.is_git and (self.url or self.sha256):
             raise ValueError("give an archive (url, sha256) or git (tag, commit, branch), not both")
+        if self.is_git and self.type:
+            raise ValueError("a git source has no type")
         if self.tag and self.branch:
             raise ValueError("give a tag or a branch, not both")
         return self

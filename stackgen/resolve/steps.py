@@ -37,7 +37,7 @@ def with_source(recipe: Recipe, version: Version, request: BuildRequest | None) 
     changes = {name: getattr(override, name) for name in override.model_fields_set}
     if override.is_git or override.sha256 or (override.url and release.is_git):
         # Other bytes: nothing that pinned the old ones still holds.
-        stale = dict.fromkeys(("sha256", "content", "tag", "commit", "branch"))
+        stale = dict.fromkeys(("sha256", "content", "type", "shape", "tag", "commit", "branch"))
         changes = {**stale, "mirrors": (), **({"url": None} if override.is_git else {}), **changes}
     versions = {**recipe.versions, version: release.model_copy(update=changes)}
     changed = recipe.model_copy(update={"versions": versions})

@@ -1,6 +1,5 @@
 """An easyconfig's sources, patches and checksums."""
 
-import posixpath
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,9 +8,13 @@ from stackgen.model.origin import Origin
 from stackgen.support.easyconfig_syntax import literal
 from stackgen.tools.easybuild.render.commands import quote
 
+_NESTED_TOP = "source"
+"""Where a `nested` source goes. EasyBuild would descend into it, were it the only folder."""
+
 
 def source_parameters(build: Build) -> dict[str, Any]:
     steps = build.steps
+    top = _NESTED_TOP if steps.source and steps.source.origin.shape == "nested" else ""
     parameters: dict[str, Any] = {}
     sources = [_entry(download, steps.source) for download in steps.downloads]
     if len(sources) == 1 and "source_urls" in sources[0]:
@@ -22,9 +25,9 @@ def source_parameters(build: Build) -> dict[str, Any]:
     checksums += [{patch.file_name: patch.sha256} for patch in steps.patches]
     return parameters | {
         "sources": sources,
-        "patches": [_patch(patch) for patch in steps.patches],
+        "patches": [_patch(patch, top) for patch in steps.patches],
         "checksums": checksums,
-        "start_dir": literal(steps.subdir),
+        "start_dir": literal(_below(top, steps.subdir)),
     }
 
 
@@ -57,7 +60,7 @@ def _entry(download: Download, main: Download | None) -> dict[str, Any]:
     if download is not main and not download.path:
         # A patch has no URL of its own in an easyconfig, so it is fetched as a source.
         entry["extract_cmd"] = ": %s"
-    elif command := _extract_command(download):
+    elif command := _extract_command(download, main):
         entry["extract_cmd"] = command
     return entry
 
@@ -72,25 +75,53 @@ def _git_config(origin: Origin) -> dict[str, Any]:
     return config | ({"recursive": True} if origin.submodules else {})
 
 
-def _extract_command(download: Download) -> str:
+def _extract_command(download: Download, main: Download | None) -> str:
+    """Empty where EasyBuild's own command gives the tree that Spack gives."""
     origin = download.origin
-    is_archive = origin.git or origin.extension
-    if is_archive and not download.path:
+    if not (origin.git or origin.extension):
+        name = quote(origin.base_name).replace("%", "%%")
+        command = f"cp %s {name}"
+        command += f" && chmod +x {name}" if origin.type == "executable" else ""
+    elif download.path and origin.shape != "flat":
+        # An archive whose pin does not give its shape may turn out to have no top folder.
+        command = (
+            f"{_unpack_aside(origin)} && set -- .unpacked/* && "
+            'if [ $# != 1 ] || [ ! -d "$1" ]; then set -- .unpacked; fi && '
+            'cp -Rp "$1"/. . && rm -r .unpacked'
+        )
+    elif origin.shape == "nested":
+        return f"{_unpack_aside(origin)} && mv .unpacked/* {_NESTED_TOP} && mkdir empty"
+    elif download.path or origin.type or origin.extension == "tar.zst":
+        command = _unpack(origin)
+    else:
         return ""
-    name = quote(posixpath.basename(origin.url or "")).replace("%", "%%")
     if not download.path:
-        return f"cp %s {name}"
-    # The main source has been unpacked, and its top folder is the only folder here.
+        return command
     path = quote(f"./{download.path}").replace("%", "%%")
-    enter = f"cd */ && mkdir -p {path} && cd {path}"
-    if not is_archive:
-        return f"{enter} && cp %s {name}"
-    if origin.extension == "zip":
-        return f"{enter} && unzip -q %s -d .unzipped && cp -Rp .unzipped/*/. . && rm -r .unzipped"
-    return f"{enter} && tar -xf %s --strip-components=1"
+    return f"{_enter(main)}mkdir -p {path} && cd {path} && {command}"
 
 
-def _patch(patch: AppliedPatch) -> tuple[str, int] | dict[str, Any]:
-    if patch.subdir:
-        return {"name": patch.file_name, "level": patch.level, "sourcepath": literal(patch.subdir)}
+def _unpack(origin: Origin) -> str:
+    return "unzip -qo %s" if origin.extension == "zip" else "tar -xf %s"
+
+
+def _unpack_aside(origin: Origin) -> str:
+    option = "-d" if origin.extension == "zip" else "-C"
+    return f"mkdir .unpacked && {_unpack(origin)} {option} .unpacked"
+
+
+def _enter(main: Download | None) -> str:
+    """From the build folder to the top of the main source, which has been unpacked."""
+    if not main or main.origin.shape == "flat" or not (main.origin.git or main.origin.extension):
+        return ""
+    return f"cd {_NESTED_TOP} && " if main.origin.shape == "nested" else "cd */ && "
+
+
+def _below(top: str, path: str) -> str:
+    return "/".join(filter(None, (top, path)))
+
+
+def _patch(patch: AppliedPatch, top: str) -> tuple[str, int] | dict[str, Any]:
+    if folder := _below(top, patch.subdir):
+        return {"name": patch.file_name, "level": patch.level, "sourcepath": literal(folder)}
     return patch.file_name, patch.level

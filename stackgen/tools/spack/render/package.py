@@ -80,6 +80,7 @@ def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes
         sources.patches(),
         sanity_attributes(spelling),
         [] if "url" in section.omit else sources.url_method(),
+        sources.staging_method(),
         *carried.not_in_code([*building_methods(spelling), *checking_methods(spelling)], section),
     ]
     body = [text for statements in paragraphs if (text := "\n".join(layout(statements)))]

@@ -6,13 +6,24 @@ own URL, or a `url_for_version` that gives the one which `verify` checks.
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from stackgen.model.origin import Origin, origin_of, pinned_origin
 from stackgen.model.source import ExtraSource
-from stackgen.model.versions import Version
-from stackgen.support.python_syntax import Block, Code, Statement, call, prefixed, string, value
+from stackgen.model.spec import Spec
+from stackgen.model.versions import Version, VersionRange
+from stackgen.support.python_syntax import (
+    Block,
+    Code,
+    Statement,
+    branches,
+    call,
+    prefixed,
+    string,
+    value,
+)
 from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, join_parts, label
 
 
@@ -105,11 +116,32 @@ class Sources:
             yield call(
                 "resource",
                 name=string(name),
-                **_fetching(origin),
+                **_fetching_resource(origin),
                 destination=string(posixpath.normpath(extra.path)),
                 placement=string("new/.."),
                 when=string(str(when)) if when else None,
             )
+
+    def staging_method(self) -> list[Statement]:
+        """Spack leaves a download that it does not unpack without its execute bit."""
+        versions: dict[tuple[str, Spec], list[Version]] = defaultdict(list)
+        for version, origin in self.origins.items():
+            places = [("", Spec(), origin)] + [
+                (extra.path, extra.when, pinned_origin(extra, version))
+                for extra in self.recipe.extra_sources.values()
+                if not extra.when.versions or version in extra.when.versions
+            ]
+            for folder, when, each in places:
+                if each and each.type == "executable":
+                    versions[posixpath.join(folder, each.base_name), when].append(version)
+        body: list[Statement] = []
+        for (path, when), members in versions.items():
+            if len(members) < len(self.origins):
+                when = replace(when, versions=VersionRange.exactly(*members))
+            file = call("join_path", "self.stage.source_path", string(path))
+            body += branches([(self.spelling.test(when), [call("set_executable", file)])])
+        header = "def do_stage(self, mirror_only=False)"
+        return [Block(header, ["super().do_stage(mirror_only)", *body])] if body else []
 
     def patches(self) -> Iterator[Code]:
         for patch in self.recipe.patches:
@@ -123,6 +155,19 @@ class Sources:
             )
 
 
+def _extension(origin: Origin) -> str:
+    """Spack does not know zstd. It hands a `tar` to the system's tar, which does."""
+    return origin.extension.removesuffix(".zst")
+
+
+def _fetching_resource(origin: Origin) -> dict[str, Code | None]:
+    """Spack takes a resource's type from its URL alone. No server is sent a URL's fragment."""
+    keywords = _fetching(origin)
+    if (origin.type or origin.extension == "tar.zst") and keywords.pop("extension", None):
+        keywords["url"] = string(f"{origin.url}#.{_extension(origin)}")
+    return keywords
+
+
 def _fetching(origin: Origin) -> dict[str, Code | None]:
     """The keywords that tell Spack how to fetch."""
     fields = ("sha256", "url", "git", "tag", "commit", "branch")
@@ -131,7 +176,7 @@ def _fetching(origin: Origin) -> dict[str, Code | None]:
     }
     if origin.submodules:
         keywords["submodules"] = "True"
-    extension = origin.extension
+    extension = _extension(origin)
     if origin.url and not extension:
         keywords["expand"] = "False"
     elif origin.url and not origin.url.partition("?")[0].endswith(extension):
