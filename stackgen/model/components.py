@@ -2,9 +2,10 @@
 
 from pydantic import model_validator
 
-from stackgen.model.fields import Conditional, Label, Many, PathPattern, Sha256, UrlPattern
+from stackgen.model.advisories import Identity
+from stackgen.model.fields import Conditional, Label, Many, PathPattern, Sha256, UrlPattern, empty
 from stackgen.model.options import BuildSettings
-from stackgen.model.source import Patch
+from stackgen.model.source import FileType, Patch
 
 
 class Component(BuildSettings, Conditional):
@@ -19,10 +20,14 @@ class Component(BuildSettings, Conditional):
     """Other URLs of the same bytes."""
     sha256: Sha256 | None = None
     """Its checksum."""
+    type: FileType | None = None
+    """What the download is, where its URL misleads."""
     subdir: PathPattern | None = None
     """The folder to build in, below the archive's top folder."""
     patches: Many[Patch] = ()
     """Patches beside the recipe, applied in order."""
+    identity: Identity = empty(Identity)
+    """What advisories call it, where `audit` cannot tell from its source."""
     first: bool = False
     """Whether it is built before the recipe's own source, and not after it."""
 

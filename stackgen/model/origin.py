@@ -110,7 +110,7 @@ def component_origin(component: Component) -> Origin:
     url, *mirrors = (
         each.at(component.version).plain for each in (component.url, *component.mirrors)
     )
-    return Origin(url, tuple(mirrors), component.sha256)
+    return Origin(url, tuple(mirrors), component.sha256, type=component.type)
 
 
 def leading_component(recipe: Recipe, version: Version) -> Component | None:

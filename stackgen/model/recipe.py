@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import AfterValidator, field_validator
 
 from stackgen.errors import FieldPath
+from stackgen.model.advisories import Identity
 from stackgen.model.components import Component
 from stackgen.model.fields import (
     TOOLS,
@@ -119,6 +120,8 @@ class Recipe(Model):
     """An SPDX expression."""
     maintainers: Many[Line] = ()
     """Who looks after the recipe; Spack expects GitHub names."""
+    identity: Identity = empty(Identity)
+    """What advisories call it, where `audit` cannot tell from its source."""
     languages: Many[Language] | None = None
     """The compilers that it needs. By default C and C++, or none for python and copy."""
     source: Upstream | None = None

@@ -156,6 +156,8 @@ class Resolver:
                 facts,
                 None if request and request.easybuild.pins_dependencies else request,
             )
+            if recipe.easybuild and not facts.holds(only := recipe.easybuild.when):
+                facts.skipped.setdefault("easybuild", f"the recipe has it build only {only}")
             steps = plan_steps(package, facts, request)
             provides = provided_by(recipe, choice)
         suffix = request.suffix if request else None
