@@ -1,3 +1,6 @@
+import os
+import re
+
 import pytest
 from hypothesis import settings
 
@@ -16,6 +19,17 @@ _SPACKS = [
 def pytest_make_parametrize_id(val, argname):
     """Archives hold the time at which they were made, and parallel workers need equal ids."""
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With STACKGEN_TEST_EXPECTED_SKIPS set, a skip whose reason does not match it is a failure."""
+    report = yield
+    expected = os.environ.get("STACKGEN_TEST_EXPECTED_SKIPS")
+    is_checked = expected and report.skipped and not hasattr(report, "wasxfail")
+    if is_checked and not re.search(expected, reason := report.longrepr[-1]):
+        report.outcome, report.longrepr = "failed", f"this skip was not expected: {reason}"
+    return report
 
 
 @pytest.fixture(autouse=True, scope="session")

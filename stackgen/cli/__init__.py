@@ -35,7 +35,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*COMMANDS]  # The submodule `list` hides the builtin.
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
