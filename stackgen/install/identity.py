@@ -11,8 +11,10 @@ from functools import cache
 from pydantic import BaseModel
 
 from stackgen.model.build import AppliedPatch, Build, Download, Link, Steps
+from stackgen.model.components import Component
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.origin import Origin
+from stackgen.model.site import Provided
 from stackgen.model.spec import Spec
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
@@ -23,9 +25,11 @@ _OF_BUILD = {*_WHERE_OFFERED, "package", "suffix", "steps", "provides", "skipped
 _OF_REQUEST = {*_WHERE_OFFERED, *TOOLS, "spec", "toolchain", "suffix", "options", "source"}
 _NAMES_AND_ADDRESSES: dict[type, set[str]] = {
     AppliedPatch: {"file_name", "file", "url"},
+    Component: {"url", "mirrors", "type", "identity"},
     Download: {"file_name"},
     Link: {"provided_as"},
-    Origin: {"mirrors", "content"},
+    Origin: {"mirrors", "content", "shape", "type"},
+    Provided: {"identity"},
 }
 
 
@@ -38,7 +42,7 @@ def file_inputs(build: Build, tool: Tool, keys: Mapping[Build, str]) -> object:
         (recipe.name_in(tool), recipe.version_in(tool, build.version), recipe.languages),
         changed_fields(ordered, _OF_BUILD),
         changed_fields(build.steps, for_others),
-        changed_fields(recipe.build, {"options", *steps}),
+        (recipe.build.system, recipe.build.targets, recipe.build.install_targets),
         changed_fields(build.request, _OF_REQUEST) if build.request else {},
     ]
     return plain(parts, tool, keys)
@@ -84,9 +88,11 @@ def plain(value: object, tool: Tool, keys: Mapping[Build, str] | None = None) ->
     if isinstance(value, Spec | Version) or not _defaults(kind):
         return str(value)
     ignored = {*_NAMES_AND_ADDRESSES.get(kind, ()), *TOOLS} - {tool}
-    if isinstance(value, Origin) and value.sha256 and value.extension:
-        ignored.add("url")
-    return plain(changed_fields(value, ignored), tool, keys)
+    fields = changed_fields(value, ignored)
+    if isinstance(value, Origin) and value.sha256:
+        # The checksum fixes the bytes, and the URL says only how they are unpacked or named.
+        fields["url"] = value.extension or value.base_name
+    return plain(fields, tool, keys)
 
 
 @cache

@@ -19,7 +19,7 @@ MODULE_PARAMETERS = {
 
 def file_inputs(build: Build, site: Site) -> Iterator[object]:
     for section in sections_of(build):
-        own = changed_fields(section, {"parameters", "omit", "skip"})
+        own = changed_fields(section, {"parameters", "omit", "skip", "when", "versions"})
         parameters = sorted(p for p in section.parameters.items() if p[0] not in MODULE_PARAMETERS)
         omitted = sorted(set(section.omit) - MODULE_PARAMETERS)
         if own or parameters or omitted:
