@@ -63,7 +63,7 @@ class Ingredients:
 def ingredients_of(build: Build) -> Ingredients:
     steps = build.steps
     return Ingredients(
-        package_part(build.recipe, build.version, steps.source and steps.source.origin),
+        package_part(build.recipe, build.version, steps.source.origin if steps.source else None),
         tuple(_components(build)),
         tuple(Part(each.name, origin=_public(each.origin)) for each in steps.extra_sources),
         (*map(_need, build.links), *_pins(build)),
