@@ -6,6 +6,7 @@ import io
 import lzma
 import re
 import stat
+import sys
 import tarfile
 import zipfile
 import zlib
@@ -16,20 +17,36 @@ from pathlib import Path
 from typing import IO, Literal, Self, cast
 
 from stackgen.errors import StackgenError
+from stackgen.model.source import FileType
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Kind = Literal["file", "dir", "symlink", "hardlink", "other"]
 
-_DECOMPRESSORS: dict[bytes, Callable[[Path], io.BufferedIOBase]] = {
-    b"\x1f\x8b": gzip.GzipFile,
-    b"BZh": bz2.BZ2File,
-    b"\xfd7zXZ\0": lzma.LZMAFile,
+_DECOMPRESSORS: dict[bytes, tuple[FileType, Callable[[Path], io.BufferedIOBase]]] = {
+    b"\x1f\x8b": ("tar.gz", gzip.GzipFile),
+    b"BZh": ("tar.bz2", bz2.BZ2File),
+    b"\xfd7zXZ\0": ("tar.xz", lzma.LZMAFile),
+    b"\x28\xb5\x2f\xfd": ("tar.zst", zstd.ZstdFile),
 }
+"""By a file's first bytes: what a tar file with that compression is called, and its reader."""
 _ZIP = (b"PK\3\4", b"PK\5\6")
-_OTHER_FORMATS = (b"\x28\xb5\x2f\xfd", b"\x1f\x9d", b"LZIP", b"7z\xbc\xaf")
+_OTHER_FORMATS = (b"\x1f\x9d", b"LZIP", b"7z\xbc\xaf")
 _WEB_PAGE = re.compile(
     rb"(\xef\xbb\xbf)?\s*(<(\?xml|!--)[^>]*>\s*)*<(!doctype html|html|head|body)"
 )
-_DAMAGE = (OSError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGE = (
+    OSError,
+    ValueError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    zipfile.BadZipFile,
+)
 _CHUNK = 1 << 20
 _LARGEST_HEADER = 1 << 20
 _LONGEST_NAME = 4096
@@ -89,10 +106,12 @@ class Member:
 
 
 def members(path: Path, limits: Limits = LIMITS) -> Iterator[Member]:
-    """The entries of a zip file or of a tar file, plain or compressed with gz, bz2 or xz."""
+    """The entries of a zip file or of a tar file, plain or compressed with gz, bz2, xz or zstd."""
     head = _head(path)
     if not head.startswith(_ZIP) and not _is_tar(_unpacked_head(path)):
-        raise ArchiveError("it is not a zip file, or a tar file with gz, bz2 or xz compression")
+        raise ArchiveError(
+            "it is not a zip file, or a tar file with gz, bz2, xz or zstd compression"
+        )
     with _reading():
         for member in (_zip_members if head.startswith(_ZIP) else _tar_members)(path, limits):
             if max(len(member.path), len(member.target)) > _LONGEST_NAME:
@@ -109,6 +128,23 @@ def is_archive(path: Path) -> bool:
         return _is_tar(_unpacked_head(path))
     except ArchiveError:
         return True
+
+
+def file_type(path: Path) -> FileType:
+    """What the file's first bytes say that it is. An archive that we cannot read is a `file`."""
+    head = _head(path)
+    if head.startswith(_ZIP):
+        return "zip"
+    with suppress(ArchiveError):
+        if _is_tar(_unpacked_head(path)):
+            kinds = (kind for magic, (kind, _) in _DECOMPRESSORS.items() if head.startswith(magic))
+            return next(kinds, "tar")
+    return "executable" if head.startswith((b"#!", b"\x7fELF")) else "file"
+
+
+def is_mac_metadata(path: str) -> bool:
+    """Whether an archive's member is one of those that a Mac puts beside the top folder."""
+    return "/" not in path and (path.startswith("._") or path == ".DS_Store")
 
 
 def is_web_page(path: Path) -> bool:
@@ -152,9 +188,9 @@ def same_when_decompressed(one: Path, other: Path) -> bool:
 
 
 def decompressed(path: Path) -> IO[bytes]:
-    """The file's bytes, without its gz, bz2 or xz compression if it has any."""
+    """The file's bytes, without its compression if it has any."""
     head = _head(path)
-    for magic, decompressor in _DECOMPRESSORS.items():
+    for magic, (_, decompressor) in _DECOMPRESSORS.items():
         if head.startswith(magic):
             return cast(IO[bytes], decompressor(path))
     return path.open("rb")

@@ -2,17 +2,18 @@
 
 The digest is a stored format, and must never change. Its first 56 digits stand for the files
 under the top folder, and its last 8 for that folder's name, so that the digest alone tells a
-renamed folder from changed files. Dates, owners, order and empty folders do not count.
+renamed folder from changed files. Dates, owners, order and empty folders do not count, nor
+does the metadata that a Mac puts beside the top folder.
 """
 
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from stackgen.sources.archive import LIMITS, Limits, Member, members
+from stackgen.sources.archive import LIMITS, Limits, Member, is_mac_metadata, members
 from stackgen.support.digests import sha256
 
 FILES_DIGITS = 56
@@ -38,6 +39,15 @@ class Contents:
     """By path under `root`."""
     commit: str = ""
     """The commit that `git archive` made it from."""
+    metadata: Mapping[str, Entry] = field(default_factory=dict)
+    """What a Mac put beside `root`."""
+
+    @property
+    def digests(self) -> set[str]:
+        """Every digest that a recipe may hold for it. The first release counted the metadata."""
+        whole = {f"{self.root}/{name}": entry for name, entry in self.files.items()}
+        earlier = Contents("", whole | dict(self.metadata)) if self.metadata else self
+        return {self.digest, earlier.digest}
 
     @property
     def digest(self) -> str:
@@ -59,12 +69,13 @@ def read_contents(path: Path, limits: Limits = LIMITS) -> Contents:
             files[member.path] = files[member.target]
         elif member.kind != "dir":
             files[member.path] = _entry(member)
-    root = next(iter(files), "").partition("/")[0]
-    if all(name.startswith(f"{root}/") for name in files):
-        files = {name[len(root) + 1 :]: entry for name, entry in files.items()}
-    else:
-        root = ""
-    return Contents(root, files, comment if re.fullmatch("[0-9a-f]{40,64}", comment) else "")
+    commit = comment if re.fullmatch("[0-9a-f]{40,64}", comment) else ""
+    metadata = {name: entry for name, entry in files.items() if is_mac_metadata(name)}
+    names = [name for name in files if name not in metadata]
+    root = next(iter(names), "").partition("/")[0]
+    if not names or not all(name.startswith(f"{root}/") for name in names):
+        return Contents("", files, commit)
+    return Contents(root, {name[len(root) + 1 :]: files[name] for name in names}, commit, metadata)
 
 
 def content_digest(path: Path) -> str:

@@ -52,7 +52,7 @@ def explain(new: Path, old: Path | None = None, content: str = "") -> Explanatio
 
 def _compare_digests(content: str, now: Contents) -> Explanation:
     digest = now.digest
-    if content == digest:
+    if content in now.digests:
         return _RECOMPRESSED
     if content[:FILES_DIGITS] == digest[:FILES_DIGITS]:
         detail = f"the files are the same; the top folder is now {_folder(now)}"

@@ -5,7 +5,6 @@ import posixpath
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from stackgen.model.origin import Origin
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.urls import archive_extension
 
@@ -37,11 +36,10 @@ def spack_places(ref: SourceRef, alias: str = "") -> list[str]:
         return []
     if ref.git:
         return [f"{stem}.tar.gz"]
-    # Spack leaves the extension off a file that it is told not to unpack.
-    extension = archive_extension(ref.url)
-    if not extension:
-        return [stem]
-    return [f"{stem}.{extension}"] if Origin(ref.url).extension else [f"{stem}.{extension}", stem]
+    # Spack goes by the URL, or by the type that it is told, and leaves the extension off a file
+    # that it is told not to unpack.
+    endings = (archive_extension(ref.url), ref.origin.extension.removesuffix(".zst"))
+    return list(dict.fromkeys(f"{stem}.{ending}" if ending else stem for ending in endings))
 
 
 def easybuild_place(name: str, file_name: str) -> str:

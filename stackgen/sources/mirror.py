@@ -12,7 +12,7 @@ from pathlib import Path
 
 from stackgen.errors import UnavailableError
 from stackgen.model.build import Build
-from stackgen.sources.archive import same_when_decompressed
+from stackgen.sources.archive import decompressed, same_when_decompressed
 from stackgen.sources.cache import Cache, checksum_of
 from stackgen.sources.download import Downloader
 from stackgen.sources.fetch import SourcesError, obtain
@@ -21,7 +21,14 @@ from stackgen.sources.parallel import each_source
 from stackgen.sources.recipes import refs_of_build
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.results import Result, Status
+from stackgen.sources.shapes import real_type
+from stackgen.sources.urls import archive_extension
 from stackgen.support.files import replacing
+
+_BINARY_HUNK = (
+    "the patch has a binary hunk, which the `patch` program of both tools cannot apply; "
+    "keep a copy without it, and add the file under extra_sources"
+)
 
 
 def prepare_mirror(builds: Iterable[Build], out: Path) -> None:
@@ -79,15 +86,31 @@ def write_mirror(
             copies = [] if cache.get(ref.sha256) else [(out / wanted[0]).absolute().as_uri()]
         with _writing_under(cache.folder):
             result, file = obtain(ref, copies, net, cache)
+        if file and ref.role == "patch" and _has_binary_hunk(file):
+            return replace(result, status=Status.NOT_AN_ARCHIVE, detail=_BINARY_HUNK)
         if file:
             if ref.git and result.status is Status.UNPINNED and result.actual:
                 # Spack 1.x asks by commit once it has looked the tag or branch up.
                 wanted += spack_places(replace(ref, git=replace(ref.git, commit=result.actual)))
+            for each in group if not ref.git else ():
+                if not each.type and (found := real_type(file, each.url)):
+                    wanted += spack_places(replace(each, type=found), _alias_of(places[each]))
             with _writing_under(out):
                 _place(file, [out / place for place in wanted], is_checkout=bool(ref.git))
         return result
 
     return each_source(list(places), add, net.connections, on_result)
+
+
+def _alias_of(places: list[str]) -> str:
+    """The name, without its ending, under which Spack looks for a source that has no pin."""
+    return places[0].removesuffix(f".{archive_extension(places[0])}")
+
+
+def _has_binary_hunk(patch: Path) -> bool:
+    with suppress(OSError, EOFError), decompressed(patch) as lines:
+        return any(line.rstrip() == b"GIT binary patch" for line in lines)
+    return False
 
 
 def _place(file: Path, targets: list[Path], is_checkout: bool) -> None:

@@ -1,10 +1,11 @@
 """What there is to fetch, in terms that recipes, easyconfigs and Spack packages all reduce to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from stackgen.errors import FieldPath
 from stackgen.model.origin import Origin
+from stackgen.model.source import FileType, Shape
 from stackgen.sources.urls import redact
 
 Role = Literal["source", "extra", "patch"]
@@ -47,6 +48,9 @@ class SourceRef:
     line: int = 0
     path: FieldPath = ()
     """Where in a recipe or a site, whose lines are looked up only when something is wrong."""
+    type: FileType | None = None
+    """What the file is, where the pin states it."""
+    shape: Shape | None = None
 
     @classmethod
     def of(cls, origin: Origin, package: str, version: str) -> Self:
@@ -55,7 +59,13 @@ class SourceRef:
             revision = (origin.commit or "", origin.tag or "", origin.branch or "")
             return cls(package, version, git=GitRef(origin.git, *revision, origin.submodules))
         urls = (origin.url or "", *origin.mirrors)
-        return cls(package, version, urls, origin.sha256 or "", content=origin.content or "")
+        ref = cls(package, version, urls, origin.sha256 or "", content=origin.content or "")
+        return replace(ref, type=origin.type, shape=origin.shape)
+
+    @property
+    def origin(self) -> Origin:
+        """What the pin says about the file."""
+        return Origin(self.url, type=self.type, shape=self.shape)
 
     @property
     def url(self) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from stackgen.model.recipe import Recipe
 from stackgen.sources import (
     ArchiveError,
     Cache,
@@ -16,6 +17,7 @@ from stackgen.sources import (
 )
 from stackgen.sources.archive import DamagedError, is_archive
 from stackgen.sources.fetch import obtain
+from stackgen.sources.shapes import missing_facts, read_outline
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,23 @@ class Fingerprint:
 
     @property
     def remark(self) -> str:
-        """Why an archive gets no content digest; empty where it gets one."""
-        return self.unread and f"there is no content digest, as {self.unread}"
+        """What is odd about an archive; empty for most."""
+        if self.unread:
+            return f"there is no content digest, as {self.unread}"
+        if self.contents and not self.contents.root and (lost := read_outline(self.path).left_out):
+            return f"both tools leave out the hidden files beside its top folder: {', '.join(lost)}"
+        return ""
+
+    def has_content(self, digest: str) -> bool:
+        """Whether its files are those that a recipe's content digest stands for."""
+        return self.contents is not None and digest in self.contents.digests
+
+    def facts(self, ref: SourceRef, recipe: Recipe | None = None) -> dict[str, str]:
+        """The `type` and `shape` to write for it as the source `ref` of `recipe`."""
+        if ref.role == "patch":
+            return {}
+        facts = missing_facts(ref.origin, self.path, recipe if ref.role == "source" else None)
+        return {key: value for key, value in facts.items() if value}
 
     @property
     def fields(self) -> dict[str, str]:

@@ -27,7 +27,7 @@ from stackgen.sources import (
 from stackgen.sources.archive import DamagedError
 from stackgen.sources.recipes import with_lines
 from stackgen.upkeep.edits import Edit, start_edit, with_fields
-from stackgen.upkeep.fingerprints import fetch_afresh, fingerprint_of
+from stackgen.upkeep.fingerprints import Fingerprint, fetch_afresh, fingerprint_of
 from stackgen.upkeep.groups import editable
 
 
@@ -94,10 +94,19 @@ def plan_pins(
     With `replace`, a pin that upstream no longer matches gives way. Raises `InputError`.
     """
     refs, varying = _chosen(project, specs)
-    pinner = _Pinner(net, cache, replace)
+    pinner = _Pinner(project, net, cache, replace)
     groups: dict[object, list[SourceRef]] = defaultdict(list)
     for ref in refs:
-        groups[ref.urls, ref.sha256, ref.content, ref.git, ref.role, ref in varying].append(ref)
+        groups[
+            ref.package,
+            ref.urls,
+            ref.sha256,
+            ref.content,
+            ref.git,
+            ref.role,
+            ref.origin,
+            ref in varying,
+        ].append(ref)
     done: dict[SourceRef, Pinning] = {}
     for group, pinning in by_host(
         groups.values(), lambda group: group[0].url, lambda g: pinner.pin(g[0]), net.connections
@@ -155,6 +164,7 @@ def _spelled(package: Package, text: str) -> str:
 
 @dataclass(frozen=True)
 class _Pinner:
+    project: Project
     net: Downloader
     cache: Cache
     replacing: bool
@@ -175,9 +185,9 @@ class _Pinner:
     def _first_pin(self, ref: SourceRef) -> Pinning:
         got = fetch_afresh(ref, self.net, self.cache, archive=bool(ref.content))
         result = Result(ref, Status.UNPINNED, ref.url, got.sha256)
-        if ref.content and got.fields.get("content") != ref.content and not self.replacing:
+        if ref.content and not got.has_content(ref.content) and not self.replacing:
             return Pinning(result, "changed", detail="the files do not have the content digest")
-        return Pinning(result, "filled", got.fields, got.remark)
+        return Pinning(result, "filled", got.fields | self._facts(ref, got), got.remark)
 
     def _completion(self, result: Result) -> Pinning:
         ref = result.ref
@@ -189,9 +199,13 @@ class _Pinner:
             got = fingerprint_of(fetch_pinned(self.net, self.cache, ref), ref.sha256)
         except DamagedError as error:
             return Pinning(result, "failed", detail=f"the checksum holds, but {error}")
-        if not got.contents or got.contents.digest == ref.content:
-            return Pinning(result, "complete", detail=got.remark)
-        return Pinning(result, "filled", {"content": got.contents.digest})
+        fields = self._facts(ref, got)
+        if got.contents and not got.has_content(ref.content):
+            fields = {"content": got.contents.digest} | fields
+        return Pinning(result, "filled" if fields else "complete", fields, got.remark)
+
+    def _facts(self, ref: SourceRef, got: Fingerprint) -> dict[str, str]:
+        return got.facts(ref, self.project[ref.package].recipe)
 
     def _replacement(self, result: Result) -> Pinning:
         ref = result.ref
@@ -205,6 +219,6 @@ class _Pinner:
         if got.sha256 != result.actual:
             detail = "the server sends other bytes each time, so no checksum can hold"
             return Pinning(result, "failed", detail=detail)
-        no_digest = ref.role == "patch" or got.fields.get("content") == ref.content
+        no_digest = ref.role == "patch" or got.has_content(ref.content)
         fields = {"sha256": got.sha256} if no_digest else got.fields
-        return Pinning(result, "replaced", fields, got.remark)
+        return Pinning(result, "replaced", fields | self._facts(ref, got), got.remark)

@@ -86,7 +86,8 @@ def _archive(
     for own in [_typed(url)] if url else _urls(package, version, lister):
         origin = pinned_origin(Release().model_copy(update={"url": own}), version, recipe.source)
         assert origin
-        fetch = partial(fetch_afresh, ref_of(origin, package, version), lister.net, cache, archive)
+        ref = ref_of(origin, package, version)
+        fetch = partial(fetch_afresh, ref, lister.net, cache, archive)
         try:
             got = lister.once((origin, archive), fetch)  # A monorepo's packages share an archive.
         except SourcesError as error:
@@ -98,7 +99,11 @@ def _archive(
             if release.sha256 == got.sha256:
                 remedy = "the server may send one file for any version; give the real one's --url"
                 raise _refusal(package, f"{origin.url} is the file of version {other}", remedy)
-        return Proposal({**got.fields, **({"url": str(own)} if own else {})}, got)
+        fields = got.fields | ({"url": str(own)} if own else {})
+        before = nearest(package, version)
+        if before and recipe.versions[before].type == "file":
+            return Proposal(fields | {"type": "file"}, got)
+        return Proposal(fields | got.facts(ref, recipe), got)
     if failures:
         raise SourcesError(*failures)
     remedy = "put {version} in source.url, or give the new archive with --url"

@@ -22,6 +22,7 @@ from stackgen.model.text import escape
 from stackgen.model.versions import Version
 from stackgen.resolve import resolve
 from stackgen.sources import Cache, Downloader, SourceRef, redact
+from stackgen.sources.shapes import read_outline
 from stackgen.sources.urls import server_of
 from stackgen.systems.drafting.findings import Findings, Tree
 from stackgen.tools.importing.versioning import pattern_of
@@ -61,15 +62,17 @@ def draft_recipe(
     """
     url = Path(url).resolve().as_uri() if "://" not in url and Path(url).is_file() else url
     if not _is(Url, url) or url.rstrip("/").endswith(".git"):
-        remedy = "give the https:// address of a .tar.gz, .tar.bz2, .tar.xz or .zip file"
+        remedy = "give the https:// address of a .tar.gz, .tar.bz2, .tar.xz, .tar.zst or .zip file"
         raise InputError(Problem(f'"{url}" is not the URL of an archive', remedy=remedy))
     ref = SourceRef(name or "download", version or "", (url,))
     got = fetch_afresh(ref, net, cache, archive=True)
     if not got.contents:
         raise InputError(f"{url} cannot be read: {got.unread}")
     tree = read_tree(got.path, got.contents)
+    if not tree.root and (top := read_outline(got.path).top):
+        tree = replace(tree.below(top), root=top)
     found = examine(tree)
-    warnings = [*hazards(tree), *found.warnings]
+    warnings = [*hazards(tree), *filter(None, [got.remark]), *found.warnings]
     if redact(url) != url:
         url = re.sub(r"(?<=://)[^/]*@", "", url, count=1)
         warnings.append("a recipe should hold no password or token; ~/.netrc is the place for one")
@@ -83,7 +86,8 @@ def draft_recipe(
         dict(_source(url, release, found)),
         {
             str(release): Value(
-                got.fields, "" if version else "the version, from the archive's name"
+                got.fields | got.facts(ref),
+                "" if version else "the version, from the archive's name",
             )
         },
         found,

@@ -50,8 +50,6 @@ def hazards(tree: Tree) -> Iterator[str]:
             f"the archive has empty submodules: {_some(empty)}; if the build needs them, use a "
             "git source with `submodules: true`, or extra_sources"
         )
-    if not tree.root:
-        yield "the archive has no single top folder, which both tools expect"
 
 
 def _some(names: list[str]) -> str:

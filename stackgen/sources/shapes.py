@@ -1,0 +1,159 @@
+"""What a download really is, whatever its URL says, so that both tools make the same tree of it.
+
+The tree is what lies in the archive's one top folder, or else the whole archive. Like both tools,
+we pass over hidden files when we look for that folder.
+"""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from stackgen.model.build import Build, Download, Stack
+from stackgen.model.origin import Origin, pinned_origin
+from stackgen.model.package import Package
+from stackgen.model.recipe import Recipe
+from stackgen.model.source import FileType, Pin, Shape, Upstream
+from stackgen.model.versions import Version
+from stackgen.sources.archive import ArchiveError, file_type, is_mac_metadata, members
+from stackgen.sources.layout import easybuild_place
+
+_Pin = TypeVar("_Pin", bound=Pin)
+
+_SHORT_ENDINGS = {"tgz": "tar.gz", "tbz": "tar.bz2", "tbz2": "tar.bz2", "txz": "tar.xz"}
+_USED_WHOLE = re.compile(
+    r"\.([jwea]ar|whl|egg|pyz|gem|apk|conda|nupkg|vsix|xpi|ova|mltbx|npz|pth?|keras|epub"
+    r"|(doc|xls|ppt)x|od[tsp])$",
+    re.IGNORECASE,
+)
+"""Formats that are archives inside, and that programs read as they are."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The top two levels of an archive."""
+
+    top: str
+    """The one top folder; empty where there is none."""
+    shape: Shape | None
+    left_out: tuple[str, ...] = ()
+    """The hidden files beside the top folder, which neither tool puts into the tree."""
+
+
+def read_outline(archive: Path) -> Outline:
+    """Raises `ArchiveError`."""
+    levels: list[dict[str, bool]] = [{}, {}]  # Whether each name may be a folder.
+    for member in members(archive):
+        parts = member.path.split("/", 2)
+        for depth, name in enumerate(parts[: 1 if parts[0].startswith(".") else 2]):
+            levels[depth][name] = depth < len(parts) - 1 or member.kind in ("dir", "symlink")
+    visible = [[name for name in level if not name.startswith(".")] for level in levels]
+    if len(visible[0]) != 1 or not levels[0][top := visible[0][0]]:
+        return Outline("", "flat")
+    # EasyBuild descends for as long as it finds one folder, and overlooks one named after itself.
+    inner = [name for name in visible[1] if name != "easybuild"]
+    is_nested = len(inner) == 1 and levels[1][inner[0]]
+    beside = tuple(name for name in levels[0] if name != top and not is_mac_metadata(name))
+    return Outline(top, "nested" if is_nested else None, beside)
+
+
+def real_type(file: Path, url: str) -> FileType | None:
+    """The type to state for the file at `url`; nothing where the URL gives the right idea."""
+    origin, found = Origin(url), file_type(file)
+    if found in ("file", "executable"):
+        return found if found == "executable" else None
+    if _USED_WHOLE.search(origin.base_name):
+        return None
+    return None if found == _SHORT_ENDINGS.get(origin.extension, origin.extension) else found
+
+
+def missing_facts(
+    origin: Origin, file: Path, recipe: Recipe | None = None, *, shape: bool = True
+) -> dict[str, Any]:
+    """The `type` that a source's pin lacks, and its `shape` if the pin has another.
+
+    `recipe` is given for its main source. One that was imported relies on what its own tool made
+    of the download, and is left to that.
+    """
+    facts: dict[str, Any] = {}
+    imported = recipe is not None and _is_imported(recipe)
+    if origin.url and not origin.type and not imported and (kind := real_type(file, origin.url)):
+        facts["type"] = kind
+        origin = replace(origin, type=kind)
+    from_easyconfig = recipe and recipe.easybuild and (imported or _places_itself(recipe))
+    if shape and (origin.git or origin.extension) and not from_easyconfig:
+        with suppress(ArchiveError):
+            if (found := read_outline(file).shape) != origin.shape:
+                facts["shape"] = found
+    return facts
+
+
+def _is_imported(recipe: Recipe) -> bool:
+    sections = (recipe.easybuild, recipe.spack)
+    return recipe.is_native or any(each and not each.defaults for each in sections)
+
+
+def _places_itself(recipe: Recipe) -> bool:
+    """Whether the recipe names paths in EasyBuild's build folder, as EasyBuild lays it out."""
+    parameters = recipe.easybuild.parameters if recipe.easybuild else {}
+    return bool({"start_dir", "sources", "patches", "unpack_options"} & parameters.keys())
+
+
+def as_fetched(build: Build, mirror: Path) -> Build:
+    """`build`, with the type and shape that its downloads in `mirror` turn out to have."""
+    origins = _detect([build], mirror, shape=True)
+    return replace(build, steps=_with_origins(build.steps, origins)) if origins else build
+
+
+def stack_as_fetched(stack: Stack, mirror: Path) -> Stack:
+    """`stack`, with recipes that state the types which the downloads in `mirror` have."""
+    origins = _detect(stack.builds, mirror, shape=False)
+
+    def typed(pin: _Pin, versions: Iterable[Version], upstream: Upstream | None = None) -> _Pin:
+        for version in versions:
+            if (origin := pinned_origin(pin, version, upstream)) in origins:
+                return pin.model_copy(update={"type": origins[origin].type})
+        return pin
+
+    def known(package: Package) -> Package:
+        recipe, built = package.recipe, [each.version for each in stack.builds_of(package.name)]
+        changes = {
+            "versions": {v: typed(pin, [v], recipe.source) for v, pin in recipe.versions.items()},
+            "extra_sources": {name: typed(e, built) for name, e in recipe.extra_sources.items()},
+        }
+        return replace(package, recipe=recipe.model_copy(update=changes))
+
+    if not origins:
+        return stack
+    return replace(stack, packages={name: known(each) for name, each in stack.packages.items()})
+
+
+def _detect(builds: Iterable[Build], mirror: Path, shape: bool) -> dict[Origin, Origin]:
+    origins = {}
+    for build in builds:
+        patches = {patch.file_name for patch in build.steps.patches}
+        for download in build.steps.downloads:
+            file = mirror / easybuild_place(build.recipe.name_in("easybuild"), download.file_name)
+            recipe = build.recipe if download is build.steps.source else None
+            if download.file_name in patches or not file.is_file():
+                continue
+            if facts := missing_facts(download.origin, file, recipe, shape=shape):
+                origins[download.origin] = replace(download.origin, **facts)
+    return origins
+
+
+def _with_origins(value: Any, origins: dict[Origin, Origin]) -> Any:
+    if isinstance(value, Download):
+        return replace(value, origin=origins.get(value.origin, value.origin))
+    if isinstance(value, tuple):
+        new = tuple(_with_origins(each, origins) for each in value)
+        return value if new == value else new
+    if is_dataclass(value) and not isinstance(value, type):
+        own = {each.name: getattr(value, each.name) for each in fields(value)}
+        changes = {
+            name: new for name in own if (new := _with_origins(own[name], origins)) != own[name]
+        }
+        return replace(value, **changes) if changes else value
+    return value
