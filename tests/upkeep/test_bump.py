@@ -172,7 +172,7 @@ def test_a_recipes_mirror_stands_in_but_stackgen_mirror_does_not(add, server, ro
 
 
 def test_an_archive_that_cannot_be_read_gets_a_checksum_alone(add, rows):
-    add(new=b"\x28\xb5\x2f\xfd as zstd starts")
+    add(new=b"LZIP, as lzip starts")
     code, [row] = rows("bump", "prims", "1.10")
     assert (code, list(row["fields"])) == (0, ["sha256"])
     assert "no content digest" in row["notes"][0]
