@@ -15,6 +15,7 @@ from stackgen.cli.fetching import (
 from stackgen.cli.options import (
     format_option,
     names_argument,
+    partition_option,
     print_results,
     project_option,
     site_option,
@@ -35,6 +36,7 @@ from stackgen.errors import Exit, worst
 @strict_option
 @connections_option
 @timeout_option
+@partition_option
 @project_option
 @site_option
 @click.pass_context
@@ -46,6 +48,7 @@ def command(
     strict: bool,
     connections: int,
     timeout: int,
+    partitions: tuple[str, ...],
     project: Path | None,
     site: str | None,
 ) -> None:
@@ -58,7 +61,7 @@ def command(
     from stackgen.loading import load
 
     with hiding_credentials():
-        builds = load(project, site).resolve(names).builds
+        builds = load(project, site).matrix(names, partitions=partitions).builds
     places = sources.places_of(builds)
     progress = Progress(list(places), as_text=output_format == "text")
     with sources.Downloader(connections, timeout) as net:

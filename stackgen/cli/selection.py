@@ -1,6 +1,7 @@
 """The sources that `verify`'s arguments stand for: recipes, sites, and the two tools' own files."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -28,17 +29,19 @@ class Selection:
         paths = [target for target in targets if _is_path(target, project)]
         names = [target for target in targets if target not in paths]
         names = project.names(names) if names or not targets else []
-        recipes = [project.folders[name] / RECIPE_FILE for name in names]
-        others = []
-        for path in map(Path, paths):
-            if found := _recipes_at(path):
-                recipes += found
-            else:
-                others.append(path)
-        self._add_recipes(recipes)
+        self._add_recipes(project.folders[name] / RECIPE_FILE for name in names)
         if names:
-            sites = project.site_files.values() if every_site else [project.site_file]
-            self._add_overrides(project, filter(None, sites), set(names))
+            self._add_overrides(project, names, every_site)
+        others: list[Path] = []
+        for path in map(Path, paths):
+            recipes = _recipes_at(path)
+            self._add_recipes(recipes)
+            is_project = any((path / part).is_dir() for part in ("recipes", "site"))
+            if is_project:
+                is_chosen = project.root.samefile(path)
+                own = project if is_chosen else Project(path)
+                self._add_overrides(own, own, every_site or not is_chosen)
+            others += _tool_files_in(path) if recipes or is_project else [path]
         if others:
             self._add_tool_files(others)
         self.refs = list(dict.fromkeys([*self.packages, *self.refs]))
@@ -59,11 +62,19 @@ class Selection:
         if problems:
             raise InputError(*problems)
 
-    def _add_overrides(self, project: Project, sites: Iterable[Path], names: set[str]) -> None:
-        # Most sites override nothing, and then need not even be valid.
-        for site in self._changed(site for site in sites if b"source" in site.read_bytes()):
-            for ref in refs_of_overrides(Project(project.root, site), names):
-                self.packages[ref] = project[ref.package]
+    def _add_overrides(self, project: Project, names: Collection[str], every_site: bool) -> None:
+        sites = project.site_files.values() if every_site else [project.site_file]
+        for site in filter(None, sites):
+            # Most sites override nothing, and then need not even be valid. UTF-16 has NULs.
+            if not re.search(rb"source|extends|include", site.read_bytes().replace(b"\0", b"")):
+                continue
+            own = Project(project.root, site)
+            site_has_changed = self._changed(own.site_layers)
+            for ref in refs_of_overrides(own, names):
+                # An override takes from the recipe whatever it does not say itself.
+                folder = own.folders[ref.package]
+                if site_has_changed or (ref.package in own.own and self._changed([folder])):
+                    self.packages[ref] = own[ref.package]
 
     def _add_tool_files(self, paths: Iterable[Path]) -> None:
         from stackgen.importing import find_files, list_sources
@@ -89,6 +100,26 @@ def _is_path(target: str, project: Project) -> bool:
         return False
     looks_like_one = "/" in target or target.endswith((".eb", ".py", ".yaml"))
     return Path(target).exists() or (looks_like_one and target not in project)
+
+
+def _tool_files_in(folder: Path) -> list[Path]:
+    """The easyconfigs and Spack packages beside some recipes, but none that a program put there."""
+    from stackgen.importing import find_files
+    from stackgen.render.output import MANIFEST
+
+    def is_generated(file: Path) -> bool:
+        markers = (MANIFEST, "pyvenv.cfg", "stackgen-tree.json")
+        inside = (each for each in file.parents if folder in each.parents)
+        return any((each / marker).exists() for each in inside for marker in markers)
+
+    if not any(next(folder.rglob(pattern), None) for pattern in ("*.eb", "package.py")):
+        return []
+    try:
+        return [file for file in find_files([folder]) if not is_generated(file)]
+    except InputError as error:
+        if error.problems[0].file == str(folder):  # All that it has are in hidden folders.
+            return []
+        raise
 
 
 def _recipes_at(path: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from stackgen.model.advisories import Identity
 from stackgen.model.build import Build, Link
-from stackgen.model.origin import Origin
+from stackgen.model.origin import Origin, component_origin
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import package_key
 from stackgen.model.versions import Version
@@ -58,6 +58,8 @@ class Ingredients:
     needs: tuple[Need, ...] = ()
     toolchain: str = ""
     compiler: str = ""
+    component_patches: tuple[tuple[str, str], ...] = ()
+    """The name and the sha256 of each."""
 
 
 def ingredients_of(build: Build) -> Ingredients:
@@ -69,6 +71,12 @@ def ingredients_of(build: Build) -> Ingredients:
         (*map(_need, build.links), *_pins(build)),
         str(build.toolchain),
         str(build.compiler or ""),
+        tuple(
+            (patch.file, steps.files[patch.file])
+            for component in steps.components.values()
+            for patch in component.patches
+            if patch.file
+        ),
     )
 
 
@@ -84,10 +92,10 @@ def package_part(recipe: Recipe, version: Version, origin: Origin | None) -> Par
         (redact(source.git),) if source and source.git else (),
         source.tag.at(version).plain if source and source.tag else "",
     )
-    return _stating(part, getattr(recipe, "identity", Identity()), version)
+    return _stating(part, recipe.identity, version)
 
 
-def _stating(part: Part, identity: Identity, version: Version | None) -> Part:
+def _stating(part: Part, identity: Identity, version: Version | str | None) -> Part:
     return replace(
         part,
         repositories=(*map(redact, identity.git), *part.repositories),
@@ -130,6 +138,9 @@ def _pins(build: Build) -> Iterator[Need]:
 
 
 def _components(build: Build) -> Iterator[Part]:
+    for name, component in build.steps.components.items():
+        part = Part(name, component.version, _public(component_origin(component)))
+        yield _stating(part, component.identity, component.version)
     sections = (build.recipe.easybuild, build.request and build.request.easybuild)
     parameters = {key: value for s in sections if s for key, value in s.parameters.items()}
     kind = [*(s.easyblock for s in sections if s), parameters.get("exts_defaultclass")]

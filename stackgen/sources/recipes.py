@@ -6,7 +6,7 @@ from dataclasses import replace
 from stackgen.errors import FieldPath, Problem
 from stackgen.loading import Project, locate
 from stackgen.model.build import Build, Download
-from stackgen.model.origin import Origin, origin_of, pinned_origin
+from stackgen.model.origin import Origin, component_origin, origin_of, pinned_origin
 from stackgen.model.package import Package
 from stackgen.model.spec import Spec
 from stackgen.model.versions import Version
@@ -23,7 +23,7 @@ def ref_of(
 
 
 def refs_of_package(package: Package) -> list[SourceRef]:
-    """Every version's source, and each extra source and patch that the version can download.
+    """Every version's source, and each extra source, component and patch that it can download.
 
     A patch beside the recipe is not among them: loading the recipe has checked it.
     """
@@ -83,6 +83,10 @@ def _origins(package: Package, version: Version) -> Iterator[tuple[Origin, Role,
     for name, extra in recipe.extra_sources.items():
         if applies(extra.when) and (origin := pinned_origin(extra, version)):
             yield origin, "extra", ("extra_sources", name)
+    for name, cases in recipe.components.items():
+        for index, component in enumerate(cases):
+            if applies(component.when):
+                yield component_origin(component), "extra", ("components", name, index)
     for index, patch in enumerate(recipe.patches):
         if patch.url and applies(patch.when):
             yield Origin(patch.url, sha256=patch.sha256), "patch", ("patches", index)

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from stackgen.model.build import Build, Download, Stack
-from stackgen.model.origin import Origin, pinned_origin
+from stackgen.model.components import Component
+from stackgen.model.origin import Origin, component_origin, pinned_origin
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.source import FileType, Pin, Shape, Upstream
@@ -23,6 +24,7 @@ from stackgen.sources.layout import easybuild_place
 _Pin = TypeVar("_Pin", bound=Pin)
 
 _SHORT_ENDINGS = {"tgz": "tar.gz", "tbz": "tar.bz2", "tbz2": "tar.bz2", "txz": "tar.xz"}
+_PLACING = {"start_dir", "sources", "patches", "unpack_options"}
 _USED_WHOLE = re.compile(
     r"\.([jwea]ar|whl|egg|pyz|gem|apk|conda|nupkg|vsix|xpi|ova|mltbx|npz|pth?|keras|epub"
     r"|(doc|xls|ppt)x|od[tsp])$",
@@ -74,31 +76,38 @@ def missing_facts(
 ) -> dict[str, Any]:
     """The `type` that a source's pin lacks, and its `shape` if the pin has another.
 
-    `recipe` is given for its main source. One that was imported relies on what its own tool made
-    of the download, and is left to that.
+    `recipe` is given for its main source.
     """
     facts: dict[str, Any] = {}
-    imported = recipe is not None and _is_imported(recipe)
-    if origin.url and not origin.type and not imported and (kind := real_type(file, origin.url)):
+    wanted = facts_to_detect(recipe)
+    if (
+        "type" in wanted
+        and origin.url
+        and not origin.type
+        and (kind := real_type(file, origin.url))
+    ):
         facts["type"] = kind
         origin = replace(origin, type=kind)
-    from_easyconfig = recipe and recipe.easybuild and (imported or _places_itself(recipe))
-    if shape and (origin.git or origin.extension) and not from_easyconfig:
+    if shape and "shape" in wanted and (origin.git or origin.extension):
         with suppress(ArchiveError):
             if (found := read_outline(file).shape) != origin.shape:
                 facts["shape"] = found
     return facts
 
 
-def _is_imported(recipe: Recipe) -> bool:
-    sections = (recipe.easybuild, recipe.spack)
-    return recipe.is_native or any(each and not each.defaults for each in sections)
-
-
-def _places_itself(recipe: Recipe) -> bool:
-    """Whether the recipe names paths in EasyBuild's build folder, as EasyBuild lays it out."""
-    parameters = recipe.easybuild.parameters if recipe.easybuild else {}
-    return bool({"start_dir", "sources", "patches", "unpack_options"} & parameters.keys())
+def facts_to_detect(recipe: Recipe | None) -> frozenset[str]:
+    """An imported recipe relies on what its own tool made of its source, and is left to that."""
+    facts = {"type", "shape"}
+    if recipe:
+        sections = (recipe.easybuild, recipe.spack)
+        if recipe.is_native or any(each and not each.defaults for each in sections):
+            facts.remove("type")
+        # So is one that names paths in EasyBuild's build folder, as EasyBuild lays it out.
+        if (own := recipe.easybuild) and (
+            recipe.is_native or not own.defaults or _PLACING & own.parameters.keys()
+        ):
+            facts.remove("shape")
+    return frozenset(facts)
 
 
 def as_fetched(build: Build, mirror: Path) -> Build:
@@ -117,11 +126,19 @@ def stack_as_fetched(stack: Stack, mirror: Path) -> Stack:
                 return pin.model_copy(update={"type": origins[origin].type})
         return pin
 
+    def typed_component(case: Component) -> Component:
+        found = origins.get(component_origin(case))
+        return case.model_copy(update={"type": found.type}) if found else case
+
     def known(package: Package) -> Package:
         recipe, built = package.recipe, [each.version for each in stack.builds_of(package.name)]
         changes = {
             "versions": {v: typed(pin, [v], recipe.source) for v, pin in recipe.versions.items()},
             "extra_sources": {name: typed(e, built) for name, e in recipe.extra_sources.items()},
+            "components": {
+                name: tuple(map(typed_component, cases))
+                for name, cases in recipe.components.items()
+            },
         }
         return replace(package, recipe=recipe.model_copy(update=changes))
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from stackgen.errors import Exit, FieldPath, InputError, Problem, suggest
 from stackgen.loading import Project
+from stackgen.model.components import Component
 from stackgen.model.package import Package
 from stackgen.model.versions import Version
 from stackgen.sources import (
@@ -26,6 +27,7 @@ from stackgen.sources import (
 )
 from stackgen.sources.archive import DamagedError
 from stackgen.sources.recipes import with_lines
+from stackgen.sources.shapes import facts_to_detect
 from stackgen.upkeep.edits import Edit, start_edit, with_fields
 from stackgen.upkeep.fingerprints import Fingerprint, fetch_afresh, fingerprint_of
 from stackgen.upkeep.groups import editable
@@ -97,16 +99,8 @@ def plan_pins(
     pinner = _Pinner(project, net, cache, replace)
     groups: dict[object, list[SourceRef]] = defaultdict(list)
     for ref in refs:
-        groups[
-            ref.package,
-            ref.urls,
-            ref.sha256,
-            ref.content,
-            ref.git,
-            ref.role,
-            ref.origin,
-            ref in varying,
-        ].append(ref)
+        pin = (ref.urls, ref.sha256, ref.content, ref.git, ref.origin, ref.role)
+        groups[pin, facts_to_detect(project[ref.package].recipe), ref in varying].append(ref)
     done: dict[SourceRef, Pinning] = {}
     for group, pinning in by_host(
         groups.values(), lambda group: group[0].url, lambda g: pinner.pin(g[0]), net.connections
@@ -128,6 +122,14 @@ def _located(pinnings: list[Pinning]) -> tuple[Pinning, ...]:
 
 def _about(ref: SourceRef, pinning: Pinning, varies: bool) -> Pinning:
     pinning = replace(pinning, result=replace(pinning.result, ref=ref))
+    if ref.path[0] == "components":
+        fields = {
+            key: value for key, value in pinning.fields.items() if key in Component.model_fields
+        }
+        has_nothing = pinning.status == "filled" and not fields
+        pinning = replace(
+            pinning, fields=fields, status="complete" if has_nothing else pinning.status
+        )
     if varies and pinning.fields:
         detail = "its URL changes with the version, and it has one pin: give each version an entry"
         return Pinning(pinning.result, "failed", detail=detail)

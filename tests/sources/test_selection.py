@@ -77,4 +77,17 @@ def test_easyconfigs_beside_the_recipes_are_checked(project, url):
         f"name = 'Old'\nversion = '1.0'\ntoolchain = SYSTEM\nsources = ['lib-1.0.tar.gz']\n"
         f"source_urls = ['{url.rpartition('/')[0]}']\nchecksums = ['{WRONG}']\n",
     )
-    assert checked(project, ".") == {"lib": "ok", "Old": "mismatch"}
+    assert checked(project, ".") == {"lib": "ok", "old": "mismatch"}
+
+
+def test_components_are_pinned_verified_and_mirrored(project, url, tmp_path):
+    components = {"one": {"version": "1.0", "url": url, "system": "copy"}}
+    project.recipe("bundle", source=None, components=components, build={"system": "copy"})
+    recipe = project.root / "recipes/bundle/recipe.yaml"
+    recipe.write_text(recipe.read_text().replace("source: null\n", ""))
+    assert checked(project) == {"bundle": "unpinned"}
+    assert project.results("pin", "bundle")[1][0]["fields"] == {"sha256": sha256(ARCHIVE)}
+    assert project.results("pin", "bundle")[1][0]["status"] == "complete"
+    assert checked(project) == {"bundle": "ok"}
+    assert project.run("mirror", "--out", tmp_path / "mirror").exit_code == 0
+    assert ARCHIVE in [file.read_bytes() for file in tmp_path.glob("mirror/b/bundle/*")]
