@@ -1,15 +1,17 @@
 """Offline checks of recipes that are valid, but probably not what their author meant."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
 from stackgen.errors import FieldPath, Problem
+from stackgen.lint.checksums import shared_pins
 from stackgen.lint.findings import Finding
 from stackgen.model.consistency import leaves
 from stackgen.model.gpu import ARCH_VARIANT
-from stackgen.model.origin import Origin, origin_of, pinned_origin
+from stackgen.model.origin import Origin, component_origin, origin_of, pinned_origin
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
@@ -23,7 +25,8 @@ def check_packages(packages: Iterable[Package]) -> Iterator[Finding]:
         pins += [(package.file, path, origin) for path, origin in origins]
         for problem in (*_sources(origins), *_metadata(recipe), *_choices(recipe)):
             yield Finding("warning", replace(problem, file=package.file))
-    yield from _shared_pins(pins)
+        yield from (Finding("error", problem) for problem in _binary_patches(package))
+    yield from (Finding("failure", problem) for problem in shared_pins(pins))
 
 
 def _origins(recipe: Recipe) -> Iterator[tuple[FieldPath, Origin]]:
@@ -34,6 +37,9 @@ def _origins(recipe: Recipe) -> Iterator[tuple[FieldPath, Origin]]:
         allowed = extra.when.versions
         origins = (pinned_origin(extra, v) for v in recipe.versions if not allowed or v in allowed)
         yield from ((("extra_sources", name), each) for each in dict.fromkeys(origins) if each)
+    for name, cases in recipe.components.items():
+        for index, component in enumerate(cases):
+            yield ("components", name, index), component_origin(component)
     for index, patch in enumerate(recipe.patches):
         if patch.url:
             yield ("patches", index), Origin(patch.url, sha256=patch.sha256)
@@ -48,11 +54,9 @@ def _sources(origins: list[tuple[FieldPath, Origin]]) -> Iterator[Problem]:
         if origin.url and all(url.startswith("ftp:") for url in (origin.url, *origin.mirrors)):
             remedy = "most FTP servers also answer at https://; use that, or add such a mirror"
             yield Problem("stackgen cannot download over FTP", path=path, remedy=remedy)
-        if origin.url and not origin.extension and path[0] != "patches":
-            message = "the URL does not end as an archive's does, so the file is not unpacked"
-            yield Problem(
-                message, path=path, remedy="for an archive, use a URL that ends in its type"
-            )
+        if origin.url and not (origin.extension or origin.type) and path[0] != "patches":
+            message = "the URL does not say what kind of file this is"
+            yield Problem(message, path=path, remedy="`stackgen pin` records its type")
 
 
 def _metadata(recipe: Recipe) -> Iterator[Problem]:
@@ -71,7 +75,10 @@ def _metadata(recipe: Recipe) -> Iterator[Problem]:
 def _choices(recipe: Recipe) -> Iterator[Problem]:
     if recipe.is_native or (recipe.spack and recipe.spack.code):
         return
-    tables = (recipe.build.options, *(test.options for test in recipe.smoke.values()))
+    settings = [recipe.build, *(each for cases in recipe.components.values() for each in cases)]
+    tables = [each.options for each in settings]
+    tables += [one.options for each in settings for one in each.passes]
+    tables += [test.options for test in recipe.smoke.values()]
     used = {case.variant_name for table in tables for cases in table.values() for case in cases}
     for path, condition in leaves(recipe):
         if isinstance(condition, Spec):
@@ -88,22 +95,14 @@ def _choices(recipe: Recipe) -> Iterator[Problem]:
             yield Problem(message, path=("gpus", platform), remedy=remedy)
 
 
-def _shared_pins(pins: list[tuple[str, FieldPath, Origin]]) -> Iterator[Finding]:
-    """The same URL twice, as in a monorepo, is fine if the checksum is the same too."""
-    by_checksum: dict[str, tuple[str, str]] = {}
-    by_url: dict[str, tuple[str, str]] = {}
-    for file, path, origin in pins:
-        if not (origin.url and origin.sha256):
-            continue
-        here = f"{file}, {'.'.join(map(str, path))}"
-        url, there = by_checksum.setdefault(origin.sha256, (origin.url, here))
-        if url != origin.url and url not in origin.mirrors:
-            message = f"{origin.url} has the same sha256 as {url} ({there})"
-            remedy = "one was probably copied; `stackgen verify` tells which"
-            yield Finding("failure", Problem(message, file, path, remedy))
-        checksum, there = by_url.setdefault(origin.url, (origin.sha256, here))
-        if checksum != origin.sha256:
-            message = f"{origin.url} is pinned to another sha256 in {there}"
-            yield Finding(
-                "failure", Problem(message, file, path, "`stackgen verify` tells which is right")
+def _binary_patches(package: Package) -> Iterator[Problem]:
+    for index, patch in enumerate(package.recipe.patches):
+        if patch.file and re.search(
+            rb"^GIT binary patch\r?$", package.files[patch.file], re.MULTILINE
+        ):
+            yield Problem(
+                "this patch has a binary hunk, which neither tool's `patch` program can apply",
+                package.file,
+                ("patches", index),
+                "take the hunk out, and add the file under extra_sources",
             )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +65,15 @@ def _compose(content: bytes) -> tuple[Any, list[bytes]]:
         return None, []
 
 
+@lru_cache(maxsize=64)
+def _pairs(mapping: yaml.MappingNode) -> dict[str, list[Any]]:
+    """A mapping's keys and values by the key in lower case, since many problems may be in it."""
+    pairs: dict[str, list[Any]] = {}
+    for pair in mapping.value:
+        pairs.setdefault(str(pair[0].value).lower(), []).append(pair)
+    return pairs
+
+
 def _with_line(problem: Problem, node: Any, lines: list[bytes]) -> Problem:
     if node is None or not problem.path:
         return replace(problem, line=1)
@@ -76,8 +85,7 @@ def _with_line(problem: Problem, node: Any, lines: list[bytes]) -> Problem:
             node = node.value[key]
             row = node.start_mark.line
         elif isinstance(node, yaml.MappingNode) and isinstance(key, str):
-            found = [pair for pair in node.value if str(pair[0].value).lower() == key.lower()]
-            if not found:
+            if not (found := _pairs(node).get(key.lower())):
                 continue
             name, node = min(found, key=lambda pair: pair[0].value != key)
             row = name.start_mark.line

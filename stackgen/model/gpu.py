@@ -35,6 +35,7 @@ class GpuArch:
     @staticmethod
     @lru_cache(maxsize=512)
     def parse(text: str, known_only: bool = True) -> "GpuArch":
+        """Without `known_only`, any name that is spelled like an architecture's will do."""
         for platform, row in _TABLE.items():
             if match := re.fullmatch(row["pattern"], text.lower()):
                 spelled = {k: v.format_map(match.groupdict()) for k, v in row["spellings"].items()}
@@ -55,8 +56,10 @@ class GpuArch:
 
 def is_known_to_every_spack(architecture: GpuArch) -> bool:
     """Whether even Spack 0.23's CudaPackage or ROCmPackage lists it."""
-    newer = _TABLE[architecture.platform]["newer_than_spack_0_23"]
-    return architecture.name == architecture.processor and architecture.name not in newer
+    row = _TABLE[architecture.platform]
+    return (
+        architecture.name in row["known"] and architecture.name not in row["newer_than_spack_0_23"]
+    )
 
 
 def known_architectures(platform: Platform) -> tuple[GpuArch, ...]:

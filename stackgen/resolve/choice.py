@@ -172,7 +172,8 @@ def _architectures(
         for case in cases
     )
     for architecture in chosen:
-        needs_word = by_switch and support.architectures is None and ":" in architecture.name
+        # Switches are written for the architectures that stackgen knows, or that the recipe lists.
+        needs_word = by_switch and architecture not in support.supported(platform)
         if needs_word or not architecture_word(recipe, architecture, version):
             known = [GpuArch.parse(value).name for value, _ in words(recipe, variant, version)]
             remedy = f"set {variant} in the build; {suggest('', known)}"

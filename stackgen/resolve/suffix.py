@@ -44,4 +44,4 @@ def _architectures(choice: Choice) -> Iterator[str]:
     for platform in dict.fromkeys(architecture.platform for architecture in choice.gpus):
         own = [each for each in choice.gpus if each.platform == platform]
         if set(own) != {each for each in site.gpus if each.platform == platform}:
-            yield from (each.name.replace("+", "_on").replace("-", "_off") for each in own)
+            yield from (re.sub(r"-(?=:|$)", "_off", each.name.replace("+", "_on")) for each in own)

@@ -29,11 +29,42 @@ def test_urls_and_checksums_must_pair_up(workspace, url, sha256, code):
 
 
 @pytest.mark.parametrize(
+    ("first", "second", "alarm"),
+    [
+        (
+            "ROCm/rocPRIM/archive/rocm-6.4.3.tar.gz",
+            "Old/rocPRIM/archive/refs/tags/rocm-6.4.3.tar.gz",
+            0,
+        ),
+        ("gnu/bzip2-1.0.8.tar.gz", "pub/bzip2/1.0.8/bzip2_1.0.8.orig.tar.gz", 0),
+        ("madler/zlib/releases/download/v1.3/zlib-1.3.tar.gz", "fossils/zlib-1.3.tar.gz", 0),
+        ("a/prims/archive/v1.0.tar.gz", "files/prims-1.0.tar.gz/download", 0),
+        ("ROCm/rocPRIM/archive/rocm-6.4.3.tar.gz", "ROCm/hipCUB/archive/rocm-6.4.3.tar.gz", 1),
+        ("prims-1.0.tar.gz", "prims-1.1.tar.gz", 1),
+        ("openssl-1.1.1k.tar.gz", "openssl-1.1.1w.tar.gz", 1),
+        ("1.0/prims.tar.gz", "1.1/prims.tar.gz", 1),
+        ("get?file=a.tar.gz", "get?file=b.tar.gz", 1),
+    ],
+)
+def test_one_checksum_is_an_alarm_only_for_two_releases(workspace, first, second, alarm):
+    workspace.recipe("a", pinned(f"https://example.org/{first}", A))
+    workspace.recipe("b", pinned(f"https://example.com/{second}", A))
+    assert findings(workspace)[0] == alarm
+
+
+def test_a_patch_with_a_binary_hunk_is_refused(workspace):
+    workspace.recipe(text=pinned("https://example.org/a.zip", A) + "patches: [logo.patch]")
+    workspace.write("recipes/prims/logo.patch", "diff --git a/l b/l\nGIT binary patch\nliteral 0\n")
+    code, [finding] = findings(workspace)
+    assert (code, "binary hunk" in finding["message"]) == (2, True)
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("versions: {1.0: }", "no checksum"),
         (pinned("ftp://example.org/a.tar.gz", A), "FTP"),
-        (pinned("https://example.org/download", A), "not unpacked"),
+        (pinned("https://example.org/download", A), "what kind of file"),
         (pinned("https://example.org/a.zip", A) + "license: Apache 2", "Apache 2"),
         (pinned("https://example.org/a.zip", A) + "variants: {idle: }", "changes nothing"),
     ],

@@ -210,3 +210,16 @@ def test_a_machine_runs_a_target_though_harmless_flags_are_masked(tmp_path, monk
     assert "avx2" in why_not_runnable("zen3", cpuinfo)
     assert "pku" not in why_not_runnable("zen3", cpuinfo)
     assert "aarch64" in why_not_runnable("neoverse_v2", cpuinfo)
+
+
+@pytest.mark.parametrize(
+    ("gpu", "variant", "in_spack"),
+    [("sm_130", "cuda_arch", "130"), ("gfx11-generic", "amdgpu_target", "gfx11-generic")],
+)
+def test_a_site_can_vouch_for_a_new_gpu(workspace, gpu, variant, in_spack):
+    build = {"system": "cmake", "options": {"A": {"variant": variant}}}
+    workspace.recipe("app", f"gpus: {{cuda: , rocm: }}\nbuild: {json.dumps(build)}")
+    workspace.site("app", text=f"known_gpus: [sm_130]\ngpus: [{gpu}]")
+    files = render(workspace.resolve()).files
+    assert f"-DA={in_spack}".encode() in files["easybuild/a/app/app-1.0.eb"].replace(b"'", b"")
+    assert f'"{in_spack}"'.encode() in files["spack/spack_repo/stackgen/packages/app/package.py"]
