@@ -100,15 +100,20 @@ variants:
     description: Build shared libraries
     default: true
 
+# The names and their first releases are those of Kokkos's configuration guide, which does not list
+# sm_121 or the NAVI names. The compilers' minimums are from its requirements page.
 gpus:
   cuda:
     when: +cuda
     takes: one
     architectures:
+      sm_30: {value: KEPLER30, when: "@:4"}
+      sm_32: {value: KEPLER32, when: "@:4"}
       sm_35: {value: KEPLER35, when: "@:4"}
       sm_37: {value: KEPLER37, when: "@:4"}
       sm_50: MAXWELL50
       sm_52: MAXWELL52
+      sm_53: MAXWELL53
       sm_60: PASCAL60
       sm_61: PASCAL61
       sm_70: VOLTA70
@@ -117,7 +122,7 @@ gpus:
       sm_80: AMPERE80
       sm_86: AMPERE86
       sm_87: {value: AMPERE87, when: "@4.7:"}
-      sm_89: {value: ADA89, when: "@4.0.01:"}
+      sm_89: {value: ADA89, when: "@4.1:"}
       sm_90: {value: HOPPER90, when: "@4:"}
       sm_100: {value: BLACKWELL100, when: "@4.7:"}
       sm_103: {value: BLACKWELL103, when: "@5.1:"}
@@ -127,14 +132,15 @@ gpus:
     when: +rocm
     takes: one
     architectures:
-      gfx906: VEGA906
-      gfx908: VEGA908
-      gfx90a: {value: VEGA90A, when: "@3.5:"}
-      gfx940: {value: AMD_GFX940, when: "@4.3:"}
+      gfx900: {value: VEGA900, when: "@:3"}
+      gfx906: [{value: AMD_GFX906, when: "@4.2:"}, VEGA906]
+      gfx908: [{value: AMD_GFX908, when: "@4.2:"}, VEGA908]
+      gfx90a: [{value: AMD_GFX90A, when: "@4.2:"}, {value: VEGA90A, when: "@3.5:"}]
+      gfx940: {value: AMD_GFX940, when: "@4.2.01:"}
       gfx942: {value: AMD_GFX942, when: "@4.2:"}
       gfx950: {value: AMD_GFX950, when: "@5.1:"}
-      gfx1030: {value: NAVI1030, when: "@4:"}
-      gfx1100: {value: NAVI1100, when: "@4.1:"}
+      gfx1030: [{value: AMD_GFX1030, when: "@4.2:"}, {value: NAVI1030, when: "@4:"}]
+      gfx1100: [{value: AMD_GFX1100, when: "@4.2:"}, {value: NAVI1100, when: "@4.1:"}]
       gfx1103: {value: AMD_GFX1103, when: "@4.5:"}
       gfx1201: {value: AMD_GFX1201, when: "@5:"}
 
@@ -146,10 +152,14 @@ dependencies:
     when: "@5:"
   - spec: cuda
     when: +cuda
+  - spec: "cuda@11:"
+    when: "@4 +cuda"
   - spec: "cuda@12.2:"
     when: "@5: +cuda"
   - spec: hip
     when: +rocm
+  - spec: "hip@5.2:"
+    when: "@4 +rocm"
   - spec: "hip@6.2:"
     when: "@5: +rocm"
   - spec: rocthrust
@@ -162,6 +172,8 @@ conflicts:
     message: Kokkos needs a host back end
   - when: "@:4.7.00 +cuda ^cuda@13:"
     message: CUDA 13 needs Kokkos 4.7.01 or newer
+  - when: "@:4.2.01 +cuda ^cmake@3.28"      # as in Spack's package
+    message: CMake 3.28 needs Kokkos 4.3 or newer to build for CUDA
 
 build:
   system: cmake
