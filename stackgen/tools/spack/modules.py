@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from stackgen.install.installer import Installer, Job
@@ -20,6 +21,7 @@ _LIBRARY_PATHS = ["LIBRARY_PATH", "LD_LIBRARY_PATH"]
 # Spack reads a value as a format of its own, and then writes it with no quoting.
 _GARBLED = re.compile(r'["\\{}\n]')
 _FOOTER = "module-footer"
+_SCRIPT = Path(__file__).with_name("module_script.py")
 
 
 def module_name(build: Build, site: Site) -> str:
@@ -52,11 +54,10 @@ def refresh(
         "all": {"autoload": "direct", "conflict": ["{name}"]},
         **{node.spec: {"load": list(node.loads)} for node in nodes if node.loads},
     }
-    if ours := {name: v for name, v in job.build.steps.module_env.items() if _is_garbled(v)}:
-        rules.setdefault(solution.node.spec, {})["filter"] = {"exclude_env_vars": list(ours)}
+    ours = {name: text for name, text in job.build.steps.module_env.items() if _is_garbled(text)}
     statements = (set_variable(n, [_piece(each, solution) for each in ours[n].parts]) for n in ours)
     footer = "".join(f"{each.in_syntax(syntax)}\n" for each in statements)
-    write_tree(job.work, {_FOOTER: footer.encode()})
+    write_tree(job.work, {_FOOTER: footer.encode(), _SCRIPT.name: _SCRIPT.read_bytes()})
     writer = "lmod" if syntax == "lua" else "tcl"
     if writer == "lmod":
         # All goes to Core/, for `deploy` makes the hierarchy. Spack would guess a core compiler.
@@ -77,7 +78,8 @@ def refresh(
     }
     own = [node for node in solution.loaded if node.has_module and node.hash not in names]
     specs = shlex.join(node.spec for node in (solution.node, *own))
-    return settings, f"spack module {writer} --name={_SET} refresh -y --upstream-modules {specs}"
+    command = f"python {_SCRIPT.name} {','.join(ours)}" if ours else "module"
+    return settings, f"spack {command} {writer} --name={_SET} refresh -y --upstream-modules {specs}"
 
 
 def finish(installer: Installer, job: Job) -> None:
