@@ -13,6 +13,8 @@ class Listing(Record):
     """The name that the site's naming scheme gives it."""
     folder: str = ""
     """The folder of the module path in which that scheme puts it."""
+    provided: dict[str, str] = {}
+    """That scheme's names for the modules of the site's own tree, by their flat names."""
     hidden: bool = False
 
     @staticmethod

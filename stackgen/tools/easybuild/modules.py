@@ -7,9 +7,10 @@ from pathlib import Path
 from stackgen.errors import InputError
 from stackgen.install.identity import plain
 from stackgen.install.installer import Installer, Job
-from stackgen.install.store import module_file
+from stackgen.install.store import Installation, module_file
 from stackgen.model.build import Build, with_dependencies
 from stackgen.model.site import Site
+from stackgen.model.tools import EasyBuildDependency
 from stackgen.support.files import write_tree
 from stackgen.tools.easybuild.render.parameters import sections_of
 from stackgen.tools.listing import Listing
@@ -27,6 +28,14 @@ _FOOTERS = {"lua": "modluafooter", "tcl": "modtclfooter"}
 def module_name(build: Build, site: Site) -> str:
     """The flat name by which other builds load it. `deploy` may publish it under another."""
     return build.module
+
+
+def provided_module(installer: Installer, built: Installation, known: EasyBuildDependency) -> str:
+    """The module that gave a build a provided dependency. Only eb knows its subtoolchain."""
+    start = f"{known.name}/{known.version}"
+    names = Listing.read(installer.store.outside(built.modules)).provided
+    names = names | {name: name for name in built.build_modules}
+    return next((names[flat] for flat in names if flat.startswith(start)), start + known.suffix)
 
 
 def inputs(build: Build, site: Site) -> Iterator[object]:

@@ -19,6 +19,7 @@ class StackgenMNS(easybuild_mns.EasyBuildMNS):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.settings = json.loads((_HERE / "settings.json").read_text())
+        self.listing: Any = {"provided": {}}
         self.site: Any = _site_scheme() if (_HERE / "site_scheme.py").exists() else None
 
     def det_full_module_name(self, ec: Any) -> Any:
@@ -28,6 +29,8 @@ class StackgenMNS(easybuild_mns.EasyBuildMNS):  # type: ignore[misc]
             name = self.site.det_short_module_name(whole)
             folders = os.environ.get("MODULEPATH", "").split(":")
             if any(Path(each, name + end).is_file() for each in folders for end in ("", ".lua")):
+                self.listing["provided"][flat] = name
+                self._save()
                 return name
         return flat
 
@@ -40,9 +43,13 @@ class StackgenMNS(easybuild_mns.EasyBuildMNS):  # type: ignore[misc]
         if flat != self.settings["module"]:
             return flat
         if self.site:
-            name, folder = self.site.det_short_module_name(ec), self.site.det_module_subdir(ec)
-            (_HERE / "listing.json").write_text(json.dumps({"name": name, "folder": folder}))
+            self.listing["name"] = self.site.det_short_module_name(ec)
+            self.listing["folder"] = self.site.det_module_subdir(ec)
+            self._save()
         return self.settings["subdir"]
+
+    def _save(self) -> None:
+        (_HERE / "listing.json").write_text(json.dumps(self.listing))
 
     def _whole(self, ec: Any) -> Any:
         """A dependency's whole easyconfig, where the site's scheme needs more than its name."""
