@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.deploy.test_spack import use_spack
+from tests.install.lab import Lab
+from tests.support.containers import need_runtime
 
 pytestmark = pytest.mark.long
 
@@ -43,3 +45,16 @@ def change_what_only_the_module_shows(cluster, **sections):
     assert files_in(prefixes["base/1.0"]) == before
     assert cluster.results("status", field="state")["top/1.0"] == "up-to-date"
     assert len(list(cluster.prefix.glob("store/**/bin/base"))) == 1
+
+
+def test_build_in_a_container(tmp_path):
+    need_runtime("bubblewrap")
+    lab = Lab(tmp_path, tmp_path / "cache")
+    lab.library("small")
+    lab.default_site("small")
+    assert not lab.results("--runtime=bubblewrap")["small"]["reused"]
+    recipe = lab.root / "recipes/small/recipe.yaml"
+    recipe.write_text(recipe.read_text().replace("description: ", "description: Mended. "))
+    assert lab.results("--runtime=bubblewrap")["small"]["reused"]
+    modules = lab.cache.glob("builds-*/store/small-*/modules-*/all/small/1.0")
+    assert sorted("Mended" in file.read_text() for file in modules) == [False, True]
