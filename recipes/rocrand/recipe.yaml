@@ -112,3 +112,8 @@ smoke:
 
 module:
   class: numlib
+
+easybuild:
+  parameters:
+    # EasyBuild does not wrap hipcc, and would then refuse the library for its lack of an RPATH.
+    toolchainopts: {rpath: false}
