@@ -8,6 +8,7 @@ from stackgen.lint.findings import Finding
 from stackgen.model import TOOLS, Site, Stack
 from stackgen.render.stack import older_targets
 from stackgen.resolve import Matrix
+from stackgen.tools import BACKENDS
 
 
 def check_matrix(matrix: Matrix, site_file: str) -> Iterator[Finding]:
@@ -20,6 +21,10 @@ def check_matrix(matrix: Matrix, site_file: str) -> Iterator[Finding]:
         yield Finding("warning", replace(problem, file=site_file))
     for stack in matrix.stacks.values():
         yield from (Finding("warning", problem) for problem in _made_by_no_tool(stack))
+        for tool in BACKENDS:
+            for is_misspelt, problem in tool.unknown_settings(stack):
+                placed = replace(problem, file=problem.file or site_file)
+                yield Finding("failure" if is_misspelt else "warning", placed)
         for text in older_targets(stack):
             remedy = "use a newer compiler, or name the older target"
             yield Finding("warning", Problem(text, site_file, ("target",), remedy))

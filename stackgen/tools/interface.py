@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from stackgen.model import Build, Package, Site, Stack, Tool
+from stackgen.errors import Problem
+from stackgen.model import Build, Package, Provided, Site, Stack, Tool
+from stackgen.model.tools import Toolchain
 from stackgen.tools.rendered import Rendered
 
 if TYPE_CHECKING:
@@ -86,6 +88,15 @@ class Backend(ABC):
     @abstractmethod
     def probe(self, stack: Stack, scratch: Path) -> Probe:
         """Have the real tool check the stack. Raises `UnavailableError` where it is missing."""
+
+    def unknown_settings(self, stack: Stack) -> Iterable[tuple[bool, Problem]]:
+        """What the tool's sections state and the installed tool does not know, each with whether
+        it is a misspelling. A problem with no file is in the site's."""
+        return ()
+
+    def newest_version(self, provided: Provided, toolchain: Toolchain) -> str | None:
+        """The version in the tool's collection on a new toolchain, if the tool has toolchains."""
+        return None
 
     @abstractmethod
     def examine(self, site: Site) -> "Finding":

@@ -52,6 +52,20 @@ def test_one_checksum_is_an_alarm_only_for_two_releases(workspace, first, second
     assert findings(workspace)[0] == alarm
 
 
+@pytest.mark.long
+def test_the_installed_easybuild_names_a_misspelt_parameter(workspace):
+    pytest.importorskip("easybuild")
+    known = "{separate_build_dir: true, modextravars: {A: b}, local_note: x, sanity_check_path: x}"
+    workspace.recipe(
+        "a", pinned("https://example.org/a.zip", A) + f"easybuild: {{parameters: {known}}}"
+    )
+    workspace.site({"spec": "a", "easybuild": {"parameters": {"use_pip": True}}})
+    code, [misspelt, foreign] = findings(workspace)
+    assert (code, misspelt["remedy"]) == (1, 'did you mean "sanity_check_paths"?')
+    assert (foreign["level"], foreign["line"]) == ("warning", 2)
+    assert foreign["file"].endswith("default.yaml")
+
+
 def test_a_patch_with_a_binary_hunk_is_refused(workspace):
     workspace.recipe(text=pinned("https://example.org/a.zip", A) + "patches: [logo.patch]")
     workspace.write("recipes/prims/logo.patch", "diff --git a/l b/l\nGIT binary patch\nliteral 0\n")

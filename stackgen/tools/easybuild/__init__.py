@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stackgen.model import Build, Package, Site, Stack
+from stackgen.errors import Problem
+from stackgen.model import Build, Package, Provided, Site, Stack
+from stackgen.model.tools import Toolchain
 from stackgen.tools.easybuild.render import files
 from stackgen.tools.interface import Backend, Probe
 from stackgen.tools.rendered import Rendered
@@ -63,6 +65,16 @@ class EasyBuild(Backend):
         from stackgen.tools.easybuild.probe import probe
 
         return probe(stack, scratch)
+
+    def unknown_settings(self, stack: Stack) -> Iterable[tuple[bool, Problem]]:
+        from stackgen.tools.easybuild.parameter_names import unknown_parameters
+
+        return unknown_parameters(stack)
+
+    def newest_version(self, provided: Provided, toolchain: Toolchain) -> str | None:
+        from stackgen.tools.easybuild.newest import newest_version
+
+        return newest_version(provided.easybuild, toolchain) if provided.easybuild else None
 
     def examine(self, site: Site) -> "Finding":
         from stackgen.tools.easybuild.probe import examine

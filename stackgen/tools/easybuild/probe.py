@@ -50,6 +50,12 @@ def probe(stack: Stack, scratch: Path) -> Probe:
 
 
 def _ask(easyconfigs: Iterable[str], robot: Path) -> dict[str, Any]:
+    request = {"easyconfigs": list(easyconfigs), "robot": str(robot)}
+    return ask_easybuild(Path(__file__).with_name("probe_script.py"), request)
+
+
+def ask_easybuild(script: Path, request: object) -> dict[str, Any]:
+    """Run a script in EasyBuild's own Python. Raises `UnavailableError`."""
     python = sys.executable
     if not importlib.util.find_spec("easybuild"):
         # The Python that `eb` itself would pick.
@@ -61,9 +67,8 @@ def _ask(easyconfigs: Iterable[str], robot: Path) -> dict[str, Any]:
     env = dict(os.environ)
     if "LMOD_CMD" not in env and not shutil.which("lmod") and _DEBIAN_LMOD.exists():
         env["LMOD_CMD"] = str(_DEBIAN_LMOD)
-    request = {"easyconfigs": list(easyconfigs), "robot": str(robot)}
     try:
-        return run_script([python, Path(__file__).with_name("probe_script.py")], request, env)
+        return run_script([python, script], request, env)
     except ToolError as error:
         raise UnavailableError(f"EasyBuild did not start:\n    {error}") from None
 
