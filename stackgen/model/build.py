@@ -190,6 +190,11 @@ class Build:
         """The builds that this one needs directly."""
         return list(dict.fromkeys(link.build for link in self.links if link.build))
 
+    @property
+    def is_pinned(self) -> bool:
+        """Whether the site gives EasyBuild its exact dependencies."""
+        return bool(self.request and self.request.easybuild.pins_dependencies)
+
     def link(self, name: str) -> Link:
         return next(link for link in self.links if link.name == name)
 

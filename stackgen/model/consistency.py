@@ -1,19 +1,19 @@
 """Checks that a recipe's parts fit together: every name that it uses is one that it defines."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from stackgen.errors import FieldPath, Problem, suggest
-from stackgen.model.fields import Model
+from stackgen.model.fields import Conditional, Model
 from stackgen.model.gpu import ARCH_VARIANT, PLATFORM_OF_VARIANT
 from stackgen.model.machine import target_in
 from stackgen.model.options import BuildSettings, OptionCase, Pass
 from stackgen.model.origin import has_origin, leading_component
 from stackgen.model.recipe import Recipe
-from stackgen.model.spec import MACHINE_KEYS, Setting, Spec
+from stackgen.model.spec import ALWAYS, MACHINE_KEYS, Setting, Spec
 from stackgen.model.text import Text
 
 RESERVED_VARIANTS = {*MACHINE_KEYS, *PLATFORM_OF_VARIANT, "arch", "patches", "dev_path", "commit"}
@@ -22,6 +22,7 @@ _OPTION_NAME = re.compile(r"[\w.:+/@,-]+")
 # Sections with no conditions or dependencies' placeholders in them, which can be large.
 _OPAQUE = ("versions", "easybuild", "spack")
 
+_T = TypeVar("_T")
 Leaf = tuple[FieldPath, Spec | Text]
 
 
@@ -56,6 +57,9 @@ def _check_settings(
         if part.flags.mpi and "mpi" not in dependencies:
             message, remedy = "the MPI wrappers need an MPI", "add mpi to dependencies"
             yield Problem(message, path=(*path, "flags", "mpi"), remedy=remedy)
+    if settings.backend not in (None, "none", *dependencies):
+        message = f'the back end "{settings.backend}" is not among the dependencies'
+        yield Problem(message, path=(*place, "backend"), remedy="add it, with `type: build`")
     if settings.imports and "python" not in dependencies:
         message, remedy = "imports need a Python", "add python to dependencies"
         yield Problem(message, path=(*place, "imports"), remedy=remedy)
@@ -190,6 +194,38 @@ def leaves(model: Model) -> list[Leaf]:
     found: list[Leaf] = []
     _collect(model, (), found)
     return found
+
+
+def texts_in(value: object) -> Iterator[Text]:
+    """Every text in a section of a recipe, with or without placeholders."""
+    if isinstance(value, Text):
+        yield value
+    elif isinstance(value, Model):
+        for name in value.model_fields_set:
+            yield from texts_in(getattr(value, name))
+    elif isinstance(value, tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+
+
+def map_texts(
+    value: _T, change: Callable[[Text], Text], holds: Callable[[Spec], bool] | None = None
+) -> _T:
+    """A section with each text changed. With `holds`, its conditions are decided too."""
+    changed: Any = value
+    if isinstance(value, Text):
+        changed = change(value)
+    elif isinstance(value, tuple):
+        kept = (e for e in value if not (holds and isinstance(e, Conditional)) or holds(e.when))
+        changed = tuple(map_texts(each, change, holds) for each in kept)
+    elif isinstance(value, dict):
+        changed = {key: map_texts(each, change, holds) for key, each in value.items()}
+    elif isinstance(value, Model):
+        fields = map_texts({n: getattr(value, n) for n in value.model_fields_set}, change, holds)
+        if holds and "when" in fields:
+            fields["when"] = ALWAYS
+        changed = value.model_copy(update=fields)
+    return cast(_T, changed)
 
 
 def _collect(value: Any, path: FieldPath, found: list[Leaf]) -> None:

@@ -188,7 +188,7 @@ class BuildSettings(Model):
     imports: Many[Import] = ()
     """Python modules that must import once the module is loaded."""
     backend: Key | None = None
-    """For python: the build dependency in place of `py-setuptools`, or `none`."""
+    """For python: the dependency that builds it, or `none`. Spack then adds no `py-setuptools`."""
 
     @property
     def builder(self) -> "BuildSystem":

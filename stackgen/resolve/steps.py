@@ -3,19 +3,20 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import AppliedPatch, Download, Link, Smoke, Steps
 from stackgen.model.components import Component, component_folder
-from stackgen.model.fields import Conditional, Model
+from stackgen.model.consistency import map_texts
+from stackgen.model.fields import Conditional
 from stackgen.model.installed import ModuleValue, SanityPath
 from stackgen.model.options import OptionCase, ValueCase
 from stackgen.model.origin import Origin, component_origin, origin_of, pinned_origin, subdir_of
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import BuildRequest
-from stackgen.model.spec import ALWAYS, package_key
+from stackgen.model.spec import package_key
 from stackgen.model.text import Part, Placeholder, Text
 from stackgen.model.tools import EasyBuildDependency
 from stackgen.model.versions import Version
@@ -104,19 +105,9 @@ class _Planner:
 
     def _decided(self, value: _T, version: object = None) -> _T:
         """`value` without the entries that do not apply, and with what is known filled in."""
-        decided: Any = value
-        if isinstance(value, Text):
-            decided = self._text(value.at(version or self.version))
-        elif isinstance(value, tuple):
-            kept = (e for e in value if not isinstance(e, Conditional) or self.facts.holds(e.when))
-            decided = tuple(self._decided(each, version) for each in kept)
-        elif isinstance(value, dict):
-            decided = {key: self._decided(each, version) for key, each in value.items()}
-        elif isinstance(value, Model):
-            given = {name: getattr(value, name) for name in value.model_fields_set}
-            changes = self._decided(given, version) | ({"when": ALWAYS} if "when" in given else {})
-            decided = value.model_copy(update=changes)
-        return cast(_T, decided)
+        return map_texts(
+            value, lambda t: self._text(t.at(version or self.version)), self.facts.holds
+        )
 
     def _active(self, entries: Iterable[_C]) -> Iterator[_C]:
         return (entry for entry in entries if self.facts.holds(entry.when))
@@ -136,12 +127,9 @@ class _Planner:
             return str(link.version)
         if placeholder.kind not in ("python", "short_release", "site_packages"):
             return placeholder
-        version = self._version_of(name, link)
         if placeholder.kind == "python":
-            program = "python2" if version.startswith("2.") else "python3"
-            if link and (known := link.provided) and known.prefix and not known.easybuild:
-                return posixpath.join(known.prefix, "bin", program)
-            return program
+            return interpreter(link, self.request)
+        version = dependency_version(name, link, self.request)
         if not version:
             if self.facts.only_spack:
                 return placeholder
@@ -149,18 +137,6 @@ class _Planner:
             raise InputError(Problem(f"{placeholder} has no value", remedy=remedy))
         short = ".".join(version.split(".")[:2])
         return short if placeholder.kind == "short_release" else f"lib/python{short}/site-packages"
-
-    def _version_of(self, name: str, link: Link | None) -> str:
-        """A dependency's version, which EasyBuild's pins may be alone in knowing."""
-        pins: list[EasyBuildDependency] = []
-        if self.request:
-            section = self.request.easybuild
-            pins += (*(section.dependencies or ()), *(section.build_dependencies or ()))
-        versions = [pin.version for pin in pins if package_key(pin.name or "") == name]
-        if link:
-            own = link.provided and link.provided.easybuild
-            versions += [str(link.version or ""), own.version if own else None]
-        return next(filter(None, versions), "")
 
     def _variables(
         self, table: Mapping[str, tuple[ValueCase | ModuleValue, ...]]
@@ -221,6 +197,27 @@ class _Planner:
                     case = case.model_copy(update={"value": self._text(case.value)})
                 decided[name] = (case,)
         return tuple(spell(system, decided, self.recipe, self.version, self.facts.variants))
+
+
+def dependency_version(name: str, link: Link | None, request: BuildRequest | None) -> str:
+    """A dependency's version, which EasyBuild's pins may be alone in knowing."""
+    pins: list[EasyBuildDependency] = []
+    if request:
+        section = request.easybuild
+        pins += (*(section.dependencies or ()), *(section.build_dependencies or ()))
+    versions = [pin.version for pin in pins if package_key(pin.name or "") == name]
+    if link:
+        own = link.provided and link.provided.easybuild
+        versions += [str(link.version or ""), own.version if own else None]
+    return next(filter(None, versions), "")
+
+
+def interpreter(link: Link | None, request: BuildRequest | None) -> str:
+    """What `{python}` stands for: a path where the site gives one, else a name on the `PATH`."""
+    program = "python2" if dependency_version("python", link, request)[:2] == "2." else "python3"
+    if link and (known := link.provided) and known.prefix and not known.easybuild:
+        return posixpath.join(known.prefix, "bin", program)
+    return program
 
 
 def _download(name: str, component: Component) -> Download:

@@ -21,9 +21,11 @@ class Autotools(BuildSystem):
     switch_words = ("yes", "no")
     order_matters = True
     commands = {"configure": "./configure --prefix={prefix}", **Make.commands}
+    bootstrap = ("autoreconf -fi", "test -e configure || autoreconf -fi")
     easyblocks = ("ConfigureMake",)
     has_bootstrap = True
     spack_base = "AutotoolsPackage"
+    spack_phases = {"configure": "autoreconf", "build": "build", "install": "install"}
     spack_folder = "configure_directory"
     spack_arguments = "configure_args"
     spack_helpers = ("enable_or_disable", "with_or_without")

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from stackgen.model.build import Build
 from stackgen.model.options import BuildSettings, OptionCase
 from stackgen.model.recipe import Dependency, DependencyType, Recipe
+from stackgen.model.site import Site
 from stackgen.model.spec import Spec
 from stackgen.model.steps import Phase
 from stackgen.model.text import Text
@@ -54,6 +55,10 @@ class BuildSystem:
     for what the tools' own classes cannot do. All but `configure` start in {build}."""
     option_phases: tuple[Phase, ...] = ("configure",)
     """The commands that take the options."""
+    function = ""
+    """The definition of a shell function that `install` calls."""
+    bootstrap: tuple[str, ...] = ()
+    """Two commands that generate the script which configures: always, and if it is missing."""
     out_of_tree = False
     """Whether {build} is another folder than {source}."""
     tests_when_installed = False
@@ -72,14 +77,16 @@ class BuildSystem:
 
     spack_base = "Package"
     imported_from_spack = True
+    spack_phases: Mapping[Phase, str] = {"install": "install"}
+    """The base class's phase that starts each of ours."""
     spack_folder = ""
     """The attribute that names the folder to build in."""
     spack_arguments = ""
     """The method that returns the options."""
     spack_helpers: tuple[str, ...] = ()
     """The base class's methods that spell options."""
-    spack_dependencies: tuple[str, ...] = ()
-    """Build dependencies that the base class does not bring, and that EasyBuild's does."""
+    search_paths: Mapping[str, str] = {}
+    """Folders that the base class puts in the module, and that a script does not."""
 
     signs: Mapping[str, int] = {}
     """Files by which `new` knows the system, each with a rank. The lowest rank wins."""
@@ -106,9 +113,25 @@ class BuildSystem:
     def configures(self) -> bool:
         return "config" in self.easybuild_steps
 
+    def command(self, name: str, has_wheel: bool) -> str:
+        """One of `commands`, for a source that may be a wheel."""
+        return self.commands[name]
+
+    def easyblock_fits(self, build: Build, modules: set[str]) -> bool:
+        """Whether the easyblock works with the easyconfig's dependencies, named by `modules`."""
+        return True
+
     def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
         """The easyblock and its parameters. `modules` names the easyconfig's dependencies."""
         return {"easyblock": self.easyblocks[0], "configopts": options}
+
+    def spack_base_fits(self, site: Site) -> bool:
+        """Whether the base class works with what the site provides."""
+        return True
+
+    def spack_needs(self, settings: BuildSettings, site: Site) -> list[str]:
+        """Build dependencies that EasyBuild's own modules of `tools` bring along."""
+        return []
 
     def spack_methods(self, code: SpackCode) -> Iterator[Method]:
         if code.has_options:

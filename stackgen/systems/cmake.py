@@ -1,7 +1,10 @@
 """CMake."""
 
+import re
 from collections.abc import Mapping
+from typing import Any
 
+from stackgen.model.build import Build
 from stackgen.model.options import BuildSettings, OptionCase
 from stackgen.model.text import LIBDIR, Text
 from stackgen.systems.base import BuildSystem
@@ -17,7 +20,7 @@ class CMake(BuildSystem):
     commands = {
         "configure": "cmake -S . -B {build} -DCMAKE_INSTALL_PREFIX={prefix}"
         " -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_RPATH={prefix}/lib"
-        " -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=ON",
+        " -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=ON -DCMAKE_INSTALL_LIBDIR:PATH=lib",
         "build": "make -j {jobs}",
         "test": "ctest --output-on-failure --no-tests=error",
         "install": "make install",
@@ -26,6 +29,7 @@ class CMake(BuildSystem):
     easyblocks = ("CMakeMake", "CMakeNinja")
     easybuild_switches = {"build_shared_libs": "BUILD_SHARED_LIBS"}
     spack_base = "CMakePackage"
+    spack_phases = {"configure": "cmake", "build": "build", "install": "install"}
     spack_folder = "root_cmakelists_dir"
     spack_arguments = "cmake_args"
     spack_helpers = ("define", "define_from_variant")
@@ -38,6 +42,14 @@ class CMake(BuildSystem):
 
     def implied_options(self, settings: BuildSettings) -> Mapping[Text, tuple[OptionCase, ...]]:
         return {} if settings.sets("CMAKE_INSTALL_LIBDIR") else _LIBDIR
+
+    def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
+        if not build.is_pinned:
+            # Without a type, a project that declares it a PATH makes it absolute.
+            options = re.sub(
+                r"(?<!\S)-DCMAKE_INSTALL_LIBDIR=", "-DCMAKE_INSTALL_LIBDIR:PATH=", options
+            )
+        return super().easybuild_parameters(build, options, modules)
 
     def read_project(self, tree: Tree, found: Findings) -> None:
         read_cmake(tree, found)

@@ -20,6 +20,7 @@ class Meson(BuildSystem):
     out_of_tree = True
     easyblocks = ("MesonNinja",)
     spack_base = "MesonPackage"
+    spack_phases = {"configure": "meson", "build": "build", "install": "install"}
     spack_folder = "root_mesonlists_dir"
     spack_arguments = "meson_args"
     signs = {"meson.build": 30}
@@ -28,6 +29,9 @@ class Meson(BuildSystem):
         if name.startswith("-"):
             return super().assignment(name, value, is_list)
         return Text.of(f"-D{name}=", value)
+
+    def easyblock_fits(self, build: Build, modules: set[str]) -> bool:
+        return not build.steps.settings or {"Meson", "Ninja"} <= modules
 
     def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
         if {"Meson", "Ninja"} <= modules:

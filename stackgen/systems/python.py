@@ -7,17 +7,20 @@ from email.parser import HeaderParser
 from typing import Any
 
 from stackgen.model.build import Build
+from stackgen.model.components import Component
+from stackgen.model.options import BuildSettings
+from stackgen.model.site import Site
 from stackgen.model.text import Text
-from stackgen.support.easyconfig_syntax import Constant
 from stackgen.support.python_syntax import Block, Method
 from stackgen.systems.base import BuildSystem, SpackCode
 from stackgen.systems.drafting.findings import Findings, Tree
 
 # Debian's Python installs below PREFIX/local, unless it takes itself for a virtual environment.
 _PIP = (
-    "{python} -c 'import runpy, sys; sys.real_prefix = sys.prefix;"
-    ' runpy.run_module("pip", run_name="__main__")\' install --prefix={prefix}'
-    " --no-deps --no-index --no-build-isolation --ignore-installed --no-cache-dir"
+    "pip_install() {{\n"
+    "  {python} -c 'import runpy, sys; sys.real_prefix = sys.prefix\n"
+    'runpy.run_module("pip", run_name="__main__")\' install --prefix={prefix} \\\n'
+    '    --no-deps --no-index --no-build-isolation --ignore-installed --no-cache-dir "$@"\n}}'
 )
 
 
@@ -25,7 +28,8 @@ class Python(BuildSystem):
     keys = (*BuildSystem.keys, "backend")
     compiles = False
     tools = {"python": ("build", "run")}
-    commands = {"install": _PIP, "test": "{python} -m pytest"}
+    commands = {"install": "pip_install .", "test": "{python} -m pytest"}
+    function = _PIP
     option_phases = ("install",)
     tests_when_installed = True
     easyblocks = ("PythonPackage",)
@@ -33,22 +37,37 @@ class Python(BuildSystem):
     easybuild_options = "installopts"
     spack_base = "PythonPackage"
     spack_folder = "build_directory"
-    spack_dependencies = ("py-setuptools",)
+    search_paths = {"PYTHONPATH": "{python.site_packages}"}
     # Only a source distribution has a PKG-INFO; many other projects have a pyproject.toml.
     signs = {"PKG-INFO": 10, "setup.py": 50, "pyproject.toml": 70}
 
     def assignment(self, name: str, value: Text, is_list: bool = False) -> Text:
         return Text.of(f"--config-settings={name}=", value)
 
+    def command(self, name: str, has_wheel: bool) -> str:
+        if name == "install" and has_wheel:
+            return 'pip_install "$(ls ./*.whl 2>/dev/null || echo .)"'
+        return self.commands[name]
+
+    def easyblock_fits(self, build: Build, modules: set[str]) -> bool:
+        """Without EasyBuild's own Python, it would take the one that runs EasyBuild."""
+        source = build.steps.source
+        return "Python" in modules and not (source and source.origin.base_name.endswith(".whl"))
+
     def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
-        parameters: dict[str, Any] = {"easyblock": "PythonPackage", "installopts": options}
-        if "Python" not in modules:
-            # `pip check` would judge all the other packages of a Python that is not EasyBuild's.
-            parameters["sanity_pip_check"] = False
-            if not any(link.provided and link.provided.module for link in build.links):
-                parameters["allow_system_deps"] = [("Python", Constant("SYS_PYTHON_VERSION"))]
-        # The recipe's sanity section says what to check; the module's name is only a guess.
+        # The recipe's `imports` say what to check; the easyblock would guess a module's name.
+        parameters = {"easyblock": "PythonPackage", "installopts": options}
         return parameters | {"options": {"modulename": False}}
+
+    def spack_base_fits(self, site: Site) -> bool:
+        """It insists on Spack's packages of pip and wheel, and on an unpatched Python's layout."""
+        return not any(each.is_external for each in site.provided.get("python", ()))
+
+    def spack_needs(self, settings: BuildSettings, site: Site) -> list[str]:
+        names = [] if settings.backend else ["py-setuptools"]
+        if self.spack_base_fits(site):
+            return [*names, "py-pip", "py-wheel"] if isinstance(settings, Component) else names
+        return [name for name in (*names, "py-pip", "py-wheel") if name in site.provided]
 
     def spack_methods(self, code: SpackCode) -> Iterator[Method]:
         if code.has_options:

@@ -1,14 +1,21 @@
 """Puts a build's texts into EasyBuild's shell commands and module files, where they stay text."""
 
+import posixpath
 import re
-import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from stackgen.model.build import Build, Link
 from stackgen.model.spec import package_key
-from stackgen.model.text import Placeholder, Text
+from stackgen.model.text import COMPILERS, Placeholder, Text
+from stackgen.resolve.steps import interpreter
 from stackgen.support.easyconfig_syntax import literal
+from stackgen.systems.shell import quote
+from stackgen.tools import module_text
+
+FILES_FOLDER = ".files"
+"""Where in the build folder the files beside the recipe are put."""
 
 _BARE_WORD = re.compile(r"[A-Za-z0-9_.,:+=/-]+")
 _SAFE_IN_MODULES = re.compile(r"(?!\.\.| )[\w@%+=:,./() -]*(?<![. ])")
@@ -17,6 +24,10 @@ _SAFE_IN_MODULES = re.compile(r"(?!\.\.| )[\w@%+=:,./() -]*(?<![. ])")
 @dataclass(frozen=True, slots=True)
 class _Variable:
     name: str
+    default: str = ""
+
+    def __str__(self) -> str:
+        return f"${{{self.name}:-{self.default}}}" if self.default else f"${{{self.name}}}"
 
 
 class _Template(str):
@@ -24,7 +35,33 @@ class _Template(str):
 
 
 _Piece = str | _Variable
-_TEMPLATES = {"prefix": _Template("%(installdir)s"), "source": _Template("%(start_dir)s")}
+_TEMPLATES = {
+    "prefix": "%(installdir)s",
+    "source": "%(start_dir)s",
+    "work": "%(builddir)s",
+    "files": f"%(builddir)s/{FILES_FOLDER}",
+    "jobs": "%(parallel)s",
+}
+# For each MPI wrapper: the variable that a toolchain sets, and the program.
+_WRAPPERS = {
+    "mpicc": ("MPICC", "mpicc"),
+    "mpicxx": ("MPICXX", "mpicxx"),
+    "mpifc": ("MPIFC", "mpif90"),
+}
+_LIBRARIES = {
+    "blas": "LIBBLAS",
+    "lapack": "LIBLAPACK",
+    "scalapack": "LIBSCALAPACK",
+    "fftw-api": "LIBFFT",
+}
+_LIBRARY_NAMES = {
+    "fftw": "fftw3",
+    "fftw-api": "fftw3",
+    "zlib": "z",
+    "zlib-api": "z",
+    "bzip2": "bz2",
+    "xz": "lzma",
+}
 
 
 def software_variable(kind: str, name: str) -> str:
@@ -46,8 +83,20 @@ def _piece(placeholder: Placeholder, build: Build) -> _Piece:
     if placeholder.kind == "env":
         return _Variable(placeholder.name)
     if placeholder.kind in _TEMPLATES:
-        return _TEMPLATES[placeholder.kind]
-    link = next((each for each in build.links if each.name == placeholder.name), None)
+        return _Template(_TEMPLATES[placeholder.kind])
+    if placeholder.kind == "top":
+        depth = len(PurePosixPath(build.steps.subdir).parts)
+        return _Template("/".join(["%(start_dir)s", *(".." for _ in range(depth))]))
+    if placeholder.kind == "build":
+        apart = build.recipe.system.out_of_tree
+        return _Template("%(builddir)s/easybuild_obj" if apart else "%(start_dir)s")
+    link = next((each for each in build.links if each.name == placeholder.dependency), None)
+    if placeholder.kind == "python":
+        return interpreter(link, build.request)
+    if placeholder.kind == "tool":
+        return _tool(placeholder.name, link)
+    if placeholder.kind == "libs":
+        return _libraries(placeholder.name, link)
     if link and placeholder.kind == "root":
         if variable := prefix_variable(link):
             return _Variable(variable)
@@ -59,15 +108,39 @@ def _piece(placeholder: Placeholder, build: Build) -> _Piece:
     return _Variable(software_variable(kind, next(names, placeholder.name)))
 
 
+def _os_prefix(link: Link | None) -> str:
+    """The prefix of a dependency that no module brings."""
+    known = link.provided if link else None
+    return (known.prefix or "") if known and not (known.module or known.easybuild) else ""
+
+
+def _tool(name: str, link: Link | None) -> _Piece:
+    if name in COMPILERS:
+        return _Variable(COMPILERS[name])
+    variable, program = _WRAPPERS[name]
+    prefix = _os_prefix(link)
+    return posixpath.join(prefix, "bin", program) if prefix else _Variable(variable, program)
+
+
+def _libraries(name: str, link: Link | None) -> _Piece:
+    """A toolchain knows its own libraries. Any other is taken to be named after its package."""
+    supplier = name
+    if link and link.build:
+        supplier = link.build.name
+    elif link and link.provided:
+        supplier = link.provided.spack.name if link.provided.spack else link.provided_as
+    if supplier == "netlib-lapack":
+        supplier = name
+    library = _LIBRARY_NAMES.get(supplier) or supplier.removeprefix("netlib-").removeprefix("lib")
+    if prefix := _os_prefix(link):
+        return (
+            f"-l{library}" if prefix == "/usr" else f"-L{prefix}/lib -L{prefix}/lib64 -l{library}"
+        )
+    return _Variable(_LIBRARIES[name], f"-l{library}") if name in _LIBRARIES else f"-l{library}"
+
+
 def _pieces(text: Text, build: Build) -> list[_Piece]:
     return [part if isinstance(part, str) else _piece(part, build) for part in text.parts]
-
-
-def quote(text: str) -> str:
-    """One shell word. Quotes split `%(`, since easyblocks fill in templates more than once."""
-    if "%(" not in text:
-        return shlex.quote(text)
-    return "".join(map(shlex.quote, re.split(r"(?<=%)(?=\()", text)))
 
 
 def shell_word(text: Text, build: Build) -> str:
@@ -77,7 +150,7 @@ def shell_word(text: Text, build: Build) -> str:
     words = []
     for index, piece in enumerate(_pieces(text, build)):
         if isinstance(piece, _Variable):
-            words.append(f'"${piece.name}"')
+            words.append(f'"{piece}"' if piece.default else f'"${piece.name}"')
         elif isinstance(piece, _Template):
             words.append(piece)
         else:
@@ -97,7 +170,7 @@ def shell_words(texts: Iterable[Text], build: Build) -> list[str]:
 def shell_code(text: Text, build: Build) -> str:
     """`text` as the shell command that it is."""
     return "".join(
-        f"${{{piece.name}}}"
+        str(piece)
         if isinstance(piece, _Variable)
         else piece
         if isinstance(piece, _Template)
@@ -114,19 +187,12 @@ def module_value(text: Text, build: Build) -> str | None:
     return None
 
 
-def module_statements(name: str, text: Text, build: Build) -> tuple[str, str]:
-    """Lua and Tcl that set a variable to `text`."""
-    lua, tcl = [], []
+def module_pieces(text: Text, build: Build) -> list[module_text.Piece]:
+    """`text` for a statement in a module's footer."""
+    pieces: list[module_text.Piece] = []
     for piece in _pieces(text, build):
         if isinstance(piece, _Variable):
-            lua.append(f'(os.getenv("{piece.name}") or "")')
-            tcl.append(
-                f'[expr {{[info exists ::env({piece.name})] ? "$::env({piece.name})" : ""}}]'
-            )
-        elif isinstance(piece, _Template):
-            lua.append("root")
-            tcl.append("${root}")
+            pieces.append(module_text.Variable(piece.name))
         else:
-            lua.append('"' + re.sub(r'["\\%\n\r]', lambda m: f"\\{ord(m[0]):03d}", piece) + '"')
-            tcl.append(re.sub(r'["\\%$\[\]{}\n\r]', lambda m: f"\\{ord(m[0]):03o}", piece))
-    return f'setenv("{name}", {" .. ".join(lua)})', f'setenv {name} "{"".join(tcl)}"'
+            pieces.append(module_text.ROOT if isinstance(piece, _Template) else piece)
+    return pieces

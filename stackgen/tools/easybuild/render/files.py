@@ -9,7 +9,7 @@ from stackgen.model.build import Build, Stack
 from stackgen.model.site import Site
 from stackgen.support.easyconfig_syntax import assignment
 from stackgen.tools.easybuild.render.parameters import easyconfig_parameters, sections_of
-from stackgen.tools.easybuild.render.sources import source_notices
+from stackgen.tools.easybuild.render.sources import file_name, source_notices
 from stackgen.tools.rendered import Rendered
 from stackgen.tools.templates import fill_template
 
@@ -26,10 +26,11 @@ _BEFORE = (
     ("builddependencies",),
     ("dependencies",),
     ("cuda_compute_capabilities", "amdgcn_capabilities"),
-    ("start_dir", "skipsteps"),
+    ("start_dir", "skipsteps", "maxparallel", "keeppreviousinstall"),
     ("preconfigopts", "configure_cmd", "configopts"),
     ("prebuildopts", "build_cmd", "buildopts"),
     ("preinstallopts", "install_cmd", "installopts"),
+    ("postinstallcmds",),
 )
 _AFTER = (
     ("sanity_check_paths",),
@@ -62,6 +63,7 @@ def easybuild_files(build: Build, site: Site) -> Rendered:
         path, fill_template("easybuild/easyconfig.eb.j2", recipe=build.name, paragraphs=paragraphs)
     )
     beside = {patch.file_name: patch.file for patch in build.steps.patches if patch.file}
+    beside |= {file_name(file, digest): file for file, digest in build.steps.files.items()}
     for section in sections_of(build):
         beside |= {posixpath.normpath(file): file for file in section.files}
     for name, file in beside.items():
@@ -94,7 +96,7 @@ def _paragraphs(parameters: dict[str, Any]) -> Iterator[str]:
 
 def _notices(build: Build, site: Site) -> Iterator[str]:
     yield from source_notices(build)
-    if build.compiler != site.compiler:
+    if build.compiler != site.for_toolchain(build.toolchain_name).compiler:
         yield f"%{build.compiler} is for Spack; here the toolchain {build.toolchain} decides"
     if "]==]" in build.recipe.description:
         yield 'it cannot write a Lua module for a description that holds "]==]"'

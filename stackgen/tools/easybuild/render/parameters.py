@@ -1,27 +1,46 @@
 """The parameters of one build's easyconfig, as values."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import Build, Link
+from stackgen.model.consistency import texts_in
 from stackgen.model.gpu import EASYBUILD_PARAMETER
 from stackgen.model.site import Site
 from stackgen.model.text import Text
-from stackgen.model.tools import EasyBuildBuild, EasyBuildDependency, EasyBuildRecipe, Toolchain
+from stackgen.model.tools import (
+    EasyBuildBuild,
+    EasyBuildDependency,
+    EasyBuildRecipe,
+    EasyBuildVersion,
+    Toolchain,
+)
 from stackgen.support.easyconfig_syntax import EXTERNAL_MODULE, SYSTEM, literal
-from stackgen.tools.easybuild.render.commands import module_statements, module_value, shell_code
+from stackgen.tools import module_text
+from stackgen.tools.easybuild.render.commands import module_pieces, module_value, shell_code
 from stackgen.tools.easybuild.render.sources import source_parameters
-from stackgen.tools.easybuild.render.systems import optimisation, system_parameters
+from stackgen.tools.easybuild.render.systems import is_scripted, system_parameters
 
 Dependency = tuple[Any, ...]
+
+_ADDED_TO = {
+    *("toolchainopts", "preconfigopts", "prebuildopts", "preinstallopts", "postinstallcmds"),
+    *("modextravars", "modextrapaths", "modluafooter", "modtclfooter"),
+}
+_UNQUOTED_IN_PATHS = re.compile(r"[\s$\[\];]")
 
 
 def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
     """What the easyconfig sets, with EasyBuild's templates still in the texts."""
     recipe, toolchain = build.recipe, build.toolchain
     build_only, at_run_time = _dependencies(build)
+    if toolchain.is_system and not build.is_pinned and recipe.compiled_languages:
+        compiler = site.provided_compiler(build.compiler)
+        if compiler and compiler.module and (compiler.module, EXTERNAL_MODULE) not in at_run_time:
+            at_run_time.insert(0, (compiler.module, EXTERNAL_MODULE))
     parameters: dict[str, Any] = {
         "name": recipe.name_in("easybuild"),
         "version": recipe.version_in("easybuild", build.version),
@@ -38,38 +57,51 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
         "moduleclass": recipe.module.category,
     }
     parameters |= source_parameters(build) | _sanity(build) | _module(build)
+    names = {dependency[0] for dependency in build_only + at_run_time}
     if not _takes_defaults(build):
-        parameters |= _stated_only(build, parameters["patches"])
+        parameters |= _stated_only(build, site, names, parameters["patches"])
     elif not recipe.is_native:
         _check_prefixes(build)
-        names = {dependency[0] for dependency in build_only + at_run_time}
-        parameters |= system_parameters(build, names) | _architectures(build, site, names)
-        if not toolchain.is_system and (flags := optimisation(build)):
-            parameters["toolchainopts"] = {"optarch": flags}
+        parameters |= system_parameters(build, site, names) | _architectures(build, site, names)
     parameters = {name: value for name, value in parameters.items() if value or value is False}
-    generated_options = parameters.get("toolchainopts")
+    generated = dict(parameters) if _takes_defaults(build) else {}
     for section in sections_of(build):
         for name in section.omit:
             parameters.pop(name, None)
+            generated.pop(name, None)
         if section.easyblock:
             parameters["easyblock"] = section.easyblock
         parameters |= section.parameters
-    if generated_options and isinstance(parameters.get("toolchainopts"), dict):
-        parameters["toolchainopts"] = generated_options | parameters["toolchainopts"]
+    for name in _ADDED_TO.intersection(generated):
+        if parameters[name] is not generated[name]:
+            parameters[name] = _joined(name, generated[name], parameters[name])
     return parameters
 
 
-def sections_of(build: Build) -> list[EasyBuildRecipe | EasyBuildBuild]:
+def _joined(name: str, generated: Any, stated: Any) -> Any:
+    """A parameter that the recipe states, after what its neutral keys lead to."""
+    if isinstance(generated, dict):
+        return generated | stated if isinstance(stated, dict) else stated
+    if isinstance(generated, list):
+        return [*generated, *stated] if isinstance(stated, list | tuple) else stated
+    if isinstance(stated, list | tuple):
+        return [_joined(name, generated, each) for each in stated]
+    return f"{generated}\n{stated}" if name.endswith("footer") else f"{generated}{stated or ''}"
+
+
+def sections_of(build: Build) -> list[EasyBuildRecipe | EasyBuildVersion | EasyBuildBuild]:
     """The `easybuild:` sections that apply, each over the one before."""
+    own = build.recipe.easybuild
+    of_version = own.versions.get(build.version) if own else None
     request = build.request.easybuild if build.request else None
-    return [section for section in (build.recipe.easybuild, request) if section]
+    return [section for section in (own, of_version, request) if section]
 
 
 def _takes_defaults(build: Build) -> bool:
     return not build.recipe.easybuild or build.recipe.easybuild.defaults
 
 
-def _stated_only(build: Build, patches: list[Any]) -> dict[str, Any]:
+def _stated_only(build: Build, site: Site, names: set[str], patches: list[Any]) -> dict[str, Any]:
     """The build system's parameters and the patches, with nothing that the recipe does not say."""
     _check_prefixes(build)
     implied = {
@@ -80,7 +112,14 @@ def _stated_only(build: Build, patches: list[Any]) -> dict[str, Any]:
     }
     arguments = tuple(each for each in build.steps.arguments if each not in implied)
     bare = replace(build, steps=replace(build.steps, arguments=arguments), target=None)
-    parameters = system_parameters(bare, {"Meson", "Ninja", "Python"})
+    if build.is_pinned:
+        parameters = system_parameters(bare, site, {"Meson", "Ninja", "Python"})
+    else:
+        # The recipe has moved to this site, and needs what makes it build and run there.
+        whole = is_scripted(build, names) or not build.recipe.system.configures
+        parameters = system_parameters(
+            replace(build if whole else bare, target=build.target), site, names
+        )
     parameters.pop("options", None)
     plain = [each[0] if isinstance(each, tuple) and each[1] == 1 else each for each in patches]
     return parameters | {"patches": plain}
@@ -143,6 +182,8 @@ def _check_prefixes(build: Build) -> None:
         *steps.env.values(),
         *steps.sanity_commands,
         *steps.module_env.values(),
+        *steps.module_prepend.values(),
+        *texts_in((steps.settings, *steps.components.values())),
     )
     used = {each.name for text in texts for each in text.placeholders if each.kind == "root"}
     for link in build.links:
@@ -190,15 +231,24 @@ def _module(build: Build) -> dict[str, Any]:
     variables, statements = {}, []
     for name, text in build.steps.module_env.items():
         if (value := module_value(text, build)) is None:
-            statements.append(module_statements(name, text, build))
+            statements.append(module_text.set_variable(name, module_pieces(text, build)))
         else:
             variables[name] = value
+    for name, text in build.steps.module_prepend.items():
+        lua, tcl = module_text.text(*module_pieces(text, build))
+        prepend = (f'prepend_path("{name}", {lua}, " ")', f'prepend-path -d " " {name} {tcl}')
+        statements.append(module_text.Code(*prepend))
+    paths: dict[str, str | list[str]] = {}
+    for name, folders in build.steps.module_paths.items():
+        if any(map(_UNQUOTED_IN_PATHS.search, folders)):
+            statements += [
+                module_text.prepend_path(name, [module_text.ROOT, f"/{each}"]) for each in folders
+            ]
+        else:
+            paths[name] = literal(folders[0]) if len(folders) == 1 else list(map(literal, folders))
     return {
         "modextravars": variables,
-        "modextrapaths": {
-            name: literal(paths[0]) if len(paths) == 1 else list(map(literal, paths))
-            for name, paths in build.steps.module_paths.items()
-        },
+        "modextrapaths": paths,
         "modluafooter": "\n".join(lua for lua, _ in statements),
         "modtclfooter": "\n".join(tcl for _, tcl in statements),
     }

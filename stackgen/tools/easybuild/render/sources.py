@@ -1,12 +1,15 @@
 """An easyconfig's sources, patches and checksums."""
 
+import posixpath
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from stackgen.model.build import AppliedPatch, Build, Download
 from stackgen.model.origin import Origin
 from stackgen.support.easyconfig_syntax import literal
-from stackgen.tools.easybuild.render.commands import quote
+from stackgen.systems.shell import quote
+from stackgen.tools.easybuild.render.commands import FILES_FOLDER
 
 _NESTED_TOP = "source"
 """Where a `nested` source goes. EasyBuild would descend into it, were it the only folder."""
@@ -16,12 +19,20 @@ def source_parameters(build: Build) -> dict[str, Any]:
     steps = build.steps
     top = _NESTED_TOP if steps.source and steps.source.origin.shape == "nested" else ""
     parameters: dict[str, Any] = {}
-    sources = [_entry(download, steps.source) for download in steps.downloads]
+    sources = [
+        _entry(download, steps.source, download in steps.component_sources)
+        for download in steps.downloads
+    ]
+    sources += [
+        {"filename": file_name(path, digest), "extract_cmd": _copy_to(f"{FILES_FOLDER}/{path}")}
+        for path, digest in steps.files.items()
+    ]
     if len(sources) == 1 and "source_urls" in sources[0]:
         parameters["source_urls"] = sources[0].pop("source_urls")
     checksums: list[dict[str, str | None]] = [
         {download.file_name: download.origin.sha256} for download in steps.downloads
     ]
+    checksums += [{file_name(path, digest): digest} for path, digest in steps.files.items()]
     checksums += [{patch.file_name: patch.sha256} for patch in steps.patches]
     return parameters | {
         "sources": sources,
@@ -29,6 +40,15 @@ def source_parameters(build: Build) -> dict[str, Any]:
         "checksums": checksums,
         "start_dir": literal(_below(top, steps.subdir)),
     }
+
+
+def file_name(path: str, digest: str) -> str:
+    """The name beside the easyconfig of a file that the build's commands read."""
+    return digest[:8] + "-" + re.sub(r"[^\w.+-]", "_", posixpath.basename(path))
+
+
+def _copy_to(path: str) -> str:
+    return f"install -D -m 644 %s {quote(posixpath.normpath(path)).replace('%', '%%')}"
 
 
 def source_notices(build: Build) -> Iterator[str]:
@@ -48,7 +68,7 @@ def _usable_urls(origin: Origin) -> list[str]:
     return [url for url in (origin.url or "", *origin.mirrors) if url.rpartition("/")[2] == name]
 
 
-def _entry(download: Download, main: Download | None) -> dict[str, Any]:
+def _entry(download: Download, main: Download | None, is_component: bool) -> dict[str, Any]:
     origin = download.origin
     entry: dict[str, Any] = {}
     if origin.url:
@@ -57,7 +77,9 @@ def _entry(download: Download, main: Download | None) -> dict[str, Any]:
     entry["filename"] = download.file_name
     if origin.git:
         entry["git_config"] = _git_config(origin)
-    if download is not main and not download.path:
+    if is_component:
+        entry["extract_cmd"] = _copy_to(f"{download.path}/{origin.base_name or 'download'}")
+    elif download is not main and not download.path:
         # A patch has no URL of its own in an easyconfig, so it is fetched as a source.
         entry["extract_cmd"] = ": %s"
     elif command := _extract_command(download, main):
@@ -121,7 +143,8 @@ def _below(top: str, path: str) -> str:
     return "/".join(filter(None, (top, path)))
 
 
-def _patch(patch: AppliedPatch, top: str) -> tuple[str, int] | dict[str, Any]:
+def _patch(patch: AppliedPatch, top: str) -> str | tuple[str, int] | dict[str, Any]:
     if folder := _below(top, patch.subdir):
-        return {"name": patch.file_name, "level": patch.level, "sourcepath": literal(folder)}
-    return patch.file_name, patch.level
+        level = {} if patch.guess_level else {"level": patch.level}
+        return {"name": patch.file_name, **level, "sourcepath": literal(folder)}
+    return patch.file_name if patch.guess_level else (patch.file_name, patch.level)

@@ -1,13 +1,32 @@
-"""The parameters of a build's system, with its options, variables and compiler flags."""
+"""The parameters that build: the easyblock, its options, and the commands around its steps."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from stackgen.errors import InputError
 from stackgen.model.build import Build
+from stackgen.model.flags import ValueCase
 from stackgen.model.machine import target_flags
-from stackgen.tools.easybuild.render.commands import shell_word, shell_words
+from stackgen.model.options import BuildSettings
+from stackgen.model.site import Site
+from stackgen.model.steps import PHASES, Arguments
+from stackgen.model.text import Placeholder, Text
+from stackgen.systems.options import spell
+from stackgen.systems.script import Plan, bootstrap
+from stackgen.systems.shell import Choice, Line, Node, Variable, WhenTesting, functions, quote
+from stackgen.systems.variables import (
+    COMPILER_VARIABLES,
+    FLAG_VARIABLES,
+    OPTIMISATION,
+    expected_variables,
+    variables,
+)
+from stackgen.tools.easybuild.render.commands import shell_code, shell_word, shell_words
 
-_FLAGS = {"c": "CFLAGS", "cxx": "CXXFLAGS", "fortran": "FFLAGS"}
+_STEP_OF = {"configure": "config", "build": "build", "install": "install"}
+# What EasyBuild sets by itself on the system toolchain.
+_MINIMAL = {"c": "gcc", "cxx": "g++"}
 
 
 def optimisation(build: Build) -> str:
@@ -20,22 +39,185 @@ def optimisation(build: Build) -> str:
         raise InputError(f"{build.spec}: cannot aim at target {build.target}: {error}") from None
 
 
-def system_parameters(build: Build, dependencies: set[str]) -> dict[str, Any]:
-    """`dependencies` are the names of the easyconfig's own dependencies."""
-    system = build.recipe.system
-    if system.is_native:
-        return {}
-    options = " ".join(shell_words(build.steps.arguments, build))
-    exports = _exports(build) if system.easybuild_steps else ""
-    before_steps = {f"pre{step}opts": exports for step in system.easybuild_steps}
-    return system.easybuild_parameters(build, options, dependencies) | before_steps
+def system_parameters(build: Build, site: Site, modules: set[str]) -> dict[str, Any]:
+    """`modules` are the names of the easyconfig's own dependencies."""
+    return {} if build.recipe.is_native else _Writer(build, site, modules).parameters()
 
 
-def _exports(build: Build) -> str:
-    words = []
-    # The system toolchain ignores `optarch`, and sets no flags of its own.
-    if build.toolchain.is_system and (flags := optimisation(build)):
-        names = [_FLAGS[language] for language in build.recipe.compiled_languages]
-        words.append(" ".join(f'{name}="{flags} ${name}"' for name in names))
-    words += [f"{name}={shell_word(value, build)}" for name, value in build.steps.env.items()]
-    return "".join(f"export {word} && " for word in words)
+def is_scripted(build: Build, modules: set[str]) -> bool:
+    """Whether the easyconfig runs stackgen's script, and not the build system's easyblock."""
+    return _plan(build).needs_script or not build.recipe.system.easyblock_fits(build, modules)
+
+
+def _plan(build: Build) -> Plan:
+    steps = build.steps
+    settings = steps.settings or build.recipe.build
+    has_wheel = bool(steps.source and steps.source.origin.base_name.endswith(".whl"))
+    components = {name: (each,) for name, each in steps.components.items()}
+    return Plan(
+        settings, components, build.recipe.compiled_languages, bool(steps.source), has_wheel
+    )
+
+
+class _Writer:
+    def __init__(self, build: Build, site: Site, modules: set[str]) -> None:
+        self.build, self.site, self.modules = build, site, modules
+        self.system, self.plan = build.recipe.system, _plan(build)
+        self.settings = self.plan.settings
+
+    def parameters(self) -> dict[str, Any]:
+        options, settings = self._toolchain_options()
+        exports = "".join(f"{line} && " for line in self._exports(settings))
+        parameters = (
+            self._script(exports) if is_scripted(self.build, self.modules) else self._usual(exports)
+        )
+        if self._may_lack_rpath():
+            parameters["check_readelf_rpath"] = False
+        return parameters | {
+            "toolchainopts": options,
+            "maxparallel": None if settings.parallel else 1,
+        }
+
+    def _may_lack_rpath(self) -> bool:
+        """EasyBuild wants an RPATH in every program, which only its own wrappers put there."""
+        build = self.build
+        if build.is_pinned:
+            return False
+        parts = (self.settings, *build.steps.components.values())
+        if any(not (each.builder.commands or (each.copies and each.is_plain)) for each in parts):
+            return True
+        compiler = self.site.compiler_programs(build.compiler).get("c", "gcc")
+        return build.toolchain.is_system and compiler.removeprefix("/usr/bin/") != "gcc"
+
+    def _toolchain_options(self) -> tuple[dict[str, Any], BuildSettings]:
+        """The flags that the toolchain can take care of, and the settings without them."""
+        build, flags = self.build, self.settings.flags
+        if build.toolchain.is_system:
+            return {}, self.settings
+        options: dict[str, Any] = {"optarch": target} if (target := optimisation(build)) else {}
+        if "flags" not in self.settings.model_fields_set:
+            return options, self.settings
+        switches = {"pic": "pic", "openmp": "openmp"}
+        if build.is_pinned:
+            # Only a toolchain with an MPI knows this one, and pins were made for theirs.
+            switches["mpi"] = "usempi"
+        for flag, option in switches.items():
+            if (cases := getattr(flags, flag)) and cases[0].value:
+                options[option] = True
+        rest = flags.model_copy(update=dict.fromkeys(switches, ()))
+        return options, self.settings.model_copy(update={"flags": rest})
+
+    def _exports(self, settings: BuildSettings) -> Iterator[str]:
+        build, languages = self.build, self.plan.languages
+        if build.toolchain.is_system:
+            yield from self._system_toolchain()
+            yield from self._lines(expected_variables([settings, *build.steps.components.values()]))
+        yield from self._lines(
+            variables(settings.model_copy(update={"env": {}}), settings, languages)
+        )
+        for name, value in build.steps.env.items():
+            yield f"export {name}={shell_word(value, build)}"
+
+    def _system_toolchain(self) -> Iterator[str]:
+        """It sets no flags, ignores `optarch`, and knows no compiler but `gcc` and `g++`."""
+        build, languages = self.build, self.plan.languages
+        programs = {"fortran": "gfortran"} | self.site.compiler_programs(build.compiler)
+        words = []
+        for language in languages:
+            # By its name alone, EasyBuild's RPATH wrapper is found in its place.
+            program = programs.get(language, "").removeprefix("/usr/bin/")
+            if program and program != _MINIMAL.get(language):
+                words += [f"{name}={quote(program)}" for name in COMPILER_VARIABLES[language]]
+        if words and not build.is_pinned:
+            yield "export " + " ".join(words)
+        if flags := optimisation(build):
+            flags = flags if self.system.out_of_tree else f"{OPTIMISATION} {flags}"
+            names = [name for language in languages for name in FLAG_VARIABLES[language]]
+            yield "export " + " ".join(f'{name}="{flags} ${name}"' for name in names)
+
+    def _script(self, exports: str) -> dict[str, Any]:
+        plan, steps = self.plan, self.build.steps
+        if not steps.settings:
+            spelled = tuple(ValueCase(value=each) for each in steps.arguments)
+            arguments = Arguments(**dict.fromkeys(self.system.option_phases, spelled))
+            plain = {"options": {}, "arguments": arguments, "copies": steps.copies}
+            plan = replace(plan, settings=self.settings.model_copy(update=plain))
+        return {
+            "easyblock": "ConfigureMake",
+            "skipsteps": ["configure", "build"],
+            "preinstallopts": exports,
+            "install_cmd": "\n".join(["set -e", *self._with_functions(plan.whole())]),
+        }
+
+    def _usual(self, exports: str) -> dict[str, Any]:
+        build, system, settings = self.build, self.system, self.settings
+        options = " ".join(shell_words(build.steps.arguments, build))
+        parameters = system.easybuild_parameters(build, options, self.modules)
+        hooks = self.plan.hooks() if build.steps.settings else {}
+        by_default = not build.recipe.easybuild or build.recipe.easybuild.defaults
+        waiting: list[Node] = []
+        for phase in PHASES:
+            waiting += hooks.get(phase, ())
+            waiting += bootstrap(settings, by_default=by_default) if phase == "configure" else ()
+            if (step := _STEP_OF[phase]) not in system.easybuild_steps:
+                continue
+            commands = self._with_functions(waiting)
+            if phase != "install" and self._writes_early(phase):
+                commands.insert(0, "mkdir -p %(installdir)s")
+                parameters["keeppreviousinstall"] = True
+            parameters[f"pre{step}opts"] = exports + "".join(f"{each} && " for each in commands)
+            waiting = []
+            if words := shell_words((each.value for each in settings.arguments.of(phase)), build):
+                parameters[f"{step}opts"] = " ".join(
+                    [parameters.get(f"{step}opts", ""), *words]
+                ).strip()
+        last = hooks.get(None, [])
+        if commands := self._with_functions(last):
+            together = [" && ".join(commands)] if functions(last) else commands
+            parameters["postinstallcmds"] = [exports + each for each in together]
+        return parameters
+
+    def _writes_early(self, phase: str) -> bool:
+        """EasyBuild empties the prefix before it installs. Spack keeps what a step put there."""
+        own = self.settings.steps
+        steps = (
+            own.before_configure if phase == "configure" else own.after_configure + own.before_build
+        )
+        return any(Placeholder("prefix") in step.run.placeholders for step in steps)
+
+    def _with_functions(self, nodes: list[Node]) -> list[str]:
+        nodes = list(self._chosen(nodes))
+        return self._lines([*functions(nodes), *nodes])
+
+    def _chosen(self, nodes: Iterable[Node]) -> Iterator[Line | Variable]:
+        for node in nodes:
+            if isinstance(node, Choice):
+                raise AssertionError("a build's conditions are decided")
+            if isinstance(node, WhenTesting):
+                yield from self._chosen(node.nodes if self.site.deploy.run_tests else ())
+            else:
+                yield node
+
+    def _lines(self, nodes: Iterable[Node]) -> list[str]:
+        joined: list[Line | Variable] = []
+        for node in self._chosen(nodes):
+            last = joined[-1] if joined else None
+            if (
+                isinstance(node, Variable)
+                and isinstance(last, Variable)
+                and node.adds
+                and last.adds
+                and node.name == last.name
+            ):
+                joined[-1] = replace(last, value=Text.of(last.value, " ", node.value))
+            else:
+                joined.append(node)
+        return [self._line(each.line if isinstance(each, Variable) else each) for each in joined]
+
+    def _line(self, line: Line) -> str:
+        build = self.build
+        words: list[Text] = []
+        if given := line.words:
+            words += spell(given.system, given.options, build.recipe, build.version, build.variants)
+            words += [each.value for each in given.arguments]
+        return " ".join([shell_code(line.text, build), *shell_words(words, build)]) + line.end

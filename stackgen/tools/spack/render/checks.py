@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from stackgen.model.installed import SanityPath, SmokeTest
+from stackgen.model.options import BuildSettings
 from stackgen.model.text import LIBDIR, Text
 from stackgen.support.python_syntax import (
     Block,
@@ -18,6 +19,7 @@ from stackgen.support.python_syntax import (
     value,
 )
 from stackgen.systems import SYSTEMS
+from stackgen.systems.python import import_check
 from stackgen.tools.spack.render.options import OptionCode
 from stackgen.tools.spack.render.spelling import Spelling
 
@@ -58,15 +60,40 @@ def checking_methods(spelling: Spelling) -> Iterator[Method]:
     for kind, entries in (("file", recipe.sanity.files), ("dir", recipe.sanity.dirs)):
         if others := [entry for entry in entries if not _is_simple(entry)]:
             yield _path_check(spelling, kind, others)
-    if recipe.sanity.commands:
+    commands = [(each.when, each.run) for each in recipe.sanity.commands]
+    imports = _imports(spelling)
+    if commands or imports:
         body: list[Statement] = ['"""run the sanity commands"""', 'sh = which("sh", required=True)']
-        for command in recipe.sanity.commands:
-            run = call("sh", '"-c"', spelling.text(command.run))
-            body += branches([(spelling.test(command.when), [run])])
+        for condition, command in commands:
+            run = call("sh", '"-c"', spelling.text(command))
+            body += branches([(spelling.test(condition), [run])])
+        body += imports
         yield [Block("def test_sanity_commands(self)", body)]
     for name, test in recipe.smoke.items():
         method = re.sub(r"\W", "_", name)
         yield [Block(f"def test_{method}(self)", list(_smoke(spelling, name, test)))]
+
+
+def _imports(spelling: Spelling) -> list[Statement]:
+    def checks(settings: BuildSettings) -> list[Statement]:
+        return [
+            statement
+            for each in settings.imports
+            for statement in branches(
+                [
+                    (
+                        spelling.test(each.when),
+                        [call("sh", '"-c"', spelling.text(import_check(each.value)))],
+                    )
+                ]
+            )
+        ]
+
+    statements = checks(spelling.recipe.build)
+    for cases in spelling.recipe.components.values():
+        if any(case.imports for case in cases):
+            statements += branches((spelling.test(c.when), checks(c) or ["pass"]) for c in cases)
+    return statements
 
 
 def _path_check(spelling: Spelling, kind: str, entries: list[SanityPath]) -> Method:
@@ -113,7 +140,7 @@ def _smoke(spelling: Spelling, name: str, test: SmokeTest) -> Iterator[Statement
         run = call(
             "sh",
             '"-c"',
-            spelling.text(test.run),
+            spelling.text(Text.of(f"mpirun -n {test.ranks} " if test.ranks else "", test.run)),
             output="str.split",
             error="str.split",
             ignore_errors=str(NO_DEVICE) if test.device else None,

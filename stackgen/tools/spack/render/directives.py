@@ -105,7 +105,7 @@ def _versions_without(recipe: Recipe, architecture: GpuArch) -> list[Version]:
     return [v for v in recipe.versions if not architecture_word(recipe, architecture, v)]
 
 
-def dependencies(spelling: Spelling) -> Iterator[Statement]:
+def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator[Statement]:
     recipe, site = spelling.recipe, spelling.stack.site
     for language in recipe.compiled_languages:
         yield f'depends_on("{language}", type="build")'
@@ -113,10 +113,20 @@ def dependencies(spelling: Spelling) -> Iterator[Statement]:
     adds = not recipe.spack or recipe.spack.defaults
     if adds and not recipe.is_native:
         listed += [each for each in site.dependencies if each.name != recipe.key]
-    named = {*recipe.system.tools, *(each.name for each in listed)}
+    named = {each.name for each in listed}
+    brought = set(recipe.system.tools) if keeps_base else set()
+    settings = [each for _, each in recipe.all_settings if builds]
+    run = {name for each in settings for name in each.builder.tools}
+    listed += [
+        each
+        for each in (recipe.tool_dependencies if builds else ())
+        if each.name not in named | brought and (each.name in run or each.name in site.provided)
+    ]
     needed = ["cmake"] if any(test.cmake for test in recipe.smoke.values()) else []
-    needed += recipe.system.spack_dependencies if adds else ()
-    listed += [Dependency(spec=name, type="build") for name in needed if name not in named]
+    for each in settings if adds or recipe.components else ():
+        needed += each.builder.spack_needs(each, site)
+    named |= brought | run
+    listed += [Dependency(spec=n, type="build") for n in dict.fromkeys(needed) if n not in named]
     for dependency in listed:
         if not is_left_out(spelling, dependency):
             kinds = dependency.type

@@ -1,12 +1,18 @@
 """A package's methods for building: its folder, its arguments and its environment."""
 
+import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import dropwhile
 
+from stackgen.model.build import Build
 from stackgen.model.installed import ModuleValue
-from stackgen.model.options import OptionCase, ValueCase
-from stackgen.model.origin import subdir_of
+from stackgen.model.options import OptionCase
+from stackgen.model.origin import origin_of, subdir_of
+from stackgen.model.recipe import Recipe
+from stackgen.model.source import Patch
 from stackgen.model.spec import Spec
+from stackgen.model.steps import PHASES, Phase
 from stackgen.model.text import Text, installed
 from stackgen.model.versions import VersionRange
 from stackgen.support.python_syntax import (
@@ -18,21 +24,128 @@ from stackgen.support.python_syntax import (
     prefixed,
     string,
 )
-from stackgen.tools.spack.render.options import OptionCode
+from stackgen.systems.script import Plan, bootstrap
+from stackgen.systems.shell import Node
+from stackgen.systems.variables import expected_variables, variables
+from stackgen.tools.spack.render import script
+from stackgen.tools.spack.render.options import OneBuildCase, OptionCode
 from stackgen.tools.spack.render.spelling import Spelling, covering, grouped
 
 
-def building_methods(spelling: Spelling) -> Iterator[Method]:
-    recipe = spelling.recipe
-    if spelling.has_subdir and not recipe.is_native:
-        yield _source_folder(spelling)
-        if attribute := recipe.system.spack_folder:
-            yield [f"{attribute} = source_folder"]
-    if body := _variables(spelling, recipe.build.env):
-        yield [Block("def setup_build_environment(self, env)", body)]
-    if body := _variables(spelling, recipe.module.env) + list(_paths(spelling)):
-        yield [Block("def setup_run_environment(self, env)", body)]
-    yield from recipe.system.spack_methods(_SystemCode(spelling))
+class Building:
+    """How one recipe's package builds: by its base class, or by stackgen's script."""
+
+    def __init__(self, spelling: Spelling) -> None:
+        self.spelling, self.recipe = spelling, spelling.recipe
+        recipe, section = self.recipe, self.recipe.spack
+        self.is_written = not (section and "build" in section.omit)
+        origins = [origin_of(recipe, version) for version in recipe.versions]
+        self.plan = plan = Plan(
+            recipe.build.model_copy(update={"options": _options(spelling)}),
+            recipe.components,
+            recipe.compiled_languages,
+            has_source=any(origins),
+            has_wheel=any(each and (each.url or "").endswith(".whl") for each in origins),
+            patches=patches_by_script(recipe),
+        )
+        # A section's own code was written for the base class.
+        has_code = section and (section.code or section.bases or section.after)
+        self.keeps_base = (
+            bool(has_code)
+            or not self.is_written
+            or recipe.system.spack_base_fits(spelling.stack.site)
+        )
+        has_arguments = any(recipe.build.arguments.of(phase) for phase in PHASES)
+        self.is_scripted = plan.needs_script or has_arguments or not self.keeps_base
+
+    @property
+    def base(self) -> str:
+        return self.recipe.system.spack_base if self.keeps_base else "Package"
+
+    def attributes(self) -> Iterator[Statement]:
+        if not self.is_written:
+            return
+        if not self.recipe.build.parallel:
+            yield "parallel = False"
+        if self.is_scripted and len(self.recipe.system.spack_phases) > 1:
+            yield 'phases = ["install"]'
+        for _, settings in self.recipe.all_settings:
+            for path in settings.records_compiler:
+                folder, name = posixpath.split(path)
+                root = string(folder) if folder else None
+                yield call(
+                    "filter_compiler_wrappers",
+                    string(name),
+                    relative_root=root,
+                    ignore_absent="True",
+                )
+
+    def methods(self) -> Iterator[Method]:
+        spelling, recipe, system = self.spelling, self.recipe, self.recipe.system
+        if spelling.has_subdir and not recipe.is_native:
+            yield _source_folder(spelling)
+            if system.spack_folder:
+                yield [f"{system.spack_folder} = source_folder"]
+        if not self.is_written:
+            return
+        nodes = expected_variables([settings for _, settings in recipe.all_settings])
+        nodes += variables(recipe.build, recipe.build, self.plan.languages)
+        late = script.are_late(nodes)
+        setting = script.environment(spelling, nodes, late)
+        if setting and not late:
+            yield [Block("def setup_build_environment(self, env)", setting)]
+        if body := self._run_environment():
+            yield [Block("def setup_run_environment(self, env)", body)]
+        start = setting if late else []
+        if self.is_scripted:
+            body = [*start, *script.running(spelling, self.plan.whole())]
+            yield [Block("def install(self, spec, prefix)", body)]
+            return
+        yield from system.spack_methods(_SystemCode(spelling, self.plan.settings.options))
+        yield from self._hooks(start)
+
+    def _run_environment(self) -> list[Statement]:
+        spelling, module = self.spelling, self.recipe.module
+        body = [*_variables(spelling, module.env, "env.set"), *_paths(spelling)]
+        body += _variables(spelling, module.prepend, "env.prepend_path", separator='" "')
+        systems = [each.builder for _, each in self.recipe.all_settings if self.is_scripted]
+        for name, folder in {
+            n: f for each in systems for n, f in each.search_paths.items()
+        }.items():
+            path = spelling.text(installed(Text.parse(folder)))
+            body.append(call("env.prepend_path", string(name), path))
+        return body
+
+    def _hooks(self, start: list[Statement]) -> Iterator[Method]:
+        spelling, recipe, phases = self.spelling, self.recipe, self.recipe.system.spack_phases
+        hooks: dict[Phase | None, list[Node]]
+        if recipe.build.is_plain:
+            hooks = {"configure": self.plan.hooks()["configure"]} if self.plan.patches else {}
+        else:
+            hooks = self.plan.hooks()
+        waiting: list[Node] = []
+        for phase in PHASES:
+            waiting += hooks.get(phase, ())
+            if phase in phases:
+                if body := [*start, *script.running(spelling, waiting)]:
+                    yield [
+                        f'@run_before("{phases[phase]}")',
+                        Block(f"def before_{phase}(self)", body),
+                    ]
+                start, waiting = [], []
+        if body := script.running(spelling, hooks.get(None, ())):
+            yield ['@run_after("install")', Block("def after_install(self)", body)]
+        # Spack's own phase refuses to run unless the package depends on all of the autotools.
+        adds = not recipe.spack or recipe.spack.defaults
+        if recipe.system.bootstrap and (recipe.build.autoreconf or adds):
+            body = script.running(spelling, bootstrap(recipe.build)) or ["pass"]
+            yield [Block(f"def {phases['configure']}(self, spec, prefix)", body)]
+
+
+def patches_by_script(recipe: Recipe) -> list[Patch]:
+    """Spack must be told a patch's level. Patches that follow one without wait for it."""
+    rest = dropwhile(lambda patch: not patch.guess_level, recipe.patches)
+    return [patch for patch in rest if patch.file]
 
 
 def _source_folder(spelling: Spelling) -> Method:
@@ -48,14 +161,14 @@ def _source_folder(spelling: Spelling) -> Method:
 
 
 def _variables(
-    spelling: Spelling, table: Mapping[str, tuple[ValueCase | ModuleValue, ...]]
+    spelling: Spelling, table: Mapping[str, tuple[ModuleValue, ...]], function: str, **more: str
 ) -> list[Statement]:
     return [
         statement
         for name, cases in table.items()
         for statement in branches(
-            (spelling.test(case.when), [call("env.set", string(name), spelling.text(case.value))])
-            for case in cases
+            (spelling.test(c.when), [call(function, string(name), spelling.text(c.value), **more)])
+            for c in cases
         )
     ]
 
@@ -81,12 +194,29 @@ def _options(spelling: Spelling) -> dict[Text, tuple[OptionCase, ...]]:
                 versions=VersionRange.exactly(build.version), variants=tuple(build.variants.items())
             )
             narrowed = tuple(
-                case.model_copy(update={"when": _narrow(case.when, this_build)})
+                OneBuildCase.model_construct(
+                    **{**dict(case), "when": _narrow(case.when, this_build)},
+                    unless=_wider(build, spelling),
+                )
                 for case in cases
                 if not case.when.versions or build.version in case.when.versions
             )
             options[name] = narrowed + options.get(name, ())
     return options
+
+
+def _wider(build: Build, spelling: Spelling) -> tuple[Spec, ...]:
+    """The values that other builds of this version have in addition to those of `build`."""
+    more = {
+        (name, value): None
+        for other in spelling.builds
+        if other.version == build.version
+        for name, values in other.variants.items()
+        if isinstance(values, tuple) and isinstance(own := build.variants.get(name), tuple)
+        for value in values
+        if own and set(own) < set(values) and value not in own
+    }
+    return tuple(Spec(variants=((name, (value,)),)) for name, value in more)
 
 
 def _narrow(condition: Spec, build: Spec) -> Spec:
@@ -97,8 +227,8 @@ def _narrow(condition: Spec, build: Spec) -> Spec:
 class _SystemCode:
     """What a build system may ask for while it writes its methods."""
 
-    def __init__(self, spelling: Spelling) -> None:
-        self.spelling, self.recipe, self.options = spelling, spelling.recipe, _options(spelling)
+    def __init__(self, spelling: Spelling, options: Mapping[Text, tuple[OptionCase, ...]]) -> None:
+        self.spelling, self.recipe, self.options = spelling, spelling.recipe, options
         self.has_options = bool(self.options) and "options" in self.recipe.system.keys
         self.text, self.test = spelling.text, spelling.test
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from stackgen.model import arguments
+from stackgen.model.fields import Condition
 from stackgen.model.gpu import PLATFORM_OF_VARIANT, known_architectures
 from stackgen.model.options import OptionCase
 from stackgen.model.spec import ALWAYS, Spec, spell_variant
@@ -22,6 +23,13 @@ from stackgen.support.python_syntax import (
 )
 from stackgen.systems import BuildSystem
 from stackgen.tools.spack.render.spelling import Spelling, covering, grouped
+
+
+class OneBuildCase(OptionCase):
+    """An option of one of the site's builds."""
+
+    unless: tuple[Condition, ...] = ()
+    """What tells the other builds from it. `types=int,float` satisfies `types=int` too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +55,7 @@ class OptionCode:
         rest: list[Statement] = []
         keeps_order = self.system.order_matters
         for name, cases in options.items():
-            tests = [self.spelling.test(case.when, self._presence(case)) for case in cases]
+            tests = [self._test(case) for case in cases]
             bodies = [self._body(name, case) for case in cases]
             if tests and not tests[0] and not (keeps_order and rest):
                 first += [each.code for each in bodies[0] if isinstance(each, _Argument)]
@@ -61,6 +69,11 @@ class OptionCode:
         first, *rest = self.statements(options)
         assert isinstance(first, Group)
         return [first, *rest, "return args"] if rest else [Group("return [", first.items, "]")]
+
+    def _test(self, case: OptionCase) -> str:
+        others = case.unless if isinstance(case, OneBuildCase) else ()
+        tests = [self.spelling.test(case.when, self._presence(case))]
+        return " and ".join([*tests, *(f"not {self.spelling.test(each)}" for each in others)])
 
     def _presence(self, case: OptionCase) -> Spec:
         """The condition under which the case's variant exists."""

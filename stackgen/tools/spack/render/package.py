@@ -22,7 +22,7 @@ from stackgen.support.python_syntax import (
 from stackgen.tools.rendered import Rendered
 from stackgen.tools.spack.render import carried, directives
 from stackgen.tools.spack.render.checks import checking_methods, sanity_attributes
-from stackgen.tools.spack.render.methods import building_methods
+from stackgen.tools.spack.render.methods import Building
 from stackgen.tools.spack.render.sources import Sources
 from stackgen.tools.spack.render.spelling import Spelling, class_name
 from stackgen.tools.templates import fill_template
@@ -47,7 +47,7 @@ def spack_package_files(package: Package, stack: Stack) -> Rendered:
     sources = Sources(spelling)
     rendered = Rendered()
     rendered.add("package.py", _module(spelling, sources, section))
-    for file in (*(patch.file for patch in recipe.patches if patch.file), *section.files):
+    for file in (file for place, file in recipe.named_files if place[0] != "easybuild"):
         rendered.add(posixpath.normpath(file), package.files[file])
     for name, test in recipe.smoke.items():
         for path, content in package.files_under(test.cmake).items() if test.cmake else ():
@@ -60,10 +60,14 @@ def spack_package_files(package: Package, stack: Stack) -> Rendered:
 
 def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes:
     recipe = spelling.recipe
-    bases = section.bases or (recipe.system.spack_base, *directives.gpu_bases(recipe).values())
-    attributes = [prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()]
+    building = Building(spelling)
+    bases = section.bases or (building.base, *directives.gpu_bases(recipe).values())
+    attributes: list[Statement] = [
+        prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()
+    ]
     if any(test.cmake for test in recipe.smoke.values()):
         attributes.append("test_requires_compiler = True")
+    attributes += building.attributes()
     homepage = [] if "homepage" in section.omit else [f"homepage = {string(recipe.homepage)}"]
     licence = "" if "license" in section.omit else recipe.license
     paragraphs: list[Iterable[Statement]] = [
@@ -73,7 +77,7 @@ def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes
         attributes,
         carried.versions(sources, section),
         directives.variants(spelling),
-        directives.dependencies(spelling),
+        directives.dependencies(spelling, building.keeps_base, building.is_written),
         directives.provides(spelling),
         directives.conflicts(spelling),
         sources.resources(),
@@ -81,7 +85,7 @@ def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes
         sanity_attributes(spelling),
         [] if "url" in section.omit else sources.url_method(),
         sources.staging_method(),
-        *carried.not_in_code([*building_methods(spelling), *checking_methods(spelling)], section),
+        *carried.not_in_code([*building.methods(), *checking_methods(spelling)], section),
     ]
     body = [text for statements in paragraphs if (text := "\n".join(layout(statements)))]
     legacy = spelling.stack.site.spack.is_legacy

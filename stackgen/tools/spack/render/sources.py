@@ -10,7 +10,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from stackgen.model.origin import Origin, origin_of, pinned_origin
+from stackgen.model.components import Component, component_folder
+from stackgen.model.origin import (
+    Origin,
+    component_origin,
+    leading_component,
+    origin_of,
+    pinned_origin,
+)
+from stackgen.model.recipe import Recipe
 from stackgen.model.source import ExtraSource
 from stackgen.model.spec import Spec
 from stackgen.model.versions import Version, VersionRange
@@ -24,6 +32,7 @@ from stackgen.support.python_syntax import (
     string,
     value,
 )
+from stackgen.tools.spack.render.methods import patches_by_script
 from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, join_parts, label
 
 
@@ -32,7 +41,7 @@ class Sources:
         self.spelling, self.recipe = spelling, spelling.recipe
         recipe = self.recipe
         newest_first = sorted(recipe.versions, key=lambda v: label(recipe, v), reverse=True)
-        self.origins = {version: origin_of(recipe, version) for version in newest_first}
+        self.origins = {version: _main_origin(recipe, version) for version in newest_first}
         self.archives = {v: origin for v, origin in self.origins.items() if origin and origin.url}
         self.git = recipe.source.git if recipe.source else None
         self._formulas = {version: self._formula(version) for version in self.archives}
@@ -40,7 +49,7 @@ class Sources:
     def _formula(self, version: Version) -> str | None:
         """The expression for a version's URL; nothing where the version spells its URL out."""
         cases = self.recipe.source.url if self.recipe.source else ()
-        if self.recipe.versions[version].url or len(self.archives) == 1:
+        if self.recipe.versions[version].url or not cases or len(self.archives) == 1:
             return None
         pattern = next(c.value for c in cases if not c.when.versions or version in c.when.versions)
         parts = {
@@ -102,6 +111,15 @@ class Sources:
     def resources(self) -> Iterator[Code]:
         for name, extra in self.recipe.extra_sources.items():
             yield from self._resource(name, extra)
+        for name, cases in self.recipe.components.items():
+            for index, case in enumerate(cases):
+                yield call(
+                    "resource",
+                    name=string(f"{name}-{index}" if index else name),
+                    **_fetching(_packed(case)),
+                    placement=string(f"../{component_folder(name, case)}"),
+                    when=self.spelling.when(case.when),
+                )
 
     def _resource(self, name: str, extra: ExtraSource) -> Iterator[Code]:
         allowed = extra.when.versions
@@ -144,7 +162,8 @@ class Sources:
         return [Block(header, ["super().do_stage(mirror_only)", *body])] if body else []
 
     def patches(self) -> Iterator[Code]:
-        for patch in self.recipe.patches:
+        later = patches_by_script(self.recipe)
+        for patch in (each for each in self.recipe.patches if each not in later):
             yield call(
                 "patch",
                 string(patch.url or posixpath.normpath(str(patch.file))),
@@ -166,6 +185,19 @@ def _fetching_resource(origin: Origin) -> dict[str, Code | None]:
     if (origin.type or origin.extension == "tar.zst") and keywords.pop("extension", None):
         keywords["url"] = string(f"{origin.url}#.{_extension(origin)}")
     return keywords
+
+
+def _main_origin(recipe: Recipe, version: Version) -> Origin | None:
+    """Spack stages resources only beside a source, so a bundle's first component stands in."""
+    origin = origin_of(recipe, version)
+    if origin or not (component := leading_component(recipe, version)):
+        return origin
+    return _packed(component)
+
+
+def _packed(component: Component) -> Origin:
+    """The script unpacks components itself, so that both tools get the same tree."""
+    return replace(component_origin(component), type="file")
 
 
 def _fetching(origin: Origin) -> dict[str, Code | None]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from stackgen.model.build import Stack
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
-from stackgen.model.text import LIBDIR, Placeholder, Text
+from stackgen.model.text import COMPILERS, LIBDIR, Part, Placeholder, Text
 from stackgen.model.versions import Interval, Version, VersionRange
 from stackgen.support.python_syntax import string, value
 
@@ -27,6 +27,19 @@ _VERSION_PARTS = {
     "dashed": ("{}.dashed", ".*"),
     "joined": ("{}.joined", ".*"),
 }
+_EXPRESSIONS = {
+    "prefix": "self.prefix",
+    "top": "self.stage.source_path",
+    "work": "self.stage.path",
+    "files": "self.package_dir",
+    "jobs": "make_jobs",
+    "root": "{}.prefix",
+    "release": "{}.version",
+    "short_release": "{}.version.up_to(2)",
+    "libs": "{}.libs.ld_flags",
+    "python": "{}.command.path",
+}
+_SITE_PACKAGES = Text.parse("lib/python{python.version.major_minor}/site-packages")
 
 
 def class_name(name: str) -> str:
@@ -115,18 +128,32 @@ class Spelling:
     def text(self, text: Text) -> str:
         """An expression whose value is `text`."""
         text = text.fill(lambda each: LIBDIR if each.kind == "libdir" else each)
+        text = text.fill(lambda each: _SITE_PACKAGES if each.kind == "site_packages" else each)
         return join_parts(text, self._expression)
 
+    def shell(self, text: Text) -> str:
+        """An expression for shell code. The shell reads variables, since a script may set them."""
+
+        def variable(each: Placeholder) -> Part:
+            if each.kind == "tool" and each.name in COMPILERS:
+                return f"${{{COMPILERS[each.name]}}}"
+            return f"${{{each.name}}}" if each.kind == "env" else each
+
+        return self.text(text.fill(variable))
+
     def _expression(self, placeholder: Placeholder) -> str:
+        dependency = f'self.spec["{self.name(placeholder.dependency)}"]'
         match placeholder.kind:
+            case "tool" if placeholder.dependency:
+                return f"{dependency}.{placeholder.name}"
+            case "tool":
+                return self._expression(Placeholder("env", COMPILERS[placeholder.name]))
+            case "build" if self.recipe.system.out_of_tree:
+                return "self.build_directory"
             case "env":
                 self.modules.add("os")
                 return f'os.environ.get("{placeholder.name}", "")'
-            case "root":
-                return f'self.spec["{self.name(placeholder.name)}"].prefix'
-            case "release":
-                return f'self.spec["{self.name(placeholder.name)}"].version'
-            case "source":
+            case "source" | "build":
                 return "self.source_folder" if self.has_subdir else "self.stage.source_path"
             case "version":
                 recipe = self.recipe
@@ -136,7 +163,7 @@ class Spelling:
                     str(label(recipe, v)): placeholder.of_version(str(v)) for v in recipe.versions
                 }
                 return f"{value(table)}[str(self.version)]"
-        return "self.prefix"
+        return _EXPRESSIONS[placeholder.kind].format(dependency)
 
     @property
     def has_subdir(self) -> bool:

@@ -1,0 +1,327 @@
+"""A recipe's files, edits, steps, passes and components as shell commands.
+
+Both tools run these same commands. `hooks` go around the steps of the tool's own easyblock or base
+class. Where those cannot do what the recipe says, `whole` is the entire build.
+"""
+
+import posixpath
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from stackgen.model.components import Component, component_folder
+from stackgen.model.consistency import map_texts
+from stackgen.model.flags import ValueCase
+from stackgen.model.options import BuildSettings, Copy, Pass
+from stackgen.model.origin import component_origin
+from stackgen.model.source import Patch
+from stackgen.model.steps import PHASES, Edit, Phase, Step
+from stackgen.model.text import Kind, Part, Placeholder, Text, installed
+from stackgen.systems.shell import (
+    Line,
+    Node,
+    WhenTesting,
+    Words,
+    first,
+    pattern,
+    quote,
+    quoted,
+    run,
+    when,
+)
+from stackgen.systems.variables import variables
+
+_OWN_FOLDERS: tuple[Kind, ...] = ("top", "work", "files")
+PREFIX, SOURCE, BUILD = (Text.parse(f"{{{name}}}") for name in ("prefix", "source", "build"))
+TOP, WORK, FILES = (Text.of(Placeholder(kind)) for kind in _OWN_FOLDERS)
+
+_EDIT = Text.of(
+    r"""edit() { python3 -I - "$@" <<'END'
+import os, re, sys
+need, old, new, *names = sys.argv[1:]
+def fill(found):
+    group = lambda n: (found.group(int(n[1])) or "") if int(n[1]) <= found.re.groups else n[0]
+    return re.sub(r"\\([1-9])", group, new)
+matched = False
+for name in filter(os.path.isfile, names):
+    with open(name, "rb") as file:
+        rows = [(row.rstrip("\n"), row.endswith("\n")) for row in map(os.fsdecode, file)]
+    rows = [(*re.subn(old, fill, row), "\n" if ends else "") for row, ends in rows]
+    if any(count for _, count, _ in rows):
+        matched = True
+        os.chmod(name, os.stat(name).st_mode | 0o200)
+        with open(name, "wb") as file:
+            file.write(os.fsencode("".join(row + end for row, _, end in rows)))
+if need == "required" and not matched:
+    sys.exit("error: the edit " + repr(old) + " matches nothing in " + " ".join(names))
+END
+}"""
+)
+_UNPACK = Text.of(
+    """unpack() {
+  mkdir "$1.all"
+  if [ "$2" = zip ]; then unzip -q "$1"/* -d "$1.all"; else tar -xf "$1"/* -C "$1.all"; fi
+  set -- "$1" "$1.all"/*
+  if [ $# = 2 ] && [ -d "$2" ]; then mv "$2" "$1.source"; else mv "$1.all" "$1.source"; fi
+}"""
+)
+_GUESS = Text.of(
+    """patch_at_any_level() {
+  for level in 0 1 2 3 4 5; do patch -fs --dry-run -p$level -i "$1" >/dev/null && break; done
+  patch -f -p$level -i "$1"
+}"""
+)
+_SEARCH_PATHS = {
+    "PATH": "/bin",
+    "CPATH": "/include",
+    "LIBRARY_PATH": "/lib",
+    "LD_LIBRARY_PATH": "/lib",
+    "PKG_CONFIG_PATH": "/lib/pkgconfig",
+    "CMAKE_PREFIX_PATH": "",
+}
+_USE_PREFIX = Text.of(
+    "use_prefix() {\n",
+    *(
+        Text.of(f"  export {name}=", PREFIX, f'{folder}"${{{name}:+:${name}}}"\n')
+        for name, folder in _SEARCH_PATHS.items()
+    ),
+    "  for folder in ", PREFIX, "/lib*/python*/site-packages; do\n",
+    '    export PYTHONPATH="$folder${PYTHONPATH:+:$PYTHONPATH}"\n  done\n}',
+)  # fmt: skip
+_NO_PASS = Pass.model_construct()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A recipe's or a build's way of building."""
+
+    settings: BuildSettings
+    components: Mapping[str, Sequence[Component]]
+    languages: Collection[str]
+    has_source: bool = True
+    has_wheel: bool = False
+    """Whether its own source may be a wheel."""
+    patches: Sequence[Patch] = ()
+    """Patches of its own source that the tool does not apply."""
+
+    @property
+    def needs_script(self) -> bool:
+        """Whether neither tool's class for the build system can do this."""
+        settings = self.settings
+        if self.components or settings.builder.only_script:
+            return True
+        if settings.is_plain:
+            return False
+        is_replaced = any(settings.steps.in_place_of(phase) for phase in PHASES)
+        has_own_install = settings.builder.commands and settings.install_targets
+        return bool(settings.passes or is_replaced or not has_own_install)
+
+    def hooks(self) -> dict[Phase | None, list[Node]]:
+        """What runs before each phase, and under `None`, after the last."""
+        own = self._own()
+        found: dict[Phase | None, list[Node]] = {each: own.before(each) for each in PHASES}
+        found["configure"][:0] = own.preparing(self.patches)
+        found[None] = [*own.copying(), *own.last()]
+        return found
+
+    def whole(self) -> list[Node]:
+        before: list[Node] = []
+        after: list[Node] = []
+        for name, cases in self.components.items():
+            for nodes, is_first in ((before, True), (after, False)):
+                if any(case.first == is_first for case in cases):
+                    nodes += first(
+                        (case.when, self._component(name, case) if case.first == is_first else ())
+                        for case in cases
+                    )
+        own = self._own()
+        middle = [*own.preparing(self.patches), *own.passes(self.languages)]
+        if before:
+            middle = [Line(Text.of("use_prefix"), function=_USE_PREFIX), *middle]
+        return [*before, *(middle if self.has_source else ()), *after, *own.last()]
+
+    def _own(self) -> "_Tree":
+        return _Tree(self.settings, TOP, SOURCE, BUILD, self.has_wheel)
+
+    def _component(self, name: str, component: Component) -> list[Node]:
+        origin = component_origin(component)
+        top = folder = Text.of(WORK, "/", quoted(component_folder(name, component)))
+        nodes: list[Node] = [
+            Line(Text.of(f"(echo {quote(f'Building {name} {component.version}')}")),
+            Line(Text.of("use_prefix"), function=_USE_PREFIX),
+        ]
+        if origin.extension:
+            top = Text.of(folder, ".source")
+            nodes.append(Line(Text.of("unpack ", folder, f" {origin.extension}"), function=_UNPACK))
+        elif origin.type == "executable":
+            nodes.append(Line(Text.of("chmod +x ", folder, "/*")))
+        source = _below(
+            top, component.subdir.at(component.version).plain if component.subdir else ""
+        )
+        build = Text.of(folder, ".build") if component.builder.out_of_tree else source
+        tree = _Tree(component, top, source, build, origin.base_name.endswith(".whl"))
+        return [
+            *nodes,
+            *variables(tree.settings, component, self.languages),
+            *tree.preparing(component.patches),
+            *tree.passes(self.languages),
+            *tree.last(),
+            Line(Text.of(")")),
+        ]
+
+
+class _Tree:
+    """The commands for one source tree: the recipe's own, or a component's."""
+
+    def __init__(
+        self, settings: BuildSettings, top: Text, source: Text, build: Text, has_wheel: bool
+    ) -> None:
+        self.system, self.top, self.source, self.build = settings.builder, top, source, build
+        self.has_wheel = has_wheel
+        self.version = settings.version if isinstance(settings, Component) else None
+        self.parallel = settings.parallel
+        self.settings = map_texts(settings, self._here) if self.version else settings
+
+    def _here(self, text: Text) -> Text:
+        def own(each: Placeholder) -> Part | Text:
+            if each.kind == "jobs" and not self.parallel:
+                return "1"
+            return {"source": self.source, "build": self.build}.get(each.kind, each)
+
+        return (text.at(self.version) if self.version else text).fill(own)
+
+    def preparing(self, patches: Iterable[Patch]) -> list[Node]:
+        nodes: list[Node] = []
+        for patch in patches:
+            start = Text.of("(cd ", _below(self.top, patch.subdir), " && ")
+            file = Text.of(_below(FILES, str(patch.file)), ")")
+            if patch.guess_level:
+                line = Line(Text.of(start, "patch_at_any_level ", file), function=_GUESS)
+            else:
+                line = Line(Text.of(start, f"patch -f -p{patch.level} -i ", file))
+            nodes += when(patch.when, line)
+        for added in self.settings.files:
+            name = posixpath.join(added.to, added.name or posixpath.basename(added.file))
+            copy = Text.of("install -D ", _below(FILES, added.file), " ", _below(self.top, name))
+            nodes += when(added.when, Line(copy))
+        for edit in self.settings.edits:
+            nodes += when(edit.when, self._edit(edit))
+        return nodes
+
+    def _edit(self, edit: Edit) -> Line:
+        need = "optional" if edit.optional else "required"
+        words = [quoted(edit.pattern), quoted(edit.replacement), *map(pattern, edit.file)]
+        command = Text.of(f"edit {need}", *(Text.of(" ", word) for word in words))
+        return Line(Text.of("(cd ", self.top, " && ", command, ")"), function=_EDIT)
+
+    def _steps(self, *steps: Step) -> list[Node]:
+        return [node for step in steps for node in when(step.when, run(self.source, step.run))]
+
+    def before(self, phase: Phase, one: Pass = _NO_PASS) -> list[Node]:
+        own, more = self.settings.steps, one.steps
+        if phase == "configure":
+            return self._steps(*own.before_configure, *more.before_configure)
+        if phase == "build":
+            configured = (*own.after_configure, *more.after_configure)
+            return self._steps(*configured, *own.before_build, *more.before_build)
+        return [
+            *self._steps(*own.after_build, *more.after_build),
+            *([] if self.system.tests_when_installed else self._testing(one)),
+            *self._steps(*own.before_install, *more.before_install),
+        ]
+
+    def last(self) -> list[Node]:
+        tests = self._testing(_NO_PASS) if self.system.tests_when_installed else []
+        if tests:
+            use = Line(Text.of("use_prefix"), function=_USE_PREFIX)
+            tests = [WhenTesting([use]), *tests]
+        return [*self._steps(*self.settings.steps.after_install), *tests]
+
+    def _testing(self, one: Pass) -> list[Node]:
+        def commands(command: Text) -> list[Node]:
+            if command.plain != "true":
+                return [] if command.plain == "false" else [run(self.build, command)]
+            takes_options = "build" in self.system.option_phases
+            options = {**self.settings.options, **one.options} if takes_options else {}
+            return [self._command("test", Words(self.system, options, ()))]
+
+        nodes = first((case.when, commands(case.run)) for case in self.settings.test_suite)
+        return [WhenTesting(nodes)] if nodes else []
+
+    def passes(self, languages: Collection[str]) -> list[Node]:
+        if not self.settings.passes:
+            return self._pass(_NO_PASS)
+        nodes: list[Node] = [
+            Line(Text.of("top=$(cd ", self.top, " && pwd); fresh=$(mktemp -d); cd /")),
+            Line(Text.of('cp -a "$top/." "$fresh"')),
+        ]
+        restore = Text.of('find "$top" -mindepth 1 -delete; cp -a "$fresh/." "$top"')
+        if self.system.out_of_tree:
+            restore = Text.of("rm -rf ", self.build, "; ", restore)
+        for one in self.settings.passes:
+            body = [*variables(one, self.settings, languages), *self._pass(one)]
+            nodes += when(one.when, Line(Text.of("(", restore)), *body, Line(Text.of(")")))
+        return [*nodes, Line(Text.of('rm -rf "$fresh"'))]
+
+    def _pass(self, one: Pass) -> list[Node]:
+        nodes: list[Node] = []
+        if self.system.out_of_tree:
+            nodes.append(Line(Text.of("mkdir -p ", self.build)))
+        for phase in PHASES:
+            others = (*one.steps.in_place_of(phase), *self.settings.steps.in_place_of(phase))
+            cases = [(step.when, [run(self.source, step.run)]) for step in others]
+            nodes += [*self.before(phase, one), *first(cases, self._usual(phase, one))]
+        return [*nodes, *self.copying(), *self._steps(*one.steps.after_install)]
+
+    def _usual(self, phase: Phase, one: Pass) -> list[Node]:
+        settings, system = self.settings, self.system
+        if phase == "install" and not (system.commands or settings.copies):
+            copy = Text.of(
+                "tar -cf - --exclude=./.components --exclude=./.files . | tar -xpf - -C "
+            )
+            return [Line(Text.of("(set -o pipefail; cd ", self.source, " && ", copy, PREFIX, ")"))]
+        if phase not in system.commands or (phase == "install" and not settings.install_targets):
+            return []
+        options = {}
+        if phase in system.option_phases:
+            implied = system.implied_options(settings) if self.version else {}
+            options = {**settings.options, **implied, **one.options}
+        arguments = [*settings.arguments.of(phase), *one.arguments.of(phase)]
+        if "targets" in system.keys and phase != "configure":
+            targets = settings.targets if phase == "build" else settings.install_targets
+            arguments += [ValueCase(value=Text.of(target)) for target in targets]
+        command = self._command(phase, Words(system, options, arguments))
+        return [*bootstrap(settings, self.source), command] if phase == "configure" else [command]
+
+    def _command(self, name: str, words: Words) -> Line:
+        folder = self.source if name == "configure" else self.build
+        command = self._here(Text.parse(self.system.command(name, self.has_wheel)))
+        function = Text.parse(self.system.function) if name == "install" else Text()
+        return Line(Text.of("(cd ", folder, " && ", command), words, ")", function)
+
+    def copying(self) -> list[Node]:
+        return [node for copy in self.settings.copies for node in when(copy.when, self._copy(copy))]
+
+    def _copy(self, copy: Copy) -> Line:
+        folder = quoted(installed(Text.of(posixpath.normpath(copy.destination))))
+        what = quoted(f"./{copy.dir}/.") if copy.dir else pattern(copy.paths or copy.files or "")
+        target = Text.of(folder, "/", quoted(copy.name) if copy.name else "")
+        chmod = Text.of("chmod -R +x -- ", what, " && ") if copy.executable else ""
+        cp = "cp -RpT -- " if copy.name else "cp -Rp -- "
+        command = Text.of("mkdir -p ", folder, " && ", chmod, cp, what, " ", target)
+        return Line(Text.of("(cd ", self.source, " && ", command, ")"))
+
+
+def bootstrap(
+    settings: BuildSettings, source: Text = SOURCE, by_default: bool = True
+) -> list[Node]:
+    """What generates the script that configures, for a system that has one."""
+    if not (commands := settings.builder.bootstrap):
+        return []
+    always, if_missing = ([run(source, Text.of(command))] for command in commands)
+    cases = [(case.when, always if case.value else []) for case in settings.autoreconf]
+    return first(cases, if_missing if by_default else ())
+
+
+def _below(folder: Text, path: str) -> Text:
+    path = posixpath.normpath(path)
+    return folder if path == "." else Text.of(folder, "/", quoted(path))
