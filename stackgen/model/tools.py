@@ -127,7 +127,7 @@ class _EasyBuildSection(Model):
     parameters: Table[Identifier, PythonValue] = {}
     """Easyconfig parameters, written as they are, over those that stackgen would write."""
     omit: Many[Identifier] = ()
-    """Parameters that stackgen is to leave out."""
+    """Parameters that stackgen is to leave out; `build` for all that fetch, patch and build."""
     files: Many[RelativePath] = ()
     """Files beside the recipe to put beside the easyconfig, for `parameters` that name them."""
     skip: Line = ""

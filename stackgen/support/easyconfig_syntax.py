@@ -69,7 +69,7 @@ def _value(value: object, indent: str, used: int, spread: bool = False) -> str:
 def _pieces(text: str, width: int) -> list[str]:
     """Cut `text` after spaces and line ends where that is enough, and anywhere where it is not."""
     pieces = [""]
-    for word in re.findall(r"[^ \n]*[ \n]+|[^ \n]+", text):
+    for word in re.findall(r"[^ \n]* *\n+|[^ \n]* +|[^ \n]+", text):
         if pieces[-1].endswith("\n") or len(repr(pieces[-1] + word)) > width:
             pieces.append("")
         for character in word if len(repr(word)) > width else [word]:

@@ -30,7 +30,8 @@ class Make(BuildSystem):
     def implied_options(self, settings: BuildSettings) -> Mapping[Text, tuple[OptionCase, ...]]:
         values = [case.value for cases in settings.options.values() for case in cases if case.value]
         values += [each.value for each in (*settings.arguments.build, *settings.arguments.install)]
-        if settings.sets("PREFIX") or any(_PREFIX in each.parts for each in values):
+        installs = settings.install_targets and all(each.when for each in settings.steps.install)
+        if not installs or settings.sets("PREFIX") or any(_PREFIX in each.parts for each in values):
             return {}
         return {Text.of("PREFIX"): (OptionCase(value=Text.of(_PREFIX)),)}
 

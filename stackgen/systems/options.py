@@ -38,6 +38,9 @@ def spell(
             # Spack keeps a variant's values in the order of their text.
             values = sorted(setting)
             if variant in PLATFORM_OF_VARIANT:
-                values = [architecture_word(recipe, GpuArch.parse(v), version) or v for v in values]
+                values = [
+                    architecture_word(recipe, GpuArch.parse(v, known_only=False), version) or v
+                    for v in values
+                ]
             separator = system.separator if case.separator is None else case.separator
             yield system.assignment(name.plain, Text.of(separator.join(values)), is_list=True)

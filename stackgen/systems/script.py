@@ -119,6 +119,8 @@ class Plan:
         """What runs before each phase, and under `None`, after the last."""
         own = self._own()
         found: dict[Phase | None, list[Node]] = {each: own.before(each) for each in PHASES}
+        if own.system.out_of_tree and self.settings.steps.before_configure:
+            found["configure"].insert(0, Line(Text.of("mkdir -p ", BUILD)))
         found["configure"][:0] = own.preparing(self.patches)
         found[None] = [*own.copying(), *own.last()]
         return found

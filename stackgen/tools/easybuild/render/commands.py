@@ -76,7 +76,8 @@ def prefix_variable(link: Link) -> str | None:
     assert link.provided
     pin = link.provided.easybuild
     own = software_variable("EBROOT", pin.name) if pin and pin.name else None
-    return link.provided.prefix_env or own
+    # Spack and the smoke tests take a stated prefix, whatever the module's variable holds.
+    return None if link.provided.prefix and not own else link.provided.prefix_env or own
 
 
 def _piece(placeholder: Placeholder, build: Build) -> _Piece:

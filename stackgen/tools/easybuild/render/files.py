@@ -8,7 +8,11 @@ from typing import Any
 from stackgen.model.build import Build, Stack
 from stackgen.model.site import Site
 from stackgen.support.easyconfig_syntax import assignment
-from stackgen.tools.easybuild.render.parameters import easyconfig_parameters, sections_of
+from stackgen.tools.easybuild.render.parameters import (
+    easyconfig_parameters,
+    omits_build,
+    sections_of,
+)
 from stackgen.tools.easybuild.render.sources import file_name, source_notices
 from stackgen.tools.rendered import Rendered
 from stackgen.tools.templates import fill_template
@@ -22,7 +26,7 @@ _BEFORE = (
     ("homepage", "description"),
     ("whatis", "docurls"),
     ("toolchain", "toolchainopts"),
-    ("source_urls", "sources", "patches", "checksums"),
+    ("github_account", "source_urls", "sources", "patches", "checksums"),
     ("builddependencies",),
     ("dependencies",),
     ("cuda_compute_capabilities", "amdgcn_capabilities"),
@@ -58,12 +62,13 @@ def easybuild_files(build: Build, site: Site) -> Rendered:
     path = easyconfig_path(build)
     parameters = easyconfig_parameters(build, site)
     rendered = Rendered()
-    paragraphs = list(_paragraphs(parameters))
+    laid_out = list(paragraphs(parameters))
     rendered.add(
-        path, fill_template("easybuild/easyconfig.eb.j2", recipe=build.name, paragraphs=paragraphs)
+        path, fill_template("easybuild/easyconfig.eb.j2", recipe=build.name, paragraphs=laid_out)
     )
     beside = {patch.file_name: patch.file for patch in build.steps.patches if patch.file}
-    beside |= {file_name(file, digest): file for file, digest in build.steps.files.items()}
+    for file, digest in build.steps.files.items():
+        beside[posixpath.normpath(file) if omits_build(build) else file_name(file, digest)] = file
     for section in sections_of(build):
         beside |= {posixpath.normpath(file): file for file in section.files}
     for name, file in beside.items():
@@ -87,7 +92,7 @@ def render_easybuild(stack: Stack) -> Rendered:
     return rendered
 
 
-def _paragraphs(parameters: dict[str, Any]) -> Iterator[str]:
+def paragraphs(parameters: dict[str, Any]) -> Iterator[str]:
     others = tuple((name,) for name in parameters if name not in _LISTED)
     for names in _BEFORE + others + _AFTER:
         if not parameters.keys().isdisjoint(names):

@@ -56,13 +56,10 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
         "dependencies": at_run_time,
         "moduleclass": recipe.module.category,
     }
-    parameters |= source_parameters(build) | _sanity(build) | _module(build)
+    parameters |= _sanity(build) | _module(build)
     names = {dependency[0] for dependency in build_only + at_run_time}
-    if not _takes_defaults(build):
-        parameters |= _stated_only(build, site, names, parameters["patches"])
-    elif not recipe.is_native:
-        _check_prefixes(build)
-        parameters |= system_parameters(build, site, names) | _architectures(build, site, names)
+    if not omits_build(build):
+        parameters |= _building(build, site, names)
     parameters = {name: value for name, value in parameters.items() if value or value is False}
     generated = dict(parameters) if _takes_defaults(build) else {}
     for section in sections_of(build):
@@ -76,6 +73,22 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
         if parameters[name] is not generated[name]:
             parameters[name] = _joined(name, generated[name], parameters[name])
     return parameters
+
+
+def _building(build: Build, site: Site, names: set[str]) -> dict[str, Any]:
+    """The sources, and the parameters that build them. `names` are those of the dependencies."""
+    parameters = source_parameters(build)
+    if not _takes_defaults(build):
+        parameters |= _stated_only(build, site, names, parameters["patches"])
+    elif not build.recipe.is_native:
+        _check_prefixes(build)
+        parameters |= system_parameters(build, site, names) | _architectures(build, site, names)
+    return parameters
+
+
+def omits_build(build: Build) -> bool:
+    """Whether the `easybuild:` sections alone say what is fetched, and how it is built."""
+    return any("build" in section.omit for section in sections_of(build))
 
 
 def _joined(name: str, generated: Any, stated: Any) -> Any:
@@ -215,9 +228,11 @@ def _sanity(build: Build) -> dict[str, Any]:
         [literal(paths[0]) if len(paths) == 1 else tuple(map(literal, paths)) for paths in entries]
         for entries in (steps.sanity_files, steps.sanity_dirs)
     )
-    parameters: dict[str, Any] = {
-        "sanity_check_commands": [shell_code(text, build) for text in steps.sanity_commands]
-    }
+    commands = steps.sanity_commands
+    if omits_build(build):
+        parts = filter(None, (steps.settings, *steps.components.values()))
+        commands = commands[: len(commands) - sum(len(each.imports) for each in parts)]
+    parameters: dict[str, Any] = {"sanity_check_commands": [shell_code(c, build) for c in commands]}
     if files or dirs or (_takes_defaults(build) and not build.recipe.is_native):
         # With no paths at all, EasyBuild would ask for bin/ and lib/, which Spack does not.
         parameters["sanity_check_paths"] = {

@@ -123,7 +123,7 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
         if each.name not in named | brought and (each.name in run or each.name in site.provided)
     ]
     needed = ["cmake"] if any(test.cmake for test in recipe.smoke.values()) else []
-    for each in settings if adds or recipe.components else ():
+    for each in settings if adds or recipe.components or not keeps_base else ():
         needed += each.builder.spack_needs(each, site)
     named |= brought | run
     listed += [Dependency(spec=n, type="build") for n in dict.fromkeys(needed) if n not in named]

@@ -1,6 +1,7 @@
 """A package's methods for building: its folder, its arguments and its environment."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import dropwhile
@@ -31,6 +32,8 @@ from stackgen.tools.spack.render import script
 from stackgen.tools.spack.render.options import OneBuildCase, OptionCode
 from stackgen.tools.spack.render.spelling import Spelling, covering, grouped
 
+_USES_BASE = re.compile(r"\bdef (?!test_|url_for_version)|\bextends\(|python_p")
+
 
 class Building:
     """How one recipe's package builds: by its base class, or by stackgen's script."""
@@ -48,8 +51,8 @@ class Building:
             has_wheel=any(each and (each.url or "").endswith(".whl") for each in origins),
             patches=patches_by_script(recipe),
         )
-        # A section's own code was written for the base class.
-        has_code = section and (section.code or section.bases or section.after)
+        # A section's own methods were written for the base class.
+        has_code = section and (section.bases or section.after or _USES_BASE.search(section.code))
         self.keeps_base = (
             bool(has_code)
             or not self.is_written
@@ -82,7 +85,7 @@ class Building:
 
     def methods(self) -> Iterator[Method]:
         spelling, recipe, system = self.spelling, self.recipe, self.recipe.system
-        if spelling.has_subdir and not recipe.is_native:
+        if spelling.has_subdir and self.is_written and not recipe.is_native:
             yield _source_folder(spelling)
             if system.spack_folder:
                 yield [f"{system.spack_folder} = source_folder"]

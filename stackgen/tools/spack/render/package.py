@@ -61,6 +61,9 @@ def spack_package_files(package: Package, stack: Stack) -> Rendered:
 def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes:
     recipe = spelling.recipe
     building = Building(spelling)
+    if not building.keeps_base:
+        # Only the base class makes a URL of its own attributes.
+        section = section.model_copy(update={"omit": tuple(set(section.omit) - {"url"})})
     bases = section.bases or (building.base, *directives.gpu_bases(recipe).values())
     attributes: list[Statement] = [
         prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()

@@ -1,5 +1,6 @@
 """The Python that sets a build's variables and runs its shell commands."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from stackgen.model.text import COMPILERS, Placeholder, Text
@@ -19,6 +20,7 @@ from stackgen.systems.variables import COMPILER_VARIABLES, FLAG_VARIABLES
 from stackgen.tools.spack.render.options import OptionCode
 from stackgen.tools.spack.render.spelling import Spelling
 
+_WIDEST = 74
 _SET_BY_SPACK = {
     *(
         name
@@ -108,15 +110,34 @@ def _adding(spelling: Spelling, node: Line | Variable) -> list[Statement]:
     line = node.line if isinstance(node, Variable) else node
     if not line.words:
         rows = _rows(Text.of(line.text, line.end))
-        return [call("script.append", spelling.shell(row)) for row in rows]
+        return [call("script.append", _code(spelling, row)) for row in rows]
     words = line.words
     start = line.text
     if not (words.options or any(each.when for each in words.arguments)):
         rest = (Text.of(" ", quoted(each.value)) for each in words.arguments)
-        return [call("script.append", spelling.shell(Text.of(start, *rest, line.end)))]
+        return [call("script.append", _code(spelling, Text.of(start, *rest, line.end)))]
     spelling.modules.add("shlex")
-    joined = f'" ".join([{spelling.shell(start)}, *map(shlex.quote, args)]) + {string(line.end)}'
+    parts = [*_chunks(spelling, Text.of(start, " ")), '" ".join(map(shlex.quote, args))']
+    joined = Group('"".join([', [*parts, string(line.end)], "])")
     return [*_arguments(spelling, words), call("script.append", joined)]
+
+
+def _code(spelling: Spelling, text: Text) -> Code:
+    first, *others = _chunks(spelling, text)
+    return Group('"".join([', [first, *others], "])") if others else first
+
+
+def _chunks(spelling: Spelling, text: Text) -> list[str]:
+    """Expressions for the pieces of `text`, cut at spaces so that each fits a line."""
+    if len(whole := spelling.shell(text)) <= _WIDEST:
+        return [whole]
+    chunks = [Text()]
+    for part in text.parts:
+        for word in re.findall(r"\S+ *|\s+", part) if isinstance(part, str) else [part]:
+            if chunks[-1] and len(spelling.shell(Text.of(chunks[-1], word))) > _WIDEST:
+                chunks.append(Text())
+            chunks[-1] = Text.of(chunks[-1], word)
+    return [spelling.shell(each) for each in chunks]
 
 
 def _rows(text: Text) -> list[Text]:

@@ -7,7 +7,7 @@ own URL, or a `url_for_version` that gives the one which `verify` checks.
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from stackgen.model.components import Component, component_folder
@@ -113,13 +113,32 @@ class Sources:
             yield from self._resource(name, extra)
         for name, cases in self.recipe.components.items():
             for index, case in enumerate(cases):
+                condition = self._when_first(case, cases[:index])
                 yield call(
                     "resource",
                     name=string(f"{name}-{index}" if index else name),
                     **_fetching(_packed(case)),
                     placement=string(f"../{component_folder(name, case)}"),
-                    when=self.spelling.when(case.when),
+                    when=self.spelling.when(condition),
                 )
+
+    def _when_first(self, case: Component, earlier: Sequence[Component]) -> Spec:
+        """A case's condition, less the builds that earlier cases take, where Spack can say so."""
+        versions = [
+            v for v in self.recipe.versions if not case.when.versions or v in case.when.versions
+        ]
+        left, variants = versions, dict(case.when.variants)
+        for other in (each.when for each in earlier):
+            if other.versions and not replace(other, versions=None):
+                left = [version for version in left if version not in other.versions]
+            elif len(other.variants) == 1 and not replace(other, variants=()):
+                [(name, setting)] = other.variants
+                if isinstance(setting, bool) and not self.recipe.variants[name].when:
+                    variants.setdefault(name, not setting)
+        condition = replace(case.when, variants=tuple(variants.items()))
+        if left == versions:
+            return condition
+        return replace(condition, versions=VersionRange.exactly(*left or [Version.parse("none")]))
 
     def _resource(self, name: str, extra: ExtraSource) -> Iterator[Code]:
         allowed = extra.when.versions

@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import replace
 from typing import TypeVar
@@ -58,20 +59,44 @@ def label(recipe: Recipe, version: Version) -> Version:
     return recipe.versions[version].labels.spack or version
 
 
+class _Labels:
+    """What is asked about a recipe's versions once for each of them."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.versions = recipe.versions
+        self.any = any(release.labels.spack for release in recipe.versions.values())
+        self.in_order = sorted(label(recipe, version) for version in recipe.versions)
+
+
+_recent: dict[int, _Labels] = {}
+
+
+def _labels(recipe: Recipe) -> _Labels:
+    # A recipe cannot be a key. An entry holds its table of versions, so no other takes its id.
+    if not (found := _recent.get(id(recipe.versions))):
+        if len(_recent) > 256:
+            _recent.clear()
+        found = _recent[id(recipe.versions)] = _Labels(recipe)
+    return found
+
+
 def has_labels(recipe: Recipe) -> bool:
-    return any(release.labels.spack for release in recipe.versions.values())
+    return _labels(recipe).any
 
 
 def covering(recipe: Recipe, versions: Collection[Version]) -> VersionRange:
     """A range that holds, of the recipe's versions, `versions` and no others."""
-    every = sorted(label(recipe, version) for version in recipe.versions)
+    every = _labels(recipe).in_order
     wanted = sorted(label(recipe, version) for version in versions)
-    if not wanted:
-        return VersionRange.exactly(Version.parse("none"))
+    if len(wanted) < 2:
+        return VersionRange.exactly(*wanted or [Version.parse("none")])
     low = None if wanted[0] == every[0] else wanted[0]
     high = None if wanted[-1] == every[-1] else wanted[-1]
     span = VersionRange((Interval(low, high),))
-    if len(wanted) > 1 and [version for version in every if version in span] == wanted:
+    start = bisect_left(every, wanted[0])
+    # A range also holds what starts with its upper end, and that comes next in the order.
+    near = every[max(start - 1, 0) : start + len(wanted) + 1]
+    if [version for version in near if version in span] == wanted:
         return span
     return VersionRange.exactly(*wanted)
 
@@ -101,7 +126,15 @@ class Spelling:
         package = self.stack.packages.get(spec.name)
         recipe = (package.recipe if package else None) if spec.name else self.recipe
         if recipe and spec.versions and has_labels(recipe):
-            fitting = [version for version in recipe.versions if version in spec.versions]
+            single = spec.versions.single
+            if (
+                single
+                and single in recipe.versions
+                and spec.versions == VersionRange.exactly(single)
+            ):
+                fitting = [single]
+            else:
+                fitting = [version for version in recipe.versions if version in spec.versions]
             spec = replace(spec, versions=covering(recipe, fitting))
         if spec.dependencies:
             spec = replace(spec, dependencies=tuple(map(self.spec, spec.dependencies)))
