@@ -6,7 +6,7 @@ Builds compare by identity, since a chain of them can be thousands deep.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from stackgen.model.components import Component
@@ -239,4 +239,16 @@ class Stack:
         return list(self._by_name.get(name, ()))
 
     def for_tool(self, tool: Tool) -> list[Build]:
-        return [build for build in self.builds if tool not in build.skipped]
+        """The builds that a tool makes. Only EasyBuild's keep their pinned links."""
+        builds = self.builds if tool == "easybuild" else self._unpinned
+        return [build for build in builds if tool not in build.skipped]
+
+    @cached_property
+    def _unpinned(self) -> tuple[Build, ...]:
+        copies: dict[Build | None, Build] = {}
+        for build in self.builds:
+            if any(link.pinned or link.build in copies for link in build.links):
+                kept = (link for link in build.links if not link.pinned)
+                links = (replace(link, build=copies.get(link.build, link.build)) for link in kept)
+                copies[build] = replace(build, links=tuple(links))
+        return tuple(copies.get(build, build) for build in self.builds)
