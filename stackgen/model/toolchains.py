@@ -18,6 +18,13 @@ def _table() -> dict[str, list[str]]:
 
 
 @cache
+def known_toolchains() -> tuple[Toolchain, ...]:
+    """Those of EasyBuild's releases, with their subtoolchains."""
+    names = dict.fromkeys(name for top, below in _table().items() for name in (top, *below))
+    return tuple(map(Toolchain.parse, names))
+
+
+@cache
 def subtoolchains(toolchain: Toolchain) -> tuple[Toolchain, ...]:
     """The toolchains in which EasyBuild looks for a dependency next, the nearest first.
 

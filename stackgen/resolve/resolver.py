@@ -40,7 +40,7 @@ class Resolver:
         self.pins = Pins(self.requests)
         self.suppliers = cache(partial(Suppliers, self.requests))
         self.failures: list[tuple[Entry, InputError]] = []
-        """The entries that `stack` left out."""
+        """The entries that could not be made."""
         self.places: dict[Build, tuple[str, FieldPath]] = {}
         self._outcomes: dict[Wanted, Build | InputError] = {}
         self._distinct: dict[object, Build] = {}
@@ -48,6 +48,16 @@ class Resolver:
 
     def stack(self, names: Sequence[str] | None, also: Sequence[str]) -> Stack:
         """The builds that can be made. Raises `InputError` where they do not fit together."""
+        builds, clashes = self.builds(names, also)
+        if clashes:
+            raise InputError(*clashes.values())
+        packages = self._packages_of([*also, *(build.name for build in builds)])
+        return Stack(self.site, packages, tuple(builds), partition=self.cells.partition)
+
+    def builds(
+        self, names: Sequence[str] | None, also: Sequence[str]
+    ) -> tuple[list[Build], dict[Build, Problem]]:
+        """The builds that can be made, and a problem for each that clashes with another."""
         roots: dict[Build, None] = {}
         named = dict.fromkeys(names or ())
         for name in self.requests.listed if names is None else named | dict.fromkeys(also):
@@ -61,12 +71,8 @@ class Resolver:
                     self.places[outcome] = self._place(entry.name, entry.path)
                 roots[outcome] = None
         builds = with_dependencies(roots)
-        if faults := [*shared_modules(builds), *split_dependencies(builds)]:
-            raise InputError(
-                *(Problem(text, *self.places[b], remedy) for b, text, remedy in faults)
-            )
-        packages = self._packages_of([*also, *(build.name for build in builds)])
-        return Stack(self.site, packages, tuple(builds), partition=self.cells.partition)
+        faults = [*shared_modules(builds), *split_dependencies(builds)]
+        return builds, {b: Problem(text, *self.places[b], remedy) for b, text, remedy in faults}
 
     def can_make(self, entry: Entry, toolchain: str | None) -> bool:
         """Whether another cell's entry has a build on this partition: with `toolchain`, or any."""

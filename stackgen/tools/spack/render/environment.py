@@ -79,9 +79,16 @@ def _node(build: Build) -> Spec:
 
 
 def _whole_node(build: Build, stack: Stack) -> Spec:
-    target = build.target and nearest_target(build.target, build.compiler)
+    site, compiler = stack.site, build.compiler
+    target = build.target and nearest_target(build.target, compiler)
+    has_fortran = "fortran" in build.recipe.compiled_languages
+    if target and compiler and has_fortran and not _has_fortran(compiler, site):
+        # Spack wants every compiler of a package to know its target.
+        gcc = site.provided_compiler(Spec("gcc"))
+        if gcc and gcc.version:
+            target = nearest_target(target, Spec("gcc", VersionRange.exactly(gcc.version)))
     machine = (("target", target),) if target else ()
-    return replace(_node(build), machine=machine, compiler=_compiler(build, stack.site))
+    return replace(_node(build), machine=machine, compiler=_compiler(build, site))
 
 
 def _compiler(build: Build, site: Site) -> Spec | None:

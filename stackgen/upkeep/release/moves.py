@@ -1,0 +1,31 @@
+"""What a release does to one part of a site."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from stackgen.errors import FieldPath
+
+Status = Literal["moved", "kept", "held", "partial", "stuck"]
+"""`held` is behind the newest version; `partial` is lost in some places; `stuck` did not move."""
+
+
+@dataclass(frozen=True)
+class Move:
+    """One toolchain, compiler, provided dependency or build."""
+
+    kind: Literal["toolchain", "compiler", "provided", "build"]
+    name: str
+    old: str
+    new: str | None
+    status: Status
+    reason: str = ""
+
+
+@dataclass
+class Changes:
+    """How the new site's document differs from the old one's."""
+
+    values: dict[FieldPath, str] = field(default_factory=dict)
+    """The new text of each scalar that changes."""
+    dropped: dict[int, str] = field(default_factory=dict)
+    """The builds that are left out, by their place in the list, each with the reason."""

@@ -1,0 +1,121 @@
+"""Plans a release, and writes nothing."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stackgen.errors import InputError
+from stackgen.loading import Project, parse_site
+from stackgen.loading.document import parse_document, read_bytes
+from stackgen.loading.layers import Layers
+from stackgen.model import Site, Spec
+from stackgen.resolve import resolve_matrix
+from stackgen.upkeep.release.builds import Candidate, move_builds
+from stackgen.upkeep.release.moves import Changes, Move
+from stackgen.upkeep.release.text import changed, dumped, spliced
+from stackgen.upkeep.release.toolchains import Toolchains
+
+
+@dataclass(frozen=True)
+class Release:
+    """A new site, and how it came from the old one."""
+
+    file: Path
+    text: str
+    moves: tuple[Move, ...]
+    notes: tuple[str, ...]
+
+
+def plan_release(
+    project: Project, file: Path, toolchains: Sequence[str] = (), compilers: Sequence[str] = ()
+) -> Release:
+    """The site for `file` that follows the project's chosen one.
+
+    Each of `toolchains` and `compilers` is `NAME=VALUE`, or the value alone for the site's own.
+    """
+    project.matrix()  # A site that does not resolve today is reported as it is.
+    old_file, old = project.site_file, project.site
+    assert old_file
+    content = read_bytes(old_file)
+    own = parse_document(content, str(old_file))
+    layers = Layers.of(own, str(old_file))
+    whole = layers.merged() if layers else own
+    whole = {key: value for key, value in whole.items() if key not in ("extends", "include")}
+
+    changes, mover = Changes(), Toolchains(old, file.stem, toolchains, compilers)
+    moves = mover.move(changes)
+    new = parse_site(dumped(changed(whole, changes), []), str(file))
+    candidates = move_builds(old, new, project, mover)
+    _change_builds(old, candidates, changes)
+    notes = _change_prefix(old, old_file.stem, file.stem, changes)
+
+    text = None
+    if not layers or old_file.parent.resolve() == file.parent.resolve():
+        text = _in_place(content, own, layers, str(old_file), changes)
+    if text is None:
+        left_out = [
+            f"Could not move {old.builds[i].spec}: {why}" for i, why in changes.dropped.items()
+        ]
+        text = dumped({"format": own["format"]} | changed(whole, changes), left_out)
+        notes.append("the new site is one file without the old comments, as they could not be kept")
+    try:
+        resolve_matrix(parse_site(text, str(file)), project)
+    except InputError as error:
+        notes += [f"still to mend: {problem.message}" for problem in error.problems]
+    moves += [each.move() for each in candidates]
+    return Release(file, text, tuple(moves), tuple(notes))
+
+
+def _change_builds(site: Site, candidates: list[Candidate], changes: Changes) -> None:
+    for index, each in enumerate(candidates):
+        name = each.request.spec.name
+        if not each.attempts:
+            changes.dropped[index] = each.fault
+            continue
+        if Spec.parse(each.spec) != each.request.spec:
+            changes.values["builds", index, "spec"] = each.spec
+        if each.toolchain:
+            changes.values["builds", index, "toolchain"] = each.toolchain
+        version, *variants = re.split(r"(?=[\s+~])", site.deploy.defaults.get(name, ""), maxsplit=1)
+        if version == str(each.old) != str(each.version):
+            changes.values["deploy", "defaults", name] = "".join([str(each.version), *variants])
+
+
+def _change_prefix(site: Site, old: str, new: str, changes: Changes) -> list[str]:
+    if not (prefix := site.deploy.prefix):
+        return []
+    renamed = "/".join(new if part == old else part for part in prefix.split("/"))
+    if renamed == prefix:
+        return [f"both sites deploy into {prefix}; change deploy.prefix to keep them apart"]
+    changes.values["deploy", "prefix"] = renamed
+    return []
+
+
+def _in_place(
+    content: bytes, document: dict[str, Any], layers: Layers | None, file: str, changes: Changes
+) -> str | None:
+    """The old file's text with the changes, if all are in that file."""
+    own = Changes()
+    for path, text in changes.values.items():
+        source, there = layers.origin(path) if layers else (file, path)
+        if source != file:
+            return None
+        own.values[there] = text
+    for index, reason in changes.dropped.items():
+        source, there = layers.origin(("builds", index)) if layers else (file, ("builds", index))
+        if source != file:
+            return None
+        own.dropped[int(there[1])] = reason
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return None
+    result = spliced(text, document, changed(document, Changes(own.values)), own.dropped)
+    if result and layers:
+        # A build that changes no longer replaces the one that it did in an extended site.
+        builds = parse_site(result, file).builds
+        if len(builds) + len(own.dropped) != len(parse_site(content, file).builds):
+            return None
+    return result

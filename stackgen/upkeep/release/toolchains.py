@@ -1,0 +1,199 @@
+"""Chooses the new toolchains, and moves what a site ties to them."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from stackgen.errors import FieldPath, InputError, Problem, suggest
+from stackgen.model import Provided, Site, Spec, Version
+from stackgen.model.machine import compiler_name
+from stackgen.model.toolchains import known_toolchains, subtoolchains
+from stackgen.model.tools import Toolchain
+from stackgen.tools import BACKENDS
+from stackgen.upkeep.release.moves import Changes, Move
+
+# The EasyBuild toolchain that has a compiler's own version number.
+_CARRIERS = {"gcc": "GCCcore", "clang": "llvm-compilers", "oneapi": "intel-compilers"}
+
+
+@dataclass(frozen=True)
+class _Section:
+    """The site itself, or one of its `toolchains`."""
+
+    name: str
+    path: FieldPath
+    toolchain: str | None
+    """As the section states it; nothing where it does not."""
+    compiler: Spec | None
+
+
+class Toolchains:
+    """The move from a site's toolchains and compilers to the next ones."""
+
+    def __init__(
+        self, site: Site, label: str, toolchains: Sequence[str], compilers: Sequence[str]
+    ) -> None:
+        self.site, self.label = site, label
+        self.successors: dict[Toolchain, Toolchain] = {}
+        self.compilers: dict[Spec, Spec] = {}
+        stated = site.easybuild.toolchain if site.easybuild.model_fields_set else None
+        self._sections = [_Section("", (), stated, site.compiler)]
+        for name, own in site.toolchains.items():
+            stated = own.easybuild.toolchain if own.easybuild else None
+            self._sections.append(_Section(name, ("toolchains", name), stated, own.compiler))
+        self._asked_toolchains = self._by_section(toolchains, "--toolchain", "foss/2026.1")
+        self._asked_compilers = self._by_section(compilers, "--compiler", "gcc@15.2.0")
+
+    def move(self, changes: Changes) -> list[Move]:
+        moves = [move for each in self._sections for move in self._move_toolchain(each, changes)]
+        moves += [move for each in self._sections for move in self._move_compiler(each, changes)]
+        return [*moves, *self._move_provided(changes)]
+
+    def successor(self, toolchain: Toolchain) -> Toolchain:
+        """The toolchain of a build that names its own."""
+        if toolchain not in self.successors:
+            self._follow(toolchain, self._next(toolchain))
+        return self.successors[toolchain]
+
+    def _by_section(self, texts: Sequence[str], option: str, example: str) -> dict[str, str]:
+        asked = {}
+        for text in texts:
+            name, _, value = text.rpartition("=")
+            if name and name not in self.site.toolchains:
+                remedy = suggest(name, self.site.toolchains) or f"write {option} {example}"
+                raise InputError(Problem(f'{option}: no toolchain named "{name}"', remedy=remedy))
+            if not name and self.site.toolchains and not self._sections[0].toolchain:
+                remedy = f"write {option} {next(iter(self.site.toolchains))}={value}"
+                raise InputError(Problem(f"{option}: say which toolchain", remedy=remedy))
+            if not re.fullmatch(r"system|[A-Za-z][\w+.-]*[/@][\w+.,-]+", value):
+                raise InputError(f'{option}: "{value}" needs a name and a version, as in {example}')
+            asked[name] = value
+        return asked
+
+    def _next(self, old: Toolchain) -> Toolchain:
+        """Its version in the generation that the release is named after, or else the newest."""
+        generation = (t for t in known_toolchains() if t.version == self.label)
+        named = [t for top in generation for t in (top, *subtoolchains(top)) if t.name == old.name]
+        # Numbered versions with a month in them, such as 2024.05, are trials between releases.
+        newer = [
+            each
+            for each in known_toolchains()
+            if each.name == old.name and not re.fullmatch(r"20\d\d\.\d\d|.*-.*", each.version)
+        ]
+        if old.is_system or not (named or newer):
+            return old
+        return named[0] if named else max([old, *newer], key=_age)
+
+    def _follow(self, old: Toolchain, new: Toolchain) -> None:
+        self.successors.setdefault(old, new)
+        below = {each.name: each for each in subtoolchains(new)}
+        for each in subtoolchains(old):
+            if each.name in below:
+                self.successors.setdefault(each, below[each.name])
+
+    def _move_toolchain(self, section: _Section, changes: Changes) -> Iterator[Move]:
+        asked = self._asked_toolchains.get(section.name)
+        old = Toolchain.parse(self.site.for_toolchain(section.name).easybuild.toolchain)
+        if not (asked or (section.toolchain and not old.is_system)):
+            return
+        new = Toolchain.parse(asked) if asked else self.successor(old)
+        if not old.is_system:
+            self._follow(old, new)
+        if new == old:
+            option = f"--toolchain {section.name}=..." if section.name else "--toolchain"
+            reason = "" if asked else f"stackgen knows no newer one; name it with {option}"
+            yield Move("toolchain", section.name, str(old), str(old), "kept", reason)
+        else:
+            changes.values[*section.path, "easybuild", "toolchain"] = str(new)
+            yield Move("toolchain", section.name, str(old), str(new), "moved")
+
+    def _toolchain_of(self, name: str, changes: Changes) -> tuple[Toolchain, Toolchain]:
+        """A section's toolchain, before and after."""
+        old = self.site.for_toolchain(name).easybuild.toolchain
+        own = self.site.toolchains[name].easybuild if name else None
+        inherited = old if own else changes.values.get(("easybuild", "toolchain"), old)
+        new = changes.values.get(("toolchains", name, "easybuild", "toolchain"), inherited)
+        return Toolchain.parse(old), Toolchain.parse(new)
+
+    def _move_compiler(self, section: _Section, changes: Changes) -> Iterator[Move]:
+        old, asked = section.compiler, self._asked_compilers.get(section.name)
+        before, after = self._toolchain_of(section.name, changes)
+        new = Spec.parse(asked) if asked else None
+        if old and not new and before != after:
+            carrier = _CARRIERS.get(compiler_name(old.name))
+            versions = (t.version for t in (after, *subtoolchains(after)) if t.name == carrier)
+            if not (version := next(versions, None)):
+                reason = f"stackgen does not know the compiler of {after}; name it with --compiler"
+                yield Move("compiler", section.name, str(old), str(old), "stuck", reason)
+                return
+            new = Spec.parse(f"{old.name}@{version}")
+        if not new or new == old:
+            return
+        changes.values[*section.path, "compiler"] = str(new)
+        if old:
+            self.compilers[old] = new
+        yield Move("compiler", section.name, str(old or "none"), str(new), "moved")
+        entry = self.site.provided_compiler(old)
+        if entry and entry.is_external and not self.site.provided_compiler(new):
+            reason = f"the site has {old} installed; add {new} under `provided`"
+            yield Move(
+                "provided", new.name, str(entry.version), str(entry.version), "stuck", reason
+            )
+
+    def _move_provided(self, changes: Changes) -> Iterator[Move]:
+        """Entries from EasyBuild's collection exist only on some toolchains."""
+        moved = {each.name: self._toolchain_of(each.name, changes) for each in self._sections}
+        shared = next((new for old, new in moved.values() if old != new), None)
+        tables: list[tuple[FieldPath, Mapping[str, tuple[Provided, ...]], Toolchain | None]]
+        tables = [((), self.site.provided, shared)]
+        tables += [(("partitions", n), p.provided, shared) for n, p in self.site.partitions.items()]
+        for name, own in self.site.toolchains.items():
+            old, new = moved[name]
+            tables.append((("toolchains", name), own.provided, None if old == new else new))
+        for start, table, toolchain in tables:
+            for key, entries in table.items() if toolchain else ():
+                for index, entry in enumerate(entries):
+                    assert toolchain
+                    yield from self._move_entry(
+                        entry, (*start, "provided", key, index), toolchain, changes
+                    )
+
+    def _move_entry(
+        self, entry: Provided, path: FieldPath, toolchain: Toolchain, changes: Changes
+    ) -> Iterator[Move]:
+        pin, key = entry.easybuild, str(path[-2])
+        # CUDA, and whatever names the system toolchain, serves every toolchain.
+        if not (pin and pin.name) or pin.name == "CUDA" or pin.toolchain in ("system", "SYSTEM"):
+            return
+        if pin.toolchain:
+            toolchain = self.successor(Toolchain.parse(pin.toolchain))
+        old = f"{pin.name}/{pin.version}"
+        found = (tool.newest_version(entry, toolchain) for tool in BACKENDS)
+        if not (version := next(filter(None, found), None)):
+            reason = f"no easyconfig of {pin.name} for {toolchain} was found on this machine"
+            yield Move("provided", key, old, old, "stuck", reason)
+            return
+        changes.values[*path, "easybuild", "version"] = version
+        if pin.toolchain:
+            changes.values[*path, "easybuild", "toolchain"] = str(toolchain)
+        # Its version may be that of an interface, as OpenCL's 3.0 is.
+        if entry.version and str(entry.version) == pin.version:
+            changes.values[*path, "version"] = version
+            if entry.spack and entry.spack.versions and entry.version in entry.spack.versions:
+                spec = str(entry.spack).replace(f"@{entry.spack.versions}", f"@{version}", 1)
+                changes.values[*path, "spack"] = spec
+        yield Move(
+            "provided",
+            key,
+            old,
+            f"{pin.name}/{version}",
+            "kept" if version == pin.version else "moved",
+        )
+
+
+def _age(toolchain: Toolchain) -> Version:
+    """EasyBuild went from 2025a and 2025b to 2026.1, which Spack's order has right."""
+    try:
+        return Version.parse(toolchain.version)
+    except ValueError:
+        return Version.parse("0")
