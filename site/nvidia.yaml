@@ -7,11 +7,16 @@ target: x86_64_v3
 easybuild:
   toolchain: GCC/14.3.0
 
-# Each tool builds these from its own collection.
 provided:
+  # Spack compiles only with what is installed. This is the GCC of that toolchain; adapt its path.
+  gcc: {version: 14.3.0, prefix: /apps/easybuild/software/GCCcore/14.3.0}
+  # Each tool builds these from its own collection. CUDA's OpenCL is the one that reaches the GPU.
   cmake: {version: 3.31.8, easybuild: CMake/3.31.8, spack: cmake@3.31}
-  cuda: {version: 12.9.1, easybuild: CUDA/12.9.1}
-  opencl: {version: 3.0, easybuild: pocl/7.1, spack: ocl-icd+headers}
+  cuda: {version: 12.9.1, easybuild: CUDA/12.9.1, provides: [opencl]}
+
+deploy:
+  # EasyBuild installs CUDA only once you accept https://docs.nvidia.com/cuda/eula/, as this does.
+  easybuild_options: [--accept-eula-for=CUDA]
 
 builds:
   - clblast@1.6.3

@@ -27,6 +27,8 @@ _PROGRAMS = {
     "nvhpc": ("nvc", "nvc++", "nvfortran"),
     "cce": ("craycc", "crayCC", "crayftn"),
 }
+# archspec has no flags for these, and their versions are not Clang's.
+_MADE_FROM_CLANG = ("rocmcc", "cce")
 # Virtual machines and kernels hide these, and no compiler uses them unless the source asks.
 _NEVER_GENERATED = frozenset(
     """3dnow 3dnowext afp amx_bf16 amx_int8 amx_tile bti cldemote clflushopt clwb clzero cpuid
@@ -141,6 +143,8 @@ def nearest_target(target: str, compiler: Spec | None) -> str:
 def _flags(target: str, compiler: Spec | None) -> str:
     name = compiler_name(compiler.name) if compiler else "gcc"
     version = str(compiler.versions.single) if compiler and compiler.versions else "99"
+    if name in _MADE_FROM_CLANG:
+        name, version = "clang", "99"
     with warnings.catch_warnings(action="ignore"):
         flags: str = _microarchitecture(target).optimization_flags(name, version)
     return flags.strip()

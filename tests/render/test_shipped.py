@@ -1,9 +1,11 @@
 """The shipped recipes and sites, judged by the real tools."""
 
+import json
 import sys
 
 import pytest
 
+from stackgen import load
 from stackgen.paths import shipped
 from tests.support.projects import run
 from tests.support.tools import run_offline
@@ -14,7 +16,7 @@ SITES = sorted(file.stem for file in (shipped() / "site").glob("*.yaml"))
 def render(site, out):
     done = run("render", "--project", shipped(), "--site", site, "--out", out)
     assert done.exit_code == 0, done.output
-    return sorted((out / "easybuild").rglob("*.eb"))
+    return sorted(out.rglob("*.eb"))
 
 
 @pytest.mark.parametrize("site", SITES)
@@ -34,6 +36,56 @@ def test_easybuild_finds_every_dependency(site, needed, tmp_path, real_easybuild
     plan = "".join(plan.split())  # EasyBuild wraps its lines
     assert f"(module:{needed})" in plan
     assert all(file.name in plan for file in easyconfigs)
+
+
+def stand_in_modules(site, folder):
+    """A module for each that a site expects of its vendors, with a prefix that is empty."""
+    tables = [site.provided, *(each.provided for each in site.partitions.values())]
+    for entry in (entry for table in tables for entries in table.values() for entry in entries):
+        if entry.module:
+            prefix, file = folder / "software" / entry.module, folder / "modules" / entry.module
+            (prefix / "bin").mkdir(parents=True, exist_ok=True)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            text = (
+                file.read_text() if file.exists() else f"#%Module\nprepend-path PATH {prefix}/bin\n"
+            )
+            file.write_text(
+                text + (f"setenv {entry.prefix_env} {prefix}\n" if entry.prefix_env else "")
+            )
+    return {"MODULEPATH": str(folder / "modules")}
+
+
+def lint_natively(site, env, tmp_path, *arguments):
+    env = env | stand_in_modules(load(shipped(), site).site, tmp_path)
+    command = [sys.executable, "-m", "stackgen", "lint", "--native", "--format=json", *arguments]
+    report = run_offline([*command, "--project", shipped(), "--site", site], env)
+    return {row["level"] for row in json.loads(report[report.index("{") :])["results"]}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("site", [each for each in SITES if each != "default"])
+def test_easybuild_plans_every_site(site, tmp_path, real_easybuild):
+    assert lint_natively(site, real_easybuild.env, tmp_path, "--tool=easybuild") <= {"warning"}
+
+
+@pytest.mark.long
+def test_spack_plans_the_nvidia_site_and_agrees(tmp_path, real_easybuild, real_spack):
+    assert lint_natively("nvidia", real_easybuild.env | real_spack.env, tmp_path) <= {"warning"}
+
+
+def test_clblast_gets_the_opencl_of_cuda_whose_licence_is_accepted():
+    project = load(shipped(), "nvidia")
+    [clblast] = project.builds("clblast")
+    assert clblast.link("opencl").provided.easybuild.name == "CUDA"
+    assert "--accept-eula-for=CUDA" in project.site.deploy.easybuild_options
+
+
+def test_each_partition_of_the_gpus_site_builds_for_its_own_architecture():
+    matrix = load(shipped(), "gpus").matrix()
+    assert not matrix.absent
+    assert list(matrix.stacks) == ["gfx90a", "gfx942", "gfx1100", "sm_80", "sm_90"]
+    for name, stack in matrix.stacks.items():
+        assert {tuple(map(str, build.gpus)) for build in stack.builds} == {(name,)}
 
 
 def test_both_tools_pass_the_default_site_and_agree(tmp_path, real_easybuild, real_spack):
