@@ -223,3 +223,16 @@ def test_a_site_can_vouch_for_a_new_gpu(workspace, gpu, variant, in_spack):
     files = render(workspace.resolve()).files
     assert f"-DA={in_spack}".encode() in files["easybuild/a/app/app-1.0.eb"].replace(b"'", b"")
     assert f'"{in_spack}"'.encode() in files["spack/spack_repo/stackgen/packages/app/package.py"]
+
+
+def test_clang_with_gfortran_leaves_fortran_and_the_target_to_gcc_in_spack(workspace):
+    workspace.recipe("low")
+    workspace.recipe("app", "languages: [c, fortran]\ndependencies: [low]")
+    text = OF_THE_OS.replace("/opt/llvm", "/usr, compilers: {fortran: /usr/bin/gfortran}")
+    workspace.site("app %llvm", text=f"{text}target: zen4")
+    stack = workspace.resolve()
+    assert spack_spec(stack.builds[-1], stack) == (
+        "app@=1.0 target=zen3 %[virtuals=c] llvm@14.0.6 "
+        "^low@=1.0 target=zen3 %[virtuals=c,cxx] llvm@14.0.6"
+    )
+    assert "the gfortran that it uses has no flags for zen4" in "".join(render(stack).notices)

@@ -52,6 +52,13 @@ def environment_notices(stack: Stack) -> list[str]:
                 f"Spack: it cannot use {compiler} from the module {entry.module} alone; "
                 "add its `prefix`, or the paths of its `compilers`, under `provided`"
             )
+    for build in {(each.target, each.compiler): each for each in builds}.values():
+        target = _target(build, site)
+        if build.target and target != nearest_target(build.target, build.compiler):
+            notices.append(
+                f"Spack: {build.compiler} builds for {target}, since the gfortran that it uses "
+                f"has no flags for {build.target}"
+            )
     if any(each.is_external for each in _all_provided(site).get("python", ())):
         return notices
     installed = {
@@ -79,16 +86,20 @@ def _node(build: Build) -> Spec:
 
 
 def _whole_node(build: Build, stack: Stack) -> Spec:
-    site, compiler = stack.site, build.compiler
-    target = build.target and nearest_target(build.target, compiler)
-    has_fortran = "fortran" in build.recipe.compiled_languages
-    if target and compiler and has_fortran and not _has_fortran(compiler, site):
-        # Spack wants every compiler of a package to know its target.
+    target = _target(build, stack.site)
+    machine = (("target", target),) if target else ()
+    return replace(_node(build), machine=machine, compiler=_compiler(build, stack.site))
+
+
+def _target(build: Build, site: Site) -> str | None:
+    """Spack wants every compiler of a package to know its target, and no dependency to have a
+    newer one. So a borrowed gfortran limits all the builds of its toolchain."""
+    target = build.target and nearest_target(build.target, build.compiler)
+    if target and build.compiler and not _has_fortran(build.compiler, site):
         gcc = site.provided_compiler(Spec("gcc"))
         if gcc and gcc.version:
-            target = nearest_target(target, Spec("gcc", VersionRange.exactly(gcc.version)))
-    machine = (("target", target),) if target else ()
-    return replace(_node(build), machine=machine, compiler=_compiler(build, site))
+            return nearest_target(target, Spec("gcc", VersionRange.exactly(gcc.version)))
+    return target
 
 
 def _compiler(build: Build, site: Site) -> Spec | None:
