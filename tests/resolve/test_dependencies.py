@@ -184,12 +184,12 @@ def test_one_message_lists_all_that_nothing_supplies(workspace):
     ]
 
 
-def test_spack_ignores_pins_though_they_lead_to_a_build_that_it_cannot_make(workspace):
+def test_spack_ignores_pins_though_they_lead_to_a_build_that_it_cannot_make(workspace, tmp_path):
     workspace.recipe("binutils", "build: native\neasybuild: {easyblock: Bundle}")
     workspace.recipe("core")
     workspace.recipe("app", "dependencies: [core]")
     workspace.site("app", pinned("core", "system", "binutils/1.0"), "binutils")
     core, app = workspace.resolve().for_tool("spack")
     assert (core.dependencies, app.dependencies) == ([], [core])
-    plan = workspace.run("deploy", "--dry-run", "--tool=spack", "--prefix", workspace.root / "tree")
+    plan = workspace.run("deploy", "--dry-run", "--tool=spack", "--prefix", tmp_path / "tree")
     assert (plan.exit_code, "app/1.0" in plan.stdout) == (0, True)
