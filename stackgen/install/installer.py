@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,24 +11,32 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from stackgen.errors import InputError
+from stackgen.errors import InputError, Problem
 from stackgen.install.contents import leaked_paths, survey
 from stackgen.install.diagnosis import BuildError, read_log
 from stackgen.install.identity import file_inputs, module_inputs
-from stackgen.install.smoke import SmokeCase
+from stackgen.install.inventory import has_files
+from stackgen.install.licences import close_all, closed_dir, group_id, licence_group
+from stackgen.install.scripts import script_faults
+from stackgen.install.smoke import SmokeCase, Verdict, run_smoke
 from stackgen.install.store import FORMAT, Installation, Store, module_file
 from stackgen.model.build import Build, Link, Smoke, Stack, with_dependencies
 from stackgen.model.deployment import Deploy
 from stackgen.model.fields import Tool
+from stackgen.model.site import Site
 from stackgen.model.text import Placeholder, Text
 from stackgen.runtimes import Runtime, shell
 from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.environment import module_path_outside
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, remove_dir, reset_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.support.processes import TimedOutError
 
 _LEAKS_SHOWN = 8
+_SANITY_SECONDS = 600
+_KEYS_FOR_EACH_IDENTITY = 256
+_COMPILER_VARIABLES = {"c": "CC", "cxx": "CXX", "fortran": "FC"}
 _SMOKE_TOOLS = ("cmake", "gmake")
 
 
@@ -49,6 +58,10 @@ class Settings:
     """Whether to replace what is in the store. Never for a store that others use."""
     umask: int | None = None
     """The permissions that installations lack, whatever the tool's own configuration says."""
+    deep: bool = False
+    """Whether every byte of an installation is checked before it is reused."""
+    run_tests: bool = False
+    """Whether a build also runs its package's own test suite. This is no part of the hash."""
 
 
 @dataclass(frozen=True)
@@ -84,21 +97,33 @@ class Installer(ABC):
     tool: ClassVar[Tool]
     preparing: ClassVar[str] = "preparing"
     """What `prepare` is shown to be doing."""
+    runs_sanity_commands: ClassVar[bool] = True
+    """Whether the tool itself runs a recipe's `sanity.commands` while it installs."""
 
     def __init__(self, stack: Stack, runtime: Runtime, store: Store, settings: Settings) -> None:
+        if settings.run_tests:
+            deploy = stack.site.deploy.model_copy(update={"run_tests": True})
+            stack = replace(stack, site=stack.site.model_copy(update={"deploy": deploy}))
         self.stack, self.runtime, self.settings = stack, runtime, settings
         self.store = store if runtime.isolated else replace(store, seen_at=None)
         self.builds = stack.for_tool(self.tool)
-        self.sources = store.root / "sources"
+        self.sources = store.sources
         self._keys: dict[Build, str] = {}
         self._identities: dict[Build, str] = {}
         self._module_folders: dict[Build, str] = {}
         self._released: dict[Build, Installation] = {}
         self._made: set[str] = set()
+        self._builds_by_key: dict[str, Build] = {}
+        self._current_folders: dict[Path, Path] = {}
 
     @staticmethod
     def site_arguments(deploy: Deploy) -> Sequence[str]:
         """The arguments that a site's `deploy:` section has for this tool."""
+        return ()
+
+    @staticmethod
+    def refusals(stack: Stack, site_file: str) -> Iterable[Problem]:
+        """What the stack asks of this tool that an installation could not honour."""
         return ()
 
     @abstractmethod
@@ -137,10 +162,23 @@ class Installer(ABC):
 
     def key(self, build: Build) -> str:
         """The name of the build's folder in the store."""
-        for each in () if build in self._keys else with_dependencies([build]):
-            if each not in self._keys:
-                self._keys[each] = self._choose_key(each)
+        pending = [build]
+        while build not in self._keys:
+            if unknown := [each for each in pending[-1].dependencies if each not in self._keys]:
+                pending += unknown
+            elif (ready := pending.pop()) not in self._keys:
+                self._keys[ready] = key = self._choose_key(ready)
+                self._builds_by_key[key] = ready
         return self._keys[build]
+
+    def group(self, build: Build) -> str | None:
+        """The licence group whose members alone may read the build, its source and its logs."""
+        return licence_group(build)
+
+    def sources_of(self, build: Build) -> Path:
+        """The mirror in which the tool finds the build's downloads."""
+        group = self.group(build)
+        return self.store.licensed_sources(group) if group else self.sources
 
     def is_built(self, build: Build) -> bool:
         """Whether the build's files are in the store, so that at most its module is missing."""
@@ -149,13 +187,20 @@ class Installer(ABC):
     def find(self, build: Build) -> Installation | None:
         """The build's installation, if it needs no work."""
         found = self._built(build) and self._with_module(build)
-        return found and self._with_current_modules(build, found)
+        return found and self._with_current_modules(found)
 
     def fetch(self, builds: Iterable[Build]) -> None:
         """Download and verify the sources. This is the only step that needs a network."""
         from stackgen.sources import prepare_mirror
 
-        prepare_mirror(builds, self.sources)
+        mirrors: dict[Path, list[Build]] = {}
+        for build in builds:
+            if group := self.group(build):
+                group_id(group)
+                closed_dir(self.sources_of(build), group, writable=True)
+            mirrors.setdefault(self.sources_of(build), []).append(build)
+        for mirror, own in mirrors.items():
+            prepare_mirror(own, mirror)
 
     def log(self, build: Build) -> Path:
         return self.store.logs / f"{self.key(build)}.log"
@@ -174,8 +219,11 @@ class Installer(ABC):
             if built:
                 job = replace(job, log=self.store.logs / f"{key}.module.log")
             reset_dir(job.modules if built else job.folder)
-            (reset_dir(job.work) / "tmp").mkdir()
-            self.store.new_log(job.log.stem)
+            reset_dir(job.work)
+            if group := self.group(build):
+                self.store.restrict(key, group)
+            (job.work / "tmp").mkdir()
+            self.store.new_log(job.log.stem, group)
             try:
                 outcome = self._write_module(job, built.prefix) if built else self._install(job)
                 installation = self._finish(job, outcome, built)
@@ -205,24 +253,51 @@ class Installer(ABC):
 
     def smoke_cases(self, build: Build) -> tuple[SmokeCase, ...]:
         """The smoke tests of an installed build."""
-        return tuple(self._smoke_case(build, test) for test in build.steps.smoke)
+        own = self._installed(build)
+        return tuple(self._smoke_case(build, own, test) for test in build.steps.smoke)
 
     def _choose_key(self, build: Build) -> str:
+        """The key of a sound installation with the build's identity, or else an unused one.
+
+        A damaged installation stays as it is, since jobs may be using what is left of it. The key
+        of its successor differs in the last two digits, so that its dependents are rebuilt too.
+        """
         system = (self.tool, self.runtime.image_id, self.store.seen_at)
         own = (file_inputs(build, self.tool, self._keys), *self._inputs(build))
-        identity = self._identities[build] = digest(system, self.settings.inputs, *own)
+        licence = filter(None, [self.group(build)])
+        identity = self._identities[build] = digest(system, self.settings.inputs, *own, *licence)
         stem = f"{build.name}-{build.version}"
-        others = self._stored.get(stem, [])
+        start, others = f"{stem}-{identity[:-2]}", self._stored.get(stem, [])
+        finished = [key for key in others if key[:-2] == start and self.store.was_finished(key)]
         # The first release hashed rendered text. Its installations stay where they are.
-        for key in () if f"{stem}-{identity}" in others else others:
-            modules = (each.name for each in self.store.folder(key).glob("modules-*"))
-            for old in filter(None, (self.store.read(key, name) for name in ("", *modules))):
-                if old.identity == identity or (not old.identity and self._adopts(build, old)):
-                    return key
-        return f"{stem}-{identity}"
+        candidates = finished or [key for key in others if self._is_released(build, key)]
+        sound = [key for key in candidates if not self.store.damage(key, self.settings.deep)]
+        if len(sound) > 1:
+            records = filter(None, map(self.store.read, sound))
+            return max(records, key=lambda each: each.created).key
+        if sound:
+            return sound[0]
+        self._released.pop(build, None)
+        first, count = int(identity[-2:], 16), _KEYS_FOR_EACH_IDENTITY
+        for key in (f"{start}{number % count:02x}" for number in range(first, first + count)):
+            if key not in finished:
+                return key
+        raise InputError(f"{build.spec} has {count} damaged installations; remove the unused ones")
+
+    def _is_released(self, build: Build, key: str) -> bool:
+        """Whether `key` is an installation of the first release that stands for the build."""
+        modules = (each.name for each in self.store.folder(key).glob("modules-*"))
+        records = filter(None, (self.store.read(key, name) for name in ("", *modules)))
+        identity = self._identities[build]
+        return not self.store.has_inventory(key) and any(
+            old.identity == identity or (not old.identity and self._adopts(build, old))
+            for old in records
+        )
 
     def _adopts(self, build: Build, old: Installation) -> bool:
         """Whether an installation of the first release provably has the build's files."""
+        if self.group(build):
+            return False  # That release left licensed software open to everyone.
         prefix = self.store.outside(old.prefix)
         if not (inputs := list(self._format_1_inputs(build, prefix, module=False))):
             return False
@@ -263,16 +338,21 @@ class Installer(ABC):
         found = self.store.read(self.key(build), self._module_folder(build))
         return found or self._released.get(build)
 
-    def _with_current_modules(self, build: Build, found: Installation) -> Installation:
+    def _with_current_modules(self, found: Installation) -> Installation:
         """A dependency's module may have been written again since this one was."""
-        needed = {self.key(each): each for each in with_dependencies(build.dependencies)}
-        store, path = self.store.inside(self.store.installations), list(found.module_path)
-        for index, folder in enumerate(path):
-            key, modules, *_ = (*folder.parts[len(store.parts) :], "", "")
-            if key in needed and modules != self._module_folder(needed[key]):
-                current = self._with_module(needed[key])
-                path[index] = current.modules if current else folder
+        path = (found.modules, *map(self._current_folder, found.module_path[1:]))
         return found.model_copy(update={"module_path": tuple(dict.fromkeys(path))})
+
+    def _current_folder(self, folder: Path) -> Path:
+        if folder not in self._current_folders:
+            store = self.store.inside(self.store.installations)
+            key, modules, *_ = (*folder.parts[len(store.parts) :], "", "")
+            build = self._builds_by_key.get(key)
+            if not build or modules == self._module_folder(build):
+                self._current_folders[folder] = folder
+            elif current := self._with_module(build):
+                self._current_folders[folder] = current.modules
+        return self._current_folders.get(folder, folder)
 
     def _installed(self, build: Build) -> Installation:
         if installation := self._with_module(build):
@@ -289,19 +369,22 @@ class Installer(ABC):
         """A command that can write only to the build's own two folders, and to `mounts`."""
         store = self.store
         ensure_dir(self.sources)
+        # Both tools are Python, which would hold back what the progress display reads.
+        env = {"TMPDIR": str(store.inside(job.work / "tmp")), "PYTHONUNBUFFERED": "1"}
         if not self.runtime.isolated:
-            # A published module that the admin has loaded would stand in for its successor.
-            lines = [shell.without_modules_in(store.root / "modules"), *lines]
+            env["MODULEPATH"] = module_path_outside(store.root)
         return Command(
             shell.script(*lines, module_path=_module_path(job.needs)),
             cwd=store.inside(job.work),
-            # Both tools are Python, which would hold back what the progress display reads.
-            env={"TMPDIR": str(store.inside(job.work / "tmp")), "PYTHONUNBUFFERED": "1"},
+            env=env,
             mounts=[
                 *map(store.mount, (store.installations, self.sources)),
                 *(store.mount(folder, writable=True) for folder in (job.folder, job.work)),
                 *mounts,
             ],
+            network=may_use_network(job.build, self.stack.site),
+            pass_env=self.stack.site.pass_env,
+            group=self.group(job.build),
         )
 
     def _run(self, job: Job, command: Command, summary: str) -> None:
@@ -317,15 +400,10 @@ class Installer(ABC):
         if not (prefix.is_dir() and module_file(store.outside(outcome.modules), module)):
             summary = f"{self.tool} reported success, but did not make the module {module}"
             raise BuildError.from_output(summary, read_log(job.log), job.log)
-        own = store.inside(store.installations)
-        if not built and (leaks := leaked_paths(prefix, store.inside(job.work), own)):
-            raise BuildError(
-                "installed CMake or pkg-config files name a build or temporary path",
-                "\n".join(leaks[:_LEAKS_SHOWN]),
-                "for EasyBuild's RPATH wrappers, set `toolchainopts: {rpath: false}` under the "
-                "recipe's easybuild.parameters; otherwise patch the file's template",
-                job.log,
-            )
+        if not built:
+            self._check_files(job, prefix)
+            if group := self.group(build):
+                close_all(prefix, group)
         folders = (outcome.modules, *_module_path(job.needs), *outcome.more_modules)
         installation = Installation(
             key=job.folder.name,
@@ -344,35 +422,85 @@ class Installer(ABC):
             dependencies=tuple(each.key for each in job.needs),
             build_modules=outcome.build_modules,
             roots=outcome.roots,
-            compilers=outcome.compilers,
+            compilers=self._compilers(build) | outcome.compilers,
+            network=self.runtime.has_network(self._script(job, (), ())),
+            test_suite=self.stack.site.deploy.run_tests,
+            group=self.group(build),
         )
         if built:
             of_the_module = ("identity", "module", "modules", "module_path")
             changes = {name: getattr(installation, name) for name in of_the_module}
             installation = built.model_copy(update=changes)
+        elif not self.runs_sanity_commands:
+            self._run_sanity_commands(job, installation)
         store.write_module(installation, job.modules.name)
         if not built:
             store.write(installation, survey(prefix, self.runtime, store))
         return installation
 
-    def _module_of(self, build: Build, link: Link) -> str | None:
+    def _check_files(self, job: Job, prefix: Path) -> None:
+        """Refuse an installation that the tool accepts, and that users could not use."""
+        work, store = self.store.inside(job.work), self.store.inside(self.store.installations)
+        if self._installs_files(job.build) and not has_files(prefix):
+            hint = "check that its install step honours the prefix"
+            raise BuildError("the installation has no files", hint=hint, log=job.log)
+        if leaks := leaked_paths(prefix, work, store):
+            raise BuildError(
+                "installed CMake or pkg-config files name a build or temporary path",
+                "\n".join(leaks[:_LEAKS_SHOWN]),
+                "for EasyBuild's RPATH wrappers, set `toolchainopts: {rpath: false}` under the "
+                "recipe's easybuild.parameters; otherwise patch the file's template",
+                job.log,
+            )
+        provided = {link.provided.prefix for link in job.build.links if link.provided}
+        is_private = sys.prefix != sys.base_prefix and sys.prefix not in provided
+        if faults := list(
+            script_faults(prefix, [work, Path(sys.prefix)] if is_private else [work])
+        ):
+            raise BuildError(
+                "installed scripts could not start",
+                "\n".join(faults[:_LEAKS_SHOWN]),
+                "deploy under a shorter prefix, or make the line `#!/usr/bin/env NAME` in a step "
+                "after the install; a Python package needs `python` among its dependencies",
+                job.log,
+            )
+
+    def _run_sanity_commands(self, job: Job, own: Installation) -> None:
+        for command in job.build.steps.sanity_commands:
+            test = Smoke("sanity-command", None, (), command, "", None, _SANITY_SECONDS)
+            case = self._smoke_case(job.build, own, test)
+            (result,) = run_smoke([case], own, self.runtime, self.store)
+            if result.verdict is Verdict.FAILED:
+                raise BuildError(f"a sanity command failed: {result.detail}", log=result.log)
+
+    def _compilers(self, build: Build) -> dict[str, str]:
+        """The build's compiler, by variable. Fortran's may be absent unless the build needs it."""
+        programs = self.stack.site.compiler_programs(build.compiler)
+        languages = {"c", "cxx", *build.recipe.compiled_languages} & programs.keys()
+        return {
+            name: programs[key] for key, name in _COMPILER_VARIABLES.items() if key in languages
+        }
+
+    def _installs_files(self, build: Build) -> bool:
+        """False for a package that has no source, and only loads its dependencies."""
+        return bool(build.steps.downloads)
+
+    def _module_of(self, own: Installation, link: Link) -> str | None:
         """The module that supplies a dependency, if one does."""
         if link.build:
             return self.module(link.build)
         return link.provided.module if link.provided else None
 
-    def _root_of(self, build: Build, link: Link) -> Path | str | None:
+    def _root_of(self, own: Installation, link: Link) -> Path | str | None:
         """A dependency's prefix, or the name of the variable in which its module gives it."""
         if link.build:
             return self._installed(link.build).prefix
         assert link.provided
         if link.provided.prefix:
             return Path(link.provided.prefix)
-        return link.provided.prefix_env or self._installed(build).roots.get(link.name)
+        return link.provided.prefix_env or own.roots.get(link.name)
 
-    def _smoke_case(self, build: Build, test: Smoke) -> SmokeCase:
-        prefix = self._installed(build).prefix
-
+    def _smoke_case(self, build: Build, own: Installation, test: Smoke) -> SmokeCase:
         def spell(text: Text, quoted: bool) -> Iterator[str]:
             for part in text.parts:
                 value = lookup(part) if isinstance(part, Placeholder) else part
@@ -385,8 +513,8 @@ class Installer(ABC):
             if placeholder.kind == "env":
                 return placeholder.name
             if placeholder.kind != "root":
-                return prefix
-            if root := self._root_of(build, build.link(placeholder.name)):
+                return own.prefix
+            if root := self._root_of(own, build.link(placeholder.name)):
                 return root
             raise InputError(
                 f"{build.name}: {placeholder} needs a prefix or prefix_env in the site"
@@ -395,11 +523,13 @@ class Installer(ABC):
         texts = [*test.arguments, *filter(None, [test.run])]
         named = {each.name for text in texts for each in text.placeholders if each.kind == "root"}
         compiling = {*_SMOKE_TOOLS, test.device} if test.cmake else set()
-        tools = [link for link in build.links if link.name in named | compiling]
+        tools = [link for link in build.links if link.name in named | compiling or link.at_run_time]
         # What the installation needs at run time, its module must load: that is under test.
-        tools = [link for link in tools if not (link.at_run_time and self._module_of(build, link))]
-        modules = {link: self._module_of(build, link) for link in tools}
-        roots = [self._root_of(build, link) for link in tools if not modules[link]]
+        tools = [link for link in tools if not (link.at_run_time and self._module_of(own, link))]
+        modules = {link: self._module_of(own, link) for link in tools}
+        roots = [self._root_of(own, link) for link in tools if not modules[link]]
+        site = self.stack.site
+        compiler = site.provided_compiler(build.compiler) if own.compilers else None
         return SmokeCase(
             name=test.name,
             files=build.package.files_under(test.cmake) if test.cmake else {},
@@ -408,10 +538,18 @@ class Installer(ABC):
             expect=test.expect,
             device=test.device,
             timeout=test.timeout,
-            modules=tuple(filter(None, modules.values())),
+            modules=tuple(filter(None, (compiler and compiler.module, *modules.values()))),
             programs=tuple(shell.program_folders(root for root in roots if isinstance(root, Path))),
             compiler_expected=any(link.name == test.device for link in build.links),
+            ranks=test.ranks,
+            pass_env=site.pass_env,
+            network=may_use_network(build, site),
         )
+
+
+def may_use_network(build: Build, site: Site) -> bool:
+    """Whether the site lets the build and its tests reach the network, as for a licence server."""
+    return not {"all", build.name}.isdisjoint(site.deploy.network)
 
 
 def _module_path(installations: Iterable[Installation]) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from stackgen.errors import InputError
+from stackgen.install.inventory import find_damage, has_files, take_inventory
+from stackgen.install.licences import closed_dir, closed_file
 from stackgen.model.fields import Tool
 from stackgen.paths import cache_dir
 from stackgen.runtimes.command import Mount
@@ -16,6 +19,8 @@ from stackgen.support.files import replace_file
 
 FORMAT = 1
 _RECORD = "installation.json"
+_INVENTORY = "files.json"
+_GROUP = "group"
 
 
 class Record(BaseModel):
@@ -63,6 +68,12 @@ class Installation(Record):
     """The modules that were loaded while it was built."""
     compilers: dict[str, str] = {}
     """`CC` and its kin, where the module does not bring the compiler that made it."""
+    group: str | None = None
+    """The licence group, whose members alone can read it."""
+    network: bool | None = None
+    """Whether its build could reach the network. The first release did not record that."""
+    test_suite: bool = False
+    """Whether it was built with its package's own tests switched on."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +99,10 @@ class Store:
     def logs(self) -> Path:
         return self.root / "logs"
 
+    @property
+    def sources(self) -> Path:
+        return self.root / "sources"
+
     def folder(self, key: str) -> Path:
         return self.installations / key
 
@@ -102,13 +117,58 @@ class Store:
     def mount(self, path: Path, writable: bool = False) -> Mount:
         return Mount(path, self.inside(path), writable)
 
-    def new_log(self, name: str) -> Path:
+    def new_log(self, name: str, group: str | None = None) -> Path:
         self.logs.mkdir(parents=True, exist_ok=True)
         log = self.logs / f"{name}.log"
         # Unlinked, not truncated: the last one may be another admin's.
         log.unlink(missing_ok=True)
+        if group:
+            closed_file(log, group)
         log.touch()
         return log
+
+    def licensed_sources(self, group: str) -> Path:
+        return self.sources / f"group-{group}"
+
+    def restrict(self, key: str, group: str) -> None:
+        """Close the folders of a build that is about to start to all but its licence group."""
+        replace_file(self.folder(key) / _GROUP, f"{group}\n")
+        for folder in (self.folder(key) / "software", self.work / key):
+            closed_dir(folder, group)
+
+    def restricted_paths(self) -> Iterator[Path]:
+        """What licence groups have here, of finished and failed builds. Leave their modes alone."""
+        yield from self.sources.glob("group-*")
+        for key in (file.parent.name for file in self.installations.glob(f"*/{_GROUP}")):
+            yield from (self.folder(key) / name for name in ("software", "contents.json"))
+            for folder in (self.work, self.logs):
+                yield from (each for each in folder.glob("*") if each.name.startswith(key))
+            if installation := self.read(key):
+                yield self.outside(installation.prefix)
+
+    def was_finished(self, key: str) -> bool:
+        """Whether a build with this key once ended well, whatever has become of its files."""
+        return (self.folder(key) / _RECORD).exists()
+
+    def has_inventory(self, key: str) -> bool:
+        """Whether its files can be verified. The first release kept no list of them."""
+        return (self.folder(key) / _INVENTORY).exists()
+
+    def damage(self, key: str, deep: bool = False) -> list[str]:
+        """A line for each file of an installation that is missing or changed.
+
+        Sizes and times are compared, and with `deep` every byte. An empty list proves something
+        only if `has_inventory`, and if this user may read the installation.
+        """
+        if not (installation := self.read(key)):
+            return ["its installation is gone"]
+        prefix = self.outside(installation.prefix)
+        try:
+            if self.has_inventory(key):
+                return find_damage(prefix, (self.folder(key) / _INVENTORY).read_bytes(), deep)
+            return [] if has_files(prefix) else ["its installation has no files"]
+        except PermissionError:
+            return []
 
     def read(self, key: str, modules: str = "") -> Installation | None:
         """The installation, if it was finished and is still there.
@@ -125,12 +185,18 @@ class Store:
             return None
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{file}: damaged; delete its folder to have it built again") from None
-        return installation if self.outside(installation.prefix).is_dir() else None
+        try:
+            return installation if self.outside(installation.prefix).is_dir() else None
+        except PermissionError:
+            return installation  # It is another licence group's.
 
     def write(self, installation: Installation, contents: Contents) -> None:
         """Mark an installation as finished."""
         folder = self.folder(installation.key)
-        replace_file(folder / "contents.json", contents.model_dump_json())
+        if installation.group:
+            closed_file(folder / "contents.json", installation.group)
+        (folder / "contents.json").write_text(contents.model_dump_json(), encoding="utf-8")
+        replace_file(folder / _INVENTORY, take_inventory(self.outside(installation.prefix)))
         replace_file(folder / _RECORD, installation.model_dump_json(indent=2) + "\n")
 
     def write_module(self, installation: Installation, modules: str) -> None:

@@ -58,6 +58,8 @@ class Deploy(Model):
     """The version that `module load NAME` gives, by package, as in `kokkos: 4.7.01 +cuda`."""
     revision: Scalar = ""
     """Any text. Change it to have everything built anew, as after an update of the OS."""
+    network: Many[Key] = ()
+    """The packages whose builds and tests may use the network, as for a licence; or `all`."""
     run_tests: bool = False
     """Whether each build also runs its recipe's `test_suite`, as with `--run-tests`."""
     tool_config: bool = True

@@ -5,8 +5,9 @@ from pathlib import Path
 from stackgen.errors import InputError, UnavailableError
 from stackgen.model.container import Container
 from stackgen.runtimes.apptainer import Apptainer
-from stackgen.runtimes.base import Host, Runtime
+from stackgen.runtimes.base import Runtime
 from stackgen.runtimes.bubblewrap import Bubblewrap
+from stackgen.runtimes.host import Host
 from stackgen.runtimes.images import ImageKind, Say, find_image, image_kind
 from stackgen.runtimes.oci import Docker, Podman
 from stackgen.runtimes.sandbox import Sandbox

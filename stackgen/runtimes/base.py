@@ -1,12 +1,9 @@
-"""The interface of every runtime, and the one that is no container at all."""
+"""The interface of every runtime."""
 
-import os
-import platform
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from threading import Event
 from typing import ClassVar
@@ -30,6 +27,10 @@ class Runtime(ABC):
 
     @abstractmethod
     def _launch(self, command: Command, interactive: bool) -> AbstractContextManager[Launch]: ...
+
+    def has_network(self, command: Command) -> bool:
+        """Whether the command would reach anything but loopback."""
+        return command.network
 
     def run(self, command: Command, log: Path, timeout: float | None = None) -> int:
         """Append the command's output to `log`, and return its exit code."""
@@ -55,21 +56,3 @@ class Runtime(ABC):
         """Run the command on the user's terminal."""
         with self._launch(command, True) as launch:
             return subprocess.call(launch.argv, env=launch.env, cwd=launch.cwd)
-
-
-class Host(Runtime):
-    """This machine as it is, with the user's environment, files and network."""
-
-    name = "host"
-    isolated = False
-
-    def __init__(self) -> None:
-        super().__init__()
-        # A minor update of the system leaves the installations usable; a major one may not.
-        system = platform.freedesktop_os_release()
-        major = system.get("VERSION_ID", "").partition(".")[0]
-        self.image_id = f"host-{system['ID']}{major}-{platform.machine()}"
-
-    @contextmanager
-    def _launch(self, command: Command, interactive: bool) -> Iterator[Launch]:
-        yield Launch(command.argv, {**os.environ, **command.env}, command.cwd)

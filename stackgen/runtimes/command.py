@@ -32,3 +32,7 @@ class Command:
     mounts: Sequence[Mount] = ()
     gpu: bool = False
     network: bool = False
+    pass_env: Sequence[str] = ()
+    """The names of the caller's variables that it gets too."""
+    group: str | None = None
+    """A licence group, which a container knows as its user's primary group."""

@@ -39,9 +39,28 @@ def find_gpus(dev: Path = Path("/dev")) -> Gpus:
     return Gpus(nvidia, amd)
 
 
+def lacks_unified_memory(gpus: Gpus) -> bool:
+    """Whether NVIDIA's GPUs are without `nvidia-uvm`, which CUDA and OpenCL both need."""
+    names = {device.name for device in gpus.nvidia}
+    return "nvidiactl" in names and "nvidia-uvm" not in names
+
+
+def gpus_for_container() -> Gpus:
+    """The GPUs, with `nvidia-uvm`: the driver makes it on first use, but not in a container."""
+    if lacks_unified_memory(find_gpus()):
+        ask("nvidia-modprobe", "-u", "-c=0")
+    return find_gpus()
+
+
+def driver_on_library_path() -> list[Path]:
+    """The folders of `LD_LIBRARY_PATH` that hold NVIDIA's driver, as on some cloud machines."""
+    folders = (Path(each) for each in os.environ.get("LD_LIBRARY_PATH", "").split(":") if each)
+    return [each for each in folders if each.name != "stubs" and (each / "libcuda.so.1").exists()]
+
+
 def nvidia_driver() -> list[Mount]:
     """The driver's libraries, which must match the kernel and so cannot come from an image."""
-    folders = [Path(each) for each in os.environ.get("LD_LIBRARY_PATH", "").split(":") if each]
+    folders = driver_on_library_path()
     for line in ask("/sbin/ldconfig", "-p")[1].splitlines():
         entry, _, path = line.partition(" => ")
         if "libcuda.so.1 " in entry and "64" in entry:

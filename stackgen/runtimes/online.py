@@ -18,7 +18,8 @@ def with_network_settings(command: Command) -> Command:
         if name.startswith("PIP_") or name.lower().endswith("_proxy")
     }
     env.pop("PIP_CACHE_DIR", None)
-    for file in (Path.home() / ".config/pip/pip.conf", Path.home() / ".pip/pip.conf"):
+    for name in ("~/.config/pip/pip.conf", "~/.pip/pip.conf"):
+        file = Path(os.path.expanduser(name))
         if file.is_file():
             env.setdefault("PIP_CONFIG_FILE", str(file))
     named = [Path(value) for value in (*env.values(), "/etc/pip.conf")]

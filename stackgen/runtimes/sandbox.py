@@ -14,13 +14,12 @@ from typing import ClassVar
 from stackgen.runtimes import gpus
 from stackgen.runtimes.base import Runtime
 from stackgen.runtimes.command import PRIVATE, Command, Mount
+from stackgen.runtimes.environment import EVERYWHERE, GPU_CHOICES, named
 from stackgen.runtimes.images import Image, ImageKind, Say
 from stackgen.runtimes.online import with_network_settings
 from stackgen.support.processes import Launch, ask
 
 _ENTRY = PRIVATE / "enter"
-# A batch system chooses a job's GPUs through these.
-_GPU_CHOICES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
 
 
 @dataclass(frozen=True)
@@ -73,8 +72,8 @@ class Sandbox(Runtime):
             command = with_network_settings(command)
         with tempfile.TemporaryDirectory(prefix="stackgen-", ignore_cleanup_errors=True) as name:
             scratch = Path(name)
-            found = gpus.find_gpus() if command.gpu else gpus.Gpus()
-            files = {_ENTRY: self._entry_script(command, found), **_accounts()}
+            found = gpus.gpus_for_container() if command.gpu else gpus.Gpus()
+            files = {_ENTRY: self._entry_script(command, found), **_accounts(command.group)}
             mounts = [*map(Mount, self.image.mounts), *command.mounts]
             if found.nvidia:
                 files[Path("/etc/OpenCL/vendors/nvidia.icd")] = gpus.NVIDIA_ICD
@@ -96,11 +95,10 @@ class Sandbox(Runtime):
 
     def _entry_script(self, command: Command, found: gpus.Gpus) -> str:
         # A file, so that values reach the container as typed and never show in `ps`.
-        env = {"HOME": "/tmp", "USER": _user_name(), "LANG": "C.UTF-8"}
-        env["TAR_OPTIONS"] = "--no-same-owner"
+        env = {"HOME": "/tmp", "USER": _user_name(), **EVERYWHERE}
         if found:
-            env |= {name: os.environ[name] for name in _GPU_CHOICES if name in os.environ}
-        env |= {**self.image.env, **command.env}
+            env |= named(GPU_CHOICES)
+        env |= {**self.image.env, **named(command.pass_env), **command.env}
         lines = [f"export {name}={shlex.quote(value)}" for name, value in env.items()]
         if found.nvidia:
             rest = "${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
@@ -114,12 +112,12 @@ def _user_name() -> str:
     return "builder" if os.getuid() else "root"
 
 
-def _accounts() -> dict[Path, str]:
+def _accounts(group: str | None) -> dict[Path, str]:
     """Both tools look their user up, and an image does not know the caller's number."""
     name, uid, gid = _user_name(), os.getuid(), os.getgid()
     return {
         Path("/etc/passwd"): f"{name}:x:{uid}:{gid}::/tmp:/bin/bash\n",
-        Path("/etc/group"): f"{name}:x:{gid}:\n",
+        Path("/etc/group"): f"{group or name}:x:{gid}:\n",
     }
 
 

@@ -32,20 +32,11 @@ def program_folders(prefixes: Iterable[Path]) -> list[Path]:
 
 
 def first_on_path(folder: Path) -> str:
-    return f'PATH={shlex.quote(str(folder))}:"$PATH"'
+    return prepend("PATH", folder)
 
 
-def without_modules_in(folder: Path) -> str:
-    """Lines that unload the modules in each folder under `folder`, and take those off the path."""
-    return f"""\
-IFS=: read -ra names <<<"$LOADEDMODULES"; IFS=: read -ra files <<<"$_LMFILES_"
-IFS=: read -ra folders <<<"$MODULEPATH"
-for published in {shlex.quote(str(folder))}/*; do
-    for ((i = ${{#names[@]}} - 1; i >= 0; i--)); do
-        [ "${{files[i]}}" -ef "$published/${{names[i]}}" ] && module unload "${{names[i]}}"
-    done
-    for each in "${{folders[@]}}"; do [ "$each" -ef "$published" ] && module unuse "$each"; done
-done >/dev/null 2>&1"""
+def prepend(variable: str, folder: Path) -> str:
+    return f'export {variable}={shlex.quote(str(folder))}"${{{variable}:+:${variable}}}"'
 
 
 def only_modules(names: Iterable[str]) -> str:

@@ -1,6 +1,10 @@
-"""Locks between threads and processes. The kernel drops them when their holder ends."""
+"""Locks between threads, processes and nodes. The kernel drops them when their holder ends."""
 
+import errno
 import fcntl
+import os
+import struct
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,15 +12,35 @@ from threading import Event
 from typing import IO
 
 _POLL_SECONDS = 0.05
+_WHOLE_FILE = "hhqqi4x"
+"""`struct flock`: the kind, where the range is counted from, its start and length, and a pid."""
 
 
 def acquire(file: IO[str] | int, *, shared: bool = False, wait: bool = True) -> bool:
-    """Lock an open file until it is closed. False if it is held by another and `wait` is off."""
+    """Lock an open file until it is closed. False if it is held by another and `wait` is off.
+
+    This takes two locks. The `fcntl` lock of the open file description holds across the nodes of
+    GPFS, where `flock` is local to one. `flock` keeps out the first release of stackgen, and is
+    the only one that a folder, or a file that is not open for writing, can have alone.
+    """
     kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     try:
         fcntl.flock(file, kind if wait else kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
+    if sys.platform != "linux":
+        return True
+    lock = struct.pack(
+        _WHOLE_FILE, fcntl.F_RDLCK if shared else fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0
+    )
+    try:
+        fcntl.fcntl(file, fcntl.F_OFD_SETLKW if wait else fcntl.F_OFD_SETLK, lock)
+    except (BlockingIOError, PermissionError):
+        fcntl.flock(file, fcntl.LOCK_UN)
+        return False
+    except OSError as error:
+        if error.errno != errno.EBADF:
+            raise
     return True
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from typing import IO
 
 from stackgen.errors import StackgenError
@@ -59,8 +59,11 @@ def supervise(
         start_new_session=True,
     )
     assert janitor.stdin
+    # `wait` with a timeout polls, and would see the end up to 50 ms late.
+    waiter = Thread(target=child.wait, daemon=True)
     try:
-        while not _ends_soon(child):
+        waiter.start()
+        while not _ends_soon(waiter):
             if cancelled and cancelled.is_set():
                 raise KeyboardInterrupt
             if deadline and time.monotonic() > deadline:
@@ -73,12 +76,9 @@ def supervise(
         janitor.wait()
 
 
-def _ends_soon(child: subprocess.Popen[bytes]) -> bool:
-    try:
-        child.wait(_POLL_SECONDS)
-    except subprocess.TimeoutExpired:
-        return False
-    return True
+def _ends_soon(waiter: Thread) -> bool:
+    waiter.join(_POLL_SECONDS)
+    return not waiter.is_alive()
 
 
 def run(

@@ -3,6 +3,8 @@
 from stackgen.install import Installer, Settings, Store, open_runtime
 from stackgen.install.installer import Outcome
 
+_PATHS = {"PATH": "bin", "CPATH": "include", "LIBRARY_PATH": "lib", "LD_LIBRARY_PATH": "lib"}
+
 
 class Scripted(Installer):
     """Each script runs on this machine, in the new prefix."""
@@ -32,14 +34,15 @@ class Scripted(Installer):
     def _install(self, job):
         prefix = job.folder / "prefix"
         prefix.mkdir()
-        lines = [f"cd '{prefix}'", self.scripts.get(job.build.name, "")]
+        lines = [f"cd '{prefix}'", "touch installed", self.scripts.get(job.build.name, "")]
         self._run(job, self._command(job, lines), "the script failed")
         return self._write_module(job, prefix)
 
     def _write_module(self, job, prefix):
         module = job.modules / job.build.module
         module.parent.mkdir(parents=True)
-        module.write_text(f"#%Module\nsetenv ROOT {{{prefix}}}\n")
+        paths = "".join(f"prepend-path {name} {{{prefix}/{sub}}}\n" for name, sub in _PATHS.items())
+        module.write_text(f"#%Module\nsetenv ROOT {{{prefix}}}\n{paths}")
         return Outcome(prefix, job.modules, "1")
 
 

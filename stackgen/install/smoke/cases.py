@@ -36,6 +36,11 @@ class SmokeCase(Record):
     """Folders for PATH, for such tools as have no module."""
     compiler_expected: bool = False
     """Whether the build depends on the device's toolkit, so that its lack is a failure."""
+    ranks: int | None = None
+    """How many copies of the command `mpirun` starts."""
+    pass_env: tuple[str, ...] = ()
+    """The names of the caller's variables that it gets."""
+    network: bool = False
 
 
 class SmokeResult(Record):

@@ -7,14 +7,18 @@ import tempfile
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from stackgen.install.diagnosis import BuildError, excerpt, read_log
+from stackgen.install.inventory import list_files
+from stackgen.install.smoke import copies
 from stackgen.install.smoke.cases import SmokeCase, SmokeResult, Verdict
 from stackgen.install.store import Installation, Store
 from stackgen.runtimes import Runtime, shell
 from stackgen.runtimes.command import Command, Mount
-from stackgen.runtimes.gpus import find_gpus
+from stackgen.runtimes.environment import module_path_outside
+from stackgen.runtimes.gpus import driver_on_library_path, find_gpus, lacks_unified_memory
 from stackgen.support.files import remove_dir, write_tree
 from stackgen.support.processes import TimedOutError
 
@@ -25,6 +29,8 @@ _NO_COMPILER = re.compile(
     r"Failed to find (nvcc|ROCm root)|No CMAKE_(CUDA|HIP)_COMPILER could be found"
     r"|Could not find (`nvcc`|nvcc)|Specify CUDA_TOOLKIT_ROOT_DIR"
 )
+_COPIES_SHOWN = 5
+_WRITE_NOTHING = {"PYTHONDONTWRITEBYTECODE": "1"}
 _DEVICES = {"cuda": "NVIDIA GPU", "hip": "AMD GPU", "opencl": "OpenCL device"}
 
 
@@ -49,7 +55,8 @@ def run_smoke(
         started = time.monotonic()
         name = f"{installation.key}.{case.name}"
         work = Path(tempfile.mkdtemp(prefix=f"{name}.", dir=store.work))
-        trial = _Trial(case, installation, runtime, store, path, gpu, work, store.new_log(name))
+        log = store.new_log(name, installation.group)
+        trial = _Trial(case, installation, runtime, store, path, gpu, work, log)
         try:
             verdict, device, detail = trial.conduct(timeout)
         except (BuildError, TimedOutError) as error:
@@ -89,8 +96,10 @@ class _Trial:
             return Verdict.NOT_RUN, "", lack
         unrun = Verdict.COMPILED if case.files else Verdict.NOT_RUN
         if not case.run:
+            self._check_copies()
             return unrun, "", "it has no command to run"
         code, output = self._run()
+        self._check_copies()
         if case.device and code == _NO_DEVICE:
             return unrun, "", self._why_no_device(_DEVICES[case.device])
         if code:
@@ -102,7 +111,7 @@ class _Trial:
     def _compile(self, timeout: float | None) -> str:
         """Build the project. Returns what this system lacks, if that is why it cannot be built."""
         configure = " ".join(["cmake -S ../source -B .", *self.case.arguments])
-        if not self._bash([f"{configure} && cmake --build ."], timeout):
+        if not self._bash([f"{configure} && cmake --build . || exit", self._survey], timeout):
             return ""
         output = read_log(self.log)
         if self.case.device and not self.case.compiler_expected and _NO_COMPILER.search(output):
@@ -110,7 +119,7 @@ class _Trial:
         raise BuildError("it does not compile", excerpt(output))
 
     def _run(self) -> tuple[int, str]:
-        lines = []
+        lines = ['up=$(dirname "$PWD")']
         sees_gpus = bool(find_gpus()) and (self.gpu or not self.runtime.isolated)
         if self.case.device in ("cuda", "hip") and not sees_gpus:
             return _NO_DEVICE, ""
@@ -118,7 +127,7 @@ class _Trial:
             here = Path(__file__).parent
             write_tree(self.work, {name: (here / name).read_bytes() for name in _HELPERS})
             lines += [
-                'cc=$(command -v gcc || command -v cc); up=$(dirname "$PWD")',
+                "cc=$(command -v gcc || command -v cc)",
                 '"$cc" -w -shared -fPIC -o ../witness.so ../witness.c -ldl',
             ]
             if self.case.device:
@@ -126,7 +135,9 @@ class _Trial:
                 lines += [probe, f"[ $? != {_NO_DEVICE} ] || exit {_NO_DEVICE}"]
             watch = 'export LD_AUDIT="$up/witness.so" STACKGEN_WITNESS="$up/seen"'
             lines.append(f"[ ! -f ../witness.so ] || {watch}")
-        lines.append(f"exec bash -c {shlex.quote(self.case.run)} >../output 2>&1")
+        launcher = f"mpirun -n {self.case.ranks} " if self.case.ranks else ""
+        run = f"{copies.WATCH_COMPILERS} {launcher}bash -c {shlex.quote(self.case.run)}"
+        lines += [f"{run} >../output 2>&1", "code=$?; unset LD_AUDIT", self._survey, "exit $code"]
         file = self.work / "output"
         try:
             code = self._bash(lines, self.case.timeout)
@@ -137,6 +148,29 @@ class _Trial:
                 with self.log.open("a", encoding="utf-8") as log:
                     log.write(f"$ {self.case.run}\n{output}")
         return code, output
+
+    @cached_property
+    def _files(self) -> list[str]:
+        try:
+            return list(list_files(self.store.outside(self.installation.prefix)))
+        except OSError as error:
+            raise BuildError(f"its installation cannot be read: {error.strerror}") from None
+
+    @property
+    def _survey(self) -> str:
+        lines = copies.survey_lines(self.case.run, self.installation.package, self._files)
+        return f"{{\n{lines}\n}} >../used 2>/dev/null; true"
+
+    def _check_copies(self) -> None:
+        own, file = self.installation, self.work / "used"
+        survey = file.read_text(encoding="utf-8", errors="replace") if file.exists() else ""
+        allowed = map(self.store.inside, (self.store.installations, self.work))
+        if others := copies.other_copies(survey, own.package, self._files, own.prefix, allowed):
+            raise BuildError(
+                "it used another copy, and not the installation",
+                "\n".join(others[:_COPIES_SHOWN]),
+                "check that the build installs these files, in folders that its module makes known",
+            )
 
     def _witnessed(self) -> tuple[Verdict, str, str]:
         seen = self.work / "seen"
@@ -150,6 +184,8 @@ class _Trial:
         return Verdict.RAN_ON_CPU, processor(), detail
 
     def _why_no_device(self, device: str) -> str:
+        if self.case.device != "hip" and lacks_unified_memory(find_gpus()):
+            return "there is no /dev/nvidia-uvm; run `nvidia-modprobe -u -c=0` as root"
         hidden = find_gpus() and self.runtime.isolated and not self.gpu
         return f"no {device} in the container without --gpu" if hidden else f"there is no {device}"
 
@@ -165,12 +201,20 @@ class _Trial:
             for folder in folders
             if folder.exists() and store.installations not in folder.parents
         ]
+        env = {"TMPDIR": str(inside / "tmp"), **self.installation.compilers}
+        if not self.runtime.isolated:
+            env["MODULEPATH"] = module_path_outside(store.root)
+            if driver := driver_on_library_path():
+                env["LD_LIBRARY_PATH"] = ":".join(map(str, driver))
         command = Command(
             shell.script(loads, *paths, *lines, module_path=self.module_path),
             cwd=inside / "build",
-            env={"TMPDIR": str(inside / "tmp"), **self.installation.compilers},
+            env=env | _WRITE_NOTHING,
             mounts=[*mounts, store.mount(self.work, writable=True)],
             gpu=self.gpu,
+            network=self.case.network,
+            pass_env=self.case.pass_env,
+            group=self.installation.group,
         )
         return self.runtime.run(command, self.log, timeout)
 

@@ -4,26 +4,26 @@ import os
 import re
 import shlex
 import stat
-import sys
 import tempfile
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from stackgen.errors import UnavailableError
+from stackgen.errors import FieldPath, Problem, UnavailableError
 from stackgen.install.diagnosis import read_log
-from stackgen.install.installer import Installer, Job, Outcome
-from stackgen.model.build import Build, Link, with_dependencies
+from stackgen.install.installer import Installer, Job, Outcome, may_use_network
+from stackgen.install.store import Installation
+from stackgen.model.build import Build, Link, Stack, with_dependencies
 from stackgen.model.deployment import Deploy
 from stackgen.runtimes import shell
-from stackgen.runtimes.bootstrap import toolbox
-from stackgen.runtimes.command import Command, Mount
-from stackgen.runtimes.images import EASYBUILD
+from stackgen.runtimes.command import Command
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, write_tree
 from stackgen.support.locks import locked
-from stackgen.tools.easybuild import identity, modules
+from stackgen.tools.easybuild import identity, modules, refusals
+from stackgen.tools.easybuild.program import Eb, configuration, find_eb
+from stackgen.tools.easybuild.refusals import stated_parameters
 from stackgen.tools.easybuild.render.commands import prefix_variable
 from stackgen.tools.easybuild.render.files import easybuild_files, easyconfig_path
 
@@ -31,14 +31,14 @@ _NO_CONFIG = 'unset "${!EASYBUILD_@}"; export XDG_CONFIG_HOME=/nowhere XDG_CONFI
 _MODULES_TOOL = '[ -n "$LMOD_CMD" ] || export EASYBUILD_MODULES_TOOL=EnvironmentModules'
 _SETTING = re.compile(r"^([\w-]+) +\(\w\) = (.*)$", re.MULTILINE)
 _COMMAND_OUTPUT = re.compile(r"output \(stdout \+ stderr\) +-> +(\S.*)")
-
-
-@dataclass(frozen=True)
-class _Eb:
-    """How `eb` is started in one runtime."""
-
-    argv: Sequence[str]
-    mounts: Sequence[Mount] = ()
+_DOWNLOADS = ("sources", "source_urls", "data_sources", "exts_list", "components", "crates")
+_SEARCHED = (
+    *(("PATH", "bin"), ("CMAKE_PREFIX_PATH", ""), ("CPATH", "include")),
+    *(("LIBRARY_PATH", folder) for folder in ("lib64", "lib")),
+    *(("PKG_CONFIG_PATH", f"{folder}/pkgconfig") for folder in ("share", "lib64", "lib")),
+)
+# Their compilers find their own headers, which must not come before a newer Thrust or rocPRIM.
+_TOOLKITS = ("cuda", "hip")
 
 
 class EasyBuildInstaller(Installer):
@@ -51,6 +51,20 @@ class EasyBuildInstaller(Installer):
     @staticmethod
     def site_arguments(deploy: Deploy) -> Sequence[str]:
         return deploy.easybuild_options
+
+    @staticmethod
+    def refusals(stack: Stack, site_file: str) -> Iterator[Problem]:
+        site = stack.site
+        for index, reason in refusals.option_refusals(site.deploy.easybuild_options):
+            yield Problem(reason, site_file, ("deploy", "easybuild_options", index))
+        for build in stack.for_tool("easybuild"):
+            for name, reason in refusals.build_refusals(build, site, may_use_network(build, site)):
+                path: FieldPath = ("easybuild", "parameters", name) if name else ("easybuild",)
+                if build.request and name in build.request.easybuild.parameters:
+                    place = site_file, ("builds", site.builds.index(build.request), *path)
+                else:
+                    place = build.package.file, path
+                yield Problem(f"{build.spec}: {reason}", *place)
 
     def module(self, build: Build) -> str:
         return modules.module_name(build, self.stack.site)
@@ -78,12 +92,16 @@ class EasyBuildInstaller(Installer):
         return {easyconfig.name: beside[easyconfig.name], **beside}
 
     def _inputs(self, build: Build) -> Iterable[object]:
-        return identity.file_inputs(build, self.stack.site)
+        yield from identity.file_inputs(build, self.stack.site)
+        if self._has_another_compiler(build):
+            yield self._compilers(build)
 
     def _module_inputs(self, build: Build) -> Iterable[object]:
         return modules.inputs(build, self.stack.site)
 
     def _format_1_inputs(self, build: Build, prefix: Path, module: bool) -> Iterable[object]:
+        if self._has_another_compiler(build):
+            return ()  # That release built it with the gcc on PATH.
         return identity.format_1_inputs(self._files(build), self.stack.site, prefix, module)
 
     def _install(self, job: Job) -> Outcome:
@@ -91,6 +109,12 @@ class EasyBuildInstaller(Installer):
             with locked(self._collection, self.runtime.cancelled):
                 summary = f"eb failed on a dependency ({', '.join(missing)})"
                 self._run(job, self._collection_command(job, missing), summary)
+        if _downloads_by_itself(job.build):
+            files = self._files(job.build)
+            write_tree(job.work, files)
+            line = self._line(job, job.folder, ["--fetch", "--rebuild", next(iter(files))])
+            fetch = replace(self._command(job, [f"exec {line}"]), network=True)
+            self._run(job, fetch, "eb could not fetch the sources")
         prefix = self.store.inside(job.folder) / "software" / job.build.module
         return self._run_eb(job, prefix, modules.install)
 
@@ -98,13 +122,17 @@ class EasyBuildInstaller(Installer):
         return self._run_eb(job, prefix, modules.rewrite)
 
     def _run_eb(self, job: Job, prefix: Path, action: modules.Action) -> Outcome:
-        files = self._files(job.build)
+        from stackgen.sources.shapes import as_fetched
+
+        files = self._files(as_fetched(job.build, self.sources_of(job.build)))
         write_tree(job.work, files)
+        setup, flags = self._use_compiler(job.build)
 
         def eb(arguments: Sequence[str], first: Sequence[str]) -> None:
             # --rebuild, or eb would stop at a published module of the same name.
-            line = self._line(job, job.folder, [*arguments, next(iter(files)), "--rebuild"])
-            self._run(job, self._command(job, [*first, f"exec {line}"]), "eb failed")
+            arguments = [*flags, *arguments, next(iter(files)), "--rebuild"]
+            line = self._line(job, job.folder, arguments)
+            self._run(job, self._command(job, [*setup, *first, f"exec {line}"]), "eb failed")
 
         built_with = re.search(r"EasyBuild version (\S+)", action(self, job, prefix, eb))
         return Outcome(
@@ -119,12 +147,56 @@ class EasyBuildInstaller(Installer):
             more_modules=self._more_modules if _uses_the_collection(job.build) else (),
         )
 
+    def _compilers(self, build: Build) -> dict[str, str]:
+        compilers = super()._compilers(build)
+        if build.toolchain.is_system:
+            return compilers
+        # The toolchain's module brings them. Only a site's named toolchain says which they are.
+        own = self.stack.site.for_toolchain(build.toolchain_name).easybuild.toolchain
+        is_named = build.toolchain_name and own == str(build.toolchain)
+        return {name: Path(path).name for name, path in compilers.items()} if is_named else {}
+
+    def _has_another_compiler(self, build: Build) -> bool:
+        """Whether the build is on the system toolchain, and is not for the system's own GCC."""
+        compilers = self._compilers(build) if build.toolchain.is_system else {}
+        elsewhere = {os.path.dirname(each) for each in compilers.values()} - {"", "/usr/bin"}
+        return bool(build.recipe.compiled_languages and (elsewhere or not _is_gcc(compilers)))
+
+    def _use_compiler(self, build: Build) -> tuple[list[str], list[str]]:
+        """Shell lines and flags without which the system toolchain would mean any gcc on PATH."""
+        compilers = self._compilers(build)
+        if not (build.toolchain.is_system and build.recipe.compiled_languages and compilers):
+            return [], []
+        lines, flags = [], []
+        provided = self.stack.site.provided_compiler(build.compiler)
+        if provided and provided.module:
+            lines.append(f"module load {shlex.quote(provided.module)} || exit")
+            flags.append("--detect-loaded-modules=ignore")
+        if _is_gcc(compilers):
+            # By their bare names, since EasyBuild puts its RPATH wrappers on PATH.
+            folders = dict.fromkeys(Path(each).parent for each in compilers.values() if "/" in each)
+            lines += [shell.first_on_path(each) for each in folders if each != Path("/usr/bin")]
+            compilers = {name: Path(path).name for name, path in compilers.items()}
+        else:
+            flags.append("--disable-rpath")  # It has wrappers for GCC alone.
+        for program in map(shlex.quote, compilers.values()):
+            missing = shlex.quote(f"ERROR: the site's compiler has no program {program}")
+            lines.append(f"command -v {program} >/dev/null || {{ echo {missing}; exit 1; }}")
+        if "FC" in compilers:
+            compilers |= dict.fromkeys(("F77", "F90"), compilers["FC"])
+        pairs = ",".join(f"{name}:{program}" for name, program in compilers.items())
+        return lines, [*flags, f"--minimal-build-env={pairs}"]
+
+    def _installs_files(self, build: Build) -> bool:
+        return super()._installs_files(build) or _downloads_by_itself(build)
+
     def _command(self, job: Job, lines: Sequence[str]) -> Command:
         first = [_MODULES_TOOL] if self.settings.site_config else [_NO_CONFIG, _MODULES_TOOL]
         first.insert(0, f'{shell.HAS_MODULES} || echo "ERROR: there is no module command"')
         first += [f"module use --append {shlex.quote(str(path))}" for path in self._more_modules]
-        first += [shell.first_on_path(folder) for folder in _programs_of_the_system(job.build)]
-        return self._script(job, [*first, *lines], self._eb.mounts)
+        command = self._script(job, [*first, *_search_paths(job.build), *lines], self._eb.mounts)
+        own = configuration() if self.settings.site_config and not self.runtime.isolated else {}
+        return replace(command, env={**own, **self._eb.env, **command.env})
 
     def _failure_output(self, job: Job) -> str:
         """eb only names the file that has the compiler's words; bring them into the log."""
@@ -136,35 +208,23 @@ class EasyBuildInstaller(Installer):
                 log.write(f"\n== output of the command that failed:\n{output}")
         return output
 
-    def _module_of(self, build: Build, link: Link) -> str | None:
+    def _module_of(self, own: Installation, link: Link) -> str | None:
         known = link.provided and link.provided.easybuild
         if not known or known.module:
-            return known.module if known else super()._module_of(build, link)
+            return known.module if known else super()._module_of(own, link)
         # Only eb knows which subtoolchain it took the dependency from.
         start = f"{known.name}/{known.version}"
-        loaded = self._installed(build).build_modules
+        loaded = own.build_modules
         return next((name for name in loaded if name.startswith(start)), start + known.suffix)
 
-    def _root_of(self, build: Build, link: Link) -> Path | str | None:
+    def _root_of(self, own: Installation, link: Link) -> Path | str | None:
         if link.provided and link.provided.easybuild and link.provided.easybuild.name:
             return prefix_variable(link)
-        return super()._root_of(build, link)
+        return super()._root_of(own, link)
 
     @cached_property
-    def _eb(self) -> _Eb:
-        probe = shell.script(f"{shell.HAS_MODULES} || exit 2", "command -v eb >/dev/null")
-        code, _ = self.runtime.capture(Command(probe))
-        if code == 2:
-            where = "the image" if self.runtime.isolated else "this machine"
-            raise UnavailableError(f"EasyBuild needs Lmod or Environment Modules; {where} has none")
-        if code == 0:
-            return _Eb(["eb"])
-        if self.runtime.isolated:
-            tools = toolbox(self.runtime, "easybuild.main", EASYBUILD)
-            return _Eb(_beside(tools.python), tools.mounts)
-        if Path(sys.executable).with_name("eb").exists():
-            return _Eb(_beside(Path(sys.executable)))
-        raise UnavailableError("eb is not on PATH; load its module, or `pip install easybuild`")
+    def _eb(self) -> Eb:
+        return find_eb(self.runtime)
 
     @property
     def _collection(self) -> Path:
@@ -181,7 +241,7 @@ class EasyBuildInstaller(Installer):
         work, into = store.inside(job.work), store.inside(target)
         shared = target == self._collection
         downloads = store.inside(self._downloads) if shared else work / "downloads"
-        sources = [downloads, store.inside(self.sources), *self._site_sources]
+        sources = [downloads, store.inside(self.sources_of(job.build)), *self._site_sources]
         flags = [
             f"--installpath={into}",
             f"--installpath-software={into}/software",
@@ -199,11 +259,13 @@ class EasyBuildInstaller(Installer):
         if self.settings.cores:
             flags.append(f"--max-parallel={self.settings.cores}")
         if (mask := self.settings.umask) is not None:
+            if self.group(job.build) and not shared:
+                mask |= stat.S_IWGRP
             flags.append(f"--umask={mask:03o}")
             flags += [] if mask & stat.S_IWGRP else ["--group-writable-installdir"]
         if os.getuid() == 0:
             flags.append("--allow-use-as-root-and-accept-consequences")
-        return shlex.join([*self._eb.argv, *flags, *self.settings.arguments, *arguments])
+        return shlex.join([str(self._eb.program), *flags, *self.settings.arguments, *arguments])
 
     @property
     def _downloads(self) -> Path:
@@ -211,13 +273,14 @@ class EasyBuildInstaller(Installer):
 
     def _read_site_config(self, job: Job) -> None:
         flags = ["--module-syntax=Tcl", *self.settings.arguments, "--show-config"]
-        line = shlex.join([*self._eb.argv, *flags])
+        line = shlex.join([str(self._eb.program), *flags])
         allow = "export EASYBUILD_ALLOW_USE_AS_ROOT_AND_ACCEPT_CONSEQUENCES=1"
         code, output = self.runtime.capture(self._command(job, [allow, line]))
         if code:
             raise UnavailableError(f"eb does not start:\n{output.strip()}")
         config = dict(_SETTING.findall(output))
         modules.check_site_config(config, self.stack.site)
+        refusals.check_configured_group(config, self.stack.site.deploy, self.settings.umask)
         root = config.get("installpath-modules", "")
         root = root or f"{config['installpath']}/{config.get('subdir-modules', 'modules')}"
         folder = Path(root, config.get("suffix-modules-path", "all").strip("'"))
@@ -246,16 +309,26 @@ class EasyBuildInstaller(Installer):
         return replace(command, mounts=[*command.mounts, *shared])
 
 
-def _beside(python: Path) -> list[str]:
-    """The `eb` of a Python environment. It finds its own files by where that script is."""
-    return ["env", f"EB_PYTHON={python}", str(python.with_name("eb"))]
+def _search_paths(build: Build) -> Iterator[str]:
+    """Shell lines for the dependencies that have only a prefix. Spack looks there by itself."""
+    for link in build.links:
+        known = link.provided
+        if not known or known.module or known.easybuild or known.prefix in (None, "/usr"):
+            continue
+        is_library = "link" in link.types and link.name not in _TOOLKITS
+        for variable, folder in _SEARCHED if is_library else _SEARCHED[:1]:
+            yield shell.prepend(variable, Path(str(known.prefix), folder))
 
 
-def _programs_of_the_system(build: Build) -> list[Path]:
-    """Where the dependencies that have only a prefix keep programs. Spack looks there by itself."""
-    provided = (link.provided for link in build.links if link.provided)
-    bare = (each.prefix for each in provided if each.prefix and not (each.module or each.easybuild))
-    return shell.program_folders(map(Path, bare))
+def _downloads_by_itself(build: Build) -> bool:
+    """Whether the easyconfig names downloads that are not the recipe's, and so in no mirror."""
+    stated = stated_parameters(build)
+    return any(stated.get(name) for name in _DOWNLOADS)
+
+
+def _is_gcc(compilers: Mapping[str, str]) -> bool:
+    """Whether these are the programs that EasyBuild takes and wraps on the system toolchain."""
+    return {Path(each).name for each in compilers.values()} <= {"gcc", "g++", "gfortran"}
 
 
 def _uses_the_collection(build: Build) -> bool:

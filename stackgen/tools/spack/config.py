@@ -19,6 +19,8 @@ class Node(Record):
     hash: str
     namespace: str
     external: bool
+    restricted: bool = False
+    """Whether the site's configuration keeps others from reading it."""
     loads: tuple[str, ...]
     """The modules of the externals that it needs at run time."""
 

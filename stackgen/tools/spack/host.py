@@ -10,6 +10,7 @@ from typing import Any
 
 from stackgen.errors import UnavailableError
 from stackgen.runtimes.command import Mount
+from stackgen.runtimes.environment import variables
 from stackgen.support.processes import ask
 from stackgen.tools.spack import inquiry
 
@@ -17,6 +18,7 @@ INQUIRY = Path(inquiry.__file__)
 # Not `opt`, with the user's installations, nor the rest of `etc`, which describes this machine.
 _PROGRAM = ("bin", "lib", "share", "var/spack/repos", "etc/spack/defaults")
 _FIRST_CLONE_SECONDS = 1800
+_CONFIGURATION = re.compile(r"SPACK_(?!ENV|LOADED_)\w+")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ class Spack:
         if "builtin" not in found["repos"]:
             raise UnavailableError("Spack has no `builtin` repository; see `spack repo list`")
         repos = {name: Path(root) for name, root in found["repos"].items()}
-        return Setup(repos, Path(found["indexes"]), Path(found["install_tree"]), found["config"])
+        indexes, install_tree = Path(found["indexes"]), Path(found["install_tree"])
+        return Setup(repos, indexes, install_tree, found["config"], found["python"])
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ class Setup:
     indexes: Path
     install_tree: Path
     config: str
+    python: str
+    """The one that it runs on, whatever a build has on its PATH."""
 
 
 def find_spack() -> Spack:
@@ -79,8 +84,14 @@ def find_spack() -> Spack:
     return Spack(root, version[1])
 
 
+def configuration() -> dict[str, str]:
+    """The admin's variables that configure Spack, without what it has activated or loaded."""
+    return variables(_CONFIGURATION)
+
+
 def user_config() -> Path:
-    return Path(os.environ.get("SPACK_USER_CONFIG_PATH") or Path.home() / ".spack").absolute()
+    named = os.environ.get("SPACK_USER_CONFIG_PATH")
+    return Path(named or os.path.expanduser("~/.spack")).absolute()
 
 
 def answer(output: str) -> Any:

@@ -13,15 +13,16 @@ _VARIABLES = {"c": "CC", "cxx": "CXX", "fortran": "FC"}
 
 def about_itself() -> "dict[str, Any]":
     """The package repositories, and what else a solve depends on."""
-    import spack.caches
     import spack.config
     import spack.repo
     import spack.store
+    import spack.util.path
 
     sections = ("packages", "compilers", "concretizer", "upstreams")
     return {
         "repos": {repo.namespace: repo.root for repo in spack.repo.PATH.repos},
-        "indexes": spack.caches.misc_cache_location(),
+        "indexes": spack.util.path.canonicalize_path(spack.config.get("config:misc_cache")),
+        "python": sys.executable,
         "install_tree": spack.store.parse_install_tree(spack.config.get("config"))[0],
         "config": json.dumps([spack.config.get(name) for name in sections], default=str),
     }
@@ -53,6 +54,9 @@ def _describe(spec: Any) -> "dict[str, Any]":
 
 
 def _node(spec: Any) -> "dict[str, Any]":
+    import spack.config
+
+    readers = (spack.config.get(f"packages:{n}:permissions:read") for n in (spec.name, "all"))
     direct = spec.dependencies(deptype=("link", "run"))
     return {
         "name": spec.name,
@@ -60,6 +64,7 @@ def _node(spec: Any) -> "dict[str, Any]":
         "hash": spec.dag_hash(),
         "namespace": spec.namespace,
         "external": spec.external,
+        "restricted": next(filter(None, readers), "world") != "world",
         "loads": [name for each in direct for name in each.external_modules or ()],
     }
 

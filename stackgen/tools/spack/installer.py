@@ -3,31 +3,42 @@
 import json
 import shlex
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+import stat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from stackgen.errors import UnavailableError
+from stackgen.errors import Problem, UnavailableError
 from stackgen.install.diagnosis import BuildError, read_log
 from stackgen.install.installer import Installer, Job, Outcome
-from stackgen.model.build import Build, with_dependencies
+from stackgen.model.build import Build, Stack, with_dependencies
 from stackgen.model.deployment import Deploy
 from stackgen.runtimes import shell
 from stackgen.runtimes.bootstrap import Toolbox, toolbox
 from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.environment import module_path_outside
 from stackgen.runtimes.images import CLINGO
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, replace_file, reset_dir, write_tree
 from stackgen.support.locks import locked
-from stackgen.tools.spack import identity, modules
+from stackgen.tools.spack import identity, modules, refusals
 from stackgen.tools.spack.config import Solution, permission_settings, store_settings
-from stackgen.tools.spack.host import INQUIRY, Setup, Spack, answer, find_spack, user_config
+from stackgen.tools.spack.host import (
+    INQUIRY,
+    Setup,
+    Spack,
+    answer,
+    configuration,
+    find_spack,
+    user_config,
+)
 from stackgen.tools.spack.render.environment import spack_spec
 from stackgen.tools.spack.render.files import package_folder, render_spack
+from stackgen.tools.spack.unsolvable import solve_what_can_be
 
 _SOLUTIONS = "solutions.json"
 
@@ -37,9 +48,11 @@ class SpackInstaller(Installer):
 
     tool = "spack"
     preparing = "solving"
+    runs_sanity_commands = False
     _plan: Path
     """The solved environment."""
     _solutions: Mapping[Build, Solution] = {}
+    _unsolved: Mapping[Build, BuildError] = {}
 
     @staticmethod
     def site_arguments(deploy: Deploy) -> Sequence[str]:
@@ -48,15 +61,41 @@ class SpackInstaller(Installer):
     def module(self, build: Build) -> str:
         return modules.module_name(build, self.stack.site)
 
+    @staticmethod
+    def refusals(stack: Stack, site_file: str) -> Iterator[Problem]:
+        return refusals.refusals(stack, site_file)
+
     def prepare(self, builds: Sequence[Build]) -> None:
+        from stackgen.sources.shapes import stack_as_fetched
+
         builds = with_dependencies(builds)
-        built = {each: found.prefix for each in builds if (found := self._built(each))}
-        files = render_spack(self.stack).files
+        stack = self.stack
+        for mirror in {self.sources_of(build) for build in builds}:
+            stack = stack_as_fetched(stack, mirror)
+        files = render_spack(stack).files
         environment = self._adapt(yaml.safe_load(files.pop("spack.yaml"))["spack"])
         for build in builds:
             # Spack's own hash misses some inputs, such as extra sources, so it is given ours.
             file = f"{package_folder(build.package, self.stack.site)}/package.py"
             files[file] += f"\n_STACKGEN_KEY = {self.key(build)!r}\n".encode()
+        try:
+            self._unsolved = {}
+            self._find_plan(builds, files, environment)
+        except BuildError as error:
+            if len(builds) == 1:
+                raise
+            # Two builds may also each be sound, and need different versions of one dependency.
+            environment["concretizer"] |= {"unify": "when_possible"}
+            attempt = partial(self._find_plan, files=files, environment=environment)
+            self._unsolved = solve_what_can_be(builds, attempt, error)
+        self._fetch_collection()
+
+    def _find_plan(
+        self, builds: Sequence[Build], files: Mapping[str, bytes], environment: dict[str, Any]
+    ) -> None:
+        """Solve `builds`, which include their dependencies, unless that has been done."""
+        self._solutions = {}
+        built = {each: found.prefix for each in builds if (found := self._built(each))}
         setup = (self._spack, self._setup.config if self.settings.site_config else "")
         wanted = [spack_spec(build, self.stack) for build in builds]
         inputs = digest(setup, environment, wanted, list(files), *files.values(), self._tree)
@@ -66,13 +105,16 @@ class SpackInstaller(Installer):
             self._plan = self.store.root / "plans" / f"spack-{name}"
             with locked(self._plan, self.runtime.cancelled):
                 if self.settings.rebuild or not (self._plan / _SOLUTIONS).exists():
-                    write_tree(reset_dir(self._plan), files)
+                    reset_dir(self._plan)
+                    if any(map(self.group, self.builds)):
+                        # It has their patches, which quote their source.
+                        self._plan.chmod(self._plan.stat().st_mode & ~stat.S_IRWXO)
+                    write_tree(self._plan, files)
                     self._solve(environment, specs)
             solved = json.loads((self._plan / _SOLUTIONS).read_bytes())
             self._solutions = {b: Solution(**each) for b, each in zip(builds, solved, strict=True)}
             if all(self._solutions[build].prefix == built[build] for build in built):
                 break
-        self._fetch_collection()
 
     def shell(self, build: Build, *, gpu: bool = False) -> int:
         self.prepare([build])
@@ -88,7 +130,8 @@ class SpackInstaller(Installer):
         return identity.format_1_inputs(build, self.stack, prefix, module)
 
     def _install(self, job: Job) -> Outcome:
-        solution = self._solutions[job.build]
+        solution = self._solution(job.build)
+        self._check_permissions(job, solution)
         if not solution.prefix.is_relative_to(self.store.inside(self._tree)):
             summary = f"Spack already has this build in {solution.prefix}, outside the store"
             raise BuildError(summary, hint="uninstall it there", log=job.log)
@@ -97,24 +140,56 @@ class SpackInstaller(Installer):
             flags.append(f"--jobs={self.settings.cores}")
         if self.settings.rebuild:
             flags += ["--overwrite", "--yes-to-all"]
+        if _downloads_by_itself(job.build):
+            self._configure(job)
+            line = f"spack fetch {shlex.quote(solution.node.spec)}"
+            fetch = replace(self._command(job, [line]), network=True)
+            self._run(job, fetch, "Spack could not fetch the sources")
         line = f"spack install {shlex.join([*flags, solution.node.spec])} || exit"
         return self._run_spack(job, [line], "spack install failed")
 
     def _write_module(self, job: Job, prefix: Path) -> Outcome:
         return self._run_spack(job, [], "Spack could not write the module")
 
-    def _run_spack(self, job: Job, lines: Sequence[str], summary: str) -> Outcome:
-        """Run `lines`, and then have Spack write the build's module."""
-        solution, work = self._solutions[job.build], self.store.inside(job.work)
+    def _solution(self, build: Build) -> Solution:
+        if build in self._unsolved:
+            raise self._unsolved[build]
+        return self._solutions[build]
+
+    def _check_permissions(self, job: Job, solution: Solution) -> None:
+        """Refuse what the site's Spack keeps from others, where the tree would open it to them."""
+        if (mask := self.settings.umask) is None or mask & stat.S_IROTH:
+            return
+        licensed = {self._solutions[b].node.hash for b in self._solutions if self.group(b)}
+        for node in (solution.node, *solution.needed):
+            if node.restricted and not node.external and node.hash not in licensed:
+                raise BuildError(
+                    f"Spack's configuration has `permissions` that keep {node.name} from others, "
+                    "and this tree is open to all",
+                    hint="give its build a `group` in the site, or set deploy.umask to 027",
+                )
+
+    def _configure(self, job: Job) -> str:
+        """Write the configuration of one build, and return the command that writes its module."""
+        work, node = self.store.inside(job.work), self._solution(job.build).node
         settings, refresh = modules.refresh(self, job, self._solutions)
+        packages = {} if self.settings.umask is None else permission_settings(self.settings.umask)
+        if group := self.group(job.build):
+            packages[node.name] = {
+                "permissions": {"read": "group", "write": "user", "group": group}
+            }
         scope = {
             "config": {"build_stage:": [f"{work}/stage"], "source_cache": f"{work}/downloads"},
             "modules": settings,
+            "packages": packages,
         }
-        if self.settings.umask is not None:
-            scope["packages"] = permission_settings(self.settings.umask)
         for name, section in scope.items():
             write_tree(job.work / "config", {f"{name}.yaml": _dump({name: section}).encode()})
+        return refresh
+
+    def _run_spack(self, job: Job, lines: Sequence[str], summary: str) -> Outcome:
+        """Run `lines`, and then have Spack write the build's module."""
+        solution, refresh = self._solution(job.build), self._configure(job)
         self._run(job, self._command(job, [*lines, refresh]), summary)
         modules.finish(self, job)
         return Outcome(
@@ -129,7 +204,7 @@ class SpackInstaller(Installer):
         (job.work / "config").mkdir(exist_ok=True)
         define = self._define_spack(f"--config-scope={self.store.inside(job.work)}/config")
         command = self._script(job, [define, *lines], self._mounts())
-        return replace(command, env={**command.env, **self._env()})
+        return replace(command, env={**self._env(), **command.env})
 
     @cached_property
     def _spack(self) -> Spack:
@@ -174,7 +249,11 @@ class SpackInstaller(Installer):
 
     def _env(self) -> dict[str, str]:
         env = {} if self.settings.site_config else {"SPACK_DISABLE_LOCAL_CONFIG": "1"}
-        if self.runtime.isolated:
+        if not self.runtime.isolated:
+            env = configuration() | env
+            env["SPACK_PYTHON"] = self._setup.python
+            env["MODULEPATH"] = module_path_outside(self.store.root)
+        else:
             env["SPACK_USER_CACHE_PATH"] = f"{self.store.inside(self._cache)}/user"
             env["SPACK_USER_CONFIG_PATH"] = str(user_config())
         return env
@@ -195,6 +274,8 @@ class SpackInstaller(Installer):
         """The rendered environment, without its specs, and pointed at the store."""
         inside, setup = self.store.inside, self._setup
         mirrors = {"stackgen": self.sources, "stackgen-collection": self._cache / "mirror"}
+        for build in filter(self.group, self.builds):
+            mirrors[f"stackgen-{digest(self.group(build))}"] = self.sources_of(build)
         urls = {name: f"file://{inside(folder)}" for name, folder in mirrors.items()}
         # An installation of an older recipe satisfies the same spec, so ours are never reused.
         ours = sorted({each.recipe.name_in("spack") for each in self.stack.packages.values()})
@@ -228,8 +309,10 @@ class SpackInstaller(Installer):
         write_tree(self._plan, {INQUIRY.name: INQUIRY.read_bytes()})
         log = self.store.new_log(self._plan.name)
         ask = shlex.join(["spack", "python", INQUIRY.name, *specs])
-        if self.runtime.run(self._in_plan(["spack concretize || exit", ask]), log):
-            raise BuildError.from_output("Spack could not solve the stack", read_log(log), log)
+        # On this machine Spack may have to fetch its solver, or the index of a build cache.
+        command = self._in_plan(["spack concretize || exit", ask])
+        if self.runtime.run(replace(command, network=not self.runtime.isolated), log):
+            raise BuildError.from_output("Spack could not solve it", read_log(log), log)
         with locked(shared, self.runtime.cancelled):
             self._copy_indexes(indexes, shared)
         replace_file(self._plan / _SOLUTIONS, json.dumps(answer(read_log(log))))
@@ -261,7 +344,16 @@ class SpackInstaller(Installer):
             cwd=self.store.inside(self._plan),
             env=self._env(),
             mounts=[*self._mounts(), self.store.mount(self.sources)],
+            pass_env=self.stack.site.pass_env,
         )
+
+
+def _downloads_by_itself(build: Build) -> bool:
+    """Whether `package.py` may name downloads that are not the recipe's, and so in no mirror."""
+    section = build.recipe.spack
+    code = f"{section.before}{section.code}{section.after}" if section else ""
+    has_own = bool(section and (section.bases or section.omit) and not build.steps.source)
+    return has_own or any(word in code for word in ("://", "resource("))
 
 
 def _dump(data: object) -> str:

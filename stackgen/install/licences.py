@@ -1,0 +1,70 @@
+"""Software that only the members of a licence group may read."""
+
+import grp
+import os
+import stat
+from pathlib import Path
+
+from stackgen.errors import InputError
+from stackgen.model.build import Build
+
+
+def licence_group(build: Build) -> str | None:
+    """The build's `group`, or else its easyconfig's, which then holds for both tools."""
+    request = build.request
+    if request and request.group:
+        return request.group
+    own = build.recipe.easybuild
+    of_version = own.versions.get(build.version) if own else None
+    for section in (request.easybuild if request else None, of_version, own):
+        if section and "group" in section.parameters:
+            group = section.parameters["group"]
+            # EasyBuild also takes a name together with a message for those who are not members.
+            name = group[0] if group and isinstance(group, tuple | list) else group
+            return str(name) if name else None
+    return None
+
+
+def group_id(group: str) -> int:
+    """The number of a licence group, which this user must be in."""
+    try:
+        number = int(group) if group.isdecimal() else grp.getgrnam(group).gr_gid
+    except KeyError:
+        raise InputError(f'there is no group "{group}" on this machine') from None
+    if os.geteuid() and number not in (os.getegid(), *os.getgroups()):
+        raise InputError(
+            f'only a member of the group "{group}" can install its software; '
+            "if you have just joined it, log in again"
+        )
+    return number
+
+
+def closed_dir(folder: Path, group: str, *, writable: bool = False) -> Path:
+    """Make an empty folder, or close one that is there, so that only `group` can enter it."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if os.geteuid() in (0, folder.stat().st_uid):
+        os.chown(folder, -1, group_id(group))
+        folder.chmod(0o2770 if writable else 0o2750)
+    return folder
+
+
+def closed_file(file: Path, group: str) -> None:
+    """Make a file that only `group` can read. Nobody else can open it in between."""
+    file.touch(mode=0o600)
+    os.chown(file, -1, group_id(group))
+    file.chmod(0o640)
+
+
+def close_all(top: Path, group: str) -> None:
+    """Give everything under `top` to `group`, to read and not to change."""
+    number, pending = group_id(group), [top]
+    while pending:
+        path = pending.pop()
+        mode = path.lstat().st_mode
+        os.lchown(path, -1, number)
+        if stat.S_ISDIR(mode):
+            path.chmod(0o2750)
+            pending += path.iterdir()
+        elif not stat.S_ISLNK(mode):
+            path.chmod(0o750 if mode & stat.S_IXUSR else 0o640)

@@ -1,0 +1,92 @@
+"""The runtime that is no container at all."""
+
+import grp
+import json
+import os
+import platform
+import shlex
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from stackgen.runtimes.base import Runtime
+from stackgen.runtimes.command import Command
+from stackgen.runtimes.environment import host_environment, named
+from stackgen.support.processes import Launch, ask
+
+_ENTER = Path(__file__).with_name("enter_script.py")
+# Where accounts come straight from a directory server, a user with no network has no name.
+_TRIAL = ("sh", "-c", '[ "$(id -un 2>&1)" = "$0" ]')
+
+
+class Host(Runtime):
+    """This machine with its files, a clean environment, and no network where namespaces allow."""
+
+    name = "host"
+    isolated = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        # A minor update of the system leaves the installations usable; a major one may not.
+        system = platform.freedesktop_os_release()
+        major = system.get("VERSION_ID", "").partition(".")[0]
+        self.image_id = f"host-{system['ID']}{major}-{platform.machine()}"
+
+    def has_network(self, command: Command) -> bool:
+        return command.network or not _can_enter(_group_of(command), offline=True)
+
+    @contextmanager
+    def _launch(self, command: Command, interactive: bool) -> Iterator[Launch]:
+        env = host_environment(command.network) | dict(command.env)
+        for name, value in named(command.pass_env).items():
+            # A search path that the site passes on comes after stackgen's own.
+            is_path = name.endswith("PATH") and name in command.env
+            env[name] = f"{env[name]}:{value}" if is_path else value
+        launch, group = Launch(command.argv, env, command.cwd), _group_of(command)
+        offline = not self.has_network(command)
+        if offline or (group is not None and _can_enter(group, offline=False)):
+            with _entering(launch, group, offline) as entered:
+                yield entered
+        else:
+            yield launch
+
+
+def _group_of(command: Command) -> int | None:
+    """The group that the command's new files get, if that is not this user's primary one.
+
+    It has to become the primary one. A user namespace knows no other, so programs that copy a
+    file's group would fail, and EasyBuild refuses to install for a licence group otherwise.
+    """
+    status = command.cwd.stat()
+    inherited = status.st_mode & stat.S_ISGID and status.st_gid != os.getegid()
+    return status.st_gid if inherited else None
+
+
+@cache
+def _can_enter(group: int | None, offline: bool) -> bool:
+    user = ask("sh", "-c", "id -un 2>&1")[1]
+    with _entering(Launch([*_TRIAL, user], host_environment()), group, offline) as launch:
+        return ask(*launch.argv)[0]
+
+
+@contextmanager
+def _entering(launch: Launch, group: int | None, offline: bool) -> Iterator[Launch]:
+    request = {"argv": launch.argv, "env": launch.env, "group": group, "offline": offline}
+    with tempfile.NamedTemporaryFile("w", prefix="stackgen-", suffix=".json") as file:
+        json.dump(request, file)
+        file.flush()
+        argv = [sys.executable, "-I", "-S", str(_ENTER), file.name]
+        if group is not None and os.geteuid():
+            argv = ["sg", _group_name(group), "-c", f"exec {shlex.join(argv)}"]
+        yield Launch(argv, cwd=launch.cwd)
+
+
+def _group_name(number: int) -> str:
+    try:
+        return grp.getgrgid(number).gr_name
+    except KeyError:
+        return str(number)

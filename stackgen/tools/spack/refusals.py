@@ -1,0 +1,35 @@
+"""What Spack can be told that a deploy could not honour."""
+
+import re
+from collections.abc import Iterator
+
+from stackgen.errors import Problem
+from stackgen.model.build import Stack
+
+_NO_BUILD = "would keep Spack from installing the build as its recipe says"
+_OPTIONS = {
+    **dict.fromkeys(("--fake", "--until", "--only", "--add", "--file"), _NO_BUILD),
+    "--overwrite": "would change an installation that jobs may be using; change deploy.revision",
+    "--no-checksum": "would let a source through that was not verified",
+}
+# Spack keeps one licence file beside its own code, and links the installation to it.
+_LICENCE_FILES = re.compile(r"^\s*license_files *= *(?!\[\])", re.MULTILINE)
+
+
+def refusals(stack: Stack, site_file: str) -> Iterator[Problem]:
+    for index, option in enumerate(stack.site.deploy.spack_options):
+        if (name := option.partition("=")[0]) in _OPTIONS:
+            path = ("deploy", "spack_options", index)
+            yield Problem(f"{name} {_OPTIONS[name]}", site_file, path)
+    for build in stack.for_tool("spack"):
+        section = build.recipe.spack
+        if section and (
+            section.attributes.get("license_files") or _LICENCE_FILES.search(section.code)
+        ):
+            yield Problem(
+                f"{build.name}: license_files has Spack open an editor, and link the installation "
+                "to a file outside the tree, which no licence group protects",
+                build.package.file,
+                ("spack",),
+                "copy the licence in a step after the install, or name it in `module.env`",
+            )

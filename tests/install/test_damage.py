@@ -1,0 +1,106 @@
+"""An installation's files are on record, and a damaged one gets a successor."""
+
+import os
+
+import pytest
+
+from stackgen.install import run_stack
+from tests.install.scripted import Scripted
+from tests.support.tools import LMOD
+
+pytestmark = pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
+
+FILES = "mkdir lib; echo code > lib/libx.so.1; ln -s libx.so.1 lib/libx.so; chmod +x lib/libx.so.1"
+
+
+@pytest.fixture
+def install(lab, tmp_path):
+    lab.library("base")
+    lab.library("top", text="dependencies: [base]")
+    lab.library("aside")
+    lab.site("top", "aside")
+
+    def install(scripts=None, **settings):
+        installer = Scripted(
+            lab.resolve(), tmp_path / "tree", scripts or {"base": FILES}, **settings
+        )
+        install.store = installer.store
+        return {result.build.name: result for result in run_stack([installer])}
+
+    return install
+
+
+def overwrite_unseen(file):
+    before = file.stat()
+    file.write_text("evil\n")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def replace_link(file):
+    file.with_suffix("").unlink()
+    file.with_suffix("").symlink_to("/usr/lib/libx.so")
+
+
+@pytest.mark.parametrize(
+    ("change", "quick", "deep"),
+    [
+        (lambda file: file.write_text(""), ["lib/libx.so.1 is empty"], None),
+        (lambda file: file.write_text("evil\n"), ["lib/libx.so.1 was changed"], None),
+        (lambda file: file.unlink(), ["lib/libx.so.1 is missing"], None),
+        (lambda file: file.chmod(0o644), ["lib/libx.so.1 is no longer executable"], None),
+        (replace_link, ["lib/libx.so was replaced"], None),
+        (overwrite_unseen, [], ["lib/libx.so.1 was changed"]),
+        (lambda file: os.utime(file, (0, 0)), [], None),
+        (lambda file: file.chmod(0o700), [], None),
+    ],
+)
+def test_each_change_is_named(install, change, quick, deep):
+    base = install()["base"].installation
+    change(base.prefix / "lib/libx.so.1")
+    assert install.store.damage(base.key) == quick
+    assert install.store.damage(base.key, deep=True) == (deep or quick)
+
+
+def test_a_successor_is_built_beside_it_with_its_dependents(install):
+    old = install()["base"].installation
+    (old.prefix / "lib/libx.so.1").write_text("")
+    mended = install()
+    assert {name for name, result in mended.items() if not result.reused} == {"base", "top"}
+    assert (mended["base"].installation.prefix / "lib/libx.so").read_text() == "code\n"
+    assert (old.prefix / "installed").exists()
+
+    # Neither restoring nor deleting the damaged one makes the keys change again.
+    (install.store.folder(old.key) / "installation.json").unlink()
+    again = install()
+    assert all(result.reused for result in again.values())
+    assert again["base"].installation.key == mended["base"].installation.key
+
+
+def test_only_a_deep_check_mends_what_kept_its_size_and_time(install):
+    overwrite_unseen(install()["base"].installation.prefix / "lib/libx.so.1")
+    assert install()["base"].reused
+    assert not install(deep=True)["base"].reused
+    assert (install()["base"].installation.prefix / "lib/libx.so").read_text() == "code\n"
+
+
+def test_the_first_releases_installations_are_not_verified_but_must_have_files(install):
+    aside, store = install()["aside"].installation, install.store
+    assert store.has_inventory(aside.key)
+    (store.folder(aside.key) / "files.json").unlink()
+    assert (store.has_inventory(aside.key), store.damage(aside.key)) == (False, [])
+    (aside.prefix / "installed").unlink()
+    assert store.damage(aside.key) == ["its installation has no files"]
+
+
+@pytest.mark.parametrize(
+    ("script", "error"),
+    [
+        ("rm installed; mkdir lib easybuild; ln -s lib lib64; touch easybuild/log", "has no files"),
+        (f"echo '#!/{'x' * 300}/python' > run; chmod +x run", "run: its #! line has 310 bytes"),
+        ('echo "#!$TMPDIR/python" > run; chmod +x run', "which users will not have"),
+    ],
+)
+def test_what_users_could_not_use_fails(install, script, error):
+    result = install({"aside": script})["aside"]
+    assert (result.status, result.installation) == ("failed", None)
+    assert error in result.error

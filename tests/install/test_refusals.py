@@ -1,0 +1,58 @@
+"""What an installation could not honour is refused by name, with its file and line."""
+
+import pytest
+
+from stackgen.loading import locate
+from stackgen.tools.refusals import refusals
+
+
+def refused(lab):
+    return [
+        str(each) for each in locate(refusals(lab.resolve(), str(lab.root / "site/default.yaml")))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *(("modaltsoftname", "other"), ("versionprefix", "v"), ("umask", "'027'")),
+        *(("modulealias", "x"), ("stop", "build"), ("module_only", "true"), ("skip", "true")),
+        *(("keeppreviousinstall", "true"), ("moddependpaths", "[/x]"), ("skipsteps", "[module]")),
+        *(("license_server", "licences.example.org"), ("modluafooter", "x")),
+    ],
+)
+def test_an_easybuild_parameter(lab, name, value):
+    section = f"{{parameters: {{{name}: {value}}}}}"
+    lab.library("small", text=f"easybuild: {section}")
+    lab.site("small")
+    (problem,) = refused(lab)
+    assert f"recipe.yaml:12: easybuild.parameters.{name}: small@1.0: {name} " in problem
+
+    lab.library("small")
+    lab.write("site/default.yaml", f"format: 1\nbuilds:\n- {{spec: small, easybuild: {section}}}")
+    (problem,) = refused(lab)
+    assert f"default.yaml:3: builds[0].easybuild.parameters.{name}" in problem
+
+
+def test_what_works_is_not_refused(lab):
+    parameters = "group: a, accept_eula: true, moduleforceunload: true, license_server: b, skip: no"
+    lab.library("small", text=f"easybuild: {{parameters: {{{parameters}}}}}")
+    lab.site("small", text="deploy: {network: small, easybuild_options: [--accept-eula-for=CUDA]}")
+    assert refused(lab) == []
+
+
+@pytest.mark.parametrize(
+    ("recipe", "site", "words"),
+    [
+        ("", "deploy: {easybuild_options: [--umask=077]}", "--umask is set by `deploy.umask`"),
+        ("", "deploy: {easybuild_options: [--try-toolchain=GCC]}", "--try-toolchain would keep"),
+        ("", "deploy: {spack_options: [--overwrite]}", "--overwrite would change"),
+        ("easybuild: {easyblock: ModuleRC}", "", "the easyblock ModuleRC"),
+        ("spack: {attributes: {license_files: [a.lic]}}", "", "license_files has Spack open"),
+    ],
+)
+def test_options_easyblocks_and_attributes(lab, recipe, site, words):
+    lab.library("small", text=recipe)
+    lab.site("small", text=site)
+    (problem,) = refused(lab)
+    assert words in problem
