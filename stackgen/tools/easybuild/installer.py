@@ -212,10 +212,7 @@ class EasyBuildInstaller(Installer):
         known = link.provided and link.provided.easybuild
         if not known or known.module:
             return known.module if known else super()._module_of(own, link)
-        # Only eb knows which subtoolchain it took the dependency from.
-        start = f"{known.name}/{known.version}"
-        loaded = own.build_modules
-        return next((name for name in loaded if name.startswith(start)), start + known.suffix)
+        return modules.provided_module(self, own, known)
 
     def _root_of(self, own: Installation, link: Link) -> Path | str | None:
         if link.provided and link.provided.easybuild and link.provided.easybuild.name:
