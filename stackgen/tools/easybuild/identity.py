@@ -15,6 +15,8 @@ MODULE_PARAMETERS = {
     *("modunloadmsg", "modextrapaths", "modextravars", "modluafooter", "modtclfooter"),
     *("moduleloadnoconflict", "recursive_module_unload"),
 }
+# The first release built only sources that have a configure script.
+_AUTORECONF = "(cd %(start_dir)s && test -e configure || autoreconf -fi) && "
 
 
 def file_inputs(build: Build, site: Site) -> Iterator[object]:
@@ -39,8 +41,13 @@ def format_1_inputs(
     """What the first release hashed, if the easyconfig that eb kept says what today's does."""
 
     def meaning(easyconfig: bytes) -> set[str]:
-        lines = map(ast.unparse, ast.parse(easyconfig).body)
-        return {each for each in lines if module or each.split()[0] not in MODULE_PARAMETERS}
+        text = ast.unparse(ast.parse(easyconfig)).replace(_AUTORECONF, "")
+        if (prefix / "lib").is_dir():
+            # Without the type, some projects installed their libraries into the build folder.
+            text = text.replace("-DCMAKE_INSTALL_LIBDIR:PATH=", "-DCMAKE_INSTALL_LIBDIR=")
+        ignored = {"check_readelf_rpath", *(() if module else MODULE_PARAMETERS)}
+        lines = set(text.splitlines()) - {"preconfigopts = ''"}
+        return {line for line in lines if line.partition(" = ")[0] not in ignored}
 
     name = next(iter(files))
     kept = prefix / "easybuild" / name

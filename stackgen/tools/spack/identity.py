@@ -14,6 +14,8 @@ from stackgen.tools.spack.render.package import spack_package_files
 _NOT_FOR_BUILDING = re.compile(
     r"""['"]|homepage =|license\(|maintainers\(|def (setup_run_environment|test_\w+)\("""
 )
+# It says what Spack did by itself for the first release.
+_AUTORECONF = re.compile(r"def autoreconf\(.*\n.*test -e configure \|\| autoreconf -fi.*\Z")
 _FORMAT_1_PROVIDED = ("version", "prefix", "module", "prefix_env", "easybuild", "spack", "provides")
 
 
@@ -66,8 +68,9 @@ def format_1_inputs(build: Build, stack: Stack, prefix: Path, module: bool) -> I
 def _meaning(source: bytes, module: bool) -> str:
     tree = ast.parse(source)
     for node in tree.body:
-        if isinstance(node, ast.ClassDef) and not module:
-            node.body = [n for n in node.body if not _NOT_FOR_BUILDING.match(ast.unparse(n))]
+        if isinstance(node, ast.ClassDef):
+            ignored = (_AUTORECONF,) if module else (_AUTORECONF, _NOT_FOR_BUILDING)
+            node.body = [n for n in node.body if not any(e.match(ast.unparse(n)) for e in ignored)]
     return ast.dump(tree)
 
 
