@@ -1,6 +1,7 @@
 """Small but real sources, with recipes that use the whole language, for both tools to build."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -63,6 +64,16 @@ RING = {
     "main.f90": "use mpi\ninteger total\ncall mpi_init(i)\n"
     "print '(a,i0,1x,i0)', 'ranks ', total(), int(sdot(1, [2.], 1, [3.], 1))\n"
     "call mpi_finalize(i)\nend\n",
+}
+INNER = library("inner") | {
+    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(inner C)\n"
+    "add_library(inner SHARED inner.c)\ninstall(TARGETS inner)\n"
+    "install(FILES inner.h TYPE INCLUDE)\n",
+}
+SUITE = {
+    "Makefile": "all:\n\t$(CC) -o suite suite.c -linner\n"
+    "install:\n\tinstall -D suite $(PREFIX)/bin/suite\n",
+    "suite.c": '#include <inner.h>\n#include <stdio.h>\nint main() { printf("%d\\n", inner()); }\n',
 }
 PURE = {
     "setup.py": "from setuptools import setup\n"
@@ -163,6 +174,13 @@ build:
 smoke:
   ring: {run: ring, ranks: 2, expect: ranks 2 6}
 """,
+    "suite": """
+languages: c
+build: make
+components:
+  data: {version: 5, DATA, system: copy, copy: {paths: "data-{version}.txt", to: share}}
+  inner: {version: 2, INNER, system: cmake, first: true, options: {CMAKE_C_FLAGS: -Wall -g}}
+""",
     "tool": """
 build:
   system: copy
@@ -187,7 +205,7 @@ components:
   ready: {version: 1, READY, system: python}
 """
 USE = """
-wave-float; wave; top; tool; echo "$MID_FLAGS"
+wave-float; wave; top; suite; tool; echo "$MID_FLAGS"
 cd /; /usr/bin/python3 -c 'import fast, ready; print(fast.ANSWER)'
 """
 
@@ -202,6 +220,19 @@ class Software:
         self.downloads, self.out = folder / "downloads", folder / "out"
         self.downloads.mkdir()
         sources = {"wave": WAVE, "low": LOW, "mid": MID, "top": TOP, "ring": RING}
+        sources["suite"] = SUITE
+        pins = {
+            "ZEROS": "0" * 64,
+            "DATA": self._pin("data-5.txt", b"data\n"),
+            "INNER": self._pin("inner-2.tar.xz", make_archive(INNER, "inner", "tar.xz")),
+            "PURE": self._pin("pure-2.0.zip", make_archive(PURE, "pure-2.0", "zip")),
+            "FAST": self._pin("fast-3.tar.gz", make_archive(FAST, "")),
+            "READY": self._pin("ready-1-py3-none-any.whl", make_archive(WHEEL, "", "zip")),
+        }
+
+        def pinned(text):
+            return re.sub(rf"\b({'|'.join(pins)})\b", lambda word: pins[word[0]], text)
+
         for name, text in RECIPES.items():
             if name in sources:
                 pin = self._pin(f"{name}-1.0.tar.gz", make_archive(sources[name], name))
@@ -209,28 +240,19 @@ class Software:
                 pin = self._pin("tool-1.0", b"#!/bin/sh\necho ready\n")
             subdir = "src" if name == "mid" else "."
             source = f"source: {{subdir: {subdir}}}\nversions: {{1.0: {{{pin}}}}}"
-            self.workspace.recipe(name, source + text)
+            self.workspace.recipe(name, source + pinned(text))
         self.workspace.write("recipes/mid/extra.cmake", "message(STATUS added)\n")
         patch = "--- {0}\n+++ {0}\n@@ -1 +1 @@\n-{1}\n+{2}\n".format
         self.workspace.write("recipes/mid/state.patch", patch("x/y/state", "old", "new"))
         answer = patch("a/pure.py", "ANSWER = 20", "ANSWER = 21")
         self.workspace.write("recipes/bundle/answer.patch", answer)
-        pins = {
-            "ZEROS": "0" * 64,
-            "PURE": self._pin("pure-2.0.zip", make_archive(PURE, "pure-2.0", "zip")),
-            "FAST": self._pin("fast-3.tar.gz", make_archive(FAST, "")),
-            "READY": self._pin("ready-1-py3-none-any.whl", make_archive(WHEEL, "", "zip")),
-        }
-        bundle = BUNDLE
-        for word, pin in pins.items():
-            bundle = bundle.replace(word, pin)
-        self.workspace.write("recipes/bundle/recipe.yaml", bundle)
+        self.workspace.write("recipes/bundle/recipe.yaml", pinned(BUNDLE))
 
     def _pin(self, name, content):
         (self.downloads / name).write_bytes(content)
         return f'url: "{(self.downloads / name).as_uri()}", sha256: "{sha256(content)}"'
 
-    def write_site(self, spack="1"):
+    def write_site(self, spack="1", toolchain="system"):
         provided = provided_here("gcc", "cmake", "gmake", "meson", "ninja", "pkgconf", "python")
         provided_here("gfortran", "autoconf")
         provided["openmpi"] = provided_here("mpirun")["mpirun"] | {"provides": "mpi"}
@@ -247,14 +269,15 @@ class Software:
         site = {
             "compiler": f"gcc@{provided['gcc']['version']}",
             "spack": {"version": spack},
+            "easybuild": {"toolchain": toolchain},
             "deploy": {"run_tests": True},
             "provided": provided,
         }
         text = "".join(f"{key}: {json.dumps(value)}\n" for key, value in site.items())
         self.workspace.site(*self.names, text=text)
 
-    def render(self, spack="1"):
-        self.write_site(spack)
+    def render(self, spack="1", toolchain="system"):
+        self.write_site(spack, toolchain)
         done = self.workspace.run("render", "--out", self.out)
         assert done.exit_code == 0, done.output
 
@@ -266,13 +289,14 @@ def check_files(prefix_of):
         "tested-double": "8\n",
     }
     assert (low / "notes").read_text() == f"{AWKWARD}\naxb\nname = 1.0\n"
-    assert (low / "flags").read_text() == "-O2 -fPIC -Wall two words\n"
+    assert re.fullmatch(r"-O2 .*-fPIC -Wall two words\n", (low / "flags").read_text())
     assert (mid / "early").read_text() == f"{low.parent} 1\n"
     assert (mid / "state").read_text() == "newer\n"
     assert (mid / "configured").exists()
     assert (mid / "tested").exists()
+    assert (prefix_of("suite") / "share" / "data-5.txt").read_text() == "data\n"
     assert not (prefix_of("bundle") / "local").exists()
 
 
 def expected_use(prefix_of):
-    return ["4", "8", "3 199901", "ready", f"-I{prefix_of('mid')}/include", "42"]
+    return ["4", "8", "3 199901", "1", "ready", f"-I{prefix_of('mid')}/include", "42"]

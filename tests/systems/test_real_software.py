@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.tools import provided_here
 from tests.systems.software import USE, Software, check_files, expected_use
 
 ON_TWO_RANKS = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"]
@@ -16,9 +17,19 @@ def check_ranks(prefix):
 
 
 @pytest.mark.long
-def test_easybuild(tmp_path, real_easybuild):
+@pytest.mark.parametrize("toolchain", ["system", "GCCcore"])
+def test_easybuild(tmp_path, real_easybuild, toolchain):
     software = Software(tmp_path)
-    software.render()
+    if toolchain == "GCCcore":
+        # The OS's own compiler, under the module that EasyBuild takes for this toolchain.
+        version = provided_here("gcc")["gcc"]["version"]
+        toolchain = f"GCCcore/{version}"
+        module = real_easybuild.prefix / "modules" / "all" / toolchain
+        module.parent.mkdir(parents=True)
+        module.write_text(
+            f"#%Module\nsetenv EBROOTGCCCORE /usr\nsetenv EBVERSIONGCCCORE {version}\n"
+        )
+    software.render(toolchain=toolchain)
     folder = software.out / "easybuild"
     real_easybuild("--easystack", folder / "easystack.yaml", "--robot", folder)
 
@@ -27,7 +38,7 @@ def test_easybuild(tmp_path, real_easybuild):
         return prefix
 
     check_files(prefix_of)
-    used = real_easybuild.with_module("wave top tool bundle", USE)
+    used = real_easybuild.with_module("wave top suite tool bundle", USE)
     assert used.splitlines() == expected_use(prefix_of)
     check_ranks(prefix_of("ring"))
 
@@ -44,7 +55,9 @@ def test_spack(tmp_path, real_spack):
         return Path(prefixes[name])
 
     check_files(prefix_of)
-    loading = real_spack(*environment, "load", "--sh", "wave", "mid", "top", "tool", "bundle")
+    loading = real_spack(
+        *environment, "load", "--sh", "wave", "mid", "top", "suite", "tool", "bundle"
+    )
     used = subprocess.check_output(["bash", "-ec", loading + USE], text=True)
     assert used.splitlines() == expected_use(prefix_of)
     check_ranks(prefix_of("ring"))

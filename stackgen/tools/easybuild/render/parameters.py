@@ -19,6 +19,7 @@ from stackgen.model.tools import (
     Toolchain,
 )
 from stackgen.support.easyconfig_syntax import EXTERNAL_MODULE, SYSTEM, literal
+from stackgen.systems.variables import FLAG_VARIABLES, OPTIMISATION
 from stackgen.tools import module_text
 from stackgen.tools.easybuild.render.commands import module_pieces, module_value, shell_code
 from stackgen.tools.easybuild.render.sources import source_parameters
@@ -30,6 +31,7 @@ _ADDED_TO = {
     *("toolchainopts", "preconfigopts", "prebuildopts", "preinstallopts", "postinstallcmds"),
     *("modextravars", "modextrapaths", "modluafooter", "modtclfooter"),
 }
+_FLAG_OF_OPTION = {"pic": "-fPIC", "openmp": "-fopenmp"}
 _UNQUOTED_IN_PATHS = re.compile(r"[\s$\[\];]")
 
 
@@ -72,7 +74,23 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
     for name in _ADDED_TO.intersection(generated):
         if parameters[name] is not generated[name]:
             parameters[name] = _joined(name, generated[name], parameters[name])
+    if toolchain.is_system and recipe.system.easybuild_steps:
+        _flags_for_options(parameters, build)
     return parameters
+
+
+def _flags_for_options(parameters: dict[str, Any], build: Build) -> None:
+    """The system toolchain refuses the `toolchainopts` that were stated for a real one."""
+    options = parameters.get("toolchainopts")
+    if not isinstance(options, dict) or options.keys().isdisjoint(_FLAG_OF_OPTION):
+        return
+    parameters["toolchainopts"] = {k: v for k, v in options.items() if k not in _FLAG_OF_OPTION}
+    flags = " ".join(flag for option, flag in _FLAG_OF_OPTION.items() if options.get(option))
+    names = [name for each in build.recipe.compiled_languages for name in FLAG_VARIABLES[each]]
+    for step in build.recipe.system.easybuild_steps if flags and names else ():
+        words = " ".join(f'{name}="${{{name}:-{OPTIMISATION}}} {flags}"' for name in names)
+        name = f"pre{step}opts"
+        parameters[name] = _joined(name, f"export {words} && ", parameters.get(name))
 
 
 def _building(build: Build, site: Site, names: set[str]) -> dict[str, Any]:
