@@ -187,7 +187,7 @@ class SpackRecipe(Model):
     """More import statements."""
     defaults: bool = True
     """With false, stackgen adds no option and no dependency that the recipe does not state."""
-    omit: Many[Literal["homepage", "license", "url", "versions", "build"]] = ()
+    omit: Many[Literal["homepage", "license", "url", "versions", "build", "sanity"]] = ()
     """What stackgen is to leave out, since a base class, `attributes` or `code` supplies it."""
     versions: Table[VersionField, Table[Identifier, PythonValue]] = {}
     """For a version, more arguments of `version()`, such as `expand: false`."""

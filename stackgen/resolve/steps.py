@@ -131,7 +131,9 @@ class _Planner:
             return interpreter(link, self.request)
         version = dependency_version(name, link, self.request)
         if not version:
-            if self.facts.only_spack:
+            # An imported build that pins no such dependency has parameters in place of this text.
+            is_imported = pinned and self.recipe.easybuild and not self.recipe.easybuild.defaults
+            if self.facts.only_spack or is_imported:
                 return placeholder
             remedy = f"give the version of {name} under the site's `provided`"
             raise InputError(Problem(f"{placeholder} has no value", remedy=remedy))

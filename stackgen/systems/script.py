@@ -271,6 +271,10 @@ class _Tree:
         for phase in PHASES:
             others = (*one.steps.in_place_of(phase), *self.settings.steps.in_place_of(phase))
             cases = [(step.when, [run(self.source, step.run)]) for step in others]
+            name = self.system.function.partition("(")[0]
+            if name and any(name in step.run.plain for step in others):
+                definition = Text.parse(self.system.function)
+                nodes.append(Line(Text.of(f"export -f {name}"), function=definition))
             nodes += [*self.before(phase, one), *first(cases, self._usual(phase, one))]
         return [*nodes, *self.copying(), *self._steps(*one.steps.after_install)]
 

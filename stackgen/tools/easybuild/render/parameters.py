@@ -61,7 +61,12 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
     parameters |= _sanity(build) | _module(build)
     names = {dependency[0] for dependency in build_only + at_run_time}
     if not omits_build(build):
-        parameters |= _building(build, site, names)
+        building = _building(build, site, names)
+        paths = building.pop("modextrapaths", {})
+        for name, own in parameters["modextrapaths"].items():
+            more = [own] if isinstance(own, str) else own
+            paths[name] = list(dict.fromkeys([paths[name], *more])) if name in paths else own
+        parameters |= building | {"modextrapaths": paths}
     parameters = {name: value for name, value in parameters.items() if value or value is False}
     generated = dict(parameters) if _takes_defaults(build) else {}
     for section in sections_of(build):

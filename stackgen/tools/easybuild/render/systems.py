@@ -142,7 +142,13 @@ class _Writer:
             arguments = Arguments(**dict.fromkeys(self.system.option_phases, spelled))
             plain = {"options": {}, "arguments": arguments, "copies": steps.copies}
             plan = replace(plan, settings=self.settings.model_copy(update=plain))
+        systems = [each.builder for each in (self.settings, *steps.components.values())]
+        # EasyBuild finds the folder for PYTHONPATH by itself.
+        paths = {
+            n: f for each in systems for n, f in each.search_paths.items() if n != "PYTHONPATH"
+        }
         return {
+            "modextrapaths": paths,
             "easyblock": "ConfigureMake",
             "skipsteps": ["configure", "build"],
             "preinstallopts": exports,

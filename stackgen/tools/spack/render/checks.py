@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from stackgen.model.installed import SanityPath, SmokeTest
+from stackgen.model.installed import Sanity, SanityPath, SmokeTest
 from stackgen.model.options import BuildSettings
 from stackgen.model.text import LIBDIR, Text
 from stackgen.support.python_syntax import (
@@ -48,20 +48,25 @@ def _is_simple(entry: SanityPath) -> bool:
     return is_settled and not _LIB.match(first.plain)
 
 
+def _sanity(spelling: Spelling) -> Sanity:
+    recipe = spelling.recipe
+    return Sanity() if recipe.spack and "sanity" in recipe.spack.omit else recipe.sanity
+
+
 def sanity_attributes(spelling: Spelling) -> Iterator[Statement]:
-    sanity = spelling.recipe.sanity
+    sanity = _sanity(spelling)
     for kind, entries in (("file", sanity.files), ("dir", sanity.dirs)):
         if paths := [entry.choices[0].plain for entry in entries if _is_simple(entry)]:
             yield prefixed(f"sanity_check_is_{kind} = ", value(paths))
 
 
 def checking_methods(spelling: Spelling) -> Iterator[Method]:
-    recipe = spelling.recipe
-    for kind, entries in (("file", recipe.sanity.files), ("dir", recipe.sanity.dirs)):
+    recipe, sanity = spelling.recipe, _sanity(spelling)
+    for kind, entries in (("file", sanity.files), ("dir", sanity.dirs)):
         if others := [entry for entry in entries if not _is_simple(entry)]:
             yield _path_check(spelling, kind, others)
-    commands = [(each.when, each.run) for each in recipe.sanity.commands]
-    imports = _imports(spelling)
+    commands = [(each.when, each.run) for each in sanity.commands]
+    imports = _imports(spelling) if sanity is recipe.sanity else []
     if commands or imports:
         body: list[Statement] = ['"""run the sanity commands"""', 'sh = which("sh", required=True)']
         for condition, command in commands:
