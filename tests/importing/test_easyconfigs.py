@@ -71,14 +71,19 @@ def test_several_files_make_one_recipe_without_variants(folder, imported):
 @pytest.mark.parametrize(
     ("more", "reason"),
     [
-        ("easyblock = 'MakeCp'", "the easyblock MakeCp"),
-        ("postinstallcmds = ['rm -r %(installdir)s/doc']", "postinstallcmds"),
-        ("configopts = '-DA=$(hostname)'", "needs a shell"),
-        ("configopts = ['-DA=1', '-DA=2']", "several builds"),
-        ("configopts = '-DA=\"$LIBBLAS\"'", "Spack does not set $LIBBLAS"),
+        ("easyblock = 'Cargo'", "the easyblock Cargo"),
+        ("buildininstalldir = True", "buildininstalldir"),
+        ("configopts = '-DA=%(cuda_cc_cmake)s'", "only EasyBuild knows %(cuda_cc_cmake)s"),
+        ("configopts = '-DA=$MKLROOT'", "Spack does not set $MKLROOT"),
+        ("configopts = '-DA=\"$LIBBLAS\"'", "blas, which the toolchain system lacks"),
+        ("prebuildopts = 'cp %(builddir)s/data/x . && '", "the folder %(builddir)s/data"),
+        ("preconfigopts = 'git submodule update && '", "it runs git"),
+        ("postinstallcmds = ['echo \\'$EBROOTPRIMS\\' > run.sh']", "$EBROOTPRIMS"),
+        ("dependencies = [('Python', '2.7.18')]", "Python 2"),
+        ("exts_defaultclass = 'PythonPackage'\nexts_list = [('numpy', '2.0')]", "own easyblock"),
         ("dependencies = [('SiteSolver', '1')]", "name for SiteSolver"),
         ("dependencies = [('rocm/6.0.3', EXTERNAL_MODULE)]", "external module"),
-        ("toolchainopts = {'usempi': True}", "toolchainopts"),
+        ("toolchainopts = {'loose': True}", "toolchainopts"),
         ("toolchain = {'name': 'siteGNU', 'version': '24'}", "what siteGNU brings"),
         ("sources += ['data.tar.gz']", "unpack"),
     ],
@@ -245,3 +250,47 @@ def test_checksums_beside_the_file_are_used_and_kept(folder, imported):
     result = imported()
     assert sha("j") in result.text("package.py")
     assert sha("j") in result.text("Prims/checksums.json")
+
+
+def test_the_checksums_of_other_machines_are_kept(folder, imported):
+    checksums = [{f"prims-%(version)s.{arch}.tar.gz": sha(arch) for arch in ("x86_64", "aarch64")}]
+    easyconfig(folder, f"sources = ['prims-1.0.' + ARCH + '.tar.gz']\nchecksums = {checksums}")
+    result = imported(variables={"ARCH": "x86_64"})
+    assert parameters(result)["checksums"] == checksums
+    assert (result.report.lossless, result.report.environment) == (True, {"ARCH": "x86_64"})
+
+
+@pytest.mark.parametrize(
+    ("typed", "place", "kept"),
+    [
+        ("%(name)s-%(version)s.patch", "p/Prims/Prims-1.0.patch", "Prims-1.0.patch"),
+        ("%(arch)s.patch", "p/Prims/aarch64.patch", "aarch64.patch"),
+        ("./fix.patch", "p/Prims/fix.patch", "fix.patch"),
+        ("../BLIS/fix.patch", "p/BLIS/fix.patch", "fix.patch"),
+        ("../../b/BLIS/fix.patch", "b/BLIS/fix.patch", "fix.patch"),
+    ],
+)
+def test_a_patch_is_found_as_easybuild_finds_it(folder, imported, typed, place, kept):
+    easyconfig(folder / "p/Prims", f"patches = [{typed!r}]")
+    (folder / place).parent.mkdir(parents=True, exist_ok=True)
+    (folder / place).write_text(PATCH)
+    result = imported()
+    assert (result.report.lossless, result.text(f"Prims/{kept}")) == (True, PATCH)
+    assert parameters(result)["patches"][0] in (typed.replace("../", "?"), kept)
+
+
+def test_a_patch_with_a_template_that_has_no_value_is_reported(folder, imported):
+    easyconfig(folder, "patches = ['%(pyver)s.patch']")
+    assert "%(pyver)s.patch was not found" in imported().report.left_behind[0].reason
+
+
+@pytest.mark.parametrize("name", ["description", "configopts", "preconfigopts", "versionsuffix"])
+def test_a_file_that_joins_400_strings(folder, imported, name):
+    easyconfig(folder, f"{name} = " + " + ".join(["''"] * 399 + ["'-a'"]))
+    assert imported().report.lossless
+
+
+def test_a_file_that_is_nested_past_the_limit_fails_with_its_line(folder, imported):
+    easyconfig(folder, "usage = 'a'" + ".strip()" * 600)
+    error = imported().report.error
+    assert (error.line, error.message) == (10, "it is nested too deeply")

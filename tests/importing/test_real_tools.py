@@ -27,7 +27,7 @@ def test_easybuild_reads_a_sample_of_its_collection_back(tmp_path):
     home = tmp_path / "originals"
     reports = import_paths(sample, tmp_path / "project", variables={"HOME": str(home)}).reports
     assert [report.path for report in reports if report.error] == []
-    assert sum(report.portable for report in reports) >= 0.2 * len(reports)
+    assert sum(report.portable for report in reports) >= 0.5 * len(reports)
     originals = measuring.read_with_easybuild(find_files(sample), home)
     measuring.render_project(tmp_path / "project", tmp_path / "out")
     found = measuring.easyconfig_differences(originals, tmp_path / "out", tmp_path / "rendered")

@@ -1,10 +1,14 @@
 """The site's entry for one easyconfig: its toolchain, suffix and exact dependencies."""
 
 import re
+from functools import lru_cache
 from typing import Any
+
+from pydantic import ValidationError
 
 from stackgen.errors import InputError, Problem
 from stackgen.model.site import BuildRequest
+from stackgen.model.tools import EasyBuildDependency
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.reading import Easyconfig
@@ -28,17 +32,31 @@ def entry_of(config: Easyconfig, spec: str) -> dict[str, Any]:
         key: [dependencies.exact(each) for each in as_list(config.get(parameter))]
         for parameter, key in dependencies.KEYS.items()
     }
-    while True:
-        # Dependencies that cannot be pinned are kept as parameters.
-        section = {key: listed for key, listed in pins.items() if listed and all(listed)}
-        entry["easybuild"] = section or {"dependencies": []}
-        try:
-            validated(BuildRequest, entry)
-        except InputError as error:
-            problem = error.problems[0]
-            if problem.path[0] != "easybuild":
-                note = config.note(str(problem.path[0]), problem.message)
-                raise InputError(Problem(note.reason, line=note.line, excerpt=note.text)) from None
-            del pins[str(problem.path[1])]
-        else:
-            return entry
+    # Dependencies that cannot be pinned are kept as parameters.
+    section = {key: listed for key, listed in pins.items() if listed and all(map(_is_pin, listed))}
+    if problem := _fault(str(toolchain), suffix):
+        note = config.note(str(problem.path[0]), problem.message)
+        raise InputError(Problem(note.reason, line=note.line, excerpt=note.text))
+    return entry | {"easybuild": section or {"dependencies": []}}
+
+
+@lru_cache(maxsize=1024)
+def _fault(toolchain: str, suffix: str) -> Problem | None:
+    try:
+        validated(BuildRequest, {"spec": "any", "toolchain": toolchain, "suffix": suffix})
+    except InputError as error:
+        return error.problems[0]
+    return None
+
+
+def _is_pin(pin: str | dict[str, str] | None) -> bool:
+    return pin is not None and _fits(pin if isinstance(pin, str) else tuple(pin.items()))
+
+
+@lru_cache(maxsize=2**14)
+def _fits(pin: str | tuple[tuple[str, str], ...]) -> bool:
+    try:
+        EasyBuildDependency.model_validate(pin if isinstance(pin, str) else dict(pin))
+    except ValidationError:
+        return False
+    return True

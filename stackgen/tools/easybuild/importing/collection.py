@@ -10,8 +10,9 @@ from stackgen.model.spec import package_key
 from stackgen.model.versions import Version
 from stackgen.tools.easybuild.importing import naming
 from stackgen.tools.easybuild.importing.builds import entry_of, module_of
+from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.known import Known, OwnRecipe
-from stackgen.tools.easybuild.importing.projection import Projection
+from stackgen.tools.easybuild.importing.projection import Projection, is_bundle
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.recipe import Member, draft_of
 from stackgen.tools.importing.drafts import Draft
@@ -91,13 +92,18 @@ def _gather(
     modules: dict[object, Easyconfig] = {}
     folders = list(dict.fromkeys(config.path.parent for config in configs))
     ranked = sorted(configs, key=lambda each: (versions[each.version], _age(each), _standing(each)))
+    has_source = any(not is_bundle(each) for each in configs) or all(
+        map(_ends_with_itself, configs)
+    )
     for config in ranked:
         version = versions[config.version]
         try:
             entry = entry_of(config, f"{key}@{version}")
             first = modules.setdefault(module_of(config), config)
             if first is config:
-                members.append(Member(Projection(config, version, known, folders), entry))
+                members.append(
+                    Member(Projection(config, version, known, folders, has_source), entry)
+                )
             elif first.parameters == config.parameters:
                 twins.append((first, config))
             else:
@@ -107,6 +113,14 @@ def _gather(
                 )
         except InputError as error:
             yield failure(config.path, error)
+
+
+def _ends_with_itself(bundle: Easyconfig) -> bool:
+    """Whether the last extension is the software that the bundle is named for."""
+    match as_list(bundle.parameters.get("exts_list"))[-1:]:
+        case [(_, version, *_)]:
+            return version in (bundle.version, "%(version)s")
+    return False
 
 
 def _standing(config: Easyconfig) -> tuple[bool, bool]:
@@ -132,20 +146,30 @@ def _drafts(
     try:
         yield from [draft_of(name, spack, members, known)] if members else ()
         return
-    except InputError as error:
-        together = error
-    sound = []
+    except InputError as refusal:
+        together = refusal
+    sound, has_changed = [], False
     for member in members:
-        try:
-            draft_of(name, spack, [member], known)
-        except InputError as error:
+        if (error := _fault(name, spack, member, known)) and member.projection.main.build:
+            problem = replace(error.problems[0], file="")
+            member.projection.give_up(f"its keys make no valid recipe: {problem}")
+            error, has_changed = _fault(name, spack, member, known), True
+        if error:
             yield _refused(member, error)
         else:
             sound.append(member)
-    if len(sound) < len(members):
+    if has_changed or len(sound) < len(members):
         yield from _drafts(name, spack, sound, known)
     else:
         yield from (_refused(member, together) for member in members)
+
+
+def _fault(name: str, spack: str, member: Member, known: Known) -> InputError | None:
+    try:
+        draft_of(name, spack, [member], known)
+    except InputError as error:
+        return error
+    return None
 
 
 def _refused(member: Member, error: InputError) -> FileReport:

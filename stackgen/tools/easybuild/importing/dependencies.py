@@ -13,6 +13,11 @@ KEYS = {"dependencies": "dependencies", "builddependencies": "build_dependencies
 _INTERPRETERS = ("python", "perl", "r", "openjdk")
 
 
+def environment_name(software: str) -> str:
+    """The end of `$EBROOT...` for a name."""
+    return software.replace("+", "plus").replace("-", "min").replace(".", "").upper()
+
+
 def comes_with_compiler(parameter: str, software: str) -> bool:
     """Whether any other compiler brings this build tool, which EasyBuild's core ones do not."""
     return parameter == "builddependencies" and software in ("binutils", "GCCcore", "GCC")

@@ -1,5 +1,6 @@
 """What a build's `easybuild:` section must say for stackgen to write the original again."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,15 +8,21 @@ from itertools import chain
 from typing import Any
 
 from stackgen.tools.easybuild.importing import dependencies
-from stackgen.tools.easybuild.importing.downloads import Entries, Entry, as_list, own_entries
+from stackgen.tools.easybuild.importing.downloads import (
+    DOWNLOADS,
+    Entries,
+    Entry,
+    as_list,
+    own_entries,
+)
+from stackgen.tools.easybuild.importing.patches import kept_name
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.tables import tables
 
-DOWNLOADS = ("source_urls", "sources", "patches", "checksums")
-"""Checksums go by position and by name, so these are kept or replaced together."""
-
 _KEEP_FILE_NAMES = ("Binary", "Dataset", "JAR", "Rpm")
 _SAME_IF_EMPTY = (*dependencies.KEYS, "versionsuffix")
+_NAME_PATCHES = {"patches", "postinstallpatches", "checksums", "exts_list", "components"}
+_ELSEWHERE = re.compile(r"\.\./\S+\.(patch|diff)")
 _ABSENT = object()
 
 
@@ -40,7 +47,18 @@ def difference(
     if "checksums" in rendered and not all(each.checksums for each in chain(*entries)):
         differing = list(dict.fromkeys([*differing, "checksums"]))
     kept = {name: original.parameters[name] for name in differing if name in original.parameters}
+    for name in kept.keys() & _NAME_PATCHES:
+        kept[name] = _relocated(kept[name]) if "'../" in repr(kept[name]) else kept[name]
     return kept, [name for name in differing if name not in kept]
+
+
+def _relocated(value: Any) -> Any:
+    """`value`, with each patch of another folder under the name that the recipe keeps it by."""
+    if isinstance(value, dict):
+        return {_relocated(key): _relocated(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_relocated, value))
+    return kept_name(value) if isinstance(value, str) and _ELSEWHERE.fullmatch(value) else value
 
 
 def _same(name: str, original: Easyconfig, ours: Easyconfig) -> bool:
@@ -82,7 +100,11 @@ def _same_downloads(original: Easyconfig, entries: Entries, ours: Easyconfig) ->
     shared = parameters.keys() & {"exts_list", "components", "crates"}
     if (shared or not sources) and any(original.get(key) != ours.get(key) for key in DOWNLOADS):
         return False
-    if len(as_list(parameters.get("checksums"))) > len(sources + patches):
+    # A table may have a checksum for each machine's source, of which the recipe has one.
+    by_file = [each for each in as_list(parameters.get("checksums")) if isinstance(each, dict)]
+    if max(len(as_list(parameters.get("checksums"))), sum(map(len, by_file))) > len(
+        sources + patches
+    ):
         return False
     our_sources, our_patches = own_entries(ours)
     renamed = [old for old, new in zip(sources, our_sources, strict=False) if old.name != new.name]

@@ -13,15 +13,18 @@ from stackgen.model.origin import Origin
 from stackgen.model.spec import package_key
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.tables import easyblock_defaults, tables
-from stackgen.tools.easybuild.importing.templates import resolve, templates_of
+from stackgen.tools.easybuild.importing.templates import resolve, templates_of_package
 from stackgen.tools.importing.digests import ALGORITHMS, Digests, digest, sha256_of
 from stackgen.tools.importing.report import ListedSource
 
+DOWNLOADS = ("source_urls", "sources", "patches", "checksums")
+"""Checksums go by position and by name, so these are kept or replaced together."""
 RECORDED_CHECKSUMS = "checksums.json"
 """The file beside an easyconfig in which EasyBuild also looks for checksums."""
 
 _URL = re.compile(r"(https?|ftp)://")
 _MAX_URLS = 20
+_OF_DOWNLOADS = (*DOWNLOADS, "data_sources", "postinstallpatches")
 
 
 @dataclass(frozen=True)
@@ -120,8 +123,7 @@ def _origin(name: str, details: Mapping[str, Any], bases: list[Any], digests: Di
 
 
 def _download_parameters(config: Easyconfig) -> dict[str, Any]:
-    keys = ("sources", "data_sources", "source_urls", "patches", "postinstallpatches", "checksums")
-    found = {key: config.parameters[key] for key in keys if key in config.parameters}
+    found = {key: config.parameters[key] for key in _OF_DOWNLOADS if key in config.parameters}
     easyblock = config.parameters.get("easyblock")
     if "source_urls" not in found and "sources" in found and isinstance(easyblock, str | None):
         defaults = easyblock_defaults(easyblock, "" if easyblock else config.name)
@@ -135,16 +137,29 @@ def own_entries(config: Easyconfig, **templates: str) -> Entries:
     return entries(parameters, config.path.parent)
 
 
-def _members(
-    config: Easyconfig, only_patched: bool = False
-) -> Iterator[tuple[dict[str, Any], dict[str, str]]]:
-    """The parameters and the templates of each extension and component."""
+@dataclass(frozen=True, slots=True)
+class Extension:
+    """One of an easyconfig's extensions or components."""
+
+    parameter: str
+    """`components` or `exts_list`."""
+    name: str
+    version: str
+    options: dict[str, Any]
+    """With their templates in place."""
+    templates: dict[str, str]
+    entries: Entries
+
+
+def extensions_of(config: Easyconfig, **more_templates: str) -> Iterator[Extension]:
+    """The components and then the extensions, which is the order that they are built in."""
     parameters = config.parameters
     easyblock = f"{parameters.get('easyblock')} {parameters.get('exts_defaultclass')}"
-    implied = [tables().constants["PYPI_SOURCE"]] if "PythonBundle" in easyblock else []
+    is_python = "PythonBundle" in easyblock or easyblock.endswith("PythonPackage")
+    implied = [tables().constants["PYPI_SOURCE"]] if is_python else []
     for key, shared in (
-        ("exts_list", parameters.get("exts_default_options")),
         ("components", parameters.get("default_component_specs")),
+        ("exts_list", parameters.get("exts_default_options")),
     ):
         for member in as_list(parameters.get(key)):
             match member:
@@ -153,27 +168,19 @@ def _members(
                     options.update(rest[0] if rest and isinstance(rest[0], dict) else {})
                 case _:
                     continue
-            if only_patched and not (options.get("patches") or options.get("postinstallpatches")):
-                continue
-            identity = resolve({"name": name, "version": version}, config.templates)
+            name, version = (resolve(each, config.templates) for each in (name, version))
+            templates = config.templates | templates_of_package(name, version) | more_templates
             account = options.get("github_account", parameters.get("github_account"))
-            own = templates_of({**identity, **({"github_account": account} if account else {})})
-            own = {k: v for k, v in own.items() if k not in ("versionsuffix", "versionprefix")}
+            templates["github_account"] = resolve(str(account or "%(namelower)s"), templates)
             if key == "exts_list" and not options.get("sources"):
                 default = None if options.get("nosource") else "%(name)s-%(version)s.tar.gz"
                 options["sources"] = options.get("source_tmpl", default)
             options["source_urls"] = as_list(options["source_urls"]) + as_list(
                 parameters.get("source_urls")
             )
-            yield options, {**config.templates, **own}
-
-
-def patches_of_members(config: Easyconfig) -> list[Entry]:
-    """The patches of extensions and components."""
-    found = []
-    for options, templates in _members(config, only_patched=True):
-        found += entries(resolve(options, templates), config.path.parent)[1]
-    return found
+            downloads = {n: resolve(options[n], templates) for n in _OF_DOWNLOADS if n in options}
+            found = entries(downloads, config.path.parent)
+            yield Extension(key, name, version, options, templates, found)
 
 
 def listed_sources(config: Easyconfig) -> Iterator[ListedSource]:
@@ -181,10 +188,10 @@ def listed_sources(config: Easyconfig) -> Iterator[ListedSource]:
     machine = {"arch": platform.machine()}
     line = config.note("sources" if "sources" in config.places else "data_sources", "").line
     groups = [(config.name, config.version, line, *own_entries(config, **machine))]
-    for options, templates in _members(config):
-        line = config.note("exts_list" if "exts_list" in config.places else "components", "").line
-        found = entries(resolve(options, {**templates, **machine}), config.path.parent)
-        groups.append((templates.get("name", ""), templates.get("version", ""), line, *found))
+    for each in extensions_of(config, **machine):
+        groups.append(
+            (each.name, each.version, config.note(each.parameter, "").line, *each.entries)
+        )
     for index, (name, version, line, sources, patches) in enumerate(groups):
         place = (package_key(name), version)
         for entry in sources:

@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 
 from stackgen.model.spec import package_key
+from stackgen.tools.easybuild.importing.dependencies import environment_name
 from stackgen.tools.importing.names import Names
 from stackgen.tools.importing.supply import Supply
+
+_SMALL_BUNDLE = 5
+"""A larger bundle that a site has only part of is missing as a whole, and not name by name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +34,10 @@ class Known:
     def __init__(self, names: Names, supply: Supply, rebase: bool) -> None:
         self.names, self.supply, self.rebase = names, supply, rebase
         self._recipes: dict[str, OwnRecipe | None] = {}
+        self._by_variable = {environment_name(software): software for software in names.packages}
 
     def add(self, software: str, recipe: OwnRecipe) -> None:
+        self._by_variable.setdefault(environment_name(software), software)
         self._recipes[software] = recipe
 
     def counterpart(self, software: str) -> Counterpart:
@@ -45,11 +51,19 @@ class Known:
             return Counterpart((own.key,))
         entry = self.supply.provided.get(key)
         is_installed = bool(entry and entry.is_external)
-        if paired is not None and (not is_installed or all(map(self.supply.has, paired))):
+        lacking = [name for name in paired or () if not self.supply.has(name)]
+        if self.rebase and lacking and not is_installed and len(paired or ()) > _SMALL_BUNDLE:
+            some = ", ".join(lacking[:3]) + (" and more" if lacking[3:] else "")
+            return Counterpart((key,), f"the site lacks {some} of the bundle {software}")
+        if paired is not None and not (is_installed and lacking):
             return Counterpart(paired)
         if is_installed and entry and (paired or entry.spack):
             return Counterpart((key,))
         return Counterpart((key,), f"Spack's name for {software} is not known; add it with --names")
+
+    def software_of(self, ending: str) -> str:
+        """The software whose prefix is in `$EBROOT` + `ending`; empty if none is known."""
+        return self._by_variable.get(ending, "")
 
     def is_supplied(self, software: str) -> bool:
         return all(map(self.supply.has, self.counterpart(software).names))

@@ -1,22 +1,32 @@
 """Merges what the easyconfigs of one package say into the neutral part of one recipe."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, count
 from typing import Any
 
 from stackgen.model.fields import FORMAT
-from stackgen.model.options import System
+from stackgen.model.options import BuildSettings, System
 from stackgen.model.recipe import Recipe
 from stackgen.model.versions import Version
 from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing.downloads import as_list
-from stackgen.tools.easybuild.importing.projection import Place, Projection
+from stackgen.tools.easybuild.importing.projection import Projection
+from stackgen.tools.easybuild.importing.steps import Section
 from stackgen.tools.easybuild.importing.templates import unescaped
 from stackgen.tools.importing.drafts import NO_HOMEPAGE, line_of, prose
 from stackgen.tools.importing.versioning import describe_sources, selecting, when, without_empty
 
-_SHORTHANDS = {"dependencies": "spec", "patches": "file", "commands": "run"}
+_SHORTHANDS = {
+    "dependencies": "spec",
+    "patches": "file",
+    **dict.fromkeys(("steps", "commands", "test_suite"), "run"),
+    **dict.fromkeys(("paths", "files", "dirs"), "path"),
+}
+"""The key that a bare entry stands for, in a list or a table of lists. Elsewhere it is `value`."""
 _ORDER = list(Recipe.model_fields)
+_BUILD_ORDER = [field.alias or name for name, field in BuildSettings.model_fields.items()]
+_URL = re.compile(r"https?://[!-Z_-~]+")
 
 
 def merged(name: str, system: System, leaders: Mapping[Version, Projection]) -> dict[str, Any]:
@@ -26,84 +36,149 @@ def merged(name: str, system: System, leaders: Mapping[Version, Projection]) -> 
     for version, leader in leaders.items():
         if leader.config.version != str(version):
             releases[version]["labels"] = {"easybuild": leader.config.version}
-    builder = SYSTEMS[system]
-    # An easyconfig does not say whether a system that need not compile does so here.
-    languages = ["c", "cxx"] if builder.easybuild_steps and not builder.compiles else []
-    if not builder.is_native and any(leader.needs_fortran for leader in leaders.values()):
-        languages = ["c", "cxx", "fortran"]
     paragraphs = re.split(r"\n\s*\n", unescaped(str(newest.get("description") or "")).expandtabs())
     description = "\n\n".join(re.sub(r"\n +", "\n", prose(each)) for each in paragraphs).strip()
-    category = newest.get("moduleclass", "base")
-    document = without_empty(
-        {
-            "format": FORMAT,
-            "name": name,
-            "description": description or name,
-            "homepage": line_of(str(newest.get("homepage") or "")) or NO_HOMEPAGE,
-            "docs": [
-                u
-                for u in as_list(newest.get("docurls"))
-                if re.fullmatch(r"https?://[!-Z_-~]+", str(u))
-            ],
-            "languages": languages,
-            "source": source,
-            "versions": {str(version): release for version, release in releases.items()},
-            "build": {"system": system},
-            "module": without_empty(
-                {
-                    "class": category != "lib"
-                    and re.fullmatch(r"[\w-]+", str(category))
-                    and str(category),
-                    "whatis": [line_of(str(line)) for line in as_list(newest.get("whatis"))],
-                }
-            ),
-        }
-    )
-    for place, value in (*_lists(leaders), *_values(system, leaders)):
-        section = document
-        for key in place[:-1]:
-            section = section.setdefault(key, {})
-        section[place[-1]] = value
-    return dict(sorted(document.items(), key=lambda item: _ORDER.index(item[0])))
+    category = str(newest.get("moduleclass", "base"))
+    merger = _Merger(leaders)
+    parts = merger.table({version: _parts(leader, system) for version, leader in leaders.items()})
+    module = {
+        "class": category != "lib" and re.fullmatch(r"[\w-]+", category) and category,
+        "whatis": [line_of(str(line)) for line in as_list(newest.get("whatis"))],
+    }
+    document = parts | {
+        "format": FORMAT,
+        "name": name,
+        "description": description or name,
+        "homepage": line_of(str(newest.get("homepage") or "")) or NO_HOMEPAGE,
+        "docs": [url for url in as_list(newest.get("docurls")) if _URL.fullmatch(str(url))],
+        "languages": _languages(system, leaders.values()),
+        "source": source | parts.get("source", {}),
+        "versions": {str(version): release for version, release in releases.items()},
+        "components": not SYSTEMS[system].is_native and _components(system, leaders, merger),
+        "build": _build(system, parts.get("build", {}), leaders.values()),
+        "module": without_empty(module) | parts.get("module", {}),
+    }
+    return {key: document[key] for key in _ORDER if document.get(key)}
 
 
-def _lists(leaders: Mapping[Version, Projection]) -> list[tuple[Place, list[Any]]]:
-    found = []
-    for place in dict.fromkeys(place for leader in leaders.values() for place in leader.lists):
-        rows = _interleaved(
-            {v: leader.lists.get(place, ()) for v, leader in leaders.items()}, place
-        )
-        shorthand = _SHORTHANDS.get(place[-1], "path")
-        if entries := [when(e, selecting(vs, leaders), shorthand) for e, vs in rows]:
-            found.append((place, entries))
-    return found
+def _build_of(leader: Projection, system: System) -> Section:
+    return (leader.system_name == system and leader.main.build) or {}
+
+
+def _parts(leader: Projection, system: System) -> dict[str, Any]:
+    build = _build_of(leader, system)
+    return {
+        "source": without_empty({"subdir": build and leader.main.subdir}),
+        "patches": leader.main.patches,
+        "dependencies": leader.dependencies,
+        "build": {key: value for key, value in build.items() if key not in ("system", "parallel")},
+        "sanity": leader.sanity,
+        "module": leader.module,
+    }
+
+
+def _build(system: System, keys: Section, leaders: Collection[Projection]) -> Section:
+    """The merged keys, and those that take no condition."""
+    builds = list(filter(None, (_build_of(leader, system) for leader in leaders)))
+    keys["system"] = system
+    if any("parallel" in build for build in builds):
+        keys["parallel"] = False
+    installs = [build.get("steps", {}).get("install") for build in builds]
+    if "install_targets" in SYSTEMS[system].keys and set(installs) == {":"}:
+        keys["install_targets"] = []
+        del keys["steps"]["install"]
+    return {key: keys[key] for key in _BUILD_ORDER if keys.get(key, {}) != {}}
+
+
+def _languages(system: System, leaders: Collection[Projection]) -> list[str]:
+    builder = SYSTEMS[system]
+    if builder.is_native:
+        return []
+    builds = [part.build for each in leaders for part in (c.part for c in each.components)]
+    has_commands = any(each.main.build and "steps" in each.main.build for each in leaders)
+    if not (builder.compiles or builder.tools or builds or has_commands):
+        return []
+    if any(leader.needs_fortran for leader in leaders):
+        return ["c", "cxx", "fortran"]
+    # What a tool installs, as pip does, may hold C.
+    return [] if builder.compiles else ["c", "cxx"]
+
+
+def _components(
+    system: System, leaders: Mapping[Version, Projection], merger: "_Merger"
+) -> dict[str, Any]:
+    entries: dict[Version, list[tuple[str, dict[str, Any]]]] = {}
+    for version, leader in leaders.items():
+        first = {"first": True} if leader.comes_first and leader.origin else {}
+        found = ((each.name, each.entry(system)) for each in leader.components)
+        entries[version] = [(name, entry | first) for name, entry in found if entry]
+    # Where two versions have their components in different orders, one name stands twice.
+    rows = _interleaved({v: [name for name, _ in listed] for v, listed in entries.items()})
+    remaining = {version: iter(listed) for version, listed in entries.items()}
+    table: dict[str, Any] = {}
+    for name, versions in rows:
+        names = chain([name], (f"{name}-{number}" for number in count(2)))
+        values = {version: next(remaining[version])[1] for version in versions}
+        table[next(each for each in names if each not in table)] = merger.cases(values, "")
+    return table
+
+
+class _Merger:
+    """Gives each entry the condition that selects the versions that have it."""
+
+    def __init__(self, versions: Collection[Version]) -> None:
+        self._versions = versions
+        self._conditions: dict[tuple[Version, ...], str] = {}
+
+    def table(self, tables: Mapping[Version, Mapping[str, Any]], outer: str = "") -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key in dict.fromkeys(chain.from_iterable(tables.values())):
+            values = {version: each[key] for version, each in tables.items() if key in each}
+            # The names in these tables are the file's own, and may be any word.
+            is_named = outer in ("options", "env", "steps", "paths")
+            shorthand = _SHORTHANDS.get(outer if is_named else key, "value")
+            sample = next(iter(values.values()))
+            if isinstance(sample, dict):
+                found[key] = self.table(values, key)
+            elif isinstance(sample, list):
+                rows = _interleaved(values, in_order=key != "dependencies")
+                found[key] = [when(entry, self._condition(vs), shorthand) for entry, vs in rows]
+            else:
+                found[key] = self.cases(values, shorthand)
+        return {key: value for key, value in found.items() if value not in ({}, [])}
+
+    def cases(self, values: Mapping[Version, Any], shorthand: str) -> Any:
+        groups: list[tuple[Any, list[Version]]] = []
+        for version, value in values.items():
+            if group := next((each for each in groups if each[0] == value), None):
+                group[1].append(version)
+            else:
+                groups.append((value, [version]))
+        cases = [when(value, self._condition(versions), shorthand) for value, versions in groups]
+        return cases[0] if len(cases) == 1 else cases
+
+    def _condition(self, versions: Sequence[Version]) -> str:
+        if len(versions) == len(self._versions):
+            return ""
+        if (key := tuple(versions)) not in self._conditions:
+            self._conditions[key] = selecting(set(versions), self._versions)
+        return self._conditions[key]
 
 
 def _interleaved(
-    lists: Mapping[Version, Sequence[Any]], place: Place
-) -> list[tuple[Any, set[Version]]]:
+    lists: Mapping[Version, Sequence[Any]], in_order: bool = True
+) -> list[tuple[Any, list[Version]]]:
     """Entries with their versions, such that each version finds its own in its own order."""
-    rows: list[tuple[Any, set[Version]]] = []
-    for version, entries in lists.items():
+    entries: list[Any] = []
+    versions: list[list[Version]] = []
+    for version, listed in lists.items():
         start = 0
-        for entry in entries:
-            search = range(0 if place == ("dependencies",) else start, len(rows))
-            index = next((each for each in search if rows[each][0] == entry), None)
-            if index is None:
-                rows.insert(index := start, (entry, set()))
-            rows[index][1].add(version)
+        for entry in listed:
+            try:
+                index = entries.index(entry, start if in_order else 0)
+            except ValueError:
+                entries.insert(index := start, entry)
+                versions.insert(index, [])
+            versions[index].append(version)
             start = index + 1
-    return rows
-
-
-def _values(system: System, leaders: Mapping[Version, Projection]) -> list[tuple[Place, Any]]:
-    table: dict[Place, dict[str, set[Version]]] = {}
-    for version, leader in leaders.items():
-        for place, value in leader.values.items():
-            if leader.system_name == system or place[0] == "module":
-                table.setdefault(place, {}).setdefault(value, set()).add(version)
-    found = []
-    for place, values in table.items():
-        cases = [when(value, selecting(vs, leaders), "value") for value, vs in values.items()]
-        found.append((place, cases[0] if len(cases) == 1 else cases))
-    return found
+    return list(zip(entries, versions, strict=True))

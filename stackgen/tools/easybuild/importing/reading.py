@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.errors import InputError, Problem
+from stackgen.tools.easybuild.importing.literals import NotLiteralError, literal_value
 from stackgen.tools.easybuild.importing.loose_version import LooseVersion
 from stackgen.tools.easybuild.importing.tables import easyblock_defaults, tables
 from stackgen.tools.easybuild.importing.templates import MAX_VALUE, resolve, templates_of
@@ -54,9 +55,18 @@ class Easyconfig:
     def templates(self) -> dict[str, str]:
         return templates_of(self.parameters)
 
+    @cached_property
+    def resolved(self) -> dict[str, Any]:
+        """What `get` has given so far."""
+        return {}
+
     def get(self, key: str, default: Any = None) -> Any:
         """A parameter with its templates filled."""
-        return resolve(self.parameters.get(key, default), self.templates)
+        if key not in self.resolved:
+            if key not in self.parameters:
+                return default
+            self.resolved[key] = resolve(self.parameters[key], self.templates)
+        return self.resolved[key]
 
     def note(self, key: str, reason: str) -> Note:
         place = self.places.get(key, Note(0, ""))
@@ -74,17 +84,25 @@ def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
 
     lines: dict[str, int] = {}
     left_behind = []
+    literals = set()
     for statement in script.tree.body:
+        if name := _assign_literal(statement, scope):
+            literals.add(name)
+            lines.setdefault(name, statement.lineno)
+            continue
         if reason := evaluator.attempt(statement, scope):
             left_behind.append(note(statement.lineno, reason))
         if isinstance(statement, ast.Assign):
             names = [name for target in statement.targets for name in changed_names(target)]
         else:
             names = changed_names(statement)
+        literals.difference_update(names)
         for name in names:
             lines.setdefault(name, statement.lineno)
+    # What nothing has read or changed since is still plain, and no larger than the file.
+    literals -= evaluator.names_read
 
-    parameters, places, doubts = {}, {}, {}
+    parameters, places, doubts, untemplated = {}, {}, {}, set()
     for typed, value in scope.maps[0].items():
         name = tables().parameter_aliases.get(typed, typed)
         if _LOCAL.fullmatch(name) or typed not in lines or isinstance(value, Host):
@@ -97,12 +115,16 @@ def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
             [value] = value.known
         evaluator.line = lines[typed]
         with evaluator.guard():
-            evaluator.budget.weigh(value)
-            value = evaluator.operations.items(value) if isinstance(value, set) else value
-            if not is_plain(value):
-                left_behind.append(note(lines[typed], f"{name} is not plain data"))
-                continue
-            evaluator.budget.spend(repr(value).count("%(") * MAX_VALUE // 10)
+            if typed not in literals:
+                evaluator.budget.weigh(value)
+                value = evaluator.operations.items(value) if isinstance(value, set) else value
+                if not is_plain(value):
+                    left_behind.append(note(lines[typed], f"{name} is not plain data"))
+                    continue
+            if count := repr(value).count("%("):
+                evaluator.budget.spend(count * MAX_VALUE // 10)
+            else:
+                untemplated.add(name)
         if name in ("dependencies", "builddependencies") and isinstance(value, list):
             named = [each for each in value if not (isinstance(each, tuple) and None in each[:2])]
             if named != value:
@@ -114,7 +136,22 @@ def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
     if "%(" in parameters["version"]:
         parameters["version"] = resolve(parameters["version"], templates_of(parameters))
     _drop_variables(parameters, evaluator.names_read)
-    return Easyconfig(path, parameters, places, tuple(left_behind), evaluator.environment.used)
+    config = Easyconfig(path, parameters, places, tuple(left_behind), evaluator.environment.used)
+    config.resolved.update({name: parameters[name] for name in untemplated & parameters.keys()})
+    return config
+
+
+def _assign_literal(statement: ast.stmt, scope: Scope) -> str:
+    """The name that `statement` gives a literal value; empty for any other statement."""
+    if type(statement) is ast.Assign and len(statement.targets) == 1:
+        [target] = statement.targets
+        if type(target) is ast.Name:
+            try:
+                scope.maps[0][target.id] = literal_value(statement.value)
+            except NotLiteralError:
+                return ""
+            return target.id
+    return ""
 
 
 def _scope(evaluator: Evaluator, variables: Mapping[str, str]) -> Scope:

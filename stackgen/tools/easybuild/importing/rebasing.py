@@ -9,10 +9,10 @@ from stackgen.model.tools import Toolchain
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.known import Known
+from stackgen.tools.easybuild.importing.parameters import OF_ANY_EASYBLOCK
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.tables import tables
 from stackgen.tools.easybuild.importing.templates import resolve
-from stackgen.tools.easybuild.importing.texts import environment_name
 
 _OF_THE_SITE = (*dependencies.KEYS, "versionsuffix", "toolchain", "buildstats")
 _DOCUMENTATION = re.compile(
@@ -31,9 +31,13 @@ def suffix_of(config: Easyconfig) -> str:
     return suffix
 
 
-def documentation(config: Easyconfig) -> dict[str, Any]:
-    """The parameters that only add text to the module, and that a recipe has no key for."""
-    return {name: config.get(name) for name in config.parameters if _DOCUMENTATION.fullmatch(name)}
+def beside_the_build(config: Easyconfig) -> dict[str, Any]:
+    """The parameters that a recipe has no key for, and that hold whatever the easyblock is."""
+    return {name: config.get(name) for name in config.parameters if _stays(name)}
+
+
+def _stays(name: str) -> bool:
+    return name in OF_ANY_EASYBLOCK or bool(_DOCUMENTATION.fullmatch(name))
 
 
 def without_pins(config: Easyconfig, kept: Mapping[str, Any], site: Site) -> dict[str, Any]:
@@ -52,7 +56,7 @@ def losses(config: Easyconfig, kept: Mapping[str, Any], known: Known) -> Iterato
         names = known.counterpart(software).names if software else ()
         entry = known.supply.provided.get(names[0]) if names else None
         if software and entry and entry.is_external and not entry.easybuild:
-            uses = [rf"EB(ROOT|VERSION){re.escape(environment_name(software))}\b"]
+            uses = [rf"EB(ROOT|VERSION){re.escape(dependencies.environment_name(software))}\b"]
             if start := tables().version_templates.get(software.lower()):
                 uses.append(rf"%\({start}(short|maj|min)?ver\)s")
             for name, value in kept.items():

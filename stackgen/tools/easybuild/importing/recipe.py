@@ -5,25 +5,31 @@ The neutral part is rendered again and compared with each file. Whatever differs
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from stackgen.model.fields import FORMAT
-from stackgen.model.options import System
+from stackgen.model.options import BuildSettings, System
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import Site
 from stackgen.model.versions import Version
 from stackgen.resolve import resolve
-from stackgen.support.yaml_text import python_value
+from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing import rebasing
 from stackgen.tools.easybuild.importing.builds import module_of
 from stackgen.tools.easybuild.importing.dependencies import KEYS
-from stackgen.tools.easybuild.importing.difference import DOWNLOADS, difference
+from stackgen.tools.easybuild.importing.difference import difference
 from stackgen.tools.easybuild.importing.known import Known
 from stackgen.tools.easybuild.importing.merging import merged
 from stackgen.tools.easybuild.importing.projection import Projection
+from stackgen.tools.easybuild.importing.sections import (
+    EasyBuildSection,
+    hoist_to_recipe,
+    hoist_to_version,
+)
 from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 from stackgen.tools.importing.drafts import Draft, line_of, validated
 from stackgen.tools.importing.report import FileReport, Note
@@ -31,14 +37,7 @@ from stackgen.tools.importing.versioning import describe_pin, selecting, without
 from stackgen.tools.spack.importing.hosts import spell
 from stackgen.tools.spack.importing.verbatim_code import joined
 
-_OF_ONE_BUILD = (*DOWNLOADS, *KEYS, "version", "versionsuffix", "buildstats")
-_BOOTSTRAP = """def autoreconf(self, spec, prefix):
-    with working_dir(self.configure_directory):
-        which("sh", required=True)("-c", {})"""
-_PIC = """def flag_handler(self, name, flags):
-    if name in ("cflags", "cxxflags", "fflags"):
-        flags.append("-fPIC")
-    return flags, None, None"""
+_JOINED = ("preconfigopts", "prebuildopts", "preinstallopts", "postinstallcmds", "toolchainopts")
 
 
 @dataclass(frozen=True)
@@ -70,43 +69,50 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known
         if own and own != usual and own.sha256:
             member.entry["source"] = describe_pin(own)
     package = Package(validated(Recipe, {**document, "easybuild": easybuild}), files)
-    sections = list(_sections(package, members))
+    sections = list(_sections(package, members, leaders))
     if known.rebase:
-        for member, section in zip(members, sections, strict=True):
-            _rebase(member, section, leaders[member.projection.version], system, known)
-    for section in sections:
-        section["parameters"] = {n: python_value(v) for n, v in section["parameters"].items()}
-    easybuild |= _hoisted(sections)
+        sections = [
+            _rebased(member, section, leaders[member.projection.version], system, known)
+            for member, section in zip(members, sections, strict=True)
+        ]
+    easybuild |= hoist_to_recipe(sections).keys()
+    by_version: dict[Version, list[EasyBuildSection]] = {version: [] for version in leaders}
+    for projection, section in zip(projections, sections, strict=True):
+        by_version[projection.version].append(section)
+    versions = {str(v): hoist_to_version(listed).keys() for v, listed in by_version.items()}
+    easybuild |= without_empty({"versions": without_empty(versions)})
     spack = {"name": spack_name != package.name and spack_name, **_for_spack(leaders)}
     for member, section in zip(members, sections, strict=True):
         if (reason := _reason(member.projection)) and "skip" not in spack:
             member.entry["spack"] = {"skip": reason}
-        member.entry["easybuild"] = member.entry.pop("easybuild", {}) | without_empty(section)
+        member.entry["easybuild"] = member.entry.pop("easybuild", {}) | section.keys()
     document = without_empty({**document, "easybuild": easybuild, "spack": without_empty(spack)})
     entries = [without_empty(member.entry) for member in members]
     builds = [entry["spec"] if len(entry) == 1 else entry for entry in entries]
     return Draft(document, package, builds, [_report(each, package.name) for each in projections])
 
 
-def _rebase(
-    member: Member, section: dict[str, Any], leader: Projection, system: System, known: Known
-) -> None:
+def _rebased(
+    member: Member, section: EasyBuildSection, leader: Projection, system: System, known: Known
+) -> EasyBuildSection:
     """Drop the pins, and the file's own parameters too where the recipe's keys say it all."""
     projection, config = member.projection, member.projection.config
     del member.entry["toolchain"], member.entry["easybuild"]
     member.entry["suffix"] = module_of(config, rebase=True)[2]
     is_as_recipe = projection.system_name == system and projection.for_spack == leader.for_spack
     if projection.is_neutral and is_as_recipe:
-        section |= {"easyblock": None, "omit": [], "files": []}
-        section["parameters"] = rebasing.documentation(config)
-        return
-    lost = list(rebasing.losses(config, section["parameters"], known))
-    if projection.runtime_dependencies != leader.runtime_dependencies:
+        section = EasyBuildSection(parameters=rebasing.beside_the_build(config))
+    elif projection.runtime_dependencies != leader.runtime_dependencies:
         reason = f"rebased, it gets the dependencies of {leader.config.path.name}, which differ"
-        lost.append(("dependencies", reason))
+        projection.left_behind.append(config.note("dependencies", reason))
+    lost = rebasing.losses(config, section.parameters, known)
     projection.left_behind += [config.note(*each) for each in lost]
-    section["parameters"] = rebasing.without_pins(config, section["parameters"], known.supply.site)
-    section["omit"] = [name for name in section["omit"] if name not in KEYS]
+    section.parameters = rebasing.without_pins(config, section.parameters, known.supply.site)
+    section.omit = [name for name in section.omit if name not in KEYS]
+    if not SYSTEMS[system].is_native:
+        # Otherwise the file's own commands would be joined to those that the recipe gives.
+        section.omit += [name for name in section.parameters if name in _JOINED]
+    return section
 
 
 def _files(projections: Sequence[Projection]) -> dict[str, bytes]:
@@ -120,13 +126,16 @@ def _files(projections: Sequence[Projection]) -> dict[str, bytes]:
 
 
 def _system(projections: Sequence[Projection], rebase: bool) -> System:
-    """That of the newest portable file, else of the newest. Only `native` can do without source."""
-    with_source = {each.version for each in projections if each.origin}
+    """Only `native` can do without source."""
+    with_source = {each.version for each in projections if each.has_download}
     if len(with_source) < len({each.version for each in projections}):
         return "native"
     if rebase and not any(each.is_neutral for each in projections):
         return "native"
-    return max(reversed(projections), key=lambda p: (p.is_portable, p.is_neutral)).system_name
+    # The system that lets the most files be portable, and of equals the newest file's.
+    counts = Counter(each.system_name for each in projections if each.is_portable)
+    ranked = max(reversed(projections), key=lambda p: (counts[p.system_name], p.is_neutral))
+    return ranked.system_name
 
 
 def _leaders(projections: Sequence[Projection], system: System) -> dict[Version, Projection]:
@@ -136,62 +145,46 @@ def _leaders(projections: Sequence[Projection], system: System) -> dict[Version,
         if projection.system_name != system and not projection.obstacles:
             reason = f"the recipe's build system is {system}, for the sake of its other versions"
             projection.obstacles.append(projection.config.note("easyblock", reason))
-    ranked = sorted(projections, key=lambda p: (p.version, p.is_portable, bool(p.origin)))
+    ranked = sorted(projections, key=lambda p: (p.version, p.is_portable, p.has_download))
     for projection in reversed(ranked):
         leader = leaders.setdefault(projection.version, projection)
         if projection.is_portable and projection.for_spack != leader.for_spack:
             reason = f"Spack builds this version as {leader.config.path.name} does, which differs"
             projection.obstacles.append(Note(0, reason))
+        elif projection.is_portable and projection.wants_pic and leader.main.build:
+            leader.main.build.setdefault("flags", {})["pic"] = True
     return leaders
 
 
-def _sections(package: Package, members: Sequence[Member]) -> Iterator[dict[str, Any]]:
+def _sections(
+    package: Package, members: Sequence[Member], leaders: Mapping[Version, Projection]
+) -> Iterator[EasyBuildSection]:
     """Each build's own part of what differs from the rendering of the neutral recipe."""
-    entries = [member.entry for member in members]
+    # Components are rendered as one script, which is never what an easyconfig has.
+    bundled = [bool(leaders[member.projection.version].components) for member in members]
+    entries = [
+        member.entry | {"easybuild": member.entry["easybuild"] | {"omit": ["build"]}}
+        if is_bundled
+        else member.entry
+        for member, is_bundled in zip(members, bundled, strict=True)
+    ]
+    if all(bundled):
+        # Nothing of the build is rendered, so it need not be worked out.
+        unbuilt = {"components": {}, "build": BuildSettings(system="native")}
+        package = replace(package, recipe=package.recipe.model_copy(update=unbuilt))
     own = Site.model_validate({"format": FORMAT, "builds": entries})
     stack = resolve(own, {package.name: package})
-    for member, build in zip(members, stack.builds, strict=True):
+    for member, build, is_bundled in zip(members, stack.builds, bundled, strict=True):
         projection = member.projection
-        kept, omit = difference(
-            projection.config, projection.entries, easyconfig_parameters(build, own)
-        )
+        rendered = easyconfig_parameters(build, own)
+        kept, omit = difference(projection.config, projection.entries, rendered)
         easyblock = kept.get("easyblock")
         named = isinstance(easyblock, str) and re.fullmatch(r"[A-Za-z_][\w.]*", easyblock)
-        patched = "patches" in kept or not projection.lists.get(("patches",))
+        patched = "patches" in kept or not projection.main.patches
         modelled = set() if patched else {patch.file for patch in build.steps.patches}
-        yield {
-            "easyblock": named and kept.pop("easyblock"),
-            "omit": omit,
-            "files": sorted(projection.files.keys() - modelled),
-            "parameters": kept,
-        }
-
-
-def _hoisted(sections: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Move what all of `sections` say into the recipe's section."""
-    first = sections[0]
-    common: dict[str, Any] = {
-        "easyblock": all(s["easyblock"] == first["easyblock"] for s in sections)
-        and first["easyblock"],
-        "omit": [name for name in first["omit"] if all(name in s["omit"] for s in sections)],
-        "files": [name for name in first["files"] if all(name in s["files"] for s in sections)],
-        "parameters": {
-            name: value
-            for name, value in first["parameters"].items()
-            if name not in _OF_ONE_BUILD
-            and all(
-                name in s["parameters"] and repr(s["parameters"][name]) == repr(value)
-                for s in sections
-            )
-        },
-    }
-    for section in sections:
-        section["easyblock"] = not common["easyblock"] and section["easyblock"]
-        for key in ("omit", "files"):
-            section[key] = [name for name in section[key] if name not in common[key]]
-        for name in common["parameters"]:
-            del section["parameters"][name]
-    return without_empty(common)
+        files = sorted(projection.files.keys() - modelled)
+        omit = ["build", *omit] if is_bundled else omit
+        yield EasyBuildSection(kept.pop("easyblock") if named else "", omit, files, kept)
 
 
 def _reason(projection: Projection) -> str:
@@ -212,17 +205,7 @@ def _for_spack(leaders: Mapping[Version, Projection]) -> dict[str, Any]:
         f"conflicts({spell(selecting(versions, leaders))}, msg={spell(reason)})"
         for reason, versions in refused.items()
     ]
-    for command in dict.fromkeys(leader.bootstrap for leader in portable if leader.bootstrap):
-        condition = selecting(
-            {each.version for each in portable if each.bootstrap == command}, leaders
-        )
-        decorator = f"@when({spell(condition)})\n" if condition else ""
-        code.append(decorator + _BOOTSTRAP.format(spell(command)))
-    settings = [leader.config.parameters for leader in portable]
-    if any((each.get("toolchainopts") or {}).get("pic") for each in settings):
-        code.append(_PIC)
-    serial = any(each.get("maxparallel", each.get("parallel")) == 1 for each in settings)
-    return {"attributes": {"parallel": False} if serial else {}, "code": joined(code)}
+    return {"code": joined(code)}
 
 
 def _report(projection: Projection, package: str) -> FileReport:

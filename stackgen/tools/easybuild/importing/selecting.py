@@ -65,7 +65,7 @@ class Selector:
     def __init__(self, selection: Selection) -> None:
         self._toolchains = selection.toolchains
         self._newest = NEWEST in selection.versions
-        self._specs = [_spec(text) for text in selection.versions if text != NEWEST]
+        self._specs = [version_spec(text) for text in selection.versions if text != NEWEST]
 
     def __call__(self, configs: list[Easyconfig]) -> list[Easyconfig]:
         if self._toolchains:
@@ -91,7 +91,7 @@ class Selector:
         return any(fnmatchcase(each, wanted) for each in spellings for wanted in self._toolchains)
 
 
-def _spec(text: str) -> Spec:
+def version_spec(text: str) -> Spec:
     name, _, versions = text.rpartition("@")
     try:
         return Spec.parse(f"{package_key(name)}@{versions}")

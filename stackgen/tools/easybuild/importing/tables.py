@@ -1,6 +1,9 @@
 """EasyBuild's constants and parameters, from the EasyBuild that is installed."""
 
 import io
+import pkgutil
+import re
+import sys
 from collections.abc import Mapping
 from contextlib import redirect_stderr
 from dataclasses import dataclass
@@ -39,9 +42,11 @@ def tables() -> Tables:
     constants = pyheaderconfigobj.build_easyconfig_constants_dict()
     for alias, name in templates.ALTERNATIVE_EASYCONFIG_TEMPLATE_CONSTANTS.items():
         constants[alias] = constants[name]
-    # EasyBuild warns if `eb` is not on PATH, though it finds its collection all the same.
+    # Where `eb` is not on PATH, EasyBuild warns, and overlooks the collection that pip installed.
     with redirect_stderr(io.StringIO()):
         collections = tools.get_paths_for("easyconfigs")
+    beside_python = Path(sys.prefix, "easybuild", "easyconfigs")
+    collections = collections or ([beside_python] if beside_python.is_dir() else [])
     return Tables(
         constants,
         {name: entry[0] for name, entry in default.DEFAULT_CONFIG.items()},
@@ -50,6 +55,18 @@ def tables() -> Tables:
         {name.lower(): start for name, start in templates.TEMPLATE_SOFTWARE_VERSIONS.items()},
         tuple(map(Path, collections)),
     )
+
+
+@cache
+def _easyblock_modules() -> frozenset[str]:
+    import easybuild.easyblocks
+
+    return frozenset(each.name for each in pkgutil.iter_modules(easybuild.easyblocks.__path__))
+
+
+def has_own_easyblock(software: str) -> bool:
+    """Whether EasyBuild ships an easyblock for this software, as it does for NumPy."""
+    return re.sub(r"\W", "", software.replace("-", "_")).lower() in _easyblock_modules()
 
 
 @cache

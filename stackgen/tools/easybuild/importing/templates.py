@@ -10,6 +10,15 @@ TEMPLATE = re.compile(r"(%+)\((\w+)\)s")
 MAX_VALUE = 500
 """The longest value that a template stands for, which bounds what resolving can add."""
 
+_VERSION_SPANS = {
+    "version_major": (0, 1),
+    "version_minor": (1, 2),
+    "version_patch": (2, 3),
+    "version_major_minor": (0, 2),
+    "version_minor_patch": (1, 3),
+    "version_major_minor_patch": (0, 3),
+}
+
 
 def resolve(value: Any, templates: Mapping[str, str]) -> Any:
     """`value` with the templates filled that are known; the rest get their usual names.
@@ -38,9 +47,9 @@ def unescaped(text: str) -> str:
     return TEMPLATE.sub(lambda match: match[0][len(match[1]) // 2 :], text)
 
 
-def templates_of(parameters: Mapping[str, Any]) -> dict[str, str]:
-    """The templates that follow from the parameters of an easyconfig, extension or component."""
-    name, version = parameters["name"], parameters["version"]
+def templates_of_package(name: str, version: str) -> dict[str, str]:
+    """The templates that follow from the name and version of an easyconfig or an extension."""
+    name, version = name[:MAX_VALUE], version[:MAX_VALUE]
     found = {
         "name": name,
         "namelower": name.lower(),
@@ -48,10 +57,16 @@ def templates_of(parameters: Mapping[str, Any]) -> dict[str, str]:
         "nameletterlower": name[:1].lower(),
         "version": version,
     }
-    parts = dict(zip(("major", "minor", "patch"), version.split("."), strict=False))
-    for span in ("major", "minor", "patch", "major_minor", "minor_patch", "major_minor_patch"):
-        if all(part in parts for part in span.split("_")):
-            found[f"version_{span}"] = ".".join(parts[part] for part in span.split("_"))
+    parts = version.split(".")
+    for template, (start, end) in _VERSION_SPANS.items():
+        if len(parts) >= end:
+            found[template] = ".".join(parts[start:end])
+    return found
+
+
+def templates_of(parameters: Mapping[str, Any]) -> dict[str, str]:
+    """The templates that follow from the parameters of an easyconfig."""
+    found = templates_of_package(parameters["name"], parameters["version"])
     for key, value in parameters.get("toolchain", {}).items():
         found[f"toolchain_{key}"] = value
     for key in ("dependencies", "builddependencies"):
