@@ -1,6 +1,6 @@
 """The build systems. A new one is a module here and a line below."""
 
-from stackgen.systems import autotools, cmake, copy, make, meson, native, python
+from stackgen.systems import autotools, cmake, copy, make, meson, native, perl, python, r
 from stackgen.systems.base import BuildSystem
 
 __all__ = ["SYSTEMS", "BuildSystem"]
@@ -11,6 +11,8 @@ SYSTEMS: dict[str, BuildSystem] = {
     "meson": meson.Meson(),
     "make": make.Make(),
     "python": python.Python(),
+    "perl": perl.Perl(),
+    "r": r.R(),
     "copy": copy.Copying(),
     "native": native.Native(),
 }

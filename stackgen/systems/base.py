@@ -76,7 +76,6 @@ class BuildSystem:
     """Whether Spack generates a missing `configure`, which an easyconfig does by a command."""
 
     spack_base = "Package"
-    imported_from_spack = True
     spack_phases: Mapping[Phase, str] = {"install": "install"}
     """The base class's phase that starts each of ours."""
     spack_folder = ""

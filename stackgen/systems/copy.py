@@ -17,7 +17,6 @@ class Copying(BuildSystem):
     compiles = False
     easyblocks = ("Tarball",)
     easybuild_steps = ()
-    imported_from_spack = False
 
     def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
         if not build.recipe.build.copies:

@@ -22,7 +22,6 @@ class Make(BuildSystem):
     easybuild_steps = ("build", "install")
     easybuild_options = "installopts"
     spack_base = "MakefilePackage"
-    imported_from_spack = False
     spack_phases = {"build": "build", "install": "install"}
     spack_folder = "build_directory"
     signs = {"GNUmakefile": 60, "Makefile": 61, "makefile": 62}

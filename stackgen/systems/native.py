@@ -8,4 +8,3 @@ class Native(BuildSystem):
     compiles = False
     is_native = True
     easybuild_steps = ()
-    imported_from_spack = False

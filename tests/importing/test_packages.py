@@ -120,15 +120,13 @@ def test_configure_args_and_the_environment(imported):
 @pytest.mark.parametrize(
     "body",
     [
-        "args = ['-DA=1']\nif self.spec.satisfies('@2:'):\n    args.append('-DA=2')\nreturn args",
-        "x = 'a'\nif self.spec.satisfies('@2:'):\n    x = 'b'\nreturn ['-DA=' + x]",
-        "if self.spec.satisfies('@2:'):\n    return []\nreturn ['-DA=1']",
+        "try:\n    import numpy\nexcept ImportError:\n    return []\nreturn ['-DA=1']",
+        "return ['-DA=%d' % len(self.prefix + '/lib')]",
         "return ['-DA=' + os.path.dirname(self.prefix)]",
         "return ['-DA=' + str(self.prefix).upper()]",
-        "return ['-DA=%s' % (str(self.version) == '1.0')]",
         "return ['-DA=' + os.environ.get('A', 'none')]",
         "return ['-DA=' + self.spec['zlib'].prefix]",
-        "return ['-DA=' + self.compiler.cc]",
+        "return ['-DA=' + self.compiler.prefix]",
     ],
 )
 def test_a_method_that_is_not_simple_stays_python(imported, body):
@@ -168,7 +166,7 @@ def test_what_a_recipe_refuses_stays_a_directive(imported):
     assert 'values=any_combination_of("c", "go").with_default("c")' in code
     assert 'depends_on("go", when="langs=go")' in code
     assert code.count("expand=False") == 1
-    assert not result.has(".eb")
+    assert result.has(".eb")
 
 
 def test_a_dependency_with_no_module_keeps_the_build_from_easybuild(imported):

@@ -7,7 +7,6 @@ class Toy(BuildSystem):
     switch_words = ("yes", "no")
     spack_base = "AutotoolsPackage"
     spack_arguments = "configure_args"
-    imported_from_spack = False
 
     def easybuild_parameters(self, build, options, modules):
         return {"easyblock": "ConfigureMake", "configure_cmd": "./setup", "configopts": options}

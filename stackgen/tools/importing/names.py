@@ -39,6 +39,11 @@ class Names(Model):
                     found[spack[0]] = easybuild
         return found
 
+    @cached_property
+    def keys_in_easybuild(self) -> frozenset[str]:
+        """EasyBuild's names, without what tells `Foo` from `foo`."""
+        return frozenset(map(package_key, self.packages))
+
     def in_easybuild(self, spack: str) -> str | None:
         return self._by_spack_name.get(spack)
 

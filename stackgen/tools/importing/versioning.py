@@ -109,6 +109,7 @@ def describe_pin(origin: Origin, git: object = None, with_url: bool = True) -> d
     return without_empty(
         {
             "sha256": origin.sha256,
+            "type": origin.type,
             "url": with_url and origin.url and str(Text.of(origin.url)),
             "mirrors": with_url and [str(Text.of(mirror)) for mirror in origin.mirrors],
             "git": origin.git != git and origin.git,

@@ -1,20 +1,28 @@
 """Imports Spack packages: each becomes one recipe, with its default build."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from stackgen.errors import InputError
+from stackgen.model.package import Package
 from stackgen.model.site import SpackSite
+from stackgen.model.spec import Spec
 from stackgen.tools.easybuild.importing.naming import unique
+from stackgen.tools.easybuild.importing.selecting import NEWEST, _spec
 from stackgen.tools.importing.drafts import Draft
 from stackgen.tools.importing.report import ListedSource, Note, failure
 from stackgen.tools.importing.run import Importer, ImportRun
+from stackgen.tools.importing.selection import Selection
 from stackgen.tools.importing.versioning import without_empty
 from stackgen.tools.spack.importing.builds import place
 from stackgen.tools.spack.importing.downloads import listed_sources
+from stackgen.tools.spack.importing.needs import Need
 from stackgen.tools.spack.importing.reading import read_package
-from stackgen.tools.spack.importing.recipe import draft_of
-from stackgen.tools.spack.importing.repository import imported_packages
+from stackgen.tools.spack.importing.rebasing import Rebase
+from stackgen.tools.spack.importing.recipe import Wish, draft_of
+from stackgen.tools.spack.importing.repository import Finder, imported_packages
 
 
 class PackageImporter(Importer):
@@ -32,15 +40,24 @@ class PackageImporter(Importer):
         self._files = list(files)
 
     def write(self, run: ImportRun) -> None:
-        if not (drafts := list(filter(run.write, self._drafts(run)))):
+        imported: dict[str, Package] = {}
+        rebase = Rebase(run.site, run.supply, imported)
+        drafts = []
+        for draft in filter(run.write, self._drafts(run, rebase)):
+            imported[draft.package.name] = draft.package
+            drafts.append(draft)
+        if not drafts:
             return
-        placement = place(drafts, run.site, run.names, own_toolchain=run.is_new_site)
-        run.reports |= {report.path: report for report in placement.reports}
-        run.provided |= placement.provided
-        for name in run.builds:
-            run.builds[name] = [placement.builds[name]] if name in placement.builds else []
-        if placement.toolchain != "system":
-            run.settings["easybuild"] = {"toolchain": placement.toolchain}
+        if run.rebase:
+            for draft in drafts:
+                _rebase(draft, rebase, run)
+        else:
+            placement = place(drafts, run.site, run.names, run.is_new_site)
+            run.reports |= {report.path: report for report in placement.reports}
+            run.provided |= placement.provided
+            run.settings |= placement.settings
+            for name in imported:
+                run.builds[name] = [placement.builds[name]] if name in placement.builds else []
         repositories = [draft.spack for draft in drafts if draft.spack]
         namespaces = {each.namespace for each in repositories} - {SpackSite().namespace}
         spack = {
@@ -49,10 +66,14 @@ class PackageImporter(Importer):
         }
         run.settings |= without_empty({"spack": without_empty(spack)})
 
-    def _drafts(self, run: ImportRun) -> Iterator[Draft]:
+    def _drafts(self, run: ImportRun, rebase: Rebase) -> Iterator[Draft]:
         first: dict[str, Path] = {}
-        imported = imported_packages(self._files)
-        for file in self._files:
+        imported, finder = imported_packages(self._files), Finder()
+        queue: deque[tuple[Path, Need | None]] = deque((file, None) for file in self._files)
+        while queue:
+            file, need = queue.popleft()
+            if need and need.name in first:
+                continue
             try:
                 package = read_package(file, run.variables)
                 if (earlier := first.setdefault(package.name, file)) != file:
@@ -61,10 +82,32 @@ class PackageImporter(Importer):
                 if name in run.reserved:
                     name = unique(f"{name}-spack", run.reserved)
                     clash = "its easyconfigs are imported as a recipe of their own"
-                paired = run.names.in_easybuild(package.name)
-                draft = draft_of(package, name, paired, clash, package.name in imported)
+                specs = need.specs if need else _selected(package.name, run.selection)
+                versions = tuple(spec.versions for spec in specs if spec.versions)
+                wish = Wish(name, run.names, clash, package.name in imported, versions)
+                draft = draft_of(package, wish)
             except InputError as error:
                 run.reports[file] = failure(file, error)
-            else:
-                run.spack_recipes[package.name] = name
-                yield draft
+                continue
+            if not draft:
+                continue
+            run.spack_recipes[package.name] = name
+            yield draft
+            for entry in draft.builds if run.robot else ():
+                for each in rebase.needs(draft.package, Spec.parse(entry)):
+                    if not run.supply.has(each.name) and (found := finder.find(each.name, file)):
+                        queue.append((found, each))
+
+
+def _selected(name: str, selection: Selection) -> list[Spec]:
+    """The last of the ranges for this package; one with its name wins over those with none."""
+    specs = [_spec(text) for text in selection.versions if text != NEWEST]
+    return ([s for s in specs if s.name == name] or [s for s in specs if not s.name])[-1:]
+
+
+def _rebase(draft: Draft, rebase: Rebase, run: ImportRun) -> None:
+    [report] = draft.reports
+    for spec in map(Spec.parse, draft.builds):
+        run.needs[report.path] = [need.name for need in rebase.needs(draft.package, spec)]
+        if report.portable and (reason := rebase.obstacle(draft.package, [spec])):
+            run.reports[report.path] = replace(report, obstacles=(Note(0, reason),))

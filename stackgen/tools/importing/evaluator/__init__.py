@@ -6,6 +6,7 @@ attribute, module, file or process.
 
 from stackgen.tools.importing.evaluator.expressions import Doubt, Scope
 from stackgen.tools.importing.evaluator.limits import Script, UnknownError, parse
+from stackgen.tools.importing.evaluator.operations import call_value
 from stackgen.tools.importing.evaluator.statements import (
     Evaluator,
     Jump,
@@ -25,6 +26,7 @@ __all__ = [
     "Scope",
     "Script",
     "UnknownError",
+    "call_value",
     "changed_names",
     "is_plain",
     "parse",

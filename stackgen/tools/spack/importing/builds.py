@@ -1,6 +1,8 @@
 """The site's entries for imported Spack packages: one default build each, and what it needs."""
 
-from collections.abc import Mapping, Sequence
+import platform
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,74 +10,196 @@ from stackgen.errors import InputError
 from stackgen.model.build import Stack
 from stackgen.model.package import Package
 from stackgen.model.site import Site
-from stackgen.model.spec import Spec
+from stackgen.model.spec import Spec, package_key
+from stackgen.model.toolchains import subtoolchains
+from stackgen.model.tools import Toolchain
 from stackgen.resolve import resolve
 from stackgen.tools.importing.drafts import Draft, line_of
 from stackgen.tools.importing.names import Names
 from stackgen.tools.importing.report import FileReport, Note
-from stackgen.tools.spack.importing.modules import find_modules
+from stackgen.tools.importing.versioning import without_empty
+from stackgen.tools.spack.importing.modules import Modules, generations
+from stackgen.tools.spack.importing.planning import Plan
 
-# Neither tool's collection takes make from a module.
-_OF_THE_OS = {"gmake"}
+_STRICTER_GCC = 15
+"""From this release on, C is C23 by default, which much older code is not."""
 
 
 @dataclass(frozen=True)
 class Placement:
-    toolchain: str
+    settings: dict[str, Any]
+    """The keys that a new site needs."""
     provided: dict[str, Any]
     builds: dict[str, Any]
     reports: list[FileReport]
 
 
-def place(drafts: Sequence[Draft], site: Site, names: Names, own_toolchain: bool) -> Placement:
+def place(drafts: Sequence[Draft], site: Site, names: Names, is_new_site: bool) -> Placement:
     """Give every package a build that resolves on `site`, and tell which EasyBuild can make."""
-    packages = {draft.package.name: draft.package for draft in drafts}
-    needs = _needs(packages)
-    toolchain, modules = find_modules(
-        {name: specs for name, specs in needs.items() if name not in site.provided},
-        names,
-        None if own_toolchain else site.easybuild.toolchain,
-    )
-    every = {each.name for package in packages.values() for each in package.recipe.dependencies}
-    provided = {
-        name: {"easybuild": modules[name]} if name in modules else {}
-        for name in sorted((every | modules.keys()) - site.provided.keys())
-    }
-    # A build wins over what is provided, and one that is Spack's alone would hide the module.
-    supplied = modules.keys() | (needs.keys() & site.provided.keys())
-    entries = {
-        draft.package.name: draft.builds[0]
-        for draft in drafts
-        if draft.builds and (draft.reports[0].portable or draft.package.name not in supplied)
-    }
-    settings = {**dict(site), "provided": {**site.provided, **provided}}
-    settings["easybuild"] = {**dict(site.easybuild), "toolchain": toolchain}
-    stack = _resolved(settings, packages, entries)
-    reasons = {b.name: b.skipped.get("easybuild") for b in stack.builds if b.request}
-    reports = []
-    for draft in drafts:
-        [report] = draft.reports
-        reason = reasons.get(draft.package.name, "Spack alone can settle its default build")
-        if reason and report.portable:
-            report = replace(report, obstacles=(Note(0, reason),))
-        reports.append(report)
-    return Placement(toolchain, provided, entries, reports)
+    return _Placing(drafts, site, names, is_new_site).placement()
 
 
-def _needs(packages: Mapping[str, Package]) -> dict[str, list[Spec]]:
-    """What the portable packages ask of each dependency, in their newest versions."""
-    needs: dict[str, list[Spec]] = {}
-    for package in packages.values():
+class _Placing:
+    def __init__(self, drafts: Sequence[Draft], site: Site, names: Names, is_new: bool) -> None:
+        self.drafts = {draft.package.name: draft for draft in drafts}
+        self.site, self.names, self.is_new = site, names, is_new
+        self.packages = {name: draft.package for name, draft in self.drafts.items()}
+        self.requests = {
+            name: Spec.parse(draft.builds[0])
+            for name, draft in self.drafts.items()
+            if draft.builds and draft.reports[0].portable
+        }
+        self.asked = _asked([self.packages[name] for name in self.requests])
+        self.conditions = {
+            name: " ".join(_conditions(self.drafts[name].document)) for name in self.requests
+        }
+        self.asks_about = set(
+            re.findall(r"%|target=|\^[\w-]+@", " ".join(self.conditions.values()))
+        )
+        toolchains = generations() if is_new else []
+        toolchains.sort(key=lambda each: int(_gcc(each).version.split(".")[0]) >= _STRICTER_GCC)
+        self.plans = list(
+            map(self._plan, toolchains or [Toolchain.parse(site.easybuild.toolchain)])
+        )
+
+    def _plan(self, toolchain: Toolchain) -> Plan:
+        site = self.site
+        if self.is_new:
+            site = Site.model_validate({**dict(site), **self._machine(toolchain)})
+        return Plan(site, self.packages, self.requests, self.asked, Modules(toolchain, self.names))
+
+    def _machine(self, toolchain: Toolchain) -> dict[str, str]:
+        """What a new site must state for the recipes' conditions to be decided."""
+        stated = {}
+        if "%" in self.asks_about and not toolchain.is_system:
+            stated["compiler"] = f"gcc@{_gcc(toolchain).version}"
+        if "target=" in self.asks_about:
+            stated["target"] = platform.machine()
+        return stated
+
+    def placement(self) -> Placement:
+        plan = max(self.plans, key=lambda p: sum(not p.verdict(n).reason for n in self.requests))
+        reasons = {name: reason for name in self.requests if (reason := plan.verdict(name).reason)}
+        used = {n.name for name in self.requests.keys() - reasons for n in plan.verdict(name).needs}
+        toolchain = self._smallest(plan, used) if self.is_new else plan.modules.toolchain
+        provided = self._provided(plan, toolchain)
+        entries = {}
+        for name, draft in self.drafts.items():
+            if name in reasons and (elsewhere := self._elsewhere(name, plan)):
+                entries[name] = elsewhere
+                del reasons[name]
+            # A build wins over what is provided, and one that is Spack's alone would hide a module.
+            elif draft.builds and (name not in used or name in self.requests.keys() - reasons):
+                entries[name] = draft.builds[0]
+        settings: dict[str, Any] = self._machine(toolchain) if self.is_new else {}
+        whole = {**dict(self.site), **settings, "provided": {**self.site.provided, **provided}}
+        whole["easybuild"] = {**dict(self.site.easybuild), "toolchain": str(toolchain)}
+        stack = _resolved(whole, self.packages, entries)
+        skipped = {b.name: b.skipped.get("easybuild", "") for b in stack.builds if b.request}
+        for name in reasons.keys() & entries.keys():
+            if not skipped[name]:
+                entries[name] = {"spec": entries[name], "easybuild": {"skip": reasons[name]}}
+        reports = []
+        for name, draft in self.drafts.items():
+            [report] = draft.reports
+            reason = reasons.get(name) or skipped.get(name, "Spack alone can settle its build")
+            is_news = reason and report.portable
+            reports.append(replace(report, obstacles=(Note(0, reason),)) if is_news else report)
+        if not toolchain.is_system:
+            settings["easybuild"] = {"toolchain": str(toolchain)}
+        return Placement(settings, provided, entries, reports)
+
+    def _smallest(self, plan: Plan, used: set[str]) -> Toolchain:
+        """The least toolchain that has the modules of `used`, and MPI and BLAS if they are used."""
+        whole = plan.modules.toolchain
+        levels = {offer.toolchain for name in used if (offer := plan.offer(name))}
+        if whole.is_system or not (levels or "%" in self.asks_about or self._has_offers(plan)):
+            return Toolchain()
+        libraries = used.intersection(self.names.toolchains.get(whole.name, ()))
+        for each in reversed(plan.modules.hierarchy[:-1]):
+            has_libraries = libraries.issubset(self.names.toolchains.get(each.name, ()))
+            if has_libraries and levels <= _reach(each):
+                return each
+        return whole
+
+    def _has_offers(self, plan: Plan) -> bool:
+        return any(map(plan.offer, self.asked))
+
+    def _provided(self, plan: Plan, toolchain: Toolchain) -> dict[str, Any]:
+        """An entry for every dependency, with a module where the toolchain has one."""
+        every = {d.name for each in self.packages.values() for d in each.recipe.dependencies}
+        provided: dict[str, Any] = {name: {} for name in every}
+        reach = _reach(toolchain)
+        # Where any package names make, every build that runs it needs a module for it.
+        for name in (*self.asked, *every & {"gmake"}):
+            if (offer := plan.offer(name)) and offer.toolchain in reach:
+                version = f"^{name}@" in self.asks_about and plan.stated_version(name)
+                provided[name] = without_empty({"version": version and str(version)})
+                provided[name]["easybuild"] = offer.pin
+        return {
+            name: provided[name] for name in sorted(provided.keys() - self.site.provided.keys())
+        }
+
+    def _elsewhere(self, name: str, main: Plan) -> dict[str, Any] | None:
+        """A build on another toolchain, where EasyBuild's collection has all that it needs."""
+        if re.search(r"%gcc@(?!12:)|\^(?!python\b)", self.conditions[name]):
+            return None
+        document = self.drafts[name].document
+        named = re.findall(r"\{([\w-]+)\.(?!major|minor)", str(document.get("build")))
+        for plan in self.plans:
+            if plan is main or (pins := plan.pins(name)) is None:
+                continue
+            # A pinned build finds a dependency's prefix by EasyBuild's name for it.
+            software = {package_key(each.software) for listed in pins.values() for each in listed}
+            if software.issuperset(set(named) & self.asked.keys()):
+                at_run_time = [each.pin for each in pins["dependencies"]]
+                building = [each.pin for each in pins["build_dependencies"]]
+                section = {
+                    "dependencies": _distinct(at_run_time),
+                    "build_dependencies": _distinct([p for p in building if p not in at_run_time]),
+                }
+                toolchain = self._smallest(plan, {need.name for need in plan.verdict(name).needs})
+                spec = self.drafts[name].builds[0]
+                return {"spec": spec, "toolchain": str(toolchain), "easybuild": section}
+        return None
+
+
+def _distinct(items: list[Any]) -> list[Any]:
+    return [item for index, item in enumerate(items) if item not in items[:index]]
+
+
+def _gcc(toolchain: Toolchain) -> Toolchain:
+    below = (toolchain, *subtoolchains(toolchain))
+    return next((each for each in below if each.name == "GCC"), Toolchain("GCC", "0"))
+
+
+def _reach(toolchain: Toolchain) -> set[Toolchain]:
+    """The toolchains whose modules a build on `toolchain` can use."""
+    return {Toolchain(), toolchain, *subtoolchains(toolchain)}
+
+
+def _conditions(document: Any) -> Iterator[str]:
+    if isinstance(document, Mapping):
+        for key, value in document.items():
+            if key != "spack":
+                yield from [str(value)] if key == "when" else _conditions(value)
+    elif isinstance(document, list):
+        for value in document:
+            yield from _conditions(value)
+
+
+def _asked(packages: Sequence[Package]) -> dict[str, list[Spec]]:
+    """What packages ask of each dependency, in their newest versions."""
+    asked: dict[str, list[Spec]] = {}
+    for package in packages:
         recipe = package.recipe
-        if "easybuild" in recipe.skipped:
-            continue
         newest = max(filter(recipe.is_release, recipe.versions), default=max(recipe.versions))
-        for tool in [name for name in recipe.system.tools if name not in _OF_THE_OS]:
-            needs.setdefault(tool, [])
-        for each in recipe.dependencies:
-            applies = not each.when.versions or newest in each.when.versions
-            needs.setdefault(each.name, []).extend([each.at(newest)] if applies else [])
-    return needs
+        tools = [each for each in recipe.tool_dependencies if each.name != "gmake"]
+        for each in (*tools, *recipe.dependencies):
+            specs = asked.setdefault(each.name, [])
+            if not each.when.versions or newest in each.when.versions:
+                specs.append(each.at(newest))
+    return asked
 
 
 def _resolved(

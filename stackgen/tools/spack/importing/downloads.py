@@ -28,7 +28,9 @@ def origin_of(directive: Directive, file: PackageFile, addresses: Addresses) -> 
     if "BundlePackage" in file.bases and directive.name == "version":
         return None
     checksums = checksums_of(directive)
-    revision = {key: str(keywords[key]) for key in ("tag", "commit", "branch") if key in keywords}
+    revision: dict[str, Any] = {
+        key: str(keywords[key]) for key in ("tag", "commit", "branch") if key in keywords
+    }
     git = keywords.get("git") or addresses.git
     from_git = git and not checksums and (revision or "submodules" in keywords or addresses.none)
     if "url" not in keywords and ("git" in keywords or from_git):

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from stackgen.errors import FieldPath
@@ -11,6 +12,7 @@ from stackgen.tools.importing.evaluator import UnknownError, is_plain
 from stackgen.tools.importing.versioning import when, without_empty
 from stackgen.tools.spack.importing.conditions import conjunction
 from stackgen.tools.spack.importing.directives import Directive
+from stackgen.tools.spack.importing.hosts import Code
 
 Entries = list[tuple[FieldPath, Any]]
 """Each place in the recipe with its value. A place that ends in `APPEND` is the end of a list."""
@@ -18,6 +20,18 @@ APPEND = -1
 
 LANGUAGES = ("c", "cxx", "fortran")
 _TYPES = ("build", "link", "run", "test")
+BOOST_DEFAULTS = "Boost.with_default_variants"
+"""A spec of Boost with its usual libraries, which many packages take from Boost's class."""
+
+
+def is_for_boost(directive: Directive) -> bool:
+    is_code = directive.name == "depends_on" and isinstance(directive.first, Code)
+    return is_code and directive.first.text == BOOST_DEFAULTS
+
+
+def implied_entries(directive: Directive) -> Entries:
+    """What a recipe can state beside a directive that stays Python, with no change to Spack."""
+    return entries_of(replace(directive, args=("boost",))) if is_for_boost(directive) else []
 
 
 def entries_of(directive: Directive) -> Entries:

@@ -1,225 +1,214 @@
-"""Turns simple argument and environment methods into options and variables.
+"""Says in a recipe's keys what the methods and attributes of a package's class do to its build.
 
-Both branches of an `if` on the spec are evaluated, and what each adds gets its condition. A method
-that does anything else raises `UnknownError`, and stays Python.
+`UnknownError` means that the recipe cannot say it.
 """
 
-import ast
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from stackgen.systems import BuildSystem
-from stackgen.tools.importing.evaluator import (
-    Doubt,
-    Evaluator,
-    Function,
-    Host,
-    Namespace,
-    Scope,
-    UnknownError,
-)
-from stackgen.tools.importing.options import option_of
+from stackgen.systems import SYSTEMS
+from stackgen.tools.importing.evaluator import Function, UnknownError
 from stackgen.tools.importing.versioning import when
-from stackgen.tools.spack.importing.conditions import conjunction, flag_of
-from stackgen.tools.spack.importing.hosts import Instance
+from stackgen.tools.spack.importing import environment
+from stackgen.tools.spack.importing.choices import Choices
+from stackgen.tools.spack.importing.commands import Call, command_of, is_below, with_calls
+from stackgen.tools.spack.importing.default_build import DefaultBuild
+from stackgen.tools.spack.importing.entries import APPEND, Entries
+from stackgen.tools.spack.importing.options import Option, cases_of, table_of, with_switches
+from stackgen.tools.spack.importing.phases import PHASES, USUAL, Phases, hooks
 from stackgen.tools.spack.importing.reading import PackageFile
-from stackgen.tools.spack.importing.symbols import (
-    MARK,
-    Option,
-    SpecSymbol,
-    Test,
-    self_members,
-    text_of,
+from stackgen.tools.spack.importing.steps import Fitting
+from stackgen.tools.spack.importing.symbols import PREFIX, TOP, Prefix, string_of, text_of
+from stackgen.tools.spack.importing.tracing import Trace, Tracer
+
+_OF_THE_STEPS = (
+    *("patch", "setup_build_environment", "flag_handler", "parallel", "build_directory"),
+    *("build_targets", "install_targets", "force_autoreconf", "autoreconf_extra_args"),
 )
-
-Cases = dict[str, list[Any]]
-
-_SETTERS = ("set", "prepend_path")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Branch(Host):
-    """Something that was added under `if`, or with `holds` false, under its `else`."""
-
-    item: Any
-    condition: str
-    holds: bool
-
-
-class _Branching(Evaluator):
-    """Evaluates a method for every spec at once."""
-
-    changes: list[Any]
-    """What the method does to its environment, which is watched like its own lists."""
-
-    def _If(self, node: ast.If, scope: Scope) -> None:
-        test = self.value(node.test, scope)
-        if not isinstance(test, Test):
-            self.run(node.body if test else node.orelse, scope)
-            return
-        if any(isinstance(each, ast.Return | ast.Break | ast.Continue) for each in ast.walk(node)):
-            raise UnknownError("a branch leaves early")
-        for body, holds in ((node.body, True), (node.orelse, False)):
-            before = dict(scope.maps[0])
-            watched = (*before.values(), self.changes)
-            lists = {id(each): (each, each[:]) for each in watched if type(each) is list}
-            if any(type(each) in (dict, set) for each in watched):
-                raise UnknownError("a branch may change a table")
-            self.budget.step(sum(len(old) for _, old in lists.values()))
-            self.run(body, scope)
-            for name, value in scope.maps[0].items():
-                if before.get(name) is not value:
-                    scope[name] = Doubt(f"{name} depends on the spec")
-            for now, old in lists.values():
-                if len(now) < len(old) or any(a is not b for a, b in zip(now, old, strict=False)):
-                    raise UnknownError("a branch does more than add arguments")
-                now[len(old) :] = [_Branch(item, test.condition, holds) for item in now[len(old) :]]
-
-    def _Compare(self, node: ast.Compare, scope: Scope) -> Any:
-        left, right = self.values([node.left, node.comparators[0]], scope)
-        if isinstance(right, SpecSymbol) and len(node.ops) == 1:
-            if isinstance(node.ops[0], ast.In):
-                return right.test(left)
-            if isinstance(node.ops[0], ast.NotIn):
-                return right.test(left).negated()
-        self._refuse_symbols((left, right))
-        return super()._Compare(node, scope)
-
-    def _UnaryOp(self, node: ast.UnaryOp, scope: Scope) -> Any:
-        operand = self.value(node.operand, scope)
-        if isinstance(operand, Test) and isinstance(node.op, ast.Not):
-            return operand.negated()
-        return super()._UnaryOp(node, scope)
-
-    def _BoolOp(self, node: ast.BoolOp, scope: Scope) -> Any:
-        tests = self.values(node.values, scope)
-        if isinstance(node.op, ast.And) and all(isinstance(test, Test) for test in tests):
-            return Test(conjunction(test.condition for test in tests))
-        raise UnknownError("a recipe has no `or`")
-
-    def _Attribute(self, node: ast.Attribute, scope: Scope) -> Any:
-        value = self.value(node.value, scope)
-        if isinstance(value, str) and node.attr not in ("format", "join"):
-            self._refuse_symbols(value)
-        if isinstance(value, Namespace) and node.attr not in ("path", "join", *_SETTERS):
-            value.refuse()
-        return self.operations.attribute(value, node.attr)
-
-    def _Subscript(self, node: ast.Subscript, scope: Scope) -> Any:
-        if not isinstance(whole := self.value(node.value, scope), SpecSymbol):
-            self._refuse_symbols(whole)
-        return super()._Subscript(node, scope)
-
-    def _refuse_symbols(self, value: Any) -> None:
-        self.budget.weigh(value)
-        if ascii(MARK)[1:-1] in ascii(value):
-            raise UnknownError("a prefix is known only at build time")
+_ONLY_SPACKS = re.compile(
+    r"phases|manual_download|license_required|has_code|do_\w+|std_\w*args|configure_abs_path"
+    r"|(install|global)_options|configure_vars|build_(method|executable|dirname)|stage|fetcher"
+    r"|prefix|spec|__\w+__|setup_environment|autoreconf_search_path_args|\w+Builder|patch_\w+s"
+)
+"""Members that Spack uses in a build, and for which a recipe has nothing."""
+_ARGUMENT_METHODS = {
+    "PerlPackage": "configure_args",
+    "PythonPackage": "config_settings",
+    "RPackage": "configure_args",
+}
+_NO_ARGUMENTS = Function("arguments", lambda *_: [])
+_READ_VARIABLES = ("autotools", "cmake", "meson", "python")
+_CONFIGURE_PHASES = ("configure", "cmake", "meson")
 
 
-def _call(
-    file: PackageFile,
-    node: ast.FunctionDef,
-    members: dict[str, Any],
-    changes: list[Any],
-    *args: Any,
-) -> Any:
-    evaluator = _Branching(file.path, {})
-    evaluator.budget = evaluator.operations.budget = file.evaluator.budget
-    evaluator.changes = changes
-    if node.decorator_list or len(file.methods(node.name)) > 1:
-        raise UnknownError("the method has several forms")
-    # Only the class's data is visible: its other methods know nothing of branches.
-    data = {name: v for name, v in file.scope.maps[0].items() if isinstance(v, str | tuple)}
-    this = Instance(file.scope.new_child(data), members)
-    module = file.scope.parents.new_child()
-    module.update({name: Doubt(name) for name, v in module.maps[1].items() if type(v) is Function})
-    with evaluator.guard():
-        return evaluator.function(node, module).call(this, *args)
+def is_only_spacks(name: str) -> bool:
+    return bool(_ONLY_SPACKS.fullmatch(name))
 
 
-def _unwrap(item: Any) -> tuple[Any, list[str], list[str]]:
-    """An item, its conditions, and the conditions of the cases that must come before it."""
-    conditions: list[str] = []
-    earlier = []
-    while isinstance(item, _Branch):
-        if item.holds:
-            conditions.append(item.condition)
-        elif flag_of(item.condition):
-            conditions.append(Test(item.condition).negated().condition)
-        else:
-            earlier.append(conjunction([*conditions, item.condition]))
-        item = item.item
-    return item, conditions, earlier
+class Methods:
+    """The three parts of a class that a recipe can take over, each whole or not at all."""
 
+    def __init__(
+        self, file: PackageFile, system: str, choices: Choices, default: DefaultBuild | None
+    ) -> None:
+        self.system = system
+        """For a plain `Package`, `steps` may find a better one."""
+        self._tracer = Tracer(file, SYSTEMS[system], choices, default)
+        builder = self._tracer.system
+        self._phases = PHASES.get(builder.spack_base, ()) if not builder.is_native else ()
+        self._arguments = builder.spack_arguments or _ARGUMENT_METHODS.get(builder.spack_base, "")
+        self._subdir = ""
+        self._has_options = True
 
-def _add(table: Cases, name: str, case: Any, conditions: list[str], earlier: list[str]) -> None:
-    """Add a case, provided that the first one that holds is the only one that Python would take."""
-    cases = table.setdefault(name, [])
-    present = [each.get("when", "") if isinstance(each, dict) else "" for each in cases]
-    flags = {flag for condition in conditions if (flag := flag_of(condition))}
-    opposites = {("~" if state else "+") + variant for variant, state in flags}
-    rivals = {each for each in present if opposites.isdisjoint(each.split())}
-    if rivals != set(earlier) or (isinstance(case, list) and (conditions or cases)):
-        raise UnknownError(f"{name} is set in ways that may overlap")
-    cases += case if isinstance(case, list) else [when(case, conjunction(conditions), "value")]
+    def parts(self) -> list[tuple[set[str], Callable[[], Entries]]]:
+        """The names of each part's members, and what translates it, in the order to call them."""
+        tracer = self._tracer
+        steps = {*_OF_THE_STEPS, *self._phases, tracer.system.spack_folder}
+        steps |= {node.name for node in hooks(tracer)}
+        parts = [
+            (steps if self._phases else set(), self._steps),
+            ({self._arguments}, self._options),
+            ({"setup_run_environment"}, lambda: environment.module_entries(tracer)),
+        ]
+        defined = [(set(filter(tracer.defines, names)), part) for names, part in parts]
+        return [(names, partial(self._checked, part)) for names, part in defined if names]
 
+    def _checked(self, translate: Callable[[], Entries]) -> Entries:
+        """Spack gets a script in place of its base class's phases for these keys, which would lose
+        what the base class does besides."""
+        entries = translate()
+        for path, value in entries if not self._tracer.default and self.system != "copy" else ():
+            is_replaced = path[1] == "steps" and path[-1] != APPEND
+            if path[1] == "arguments" or is_replaced or (path[1], value) == ("install_targets", []):
+                raise UnknownError("Spack would not take its usual steps")
+        return entries
 
-def _simplified(table: Cases) -> Iterator[tuple[str, Any]]:
-    for name, cases in table.items():
-        match cases:
-            case [{"value": "ON", "when": on}, {"value": "OFF", "when": off}] if (
-                (flag := flag_of(on)) and flag[1] and off == f"~{flag[0]}"
-            ):
-                yield name, {"variant": flag[0]}
-            case [only]:
-                yield name, only
-            case _:
-                yield name, cases
+    def test_suite(self) -> Entries:
+        """The commands of the class's own `check`, which also stays with Spack for its `--test`."""
+        tracer = self._tracer
+        if not (self._phases and tracer.file.methods("check")):
+            return []
+        folder = Phases(tracer, self._subdir).build
+        commands = []
+        for effect, guard in with_calls(tracer.trace(lambda: tracer.call("check"))):
+            if guard or not isinstance(effect, Call) or effect.folder != folder:
+                raise UnknownError("it does more than run programs in the build's folder")
+            commands.append(command_of(effect, folder))
+        command = str(text_of(" && ".join(commands), self._subdir))
+        return [(("build", "test_suite"), command)] if commands else []
 
+    def _value(self, name: str) -> Any:
+        """A member that has one value in every build."""
+        tracer = self._tracer
+        match tracer.trace(lambda: tracer.evaluator.effects.append(tracer.member(name))):
+            case [(value, ())]:
+                return value
+        raise UnknownError(f"{name} depends on the spec")
 
-def options_of(
-    file: PackageFile, node: ast.FunctionDef, system: BuildSystem, variants: dict[str, Any]
-) -> dict[str, Any]:
-    """The options that `cmake_args`, `configure_args` or `meson_args` gives."""
-    arguments = _call(file, node, self_members(system.spack_helpers, variants), [])
-    if not isinstance(arguments, list | tuple):
-        raise UnknownError("it returns no list")
-    table: Cases = {}
-    with file.evaluator.guard():
-        for argument in arguments:
-            item, conditions, earlier = _unwrap(argument)
-            if not isinstance(item, Option):
-                if not (option := option_of(system, text_of(item))):
-                    raise UnknownError("an argument is not an option")
-                item = Option(option[0], str(option[1]))
-            _add(table, item.name, item.case, conditions, earlier)
-    return dict(_simplified(table))
+    def _folder(self, name: str) -> str:
+        self._tracer.inherited.setdefault("configure_directory", TOP)
+        path = self._tracer.actions.resolve(self._value(name))
+        if not is_below(path, TOP):
+            raise UnknownError(f"{name} is outside the source")
+        return path.removeprefix(TOP).lstrip("/")
 
+    def _steps(self) -> Entries:
+        tracer, attribute = self._tracer, self._tracer.system.spack_folder
+        subdir = self._folder(attribute) if tracer.defines(attribute) else ""
+        phases = Phases(tracer, subdir)
+        if tracer.defines("build_directory") and (
+            phases.build != phases.source or self._folder("build_directory") != subdir
+        ):
+            raise UnknownError("a recipe cannot choose the folder to build in")
+        trace, build = with_calls(phases.trace()), phases.build
+        calls = [effect for effect, guard in trace if isinstance(effect, Call) and not guard]
+        if not tracer.default and any(
+            map(tracer.defines, set(self._phases) & {*_CONFIGURE_PHASES})
+        ):
+            raise UnknownError("it configures in a way of its own")
+        first = next((each for each in calls if each.program in ("make", "./configure")), None)
+        if first and self.system in ("copy", "make") and is_below(first.folder, TOP):
+            if not (subdir or any(each.program == USUAL for each in calls)):
+                build, subdir = first.folder, first.folder.removeprefix(TOP).lstrip("/")
+            if self.system == "copy":
+                if not tracer.default:
+                    raise UnknownError("a plain Package that runs make is none to a recipe")
+                self.system = "make" if first.program == "make" else "autotools"
+        self._subdir = subdir
+        fitting = Fitting(tracer, self.system, subdir, build)
+        fitting.fit(trace)
+        self._has_options = fitting.configures_as_usual or "configure" not in self._steps_of_base
+        entries: Entries = [(("source", "subdir"), str(text_of(subdir)))] if subdir else []
+        entries += self._as_options(fitting.configure_words or [])
+        if tracer.defines("parallel") and not self._value("parallel"):
+            entries.append((("build", "parallel"), False))
+        return [*entries, *self._environment(fitting.changes), *fitting.entries]
 
-def environment_of(
-    file: PackageFile, node: ast.FunctionDef
-) -> tuple[dict[str, Any], dict[str, list[Any]]]:
-    """The variables that a `setup_*_environment` sets, and the own folders that it prepends."""
-    changes: list[Any] = []
-    setters = {
-        verb: lambda name, value, verb=verb: changes.append((verb, name, text_of(value)))
-        for verb in _SETTERS
-    }
-    _call(file, node, self_members((), {}), changes, Namespace("env", setters))
-    variables: Cases = {}
-    paths: Cases = {}
-    with file.evaluator.guard():
-        for change in changes:
-            (verb, name, text), conditions, earlier = _unwrap(change)
-            folder = str(text).removeprefix("{prefix}")
-            if verb == "set":
-                _add(variables, name, str(text), conditions, earlier)
-            elif folder[:1] in ("", "/") and folder != str(text) and not earlier:
-                entry = when(folder.lstrip("/") or ".", conjunction(conditions), "path")
-                paths.setdefault(name, []).append(entry)
-            else:
-                raise UnknownError("a folder is outside the installation")
-    return {
-        name: cases[0] if len(cases) == 1 else cases for name, cases in variables.items()
-    }, paths
+    @property
+    def _steps_of_base(self) -> set[str]:
+        return {"configure" if name in _CONFIGURE_PHASES else name for name in self._phases}
+
+    def _environment(self, later: Trace) -> Entries:
+        tracer, changes = self._tracer, later
+        if tracer.defines("setup_build_environment"):
+            changes = environment.changes_of(tracer, "setup_build_environment") + later
+        entries = environment.build_entries(tracer, changes, self._subdir)
+        if not tracer.defines("flag_handler"):
+            return entries
+        if not tracer.default:
+            raise UnknownError("a recipe's flags reach the compiler in another way than Spack's")
+        if not tracer.file.methods("flag_handler"):
+            return entries
+        reads = self.system in _READ_VARIABLES
+        return entries + environment.handler_entries(tracer, self._subdir, reads)
+
+    def _options(self) -> Entries:
+        tracer, name = self._tracer, self._arguments
+
+        def call() -> None:
+            is_a_table = name == "config_settings"
+            result = tracer.call(name, *((tracer.spec, Prefix(PREFIX)) if is_a_table else ()))
+            if is_a_table and isinstance(result, dict):
+                result = [Option(string_of(k), "value", string_of(v)) for k, v in result.items()]
+            if not isinstance(result, list | tuple) or tracer.evaluator.effects:
+                raise UnknownError("it does more than return a list")
+            tracer.evaluator.effects += result
+
+        if not self._has_options:
+            return []
+        tracer.inherited[name] = _NO_ARGUMENTS
+        entries = self._as_options(tracer.trace(call))
+        # If the steps stay Python after all, so does the subfolder, and {source} is another.
+        if self._subdir and not tracer.default and "{source}" in str(entries):
+            raise UnknownError("an argument names the source's folder")
+        return entries
+
+    def _as_options(self, arguments: Trace) -> Entries:
+        system, choices = SYSTEMS[self.system], self._tracer.choices
+        try:
+            if "options" not in system.keys and arguments:
+                raise UnknownError(f"a recipe has no options for {self.system}")
+            cases = with_switches(list(cases_of(arguments, system, self._subdir)), system, choices)
+            table = table_of(cases, choices, last_wins=False)
+        except UnknownError:
+            if "configure" not in system.commands:
+                raise
+            # Words keep their order, and may repeat.
+            return [
+                (("build", "arguments", "configure", APPEND), when(word, condition, "value"))
+                for item, guard in arguments
+                if (word := self._word(item))
+                for condition in choices.conditions(guard)
+            ]
+        return [(("build", "options", name), each) for name, each in table.items()]
+
+    def _word(self, item: Any) -> str:
+        if isinstance(item, Option) and item.kind == "value":
+            return str(
+                SYSTEMS[self.system].assignment(item.name, text_of(item.value, self._subdir))
+            )
+        if isinstance(item, Option):
+            raise UnknownError("an argument is no option, or is set in ways that may overlap")
+        return str(text_of(item, self._subdir))

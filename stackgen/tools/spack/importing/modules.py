@@ -1,61 +1,144 @@
 """Finds, in EasyBuild's own collection, the modules for what Spack packages depend on."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
 from stackgen.errors import UnavailableError
-from stackgen.model.spec import Spec
+from stackgen.model.spec import Spec, package_key
+from stackgen.model.toolchains import subtoolchains
+from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version
-from stackgen.tools.easybuild.importing.tables import tables
-from stackgen.tools.importing.names import Names
+from stackgen.tools.easybuild.importing.lookup import public_files
+from stackgen.tools.importing.names import Names, collections
 
-Offers = dict[str, list[Version]]
-"""The versions of one software, by the version of GCC that they are built with."""
+_USUAL_SUFFIX = r"-fb|-R-[\d.]+|-Java-\d+"
+"""Suffixes that say what all builds of the software are like, and pick no special one."""
 
 
-def _offers(software: str) -> Offers:
+@dataclass(frozen=True)
+class Offer:
+    """An easyconfig that supplies a Spack name."""
+
+    software: str
+    label: str
+    suffix: str
+    toolchain: Toolchain
+    version: Version | None
+    """That of the Spack package, which in a bundle is not the easyconfig's. None if not known."""
+
+    def fits(self, spec: Spec) -> bool:
+        return not (spec.versions and self.version) or self.version in spec.versions
+
+    @property
+    def pin(self) -> Any:
+        """How a site names it."""
+        if not self.suffix and not self.toolchain.is_system:
+            return f"{self.software}/{self.label}"
+        details = {"suffix": self.suffix, "toolchain": "system" if self.toolchain.is_system else ""}
+        stated = {key: value for key, value in details.items() if value}
+        return {"name": self.software, "version": self.label, **stated}
+
+
+def generations() -> list[Toolchain]:
+    """The releases of `foss` that the collection builds on, the newest first."""
+    labels = (re.fullmatch(r"foss-(\d{4}([ab]|\.[12]))\.eb", file.name) for file in _files("foss"))
+    return [Toolchain("foss", each) for each in sorted((m[1] for m in labels if m), reverse=True)]
+
+
+def _files(software: str) -> Sequence[Path]:
     try:
-        collections = tables().collections
+        return public_files(software)
     except UnavailableError:
-        return {}
-    pattern = re.compile(rf"{re.escape(software)}-([\w.]+)-GCC(?:core)?-([\d.]+)\.eb")
-    found: Offers = {}
-    for collection in collections:
-        for file in collection.glob(f"?/{software}/*.eb"):
-            if match := pattern.fullmatch(file.name):
-                with suppress(ValueError):
-                    found.setdefault(match[2], []).append(Version.parse(match[1]))
-    return found
+        return ()
 
 
-def _best(name: str, versions: list[Version]) -> Version:
-    """The newest, but for CMake 4, which refuses many projects that are older than it."""
-    return max(versions, key=lambda each: (name != "cmake" or each < Version.parse("4"), each))
+def _version(label: str) -> Version | None:
+    with suppress(ValueError):
+        return Version.parse(label)
+    return None
 
 
-def find_modules(
-    needs: Mapping[str, Sequence[Spec]], names: Names, toolchain: str | None
-) -> tuple[str, dict[str, str]]:
-    """A toolchain, and for as many of `needs` as it can, a module as in `zlib/1.3.1`.
+def _squeezed(name: str) -> str:
+    return package_key(name).replace("-", "")
 
-    Without a `toolchain`, it takes the newest GCC of those that meet the most needs.
-    """
-    fitting: dict[str, dict[str, str]] = {}
-    for name, specs in needs.items():
-        paired = names.in_easybuild(name)
-        software = names.suppliers.get(name) or paired
-        # A supplier's own version says nothing about that of what it supplies.
-        ranges = [spec.versions for spec in specs if spec.versions and software == paired]
-        fitting[name] = {
-            compiler: f"{software}/{_best(name, fit)}"
-            for compiler, versions in (_offers(software) if software else {}).items()
-            if (fit := [each for each in versions if all(each in span for span in ranges)])
-        }
-    if toolchain is None:
-        counts = Counter(compiler for modules in fitting.values() for compiler in modules)
-        best = max(counts, key=lambda each: (counts[each], Version.parse(each)), default=None)
-        toolchain = f"GCC/{best}" if best else "system"
-    chosen = toolchain.removeprefix("GCC/")
-    return toolchain, {name: found[chosen] for name, found in fitting.items() if chosen in found}
+
+@lru_cache(maxsize=256)
+def _members(file: Path) -> dict[str, str]:
+    """The versions of an easyconfig's extensions and components."""
+    lists = file.read_text(encoding="utf-8").partition("\nexts_list")[2] or file.read_text("utf-8")
+    found = re.findall(r"^    \('([^']+)', '([^']+)'", lists, re.MULTILINE)
+    return {_squeezed(name): version for name, version in found}
+
+
+class Modules:
+    """What the collection has for builds on one toolchain."""
+
+    def __init__(self, toolchain: Toolchain, names: Names) -> None:
+        self.toolchain, self._names = toolchain, names
+        self.hierarchy = () if toolchain.is_system else (toolchain, *subtoolchains(toolchain))
+        self._by_ending = {f"-{each.name}-{each.version}": each for each in self.hierarchy}
+        endings = "|".join(map(re.escape, self._by_ending))
+        self._pattern = re.compile(rf"-([\w.]+)({endings})?({_USUAL_SUFFIX})?\.eb")
+        self._easyconfigs: dict[str, list[tuple[Offer, Path]]] = {}
+        self._offers: dict[str, list[Offer]] = {}
+
+    def best(self, name: str, specs: Sequence[Spec]) -> Offer | None:
+        """The first of the offers that fit the most `specs`."""
+        if name not in self._offers:
+            self._offers[name] = list(self._find(name)) if self.hierarchy else []
+        offers = self._offers[name]
+        return max(offers, key=lambda offer: sum(map(offer.fits, specs)), default=None)
+
+    def _find(self, name: str) -> Iterator[Offer]:
+        names, paired = self._names, self._names.in_easybuild(name)
+        holders = collections().holders.get(name, ())
+        bundled = [o for each in names.bundles if each in holders for o in self._inside(each, name)]
+        own = [offer for offer, _ in self._of(paired)] if paired else []
+        # A build has one interpreter, which is the one that the bundles are for.
+        yield from own[:1] if paired in names.bundles else []
+        yield from bundled
+        yield from own if paired not in names.bundles else []
+        if not (own or bundled) and name in names.suppliers:
+            for offer, _ in self._of(names.suppliers[name])[:1]:
+                yield Offer(offer.software, offer.label, offer.suffix, offer.toolchain, None)
+
+    def _inside(self, bundle: str, name: str) -> Iterator[Offer]:
+        member = _squeezed(collections().members[bundle][name])
+        for offer, file in self._of(bundle)[:1]:
+            if label := _members(file).get(member):
+                yield Offer(bundle, offer.label, offer.suffix, offer.toolchain, _version(label))
+
+    def _of(self, software: str) -> list[tuple[Offer, Path]]:
+        """The easyconfigs of one software, the best first."""
+        if software not in self._easyconfigs:
+            found = []
+            for file in _files(software):
+                match = self._pattern.fullmatch(file.name.removeprefix(software))
+                if match and (version := _version(match[1])):
+                    toolchain = self._by_ending.get(match[2], Toolchain())
+                    offer = Offer(software, match[1], match[3] or "", toolchain, version)
+                    found.append((offer, file))
+            # One on the system toolchain may be there only to bootstrap a compiler.
+            if any(_is_compiled(software, file) for file in _files(software)):
+                found = [each for each in found if not each[0].toolchain.is_system]
+            self._easyconfigs[software] = sorted(found, key=lambda e: _rank(e[0]), reverse=True)
+        return self._easyconfigs[software]
+
+
+def _is_compiled(software: str, file: Path) -> bool:
+    return bool(re.search(r"-(GCC(core)?|foss|gompi|gfbf)-", file.name.removeprefix(software)))
+
+
+def _rank(offer: Offer) -> tuple[bool, bool, Version | None]:
+    """The newest wins, but CMake 4 refuses many older projects, and Java's wrappers are usual."""
+    is_too_new = offer.software == "CMake" and offer.label >= "4"
+    return (
+        not is_too_new,
+        offer.software in ("Java", "OpenSSL") and "." not in offer.label,
+        (offer.version),
+    )

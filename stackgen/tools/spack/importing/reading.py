@@ -12,6 +12,7 @@ from stackgen.model.spec import package_key
 from stackgen.tools.importing.evaluator import (
     Doubt,
     Evaluator,
+    Namespace,
     Scope,
     Script,
     UnknownError,
@@ -22,6 +23,7 @@ from stackgen.tools.importing.evaluator import (
 )
 from stackgen.tools.importing.report import Note
 from stackgen.tools.spack.importing.directives import Directive, Recorder, directives_in
+from stackgen.tools.spack.importing.hosts import Code
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,9 @@ def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
             evaluator.attempt(statement, module)
             is_local(statement)
     recorder.directives.clear()
+    if getattr(module.get("Boost"), "label", "").endswith(".Boost"):
+        defaults = {"with_default_variants": Code(evaluator, "Boost.with_default_variants")}
+        module["Boost"] = Namespace("Boost", defaults)
 
     scope = module.new_child()
     unknown, per_machine = {}, []

@@ -1,9 +1,10 @@
 """Turns a Spack package into a recipe. What does not fit stays Python, in the `spack:` section."""
 
 import ast
-import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from stackgen.errors import FieldPath, InputError, Problem
@@ -11,7 +12,7 @@ from stackgen.model.fields import FORMAT
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import package_key
-from stackgen.support.yaml_text import python_value
+from stackgen.model.versions import Version, VersionRange
 from stackgen.systems import SYSTEMS
 from stackgen.tools.importing.drafts import (
     NO_HOMEPAGE,
@@ -22,54 +23,105 @@ from stackgen.tools.importing.drafts import (
     read_file,
     validated,
 )
-from stackgen.tools.importing.evaluator import UnknownError, changed_names
+from stackgen.tools.importing.evaluator import UnknownError
+from stackgen.tools.importing.names import Names
 from stackgen.tools.importing.report import FileReport, Note
 from stackgen.tools.importing.versioning import without_empty
 from stackgen.tools.spack.importing import verbatim_code as carrying
+from stackgen.tools.spack.importing.choices import Choices
+from stackgen.tools.spack.importing.conventions import (
+    conventional_entries,
+    easybuild_name,
+    sanity_of,
+)
+from stackgen.tools.spack.importing.default_build import DefaultBuild
 from stackgen.tools.spack.importing.directives import Directive, directives_in
-from stackgen.tools.spack.importing.entries import APPEND, Entries, entries_of
-from stackgen.tools.spack.importing.members import entries_of_member
+from stackgen.tools.spack.importing.entries import APPEND, Entries, entries_of, implied_entries
+from stackgen.tools.spack.importing.members import (
+    defined_names,
+    entries_of_member,
+    is_used_elsewhere,
+    member_name,
+)
+from stackgen.tools.spack.importing.methods import Methods
+from stackgen.tools.spack.importing.obstacles import (
+    class_obstacles,
+    directive_obstacle,
+    member_obstacle,
+    only_spack,
+)
 from stackgen.tools.spack.importing.reading import PackageFile
-from stackgen.tools.spack.importing.releases import releases_of
+from stackgen.tools.spack.importing.releases import Releases, releases_of, version_to_build
 from stackgen.tools.spack.importing.repository import Repository
 
-_OF_BASE = {each.spack_base: name for name, each in SYSTEMS.items() if each.imported_from_spack}
-_MIRROR_BASES = ("GNUMirrorPackage", "SourceforgePackage", "SourcewarePackage", "XorgPackage")
+_OF_BASE = {each.spack_base: name for name, each in SYSTEMS.items() if not each.is_native}
+_KEEP_THEIR_METHODS = ("autotools", "cmake", "meson", "python")
+"""The systems for which stackgen writes no method that would undo those that are carried."""
 _URL_MEMBERS = ("url", "urls", "url_for_version", "url_version")
+_OWN_CHECKS = ("sanity_check_is_file", "sanity_check_is_dir")
 _ORDER = list(Recipe.model_fields)
 
-Piece = Directive | ast.stmt
+
+@dataclass(frozen=True)
+class Wish:
+    """What the import wants of one package's recipe."""
+
+    name: str
+    names: Names
+    clash: str = ""
+    """A reason to keep it from EasyBuild."""
+    is_imported: bool = False
+    """Whether other packages import its module."""
+    versions: tuple[VersionRange, ...] = ()
+    """What the version of its build must fit."""
 
 
-def draft_of(
-    file: PackageFile, name: str, easybuild_name: str | None, clash: str, is_imported: bool
-) -> Draft:
-    """The recipe `name` for a package. `clash` is a reason to keep it from EasyBuild."""
-    return _Conversion(file, name, easybuild_name, clash, is_imported).draft()
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """Members of the class that are translated together; none for what stackgen adds."""
+
+    statements: tuple[ast.stmt, ...] = ()
+
+
+_PORTED = _Part()
+"""What the methods do in the default build."""
+_CONVENTIONS, _SUITE = _Part(), _Part()
+
+Piece = Directive | ast.stmt | _Part
+
+
+def draft_of(file: PackageFile, wish: Wish) -> Draft | None:
+    """The recipe for a package; None if it has no version that is wished for."""
+    releases = releases_of(file)
+    version = version_to_build(releases, wish.versions)
+    return _Conversion(file, wish, releases, version).draft() if version else None
 
 
 class _Conversion:
-    """Every directive and member starts in the recipe, and is carried if the recipe refuses it."""
+    """Every directive and member starts in the recipe, and is carried if the recipe refuses it.
 
-    def __init__(
-        self,
-        file: PackageFile,
-        name: str,
-        easybuild_name: str | None,
-        clash: str,
-        is_imported: bool,
-    ) -> None:
-        self.file, self.clash, self.is_imported = file, clash, is_imported
-        alike = easybuild_name and package_key(easybuild_name) == name
-        self.name = easybuild_name if easybuild_name and alike else name
-        self.easybuild_name = None if alike or clash else easybuild_name
-        self.releases = releases_of(file)
+    If methods are then all that stands against EasyBuild, Spack keeps them as they are, and the
+    recipe's own keys say what they do in the default build.
+    """
+
+    def __init__(self, file: PackageFile, wish: Wish, releases: Releases, version: Version) -> None:
+        self.file, self.wish, self.releases, self.version = file, wish, releases, version
+        self.choices = Choices(file)
+        own = None if wish.clash else easybuild_name(file, wish.names)
+        alike = own and package_key(own) == wish.name
+        self.name = own if own and alike else wish.name
+        self.easybuild_name = None if alike else own
         systems = [_OF_BASE[base] for base in file.bases if base in _OF_BASE]
-        one_system = len(systems) == 1 and not file.called("build_system")
-        self.system_name = systems[0] if one_system and self.releases.is_whole else "native"
-        self.system = SYSTEMS[self.system_name]
+        is_known = len(systems) == 1 and not file.called("build_system") and releases.is_whole
+        is_known &= bool(releases.source)
+        is_known &= "Package" not in file.bases or bool(file.methods("install"))
+        self.base_system = systems[0] if is_known and not file.extends_a_package else "native"
+        self.system_name = self.base_system
         self.modelled: dict[Piece, Entries] = {}
-        self.carried: dict[Piece, str] = dict(file.unknown.items())
+        self.carried: dict[Directive | ast.stmt, str] = dict(file.unknown.items())
+        self.implied: dict[Directive, _Part] = {}
+        self.parts: list[_Part] = []
+        self.is_ported = False
         self.files: dict[str, bytes] = {}
         self.left_behind = [
             file.note(each.lineno, "what it says for other machines or environments")
@@ -86,26 +138,63 @@ class _Conversion:
     def draft(self) -> Draft:
         self._model_directives()
         self._model_members()
+        self._model_methods()
+        draft = self._settled(None)
+        build = DefaultBuild(self.choices, self.version, draft.package.recipe.variants)
+        if self._untranslated() and not any(self._obstacles(build)):
+            statements = [each for part in self._untranslated() for each in part.statements]
+            try:
+                self._port(build)
+                return self._settled(build)
+            except UnknownError as error:
+                notes = (only_spack(self.file, statements, str(error)),)
+                return replace(draft, reports=[replace(draft.reports[0], obstacles=notes)])
+        return draft
+
+    def _settled(self, ported: DefaultBuild | None) -> Draft:
+        file = self.file
         while True:
+            untranslated = [] if self.is_ported else self._untranslated()
+            if untranslated and self.system_name not in _KEEP_THEIR_METHODS:
+                self._go_native()
             document, owners = self._neutral()
-            obstacles = sorted(set(self._obstacles()))
-            document |= self._sections(document, obstacles)
+            build = ported or DefaultBuild(self.choices, self.version, document.get("variants", ()))
+            reasons = ((p.statements, self.carried[p.statements[0]]) for p in untranslated)
+            notes = [only_spack(file, members, reason) for members, reason in reasons if reason]
+            obstacles = sorted({*self._obstacles(build), *notes})
+            if not obstacles and "sanity" not in document:
+                software = self.wish.names.in_easybuild(file.name) or ""
+                sanity = sanity_of(document, software, self.version)
+                document = _ordered(document | without_empty({"sanity": sanity}))
+            document |= self._sections(document, obstacles, build)
             try:
                 recipe = validated(Recipe, document)
             except InputError as error:
                 self._carry_refused(error, owners)
             else:
                 break
-        file = self.file
-        notes = (tuple(sorted(set(self.left_behind))), tuple(obstacles))
-        report = FileReport(
-            file.path, "spack", recipe.key, None, *notes, file.evaluator.environment.used
-        )
-        usable = any(map(recipe.is_release, recipe.versions))
-        build = recipe.key if usable else f"{recipe.key}@={max(recipe.versions)}"
-        builds = [build] if file.called("version") else []
-        package = Package(recipe, self.files, recipe.key)
+        both = (tuple(sorted(set(self.left_behind))), tuple(obstacles))
+        used = file.evaluator.environment.used
+        report = FileReport(file.path, "spack", recipe.key, None, *both, used)
+        is_usual = recipe.is_release(self.version) and not self.wish.versions
+        entry = recipe.key if is_usual else f"{recipe.key}@={self.version}"
+        builds = [entry] if file.called("version") else []
+        package = Package(recipe, dict(self.files), recipe.key)
         return Draft(document, package, builds, [report], self.repository.settings)
+
+    def _untranslated(self) -> list[_Part]:
+        return [part for part in self.parts if part not in self.modelled]
+
+    def _go_native(self) -> None:
+        self.system_name = "native"
+        for part in (*self.parts, _CONVENTIONS, _SUITE):
+            if part in self.modelled:
+                self._carry(part, "")
+
+    def _carry(self, piece: Piece, reason: str) -> None:
+        self.modelled.pop(piece, None)
+        for each in piece.statements if isinstance(piece, _Part) else [piece]:
+            self.carried[each] = reason
 
     def _model_directives(self) -> None:
         file = self.file
@@ -121,6 +210,10 @@ class _Conversion:
                     self.modelled[directive] = entries_of(directive)
             except UnknownError as error:
                 self.carried[directive] = str(error)
+                with suppress(UnknownError), file.evaluator.guard():
+                    if entries := implied_entries(directive):
+                        self.implied[directive] = part = _Part()
+                        self.modelled[part] = entries
         self.carried |= dict.fromkeys(self.releases.as_code, "an argument is a function")
 
     def _has_its_file(self, directive: Directive) -> bool:
@@ -136,36 +229,57 @@ class _Conversion:
         return False
 
     def _model_members(self) -> None:
-        variants = self._neutral()[0].get("variants", {})
         for statement in self.file.node.body:
-            name = self._member_name(statement)
+            name = member_name(self.file, statement)
             if statement in self.carried or not name:
                 continue
             try:
-                if name in _URL_MEMBERS and not self.releases.keeps_own_urls:
-                    self.modelled[statement] = []
-                else:
-                    self.modelled[statement] = entries_of_member(
-                        self.file, statement, name, self.system, variants
-                    )
+                is_an_address = name in _URL_MEMBERS and not self.releases.keeps_own_urls
+                self.modelled[statement] = (
+                    [] if is_an_address else entries_of_member(self.file, name)
+                )
             except UnknownError as error:
                 self.carried[statement] = str(error)
 
-    def _member_name(self, statement: ast.stmt) -> str:
-        defines = ast.FunctionDef | ast.ClassDef | ast.Assign | ast.AnnAssign | ast.AugAssign
-        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            return statement.name
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            return statement.names[0].name
-        if isinstance(statement, ast.Delete) and ast.Subscript not in map(type, statement.targets):
-            return ""
-        if isinstance(statement, defines):
-            return next(iter(changed_names(statement)), "")
-        # A block or a call that calls no directive is there to set or change attributes.
-        lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
-        if any(directive.line in lines for directive in self.file.directives):
-            return ""
-        return next(iter(changed_names(statement)), "")
+    def _model_methods(self) -> None:
+        file = self.file
+        methods = Methods(file, self.system_name, self.choices, None)
+        for names, translate in methods.parts():
+            statements = [
+                each for each in file.node.body if names.intersection(defined_names(each))
+            ]
+            self.parts.append(part := _Part(tuple(statements)))
+            try:
+                if is_used_elsewhere(file, statements, self.wish.is_imported):
+                    raise UnknownError("other code uses it")
+                self.modelled[part] = translate()
+            except UnknownError as error:
+                self._carry(part, str(error) or "a recipe cannot say what it does")
+                continue
+            for statement in statements:
+                self.carried.pop(statement, None)
+        self._add_conventions(methods)
+
+    def _add_conventions(self, methods: Methods) -> None:
+        """Add what Spack has no use for, or has from code that stays."""
+        description = ast.get_docstring(self.file.node) or ""
+        self.modelled.pop(_SUITE, None)
+        with suppress(UnknownError):
+            self.modelled[_SUITE] = methods.test_suite()
+        if self.system_name != "native":
+            self.modelled[_CONVENTIONS] = conventional_entries(
+                self.file, description, self.wish.names
+            )
+
+    def _port(self, build: DefaultBuild) -> None:
+        """Give Spack all its methods, and the recipe what they do in the default build."""
+        methods = Methods(self.file, self.base_system, self.choices, build)
+        entries = [entry for _, translate in methods.parts() for entry in translate()]
+        for part in self.parts:
+            self._carry(part, "")
+        self.system_name, self.is_ported = methods.system, True
+        self.modelled[_PORTED] = entries
+        self._add_conventions(methods)
 
     def _carry_refused(self, error: InputError, owners: dict[FieldPath, Piece]) -> None:
         refused = {
@@ -178,17 +292,17 @@ class _Conversion:
             raise InputError(
                 Problem(f"it makes no valid recipe: {error.problems[0]}", str(self.file.path))
             )
+        if _PORTED in refused:
+            raise UnknownError(refused[_PORTED])
         for piece, reason in refused.items():
-            del self.modelled[piece]
-            self.carried[piece] = reason
+            self._carry(piece, reason)
 
     def _neutral(self) -> tuple[dict[str, Any], dict[FieldPath, Piece]]:
         """The recipe without the tools' sections, and the piece that each place comes from."""
         # Patches apply in order, so they are all in one place.
         if any(_is_patch(piece) for piece in self.carried):
             for piece in list(filter(_is_patch, self.modelled)):
-                del self.modelled[piece]
-                self.carried[piece] = "it is applied in order with a patch that only Spack can use"
+                self._carry(piece, "it is applied in order with a patch that only Spack can use")
         file = self.file
         document: dict[str, Any] = {
             "format": FORMAT,
@@ -214,38 +328,41 @@ class _Conversion:
                     place.append(None)
                 place[last], owners[*parents, last] = value, piece
         document["languages"] = sorted(set(document["languages"]))
-        if document["languages"] == (["c", "cxx"] if self.system.compiles else []):
+        if document["languages"] == (["c", "cxx"] if SYSTEMS[self.system_name].compiles else []):
             del document["languages"]
-        return dict(sorted(document.items(), key=lambda item: _ORDER.index(item[0]))), owners
+        return _ordered(document), owners
 
-    def _obstacles(self) -> Iterator[Note]:
-        file = self.file
-        others = [base for base in file.bases if base not in (*_OF_BASE, *_MIRROR_BASES)]
-        if self.clash:
-            yield Note(0, self.clash)
-        if others or (self.system.is_native and self.releases.is_whole):
-            bases = " and ".join(others or file.bases)
-            yield file.note(file.node.lineno, f"EasyBuild has no equal of {bases}")
+    def _obstacles(self, build: DefaultBuild) -> Iterator[Note]:
+        """Those other than the methods."""
+        file, system = self.file, SYSTEMS[self.base_system]
+        if self.wish.clash:
+            yield Note(0, self.wish.clash)
         yield from self.releases.obstacles[:1]
-        for decorator in file.node.decorator_list:
-            yield file.note(decorator.lineno, "only Spack can use the class's decorator")
-        for piece, reason in self.carried.items() if not self.system.is_native else ():
+        if not self.releases.is_whole:
+            return
+        yield from class_obstacles(file, system, build)
+        for version, note in self.releases.unfit.items():
+            build.leave_out(version)
+            yield from [note] if version == self.version else []
+        in_parts = {statement for part in self.parts for statement in part.statements}
+        for piece, reason in self.carried.items() if not system.is_native else ():
             if isinstance(piece, Directive):
-                yield from filter(None, [carrying.directive_obstacle(file, piece, reason)])
-            else:
-                yield from filter(None, [carrying.member_obstacle(file, piece, reason)])
-        for statement in file.script.tree.body:
-            if isinstance(statement, ast.ClassDef) and statement.name.endswith("Builder"):
-                yield file.note(statement.lineno, f"only Spack can use {statement.name}")
+                if self.implied.get(piece) in self.modelled:
+                    continue
+                yield from filter(None, [directive_obstacle(file, piece, reason, system, build)])
+            elif isinstance(piece, ast.stmt) and piece not in in_parts:
+                yield from filter(None, [member_obstacle(file, piece, reason)])
 
-    def _sections(self, document: dict[str, Any], obstacles: list[Note]) -> dict[str, Any]:
-        file = self.file
-        code, attributes = self._class_code()
-        usual = [] if self.system.is_native else [self.system.spack_base]
+    def _sections(
+        self, document: dict[str, Any], obstacles: list[Note], build: DefaultBuild
+    ) -> dict[str, Any]:
+        file, system = self.file, SYSTEMS[self.system_name]
+        code, attributes = carrying.class_code(file, self.carried, self.wish.is_imported)
+        usual = [] if system.is_native else [system.spack_base]
         bases = [] if file.bases == usual else file.bases
         decorators = [ast.unparse(each) for each in file.node.decorator_list]
         used = " ".join((*bases, *decorators, code))
-        imports, before, after = carrying.module_code(file, used, self.is_imported)
+        imports, before, after = carrying.module_code(file, used, self.wish.is_imported)
         files = []
         for name, content in carrying.files_beside(file) if code or before or after else ():
             if content is None:
@@ -258,6 +375,10 @@ class _Conversion:
         omit = ["homepage"] if document["homepage"] == NO_HOMEPAGE else []
         if "license" in document and file.called("license")[0] in self.carried:
             omit.append("license")
+        omit += ["build"] if self.is_ported else []
+        has_checks = "sanity" in document or "imports" in document["build"]
+        if has_checks and not any(map(file.attribute, _OWN_CHECKS)):
+            omit.append("sanity")
         omit += [] if file.called("version") else ["versions"]
         spack = {
             "name": package_key(self.name) != file.name and file.name,
@@ -274,39 +395,14 @@ class _Conversion:
         }
         spack = {"defaults": False, **without_empty(spack)}
         reasons = [*obstacles, *self.left_behind]
-        easybuild = {"skip": line_of(reasons[0].reason)} if reasons else {}
+        only = "" if reasons else build.condition()
+        easybuild = {"skip": line_of(reasons[0].reason)} if reasons else {"when": only}
         easybuild = without_empty({"name": self.easybuild_name, **easybuild})
         return without_empty({"easybuild": easybuild, "spack": spack})
 
-    def _class_code(self) -> tuple[str, dict[str, Any]]:
-        """The carried pieces: as code in their own order, and as attributes where they are data."""
-        file = self.file
-        pieces: dict[Piece, str] = {}
-        data: dict[str, Any] = {}
-        for piece in self.carried:
-            if isinstance(piece, Directive):
-                pieces[piece] = piece.code
-                continue
-            names = changed_names(piece) if not isinstance(piece, ast.FunctionDef) else []
-            known = piece not in file.unknown and all(map(file.is_data, names))
-            # Attributes come before the code, where one would hide the directive of its name.
-            known = known and not any(map(file.called, set(names) - {"maintainers"}))
-            if names and known and not isinstance(piece, ast.ClassDef):
-                data |= {name: file.attribute(name) for name in names}
-            else:
-                pieces[piece] = carrying.source_of(file, piece)
-        # Carried code may read any other attribute, and the table that a loop ran over is one.
-        around = carrying.module_code(file, "", self.is_imported)[1:]
-        readers = [code for piece, code in pieces.items() if not isinstance(piece, Directive)]
-        words = set(re.findall(r"\w+", "\n".join((*readers, *around))))
-        if not self.is_imported:
-            data = {name: value for name, value in data.items() if name in words or name[0] != "_"}
-        for name in words.intersection(file.scope.maps[0]).difference(data):
-            if file.is_data(name) and name not in ("homepage", "git") and not file.called(name):
-                data[name] = file.attribute(name)
-        ordered = sorted(pieces, key=lambda p: p.line if isinstance(p, Directive) else p.lineno)
-        attributes = {name: python_value(data[name]) for name in file.scope.maps[0] if name in data}
-        return carrying.joined(pieces[piece] for piece in ordered), attributes
+
+def _ordered(document: dict[str, Any]) -> dict[str, Any]:
+    return dict(sorted(document.items(), key=lambda item: _ORDER.index(item[0])))
 
 
 def _identity(directive: Directive) -> tuple[str, str]:
@@ -317,4 +413,4 @@ def _identity(directive: Directive) -> tuple[str, str]:
 def _is_patch(piece: Piece) -> bool:
     if isinstance(piece, Directive):
         return piece.name == "patch"
-    return not isinstance(piece, ast.FunctionDef) and "patch" in directives_in(piece)
+    return not isinstance(piece, ast.FunctionDef | _Part) and "patch" in directives_in(piece)

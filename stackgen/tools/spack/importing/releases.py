@@ -1,26 +1,32 @@
 """A package's versions, as a recipe's `source:` and `versions:`."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stackgen.errors import InputError
 from stackgen.model.origin import Origin
 from stackgen.model.source import Pin
-from stackgen.model.versions import Version
+from stackgen.model.versions import Version, VersionRange
 from stackgen.support.yaml_text import python_value
 from stackgen.tools.importing.digests import ALGORITHMS
 from stackgen.tools.importing.drafts import validated
 from stackgen.tools.importing.evaluator import UnknownError, is_plain
 from stackgen.tools.importing.report import Note
-from stackgen.tools.importing.versioning import describe_pin, describe_sources, without_empty
+from stackgen.tools.importing.versioning import (
+    describe_pin,
+    describe_sources,
+    pattern_of,
+    without_empty,
+)
 from stackgen.tools.spack.importing.directives import Directive, directives_in
 from stackgen.tools.spack.importing.downloads import origin_of
 from stackgen.tools.spack.importing.reading import PackageFile
 from stackgen.tools.spack.importing.urls import SHORT_FORMS, Addresses
 
 _FLAGS = ("preferred", "deprecated")
-_ONLY_FOR_FETCHING = ("no_cache", "get_full_repo", "submodules_delete")
+_ONLY_FOR_FETCHING = ("no_cache", "fetch_options", "get_full_repo", "submodules_delete")
 
 
 @dataclass
@@ -34,6 +40,8 @@ class Releases:
     keeps_own_urls: bool = False
     """Whether Spack is to go on making the URLs from the class's own attributes and methods."""
     obstacles: list[Note] = field(default_factory=list)
+    unfit: dict[Version, Note] = field(default_factory=dict)
+    """The versions that only Spack can fetch."""
     is_whole: bool = True
     """Whether the recipe can say where every version comes from."""
 
@@ -70,6 +78,10 @@ def releases_of(file: PackageFile) -> Releases:
         inline = set()
     git = file.text("git") or ("" if has_others else None)
     releases.source, pins = describe_sources(origins, inline=inline, git=git)
+    if releases.is_whole and releases.keeps_own_urls and not releases.source:
+        # Every version has its own URL, yet a recipe that is built must have a `source`.
+        urls = {version: origin.url for version, origin in origins.items() if origin and origin.url}
+        releases.source = {"url": str(pattern_of(urls[max(urls)], max(urls)))} if urls else {}
     for version, directive in directives.items():
         flags = {flag: bool(directive.keywords.get(flag)) for flag in _FLAGS}
         releases.versions[directive.first] = {**pins[version], **without_empty(flags)}
@@ -78,10 +90,29 @@ def releases_of(file: PackageFile) -> Releases:
             releases.as_code.append(directive)
         elif others:
             releases.arguments[directive.first] = python_value(others)
-        if blocking := [key for key in others if key not in _ONLY_FOR_FETCHING]:
+        origin = origins[version]
+        # To a recipe too, a file such as a wheel is no archive.
+        is_kept_whole = not others.get("expand") or (origin and origin.base_name.endswith(".whl"))
+        is_a_file = origin and not origin.extension and is_kept_whole
+        harmless = (*_ONLY_FOR_FETCHING, *(["expand"] if is_a_file else []))
+        if blocking := [key for key in others if key not in harmless]:
             reason = f"only Spack knows {blocking[0]}= of a version"
-            releases.obstacles.append(file.note(directive.line, reason))
+            releases.unfit[version] = file.note(directive.line, reason)
     return releases
+
+
+def version_to_build(releases: Releases, wanted: Sequence[VersionRange]) -> Version | None:
+    """The one that a build would take among those that fit; None if none does."""
+
+    def rank(text: str) -> tuple[bool, bool, bool, Version]:
+        version, entry = Version.parse(text), releases.versions[text]
+        is_moving = version.is_branch or ("branch" in entry and "commit" not in entry)
+        is_release = not (is_moving or "deprecated" in entry)
+        return is_release, "preferred" in entry, not version.is_prerelease, version
+
+    named = {str(each.single) for each in wanted} & releases.versions.keys()
+    fitting = [v for v in named or releases.versions if all(Version.parse(v) in r for r in wanted)]
+    return Version.parse(max(fitting, key=rank)) if fitting else None
 
 
 def _checked(origin: Origin | None) -> Origin:

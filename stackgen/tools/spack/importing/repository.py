@@ -4,14 +4,17 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
-from stackgen.errors import InputError
+from stackgen.errors import InputError, UnavailableError
 from stackgen.loading.document import parse_document
 from stackgen.model.site import SpackSite
 from stackgen.model.spec import package_key
 from stackgen.tools.importing.drafts import read_file, validated
+from stackgen.tools.importing.names import collections
 from stackgen.tools.importing.report import Note
+from stackgen.tools.spack.host import find_spack
 from stackgen.tools.spack.importing.reading import PackageFile
 
 _IMPORT = re.compile(rb"(?:from|import) +(?:[\w.]+\.packages\.|spack\.pkg\.[\w.]+\.|\.\.)(\w+)")
@@ -21,6 +24,29 @@ def imported_packages(files: Iterable[Path]) -> set[str]:
     """The names of the packages whose modules any of `files` imports."""
     contents = (read_file(file) or b"" for file in files)
     return {package_key(name.decode()) for each in contents for name in _IMPORT.findall(each)}
+
+
+class Finder:
+    """Finds a package's file by its name: in the repository of another file, then in Spack's."""
+
+    @cached_property
+    def _builtin(self) -> list[Path]:
+        try:
+            return [find_spack().describe().repos["builtin"] / "packages"]
+        except UnavailableError:
+            return []
+
+    def find(self, name: str, near: Path) -> Path | None:
+        module = name.replace("-", "_")
+
+        def inside(packages: Path) -> Path | None:
+            files = (packages / each / "package.py" for each in (name, module, f"_{module}"))
+            return next(filter(Path.is_file, files), None)
+
+        # Asking Spack takes seconds, and a virtual package has no file.
+        if (found := inside(near.absolute().parent.parent)) or name in collections().virtuals:
+            return found
+        return next(filter(None, map(inside, self._builtin)), None)
 
 
 class Repository:

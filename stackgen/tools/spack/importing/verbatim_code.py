@@ -1,4 +1,4 @@
-"""The Python that a recipe's `spack:` section carries, and whether EasyBuild can do without it."""
+"""The Python that a recipe's `spack:` section carries."""
 
 import ast
 import re
@@ -6,31 +6,17 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from stackgen.loading.document import MAX_BYTES
-from stackgen.model.spec import Spec
+from stackgen.support.yaml_text import python_value
 from stackgen.tools.importing.drafts import is_inside, read_file
 from stackgen.tools.importing.evaluator import changed_names
-from stackgen.tools.importing.report import Note
 from stackgen.tools.spack.importing.directives import Directive
 from stackgen.tools.spack.importing.reading import PackageFile
-from stackgen.tools.spack.importing.urls import SHORT_FORMS
 
 MAX_FILES = 1000
 
-_IDLE_MEMBERS = re.compile(
-    "|".join(
-        (
-            *SHORT_FORMS,
-            r"git|url|urls|url_for_version|url_version|list_url|list_depth|fetch_\w+|submodules",
-            r"tags|executables|libraries|determine_\w+|filter_detected_exes|validate_detected_spec",
-            r"libs|headers|home|command|setup_dependent_\w+|import_modules|skip_modules|homepage",
-            r"test|test_\w+|check|check_\w+|installcheck|sanity_check_is_\w+|maintainers|_\w+",
-            r"skip_version_audit|unresolved_libraries|extendable",
-        )
-    )
-)
-_IDLE_DIRECTIVES = ("conflicts", "requires", "provides", "license", "maintainers", "redistribute")
 _SPACK_ITSELF = ("spack", "spack.package")
 
 
@@ -67,6 +53,38 @@ def joined(pieces: Iterable[str], gap: str = "\n\n") -> str:
         text += (gap if "\n" in piece + previous else "\n") * bool(text) + piece
         previous = piece
     return text
+
+
+def class_code(
+    file: PackageFile, carried: Iterable[Directive | ast.stmt], is_imported: bool
+) -> tuple[str, dict[str, Any]]:
+    """The carried pieces: as code in their own order, and as attributes where they are data."""
+    pieces: dict[Directive | ast.stmt, str] = {}
+    data: dict[str, Any] = {}
+    for piece in carried:
+        if isinstance(piece, Directive):
+            pieces[piece] = piece.code
+            continue
+        names = changed_names(piece) if not isinstance(piece, ast.FunctionDef) else []
+        known = piece not in file.unknown and all(map(file.is_data, names))
+        # Attributes come before the code, where one would hide the directive of its name.
+        known = known and not any(map(file.called, set(names) - {"maintainers"}))
+        if names and known and not isinstance(piece, ast.ClassDef):
+            data |= {name: file.attribute(name) for name in names}
+        else:
+            pieces[piece] = source_of(file, piece)
+    # Carried code may read any other attribute, and the table that a loop ran over is one.
+    around = module_code(file, "", is_imported)[1:]
+    readers = [code for piece, code in pieces.items() if not isinstance(piece, Directive)]
+    words = set(re.findall(r"\w+", "\n".join((*readers, *around))))
+    if not is_imported:
+        data = {name: value for name, value in data.items() if name in words or name[0] != "_"}
+    for name in words.intersection(file.scope.maps[0]).difference(data):
+        if file.is_data(name) and name not in ("homepage", "git") and not file.called(name):
+            data[name] = file.attribute(name)
+    ordered = sorted(pieces, key=lambda p: p.line if isinstance(p, Directive) else p.lineno)
+    attributes = {name: python_value(data[name]) for name in file.scope.maps[0] if name in data}
+    return joined(pieces[piece] for piece in ordered), attributes
 
 
 def module_code(file: PackageFile, used: str, whole: bool) -> tuple[list[str], str, str]:
@@ -115,38 +133,3 @@ def files_beside(file: PackageFile) -> Iterator[tuple[str, bytes | None]]:
             content = read_file(path) if fits else None
             size += len(content or b"")
             yield name, content
-
-
-def member_obstacle(file: PackageFile, statement: ast.stmt, reason: str = "") -> Note | None:
-    """Why EasyBuild would build something else without this statement of the class."""
-    name = statement.name if isinstance(statement, ast.FunctionDef) else ""
-    if isinstance(statement, ast.Assign | ast.AnnAssign):
-        name = next(iter(changed_names(statement)), "")
-    hooks = map(ast.unparse, getattr(statement, "decorator_list", ()))
-    hooked = any(hook.startswith("run_") for hook in hooks)
-    if "run_tests=True" in file.script.segment(statement) and hooked:
-        return None
-    if _IDLE_MEMBERS.fullmatch(name) and not hooked:
-        return None
-    what = f"{name}()" if isinstance(statement, ast.FunctionDef) else name or "this statement"
-    return file.note(statement.lineno, f"only Spack can use {what}" + f": {reason}" * bool(reason))
-
-
-def directive_obstacle(file: PackageFile, directive: Directive, reason: str) -> Note | None:
-    """The same for a directive."""
-    if directive.name in _IDLE_DIRECTIVES or not _can_hold_on_linux(directive):
-        return None
-    name = re.match(r"[\w-]*", directive.first if isinstance(directive.first, str) else "")
-    if directive.name == "depends_on" and name and name[0] in ("c", "cxx", "fortran"):
-        return None
-    return file.note(directive.line, reason)
-
-
-def _can_hold_on_linux(directive: Directive) -> bool:
-    for condition in directive.conditions:
-        try:
-            if dict(Spec.parse(condition).machine).get("platform", "linux") != "linux":
-                return False
-        except ValueError:
-            continue
-    return True

@@ -1,0 +1,103 @@
+"""What one build of a recipe depends on, told without resolving its dependencies."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from stackgen.errors import InputError
+from stackgen.model.build import Link
+from stackgen.model.package import Package
+from stackgen.model.recipe import Dependency, Recipe
+from stackgen.model.site import Provided, Site
+from stackgen.model.spec import Spec
+from stackgen.resolve.cells import Cells
+from stackgen.resolve.choice import Choice, Context, choose, exact
+from stackgen.resolve.conditions import Facts, provided_meets
+from stackgen.resolve.steps import plan_steps
+
+MAX_DEPTH = 100
+"""The longest chain of dependencies that is followed."""
+
+
+@dataclass(frozen=True)
+class Need:
+    name: str
+    specs: tuple[Spec, ...]
+    at_run_time: bool
+
+    def __str__(self) -> str:
+        return " and ".join(dict.fromkeys(map(str, self.specs)))
+
+
+class Chooser:
+    """Decides a recipe's conditions for a site."""
+
+    def __init__(self, site: Site) -> None:
+        self._context = Context.of(Cells(site, next(iter(site.partitions), "")).usual[0])
+
+    def choose(self, recipe: Recipe, specs: Sequence[Spec]) -> Choice:
+        return choose(recipe, [exact(spec, recipe) for spec in specs], self._context)
+
+    def needs(
+        self,
+        package: Package,
+        choice: Choice,
+        describe: Callable[[str], Provided],
+        *,
+        for_easybuild: bool = True,
+        with_steps: bool = False,
+    ) -> list[Need]:
+        """`describe` tells what is known of a dependency. Raises `InputError` for a build that
+        EasyBuild is not to make, or whose conditions the site leaves open."""
+        recipe = package.recipe
+        facts = choice.facts(dict(recipe.skipped) if for_easybuild else {"easybuild": "not asked"})
+        listed = [
+            *(each for each in recipe.tool_dependencies if each.name != "gmake"),
+            *(each for each in recipe.dependencies if each.type != ("test",)),
+        ]
+        active = [each for each in listed if not each.when.dependencies and facts.holds(each.when)]
+        late = [each for each in listed if each.when.dependencies]
+        while True:
+            facts.links = tuple(_link(each, describe(each.name)) for each in active)
+            if not (more := [each for each in late if facts.holds(each.when)]):
+                break
+            active, late = active + more, [each for each in late if each not in more]
+        _check(recipe, facts)
+        if with_steps:
+            plan_steps(package, facts, None)
+        by_name: dict[str, list[Dependency]] = {}
+        for each in active:
+            by_name.setdefault(each.name, []).append(each)
+        return [
+            Need(
+                name,
+                tuple(each.at(choice.version) for each in entries),
+                any(kind in ("link", "run") for each in entries for kind in each.type),
+            )
+            for name, entries in by_name.items()
+        ]
+
+    def misfit(self, need: Need, provided: Provided) -> str:
+        """Why what the site provides does not meet `need`; empty if it does."""
+        entries = self._context.cell.site.provided.get(need.name) or (provided,)
+        for each in entries:
+            answers = [provided_meets(spec, need.name, each) for spec in need.specs]
+            if False not in answers and not each.unknown_to_easybuild:
+                return ""
+        if provided.unknown_to_easybuild:
+            return f"the site gives {need.name} no prefix, module or easybuild"
+        return f"it needs {need}, and the site provides {provided.version or provided.spack}"
+
+
+def _link(dependency: Dependency, provided: Provided) -> Link:
+    name = dependency.name
+    return Link(name, frozenset(dependency.type), provided=provided, provided_as=name)
+
+
+def _check(recipe: Recipe, facts: Facts) -> None:
+    if facts.only_spack:
+        return
+    if recipe.easybuild and not facts.holds(recipe.easybuild.when):
+        raise InputError(f"EasyBuild can build {recipe.key} only as {recipe.easybuild.when}")
+    for conflict in recipe.conflicts:
+        if facts.holds(conflict.when):
+            raise InputError(f"{recipe.key} has a conflict with {conflict.when}")

@@ -1,0 +1,127 @@
+"""Which imported packages EasyBuild can build on one toolchain, and with which of its modules.
+
+It looks for a dependency as the resolver does, first among the site's builds and then in what is
+provided. Unlike the resolver, it knows the versions inside bundles.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from stackgen.errors import InputError
+from stackgen.model.package import Package
+from stackgen.model.site import Provided, Site
+from stackgen.model.spec import Spec
+from stackgen.model.versions import Version
+from stackgen.resolve.choice import Choice
+from stackgen.resolve.conditions import meets
+from stackgen.tools.importing.supply import Supply
+from stackgen.tools.spack.importing.modules import Modules, Offer
+from stackgen.tools.spack.importing.needs import MAX_DEPTH, Chooser, Need
+
+
+@dataclass
+class Verdict:
+    reason: str = ""
+    """Why EasyBuild cannot make the build; empty if it can."""
+    needs: list[Need] = field(default_factory=list)
+
+
+class Plan:
+    """`requests` has the spec of each build that EasyBuild is to make, by its recipe's name."""
+
+    def __init__(
+        self,
+        site: Site,
+        packages: Mapping[str, Package],
+        requests: Mapping[str, Spec],
+        asked: Mapping[str, list[Spec]],
+        modules: Modules,
+    ) -> None:
+        self.site, self.modules = site, modules
+        self._packages, self._requests, self._asked = packages, requests, asked
+        self._chooser, self._supply = Chooser(site), Supply(site, {})
+        self._offers: dict[str, Offer | None] = {}
+        self._described: dict[str, Provided] = {}
+        self._choices: dict[str, Choice | str] = {}
+        self._verdicts: dict[Choice, Verdict] = {}
+        self._open: set[Choice] = set()
+
+    def offer(self, name: str) -> Offer | None:
+        """The module for a dependency that the site does not provide."""
+        if name not in self._offers:
+            is_wanted = name not in self._supply.provided
+            best = self.modules.best(name, self._asked.get(name, ())) if is_wanted else None
+            self._offers[name] = best
+        return self._offers[name]
+
+    def stated_version(self, name: str) -> Version | None:
+        """The version for the site to state. Spack gets it too, and may lack the exact one."""
+        offer = self.offer(name)
+        if not offer or not offer.version:
+            return None
+        return Version.parse(".".join(offer.version.text.split(".")[:2]))
+
+    def verdict(self, name: str) -> Verdict:
+        """On the site's build of a package."""
+        choice = self._choice(name)
+        return Verdict(choice) if isinstance(choice, str) else self._verdict(choice)
+
+    def pins(self, name: str) -> dict[str, list[Offer]] | None:
+        """A package's dependencies by when they are needed, if modules alone meet them all."""
+        verdict = self.verdict(name)
+        pins: dict[str, list[Offer]] = {"dependencies": [], "build_dependencies": []}
+        for need in verdict.needs:
+            if not (offer := self.offer(need.name)) or not all(map(offer.fits, need.specs)):
+                return None
+            pins["dependencies" if need.at_run_time else "build_dependencies"].append(offer)
+        return None if verdict.reason else pins
+
+    def _choice(self, name: str) -> Choice | str:
+        if name not in self._choices:
+            try:
+                found = self._chooser.choose(self._packages[name].recipe, [self._requests[name]])
+                self._choices[name] = found
+            except InputError as error:
+                self._choices[name] = error.problems[0].message
+        return self._choices[name]
+
+    def _verdict(self, choice: Choice) -> Verdict:
+        if choice in self._open or len(self._open) > MAX_DEPTH:
+            return Verdict(f"{choice.name} depends on itself, or the chain is too long")
+        if choice not in self._verdicts:
+            verdict = Verdict()
+            self._open.add(choice)
+            try:
+                package = self._packages[choice.name]
+                verdict.needs = self._chooser.needs(package, choice, self._describe)
+                verdict.reason = next(filter(None, map(self._lack, verdict.needs)), "")
+            except InputError as error:
+                verdict.reason = error.problems[0].message
+            self._open.remove(choice)
+            self._verdicts[choice] = verdict
+        return self._verdicts[choice]
+
+    def _describe(self, name: str) -> Provided:
+        if name not in self._described:
+            known = self._supply.provided.get(name)
+            self._described[name] = known or Provided(version=self.stated_version(name))
+        return self._described[name]
+
+    def _lack(self, need: Need) -> str:
+        """Why nothing meets `need`; empty if something does."""
+        name, offer = need.name, self.offer(need.name)
+        choice = self._choice(name) if name in self._requests else None
+        if isinstance(choice, Choice) and _meets(choice, need) and not self._verdict(choice).reason:
+            return ""
+        if name in self._supply.provided:
+            return self._chooser.misfit(need, self._supply.provided[name])
+        if offer:
+            there = f"{offer.version} on {self.modules.toolchain}"
+            fits = all(map(offer.fits, need.specs))
+            return "" if fits else f"it needs {need}, and EasyBuild's collection has {there}"
+        whose = "is not portable as that, and " if name in self._packages else ""
+        return f"it needs {need}, which {whose}has no easyconfig on {self.modules.toolchain}"
+
+
+def _meets(choice: Choice, need: Need) -> bool:
+    return all(meets(spec, choice.version, dict(choice.variants)) for spec in need.specs)
