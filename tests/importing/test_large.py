@@ -7,7 +7,8 @@ import pytest
 
 import stackgen
 from stackgen.importing.site_file import MAX_INLINE_BUILDS
-from tests.importing.samples import easyconfig
+from stackgen.render import easyconfig_parameters
+from tests.importing.samples import Imported, easyconfig
 from tests.importing.test_command import modules, run, snapshot
 
 
@@ -91,3 +92,16 @@ def test_two_imports_at_once_both_land(tmp_path):
     runs = [subprocess.Popen([*command, easyconfig(tmp_path, name=name)]) for name in "ABC"]
     assert [each.wait() for each in runs] == [0, 0, 0]
     assert sorted(modules(tmp_path / "out")) == ["A/1.0", "B/1.0", "C/1.0"]
+
+
+def test_each_of_many_versions_keeps_its_own_parameters(tmp_path):
+    count = 45
+    for number in range(count):
+        more = f"configopts = '-DNUMBER={number // 2}'\nprebuildopts = 'touch {number % 3} && '"
+        easyconfig(tmp_path / "in", more, version=f"1.{number}")
+    result = Imported(tmp_path / "out", tmp_path / "in")
+    assert all(report.portable for report in result.reports)
+    rendered = [easyconfig_parameters(each, result.stack.site) for each in result.stack.builds]
+    assert [(each["configopts"], each["prebuildopts"]) for each in rendered] == [
+        (f"-DNUMBER={number // 2}", f"touch {number % 3} && ") for number in range(count)
+    ]

@@ -10,12 +10,13 @@ from stackgen.model.options import BuildSettings, System
 from stackgen.model.recipe import Recipe
 from stackgen.model.versions import Version
 from stackgen.systems import SYSTEMS
+from stackgen.tools.easybuild.importing.conditions import Conditions
 from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.projection import Projection
 from stackgen.tools.easybuild.importing.steps import Section
 from stackgen.tools.easybuild.importing.templates import unescaped
 from stackgen.tools.importing.drafts import NO_HOMEPAGE, line_of, prose
-from stackgen.tools.importing.versioning import describe_sources, selecting, when, without_empty
+from stackgen.tools.importing.versioning import describe_sources, when, without_empty
 
 _SHORTHANDS = {
     "dependencies": "spec",
@@ -127,8 +128,7 @@ class _Merger:
     """Gives each entry the condition that selects the versions that have it."""
 
     def __init__(self, versions: Collection[Version]) -> None:
-        self._versions = versions
-        self._conditions: dict[tuple[Version, ...], str] = {}
+        self._condition = Conditions(versions).picking
 
     def table(self, tables: Mapping[Version, Mapping[str, Any]], outer: str = "") -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -148,21 +148,11 @@ class _Merger:
         return {key: value for key, value in found.items() if value not in ({}, [])}
 
     def cases(self, values: Mapping[Version, Any], shorthand: str) -> Any:
-        groups: list[tuple[Any, list[Version]]] = []
+        groups: dict[str, tuple[Any, list[Version]]] = {}
         for version, value in values.items():
-            if group := next((each for each in groups if each[0] == value), None):
-                group[1].append(version)
-            else:
-                groups.append((value, [version]))
-        cases = [when(value, self._condition(versions), shorthand) for value, versions in groups]
+            groups.setdefault(repr(value), (value, []))[1].append(version)
+        cases = [when(value, self._condition(vs), shorthand) for value, vs in groups.values()]
         return cases[0] if len(cases) == 1 else cases
-
-    def _condition(self, versions: Sequence[Version]) -> str:
-        if len(versions) == len(self._versions):
-            return ""
-        if (key := tuple(versions)) not in self._conditions:
-            self._conditions[key] = selecting(set(versions), self._versions)
-        return self._conditions[key]
 
 
 def _interleaved(

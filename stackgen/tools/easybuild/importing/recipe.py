@@ -20,6 +20,7 @@ from stackgen.resolve import resolve
 from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing import rebasing
 from stackgen.tools.easybuild.importing.builds import module_of
+from stackgen.tools.easybuild.importing.conditions import Conditions
 from stackgen.tools.easybuild.importing.dependencies import KEYS
 from stackgen.tools.easybuild.importing.difference import difference
 from stackgen.tools.easybuild.importing.known import Known
@@ -33,10 +34,11 @@ from stackgen.tools.easybuild.importing.sections import (
 from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 from stackgen.tools.importing.drafts import Draft, line_of, validated
 from stackgen.tools.importing.report import FileReport, Note
-from stackgen.tools.importing.versioning import describe_pin, selecting, without_empty
+from stackgen.tools.importing.versioning import describe_pin, without_empty
 from stackgen.tools.spack.importing.hosts import spell
 from stackgen.tools.spack.importing.verbatim_code import joined
 
+_VERSIONS_AT_ONCE = 40
 _JOINED = ("preconfigopts", "prebuildopts", "preinstallopts", "postinstallcmds", "toolchainopts")
 
 
@@ -69,7 +71,9 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known
         if own and own != usual and own.sha256:
             member.entry["source"] = describe_pin(own)
     package = Package(validated(Recipe, {**document, "easybuild": easybuild}), files)
-    sections = list(_sections(package, members, leaders))
+    sections = []
+    for part, some in _in_parts(package, document, members, leaders):
+        sections += _sections(part, some, leaders)
     if known.rebase:
         sections = [
             _rebased(member, section, leaders[member.projection.version], system, known)
@@ -156,6 +160,28 @@ def _leaders(projections: Sequence[Projection], system: System) -> dict[Version,
     return leaders
 
 
+def _in_parts(
+    package: Package,
+    document: Mapping[str, Any],
+    members: Sequence[Member],
+    leaders: Mapping[Version, Projection],
+) -> Iterator[tuple[Package, Sequence[Member]]]:
+    """Some of the members at a time, with a recipe that has only their versions.
+
+    Resolving a build looks at the entries of every version, so all at once would not be linear.
+    """
+    if len(leaders) <= _VERSIONS_AT_ONCE:
+        yield package, members
+        return
+    recipe = package.recipe
+    for start in range(0, len(members), _VERSIONS_AT_ONCE):
+        some = members[start : start + _VERSIONS_AT_ONCE]
+        versions = [next(iter(leaders)), *(each.projection.version for each in reversed(some))]
+        keys = merged(recipe.name, recipe.build.system, {each: leaders[each] for each in versions})
+        keys |= {"languages": document.get("languages"), "easybuild": recipe.easybuild}
+        yield replace(package, recipe=validated(Recipe, keys)), some
+
+
 def _sections(
     package: Package, members: Sequence[Member], leaders: Mapping[Version, Projection]
 ) -> Iterator[EasyBuildSection]:
@@ -197,12 +223,13 @@ def _for_spack(leaders: Mapping[Version, Projection]) -> dict[str, Any]:
     portable = [leader for leader in leaders.values() if leader.is_portable]
     if not portable:
         return {"skip": _reason(next(iter(leaders.values())))}
-    refused: dict[str, set[Version]] = {}
+    conditions = Conditions(leaders)
+    refused: dict[str, list[Version]] = {}
     for version, leader in leaders.items():
         if reason := _reason(leader):
-            refused.setdefault(reason, set()).add(version)
+            refused.setdefault(reason, []).append(version)
     code = [
-        f"conflicts({spell(selecting(versions, leaders))}, msg={spell(reason)})"
+        f"conflicts({spell(conditions.picking(versions))}, msg={spell(reason)})"
         for reason, versions in refused.items()
     ]
     return {"code": joined(code)}
