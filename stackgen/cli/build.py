@@ -4,7 +4,8 @@ import math
 import os
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,10 @@ import click
 
 from stackgen.cli.options import (
     format_option,
+    matrix_fields,
     names_argument,
+    partition_option,
+    print_absent,
     print_results,
     project_option,
     site_option,
@@ -21,6 +25,7 @@ from stackgen.errors import InputError, worst
 
 if TYPE_CHECKING:
     from stackgen.install import Installer, Result
+    from stackgen.loading import Project
     from stackgen.model import Site, Stack
     from stackgen.model.container import Container
     from stackgen.model.fields import Tool
@@ -38,6 +43,8 @@ class _Options:
     gpu: bool
     require_gpu: bool
     smoke: bool
+    run_tests: bool
+    partitions: tuple[str, ...]
     compare: bool
     rebuild: bool
     jobs: int | None
@@ -80,6 +87,9 @@ class _Options:
 )
 @click.option("--smoke/--no-smoke", default=True, help="Whether to run the smoke tests.")
 @click.option(
+    "--run-tests", is_flag=True, help="Also run each package's own test suite while it builds."
+)
+@click.option(
     "--compare/--no-compare",
     default=True,
     help="Whether a difference between the tools' headers or libraries fails the run.",
@@ -112,6 +122,7 @@ class _Options:
     metavar="FILE",
     help="Also write the results to FILE as JUnit XML.",
 )
+@partition_option
 @format_option
 @project_option
 @site_option
@@ -119,45 +130,83 @@ class _Options:
 def command(ctx: click.Context, /, **given: Any) -> None:
     """Build with the real tools in a container, then compile and run each smoke test.
 
-    With no NAME, every build of the site is made. Sources are verified first, and the build has no
-    network. An unchanged build is reused. Exits 1 where a build, a smoke test or the comparison
-    fails, and 3 where a tool or a source could not be had.
+    With no NAME, every build of the site is made, for each partition. Sources are verified first,
+    and the build has no network. An unchanged build is reused. Exits 1 where a build, a smoke test
+    or the comparison fails, and 3 where a tool or a source could not be had, or where this machine
+    cannot run a partition's code.
     """
     from stackgen import install
-    from stackgen.loading import load
+    from stackgen.loading import load, locate
+    from stackgen.tools.refusals import refusals
 
     options = _Options(**given)
     project = load(options.project, options.site)
-    container = _container(project.site, options)
     if options.definitions:
-        _write_definitions(container, options.definitions)
+        for partition in project.partitions(options.partitions):
+            container = _container(project.site.for_partition(partition), options)
+            _write_definitions(container, options.definitions / partition)
         return
-    stack = project.resolve(options.names)
-    tools = _tools(stack, project.names(options.names) if options.names else [], options)
-    if options.shell and (len(options.names) != 1 or len(tools) != 1):
-        raise InputError("--shell takes one NAME and one --tool")
+    matrix = project.matrix(options.names, partitions=options.partitions)
+    print_absent(matrix)
+    named = project.names(options.names) if options.names else []
+    stacks = {stack: _tools(stack, named, options) for stack in matrix.stacks.values()}
+    site_file = str(project.site_file or "")
+    if problems := [each for s, tools in stacks.items() for each in refusals(s, site_file, tools)]:
+        raise InputError(*locate(problems))
+    if options.shell:
+        ctx.exit(_shell(project, stacks, named, options))
     if options.gpu and not install.find_gpus():
         click.echo("warning: --gpu, and this machine has no NVIDIA or AMD GPU", err=True)
 
-    runtime = install.open_runtime(options.runtime, container, project.root, _say)
-    jobs = options.jobs or install.default_jobs()
-    # Twice a fair share, since builds spend much of their time in steps that use one core.
-    cpus = len(os.sched_getaffinity(0))
-    cores = options.cores or min(cpus, math.ceil(2 * cpus / jobs))
-    settings = install.Settings(cores=cores, timeout=options.timeout, rebuild=options.rebuild)
-    store = install.build_store()
-    installers = [install.make_installer(tool, stack, runtime, store, settings) for tool in tools]
-    if options.shell:
-        ctx.exit(_shell(installers[0], project.names(options.names)[0], options))
+    results = {stack: _build(project, stack, tools, options) for stack, tools in stacks.items()}
+    everything = [result for own in results.values() for result in own]
+    install.keep_results(project, everything)
+    _report(results, options)
+    ctx.exit(worst(result.exit_code for result in everything))
 
+
+def _installers(
+    project: "Project", stack: "Stack", tools: "list[Tool]", options: _Options
+) -> "list[Installer]":
+    from stackgen import install
+
+    container = _container(stack.site, options)
+    runtime = install.open_runtime(options.runtime, container, project.root, _say)
+    # Twice a fair share, since builds spend much of their time in steps that use one core.
+    cpus, jobs = len(os.sched_getaffinity(0)), options.jobs or install.default_jobs()
+    run_tests = options.run_tests or stack.site.deploy.run_tests
+    settings = install.Settings(
+        cores=options.cores or min(cpus, math.ceil(2 * cpus / jobs)),
+        timeout=options.timeout,
+        rebuild=options.rebuild,
+        run_tests=run_tests,
+        # What was built without its tests must not be reused as if it had passed them.
+        inputs=("test suites",) if run_tests else (),
+    )
+    store = install.build_store()
+    return [install.make_installer(tool, stack, runtime, store, settings) for tool in tools]
+
+
+def _build(
+    project: "Project", stack: "Stack", tools: "list[Tool]", options: _Options
+) -> "list[Result]":
+    """The results of one partition."""
+    from stackgen import install
+    from stackgen.model.machine import why_not_runnable
+    from stackgen.tools import backend
+
+    if reason := stack.partition and why_not_runnable(stack.site.target):
+        skipped = partial(install.Result, status=install.Status.SKIPPED, unchecked=True)
+        return [
+            skipped(build, tool, backend(tool).module(build), error=reason)
+            for tool in tools
+            for build in stack.for_tool(tool)
+        ]
+    installers = _installers(project, stack, tools, options)
     checks = install.Checks(gpu=options.gpu, require_gpu=options.require_gpu, smoke=options.smoke)
     with install.live_progress() as watch:
-        results = install.run_stack(installers, checks, jobs, watch)
-    if options.compare:
-        results = install.compare_tools(results, store)
-    install.keep_results(project, results)
-    _report(results, options)
-    ctx.exit(worst(result.exit_code for result in results))
+        results = install.run_stack(installers, checks, options.jobs, watch)
+    return install.compare_tools(results, install.build_store()) if options.compare else results
 
 
 def _say(message: str) -> None:
@@ -172,14 +221,16 @@ def _container(site: "Site", options: _Options) -> "Container":
     given = options.root or options.image
     if not given:
         return site.container
-    local = os.path.exists(given)
-    key, value = (
-        "root" if os.path.isdir(given) else "image",
-        os.path.abspath(given) if local else given,
-    )
-    if str(value).startswith("-"):
+    origin = image_or_root(str(given))
+    return site.container.model_copy(update={"base": None, "image": None, "root": None, **origin})
+
+
+def image_or_root(typed: str) -> dict[str, str]:
+    """The key of a `container` section for a folder, a file or an image's name."""
+    value = os.path.abspath(typed) if os.path.exists(typed) else typed
+    if value.startswith("-"):
         raise InputError(f'"{value}" is not an image\'s name')
-    return site.container.model_copy(update={"base": None, "image": None, "root": None, key: value})
+    return {"root" if os.path.isdir(typed) else "image": value}
 
 
 def _write_definitions(container: "Container", folder: Path) -> None:
@@ -206,31 +257,49 @@ def _tools(stack: "Stack", named: list[str], options: _Options) -> "list[Tool]":
     return tools
 
 
-def _shell(installer: "Installer", name: str, options: _Options) -> int:
-    builds = [build for build in installer.builds if build.name == name]
+def _shell(
+    project: "Project", stacks: "dict[Stack, list[Tool]]", named: list[str], options: _Options
+) -> int:
+    (stack, tools), *others = stacks.items()
+    if len(named) != 1 or len(tools) != 1 or others:
+        raise InputError(
+            f"--shell takes one NAME{', one --partition' if others else ''} and one --tool"
+        )
+    (installer,) = _installers(project, stack, tools, options)
+    if not (builds := [build for build in installer.builds if build.name == named[0]]):
+        raise InputError(f"{named[0]} has no build here")
     build = next((each for each in builds if not installer.find(each)), builds[0])
     return installer.shell(build, gpu=options.gpu or options.require_gpu)
 
 
-def _report(results: "list[Result]", options: _Options) -> None:
+def _report(results: "dict[Stack, list[Result]]", options: _Options) -> None:
     from stackgen.install import junit_report, text_report
 
-    def advice(result: "Result") -> str:
+    def advice(partition: str, result: "Result") -> str:
         if not result.log:
             return ""
         words = ["stackgen", "build", result.build.name, "--tool", result.tool, "--shell"]
+        words += ["--partition", partition] if partition else []
         for flag in ("runtime", "image", "root", "project", "site"):
             if value := getattr(options, flag):
                 words += [f"--{flag}", str(value)]
         words += ["--gpu"] if options.gpu or options.require_gpu else []
+        words += ["--run-tests"] if options.run_tests else []
         return f"shell: {shlex.join(words)}"
 
-    if options.output_format == "json":
-        print_results(result.as_json() for result in results)
-        if failed := [result for result in results if result.exit_code]:
-            click.echo(text_report(failed, advice), err=True)
-    else:
-        click.echo(text_report(results, advice))
+    rows = [(stack, result) for stack, own in results.items() for result in own]
+    as_json = options.output_format == "json"
+    if as_json:
+        print_results(each.as_json() | matrix_fields(each.build, stack) for stack, each in rows)
+    for stack, own in results.items():
+        shown = [result for result in own if result.exit_code or not as_json]
+        if shown or not as_json:
+            heading = f"partition {stack.partition}:\n" if stack.partition else ""
+            click.echo(heading + text_report(shown, partial(advice, stack.partition)), err=as_json)
     if options.junit:
+        suites = [
+            replace(each, module=f"{stack.partition}.{each.module}") if stack.partition else each
+            for stack, each in rows
+        ]
         options.junit.parent.mkdir(parents=True, exist_ok=True)
-        options.junit.write_text(junit_report(results), encoding="utf-8")
+        options.junit.write_text(junit_report(suites), encoding="utf-8")

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from stackgen.install.inventory import list_files
 from stackgen.install.store import Contents, Store
 from stackgen.runtimes import Runtime
 from stackgen.runtimes.command import Command
 from stackgen.support.digests import digest
 
-_TOOLS_OWN = {"easybuild", ".spack"}
 _HEADER = re.compile(r"(^|/)include/|\.(h|hh|hpp|hxx|cuh)$")
 _LIBRARY = re.compile(r"^lib(64)?/.*\.(a|so(\.[\d.]+)?)$")
 _TEMPORARY = re.compile(r"(?<![\w./}-])(-[IL])?((/var)?/tmp/[^\s\"';:)>]+)")
@@ -29,7 +29,7 @@ _SHOWN = 5
 def leaked_paths(prefix: Path, work: Path, store: Path) -> list[str]:
     """The lines of CMake and pkg-config files that name the build's folder or a temporary one."""
     found = []
-    for name in _files(prefix):
+    for name in list_files(prefix):
         if not name.endswith((".cmake", ".pc")) or (prefix / name).is_symlink():
             continue
         text = (prefix / name).read_text(encoding="utf-8", errors="replace")
@@ -48,7 +48,7 @@ def leaked_paths(prefix: Path, work: Path, store: Path) -> list[str]:
 def survey(prefix: Path, runtime: Runtime, store: Store) -> Contents:
     """The headers and libraries under `prefix`. The image's own `nm` reads the symbols."""
     inside = store.inside(prefix)
-    names = list(_files(prefix))
+    names = list(list_files(prefix))
     headers = {
         name: digest((prefix / name).read_bytes().replace(os.fsencode(inside), b""))
         for name in names
@@ -89,10 +89,3 @@ def differences(easybuild: Contents, spack: Contents) -> list[str]:
 def _some(names: Sequence[str]) -> str:
     more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
     return ", ".join(names[:_SHOWN]) + more
-
-
-def _files(prefix: Path) -> Iterator[str]:
-    for parent, folders, files in os.walk(prefix):
-        within = os.path.relpath(parent, prefix)
-        folders[:] = sorted(set(folders) - _TOOLS_OWN if within == "." else folders)
-        yield from (os.path.normpath(f"{within}/{file}") for file in sorted(files))

@@ -32,7 +32,12 @@ _HINTS = {
     r"|each download failed|network is unreachable|failure in name resolution"
     r"|connection refused": (
         "the build tried to download something, which points to an undeclared dependency; "
-        "add it to the recipe's dependencies or extra_sources"
+        "add it to the recipe's dependencies or extra_sources (for a licence server, name the "
+        "package in the site's deploy.network)"
+    ),
+    r"(autoreconf|aclocal|libtoolize|gfortran): (command )?not found": (
+        "a build sees only /usr/bin and what the site provides; install the program, or add it to "
+        "the site's `provided` or `container.packages`"
     ),
     r"Killed signal terminated program|out of memory": "out of memory; lower --cores",
     r"No space left on device|Disk quota exceeded": "the disk is full",

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _FORMAT = 1
-_TOOLS_OWN = {"easybuild", ".spack"}
+TOOLS_OWN = {"easybuild", ".spack"}
+"""The folders in which the tools keep their logs, at the top of every installation."""
 # Python writes these again whenever a user who may write there imports the package.
 _CACHES = "__pycache__"
 
@@ -22,7 +23,7 @@ def list_files(prefix: Path) -> Iterator[str]:
             for entry in sorted(entries, key=lambda each: each.name):
                 if not entry.is_dir(follow_symlinks=False):
                     yield within + entry.name
-                elif entry.name != _CACHES and (within or entry.name not in _TOOLS_OWN):
+                elif entry.name != _CACHES and (within or entry.name not in TOOLS_OWN):
                     pending.append(f"{within}{entry.name}/")
 
 

@@ -21,24 +21,26 @@ class Apptainer(Sandbox):
     self_test = ("--version",)
     remedy = "install apptainer or load its module; it needs user namespaces, or its setuid package"
     kinds = frozenset(ImageKind)
+    path: Path
+    """The image, as a folder or a SIF file."""
 
     def _adopt(self, say: Say) -> str:
-        self._path = Path(self.image.location)
+        self.path = Path(self.image.location)
         if self.image.kind in (ImageKind.FOLDER, ImageKind.SIF):
             return self.image.fingerprint
         # A folder runs without FUSE, which a SIF file needs.
-        self._path = images_folder() / f"apptainer-{self.image.fingerprint}"
-        with locked(self._path):
-            if not self._path.is_dir():
+        self.path = images_folder() / f"apptainer-{self.image.fingerprint}"
+        with locked(self.path):
+            if not self.path.is_dir():
                 self._build(say)
-        return digest(*stamp(self._path))
+        return digest(*stamp(self.path))
 
     def _build(self, say: Say) -> None:
-        with staging(self._path) as partial:
+        with staging(self.path) as partial:
             remove_dir(partial)
             source = self.image.location
             if self.image.kind is ImageKind.DEFINITION:
-                source = str(self._path.with_suffix(".def"))
+                source = str(self.path.with_suffix(".def"))
                 Path(source).write_text(self.image.definitions["apptainer.def"], encoding="utf-8")
             elif "://" not in source:
                 source = f"docker://{source}"
@@ -56,4 +58,4 @@ class Apptainer(Sandbox):
             argv += ["--net", "--network=none"]
         argv += map(mount_flag, mounts)
         env = {name: value for name, value in os.environ.items() if not _LEAKS.match(name)}
-        return Launch([*argv, str(self._path), *request.argv], env)
+        return Launch([*argv, str(self.path), *request.argv], env)

@@ -19,10 +19,14 @@ from stackgen.support.processes import Launch, supervise
 
 Say = Callable[[str], None]
 
-ESSENTIALS = (
+_FIRST_ESSENTIALS = (
     *("ca-certificates", "g++", "make", "cmake", "meson", "ninja-build", "pkgconf", "lmod"),
     *("python3", "python-is-python3", "python3-pip", "python3-venv", "python3-setuptools"),
     *("python3-wheel", "bzip2", "file", "git", "patch", "patchelf", "unzip", "xz-utils"),
+)
+ESSENTIALS = (
+    *_FIRST_ESSENTIALS,
+    *("autoconf", "automake", "libtool", "m4", "gfortran", "python3-dev", "zstd"),
 )
 """What every image that stackgen makes has: enough for both tools and all build systems."""
 EASYBUILD = "easybuild>=5.1,<6"
@@ -124,11 +128,18 @@ def definitions(container: Container) -> dict[str, str]:
 
 
 def debian_root(container: Container) -> Path:
-    """Where the bootstrapped root of this section is kept."""
-    recipe = digest(
-        _packages(container), container.setup, container.apt_sources, os.uname().machine
-    )
-    return images_folder() / f"debian-{container.debian}-{recipe}"
+    """Where the bootstrapped root of this section is kept.
+
+    One that the first release made has fewer packages. It stays in use, with all that was built in
+    it, until it is deleted or the section changes.
+    """
+
+    def root(essentials: Sequence[str]) -> Path:
+        packages = sorted({*essentials, *container.packages})
+        recipe = digest(packages, container.setup, container.apt_sources, os.uname().machine)
+        return images_folder() / f"debian-{container.debian}-{recipe}"
+
+    return first if (first := root(_FIRST_ESSENTIALS)).is_dir() else root(ESSENTIALS)
 
 
 def make(what: str, argv: Sequence[str], say: Say) -> None:

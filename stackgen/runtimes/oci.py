@@ -32,13 +32,16 @@ class _Engine(Sandbox):
         found, identity = ask(self.program, "image", "inspect", "--format={{.Id}}", self._tag)
         return identity if found else ""
 
-    def _adopt(self, say: Say) -> str:
-        identity = self._inspect()
-        if not identity:
+    def stored_image(self, say: Say) -> str:
+        """The image's name in the engine's storage, where it is put if need be."""
+        if not self._inspect():
             with tempfile.TemporaryDirectory() as context:
                 make(f"the image {self._tag}", self._making(Path(context)), say)
-            identity = self._inspect()
-        return self.image.fingerprint if self.image.kind is ImageKind.FOLDER else identity
+        return self._tag
+
+    def _adopt(self, say: Say) -> str:
+        self.stored_image(say)
+        return self.image.fingerprint if self.image.kind is ImageKind.FOLDER else self._inspect()
 
     def _making(self, context: Path) -> list[str]:
         if self.image.kind is ImageKind.REFERENCE:

@@ -19,6 +19,7 @@ int cuDeviceGetCount(int *count) { *count = 1; return 0; }
 int cuCtxGetDevice(int *device) { *device = 0; return 0; }
 int cuDeviceGetName(char *name, int size, int device) { strcpy(name, "Stand-in"); return 0; }
 static int launch(long status) { return status; }
+int cuLaunchKernel(long status) { return status; }
 int cuGetProcAddress_v2(const char *name, void **found) { *found = launch; return 0; }
 """
 LAUNCHER = """
@@ -93,3 +94,26 @@ def test_only_a_launch_that_succeeds_counts(attempt, tmp_path, monkeypatch, argu
     result = attempt(run=f"{tmp_path}/a {argument}; echo ran on the GPU", device="cuda")
     assert result.verdict == verdict
     assert (result.device == "Stand-in") == (verdict == "ran-on-gpu")
+
+
+DIRECT = "int cuLaunchKernel(long); int main() { return cuLaunchKernel(0); }"
+OPENER = """
+#include <dlfcn.h>
+int main() { return ((int (*)())dlsym(dlopen("libdirect.so", RTLD_NOW), "main"))(); }
+"""
+
+
+@pytest.mark.parametrize("program", ["direct", "opener"])
+def test_a_launch_without_the_plt_is_seen(attempt, tmp_path, monkeypatch, program):
+    direct = ["-fno-plt", "-fPIC", "-Wl,-z,now,-z,relro", "-L.", "-l:libcuda.so.1"]
+    for code, flags in (
+        (DRIVER, ["-shared", "-fPIC", "-olibcuda.so.1"]),
+        (DIRECT, [*direct, "-odirect"]),
+        (DIRECT, [*direct, "-shared", "-olibdirect.so"]),
+        (OPENER, ["-oopener", "-ldl"]),
+    ):
+        subprocess.run(["cc", "-xc", "-", *flags], input=code, text=True, cwd=tmp_path, check=True)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    monkeypatch.setattr(runner, "find_gpus", lambda: Gpus(nvidia=(tmp_path,)))
+    result = attempt(run=f"{tmp_path}/{program}", device="cuda")
+    assert (result.verdict, result.device) == ("ran-on-gpu", "Stand-in")

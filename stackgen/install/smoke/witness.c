@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* Every watched function takes integers and pointers only, 16 at most, and returns 0 for success. */
@@ -115,11 +116,15 @@ static int call(struct slot *slot, PARAMETERS) {
 EVERY_SLOT(DEFINE)
 static const function stand_ins[SLOTS] = {EVERY_SLOT(LIST)};
 
-static word watch(const char *name, word real, const char *library) {
-  enum kind kind = UNWATCHED;
+static enum kind kind_of(const char *name) {
   for (size_t index = 0; index < sizeof watched / sizeof *watched; index++)
     if (!strncmp(name, watched[index].start, strlen(watched[index].start)))
-      kind = watched[index].kind;
+      return watched[index].kind;
+  return UNWATCHED;
+}
+
+static word watch(const char *name, word real, const char *library) {
+  enum kind kind = kind_of(name);
   for (int index = 0; kind != UNWATCHED && index < SLOTS; index++) {
     struct slot *slot = &slots[index];
     if (real == (word)stand_ins[index]) break;
@@ -139,15 +144,63 @@ static int is_gpu_runtime(const struct link_map *map) {
          !strncmp(file, "libOpenCL", 9);
 }
 
+static word dynamic_entry(const struct link_map *map, Elf64_Sxword tag) {
+  for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+    if (entry->d_tag == tag) return entry->d_un.d_val;
+  return 0;
+}
+
+static const void *dynamic_table(const struct link_map *map, Elf64_Sxword tag) {
+  word address = dynamic_entry(map, tag);
+  return (const void *)(address && address < map->l_addr ? address + map->l_addr : address);
+}
+
+/* Code that was built with -fno-plt calls through addresses that the linker fills in without
+ * telling an auditor. They are replaced here, once it has done so. */
+static void watch_direct_calls(const struct link_map *map) {
+  const Elf64_Rela *relocations = dynamic_table(map, DT_RELA);
+  const Elf64_Sym *symbols = dynamic_table(map, DT_SYMTAB);
+  const char *names = dynamic_table(map, DT_STRTAB);
+  size_t count = relocations ? dynamic_entry(map, DT_RELASZ) / sizeof *relocations : 0;
+  for (const Elf64_Rela *each = relocations; each < relocations + count; each++) {
+    const char *name = names + symbols[ELF64_R_SYM(each->r_info)].st_name;
+    word *place = (word *)(map->l_addr + each->r_offset), page = sysconf(_SC_PAGESIZE);
+    struct link_map *definer;
+    Dl_info info;
+    if (!*name || kind_of(name) == UNWATCHED) continue;
+    if (!dladdr1((void *)*place, &info, (void **)&definer, RTLD_DL_LINKMAP)) continue;
+    if (!is_gpu_runtime(definer)) continue;
+    if (!mprotect((void *)((word)place & -page), page, PROT_READ | PROT_WRITE))
+      *place = watch(name, *place, definer->l_name);
+  }
+}
+
+static const struct link_map *program;
+static int has_new_objects;
+
+static void watch_new_objects(void) {
+  if (!__sync_bool_compare_and_swap(&has_new_objects, 1, 0)) return;
+  for (const struct link_map *map = program; map; map = map->l_next)
+    if (!is_gpu_runtime(map)) watch_direct_calls(map);
+}
+
+void la_preinit(uintptr_t *cookie) {
+  has_new_objects = 1;
+  watch_new_objects();
+}
+
 unsigned la_version(unsigned version) { return version < LAV_CURRENT ? version : LAV_CURRENT; }
 
 unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie) {
   *cookie = (uintptr_t)map;
+  if (!program && namespace == LM_ID_BASE) program = map;
+  has_new_objects = 1;
   return is_gpu_runtime(map) ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
 }
 
 uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *user, uintptr_t *definer,
                        unsigned *flags, const char *name) {
   const struct link_map *map = (const struct link_map *)*definer;
+  if (*flags & LA_SYMB_DLSYM) watch_new_objects(); /* A library from dlopen is ready by now. */
   return is_gpu_runtime(map) ? watch(name, symbol->st_value, map->l_name) : symbol->st_value;
 }

@@ -22,7 +22,7 @@ from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.tools.easybuild import identity, modules, refusals
-from stackgen.tools.easybuild.program import Eb, configuration, find_eb
+from stackgen.tools.easybuild.program import Eb, configuration, eb_version, find_eb
 from stackgen.tools.easybuild.refusals import stated_parameters
 from stackgen.tools.easybuild.render.commands import prefix_variable
 from stackgen.tools.easybuild.render.files import easybuild_files, easyconfig_path
@@ -31,6 +31,7 @@ _NO_CONFIG = 'unset "${!EASYBUILD_@}"; export XDG_CONFIG_HOME=/nowhere XDG_CONFI
 _MODULES_TOOL = '[ -n "$LMOD_CMD" ] || export EASYBUILD_MODULES_TOOL=EnvironmentModules'
 _SETTING = re.compile(r"^([\w-]+) +\(\w\) = (.*)$", re.MULTILINE)
 _COMMAND_OUTPUT = re.compile(r"output \(stdout \+ stderr\) +-> +(\S.*)")
+_KNOWS_AMD_GPUS = (5, 1, 2)
 _DOWNLOADS = ("sources", "source_urls", "data_sources", "exts_list", "components", "crates")
 _SEARCHED = (
     *(("PATH", "bin"), ("CMAKE_PREFIX_PATH", ""), ("CPATH", "include")),
@@ -105,6 +106,12 @@ class EasyBuildInstaller(Installer):
         return identity.format_1_inputs(self._files(build), self.stack.site, prefix, module)
 
     def _install(self, job: Job) -> Outcome:
+        easyconfig = next(iter(self._files(job.build).values()))
+        if b"\namdgcn_capabilities =" in easyconfig and () < self._version < _KNOWS_AMD_GPUS:
+            raise UnavailableError(
+                f"EasyBuild {'.'.join(map(str, self._version))} does not know amdgcn_capabilities, "
+                "and would not build for the site's AMD GPUs; upgrade it to 5.1.2 or newer"
+            )
         if missing := self._missing(job, [job.build]):
             with locked(self._collection, self.runtime.cancelled):
                 summary = f"eb failed on a dependency ({', '.join(missing)})"
@@ -222,6 +229,10 @@ class EasyBuildInstaller(Installer):
     @cached_property
     def _eb(self) -> Eb:
         return find_eb(self.runtime)
+
+    @cached_property
+    def _version(self) -> tuple[int, ...]:
+        return eb_version(self.runtime, self._eb)
 
     @property
     def _collection(self) -> Path:

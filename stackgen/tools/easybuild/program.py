@@ -55,6 +55,14 @@ def find_eb(runtime: Runtime) -> Eb:
     return Eb(tools.python.with_name("eb"), {"EB_PYTHON": str(tools.python)}, tools.mounts)
 
 
+def eb_version(runtime: Runtime, eb: Eb) -> tuple[int, ...]:
+    """Empty if it does not say."""
+    env = {**eb.env, "EASYBUILD_ALLOW_USE_AS_ROOT_AND_ACCEPT_CONSEQUENCES": "1"}
+    output = runtime.capture(Command([str(eb.program), "--version"], env=env, mounts=eb.mounts))[1]
+    found = re.search(r"EasyBuild (\d+)\.(\d+)\.(\d+)", output)
+    return tuple(map(int, found.groups())) if found else ()
+
+
 def configuration() -> dict[str, str]:
     """The admin's variables that configure EasyBuild."""
     return variables(_CONFIGURATION)

@@ -84,10 +84,9 @@ class SpackInstaller(Installer):
         except BuildError as error:
             if len(builds) == 1:
                 raise
-            # Two builds may also each be sound, and need different versions of one dependency.
-            environment["concretizer"] |= {"unify": "when_possible"}
             attempt = partial(self._find_plan, files=files, environment=environment)
-            self._unsolved = solve_what_can_be(builds, attempt, error)
+            loosen = partial(_stop_unifying, environment["concretizer"])
+            self._unsolved = solve_what_can_be(builds, attempt, error, loosen)
         self._fetch_collection()
 
     def _find_plan(
@@ -346,6 +345,13 @@ class SpackInstaller(Installer):
             mounts=[*self._mounts(), self.store.mount(self.sources)],
             pass_env=self.stack.site.pass_env,
         )
+
+
+def _stop_unifying(concretizer: dict[str, Any]) -> bool:
+    """Let builds have different versions of one dependency. Such a solve takes much longer."""
+    was_unified = concretizer.get("unify") is True
+    concretizer["unify"] = "when_possible"
+    return was_unified
 
 
 def _downloads_by_itself(build: Build) -> bool:
