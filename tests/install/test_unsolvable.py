@@ -19,7 +19,9 @@ def search(lab):
             if culprits := sorted(attempts[-1] & set(bad)):
                 raise BuildError("no", message.format(culprits[0]))
 
-        failed = solve_what_can_be(builds, attempt, BuildError("no", message.format(bad[0])), lambda: False)
+        failed = solve_what_can_be(
+            builds, attempt, BuildError("no", message.format(bad[0])), lambda: False
+        )
         return {build.name[-1]: error.excerpt for build, error in failed.items()}, attempts
 
     return search
