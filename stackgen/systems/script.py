@@ -30,6 +30,9 @@ from stackgen.systems.shell import (
 )
 from stackgen.systems.variables import variables
 
+MOST_COMPONENTS = 200
+"""A script is one argument of bash, which Linux limits to 128 KiB."""
+
 _OWN_FOLDERS: tuple[Kind, ...] = ("top", "work", "files")
 PREFIX, SOURCE, BUILD = (Text.parse(f"{{{name}}}") for name in ("prefix", "source", "build"))
 TOP, WORK, FILES = (Text.of(Placeholder(kind)) for kind in _OWN_FOLDERS)

@@ -156,3 +156,10 @@ def test_spack_fetches_only_the_case_of_a_component_that_is_built(workspace):
 def test_files_that_record_the_compiler_lose_spacks_wrapper(workspace):
     _, package = rendered(workspace, "build: {system: cmake, records_compiler: bin/launch}")
     assert 'filter_compiler_wrappers("launch", relative_root="bin"' in package
+
+
+def test_a_bundle_past_the_limit_is_refused(workspace):
+    component = {"version": "1", "url": "https://example.org/a.zip", "system": "copy"}
+    components = {f"part{number}": component for number in range(201)}
+    with pytest.raises(InputError, match="limit of 200 components"):
+        rendered(workspace, yaml.dump({"components": components}))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from stackgen.errors import InputError
+from stackgen.errors import InputError, Problem
 from stackgen.model.build import Build
 from stackgen.model.flags import ValueCase
 from stackgen.model.machine import target_flags
@@ -13,7 +13,7 @@ from stackgen.model.site import Site
 from stackgen.model.steps import PHASES, Arguments
 from stackgen.model.text import Placeholder, Text
 from stackgen.systems.options import spell
-from stackgen.systems.script import Plan, bootstrap
+from stackgen.systems.script import MOST_COMPONENTS, Plan, bootstrap
 from stackgen.systems.shell import Choice, Line, Node, Variable, WhenTesting, functions, quote
 from stackgen.systems.variables import (
     COMPILER_VARIABLES,
@@ -137,6 +137,10 @@ class _Writer:
 
     def _script(self, exports: str) -> dict[str, Any]:
         plan, steps = self.plan, self.build.steps
+        if len(steps.components) > MOST_COMPONENTS:
+            message = f"{self.build.spec} has more than the limit of {MOST_COMPONENTS} components"
+            place = (self.build.package.file, ("components",))
+            raise InputError(Problem(message, *place, "split it into several recipes"))
         if not steps.settings:
             spelled = tuple(ValueCase(value=each) for each in steps.arguments)
             arguments = Arguments(**dict.fromkeys(self.system.option_phases, spelled))

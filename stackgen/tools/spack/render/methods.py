@@ -199,7 +199,7 @@ def _options(spelling: Spelling) -> dict[Text, tuple[OptionCase, ...]]:
             narrowed = tuple(
                 OneBuildCase.model_construct(
                     **{**dict(case), "when": _narrow(case.when, this_build)},
-                    unless=_wider(build, spelling),
+                    unless=_rivals(build, spelling),
                 )
                 for case in cases
                 if not case.when.versions or build.version in case.when.versions
@@ -208,18 +208,17 @@ def _options(spelling: Spelling) -> dict[Text, tuple[OptionCase, ...]]:
     return options
 
 
-def _wider(build: Build, spelling: Spelling) -> tuple[Spec, ...]:
-    """The values that other builds of this version have in addition to those of `build`."""
-    more = {
-        (name, value): None
-        for other in spelling.builds
-        if other.version == build.version
-        for name, values in other.variants.items()
-        if isinstance(values, tuple) and isinstance(own := build.variants.get(name), tuple)
-        for value in values
-        if own and set(own) < set(values) and value not in own
-    }
-    return tuple(Spec(variants=((name, (value,)),)) for name, value in more)
+def _rivals(build: Build, spelling: Spelling) -> tuple[Spec, ...]:
+    """What tells other builds of this version, which satisfy its variants, from `build`."""
+    marks: list[Spec] = []
+    for other in spelling.builds:
+        if other.version != build.version:
+            continue
+        for name, values in other.variants.items():
+            own = build.variants.get(name)
+            if isinstance(values, tuple) and isinstance(own, tuple) and set(own) < set(values):
+                marks += [Spec(variants=((name, (v,)),)) for v in values if own and v not in own]
+    return tuple(dict.fromkeys(marks))
 
 
 def _narrow(condition: Spec, build: Spec) -> Spec:
