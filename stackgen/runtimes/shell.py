@@ -39,9 +39,14 @@ def prepend(variable: str, folder: Path) -> str:
     return f'export {variable}={shlex.quote(str(folder))}"${{{variable}:+:${variable}}}"'
 
 
+def append(variable: str, folder: Path) -> str:
+    return f'export {variable}="${{{variable}:+${variable}:}}"{shlex.quote(str(folder))}'
+
+
 def only_modules(names: Iterable[str]) -> str:
     """Lines that unload everything and load `names`, or else exit."""
     # Unloading a site's own modules can take folders off the path that ours need.
-    lines = ['kept=$MODULEPATH; module purge >/dev/null 2>&1; export MODULEPATH="$kept"']
+    purge = 'kept=$MODULEPATH; module purge >/dev/null 2>&1; export MODULEPATH="$kept"'
+    lines = [f'if [ -n "$LOADEDMODULES" ]; then {purge}; fi']
     lines += [f"module load {shlex.quote(name)} || exit" for name in names]
     return "\n".join(lines)

@@ -31,6 +31,9 @@ _NO_CONFIG = 'unset "${!EASYBUILD_@}"; export XDG_CONFIG_HOME=/nowhere XDG_CONFI
 _MODULES_TOOL = '[ -n "$LMOD_CMD" ] || export EASYBUILD_MODULES_TOOL=EnvironmentModules'
 _SETTING = re.compile(r"^([\w-]+) +\(\w\) = (.*)$", re.MULTILINE)
 _COMMAND_OUTPUT = re.compile(r"output \(stdout \+ stderr\) +-> +(\S.*)")
+# eb would set this to 1. Python then finds none of the bytecode that pip compiled, and a
+# package's tests run without their assertions.
+_PLAIN_PYTHON = {"PYTHONOPTIMIZE": "0"}
 _KNOWS_AMD_GPUS = (5, 1, 2)
 _DOWNLOADS = ("sources", "source_urls", "data_sources", "exts_list", "components", "crates")
 _SEARCHED = (
@@ -200,10 +203,10 @@ class EasyBuildInstaller(Installer):
     def _command(self, job: Job, lines: Sequence[str]) -> Command:
         first = [_MODULES_TOOL] if self.settings.site_config else [_NO_CONFIG, _MODULES_TOOL]
         first.insert(0, f'{shell.HAS_MODULES} || echo "ERROR: there is no module command"')
-        first += [f"module use --append {shlex.quote(str(path))}" for path in self._more_modules]
+        first += [shell.append("MODULEPATH", folder) for folder in self._more_modules]
         command = self._script(job, [*first, *_search_paths(job.build), *lines], self._eb.mounts)
         own = configuration() if self.settings.site_config and not self.runtime.isolated else {}
-        return replace(command, env={**own, **self._eb.env, **command.env})
+        return replace(command, env={**own, **_PLAIN_PYTHON, **self._eb.env, **command.env})
 
     def _failure_output(self, job: Job) -> str:
         """eb only names the file that has the compiler's words; bring them into the log."""
