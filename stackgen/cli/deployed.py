@@ -2,16 +2,18 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from stackgen.errors import InputError
+from stackgen.cli.options import print_results, print_table
+from stackgen.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from stackgen.deploy import Tree
+    from stackgen.deploy.differences import Difference
     from stackgen.install import SmokeResult
 
 RUNTIMES = ("host", "auto", "bubblewrap", "podman", "apptainer", "docker")
@@ -30,11 +32,23 @@ require_gpu_option = click.option(
     is_flag=True,
     help="Fail each test that is meant for a device and does not run on a GPU.",
 )
+channel_option = click.option(
+    "--channel", default="", metavar="NAME", help="This channel, in place of the live modules."
+)
+message_option = click.option(
+    "--message", "-m", default="", metavar="TEXT", help="Why, for `stackgen history`."
+)
+deep_option = click.option(
+    "--deep",
+    is_flag=True,
+    help="Check every byte of the installations, and not only their files' sizes and times.",
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and stop.")
 
 
-def chosen_prefix(prefix: Path | None, project: Path | None, site: str | None) -> Path:
+def chosen_prefix(prefix: Path | str | None, project: Path | None, site: str | None) -> Path:
     if prefix:
-        return prefix
+        return Path(prefix)
 
     from stackgen.loading import load
 
@@ -47,6 +61,40 @@ def existing_tree(prefix: Path | None, project: Path | None, site: str | None) -
     from stackgen.deploy import Tree
 
     return Tree.existing(chosen_prefix(prefix, project, site))
+
+
+def checked_view(tree: "Tree", partitions: Iterable[str], channel: str = "") -> "Tree":
+    """The tree as a channel's users see it. It must have that channel, and those partitions."""
+    from stackgen.deploy.channels import existing_channel
+
+    view = existing_channel(tree, channel)
+    known = view.partitions
+    for name in partitions:
+        if name not in known:
+            remedy = suggest(name, filter(None, known)) or "it has no partitions"
+            raise InputError(f'{tree.root} has no partition named "{name}"; {remedy}')
+    return view
+
+
+def print_differences(found: "Sequence[Difference]", output_format: str, if_none: str) -> None:
+    if output_format == "json":
+        print_results(each.as_json() for each in found)
+        return
+    rows: list[Sequence[str]] = []
+    for each in found:
+        entry, first = each.entry, each.details[0] if each.details else ""
+        rows.append((each.kind, entry.partition, entry.tool, entry.module, first))
+        rows += [("", "", "", "", detail) for detail in each.details[1:]]
+    print_columns(rows)
+    if not rows:
+        click.echo(if_none)
+
+
+def print_columns(rows: Sequence[Sequence[str]], headings: Sequence[str] = ()) -> None:
+    """Print a table without its empty columns, such as the partitions of a site that has none."""
+    used = [any(column) for column in zip(*rows, strict=True)]
+    lines = [headings, *rows] if headings and rows else rows
+    print_table([[cell for cell, keep in zip(row, used, strict=True) if keep] for row in lines])
 
 
 def say(message: str) -> None:

@@ -1,59 +1,188 @@
-"""`stackgen remove`: takes modules out of a deployed tree."""
+"""`stackgen remove`: takes modules out of a deployed tree, and frees space."""
 
+import re
+from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from stackgen.cli.deployed import existing_tree, one_tool_option, prefix_option
-from stackgen.cli.options import project_option, site_option
+from stackgen.cli.deployed import (
+    checked_view,
+    existing_tree,
+    message_option,
+    one_tool_option,
+    prefix_option,
+)
+from stackgen.cli.options import (
+    format_option,
+    partition_option,
+    print_results,
+    project_option,
+    site_option,
+)
 from stackgen.errors import InputError
 
 if TYPE_CHECKING:
+    from stackgen.deploy.cleanup import Unused
     from stackgen.model import Tool
+
+_UNITS = {"s": "seconds", "h": "hours", "d": "days", "w": "weeks"}
+
+
+@dataclass(frozen=True)
+class _Options:
+    names: tuple[str, ...]
+    prefix: Path | None
+    tool: "Tool | None"
+    partitions: tuple[str, ...]
+    channel: str
+    message: str
+    unused: bool
+    older_than: timedelta | None
+    cache: bool
+    dry_run: bool
+    output_format: str
+    project: Path | None
+    site: str | None
+
+
+def _age(ctx: click.Context, param: click.Parameter, text: str | None) -> timedelta | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"([0-9]{1,4})([shdw])", text)):
+        raise click.BadParameter("give up to 9999 seconds, hours, days or weeks, as in 90d or 12h")
+    return timedelta(**{_UNITS[match[2]]: int(match[1])})
 
 
 @click.command("remove")
 @click.argument("names", nargs=-1, metavar="NAME...")
 @prefix_option
 @one_tool_option
+@partition_option
+@click.option(
+    "--channel",
+    default="",
+    metavar="NAME",
+    help="Remove them from this channel, until `stackgen promote`. With no NAME, end the channel.",
+)
+@message_option
 @click.option(
     "--unused",
     is_flag=True,
-    help="In place of NAME: delete the installations that no published module uses. "
-    "Jobs that still run on them will fail.",
+    help="In place of NAME: delete the installations that no published module uses, live or in "
+    "a channel. Jobs that still run on them will fail.",
+)
+@click.option(
+    "--older-than",
+    metavar="AGE",
+    callback=_age,
+    help="With --unused, spare what was in use within this time, such as 90d.",
+)
+@click.option(
+    "--cache",
+    is_flag=True,
+    help="With --unused, clean the cache of `stackgen build`. The default where no tree is named.",
 )
 @click.option("--dry-run", is_flag=True, help="Show what would be removed, and stop.")
+@format_option
 @project_option
 @site_option
-def command(
-    names: tuple[str, ...],
-    prefix: Path | None,
-    tool: "Tool | None",
-    unused: bool,
-    dry_run: bool,
-    project: Path | None,
-    site: str | None,
-) -> None:
-    """Take modules out of a deployed tree. A module that others load is refused.
+def command(**given: Any) -> None:
+    """Take modules out of a deployed tree, or free space.
 
     NAME is a module (rocPRIM/3.4.1), a package at a version (rocprim@6.4.3), or a package with
-    all of its modules. The installations stay, for jobs that are running, until --unused.
+    all of its modules. A module that others load is refused. The installations stay, for jobs that
+    are running and for `stackgen rollback`, until --unused.
     """
-    from stackgen.deploy import remove_modules, remove_unused
+    options = _Options(**given)
+    narrowed = options.names or options.tool or options.partitions
+    if not options.unused and (options.cache or options.older_than is not None):
+        raise InputError("--older-than and --cache go with --unused")
+    if options.unused and not (narrowed or options.channel):
+        _show_unused(_clean(options), options)
+    elif options.names and not options.unused:
+        _remove_modules(options)
+    elif options.channel and not (narrowed or options.unused):
+        _remove_channel(options)
+    else:
+        raise InputError(
+            "name the modules to remove, or give --unused with no NAME, --tool, --partition "
+            "or --channel"
+        )
 
-    if unused == bool(names) or (unused and tool):
-        raise InputError("name the modules to remove, or give --unused with no NAME and no --tool")
-    tree = existing_tree(prefix, project, site)
-    if unused:
-        keys = remove_unused(tree, dry_run=dry_run)
-        for key in keys:
-            click.echo(f"{'would delete' if dry_run else 'deleted'} {tree.store.folder(key)}")
-        if not keys:
-            click.echo("Every installation is in use.")
+
+def _remove_modules(options: _Options) -> None:
+    from stackgen.deploy import remove_modules
+    from stackgen.deploy.differences import Difference
+    from stackgen.deploy.selection import label
+
+    tree = existing_tree(options.prefix, options.project, options.site)
+    removed = remove_modules(
+        checked_view(tree, options.partitions, options.channel),
+        options.names,
+        options.tool,
+        dry_run=options.dry_run,
+        partitions=options.partitions,
+        message=options.message,
+    )
+    if options.output_format == "json":
+        print_results(Difference("removed", entry).as_json() for entry in removed)
         return
-    for entry in remove_modules(tree, names, tool, dry_run=dry_run):
-        click.echo(f"{'would remove' if dry_run else 'removed'} {entry.module} ({entry.tool})")
-    if not dry_run:
+    for entry in removed:
+        click.echo(f"{'would remove' if options.dry_run else 'removed'} {label(entry)}")
+    if not options.dry_run:
         click.echo("\nThe next deploy brings back what the site still lists. To free the space:")
         click.echo(f"\n    stackgen remove --unused --prefix {tree.root}")
+
+
+def _remove_channel(options: _Options) -> None:
+    from stackgen.deploy.removal import remove_channel
+
+    tree = existing_tree(options.prefix, options.project, options.site)
+    remove_channel(tree, options.channel, dry_run=options.dry_run)
+    if options.output_format == "json":
+        print_results([{"channel": options.channel, "change": "removed"}])
+    else:
+        verb = "would remove" if options.dry_run else "removed"
+        click.echo(f"{verb} the channel {options.channel}")
+
+
+def _clean(options: _Options) -> "list[Unused]":
+    from stackgen.deploy.cleanup import clean_cache, clean_tree
+    from stackgen.install import build_store
+    from stackgen.loading import load
+
+    how: dict[str, Any] = {"dry_run": options.dry_run, "older_than": options.older_than}
+    found: list[Unused] = []
+    project = load(options.project, options.site) if options.cache or not options.prefix else None
+    prefix = options.prefix or (project and not options.cache and project.site.deploy.prefix)
+    if prefix:
+        found += clean_tree(existing_tree(Path(prefix), None, None), **how)
+    if project is not None and (options.cache or not prefix):
+        click.echo(f"Cleaning the cache of `stackgen build`, {build_store().root}", err=True)
+        found += clean_cache(build_store(), project, **how)
+    return found
+
+
+def _show_unused(found: "list[Unused]", options: _Options) -> None:
+    for each in found:
+        if each.owner:
+            click.echo(f"notice: only user {each.owner} can delete {each.folder}", err=True)
+    found = [each for each in found if not each.owner]
+    if options.output_format == "json":
+        print_results(each.as_json() for each in found)
+        return
+    from rich.filesize import decimal
+
+    verb = "would delete" if options.dry_run else "deleted"
+    for each in found:
+        click.echo(f"{verb} {each.folder}  {decimal(each.size)}")
+    if found:
+        total = decimal(sum(each.size for each in found))
+        click.echo(f"\n{total} {'would be' if options.dry_run else 'were'} freed.")
+    elif options.older_than is None:
+        click.echo("Every installation is in use.")
+    else:
+        click.echo("Every installation is in use, or was within that time.")

@@ -6,8 +6,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stackgen.cli.deployed import existing_tree, one_tool_option, prefix_option, verdicts
-from stackgen.cli.options import format_option, print_table, project_option, site_option
+from stackgen.cli.deployed import (
+    channel_option,
+    checked_view,
+    deep_option,
+    existing_tree,
+    one_tool_option,
+    prefix_option,
+    print_columns,
+    verdicts,
+)
+from stackgen.cli.options import format_option, partition_option, project_option, site_option
 from stackgen.errors import Exit, StackgenError, worst
 
 if TYPE_CHECKING:
@@ -19,6 +28,9 @@ if TYPE_CHECKING:
 @click.command("status")
 @prefix_option
 @one_tool_option
+@partition_option
+@channel_option
+@deep_option
 @click.option("--check", is_flag=True, help="Exit 1 if anything has drifted or is broken.")
 @format_option
 @project_option
@@ -28,6 +40,9 @@ def command(
     ctx: click.Context,
     prefix: Path | None,
     tool: "Tool | None",
+    partitions: tuple[str, ...],
+    channel: str,
+    deep: bool,
     check: bool,
     output_format: str,
     project: Path | None,
@@ -39,26 +54,47 @@ def command(
     It changes nothing, so every user can run it.
     """
     from stackgen.deploy import job_states, survey_tree
+    from stackgen.deploy.status import partition_gaps
 
-    tree = existing_tree(prefix, project, site)
-    standings, jobs, faults = survey_tree(tree, None, tool), [], []
+    tree = checked_view(existing_tree(prefix, project, site), (), channel)
+    standings, jobs, faults, known = None, [], [], []
     # What is deployed is worth seeing even while a recipe is half edited, or Slurm is down.
     try:
-        standings = survey_tree(tree, _project(tree, project, site), tool)
+        loaded = _project(tree, project, site)
+        known = list(loaded.site.partitions) if loaded else []
+        standings = survey_tree(tree, loaded, tool, partitions=partitions, deep=deep)
     except StackgenError as error:
         faults.append(error)
+    checked_view(tree, (name for name in partitions if name not in known), channel)
+    if standings is None:
+        standings = survey_tree(tree, None, tool, partitions=partitions, deep=deep)
     try:
-        jobs = job_states(tree, tool)
+        jobs = job_states(tree, tool, partitions)
     except StackgenError as error:
         faults.append(error)
+    shown = [name for name in dict.fromkeys(partitions or [*known, *tree.partitions]) if name]
+    gaps = partition_gaps(standings, shown)
     if output_format == "json":
-        rows = {"results": standings, "jobs": jobs}
+        differing = [{"tool": t, "module": m, "missing_on": on} for (t, m), on in gaps.items()]
+        rows = {
+            "results": standings,
+            "jobs": jobs,
+            "partition_differences": differing,
+            "channels": tree.channels,
+        }
         click.echo(json.dumps(rows, indent=2, default=lambda row: row.as_json()))
     else:
-        _show(tree, standings, jobs)
+        _show_modules(standings)
+        _show_gaps(gaps)
+        _show_jobs(jobs)
+        if tree.channels:
+            click.echo(f"\nChannels: {', '.join(tree.channels)}")
+    is_empty = not any(each.entry for each in standings)
+    if is_empty:
+        click.echo(f"No module is published in {tree.root}.", err=output_format == "json")
     for fault in faults:
         click.echo(fault, err=True)
-    drifted = check and any(each.needs_attention for each in standings)
+    drifted = check and (is_empty or any(each.needs_attention for each in standings))
     ctx.exit(worst([Exit.FAILED if drifted else Exit.OK, *(each.exit_code for each in faults)]))
 
 
@@ -81,12 +117,13 @@ def _project(tree: "Tree", folder: Path | None, site: str | None) -> "Project | 
     return None
 
 
-def _show(tree: "Tree", standings: "list[Standing]", jobs: "list[JobState]") -> None:
-    rows = [("TOOL", "MODULE", "DEPLOYED", "TESTS", "STATE")]
+def _show_modules(standings: "list[Standing]") -> None:
+    rows = []
     for each in standings:
         tested = each.retest or each.entry
         rows.append(
             (
+                each.partition,
                 each.tool,
                 f"{each.module} (default)" if each.is_default else each.module,
                 f"{each.entry.planned:%Y-%m-%d}" if each.entry else "",
@@ -94,12 +131,21 @@ def _show(tree: "Tree", standings: "list[Standing]", jobs: "list[JobState]") -> 
                 ": ".join(filter(None, [each.state.replace("-", " "), each.reason])),
             )
         )
-    print_table(rows if standings else [(f"No module is published in {tree.root}.",)])
-    if jobs:
+    print_columns(rows, ("PARTITION", "TOOL", "MODULE", "DEPLOYED", "TESTS", "STATE"))
+
+
+def _show_gaps(gaps: "dict[tuple[Tool, str], list[str]]") -> None:
+    if gaps:
+        click.echo("\nThe partitions differ:")
+        print_columns([(*key, f"not on {', '.join(lacking)}") for key, lacking in gaps.items()])
+
+
+def _show_jobs(jobs: "list[JobState]") -> None:
+    rows = []
+    for now in jobs:
+        note = now.reason or (str(now.job.log) if now.job.log.exists() else "")
+        shown = "" if now.state == "COMPLETED" and now.job.module else note
+        rows.append((now.job.id, now.run.partition, now.job.step, now.job.module, now.state, shown))
+    if rows:
         click.echo()
-        rows = [("JOB", "STEP", "MODULE", "STATE", "")]
-        for now in jobs:
-            note = now.reason or (str(now.job.log) if now.job.log.exists() else "")
-            shown = "" if now.state == "COMPLETED" and now.job.module else note
-            rows.append((now.job.id, now.job.step, now.job.module, now.state, shown))
-        print_table(rows)
+        print_columns(rows, ("JOB", "PARTITION", "STEP", "MODULE", "STATE", ""))

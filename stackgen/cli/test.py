@@ -7,9 +7,12 @@ import click
 
 from stackgen.cli.deployed import (
     RUNTIMES,
+    channel_option,
+    checked_view,
     existing_tree,
     one_tool_option,
     prefix_option,
+    print_columns,
     require_gpu_option,
     say,
     verdicts,
@@ -17,8 +20,8 @@ from stackgen.cli.deployed import (
 from stackgen.cli.options import (
     format_option,
     names_argument,
+    partition_option,
     print_results,
-    print_table,
     project_option,
     site_option,
 )
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
 @names_argument
 @prefix_option
 @one_tool_option
+@partition_option
+@channel_option
 @click.option(
     "--runtime",
     type=click.Choice(RUNTIMES),
@@ -47,6 +52,8 @@ def command(
     names: tuple[str, ...],
     prefix: Path | None,
     tool: "Tool | None",
+    partitions: tuple[str, ...],
+    channel: str,
     runtime: str | None,
     require_gpu: bool,
     output_format: str,
@@ -62,16 +69,25 @@ def command(
     from stackgen.install import live_progress
     from stackgen.install.reports import summary
 
-    tree = existing_tree(prefix, project, site)
+    tree = checked_view(existing_tree(prefix, project, site), partitions, channel)
     with live_progress() as watch:
         results = retest(
-            tree, names, tool, runtime=runtime, require_gpu=require_gpu, watch=watch, say=say
+            tree,
+            names,
+            tool,
+            runtime=runtime,
+            require_gpu=require_gpu,
+            watch=watch,
+            say=say,
+            partitions=partitions,
         )
     if not results:
         raise InputError(f"no module is published in {tree.root}, so there is nothing to test")
     if output_format == "json":
         print_results(each.as_json() for each in results)
     else:
-        print_table([(r.status, r.tool, r.module, verdicts(r.smoke)) for r in results])
+        print_columns(
+            [(r.status, r.partition, r.tool, r.module, verdicts(r.smoke)) for r in results]
+        )
         click.echo(summary(results))
     ctx.exit(worst(each.exit_code for each in results))

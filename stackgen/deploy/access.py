@@ -3,6 +3,7 @@
 import grp
 import os
 import stat
+from collections.abc import Container
 from pathlib import Path
 
 from stackgen.deploy.manifest import Stored
@@ -21,7 +22,7 @@ class Access(Stored):
 
     def updated(self, group: str | None, umask: str | None) -> "Access":
         """What is not given stays as it is."""
-        return Access(group=group or self.group, umask=umask or self.umask)
+        return self.model_copy(update={"group": group or self.group, "umask": umask or self.umask})
 
     def group_id(self) -> int:
         """The number of the group, which this user must be in; -1 for none."""
@@ -38,12 +39,16 @@ class Access(Stored):
             )
         return number
 
-    def apply(self, top: Path, *, below: bool = True) -> None:
-        """Set the group and modes of what this user owns: installers often ignore the umask."""
+    def apply(self, top: Path, *, below: bool = True, spare: Container[Path] = ()) -> None:
+        """Set the group and modes of what this user owns: installers often ignore the umask.
+
+        What is in `spare` belongs to a licence group, and stays closed.
+        """
         group, user = self.group_id(), os.geteuid()
         pending = [top]
         while pending:
-            path = pending.pop()
+            if (path := pending.pop()) in spare:
+                continue
             status = path.lstat()
             is_folder = stat.S_ISDIR(status.st_mode)
             if user in (0, status.st_uid):

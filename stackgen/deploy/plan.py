@@ -1,28 +1,29 @@
 """What a deploy would do. Planning writes nothing into the tree."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 
+from stackgen.deploy.channels import starting_point
 from stackgen.deploy.defaults import check_defaults, choose_defaults
-from stackgen.deploy.manifest import Entry, Manifest, Place
+from stackgen.deploy.health import ProvidedSoftware
+from stackgen.deploy.manifest import Change, Entry, Manifest, Place
+from stackgen.deploy.modulefiles import check_module_tool, is_current
+from stackgen.deploy.ownership import check_owner
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
-from stackgen.install import (
-    Installation,
-    Installer,
-    Runtime,
-    Settings,
-    make_installer,
-    open_runtime,
-)
+from stackgen.install import Installer, Runtime, Settings, Verdict, make_installer, open_runtime
+from stackgen.install.licences import group_id
+from stackgen.install.results import naming_fields
 from stackgen.loading import Project, locate
-from stackgen.model import Build, Origin, Stack, Tool, with_dependencies
+from stackgen.model import Build, Origin, Site, Stack, Tool, with_dependencies
+from stackgen.model.ingredients import ingredients_of
 from stackgen.runtimes.images import Say
 from stackgen.sources import redact
 from stackgen.support.digests import digest
 from stackgen.tools import backend
+from stackgen.tools.refusals import refusals
 
 
 class State(StrEnum):
@@ -48,14 +49,11 @@ class Item:
     published: Entry | None
     built: bool = False
     """Whether the store has its files, though perhaps not yet its module."""
+    partition: str = ""
 
     def as_json(self) -> dict[str, object]:
         return {
-            "package": self.build.name,
-            "version": str(self.build.version),
-            "spec": self.build.spec,
-            "tool": self.tool,
-            "module": self.module,
+            **naming_fields(self.build, self.tool, self.module, self.partition),
             "reused": self.installed or self.built,
             "status": "skipped",
             "smoke": [],
@@ -66,18 +64,21 @@ class Item:
 
 @dataclass(frozen=True)
 class Plan:
-    """One tool's part of a deploy."""
+    """One tool's part of a deploy on one partition."""
 
     project: Project
     names: tuple[str, ...]
     """The packages that were resolved; none for the whole site."""
     tree: Tree
+    """Its view of the tree names the partition and the channel."""
     installer: Installer
     place: Place
     items: tuple[Item, ...]
     """Each after its dependencies."""
     published: Manifest
     made: datetime
+    change: Change = field(default_factory=Change)
+    """What the history will say. Plans with the same one make one generation together."""
 
     @property
     def tool(self) -> Tool:
@@ -94,6 +95,28 @@ class Plan:
         new = choose_defaults(self.installer.stack, self.published.entries.values(), self.published)
         return {name: new.get(name) for name in old | new if new.get(name) != old.get(name)}
 
+    @property
+    def has_device_tests(self) -> bool:
+        return any(test.device for item in self.items for test in item.build.steps.smoke)
+
+    def requiring_gpu(self) -> "Plan":
+        """The same plan, in which what has not been seen to run on a GPU is tested again."""
+        has_device_tests = self.has_device_tests
+
+        def falls_short(item: Item) -> bool:
+            smoke = item.published.smoke if item.published else ()
+            on_gpu = {test.name for test in smoke if test.verdict is Verdict.RAN_ON_GPU}
+            meant = {test.name for test in item.build.steps.smoke if test.device}
+            return not meant <= on_gpu or not (has_device_tests or on_gpu)
+
+        items = tuple(
+            replace(item, state=State.CHANGED, reason="it has not been seen to run on a GPU")
+            if item.state is State.UP_TO_DATE and falls_short(item)
+            else item
+            for item in self.items
+        )
+        return replace(self, items=items)
+
 
 def plan_deploy(
     project: Project,
@@ -105,13 +128,30 @@ def plan_deploy(
     cores: int | None = None,
     timeout: float | None = None,
     say: Say = lambda message: None,
+    stack: Stack | None = None,
+    run_tests: bool = False,
+    deep: bool = False,
+    take_over: bool = False,
+    change: Change | None = None,
 ) -> Plan:
-    """Plan the site's builds, or those of `names`, and the rebuilds that their changes force."""
-    made, names = datetime.now(UTC), tuple(names)
-    stack, published, site = project.resolve(names), tree.manifest(tool), project.site
-    if problems := locate(check_defaults(project, stack.builds, published.entries.values())):
+    """Plan the site's builds, or those of `names`, and the rebuilds that their changes force.
+
+    For a partition or a channel, give that view of the tree. `stack` saves resolving `names` again.
+    `take_over` allows replacing another site's modules, and `deep` checks every installed byte.
+    """
+    made, names, partition = datetime.now(UTC), tuple(names), tree.partition
+    if project.site.partitions and not partition:
+        raise InputError("this site has partitions; plan each with `tree.view(partition=NAME)`")
+    stack = stack or project.resolve(names, partition=partition)
+    published, site = starting_point(tree, tool), stack.site
+    if not partition and (
+        problems := locate(check_defaults(project, stack.builds, published.entries.values()))
+    ):
         raise InputError(*problems)
-    opened = open_runtime(runtime or _site_runtime(project), site.container, project.root, say)
+    if problems := locate(refusals(stack, str(project.site_file or ""), [tool])):
+        raise InputError(*problems)
+    opened = open_runtime(runtime or _site_runtime(site), site.container, project.root, say)
+    check_module_tool(site, opened)
     place = Place(
         runtime=opened.name,
         image=opened.image_id,
@@ -120,17 +160,24 @@ def plan_deploy(
         site=project.site_file and project.site_file.absolute(),
     )
     while True:
-        installer = installer_for(stack, tree, tool, opened, cores, timeout)
+        installer = installer_for(
+            stack, tree, tool, opened, cores, timeout, run_tests=run_tests, deep=deep
+        )
         items = compare(project, installer, tree, published)
+        if not take_over:
+            keys = {item.module: item.key for item in items}
+            check_owner(tree, published, place, site.target, keys)
         plan = Plan(project, names, tree, installer, place, items, published, made)
         if not (stranded := _stranded(plan)):
-            return plan
+            for group in filter(None, {installer.group(item.build) for item in plan.pending}):
+                group_id(group)
+            return replace(plan, change=change) if change else plan
         listed = names or [request.spec.name for request in site.builds]
         more = {entry.package for entry, _ in stranded if entry.package in project} - {*listed}
         if not more:
-            raise InputError(*(_cannot_rebuild(entry, needed) for entry, needed in stranded))
+            raise InputError(*(_cannot_rebuild(tree, entry, needed) for entry, needed in stranded))
         names = tuple(dict.fromkeys([*listed, *sorted(more)]))
-        stack = _only_needed(project.resolve(names), installer, published)
+        stack = _only_needed(project.resolve(names, partition=partition), plan)
 
 
 def installer_for(
@@ -140,6 +187,9 @@ def installer_for(
     runtime: Runtime,
     cores: int | None = None,
     timeout: float | None = None,
+    *,
+    run_tests: bool = False,
+    deep: bool = False,
 ) -> Installer:
     deploy = stack.site.deploy
     settings = Settings(
@@ -149,6 +199,8 @@ def installer_for(
         arguments=backend(tool).installer().site_arguments(deploy),
         umask=tree.access.updated(deploy.group, deploy.umask).mask,
         inputs=(deploy.revision,) if deploy.revision else (),
+        run_tests=run_tests or deploy.run_tests,
+        deep=deep,
     )
     return make_installer(tool, stack, runtime, tree.store, settings)
 
@@ -157,28 +209,30 @@ def compare(
     project: Project, installer: Installer, tree: Tree, published: Manifest
 ) -> tuple[Item, ...]:
     """Each build of an installer, beside the module that has its name."""
-    items = []
+    items, provided, partition = [], ProvidedSoftware(), installer.stack.partition
     for build in installer.builds:
-        module, key = installer.module(build), installer.key(build)
-        state, reason, found = State.NEW, "", installer.find(build)
+        module, key, found = installer.module(build), installer.key(build), installer.find(build)
+        built = bool(found) or installer.is_built(build)
+        state, reason = State.NEW, ""
         if entry := published.entries.get(module):
-            if entry.key != key:
-                reason = next(_changes(project, installer, build, entry))
-            elif installer.is_built(build) and not (found and _has_module(found, entry)):
+            if entry.key != key or not built:
+                reason = tree.damage(entry, deep=installer.settings.deep)
+                reason = reason or next(_changes(project, installer, build, entry))
+            elif not (found and is_current(installer, build, found, entry)):
                 reason = "only its module changed"
             elif entry.tests != tests_digest(build):
                 reason = "its smoke tests changed"
+            elif entry.ingredients and entry.ingredients != ingredients_of(build):
+                reason = "what its recipe says about it changed"
             else:
-                reason = tree.damage(entry)
+                # The installer has checked the installation's files, or the key would be another.
+                retest = tree.last_test(entry)
+                reason = tree.module_damage(entry) or (retest.complaint if retest else "")
+                reason = reason or provided.gone(entry) or provided.changed(entry)
             state = State.CHANGED if reason else State.UP_TO_DATE
-        item = Item(build, installer.tool, module, key, state, reason, bool(found), entry)
-        items.append(replace(item, built=bool(found) or installer.is_built(build)))
+        names = (build, installer.tool, module, key)
+        items.append(Item(*names, state, reason, bool(found), entry, built, partition))
     return tuple(items)
-
-
-def _has_module(installation: Installation, entry: Entry) -> bool:
-    file = installation.modules / installation.module
-    return digest(file.read_bytes()) == entry.checksum
 
 
 def tests_digest(build: Build) -> str:
@@ -211,6 +265,14 @@ def _changes(project: Project, installer: Installer, build: Build, old: Entry) -
         yield "the system that it is built on changed"
     if old.revision != project.site.deploy.revision:
         yield "deploy.revision changed"
+    if old.toolchain and old.target != (build.target or ""):
+        yield f"its target changed from {old.target or 'none'} to {build.target or 'none'}"
+    if old.group != installer.group(build):
+        yield "its licence group changed"
+    for link in build.links:
+        was = old.provided.get(link.name)
+        if was and link.provided and link.provided.prefix != str(was.prefix):
+            yield f"the provided {link.name} is no longer the one in {was.prefix}"
     if old.sources != sources_of(build):
         yield "its source changed"
     if old.patches != patches_of(build):
@@ -223,11 +285,18 @@ def _changes(project: Project, installer: Installer, build: Build, old: Entry) -
     yield "its variants changed" if old.spec != build.spec else "the site, or stackgen, changed"
 
 
-def _site_runtime(project: Project) -> str:
-    site = project.site
-    has_container = "container" in site.model_fields_set
-    chosen = site.deploy.runtime or ("container" if has_container else "host")
+def _site_runtime(site: Site) -> str:
+    chosen = site.deploy.runtime or ("container" if site.has_container else "host")
     return "auto" if chosen == "container" else chosen
+
+
+def _at_stake(plan: Plan) -> list[Entry]:
+    """The published modules; for a channel also the live ones that a promotion would leave."""
+    entries = list(plan.published.entries.values())
+    if plan.tree.channel:
+        live = plan.tree.live.manifest(plan.tool).entries
+        entries += [live[module] for module in live if module not in plan.published.replaces]
+    return entries
 
 
 def _stranded(plan: Plan) -> list[tuple[Entry, str]]:
@@ -235,24 +304,26 @@ def _stranded(plan: Plan) -> list[tuple[Entry, str]]:
     keys = {item.module: item.key for item in plan.items}
     return [
         (entry, needed)
-        for entry in plan.published.entries.values()
+        for entry in _at_stake(plan)
         for needed, key in entry.needs.items()
         if entry.module not in keys and keys.get(needed, key) != key
     ]
 
 
-def _only_needed(stack: Stack, before: Installer, published: Manifest) -> Stack:
+def _only_needed(stack: Stack, plan: Plan) -> Stack:
     """A stack that was widened for some dependents, without those packages' other builds."""
-    planned = {before.module(build) for build in before.builds}
-    loading = {name for name, entry in published.entries.items() if planned & entry.needs.keys()}
-    wanted = [build for build in stack.builds if before.module(build) in planned | loading]
+    before, planned = plan.installer, {item.module for item in plan.items}
+    loading = {entry.module for entry in _at_stake(plan) if not planned.isdisjoint(entry.needs)}
+    modules = planned | loading
+    wanted = [build for build in stack.builds if before.module(build) in modules]
     return replace(stack, builds=tuple(with_dependencies(wanted)))
 
 
-def _cannot_rebuild(entry: Entry, needed: str) -> Problem:
+def _cannot_rebuild(tree: Tree, entry: Entry, needed: str) -> Problem:
+    flags = {"tool": entry.tool, "partition": tree.partition, "channel": tree.channel}
+    where = " ".join(f"--{flag} {value}" for flag, value in flags.items() if value)
     return Problem(
         f"{needed} has changed, so the published {entry.module} must be rebuilt, "
         "but the site no longer builds it",
-        remedy=f'add "{entry.spec}" to its builds, or run: '
-        f"stackgen remove {entry.module} --tool {entry.tool}",
+        remedy=f'add "{entry.spec}" to its builds, or run: stackgen remove {entry.module} {where}',
     )

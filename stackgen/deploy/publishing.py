@@ -1,17 +1,34 @@
 """Install, test and publish."""
 
-import getpass
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
 
+from stackgen.deploy.channels import starting_point, successor
 from stackgen.deploy.consistency import held_back
 from stackgen.deploy.defaults import choose_defaults
-from stackgen.deploy.manifest import Entry, Manifest, SmokeTests, write
-from stackgen.deploy.modulefiles import load_fault, with_loaded
+from stackgen.deploy.health import ProvidedSoftware
+from stackgen.deploy.login import write_login_scripts
+from stackgen.deploy.manifest import Entry, SmokeTests, write
+from stackgen.deploy.modulefiles import load_fault, offer, placement_of
 from stackgen.deploy.plan import Item, Plan, State, patches_of, sources_of, tests_digest
-from stackgen.install import Checks, Result, Status, Watch, keep_results, run_stack
-from stackgen.model import with_dependencies
-from stackgen.support.digests import digest
+from stackgen.errors import StackgenError
+from stackgen.install import (
+    Checks,
+    Installation,
+    Result,
+    Status,
+    Watch,
+    default_jobs,
+    keep_results,
+    run_stack,
+    steps,
+)
+from stackgen.install.store import module_file
+from stackgen.model.ingredients import ingredients_of
+from stackgen.model.machine import why_not_runnable
 
 _Offer = tuple[Entry, dict[str, bytes]]
 
@@ -19,9 +36,16 @@ _Offer = tuple[Entry, dict[str, bytes]]
 def deploy(
     plan: Plan, *, require_gpu: bool = False, jobs: int | None = None, watch: Watch | None = None
 ) -> list[Result]:
-    """Carry out a plan on this machine. A result has passed only if its module is published."""
-    settings = plan.project.site.deploy
+    """Carry out a plan on this machine. A result has passed only if its module is published.
+
+    A partition whose code this machine cannot run is skipped.
+    """
+    settings, site = plan.project.site.deploy, plan.installer.stack.site
     plan.tree.create(settings.group, settings.umask)
+    plan = plan.requiring_gpu() if require_gpu else plan
+    if plan.tree.partition and plan.pending and (reason := why_not_runnable(site.target)):
+        remedy = "deploy on one of that partition's nodes, or with --slurm"
+        return unattempted(plan, f"{reason}; {remedy}")
     done = [item for item in plan.items if item.state is State.UP_TO_DATE]
     passed = {item.key: item.published.smoke for item in done if item.published}
     checks = Checks(gpu=True, require_gpu=require_gpu, reuse_verdicts=False, passed=passed)
@@ -29,21 +53,52 @@ def deploy(
         return publish(plan, run_stack([plan.installer], checks, jobs, watch))
 
 
+def as_published(plan: Plan) -> list[Result]:
+    """Each build as passed, with the verdicts that its published module has."""
+    return [
+        replace(
+            steps.result_of(plan.installer, item.build),
+            reused=True,
+            smoke=item.published.smoke if item.published else (),
+        )
+        for item in plan.items
+    ]
+
+
+def unattempted(plan: Plan, reason: str) -> list[Result]:
+    """The results of a plan that could not be started: what is pending is skipped."""
+    changes = {item.build: item for item in plan.pending}
+    return [
+        replace(result, status=Status.SKIPPED, reused=False, smoke=(), error=reason, unchecked=True)
+        if result.build in changes
+        else result
+        for result in as_published(plan)
+    ]
+
+
 def publish(plan: Plan, results: Sequence[Result]) -> list[Result]:
     """Publish, in one step, as many of the pending builds that passed as can be."""
-    pending = {item.build: item for item in plan.pending}
+    tree, pending = plan.tree, {item.build: item for item in plan.pending}
+    access, provided = tree.access, ProvidedSoftware()
+    licensed = set(tree.store.restricted_paths()) if pending else set()
+    offers: dict[str, _Offer] = {}
+    broken: dict[str, str] = {}
     for result in results:
-        # Also where a test failed, so that another admin can delete it.
         if (made := result.installation) and result.build in pending:
-            plan.tree.access.apply(plan.tree.store.folder(made.key))
-            plan.tree.access.apply(made.prefix)
-    offers = {
-        result.module: _offer(plan, pending[result.build], result)
-        for result in results
-        if result.status is Status.PASSED and result.build in pending
-    }
-    with plan.tree.locked():
-        broken, held = _switch(plan, offers)
+            # Also where a test failed, so that another admin can delete it.
+            for folder in (tree.store.folder(made.key), made.prefix):
+                if not licensed.intersection(folder.parents):
+                    access.apply(folder, spare=licensed)
+            try:
+                if result.status is Status.PASSED:
+                    offers[result.module] = _offer(plan, pending[result.build], result, provided)
+            except StackgenError as error:
+                broken[result.module] = str(error)
+    with tree.locked():
+        held = _switch(plan, offers, broken)
+        # A channel must not change what other users get.
+        if tree.generation(plan.tool) and not (tree.channel and (tree.root / "init.sh").exists()):
+            write_login_scripts(tree.root, plan.project.site)
     faults = {
         module: f"it passed its tests, but is held back: {why}" for module, why in held.items()
     }
@@ -51,50 +106,62 @@ def publish(plan: Plan, results: Sequence[Result]) -> list[Result]:
     explained = broken or any(result.exit_code for result in results)
     final = []
     for result in results:
-        if error := broken.get(result.module) or faults.get(result.module):
+        if fault := broken.get(result.module) or faults.get(result.module):
             status = Status.SKIPPED if explained and result.module in held else Status.FAILED
-            result = replace(result, status=status, error=error, log=None)
+            result = replace(result, status=status, error=fault, log=None)
         final.append(result)
-    keep_results(plan.project, [each for each in final if each.build in pending], "deploy")
+    if not tree.channel:
+        keep_results(plan.project, [each for each in final if each.build in pending], "deploy")
     return final
 
 
-def _switch(plan: Plan, offers: Mapping[str, _Offer]) -> tuple[dict[str, str], dict[str, str]]:
-    """Returns the modules that do not load and those that are held back, each with the reason."""
-    tree, runtime = plan.tree, plan.installer.runtime
-    old = tree.manifest(plan.tool)
-    broken: dict[str, str] = {}
+def _switch(plan: Plan, offers: Mapping[str, _Offer], broken: dict[str, str]) -> dict[str, str]:
+    """Returns the modules that are held back, and adds to `broken` those that do not load."""
+    tree, tool, stack = plan.tree, plan.tool, plan.installer.stack
+    old = starting_point(tree, tool)
+    unchanged = [item.module for item in plan.items if item.state is State.UP_TO_DATE]
+    # A channel's module counts as deployed anew, unless the live one has changed in the meantime.
+    unchanged = [m for m in unchanged if old.entries.get(m) == plan.published.entries.get(m)]
     while True:
         sound = {module: entry for module, (entry, _) in offers.items() if module not in broken}
         held = held_back(old.entries, sound)
         taken = {module: entry for module, entry in sound.items() if module not in held}
-        entries = dict(sorted((old.entries | taken).items()))
-        defaults = choose_defaults(plan.installer.stack, entries.values(), old)
-        if not taken and defaults == old.defaults:
-            return broken, held
-        files = {name: text for module in taken for name, text in offers[module][1].items()}
-        with tree.draft(plan.tool, Manifest(entries=entries, defaults=defaults), files) as draft:
-            for module, entry in taken.items():
-                if fault := load_fault(module, [draft, *entry.site_modules], runtime, tree.store):
-                    broken[module] = fault
-            if not broken.keys() & taken.keys():
-                tree.switch(plan.tool, draft)
-                return broken, held
+        entries = old.entries | taken
+        new = old.with_entries(entries, choose_defaults(stack, entries.values(), old))
+        new, files = successor(tree, tool, new, [*taken, *unchanged])
+        is_new_channel = tree.channel and new.entries and not tree.series(tool).current
+        if not (taken or is_new_channel) and new == tree.manifest(tool):
+            return held
+        if taken:
+            new = new.model_copy(
+                update={"site": plan.place.site, "target": stack.site.target or ""}
+            )
+        files |= {name: text for module in taken for name, text in offers[module][1].items()}
+        change = plan.change.model_copy(update={"date": datetime.now(UTC)})
+        with tree.draft(tool, new, files, change) as draft:
+            faults = _load_faults(plan, draft, list(taken.values()))
+            if not faults:
+                tree.switch(tool, draft)
+                return held
+        broken |= faults
 
 
-def _offer(plan: Plan, item: Item, result: Result) -> _Offer:
+def _load_faults(plan: Plan, draft: Path, entries: Sequence[Entry]) -> dict[str, str]:
+    def fault(entry: Entry) -> str:
+        path = [draft, *entry.site_modules]
+        return load_fault(placement_of(entry).load, path, plan.installer.runtime, plan.tree.store)
+
+    with ThreadPoolExecutor(default_jobs()) as pool:
+        faults = zip(entries, pool.map(fault, entries), strict=True)
+        return {entry.module: text for entry, text in faults if text}
+
+
+def _offer(plan: Plan, item: Item, result: Result, provided: ProvidedSoftware) -> _Offer:
     """Keep an installation's records beside it; return its entry and its module files."""
     installer, tree, build = plan.installer, plan.tree, item.build
     installation = result.installation
     assert installation
-    cases = installer.smoke_cases(build)
-    staged = [each for each in installation.module_path if each.is_relative_to(tree.root / "store")]
-    loaded = with_loaded([item.module, *(name for case in cases for name in case.modules)], staged)
-    keys = {
-        installer.module(each): installer.key(each)
-        for each in with_dependencies(build.dependencies)
-    }
-    files = {name: file.read_bytes() for name, file in loaded.items() if name not in keys}
+    module = offer(installer, build, installation)
     entry = Entry(
         module=item.module,
         key=item.key,
@@ -104,24 +171,52 @@ def _offer(plan: Plan, item: Item, result: Result) -> _Offer:
         package=build.name,
         version=str(build.version),
         spec=build.spec,
+        partition=tree.partition,
+        toolchain=str(build.toolchain),
+        toolchain_name=build.toolchain_name,
+        compiler=str(build.compiler or ""),
+        target=build.target or "",
+        options=tuple(argument.plain for argument in build.steps.arguments),
         variants=dict(build.variants),
+        group=installation.group,
         recipe=plan.project[build.name].fingerprint,
         revision=plan.project.site.deploy.revision,
         sources=sources_of(build),
         patches=patches_of(build),
+        ingredients=ingredients_of(build),
         dependencies=installation.dependencies,
-        needs={module: key for module, key in keys.items() if module in loaded},
-        files=tuple(files),
-        checksum=digest(files[item.module]),
-        site_modules=tuple(each for each in installation.module_path if each not in staged),
+        needs=module.needs,
+        provided={} if plan.place.container else provided.of(build),
+        collected=_collected(plan, installation),
+        placement=module.placement,
+        files=tuple(module.files),
+        checksum=module.checksum,
+        site_modules=module.site_modules,
         tests=tests_digest(build),
         smoke=result.smoke,
         place=plan.place,
         planned=plan.made,
-        user=getpass.getuser(),
+        user=plan.change.user,
     )
     if not tree.tests_file(entry).exists():
-        write(tree.tests_file(entry), SmokeTests(cases=cases))
+        write(tree.tests_file(entry), SmokeTests(cases=installer.smoke_cases(build)))
     if not (provenance := tree.store.folder(item.key) / "provenance.json").exists():
         write(provenance, entry)
-    return entry, files
+    return entry, module.files
+
+
+def _collected(plan: Plan, installation: Installation) -> dict[str, Path]:
+    """What the tool has built into the tree from its own collection, for this installation."""
+    store = plan.tree.store.installations
+    ours = {store / key for key in (installation.key, *installation.dependencies)}
+    folders = [
+        folder
+        for folder in installation.module_path
+        if folder.is_relative_to(store) and ours.isdisjoint(folder.parents)
+    ]
+    modules = ((n, module_file(top, n)) for n in installation.build_modules for top in folders)
+    found = {name: file for name, file in modules if file}
+    for name, prefix in installation.roots.items():
+        if prefix.is_relative_to(store):
+            found[prefix.name.rpartition("-")[0].replace(f"{name}-", f"{name}/", 1)] = prefix
+    return found

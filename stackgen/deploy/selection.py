@@ -1,15 +1,19 @@
 """Published modules, by the names that an admin types."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from stackgen.deploy.manifest import Entry
 from stackgen.errors import InputError, Problem, suggest
 from stackgen.model import package_key
 
+Address = tuple[str, str, str]
+"""A partition, a tool and a module: what no two published entries share."""
+
 
 def select(entries: Sequence[Entry], names: Iterable[str]) -> list[Entry]:
     """Those that a name means: a module, a package, or one version as in `prims@1.9`."""
-    found = {name: [entry for entry in entries if _means(name, entry)] for name in names}
+    found = {name: [entry for entry in entries if means(name, entry)] for name in names}
     known = dict.fromkeys(name for entry in entries for name in (entry.module, entry.package))
     problems = [
         Problem(f'"{name}" is not deployed', remedy=suggest(name, known))
@@ -18,10 +22,40 @@ def select(entries: Sequence[Entry], names: Iterable[str]) -> list[Entry]:
     ]
     if problems:
         raise InputError(*problems)
-    return [entry for entry in entries if any(entry in meant for meant in found.values())]
+    chosen = {address(entry) for meant in found.values() for entry in meant}
+    return [entry for entry in entries if address(entry) in chosen]
 
 
-def _means(name: str, entry: Entry) -> bool:
+def address(entry: Entry) -> Address:
+    return entry.partition, entry.tool, entry.module
+
+
+def label(entry: Entry) -> str:
+    """A module with its tool and partition, for messages."""
+    return f"{entry.module} ({', '.join(filter(None, [entry.tool, entry.partition]))})"
+
+
+def with_needs(entries: Sequence[Entry], chosen: Iterable[Entry]) -> list[Entry]:
+    """`chosen`, and all of `entries` that they load, directly or not."""
+    by_address = {address(entry): entry for entry in entries}
+    found: set[Address] = set()
+    pending = [address(entry) for entry in chosen]
+    while pending:
+        if (next_up := pending.pop()) in by_address and next_up not in found:
+            found.add(next_up)
+            pending += [(*next_up[:2], module) for module in by_address[next_up].needs]
+    return [entry for entry in entries if address(entry) in found]
+
+
+def dependents(entries: Sequence[Entry], chosen: Iterable[Entry]) -> list[Entry]:
+    """Those of `entries` that were built with any of `chosen`, directly or not."""
+    keys = defaultdict(set)
+    for entry in chosen:
+        keys[entry.partition].add(entry.key)
+    return [each for each in entries if not keys[each.partition].isdisjoint(each.dependencies)]
+
+
+def means(name: str, entry: Entry) -> bool:
     if "/" in name:
         return name == entry.module
     package, has_version, version = name.partition("@")

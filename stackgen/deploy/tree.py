@@ -1,37 +1,37 @@
-"""A deployed tree, and the one step in which its published modules change.
-
-`modules/TOOL` is a symbolic link to a generation, which is complete before the link points at it.
-Replacing a link is atomic on local and on network file systems alike, so a user finds all of the
-old modules or all of the new ones, wherever a deploy is stopped.
-"""
+"""A deployed tree: one store, and a folder of modules for each tool, partition and channel."""
 
 import errno
 import os
 import re
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stackgen.deploy.access import Access
-from stackgen.deploy.manifest import Entry, Manifest, read, write
-from stackgen.deploy.modulefiles import default_files
+from stackgen.deploy.generations import Generation, Series, fill
+from stackgen.deploy.health import installation_damage, module_damage
+from stackgen.deploy.history import next_change
+from stackgen.deploy.login import HELPER
+from stackgen.deploy.manifest import Change, Entry, Manifest, Retest, read, write
+from stackgen.deploy.modulefiles import write_spider_cache
 from stackgen.errors import InputError, UnavailableError
+from stackgen.install.schedule import store_in_use
 from stackgen.install.store import Store
 from stackgen.model.fields import TOOLS, Tool
-from stackgen.support.digests import digest
-from stackgen.support.files import flush, remove_dir, replacing, write_tree
-from stackgen.support.locks import acquire, locked
+from stackgen.support.files import ensure_dir
+from stackgen.support.locks import locked
 
 _MARKER = "stackgen-tree.json"
-_MANIFEST = "manifest.json"
 _FOLDERS = (
     *("store", "generations", "logs", "work", "sources", "downloads", "plans", "verdicts"),
-    *("runs", "tests"),
+    *("runs", "tests", "partitions", "channels"),
 )
+_LOGIN = ("init.sh", "init.csh", HELPER)
+_FILES = (".publish.lock", ".use.lock", *_LOGIN)
 # The tools write the path unquoted into Tcl, Makefiles and lists of paths.
 _UNSAFE = re.compile(r"[^\w/.+@=~-]")
+_CHANNEL = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,63}")
 
 
 class _Marker(Access):
@@ -40,9 +40,15 @@ class _Marker(Access):
 
 @dataclass(frozen=True)
 class Tree:
-    """The folder given as `--prefix`, which need not exist yet."""
+    """The folder given as `--prefix`, which need not exist yet.
+
+    `view` gives the same tree as the users of one partition, or of one channel, see it.
+    """
 
     root: Path
+    partition: str = ""
+    channel: str = ""
+    """Nothing for the live modules, which users get without asking."""
 
     @classmethod
     def at(cls, prefix: str | Path) -> "Tree":
@@ -87,54 +93,122 @@ class Tree:
     def access(self) -> Access:
         return read(self.root / _MARKER, _Marker) or Access()
 
+    @property
+    def live(self) -> "Tree":
+        return replace(self, channel="")
+
+    @property
+    def channels(self) -> list[str]:
+        names = sorted(each.name for each in (self.root / "channels").glob("*"))
+        views = (Tree(self.root, channel=name) for name in names)
+        return [view.channel for view in views if any(each.current for each in view.all_series())]
+
+    @property
+    def partitions(self) -> list[str]:
+        """Those that have had modules. A site without partitions has one with no name."""
+        tops = {self.root / "generations", self.root / "generations" / self._channel_path}
+        names = {each.name for top in tops for each in (top / "partitions").glob("*")}
+        views = (self.view(partition=name) for name in ["", *sorted(names)])
+        return [view.partition for view in views if any(map(view.generation, TOOLS))]
+
+    def view(self, partition: str | None = None, channel: str | None = None) -> "Tree":
+        """What is not given stays as it is."""
+        if channel and (channel == "live" or not _CHANNEL.fullmatch(channel)):
+            raise InputError(
+                f'"{channel}" cannot name a channel; start with a letter, use at '
+                'most 64 letters, digits, dots, dashes and underscores, and do not call it "live"'
+            )
+        return Tree(
+            self.root,
+            self.partition if partition is None else partition,
+            self.channel if channel is None else channel,
+        )
+
+    def views(self, partitions: Iterable[str] = ()) -> list["Tree"]:
+        """One for each of `partitions`; by default for its own, or else for all."""
+        names = list(partitions) or ([self.partition] if self.partition else self.partitions)
+        return [self.view(name) for name in dict.fromkeys(names)]
+
+    def of(self, entry: Entry) -> "Tree":
+        """The view that holds an entry."""
+        return self.view(entry.partition)
+
     def modules(self, tool: Tool) -> Path:
         """The folder to `module use`."""
-        return self.root / "modules" / tool
+        return self.root / self._channel_path / self._partition_path / "modules" / tool
+
+    def series(self, tool: Tool) -> Series:
+        folder = self.root / "generations" / self._channel_path / self._partition_path / tool
+        return Series(self.modules(tool), folder)
+
+    def all_series(self) -> list[Series]:
+        """Those of every tool and partition, in this view's channel."""
+        views = [self.view(name) for name in self.partitions]
+        return [view.series(tool) for view in views for tool in TOOLS]
+
+    def generation(self, tool: Tool) -> Generation | None:
+        """What users get now. Where a channel has no modules of its own, they get the live ones."""
+        own = self.series(tool).current
+        return self.live.generation(tool) if self.channel and not own else own
 
     def tests_file(self, entry: Entry) -> Path:
         return self.store.folder(entry.key) / f"smoke-{entry.tests}.json"
 
     def retest_file(self, entry: Entry) -> Path:
-        return self.root / "tests" / f"{entry.key}.{entry.tests}.json"
+        return self.root / "tests" / entry.partition / f"{entry.key}.{entry.tests}.json"
+
+    def last_test(self, entry: Entry) -> Retest | None:
+        """What `stackgen test` last found, unless the module was deployed again since."""
+        retest = read(self.retest_file(entry), Retest, "delete it")
+        return retest if retest and retest.date >= entry.planned else None
 
     def manifest(self, tool: Tool) -> Manifest:
         """What is published now."""
-        if not (generation := self._generation(tool)):
-            return Manifest()
-        if manifest := read(generation / _MANIFEST, Manifest):
-            return manifest
-        raise InputError(
-            f"{self.modules(tool)} leads to {generation}, which has no {_MANIFEST}; "
-            "delete the link, and deploy again to publish what is in the store"
-        )
+        generation = self.generation(tool)
+        return generation.manifest if generation else Manifest()
 
-    def entries(self, tool: Tool | None = None) -> list[Entry]:
+    def entries(self, tool: Tool | None = None, partitions: Iterable[str] = ()) -> list[Entry]:
+        """The published modules of each of `views`."""
         tools = [tool] if tool else TOOLS
-        return [entry for each in tools for _, entry in sorted(self.manifest(each).entries.items())]
+        manifests = (view.manifest(each) for view in self.views(partitions) for each in tools)
+        return [entry for manifest in manifests for _, entry in sorted(manifest.entries.items())]
 
-    def damage(self, entry: Entry) -> str:
-        """What has happened to a module since it was published, if anything has."""
-        modules = self.modules(entry.tool)
-        if not self.store.read(entry.key):
-            return "its installation is gone"
-        if lost := [name for name in entry.files if not (modules / name).is_file()]:
-            return f"the module file {lost[0]} is gone"
-        if digest((modules / entry.module).read_bytes()) != entry.checksum:
-            return "its module file was edited"
-        return "" if self.tests_file(entry).exists() else "its smoke tests are gone"
+    def module_folder(self, entry: Entry) -> Path:
+        """The folder with an entry's module files: the channel's, or else the live one."""
+        view = self.of(entry)
+        if view.channel:
+            own = view.series(entry.tool).current
+            held = own and own.manifest.entries.get(entry.module)
+            view = view if held and held.stamp == entry.stamp else view.live
+        return view.modules(entry.tool)
+
+    def module_files(self, entries: Iterable[Entry]) -> dict[str, bytes]:
+        folders = ((entry, self.module_folder(entry)) for entry in entries)
+        return {name: (top / name).read_bytes() for entry, top in folders for name in entry.files}
+
+    def damage(self, entry: Entry, *, deep: bool = False) -> str:
+        """What has happened to a module since it was published. `deep` reads every byte."""
+        return installation_damage(entry, self.store, deep) or self.module_damage(entry)
+
+    def module_damage(self, entry: Entry) -> str:
+        """The same for all but its installation."""
+        lost_tests = "" if self.tests_file(entry).exists() else "its smoke tests are gone"
+        return module_damage(entry, self.module_folder(entry)) or lost_tests
 
     def create(self, group: str | None = None, umask: str | None = None) -> None:
         """Start the tree, or give it another group or umask. What is not given stays as it is."""
         old, is_new = self.access, not self.root.exists()
-        marker = _Marker(root=self.root, **dict(old.updated(group, umask)))
+        marker = _Marker(**dict(old.updated(group, umask)) | {"root": self.root})
         if marker == old:
             return
         marker.group_id()
         # Looked for in this order, since another admin may be starting the tree now.
         taken = [name for name in _FOLDERS if (self.root / name).exists()]
+        taken = [f"a folder {name}/" for name in taken]
+        taken += [f"a file {name}" for name in _LOGIN if (self.root / name).exists()]
         if taken and not self.exists:
             raise InputError(
-                f"{self.root} has a folder {taken[0]}/ that stackgen did not make; "
+                f"{self.root} has {taken[0]} that stackgen did not make; "
                 "choose a new or empty folder as the prefix"
             )
         with _umask(0o022):
@@ -142,21 +216,17 @@ class Tree:
         if is_new or group or umask:
             marker.apply(self.root.resolve(), below=False)
         with self._writing(marker), self.locked():
-            for name in (*_FOLDERS, ".publish.lock", ".use.lock") if self.exists else ():
+            licensed = set(self.store.restricted_paths())
+            for name in (*_FOLDERS, *_FILES) if self.exists else ():
                 if (self.root / name).exists():
-                    marker.apply(self.root / name)
-            (self.root / "modules").mkdir(exist_ok=True)
-            marker.apply(self.root / "modules", below=False)
+                    marker.apply(self.root / name, spare=licensed)
+            marker.apply(ensure_dir(self.root / "modules"), below=False)
             write(self.root / _MARKER, marker)
 
     @contextmanager
     def in_use(self, *, alone: bool = False) -> Iterator[None]:
         """Work in the tree, with its umask. Only a command that deletes needs to be `alone`."""
-        with self._writing(self.access), (self.root / ".use.lock").open("a+") as lock:
-            if not acquire(lock, shared=not alone, wait=not alone):
-                raise UnavailableError(
-                    f"a deploy or a test is running in {self.root}; try again when it has ended"
-                )
+        with self._writing(self.access), store_in_use(self.store, alone=alone):
             yield
 
     @contextmanager
@@ -166,58 +236,40 @@ class Tree:
             yield
 
     @contextmanager
-    def draft(self, tool: Tool, manifest: Manifest, files: Mapping[str, bytes]) -> Iterator[Path]:
+    def draft(
+        self,
+        tool: Tool,
+        manifest: Manifest,
+        files: Mapping[str, bytes],
+        change: Change | None = None,
+    ) -> Iterator[Path]:
         """The modules of a new generation, which is discarded unless `switch` takes it.
 
         It has `files`, and whatever else is published now, by stackgen or by hand, except for
         what `manifest` has dropped.
         """
-        numbers = [int(each.name) for each in self._generations(tool)]
-        generation = self.root / "generations" / tool / str(max(numbers, default=0) + 1)
-        modules = generation / "modules"
-        old, defaults = self.manifest(tool), default_files(manifest.defaults.values())
-        try:
-            modules.mkdir(parents=True)
-            if self._generation(tool):
-                _copy(self.modules(tool), modules)
-            for name in _files(old) - _files(manifest) | {*files, *defaults}:
-                (modules / name).unlink(missing_ok=True)
-            write_tree(modules, {**files, **defaults})
-            for path in sorted(modules.rglob("*"), reverse=True):
-                if path.is_dir() and not path.is_symlink() and not any(path.iterdir()):
-                    path.rmdir()
-                elif not path.is_symlink():
-                    flush(path)
-            write(generation / _MANIFEST, manifest)
-            for folder in (modules, generation, generation.parent):
-                flush(folder)
-            yield modules
-        finally:
-            if self._generation(tool) != generation:
-                remove_dir(generation)
+        series, change = self.series(tool), change or Change()
+        change = next_change(self.all_series(), series, change)
+        with series.draft(change.between(self.manifest(tool), manifest)) as draft:
+            fill(draft, self.generation(tool), manifest, files)
+            write_spider_cache(draft.modules, series.link)
+            yield draft.modules
 
     def switch(self, tool: Tool, draft: Path) -> None:
         """Publish a draft."""
-        link = self.modules(tool)
-        with replacing(link) as next_link:
-            next_link.symlink_to(".." / draft.relative_to(self.root))
-        flush(link.parent)
+        self.series(tool).switch(Generation(draft.parent))
 
     def old_generations(self, tool: Tool) -> list[Path]:
-        current = self._generation(tool)
-        return [each for each in self._generations(tool) if each != current]
+        series = self.series(tool)
+        return [each.folder for each in series.published if each != series.current]
 
-    def _generations(self, tool: Tool) -> list[Path]:
-        found = (self.root / "generations" / tool).glob("*")
-        return [each for each in found if each.name.isdecimal()]
+    @property
+    def _channel_path(self) -> str:
+        return f"channels/{self.channel}" if self.channel else ""
 
-    def _generation(self, tool: Tool) -> Path | None:
-        link = self.modules(tool)
-        if link.is_symlink():
-            return Path(os.path.normpath(link.parent / link.readlink())).parent
-        if link.exists():
-            raise InputError(f"{link} is not stackgen's; move it away, or choose another prefix")
-        return None
+    @property
+    def _partition_path(self) -> str:
+        return f"partitions/{self.partition}" if self.partition else ""
 
     @contextmanager
     def _writing(self, access: Access) -> Iterator[None]:
@@ -244,18 +296,3 @@ def _umask(mask: int) -> Iterator[None]:
         yield
     finally:
         os.umask(before)
-
-
-def _copy(source: Path, target: Path) -> None:
-    # Not `copytree`, which keeps the old modes and hides the cause of a failure.
-    for path in sorted(source.rglob("*")):
-        copy = target / path.relative_to(source)
-        if path.is_dir() and not path.is_symlink():
-            copy.mkdir()
-        else:
-            shutil.copyfile(path, copy, follow_symlinks=False)
-
-
-def _files(manifest: Manifest) -> set[str]:
-    own = {name for entry in manifest.entries.values() for name in entry.files}
-    return own | set(default_files(manifest.defaults.values()))

@@ -17,10 +17,12 @@ def text_report(results: Sequence[Result], advice: Callable[[Result], str] | Non
     `advice` gives a last line for a failure.
     """
     width = max((len(each.module) for each in results), default=0)
+    places = max((len(each.partition) for each in results), default=0)
     lines = []
     for each in results:
         took = "reused" if each.reused else f"{each.seconds:.0f} s" if each.seconds else ""
-        lines.append(f"{each.status:<7}  {each.tool:<9}  {each.module:<{width}}  {took}".rstrip())
+        where = f"{each.partition:<{places}}  {each.tool:<9}" if places else f"{each.tool:<9}"
+        lines.append(f"{each.status:<7}  {where}  {each.module:<{width}}  {took}".rstrip())
         names = max((len(test.name) for test in each.smoke), default=0)
         lines += [f"{'':<9}{test.name:<{names}}  {_verdict(test)}" for test in each.smoke]
     return "\n".join([*lines, summary(results, advice)])
@@ -40,8 +42,10 @@ def summary(results: Sequence[Result[Any]], advice: Callable[[Result], str] | No
         if advice and first.status is Status.FAILED:
             more.append(advice(first))
         text = "\n".join([error, *filter(None, more)])
-        modules = ", ".join(each.module for each in sharing)
-        lines += ["", f"{modules} with {tool}:", textwrap.indent(text, "    ")]
+        modules = ", ".join(dict.fromkeys(each.module for each in sharing))
+        partitions = ", ".join(dict.fromkeys(each.partition for each in sharing))
+        where = f" on {partitions}" if partitions else ""
+        lines += ["", f"{modules} with {tool}{where}:", textwrap.indent(text, "    ")]
     differing = {each.build: each.differences for each in results if each.differences}
     for build, found in differing.items():
         lines += ["", f"{build.spec} differs between the tools:", *(f"    {x}" for x in found)]
@@ -57,11 +61,15 @@ def _verdict(test: SmokeResult) -> str:
 
 def junit_report(results: Sequence[Result]) -> str:
     """A suite for each build. A smoke test that did not run is a skipped test, never a pass."""
-    return junit_xml((f"{each.tool}.{each.module}", _cases(each)) for each in results)
+    return junit_xml((_suite(each), _cases(each)) for each in results)
+
+
+def _suite(result: Result) -> str:
+    return ".".join(filter(None, [result.partition, result.tool, result.module]))
 
 
 def _cases(result: Result) -> Iterator[Case]:
-    case = partial(_case, f"{result.tool}.{result.module}")
+    case = partial(_case, _suite(result))
     # A failed smoke test is counted once, as itself.
     explained = any(test.verdict is Verdict.FAILED for test in result.smoke)
     outcomes = {Status.FAILED: "" if explained else "failure", Status.SKIPPED: "skipped"}

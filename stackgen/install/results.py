@@ -32,6 +32,23 @@ class Named(Protocol):
     def version(self) -> object: ...
     @property
     def spec(self) -> str: ...
+    @property
+    def toolchain(self) -> object: ...
+    @property
+    def toolchain_name(self) -> str: ...
+
+
+def naming_fields(build: Named, tool: Tool, module: str, partition: str) -> dict[str, object]:
+    """The fields with which every JSON row says what it is about."""
+    return {
+        "package": build.name,
+        "version": str(build.version),
+        "spec": build.spec,
+        "tool": tool,
+        "module": module,
+        "partition": partition or None,
+        "toolchain": build.toolchain_name or str(build.toolchain) or None,
+    }
 
 
 _Subject = TypeVar("_Subject", bound=Named, default=Build, covariant=True)
@@ -56,6 +73,7 @@ class Result(Generic[_Subject]):
     """How its installation differs from the other tool's."""
     unchecked: bool = False
     """Whether a missing tool or the network, and no fault of the build's, kept it from running."""
+    partition: str = ""
 
     @property
     def exit_code(self) -> Exit:
@@ -65,11 +83,7 @@ class Result(Generic[_Subject]):
 
     def as_json(self) -> dict[str, object]:
         return {
-            "package": self.build.name,
-            "version": str(self.build.version),
-            "spec": self.build.spec,
-            "tool": self.tool,
-            "module": self.module,
+            **naming_fields(self.build, self.tool, self.module, self.partition),
             "reused": self.reused,
             "status": self.status.value,
             "smoke": [each.model_dump(mode="json") for each in self.smoke],
@@ -92,5 +106,6 @@ def keep_results(project: Project, results: Iterable[Result], command: Kind = "b
             "hardware": ", ".join(devices) or processor(),
             "fingerprint": fingerprints[result.build],
         }
-        package, key = result.build.package, f"{site} {result.tool} {result.module}"
+        package = result.build.package
+        key = " ".join(filter(None, [site, result.tool, result.module, result.partition]))
         records.write(command, package.name, package.fingerprint, key, row)

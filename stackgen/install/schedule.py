@@ -1,14 +1,15 @@
 """Run a stack: each build after its dependencies, and independent ones side by side."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from stackgen.errors import InputError, StackgenError
+from stackgen.errors import InputError, StackgenError, UnavailableError
 from stackgen.install import steps
 from stackgen.install.checks import Checks
 from stackgen.install.contents import differences
@@ -17,6 +18,8 @@ from stackgen.install.results import Result
 from stackgen.install.store import Store
 from stackgen.model.build import Build
 from stackgen.model.fields import TOOLS
+from stackgen.support.files import ensure_dir
+from stackgen.support.locks import acquire
 
 _MOST_JOBS = 4
 
@@ -47,7 +50,23 @@ def run_stack(
     watch: Watch | None = None,
 ) -> list[Result]:
     """Fetch, install and smoke-test. A failure skips its dependents, and nothing else."""
-    return _Run(installers, checks or Checks(), watch or Watch()).finish(jobs or default_jobs())
+    with ExitStack() as held:
+        for store in {installer.store for installer in installers}:
+            held.enter_context(store_in_use(store))
+        run = _Run(installers, checks or Checks(), watch or Watch())
+        return run.finish(jobs or default_jobs())
+
+
+@contextmanager
+def store_in_use(store: Store, *, alone: bool = False) -> Iterator[None]:
+    """Keep clean-up away from a store. Clean-up itself needs to be `alone`, and does not wait."""
+    with (ensure_dir(store.root) / ".use.lock").open("a+") as lock:
+        if not acquire(lock, shared=not alone, wait=not alone):
+            raise UnavailableError(
+                f"a build, a deploy or a test is running in {store.root}; "
+                "try again when it has ended"
+            )
+        yield
 
 
 def compare_tools(results: Sequence[Result], store: Store) -> list[Result]:

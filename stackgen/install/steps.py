@@ -3,6 +3,7 @@
 Each returns results and raises nothing for a build that fails, so that the others can go on.
 """
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -16,7 +17,8 @@ from stackgen.model.build import Build
 
 
 def result_of(installer: Installer, build: Build, status: Status = Status.PASSED) -> Result:
-    return Result(build, installer.tool, installer.module(build), status)
+    module, partition = installer.module(build), installer.stack.partition
+    return Result(build, installer.tool, module, status, partition=partition)
 
 
 def failure(installer: Installer, build: Build, error: StackgenError) -> Result:
@@ -58,6 +60,9 @@ def install(installer: Installer, build: Build) -> Result:
         # An installation of the first release has no identity until `install` records one.
         made = found if found and found.identity else installer.install(build)
         log = installer.log(build)
+        if installer.store.seen_at:
+            # In the cache of `stackgen build`, this date is what clean-up goes by.
+            os.utime(installer.store.folder(made.key))
         result = replace(result_of(installer, build), installation=made, log=log)
     except StackgenError as error:
         result = failure(installer, build, error)

@@ -96,7 +96,11 @@ class Slurm(SlurmJob):
     """What differs for smoke tests, which then get jobs of their own: usually a GPU `partition`
     and `gpus`. Without it, each build's job also tests it."""
 
+    max_jobs: Annotated[int, Field(ge=3)] | None = None
+    """How many jobs a deploy may queue for one tool on one partition, where Slurm limits that.
+    Several builds then share a job, and its time limit."""
+
     @property
     def for_tests(self) -> SlurmJob:
         changes = self.test.model_dump(exclude_unset=True) if self.test else {}
-        return SlurmJob(**self.model_dump(exclude={"test"}) | changes)
+        return SlurmJob(**self.model_dump(exclude={"test", "max_jobs"}) | changes)

@@ -60,7 +60,7 @@ class Cluster:
 
     def tally(self):
         """The tests' C library."""
-        checksum = self._source(files_of(TALLY / "source"), "tally-1.10")
+        checksum = self.source(files_of(TALLY / "source"), "tally-1.10")
         for name, content in files_of(TALLY / "recipe").items():
             pinned = content.replace(b"1.10: {}", f"1.10: {{sha256: {checksum}}}".encode())
             self.project.write(f"recipes/tally/{name}", pinned)
@@ -75,7 +75,7 @@ class Cluster:
         said = f"{name} {edition}" + (f" on $({needs})" if needs else "")
         script = f"set -e\n{build}\nprintf '#!/bin/sh\\necho %s\\n' \"{said}\" > program\n"
         files = {"Makefile": _MAKEFILE.format(name=name), "build.sh": script}
-        pins = {each: {"sha256": self._source(files, f"{name}-{each}")} for each in versions}
+        pins = {each: {"sha256": self.source(files, f"{name}-{each}")} for each in versions}
         recipe = {
             "versions": pins,
             "build": {"system": "make"},
@@ -91,11 +91,16 @@ class Cluster:
         return f"touch {place}.reached && until [ -e {place}.open ]; do sleep 0.1; done"
 
     def wait_at(self, name, process=None):
-        def reached():
-            assert not process or process.poll() is None, process.communicate()
-            return (self.signals / f"{name}.reached").exists()
+        self.wait_until((self.signals / f"{name}.reached").exists, process)
 
-        wait_until(reached)
+    def wait_until(self, condition, process=None):
+        """Wait, for as long as `process` runs."""
+
+        def holds():
+            assert not process or process.poll() is None, process.communicate()
+            return condition()
+
+        wait_until(holds)
 
     def open(self, name):
         (self.signals / f"{name}.open").touch()
@@ -131,7 +136,7 @@ class Cluster:
         lines = self.shell("module --terse avail").partition(f"/modules/{self.tool}:")[2].split()
         return sorted(each for each in lines if "/" in each.strip("/") and each[0] != "/")
 
-    def _source(self, files, root):
+    def source(self, files, root):
         archive = make_archive(files, root)
         checksum = sha256(archive)
         file = self.mirror / "_source-cache" / "archive" / checksum[:2] / f"{checksum}.tar.gz"

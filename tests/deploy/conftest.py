@@ -8,6 +8,7 @@ import pytest
 
 from tests.deploy.cluster import Cluster
 from tests.deploy.node import Node
+from tests.deploy.quick import QuickTree, make_quick_installer
 from tests.deploy.slurm import Slurm
 
 
@@ -31,6 +32,24 @@ def _cluster():
 def cluster():
     with _cluster() as made:
         yield made
+
+
+@pytest.fixture
+def quick(tmp_path, monkeypatch):
+    monkeypatch.setattr("stackgen.deploy.plan.make_installer", make_quick_installer)
+    monkeypatch.setenv("STACKGEN_CACHE", str(tmp_path / "cache"))
+    return QuickTree(tmp_path)
+
+
+@pytest.fixture
+def stack(quick):
+    """`top` on `base`, and `other`, all in their first edition and deployed."""
+    quick.package("base")
+    quick.package("top", 1, "base")
+    quick.package("other")
+    quick.site("top", "other")
+    quick.run("deploy")
+    return quick
 
 
 @pytest.fixture

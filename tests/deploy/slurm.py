@@ -87,8 +87,14 @@ class Slurm:
     def partition(self, name, state):
         self.run("scontrol", "update", f"PartitionName={name}", f"State={state}")
 
-    def wait(self):
-        wait_until(lambda: not self.run("squeue", "--noheader"))
+    def configure(self, line):
+        with self.env["SLURM_CONF"].open("a") as file:
+            file.write(f"{line}\n")
+        self.run("scontrol", "reconfigure")
+        wait_until(lambda: "idle" in self.run("sinfo", "--noheader", "--format=%T", code=None))
+
+    def wait(self, partitions="build,gpu"):
+        wait_until(lambda: not self.run("squeue", "--noheader", f"--partition={partitions}"))
 
     def stop(self):
         for partition in ("build", "gpu"):

@@ -17,7 +17,7 @@ def stack(graph, changed, year):
     for name, needed in zip(NAMES, graph, strict=True):
         needs = {each: entries[each].key for each in sorted(needed)}
         key, planned = f"{name}{name in changed}{needs}", datetime(year, 1, 1, tzinfo=UTC)
-        entries[name] = Entry.model_construct(key=key, needs=needs, planned=planned)
+        entries[name] = Entry.model_construct(module=name, key=key, needs=needs, planned=planned)
     return entries
 
 

@@ -100,7 +100,7 @@ def test_only_remove_removes_and_never_what_is_needed(cluster):
     assert cluster.offered() == ["base/2.0"]
     assert cluster.says("base", "echo $LOADEDMODULES") == ["base/2.0"]
     assert cluster.shell(program) == "top 1 on base 1"
-    assert len(cluster.run("remove", "--unused").stdout.splitlines()) == 2
+    assert set(cluster.results("remove", "--unused", field="bytes")) == {"base/1.0", "top/1.0"}
     cluster.shell(f"test ! -e {program}")
     assert cluster.results("test") == {"base/2.0": "passed"}
 

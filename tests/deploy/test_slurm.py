@@ -9,6 +9,7 @@ import pytest
 
 from tests.deploy.cluster import by_module
 from tests.deploy.node import finish
+from tests.support.tools import PATH
 
 pytestmark = pytest.mark.long
 
@@ -111,3 +112,37 @@ def test_a_missing_source_gets_no_job(cluster, slurm):
     results = cluster.results("deploy", "--slurm", "--wait", code=3)
     assert results == {"base/1.0": "skipped", "top/1.0": "skipped"}
     assert list(slurm.jobs()) == ["publish"]
+
+
+def test_a_site_that_limits_submissions_and_hides_jobs(cluster, slurm):
+    for name, needs in (("base", None), ("top", "base"), ("child", "bad")):
+        cluster.program(name, needs=needs)
+    cluster.program("bad", build="exit 1")
+    shared = {"deploy": {"group": "apps"}}
+    cluster.site("top", "child", **shared)
+    slurm.configure("PrivateData=jobs")
+    slurm.partition("build", "DOWN")
+    # Real limits need Slurm's accounting database, so a wrapper refuses in its words.
+    wrapper = cluster.project.write(
+        "bin/sbatch",
+        """#!/bin/sh
+        [ "$(squeue --noheader | wc -l)" -lt 3 ] && exec /usr/bin/sbatch "$@"
+        echo "sbatch: error: QOSMaxSubmitJobPerUserLimit" >&2; exit 1
+        """,
+    )
+    wrapper.chmod(0o755)
+    limited = {"PATH": f"{wrapper.parent}:{PATH}"}
+    assert "slurm.max_jobs" in cluster.run("deploy", "--slurm", env=limited, code=3).stderr
+    assert set(slurm.jobs().values()) == {"CANCELLED"}
+
+    cluster.site("top", "child", slurm={"max_jobs": 3}, **shared)
+    cluster.run("deploy", "--slurm", env=limited)
+    assert set(slurm.reported().values()) == {"UNKNOWN"}
+    assert "let them end" in cluster.run("remove", "--unused", user="bob", code=3).stderr
+    follower = cluster.start("deploy", "--slurm", "--wait", "--format=json", env=limited)
+    slurm.partition("build", "UP")
+    assert by_module(finish(follower, code=1)) == {
+        **dict.fromkeys(["base/1.0", "top/1.0"], "passed"),
+        "bad/1.0": "failed",
+        "child/1.0": "skipped",
+    }

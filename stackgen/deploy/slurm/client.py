@@ -20,6 +20,7 @@ _WRONG_REQUEST = re.compile(
     r"|node configuration is not available|time limit is invalid|can not be satisfied",
     re.IGNORECASE,
 )
+_TOO_MANY = re.compile(r"MaxSubmit|job submit limit", re.IGNORECASE)
 _PATIENCE_SECONDS = 180
 
 
@@ -56,36 +57,56 @@ def resources(job: SlurmJob) -> list[str]:
     return ["--nodes=1", "--ntasks=1", *named, *job.options]
 
 
-def sbatch(options: Iterable[str], argv: Sequence[str]) -> str:
-    """Submit a command, and return the job's id."""
+def sbatch(options: Iterable[str], argv: Sequence[str], cluster: str = "") -> tuple[str, str]:
+    """Submit a command. Returns the job's id, and its cluster if Slurm names one."""
+    wrap = f"--wrap=exec {shlex.join(argv)}"
     try:
-        answer = _run("sbatch", "--parsable", *options, f"--wrap=exec {shlex.join(argv)}")
+        answer = _run("sbatch", "--parsable", *_on(cluster), *options, wrap)
     except UnavailableError as error:
         # sbatch exits 1 whether the request is wrong or the controller is down.
         if _WRONG_REQUEST.search(str(error)):
             raise InputError(f"{error}\ncheck the site's `slurm` section") from None
+        if _TOO_MANY.search(str(error)):
+            remedy = "if Slurm limits how many jobs you may queue, set `slurm.max_jobs` in the site"
+            raise UnavailableError(f"{error}\n{remedy}") from None
         raise
-    return answer.splitlines()[-1].partition(";")[0]
+    # A site's wrapper or plug-in may print lines of its own.
+    if not (found := re.findall(r"^(\d+)(?:;(\S+))?$", answer, re.MULTILINE)):
+        raise UnavailableError(f"sbatch printed no job id: {answer}")
+    job, cluster = found[-1]
+    return job, cluster
 
 
-def release(jobs: Iterable[str]) -> None:
-    _run("scontrol", "release", ",".join(jobs))
+def release(jobs: Iterable[str], cluster: str = "") -> None:
+    _run("scontrol", *_on(cluster), "release", ",".join(jobs))
 
 
-def cancel(jobs: Sequence[str]) -> None:
+def cancel(jobs: Sequence[str], cluster: str = "") -> None:
     if jobs:
-        _run("scancel", *jobs)
+        _run("scancel", *_on(cluster), *jobs)
 
 
-def queue(users: Iterable[int]) -> dict[tuple[str, str], Queued]:
+def queue(users: Iterable[int], cluster: str = "") -> dict[tuple[str, str], Queued]:
     """The users' jobs, by id and name: ids alone are used again."""
     if not (named := ",".join(map(str, sorted(set(users))))):
         return {}
     # `squeue --jobs` fails for a job that Slurm has forgotten, just as if Slurm were down.
     flags = ["--all", "--noheader", "--states=all", f"--user={named}", "--format=%A|%T|%r|%j"]
-    lines = _run("squeue", *flags)
+    lines = _run("squeue", *_on(cluster), *flags)
     rows = (line.split("|", 3) for line in lines.splitlines() if line.count("|") >= 3)
     return {(job, name): Queued(state, reason) for job, state, reason, name in rows}
+
+
+def hides_jobs_of(user: int, cluster: str = "") -> bool:
+    """Whether `PrivateData` keeps this user from seeing that one's jobs."""
+    if os.getuid() in (0, user):
+        return False
+    config = _run("scontrol", *_on(cluster), "show", "config")
+    return bool(re.search(r"^PrivateData\s*=.*\bjobs\b", config, re.MULTILINE))
+
+
+def _on(cluster: str) -> list[str]:
+    return [f"--clusters={cluster}"] if cluster else []
 
 
 def _run(*argv: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from stackgen.deploy.manifest import read
 from stackgen.deploy.plan import Plan
+from stackgen.deploy.publishing import as_published
 from stackgen.deploy.slurm.runs import Ending, Run, SavedResult
 from stackgen.install import Result, Status, steps
 from stackgen.install.diagnosis import read_log
@@ -15,7 +16,7 @@ _LINES_SHOWN = 6
 def tested(run: Run, plan: Plan) -> list[Result]:
     """Each build as its own jobs left it."""
     results: dict[Build, Result] = {}
-    for item, result in zip(plan.items, _unchanged(plan), strict=True):
+    for item, result in zip(plan.items, as_published(plan), strict=True):
         if item.module in run.keys:
             result = steps.blocked(plan.installer, item.build, results) or _saved(run, result)
         results[item.build] = replace(result, installation=plan.installer.find(item.build))
@@ -40,17 +41,9 @@ def final(run: Run, plan: Plan) -> list[Result]:
 def without_jobs(run: Run | None, plan: Plan) -> list[Result]:
     """The builds that are settled as soon as the others are queued."""
     if not run:
-        return _unchanged(plan)
+        return as_published(plan)
     queued = {job.module for job in run.jobs}
     return [each for each in tested(run, plan) if each.module not in queued]
-
-
-def _unchanged(plan: Plan) -> list[Result]:
-    smoke = {item.module: item.published.smoke for item in plan.items if item.published}
-    return [
-        Result(item.build, item.tool, item.module, Status.PASSED, True, smoke.get(item.module, ()))
-        for item in plan.items
-    ]
 
 
 def _saved(run: Run, result: Result) -> Result:

@@ -1,14 +1,15 @@
 """A deploy that was handed to Slurm. Its folder has all that its jobs need and report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from stackgen.deploy.manifest import Place, Stored, read, write
+from stackgen.deploy.manifest import Change, Place, Stored, read, write
 from stackgen.deploy.slurm import client
 from stackgen.deploy.tree import Tree
+from stackgen.errors import Exit, StackgenError
 from stackgen.install import Result, Status
 from stackgen.install.smoke import SmokeResult
 from stackgen.install.store import Record
@@ -20,6 +21,8 @@ _SAVED = ("status", "reused", "smoke", "error", "log", "seconds", "unchecked")
 
 
 class Job(Record):
+    """One step of one build. Under `slurm.max_jobs`, several have the same id."""
+
     id: str
     name: str
     step: Step
@@ -42,6 +45,12 @@ class SavedResult(Stored):
     @classmethod
     def of(cls, result: Result, *, tested: bool = True) -> "SavedResult":
         return cls(tested=tested, **{name: getattr(result, name) for name in _SAVED})
+
+    @classmethod
+    def of_error(cls, error: StackgenError) -> "SavedResult":
+        unchecked = error.exit_code is Exit.COULD_NOT_CHECK
+        status = Status.SKIPPED if unchecked else Status.FAILED
+        return cls(status=status, error=str(error), unchecked=unchecked)
 
     def onto(self, result: Result) -> Result:
         return replace(result, **{name: getattr(self, name) for name in _SAVED})
@@ -73,6 +82,16 @@ class Run(Stored):
     timeout: float | None = None
     uid: int
     """The admin whose jobs they are."""
+    partition: str = ""
+    channel: str = ""
+    change: Change | None = None
+    run_tests: bool = False
+    deep: bool = False
+    copied_root: str = ""
+    """The project's folder within `project`. It is deeper where the site reads files above it."""
+    copied_site: str = ""
+    cluster: str = ""
+    """The cluster that has the jobs, where Slurm named one."""
     jobs: tuple[Job, ...] = ()
     is_released: bool = False
     """Whether all jobs were queued and let go. Until then they are held."""
@@ -109,8 +128,9 @@ class JobState:
     is_active: bool = False
 
     def as_json(self) -> dict[str, object]:
-        more = {"tool": self.run.tool, "state": self.state, "reason": self.reason}
-        return self.job.model_dump(mode="json") | more
+        run, now = self.run, {"state": self.state, "reason": self.reason}
+        where = {"partition": run.partition or None, "channel": run.channel or None}
+        return self.job.model_dump(mode="json") | {"tool": run.tool} | where | now
 
 
 def runs_of(tree: Tree) -> list[Run]:
@@ -120,28 +140,57 @@ def runs_of(tree: Tree) -> list[Run]:
 
 
 def active_runs(tree: Tree) -> list[Run]:
+    """Those that have jobs in the queue, or that may have, for all that Slurm lets us see."""
     unfinished = [run for run in runs_of(tree) if not run.ending_file.exists()]
-    queue = client.queue(run.uid for run in unfinished)
-    return [run for run in unfinished if any(each.is_active for each in states_of(run, queue))]
+    return [jobs[0].run for jobs in _states(unfinished) if any(each.is_active for each in jobs)]
 
 
-def job_states(tree: Tree, tool: Tool | None = None) -> list[JobState]:
+def job_states(
+    tree: Tree, tool: Tool | None = None, partitions: Iterable[str] = ()
+) -> list[JobState]:
     """The jobs of the runs that are under way; if none is, those of the last deploy."""
-    runs = [run for run in runs_of(tree) if tool in (None, run.tool)]
-    queue = client.queue(run.uid for run in runs if not run.ending_file.exists())
-    states = [list(states_of(run, queue)) for run in runs]
-    active = [jobs for jobs in states if any(each.is_active for each in jobs)]
-    is_last = runs and all(entry.planned <= runs[-1].planned for entry in tree.entries(tool))
-    return [each for jobs in active or (states[-1:] if is_last else []) for each in jobs]
+    partitions = list(partitions)
+    runs = [
+        run
+        for run in runs_of(tree)
+        if tool in (None, run.tool) and (run.partition in partitions or not partitions)
+    ]
+    states = _states(runs)
+    shown = [jobs for jobs in states if any(each.is_active for each in jobs)]
+    if runs and not shown:
+        last = runs[-1]
+        entries = tree.view(channel=last.channel).entries(tool, partitions)
+        if all(entry.planned <= last.planned for entry in entries):
+            together = (_command(run) == _command(last) for run in runs)
+            shown = [jobs for jobs, is_part in zip(states, together, strict=True) if is_part]
+    return [each for jobs in shown for each in jobs]
 
 
 def states_of(run: Run, queue: dict[tuple[str, str], client.Queued]) -> Iterator[JobState]:
+    is_seen = run.ending_file.exists() or any((job.id, job.name) in queue for job in run.jobs)
+    is_hidden = not is_seen and client.hides_jobs_of(run.uid, run.cluster)
     for job in run.jobs:
         if queued := queue.get((job.id, job.name)):
             reason = queued.reason if queued.state == "PENDING" and queued.reason != "None" else ""
             yield JobState(run, job, queued.state, reason, not queued.has_ended)
+        elif (ending := _ending(run, job)) != "COMPLETED" and is_hidden:
+            yield JobState(run, job, "UNKNOWN", "Slurm hides other users' jobs", is_active=True)
         else:
-            yield JobState(run, job, _ending(run, job))
+            yield JobState(run, job, ending)
+
+
+def _states(runs: list[Run]) -> list[list[JobState]]:
+    users: dict[str, set[int]] = {}
+    for run in runs:
+        if not run.ending_file.exists():
+            users.setdefault(run.cluster, set()).add(run.uid)
+    queues = {cluster: client.queue(own, cluster) for cluster, own in users.items()}
+    return [list(states_of(run, queues.get(run.cluster, {}))) for run in runs]
+
+
+def _command(run: Run) -> object:
+    """Equal for the runs that one command queued."""
+    return run.change.id if run.change else run.folder
 
 
 def _ending(run: Run, job: Job) -> str:

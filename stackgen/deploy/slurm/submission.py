@@ -1,7 +1,9 @@
 """Hand a plan to Slurm, and follow its jobs."""
 
+import math
 import os
 import shutil
+import stat
 import sys
 import time
 import uuid
@@ -18,7 +20,7 @@ from stackgen.model import Build
 from stackgen.model.deployment import SlurmJob
 from stackgen.runtimes.images import Say
 from stackgen.support.digests import digest
-from stackgen.support.files import write_tree
+from stackgen.support.files import ensure_dir, write_tree
 from stackgen.support.locks import locked
 
 _FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 2, 30
@@ -30,11 +32,15 @@ def submit(plan: Plan, *, require_gpu: bool = False, say: Say = lambda message: 
     client.require()
     tree, settings = plan.tree, plan.project.site.deploy
     tree.create(settings.group, settings.umask)
-    work = [(item.key, tests_digest(item.build)) for item in plan.pending]
-    inputs = digest(work, settings.defaults, require_gpu)
+    plan = plan.requiring_gpu() if require_gpu else plan
+    how = plan.installer.settings
+    work = [(item.key, item.module, tests_digest(item.build)) for item in plan.pending]
+    modules = plan.project.site.modules.model_dump_json()
+    inputs = digest(work, settings.defaults, modules, require_gpu, tree.partition, tree.channel)
     with tree.in_use(), locked(tree.runs / "submit"):
         for run in active_runs(tree):
-            if run.is_released and run.inputs == inputs:
+            is_same = run.is_released and run.inputs == inputs
+            if is_same and not client.hides_jobs_of(run.uid, run.cluster):
                 return run
             # Its submission was killed, so its jobs would be held for ever.
             if not run.is_released and os.getuid() in (0, run.uid):
@@ -47,8 +53,10 @@ def submit(plan: Plan, *, require_gpu: bool = False, say: Say = lambda message: 
         if unbuilt:
             say(plan.installer.preparing)
             plan.installer.prepare([item.build for item in unbuilt])
+        folder = tree.runs / f"{plan.made:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
+        copied_root, copied_site = _copy_project(plan, folder / "project")
         run = Run(
-            folder=tree.runs / f"{plan.made:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}",
+            folder=folder,
             tool=plan.tool,
             names=plan.names,
             place=plan.place,
@@ -59,9 +67,15 @@ def submit(plan: Plan, *, require_gpu: bool = False, say: Say = lambda message: 
             inputs=inputs,
             uid=os.getuid(),
             require_gpu=require_gpu,
-            timeout=plan.installer.settings.timeout,
+            timeout=how.timeout,
+            partition=tree.partition,
+            channel=tree.channel,
+            change=plan.change,
+            run_tests=how.run_tests,
+            deep=how.deep,
+            copied_root=copied_root,
+            copied_site=copied_site,
         )
-        _copy_project(plan, run.project)
         for result in lacking.values():
             write(run.outcome_file(result.module), SavedResult.of(result, tested=False))
         return _Chain(run, plan).queue([item for item in plan.pending if item.build not in lacking])
@@ -71,19 +85,19 @@ def follow(
     run: Run, plan: Plan, hear: Callable[[JobState], None] = lambda job: None
 ) -> list[Result]:
     """Wait for the run's jobs, telling `hear` of each change. Leaving does not stop them."""
-    seen: dict[str, JobState] = {}
+    seen: dict[str, tuple[str, str]] = {}
     pause, lost = float(_FIRST_POLL_SECONDS), 0
     while True:
         try:
-            states, lost = list(states_of(run, client.queue([run.uid]))), 0
+            states, lost = list(states_of(run, client.queue([run.uid], run.cluster))), 0
         except UnavailableError:
             # A controller that restarts keeps its jobs.
             if (lost := lost + 1) == _POLLS_LOST:
                 raise
         else:
             for each in states:
-                if seen.get(each.job.id) != each:
-                    seen[each.job.id], pause = each, _FIRST_POLL_SECONDS
+                if seen.get(each.job.id) != (now := (each.state, each.reason)):
+                    seen[each.job.id], pause = now, _FIRST_POLL_SECONDS
                     hear(each)
             if not any(each.is_active for each in states):
                 return outcomes.final(run, plan)
@@ -93,7 +107,7 @@ def follow(
 
 def _withdraw(run: Run) -> None:
     # The last job first, since it starts as soon as the others have ended in any way.
-    client.cancel([job.id for job in reversed(run.jobs)])
+    client.cancel(list(dict.fromkeys(job.id for job in reversed(run.jobs))), run.cluster)
     shutil.rmtree(run.folder)
 
 
@@ -106,38 +120,51 @@ def _fetch(plan: Plan) -> dict[Build, Result]:
     return lacking
 
 
-def _copy_project(plan: Plan, target: Path) -> None:
-    project = plan.project
-    (target / "site").mkdir(parents=True)
-    if project.site_file:
-        shutil.copyfile(project.site_file, target / "site" / f"{project.site_file.stem}.yaml")
+def _copy_project(plan: Plan, target: Path) -> tuple[str, str]:
+    """Returns where the project's folder and its site are within `target`."""
+    project, root = plan.project, Path(os.path.abspath(plan.project.root))
+    files = list(project.site_layers)
+    files += [root / project.site.modules.layout] if project.site.modules.scheme else []
+    files = [Path(os.path.abspath(file)) for file in files]
+    top = Path(os.path.commonpath([root, *files]))
+    copy = ensure_dir(target / root.relative_to(top) / "site").parent
+    if any(plan.installer.group(item.build) for item in plan.items):
+        target.chmod(stat.S_IMODE(target.stat().st_mode) & ~stat.S_IRWXO)
+    write_tree(target, {str(file.relative_to(top)): file.read_bytes() for file in files})
     for name in plan.installer.stack.packages.keys() & project.own:
         package = project[name]
         recipe = Path(package.file)
-        write_tree(target / "recipes" / name, {**package.files, recipe.name: recipe.read_bytes()})
+        write_tree(copy / "recipes" / name, {**package.files, recipe.name: recipe.read_bytes()})
+    site = os.path.relpath(project.site_file, top) if project.site_file else ""
+    return str(root.relative_to(top)), site
 
 
 class _Chain:
     """Jobs are held until all are queued: Slurm refuses the child of a job that has failed."""
 
     def __init__(self, run: Run, plan: Plan) -> None:
-        self.run, self.slurm = run, plan.project.site.slurm
+        self.run, self.slurm = run, plan.installer.stack.site.slurm
         self.held: list[str] = []
+        self.condition = "afterok"
 
     def queue(self, items: Sequence[Item]) -> Run:
         last: dict[Build, str] = {}
         try:
-            for item in items:
-                parents = [last[each] for each in item.build.dependencies if each in last]
-                apart = bool(self.slurm.test and item.build.steps.smoke)
-                if not (apart and item.installed):
-                    parents = [self._job("build", item, self.slurm, parents, tests=not apart)]
+            for batch in self._batches(items):
+                needed = (each for item in batch for each in item.build.dependencies)
+                parents = list(dict.fromkeys(last[each] for each in needed if each in last))
+                apart = bool(self.slurm.test and any(item.build.steps.smoke for item in batch))
+                if not (apart and all(item.installed for item in batch)):
+                    wanted = ["build"] if apart else ["build", "test"]
+                    parents = [self._job("build", batch, self.slurm, parents, wanted)]
                 if apart:
-                    parents = [self._job("test", item, self.slurm.for_tests, parents, tests=True)]
-                last[item.build] = parents[0]
+                    parents = [self._job("test", batch, self.slurm.for_tests, parents, ["test"])]
+                last |= {item.build: parents[0] for item in batch}
+            self.condition = "afterany"
             light = self.slurm.model_copy(update={"cpus": None, "memory": None})
-            self._job("publish", None, light, [job.id for job in self.run.jobs])
-            client.release(self.held)
+            everything = list(dict.fromkeys(job.id for job in self.run.jobs))
+            self._job("publish", [], light, everything, ["publish"])
+            client.release(self.held, self.run.cluster)
         except BaseException:
             _withdraw(self.run)
             raise
@@ -145,31 +172,40 @@ class _Chain:
         released.save()
         return released
 
+    def _batches(self, items: Sequence[Item]) -> list[Sequence[Item]]:
+        """One build for each job, or as few as `max_jobs` allows."""
+        size = 1
+        if self.slurm.max_jobs and items:
+            batches = (self.slurm.max_jobs - 1) // (2 if self.slurm.test else 1)
+            size = math.ceil(len(items) / batches)
+        if size > 1:
+            # One failure must not cancel the other builds of a job; each checks its own needs.
+            self.condition = "afterany"
+        return [items[start : start + size] for start in range(0, len(items), size)]
+
     def _job(
         self,
         step: Step,
-        item: Item | None,
+        batch: Sequence[Item],
         asked: SlurmJob,
         parents: Sequence[str],
-        tests: bool = False,
+        wanted: Sequence[str],
     ) -> str:
-        run, module = self.run, item.module if item else ""
-        name = "-".join(filter(None, ("stackgen", step, module.replace("/", "-"))))
+        run, modules = self.run, [item.module for item in batch]
+        about = [*modules[:1], *([f"and-{len(modules) - 1}-more"] if modules[1:] else [])]
+        name = "-".join(filter(None, ["stackgen", run.partition, step, *about])).replace("/", "-")
         log = run.folder / f"{name.removeprefix('stackgen-')}.log"
         options = ["--export=ALL", *client.resources(asked), f"--job-name={name}"]
         options += [f"--chdir={run.folder}", f"--output={log}", f"--error={log}"]
         if parents:
-            condition = "afterok" if item else "afterany"
-            options += [
-                f"--dependency={condition}:{':'.join(parents)}",
-                "--kill-on-invalid-dep=yes",
-            ]
+            dependency = f"--dependency={self.condition}:{':'.join(parents)}"
+            options += [dependency, "--kill-on-invalid-dep=yes"]
         else:
             options.append("--hold")
-        wanted = [step, "test"] if step == "build" and tests else [step]
-        argv = [sys.executable, "-m", f"{__package__}.job", str(run.folder), module, *wanted]
-        job = Job(id=client.sbatch(options, argv), name=name, step=step, module=module, log=log)
-        self.held += [] if parents else [job.id]
-        self.run = run.model_copy(update={"jobs": (*run.jobs, job)})
+        argv = [sys.executable, "-m", f"{__package__}.job", str(run.folder), " ".join(modules)]
+        number, cluster = client.sbatch(options, [*argv, *wanted], run.cluster)
+        jobs = (Job(id=number, name=name, step=step, module=m, log=log) for m in modules or [""])
+        self.held += [] if parents else [number]
+        self.run = run.model_copy(update={"jobs": (*run.jobs, *jobs), "cluster": cluster})
         self.run.save()
-        return job.id
+        return number
