@@ -9,6 +9,7 @@ from stackgen.model import TOOLS, Site, Stack
 from stackgen.render.stack import older_targets
 from stackgen.resolve import Matrix
 from stackgen.tools import BACKENDS
+from stackgen.tools.refusals import refusals
 
 
 def check_matrix(matrix: Matrix, site_file: str) -> Iterator[Finding]:
@@ -21,6 +22,7 @@ def check_matrix(matrix: Matrix, site_file: str) -> Iterator[Finding]:
         yield Finding("warning", replace(problem, file=site_file))
     for stack in matrix.stacks.values():
         yield from (Finding("warning", problem) for problem in _made_by_no_tool(stack))
+        yield from (Finding("failure", problem) for problem in refusals(stack, site_file))
         for tool in BACKENDS:
             for is_misspelt, problem in tool.unknown_settings(stack):
                 placed = replace(problem, file=problem.file or site_file)

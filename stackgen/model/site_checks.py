@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from stackgen.errors import FieldPath, Problem, suggest
 from stackgen.model.gpu import GpuArch
-from stackgen.model.site import BuildRequest, Site
+from stackgen.model.site import COMMON, BuildRequest, Site
 
 MAX_PARTITIONS = 64
 MAX_TOOLCHAINS = 32
@@ -78,8 +78,8 @@ def _narrowing(site: Site, request: BuildRequest, path: FieldPath) -> Iterator[P
         for name in names or ():
             if name not in known:
                 remedy = suggest(name, known) or f"add it under the site's `{key}`"
-                if name == "common":
-                    remedy = "`partitions: common` stands alone"
+                if kind == "partition" and COMMON in name.lower():
+                    remedy = "for one build on all partitions, `partitions: common` stands alone"
                 message = f'no {kind} named "{name}"'
                 yield Problem(message, path=(*path, key), culprit=name, remedy=remedy)
     if request.toolchain and request.toolchains:

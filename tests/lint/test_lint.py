@@ -66,6 +66,13 @@ def test_the_installed_easybuild_names_a_misspelt_parameter(workspace):
     assert foreign["file"].endswith("default.yaml")
 
 
+def test_what_deploy_would_refuse_fails(workspace):
+    workspace.recipe("a", pinned("https://example.org/a.zip", A))
+    workspace.site("a", text="deploy: {easybuild_options: [--installpath=/elsewhere]}")
+    code, [finding] = findings(workspace)
+    assert (code, finding["line"], "--installpath" in finding["message"]) == (1, 3, True)
+
+
 def test_a_patch_with_a_binary_hunk_is_refused(workspace):
     workspace.recipe(text=pinned("https://example.org/a.zip", A) + "patches: [logo.patch]")
     workspace.write("recipes/prims/logo.patch", "diff --git a/l b/l\nGIT binary patch\nliteral 0\n")
