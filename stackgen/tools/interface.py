@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from stackgen.install.installer import Installer
     from stackgen.install.store import Installation
     from stackgen.runtimes.findings import Finding
+    from stackgen.tools.evidence import Evidence
     from stackgen.tools.importing.run import Importer
 
 
@@ -58,6 +59,10 @@ class Backend(ABC):
     @abstractmethod
     def render(self, stack: Stack) -> Rendered:
         """All files of the tool's folder in the output."""
+
+    @abstractmethod
+    def render_upstream(self, stack: Stack, builds: "Mapping[Build, Evidence]") -> Rendered:
+        """The files of `builds` for the tool's public collection, and what they still lack."""
 
     @abstractmethod
     def package_files(self, package: Package, stack: Stack) -> tuple[list[str], dict[str, bytes]]:

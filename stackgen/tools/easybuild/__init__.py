@@ -3,7 +3,7 @@
 import importlib.util
 import posixpath
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from stackgen.tools.rendered import Rendered
 if TYPE_CHECKING:
     from stackgen.install import Installation, Installer
     from stackgen.runtimes.findings import Finding
+    from stackgen.tools.evidence import Evidence
     from stackgen.tools.importing.run import Importer
 
 
@@ -30,6 +31,11 @@ class EasyBuild(Backend):
         if unbuilt := [n for n in stack.packages if n not in needed and not stack.builds_of(n)]:
             rendered.notices.append(f"EasyBuild: the site has no build of {', '.join(unbuilt)}")
         return rendered
+
+    def render_upstream(self, stack: Stack, builds: "Mapping[Build, Evidence]") -> Rendered:
+        from stackgen.tools.easybuild.upstream.files import render_upstream
+
+        return render_upstream(stack, builds)
 
     def package_files(self, package: Package, stack: Stack) -> tuple[list[str], dict[str, bytes]]:
         names: list[str] = []

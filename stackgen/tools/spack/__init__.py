@@ -1,6 +1,6 @@
 """All that is particular to Spack."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from stackgen.tools.spack.render.package import spack_package_files
 if TYPE_CHECKING:
     from stackgen.install import Installation, Installer
     from stackgen.runtimes.findings import Finding
+    from stackgen.tools.evidence import Evidence
     from stackgen.tools.importing.run import Importer
 
 
@@ -23,6 +24,11 @@ class Spack(Backend):
 
     def render(self, stack: Stack) -> Rendered:
         return render_spack(stack)
+
+    def render_upstream(self, stack: Stack, builds: "Mapping[Build, Evidence]") -> Rendered:
+        from stackgen.tools.spack.upstream.files import render_upstream
+
+        return render_upstream(stack, builds)
 
     def package_files(self, package: Package, stack: Stack) -> tuple[list[str], dict[str, bytes]]:
         if self.name in package.recipe.skipped:

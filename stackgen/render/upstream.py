@@ -1,0 +1,73 @@
+"""Renders the files that a maintainer of each tool's public collection would write.
+
+Nothing is downloaded or built. Sources and installations that are at hand tell which languages a
+package uses and what it installs; without them, the contributor is told to fill that in.
+"""
+
+import os
+import posixpath
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from stackgen.install import Installation, Store, build_store
+from stackgen.model import Build, Stack, Tool
+from stackgen.model.recipe import Language
+from stackgen.sources import ArchiveError, Cache, members
+from stackgen.tools import backend
+from stackgen.tools.evidence import BUILD_FILES, Evidence, languages_used
+from stackgen.tools.rendered import Rendered
+
+_TOOLS_OWN = ("easybuild/", ".spack/")
+_LONGEST_BUILD_FILE = 4 << 20
+
+
+def render_upstream(
+    stack: Stack, tools: Iterable[Tool], names: Sequence[str] = (), tree: Path | None = None
+) -> Rendered:
+    """The files of `names`, or of all builds. The notices say what is left to fill in."""
+    builds = [build for build in stack.builds if not names or build.name in names]
+    stores = [build_store(), *([Store(tree)] if tree else [])]
+    evidence = {each: replace(_source(each), files=_installed(each, stores)) for each in builds}
+    rendered = Rendered()
+    for tool in map(backend, tools):
+        able = {build: each for build, each in evidence.items() if tool.name not in build.skipped}
+        rendered.update(tool.render_upstream(stack, able), f"{tool.name}/")
+        rendered.notices += [
+            f"{tool.title}: skipped {build.spec}: {build.skipped[tool.name]}"
+            for build in builds
+            if build not in able
+        ]
+    return rendered
+
+
+def _source(build: Build) -> Evidence:
+    source = build.steps.source
+    archive = source and source.origin.sha256 and Cache().get(source.origin.sha256)
+    if not archive or len(build.steps.downloads) > 1:
+        return Evidence()
+    paths, texts = [], {}
+    with suppress(ArchiveError):
+        for member in members(archive):
+            paths.append(member.path)
+            folder, name = posixpath.split(posixpath.normpath(member.path))
+            if name in BUILD_FILES and folder.partition("/")[2] == build.steps.subdir:
+                texts[name] = member.read(_LONGEST_BUILD_FILE).decode(errors="replace")
+        return Evidence(languages_used(paths, texts), has_configure="configure" in texts)
+    return Evidence()
+
+
+def _installed(build: Build, stores: Iterable[Store]) -> tuple[str, ...] | None:
+    """The files of the newest installation of the same version and variants, by either tool."""
+    found: list[tuple[Installation, Path]] = []
+    for store in stores:
+        for folder in store.installations.glob(f"{build.name}-{build.version}-*"):
+            if (each := store.read(folder.name)) and each.spec == build.spec:
+                found.append((each, store.outside(each.prefix)))
+    if not found:
+        return None
+    _, prefix = max(found, key=lambda pair: pair[0].created)
+    paths = (f"{parent}/{name}" for parent, _, names in os.walk(prefix) for name in names)
+    names = (os.path.relpath(path, prefix) for path in paths)
+    return tuple(name for name in names if not name.startswith(_TOOLS_OWN))

@@ -1,0 +1,1 @@
+"""Easyconfigs as the maintainers of EasyBuild's public collection write them."""

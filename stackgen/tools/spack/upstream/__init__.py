@@ -1,0 +1,1 @@
+"""Packages as the maintainers of Spack's public repository write them."""
