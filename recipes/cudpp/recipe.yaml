@@ -33,6 +33,12 @@ gpus:
 dependencies:
   - cuda@:9                       # users report that 9.1 works and 10 does not
 
+conflicts:                        # CUDA's own limits, as Spack's CudaPackage lists them
+  - {when: "cuda_arch=10 ^cuda@6.5:", message: CUDA 6.0 is the last with compute_10}
+  - {when: "cuda_arch=13 ^cuda@7:", message: CUDA 6.5 is the last with compute_13}
+  - {when: "cuda_arch=20 ^cuda@9:", message: CUDA 8 is the last with compute_20}
+  - {when: "%gcc@7: ^cuda@:9.1", message: CUDA 9.1 takes GCC 6 at the newest}
+
 build:
   system: cmake
   options:

@@ -2,8 +2,9 @@
 
 import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -14,10 +15,10 @@ from stackgen.cli.options import (
     project_option,
     site_option,
 )
-from stackgen.errors import Exit
+from stackgen.errors import Exit, InputError
 
 if TYPE_CHECKING:
-    from stackgen.model import Tool
+    from stackgen.model import Stack, Tool
 
 
 @click.command("render")
@@ -36,6 +37,18 @@ if TYPE_CHECKING:
     default="both",
     help="Whose files to write.",
 )
+@click.option(
+    "--style",
+    type=click.Choice(["site", "upstream"]),
+    default="site",
+    help="upstream writes files for the tools' public collections, and lists what they lack.",
+)
+@click.option(
+    "--prefix",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="With --style upstream, a deployed tree whose installations give the sanity paths.",
+)
 @partition_option
 @project_option
 @site_option
@@ -44,6 +57,8 @@ def command(
     out: Path,
     check: bool,
     tool: str,
+    style: str,
+    prefix: Path | None,
     partitions: tuple[str, ...],
     project: Path | None,
     site: str | None,
@@ -61,6 +76,13 @@ def command(
     loaded = load(project, site)
     tools: list[Tool] = [each for each in TOOLS if tool in (each, "both")]
     named = loaded.names(names) if names else []
+    if style == "upstream":
+        tree = prefix or loaded.site.deploy.prefix
+        stack = loaded.matrix(named, partitions=partitions).overview
+        _render_upstream(stack, tools, named, Path(tree) if tree else None, out, check)
+        return
+    if prefix:
+        raise InputError("--prefix goes with --style upstream")
     manifest = render.read_manifest(out)
     earlier = [name for name in manifest.packages if name in loaded]
     matrix = loaded.matrix(named, also=earlier if named else (), partitions=partitions)
@@ -77,14 +99,7 @@ def command(
         pattern = re.compile(rf"([^/]+/)??({'|'.join(tools)})/")
         scope |= {start[0] for path in manifest.paths if (start := pattern.match(path))}
     if check:
-        changes = render.compare_output(rendered.files, out, tuple(scope))
-        kinds = {"missing": changes.added, "differs": changes.changed, "stale": changes.removed}
-        for kind, paths in kinds.items():
-            for path in paths:
-                by_hand = " (edited by hand)" if path in changes.edited else ""
-                click.echo(f"{kind}: {out / path}{by_hand}")
-        click.echo("Render again to mend this." if changes else f"{out} is up to date.")
-        raise SystemExit(Exit.FAILED if changes else Exit.OK)
+        _check(rendered.files, out, tuple(scope))
     packages = {*matrix.overview.packages, *(earlier if partitions else ())}
     changes = render.write_output(rendered.files, out, tuple(scope), packages)
     for path in changes.kept:
@@ -97,3 +112,33 @@ def command(
     )
     for each, folder in folders:
         click.echo(f"  {shlex.join(backend(each).install_folder_command(out / folder))}")
+
+
+def _check(files: Mapping[str, bytes], out: Path, scope: tuple[str, ...]) -> NoReturn:
+    from stackgen import render
+
+    changes = render.compare_output(files, out, scope)
+    kinds = {"missing": changes.added, "differs": changes.changed, "stale": changes.removed}
+    for kind, paths in kinds.items():
+        for path in paths:
+            by_hand = " (edited by hand)" if path in changes.edited else ""
+            click.echo(f"{kind}: {out / path}{by_hand}")
+    click.echo("Render again to mend this." if changes else f"{out} is up to date.")
+    raise SystemExit(Exit.FAILED if changes else Exit.OK)
+
+
+def _render_upstream(
+    stack: "Stack", tools: "list[Tool]", names: list[str], tree: Path | None, out: Path, check: bool
+) -> None:
+    from stackgen.render import read_manifest, write_output
+    from stackgen.render.upstream import render_upstream
+
+    rendered = render_upstream(stack, tools, names, tree)
+    # Named packages are added to the folder, so nothing else in it is stale.
+    scope = tuple(rendered.files) if names else tuple(f"{tool}/" for tool in tools)
+    if check:
+        _check(rendered.files, out, scope)
+    changes = write_output(rendered.files, out, scope, read_manifest(out).packages)
+    for path, saved in changes.edited.items():
+        click.echo(f"note: {out / path} was edited; your copy is now {out / saved}", err=True)
+    click.echo("\n".join([f"{out}: {len(rendered.files)} files", *rendered.notices]))

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from stackgen.install import Installation, Store, build_store
 from stackgen.model import Build, Stack, Tool
-from stackgen.model.recipe import Language
 from stackgen.sources import ArchiveError, Cache, members
 from stackgen.tools import backend
 from stackgen.tools.evidence import BUILD_FILES, Evidence, languages_used

@@ -15,7 +15,10 @@ _SUFFIXES: dict[Language, tuple[str, ...]] = {
 # A build system stops without a compiler that it looks for, whether or not it compiles with it.
 _ANY_CMAKE_PROJECT = r"(?i:\bproject\s*\((?![^)]*\b(C|CXX|Fortran|NONE)\b))"
 _LOOKS_FOR: dict[str, dict[Language, str]] = {
-    "CMakeLists.txt": {"c": rf"{_ANY_CMAKE_PROJECT}|\bC\b", "cxx": rf"{_ANY_CMAKE_PROJECT}|\bCXX\b"},
+    "CMakeLists.txt": {
+        "c": rf"{_ANY_CMAKE_PROJECT}|\bC\b",
+        "cxx": rf"{_ANY_CMAKE_PROJECT}|\bCXX\b",
+    },
     "configure": {"c": "ac_ct_CC", "cxx": "ac_ct_CXX"},
     "configure.ac": {"c": "AC_PROG_CC|LT_INIT|AC_CHECK", "cxx": "AC_PROG_CXX"},
     "meson.build": {"c": "'c'", "cxx": "'cpp'"},

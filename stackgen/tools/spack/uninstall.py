@@ -7,9 +7,8 @@ from pathlib import Path
 import yaml
 
 from stackgen.errors import UnavailableError
-from stackgen.runtimes import open_runtime
-from stackgen.runtimes.command import Command
 from stackgen.support.files import write_tree
+from stackgen.support.processes import ask
 from stackgen.tools.spack.config import store_settings
 from stackgen.tools.spack.host import find_spack
 
@@ -28,6 +27,6 @@ def uninstall(prefixes: Sequence[Path]) -> None:
             write_tree(scope, {file: text.encode() for file, text in texts.items()})
             spack = [str(find_spack().program), "--no-env", f"--config-scope={scope}"]
             argv = [*spack, "uninstall", "--yes-to-all", "--force", *hashes]
-            code, output = open_runtime("host").capture(Command(argv))
-        if code:
+            done, output = ask(*argv, timeout=None)
+        if not done:
             raise UnavailableError(f"spack uninstall failed:\n{output.strip()}")

@@ -51,7 +51,9 @@ def _restyled(generated: Mapping[str, Any], evidence: Evidence) -> dict[str, Any
     )
     if isinstance(options := parameters.get("configopts"), str):
         # CMakeMake passes this itself.
-        words = [word for word in options.split(" ") if not word.startswith("-DCMAKE_INSTALL_LIBDIR")]
+        words = [
+            word for word in options.split(" ") if not word.startswith("-DCMAKE_INSTALL_LIBDIR")
+        ]
         parameters["configopts"] = " ".join(words)
     paths = parameters.pop("sanity_check_paths", _NO_PATHS)
     if paths == _NO_PATHS:
@@ -86,7 +88,9 @@ def _left_to_do(placed: Placed, parameters: Mapping[str, Any]) -> Iterator[str]:
         yield f"the collection has no {name} for {build.toolchain}; contribute it, and add it here"
     if "sanity_check_paths" not in parameters and parameters.get("easyblock") != "PythonPackage":
         yield "sanity_check_paths; after a build or a deploy they are taken from the installation"
-    if not (parameters.get("sanity_check_commands") or parameters.get("easyblock") == "PythonPackage"):
+    if not (
+        parameters.get("sanity_check_commands") or parameters.get("easyblock") == "PythonPackage"
+    ):
         yield "sanity_check_commands, with a command that runs the software"
     if "category" not in recipe.module.model_fields_set:
         yield "moduleclass, which is only the default"

@@ -68,7 +68,9 @@ class Placer:
         moved = replace(
             build, toolchain=toolchain, links=tuple(links), target=None, compiler=None, request=None
         )
-        suffix = build.suffix.removeprefix(f"-{build.toolchain_name}" if build.toolchain_name else "")
+        suffix = build.suffix.removeprefix(
+            f"-{build.toolchain_name}" if build.toolchain_name else ""
+        )
         return Placed(replace(moved, suffix=suffix), missing)
 
     def _pin(self, link: Link, toolchain: Toolchain) -> EasyBuildDependency | None:
@@ -79,7 +81,11 @@ class Placer:
             if other.toolchain.is_system:
                 return EasyBuildDependency(name=name, version=version, toolchain="system")
             fits = other.toolchain in (toolchain, *subtoolchains(toolchain))
-            return EasyBuildDependency(name=name, version=version, suffix=other.suffix) if fits else None
+            return (
+                EasyBuildDependency(name=name, version=version, suffix=other.suffix)
+                if fits
+                else None
+            )
         pins = (_newest(software, toolchain) for software in self._suppliers(link))
         return next(filter(None, pins), None)
 
@@ -97,7 +103,9 @@ class Placer:
 
 
 def _link(link: Link, pin: EasyBuildDependency | None) -> Link:
-    provided = Provided(version=link.version if link.build or link.provided else None, easybuild=pin)
+    provided = Provided(
+        version=link.version if link.build or link.provided else None, easybuild=pin
+    )
     return Link(link.name, link.types, provided=provided, provided_as=link.name)
 
 
