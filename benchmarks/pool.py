@@ -159,6 +159,8 @@ class Bench:
         taken = set(self.options.leave_out)
         project = Path(shutil.copytree(start, self.folder / "0"))
         for trial in self.candidates():
+            if self.options.direction not in (None, trial.direction):
+                continue
             if trial.name in taken or (self.options.only and trial.name not in self.options.only):
                 continue
             self.add(trial, project)
@@ -210,6 +212,7 @@ def _options() -> Any:
     parser.add_argument("--count", type=int, default=60)
     parser.add_argument("--batch", type=int, default=15, help="packages in one project")
     parser.add_argument("--most-kb", type=int, default=400, help="the largest archive")
+    parser.add_argument("--direction", choices=TOOLS, help="only this tool's recipes")
     parser.add_argument("--only", nargs="*", default=[], metavar="NAME")
     parser.add_argument(
         "--leave-out", nargs="*", default=[], metavar="NAME", help="an earlier sample"

@@ -15,6 +15,7 @@ from stackgen.tools.evidence import Evidence
 from stackgen.tools.rendered import Rendered
 
 _NO_PATHS = {"files": [], "dirs": ["."]}
+_IF_NO_CONFIGURE = "(cd %(start_dir)s && test -e configure || autoreconf -fi) && "
 _DESCRIPTION_WIDTH = WIDTH - len('description = """"""')
 
 
@@ -55,6 +56,9 @@ def _restyled(generated: Mapping[str, Any], evidence: Evidence) -> dict[str, Any
             word for word in options.split(" ") if not word.startswith("-DCMAKE_INSTALL_LIBDIR")
         ]
         parameters["configopts"] = " ".join(words)
+    if evidence.has_configure is not None and isinstance(parameters.get("preconfigopts"), str):
+        decided = "" if evidence.has_configure else "autoreconf -fi && "
+        parameters["preconfigopts"] = parameters["preconfigopts"].replace(_IF_NO_CONFIGURE, decided)
     paths = parameters.pop("sanity_check_paths", _NO_PATHS)
     if paths == _NO_PATHS:
         paths = {"files": evidence.telling_files, "dirs": evidence.telling_folders}

@@ -39,7 +39,7 @@ def _without(text: str, method: str) -> tuple[str, str]:
     """The text without a method, and that method's body."""
     for node in _package_class(text).body:
         if isinstance(node, ast.FunctionDef) and node.name == method:
-            first = min(each.lineno for each in (node, *node.decorator_list))
+            first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
             body = text.split("\n")[node.body[0].lineno - 1 : node.end_lineno]
             return _replaced(text, first, node.end_lineno or first, []), "\n".join(body)
     return text, ""
