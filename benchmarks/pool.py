@@ -120,8 +120,10 @@ class Bench:
         done = self.stackgen(project, "import", trial.file, *flags)
         rows = json.loads(done.stdout or '{"results": []}')["results"]
         own = next((row for row in rows if Path(row["path"]).samefile(trial.file)), None)
-        if not (own and own["portable"]):
-            return "not portable", json.dumps(own["not_portable"][:1]) if own else done.stderr
+        if not own:
+            return "failed", done.stderr[-1000:]
+        if not own["portable"]:
+            return "not portable", json.dumps(own["not_portable"][:1])
         trial.package = own["package"]
         try:
             builds = load(project).resolve([trial.package]).builds

@@ -44,8 +44,8 @@ dependencies:
 build:
   system: cmake
   options:
-    # The first five are developer builds, which need nvcc. The headers install without them.
-    CCCL_ENABLE_TESTING: OFF
+    CCCL_ENABLE_TESTING: {follows: tests}
+    # The next four are developer builds, which need nvcc. The headers install without them.
     CCCL_ENABLE_EXAMPLES: OFF
     CCCL_ENABLE_CUB: OFF
     CCCL_ENABLE_THRUST: OFF
@@ -53,6 +53,7 @@ build:
     THRUST_ENABLE_INSTALL_RULES: ON
     CUB_ENABLE_INSTALL_RULES: ON
     libcudacxx_ENABLE_INSTALL_RULES: ON
+  test_suite: true
 
 sanity:
   files:
@@ -80,3 +81,14 @@ smoke:
     run: ./smoke
     expect: smoke ok
     device: cuda
+  nvcc:
+    when: +cuda
+    run: >-
+      echo '#include <thrust/version.h>' > version.cu &&
+      echo 'static_assert(THRUST_VERSION / 100 == {version.major} * 1000 + {version.minor}, "");' >> version.cu &&
+      {cuda.prefix}/bin/nvcc -c version.cu
+
+module:
+  prepend:
+    # nvcc 12 and older put the toolkit's own Thrust and CUB before all that CPATH names.
+    NVCC_PREPEND_FLAGS: {value: "-I{prefix}/include", when: +cuda}

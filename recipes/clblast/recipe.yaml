@@ -57,6 +57,8 @@ dependencies:
   - opencl
   - spec: pocl+icd
     when: ^[virtuals=opencl] pocl
+  - spec: openblas
+    type: test
 
 provides:
   - spec: blas
@@ -70,6 +72,7 @@ build:
     NETLIB: {variant: netlib}
     TESTS: {follows: tests}
     CMAKE_POLICY_VERSION_MINIMUM: {value: 3.5, when: "@:1.6.3"}   # or CMake 4 refuses it
+  test_suite: true                # it compares with a BLAS for the CPU
 
 sanity:
   files:

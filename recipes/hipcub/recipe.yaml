@@ -101,6 +101,8 @@ dependencies:
     type: build
   - spec: rocm-cmake              # without it, the build tries to clone it
     type: build
+  - spec: googletest              # without it, the test suite tries to clone it
+    type: test
   - hip
   - "rocprim@{version}:"
 
@@ -116,10 +118,11 @@ build:
     CMAKE_CXX_COMPILER: "{hip.prefix}/bin/hipcc"     # the build rejects g++
     AMDGPU_TARGETS: {variant: amdgpu_target}
     GPU_TARGETS: {variant: amdgpu_target, when: "@5.4:"}
-    BUILD_TEST: OFF
+    BUILD_TEST: {follows: tests}
     BUILD_BENCHMARK: OFF
     BUILD_EXAMPLE: OFF
     BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: {value: OFF, when: "@5.2:6"}
+  test_suite: true                # it needs an AMD GPU
 
 sanity:
   files:

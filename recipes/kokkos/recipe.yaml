@@ -183,7 +183,7 @@ build:
     Kokkos_ENABLE_OPENMP: {variant: openmp}
     Kokkos_ENABLE_CUDA: {variant: cuda}
     Kokkos_ENABLE_HIP: {variant: rocm}
-    Kokkos_ENABLE_TESTS: OFF
+    Kokkos_ENABLE_TESTS: {follows: tests}
     Kokkos_ENABLE_CUDA_LAMBDA: {value: ON, when: "@:4.0 +cuda"}
     Kokkos_ARCH_{VALUE}:
       - {chosen: cuda_arch}
@@ -193,8 +193,11 @@ build:
       - {value: 20, when: "@5:"}
       - {value: 17, when: "@4"}
       - {value: 14}
-  env:
-    CXXFLAGS: {value: "{env.CXXFLAGS} -include cstdint", when: "@:3"}   # GCC 14 needs it
+  flags:
+    cxx: {value: -include cstdint, when: "@:3"}       # GCC 14 needs it
+  test_suite: true
+  # Outside Spack its compiler wrapper does not work, and these would name it.
+  records_compiler: [bin/kokkos_launch_compiler, lib/cmake/Kokkos/KokkosConfigCommon.cmake]
 
 sanity:
   files:

@@ -45,7 +45,7 @@ def _disagreements(build: Build, answers: Mapping[str, Answer]) -> Iterator[str]
                 yield f"{title} would fetch {answer.url}, not {wanted}"
             if origin.sha256 and answer.sha256 != origin.sha256:
                 yield f"{title} expects the checksum {answer.sha256}, not {origin.sha256}"
-    if len(answers) < 2:
+    if len(answers) < 2 or not _has_plain_options(build):
         return
     # The tool that knows most about where things are lends its paths to the others.
     places = max((each.places for each in answers.values()), key=lambda p: len(p.dependencies))
@@ -53,6 +53,14 @@ def _disagreements(build: Build, answers: Mapping[str, Answer]) -> Iterator[str]
     for title, own in options.items():
         if extra := own - set.intersection(*options.values()):
             yield f"only {title} passes {' '.join(sorted(extra))}"
+
+
+def _has_plain_options(build: Build) -> bool:
+    """Options cannot be compared inside a script, or where only the build knows their values."""
+    kinds = {each.kind for argument in build.steps.arguments for each in argument.placeholders}
+    recipe = build.recipe
+    is_scripted = build.steps.components or recipe.system.only_script or not recipe.build.is_plain
+    return not is_scripted and kinds.isdisjoint(("tool", "jobs", "libs", "build"))
 
 
 def _untyped(option: str) -> str:

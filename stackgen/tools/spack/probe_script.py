@@ -25,6 +25,14 @@ def options(package: Any) -> Any:
     return []
 
 
+def known_options(package: Any) -> Any:
+    """Nothing for options that use what exists only during a build, such as `make_jobs`."""
+    try:
+        return options(package)
+    except (AttributeError, NameError, KeyError):
+        return []
+
+
 def examine(spec: Any) -> Answer:
     package = spec.package
     fetcher = package.fetcher
@@ -35,7 +43,7 @@ def examine(spec: Any) -> Answer:
         "namespace": spec.namespace,
         "url": fetcher.url,
         "sha256": getattr(fetcher, "digest", None),
-        "options": [str(option) for option in options(package) if option],
+        "options": [str(option) for option in known_options(package) if option],
         "prefix": str(spec.prefix),
         "source": getattr(package, "source_folder", package.stage.source_path),
         "prefixes": prefixes,

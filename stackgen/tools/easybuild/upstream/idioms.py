@@ -64,7 +64,7 @@ def _url(url: str, values: Mapping[str, str]) -> str:
 
 
 def _constant(text: str, values: Mapping[str, str], start: str) -> Constant | None:
-    """The constant with the shortest name that comes to `text`."""
+    """The first constant that comes to `text`. Their aliases are listed last."""
 
     def filled(template: str) -> str:
         return re.sub(r"%\((\w+)\)s", lambda found: values.get(found[1], found[0]), template)
@@ -74,7 +74,7 @@ def _constant(text: str, values: Mapping[str, str], start: str) -> Constant | No
         for name, template in tables().constants.items()
         if name.startswith(start) and isinstance(template, str) and filled(template) == text
     ]
-    return Constant(min(names, key=len)) if names else None
+    return Constant(names[0]) if names else None
 
 
 def _templated(text: str, values: Mapping[str, str]) -> str:

@@ -3,9 +3,8 @@
 import re
 from typing import Any
 
-from stackgen.model import Site
+from stackgen.model import Placeholder, Recipe, Site, origin_of
 from stackgen.model.fields import FORMAT
-from stackgen.model import Placeholder, Recipe, origin_of
 from stackgen.model.installed import SanityPath
 from stackgen.model.recipe import Dependency
 from stackgen.model.tools import SpackRecipe
@@ -66,4 +65,6 @@ def _needs_its_defaults(recipe: Recipe) -> bool:
     implied = system.implied_options(recipe.build).values()
     values = (case.value for cases in implied for case in cases if case.value)
     names_the_prefix = any(Placeholder("prefix") in value.parts for value in values)
-    return names_the_prefix or bool(system.spack_needs(recipe.build, Site(format=FORMAT, builds=())))
+    return names_the_prefix or bool(
+        system.spack_needs(recipe.build, Site(format=FORMAT, builds=()))
+    )

@@ -77,7 +77,7 @@ def _arguments_as_targets(text: str) -> str:
 
 def _generator(text: str) -> str:
     start = "from spack_repo.builtin.build_systems.cmake import CMakePackage\n"
-    if start not in text or not _NINJA.search(text) or "generator" in text or "script" in text:
+    if start not in text or not _NINJA.search(text) or "generator(" in text or "bash" in text:
         return text
     text = _NINJA.sub("", text).replace(start, f"{start.rstrip()}, generator\n")
     return text.replace("    depends_on(", '    generator("ninja")\n\n    depends_on(', 1)

@@ -1,0 +1,149 @@
+"""`render --style upstream`, judged by each collection's own checks."""
+
+import os
+import shutil
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from stackgen.install import Installation, Store
+from stackgen.install.store import Contents
+from stackgen.sources import Cache
+from tests.support.archives import make_archive, sha256
+
+SITE = """
+compiler: gcc@13.3.0
+provided:
+  cmake: {version: 3.25.1, prefix: /usr}
+  ninja: {version: 1.11.1, prefix: /usr}
+  gmake: {version: 4.3, prefix: /usr}
+  zlib: {version: 1.2.13, prefix: /usr}
+  python: {version: 3.11.2, prefix: /usr}
+  py-setuptools: {version: 66.1.1, prefix: /usr}
+  openmpi: {version: 4.1.4, prefix: /usr, provides: [mpi]}
+  inhouse: {version: 1.0, prefix: /opt/inhouse}
+"""
+RECIPES = {
+    "Prims": """
+        source: {url: "https://github.com/example/Prims/archive/v{version}.tar.gz", subdir: src}
+        dependencies: [zlib, {spec: ninja, type: build}]
+    """,
+    "tinyconf": """
+        source: {url: "https://example.org/pub/1.2/tinyconf-{version}.tar.gz"}
+        build: autotools
+    """,
+    "ranks": """
+        source: {url: "https://example.org/ranks-{version}.tar.gz"}
+        languages: [fortran]
+        dependencies: [mpi, inhouse]
+        build: make
+    """,
+    "My-Tool": """
+        source: {url: "https://example.org/packages/source/M/My-Tool/My-Tool-{version}.tar.gz"}
+        build: python
+        spack: {name: py-my-tool}
+    """,
+}
+SOURCES = {
+    "tinyconf": {"configure": "ac_ct_CC=cc\n", "tiny.c": "int tiny;\n"},
+    "Prims": {"src/CMakeLists.txt": "project(prims)\n", "src/prims.c": "int prims;\n"},
+}
+INSTALLED = {
+    "tinyconf": ["bin/tiny", "lib/libtiny.so", "lib/libtiny.so.1", "include/tiny.h"],
+    "my-tool": ["lib/python3.11/site-packages/mytool/__init__.py"],
+}
+
+
+def record_installation(tree, build, files):
+    key = f"{build.name}-{build.version}-{'0' * 16}"
+    prefix = Store(tree).folder(key) / "software"
+    for name in files:
+        (prefix / name).parent.mkdir(parents=True, exist_ok=True)
+        (prefix / name).touch()
+    names = {"package": build.name, "version": str(build.version), "spec": build.spec}
+    made = {"tool": "easybuild", "tool_version": "5", "image": "", "created": datetime.now(UTC)}
+    places = {"prefix": prefix, "modules": prefix, "module_path": (), "dependencies": ()}
+    installation = Installation(key=key, module=build.module, **names, **made, **places)
+    Store(tree).write(installation, Contents())
+
+
+@pytest.fixture
+def upstream(workspace, tmp_path, monkeypatch):
+    """The folder that was written, and what was printed."""
+    monkeypatch.setenv("STACKGEN_CACHE", str(tmp_path / "cache"))
+    for name, text in RECIPES.items():
+        archive = make_archive(SOURCES.get(name, {"README": name}))
+        if name in SOURCES:
+            (cached := Cache().path(sha256(archive))).parent.mkdir(parents=True)
+            cached.write_bytes(archive)
+        workspace.recipe(
+            name, f"{text.rstrip()}\n        versions: {{1.2.3: {{sha256: {sha256(archive)}}}}}"
+        )
+    workspace.site(*RECIPES, text=SITE)
+    for build in workspace.resolve().builds:
+        if build.name in INSTALLED:
+            record_installation(tmp_path / "tree", build, INSTALLED[build.name])
+    out = tmp_path / "out"
+    done = workspace.run("render", "--style=upstream", "--out", out, "--prefix", tmp_path / "tree")
+    assert done.exit_code == 0, done.output
+    return out, done.output
+
+
+def text_of(out, pattern):
+    [file] = out.rglob(pattern)
+    return file.read_text()
+
+
+def test_easyconfigs_use_the_collections_toolchains_names_and_constants(upstream):
+    out, _ = upstream
+    prims = text_of(out, "Prims-1.2.3-GCCcore-13.3.0.eb")
+    assert "source_urls = [GITHUB_SOURCE]\nsources = ['v%(version)s.tar.gz']" in prims
+    assert "('binutils', '2.42')" in prims and "('zlib', '1.3.1')" in prims
+    assert "stackgen" not in prims and "LIBDIR" not in prims
+    tiny = text_of(out, "tinyconf-*.eb")
+    assert "'https://example.org/pub/%(version_major_minor)s'" in tiny and "[SOURCE_TAR_GZ]" in tiny
+    assert "['bin/tiny', 'lib/libtiny.%s' % SHLIB_EXT, 'include/tiny.h']" in tiny
+    assert "autoreconf" not in tiny
+    tool = text_of(out, "My-Tool-*.eb")
+    assert "easyblock = 'PythonPackage'" in tool and "{'modulename': 'mytool'}" in tool
+    assert "source_urls" not in tool and "('Python', '3.12.3')" in tool
+    assert "'gompi'" in text_of(out, "ranks-1.2.3-gompi-2024a.eb")
+
+
+def test_packages_have_no_helpers_and_only_the_languages_in_use(upstream):
+    out, _ = upstream
+    tiny, prims = text_of(out, "tinyconf/package.py"), text_of(out, "prims/package.py")
+    assert 'depends_on("c"' in tiny and "cxx" not in tiny and "def " not in tiny
+    # CMake looks for both compilers unless the project names its languages.
+    assert 'depends_on("cxx"' in prims and "def " not in prims
+    assert 'generator("ninja")' in prims and 'root_cmakelists_dir = "src"' in prims
+    assert "make_args" not in text_of(out, "ranks/package.py")
+    tool = text_of(out, "py_my_tool/package.py")
+    assert 'pypi = "My-Tool/My-Tool-1.2.3.tar.gz"' in tool and "(PythonPackage)" in tool
+
+
+def test_what_is_left_to_fill_in_is_listed(upstream):
+    _, output = upstream
+    assert "Prims-1.2.3-GCCcore-13.3.0.eb: sanity_check_paths" in output
+    assert "tinyconf-1.2.3-GCCcore-13.3.0.eb: sanity_check_paths" not in output
+    assert "the collection has no inhouse for gompi/2024a" in output
+    assert "ranks/package.py: Spack has no package inhouse" in output
+    assert "prims/package.py: license()" in output
+
+
+def test_easybuild_would_take_them(upstream, real_easybuild):
+    files = sorted(upstream[0].rglob("*.eb"))
+    assert "All SHA256 checksums checks PASSED" in real_easybuild("--check-contrib", *files)
+    assert "Dry run" in real_easybuild("--dry-run", "--robot", *files)
+
+
+def test_they_are_formatted_as_spacks_are(upstream):
+    ruff = shutil.which("ruff", path=f"{Path(sys.executable).parent}:{os.defpath}")
+    if not ruff:
+        pytest.skip("needs ruff")
+    flags = ["--isolated", "--no-cache", "--line-length=99", "--diff"]
+    done = subprocess.run([ruff, "format", *flags, upstream[0]], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
