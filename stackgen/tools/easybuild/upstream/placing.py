@@ -49,7 +49,7 @@ class Placer:
             yield core
         yield Toolchain("GCC", core.version)
         for name in _FULL_TOOLCHAINS:
-            full = (Toolchain(name, version) for version in _versions(name, Toolchain()))
+            full = (Toolchain(name, version) for version in _releases(name))
             yield from (each for each in full if core in subtoolchains(each))
         if not own.is_system:
             yield own
@@ -111,7 +111,7 @@ def _link(link: Link, pin: EasyBuildDependency | None) -> Link:
 
 def _generation(build: Build) -> Toolchain:
     """The GCCcore below the build's toolchain, that of its GCC, or else that of the newest foss."""
-    newest = Toolchain("foss", max(_versions("foss", Toolchain()), key=Version.parse))
+    newest = Toolchain("foss", max(_releases("foss")))
     compiler = build.compiler
     if build.toolchain.is_system and compiler and compiler.name == "gcc" and compiler.versions:
         own = Toolchain("GCCcore", str(compiler.versions.single))
@@ -119,6 +119,11 @@ def _generation(build: Build) -> Toolchain:
             return own
     chain = (build.toolchain, *subtoolchains(build.toolchain), *subtoolchains(newest))
     return next(each for each in chain if each.name == "GCCcore")
+
+
+def _releases(toolchain: str) -> list[str]:
+    """A toolchain's versions such as 2025a. The others, such as 2025.07, are for trying out."""
+    return [each for each in _versions(toolchain, Toolchain()) if re.fullmatch(r"\d{4}[ab]", each)]
 
 
 def _versions(software: str, toolchain: Toolchain) -> Iterator[str]:
