@@ -3,6 +3,7 @@
 A published module keeps this, so that both work from a tree with no recipe at hand.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +16,8 @@ from stackgen.model.spec import package_key
 from stackgen.model.versions import Version
 from stackgen.support.credentials import redact
 
+_BUNDLES = {"exts_list": "exts_default_options", "components": "default_component_specs"}
+_TEMPLATE = re.compile(r"%\((\w+)\)s")
 _STATIC = {"shared": False, "libs": ("static",), "default_library": ("static",)}
 
 
@@ -144,15 +147,31 @@ def _components(build: Build) -> Iterator[Part]:
     sections = (build.recipe.easybuild, build.request and build.request.easybuild)
     parameters = {key: value for s in sections if s for key, value in s.parameters.items()}
     kind = [*(s.easyblock for s in sections if s), parameters.get("exts_defaultclass")]
-    from_pypi = not {"PythonBundle", "PythonPackage", "CargoPythonBundle"}.isdisjoint(kind)
-    for key in ("exts_list", "components"):
+    is_python = not {"PythonBundle", "PythonPackage", "CargoPythonBundle"}.isdisjoint(kind)
+    for key, defaults in _BUNDLES.items():
         listed = parameters.get(key)
         for entry in listed if isinstance(listed, list | tuple) else ():
             if isinstance(entry, list | tuple) and len(entry) > 1:
-                yield _carried(entry, from_pypi and key == "exts_list")
+                name, version = str(entry[0]), str(entry[1])
+                origin = _carried_origin(name, version, parameters.get(defaults), *entry[2:])
+                pypi = name if is_python and key == "exts_list" else ""
+                yield Part(name, version, origin, pypi=pypi)
 
 
-def _carried(entry: Any, from_pypi: bool) -> Part:
-    """A bundle's member that an imported easyconfig lists in EasyBuild's own words."""
-    name, version = str(entry[0]), str(entry[1])
-    return Part(name, version, pypi=name if from_pypi else "")
+def _carried_origin(name: str, version: str, *layers: Any) -> Origin | None:
+    """The URLs of a bundle's member that an imported easyconfig lists in EasyBuild's own words.
+
+    Nothing unless they are of the usual kind: folders, and one name for the file.
+    """
+    options = {
+        key: value for each in layers if isinstance(each, dict) for key, value in each.items()
+    }
+    file, folders = options.get("source_tmpl") or options.get("sources"), options.get("source_urls")
+    file = file[0] if isinstance(file, list) and len(file) == 1 else file
+    if not isinstance(file, str) or not isinstance(folders, list):
+        return None
+    values = {"name": name, "namelower": name.lower(), "version": version}
+    urls = [f"{str(folder).rstrip('/')}/{file}" for folder in folders]
+    urls = [_TEMPLATE.sub(lambda match: values.get(match[1], match[0]), url) for url in urls]
+    urls = [url for url in urls if "://" in url and not _TEMPLATE.search(url)]
+    return _public(Origin(urls[0], tuple(urls[1:]))) if urls else None

@@ -1,0 +1,142 @@
+"""`stackgen audit` on a large tree beside osv-scanner, and how many public recipes it can identify.
+
+    python -m benchmarks.audit [--identity [EASYCONFIGS]]
+
+The modules are all Python packages, since osv-scanner matches no others in a bill, and the records
+are made up. `--identity` imports the easyconfigs of the installed EasyBuild instead, and counts.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+
+from stackgen import load
+from stackgen.audit import items_of_builds
+from stackgen.audit.findings import subjects_of
+from stackgen.deploy import Tree
+from stackgen.deploy.manifest import Entry, Manifest, Place
+from stackgen.model.ingredients import Ingredients, Need, Part
+from tests.audit.records import by_range, osv_scanner, record, write_dump
+
+MODULES, RECORDS, PACKAGES, MOST_MEGABYTES, LEAST_SHARE, RUNS = 3000, 50_000, 20_000, 500, 0.7, 3
+STACKGEN = [sys.executable, "-m", "stackgen"]
+
+
+def write_tree(prefix: Path) -> None:
+    """A manifest in which each module needs up to three of the first three hundred."""
+    chance, entries = random.Random(0), {}
+    for number in range(MODULES):
+        name, earlier = f"p{number}", list(entries.values())[:300]
+        direct = chance.sample(earlier, min(3, len(earlier)))
+        needs = tuple(Need(Part(each.package, "1.5"), ("link",), each.spec) for each in direct)
+        entries[f"{name}/1.5"] = Entry(
+            module=f"{name}/1.5",
+            key=f"{name}-1.5-0",
+            prefix=prefix / "store" / name,
+            tool="easybuild",
+            tool_version="5",
+            package=name,
+            version="1.5",
+            spec=f"{name}@1.5",
+            recipe="",
+            dependencies=tuple({key for each in direct for key in (each.key, *each.dependencies)}),
+            files=(f"{name}/1.5",),
+            checksum="",
+            tests="",
+            place=Place(runtime="host", image="", project=prefix),
+            planned=datetime.now(UTC),
+            user="",
+            ingredients=Ingredients(Part(name, "1.5", pypi=name), needs=needs),
+        )
+    Tree.at(prefix).create()
+    generation = prefix / "generations/easybuild/1"
+    (generation / "modules").mkdir(parents=True)
+    (generation / "manifest.json").write_text(Manifest(entries=entries).model_dump_json())
+    (prefix / "modules/easybuild").symlink_to("../generations/easybuild/1/modules")
+
+
+def write_input(work: Path) -> None:
+    write_tree(work / "tree")
+    chance, records = random.Random(1), []
+    for number in range(RECORDS):
+        fixed = chance.choice([1, 2, 3, 4, 5, 1, 2, 3, 4, 9])
+        versions = [f"1.{minor}.{patch}" for minor in range(fixed) for patch in range(10)]
+        name = f"p{chance.randrange(PACKAGES)}"
+        entry = by_range("introduced 0", f"fixed 1.{fixed}", name=name, versions=versions)
+        records.append(record(f"T-{number}", entry, details=chance.randbytes(500).hex()))
+    write_dump(work / "osv-scanner/PyPI/all.zip", *records)
+
+
+def measure(command: list[object], env: dict[str, str]) -> tuple[float, float, dict]:
+    """The least seconds and the most megabytes of some runs, and the JSON that was printed."""
+    seconds, megabytes = [], []
+    for _ in range(RUNS):
+        with tempfile.TemporaryFile() as output:
+            start, argv = time.perf_counter(), list(map(str, command))
+            with subprocess.Popen(argv, env=env, stdout=output, stderr=subprocess.DEVNULL) as run:
+                megabytes.append(os.wait4(run.pid, 0)[2].ru_maxrss * 1024 / 1e6)
+            seconds.append(time.perf_counter() - start)
+            output.seek(0)
+            printed = output.read()
+    return min(seconds), max(megabytes), json.loads(printed)
+
+
+def speed(work: Path) -> bool:
+    print(f"{MODULES:,} modules against {RECORDS:,} records")
+    # In a process of its own, since a child's peak memory starts at that of this one.
+    writer = multiprocessing.get_context("fork").Process(target=write_input, args=[work])
+    writer.start()
+    writer.join()
+    tree, bill = ["--prefix", work / "tree"], work / "bill.cdx.json"
+    subprocess.run([*STACKGEN, "sbom", *tree, "--out", bill], check=True, capture_output=True)
+    scan, env = osv_scanner(bill, work)
+    audit = [*STACKGEN, "audit", *tree, "--advisories", work / "osv-scanner", "--format=json"]
+    ours, megabytes, audited = measure(audit, env)
+    theirs, their_megabytes, scanned = measure(scan, env)
+    found = {(row["package"], a["id"]) for row in audited["results"] for a in row["advisories"]}
+    wanted = {
+        (each["package"]["name"], flaw["id"])
+        for each in scanned["results"][0]["packages"]
+        for flaw in each["vulnerabilities"]
+    }
+    print(f"  {'osv-scanner':<16}{theirs:6.2f} s {their_megabytes:5.0f} MB  {len(wanted)} findings")
+    print(f"  {'stackgen audit':<16}{ours:6.2f} s {megabytes:5.0f} MB  {len(found)} findings")
+    print(f"  (targets: no slower, under {MOST_MEGABYTES} MB, and none of its findings missed)")
+    return ours <= theirs and megabytes < MOST_MEGABYTES and wanted <= found
+
+
+def identity(easyconfigs: str, work: Path) -> bool:
+    command = [*STACKGEN, "import", easyconfigs, "--out", work, f"--env=HOME={work}"]
+    subprocess.run(command, capture_output=True, check=False)
+    counts = Counter()
+    for item in items_of_builds(load(work).resolve().builds):
+        if not item.is_provided:
+            known = [bool(subject.names) for subject in subjects_of(item)]
+            has_code = item.part.origin or item.ingredients.components
+            kind = "in part" if any(known) else "not at all" if has_code else "no source"
+            counts["wholly" if all(known) else kind] += 1
+    for kind, count in counts.most_common():
+        print(f"  {kind:<12}{count:>7,} of {counts.total():,}, {count / counts.total():.1%}")
+    print(f"  (target: {LEAST_SHARE:.0%} wholly)")
+    return counts["wholly"] >= LEAST_SHARE * counts.total()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--identity", nargs="?", const=f"{sys.prefix}/easybuild/easyconfigs")
+    easyconfigs = parser.parse_args().identity
+    with tempfile.TemporaryDirectory() as name:
+        return not (identity(easyconfigs, Path(name)) if easyconfigs else speed(Path(name)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,202 @@
+"""The software of a deployed tree, or of what a site would build, as one graph."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from stackgen.audit.identity import identify
+from stackgen.deploy.manifest import Entry, read
+from stackgen.deploy.tree import Tree
+from stackgen.model.build import Build
+from stackgen.model.ingredients import Ingredients, Need, Part, ingredients_of, package_part
+from stackgen.model.package import Package
+from stackgen.model.spec import package_key
+from stackgen.model.versions import Version
+from stackgen.support.digests import digest
+
+_SHARED_LIBRARY = re.compile(r"\.so(\.[\d.]+)?$")
+
+
+@dataclass(eq=False)
+class Item:
+    """One installation, or one piece of software that the site provides."""
+
+    key: str
+    ingredients: Ingredients
+    modules: list[tuple[str, str]] = field(default_factory=list)
+    """Each module that offers it, with the partition."""
+    is_provided: bool = False
+    is_published: bool = True
+    """False for what only other installations were built with."""
+    tool: str = ""
+    spec: str = ""
+    prefix: Path | None = None
+    patches: Mapping[str, str] = field(default_factory=dict)
+    """The sha256 of each, by name."""
+    needs: dict["Item", Need] = field(default_factory=dict, repr=False)
+    """Its direct dependencies."""
+
+    def __post_init__(self) -> None:
+        self.patches = {**self.patches, **dict(self.ingredients.component_patches)}
+
+    @property
+    def part(self) -> Part:
+        return self.ingredients.package
+
+    def has_built_in(self, needed: "Item") -> bool:
+        """Whether a dependency's code is in this one's own files: static, or headers alone."""
+        need = self.needs[needed]
+        if needed.is_provided or not {"build", "link"} & set(need.types):
+            return False
+        if need.static:
+            return True
+        kinds = needed.libraries
+        if "shared" in kinds:
+            # A shared library that is not there at run time cannot have been the one linked.
+            return "static" in kinds and need.types == ("build",)
+        return "static" in kinds or ("headers" in kinds and "programs" not in kinds)
+
+    @cached_property
+    def libraries(self) -> set[str]:
+        """Which of `shared`, `static`, `headers` and `programs` it has installed."""
+        if not self.prefix or self.is_provided:
+            return set()
+        folders = {"headers": "include", "programs": "bin"}
+        kinds = {kind for kind, name in folders.items() if os.path.isdir(self.prefix / name)}
+        for name in ("lib", "lib64"):
+            with suppress(OSError):
+                files = os.listdir(self.prefix / name)
+                kinds |= {"static" for file in files if file.endswith(".a")}
+                kinds |= {"shared" for file in files if _SHARED_LIBRARY.search(file)}
+        return kinds
+
+
+def items_of_builds(builds: Iterable[Build]) -> list[Item]:
+    """What a site would build. `builds` come after those that they need."""
+    items: dict[str, Item] = {}
+    of_build: dict[Build, Item] = {}
+    for build in builds:
+        key = f"{build.name}-{build.version}-{digest(build.module, build.spec, build.partition)}"
+        patches = {patch.file_name: patch.sha256 for patch in build.steps.patches}
+        own = Item(key, ingredients_of(build), [(build.module, build.partition)], patches=patches)
+        own.spec = build.spec
+        others = {each.spec: of_build[each] for each in build.dependencies}
+        for need in own.ingredients.needs:
+            own.needs[others[need.spec] if need.spec else _provided(need, items)] = need
+        of_build[build] = items.setdefault(key, own)
+    return list(items.values())
+
+
+def items_of_tree(
+    tree: Tree, entries: Iterable[Entry], recipes: Mapping[str, Package]
+) -> list[Item]:
+    """What `entries` publish, and all that they were built with, each after what it needs.
+
+    Where an entry does not say what its package is, a recipe with the same source may.
+    """
+    published: dict[str, list[Entry]] = {}
+    for entry in entries:
+        published.setdefault(entry.key, []).append(entry)
+    known: dict[str, Entry | None] = {key: found[0] for key, found in published.items()}
+    for key in {key for found in published.values() for key in found[0].dependencies}:
+        if key not in known:
+            known[key] = read(tree.store.folder(key) / "provenance.json", Entry)
+    below = {key: entry.dependencies if entry else () for key, entry in known.items()}
+    items: dict[str, Item] = {}
+    # An entry names all that is below it, so it names more than any of those does.
+    for key in sorted(known, key=lambda key: (len(below[key]), key)):
+        if not (recorded := known[key]):
+            items[key] = _unrecorded(key, tree)
+            continue
+        ingredients = recorded.ingredients or _of_first_release(recorded, tree)
+        ingredients = replace(ingredients, package=_identified(ingredients.package, recipes))
+        item = Item(key, ingredients, is_published=key in published, patches=recorded.patches)
+        item.modules = [(each.module, each.partition) for each in published.get(key, [recorded])]
+        item.tool, item.spec, item.prefix = recorded.tool, recorded.spec, recorded.prefix
+        item.needs = dict(_needs(recorded, ingredients, items))
+        items[key] = item
+    return list(items.values())
+
+
+def _needs(
+    entry: Entry, ingredients: Ingredients, items: dict[str, Item]
+) -> Iterator[tuple[Item, Need]]:
+    stated = {(each.part.name, each.part.version): each for each in ingredients.needs if each.spec}
+    # The first release did not tell direct dependencies from the rest.
+    loaded = () if entry.ingredients else set(entry.needs.values())
+    for key in entry.dependencies:
+        if not (needed := items.get(key)):
+            continue
+        part = needed.part
+        if need := stated.get((part.name, part.version)):
+            yield needed, need
+        elif not entry.ingredients:
+            yield needed, Need(part, ("link",) if key in loaded else ("build",), needed.spec)
+    for need in ingredients.needs:
+        if not need.spec:
+            yield _provided(need, items), need
+    for module in entry.collected:
+        name, _, version = module.partition("/")
+        if all(package_key(name) != each.part.name for each in ingredients.needs):
+            need = Need(Part(package_key(name), version), ("link",), place=module)
+            yield _provided(need, items), need
+
+
+def _provided(need: Need, items: dict[str, Item]) -> Item:
+    key = f"provided-{need.part.name}-{digest(need.part.version, need.place, need.part)}"
+    if key not in items:
+        is_prefix = need.place.startswith("/")
+        items[key] = Item(
+            key, Ingredients(need.part), [("" if is_prefix else need.place, "")], True
+        )
+        items[key].prefix = Path(need.place) if is_prefix else None
+    return items[key]
+
+
+def _of_first_release(entry: Entry, tree: Tree) -> Ingredients:
+    """What can be told of an entry that has no ingredients."""
+    origins = [each for each in entry.sources if each.sha256 not in entry.patches.values()]
+    installation = tree.store.read(entry.key)
+    ours = {key.rpartition("-")[0] for key in entry.dependencies}
+    needs = [
+        Need(Part(name), ("link",), place=str(root))
+        for name, root in (installation.roots.items() if installation else ())
+    ]
+    for module in installation.build_modules if installation else ():
+        name, _, version = module.partition("/")
+        stem = f"{package_key(name)}-{version}"
+        if module not in entry.needs and not any(map(stem.startswith, ours)):
+            needs.append(Need(Part(package_key(name), version), ("link",), place=module))
+    return Ingredients(
+        Part(entry.package, entry.version, next(iter(origins), None)),
+        extra_sources=tuple(Part(f"source-{n}", origin=o) for n, o in enumerate(origins[1:], 2)),
+        needs=tuple(needs),
+    )
+
+
+def _unrecorded(key: str, tree: Tree) -> Item:
+    """A dependency that was never published, or whose records are gone."""
+    if found := tree.store.read(key):
+        item = Item(key, Ingredients(Part(found.package, found.version)), [(found.module, "")])
+        item.tool, item.spec, item.prefix = found.tool, found.spec, found.prefix
+    else:
+        name, version = re.split(r"-(?=\d)|$", key.rpartition("-")[0], maxsplit=1)
+        item = Item(key, Ingredients(Part(name, version)), [("", "")])
+    item.is_published = False
+    return item
+
+
+def _identified(part: Part, recipes: Mapping[str, Package]) -> Part:
+    if part.name not in recipes or identify(part).names:
+        return part
+    recipe, version = recipes[part.name].recipe, Version.parse(part.version)
+    release, origin = recipe.versions.get(version), part.origin
+    if not release or (
+        origin and (release.sha256, release.commit) != (origin.sha256, origin.commit)
+    ):
+        return part
+    return package_part(recipe, version, origin)

@@ -1,0 +1,53 @@
+"""Compares releases however their tags are spelled: `hdf5-1_14_3` is `v1.14.3`."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from stackgen.upkeep.versions import year_first
+
+_BEFORE, _FINAL, _AFTER = range(3)
+_STAGES = {"dev": 0, "snapshot": 0, "a": 1, "alpha": 1, "b": 2, "beta": 2, "pre": 3, "rc": 4}
+_NOISE = re.compile(r"\+.*|[._/-](?:final|release|stable|ga|lts|src)$")
+_RELEASE = re.compile(r"\D*(\d{1,30}(?:[._-]\d{1,30})*)(.*)", re.ASCII)
+_NUMBERED_WORD = re.compile(r"\D*[a-z]{2}\d+[/-](?=\D*\d)")
+_SEGMENT = re.compile(r"\d{1,30}|[a-z]+", re.ASCII)
+
+
+class Release(NamedTuple):
+    """Sorts as releases follow one another. `1.2` equals `1.2.0`."""
+
+    numbers: tuple[int, ...]
+    stage: int
+    rest: tuple[tuple[int, str], ...]
+
+    @property
+    def series(self) -> tuple[int, ...]:
+        return (*self.numbers, 0, 0)[:2]
+
+
+@lru_cache(maxsize=1 << 16)
+def release_of(text: str) -> Release | None:
+    """The release that a version or a tag stands for, from its first digit on."""
+    number = re.sub(r"^\D*", "", _NOISE.sub("", text.lower()))
+    if not (match := _RELEASE.fullmatch(year_first(number))):
+        return None
+    numbers = [int(each) for each in re.split("[._-]", match[1])]
+    while numbers and not numbers[-1]:
+        numbers.pop()
+    words = _SEGMENT.findall(match[2])
+    rest = [(int(word), "") if word.isdigit() else (-1, word) for word in words]
+    # A lone letter counts on, as in 1.1.1b; with a number it is a stage, as in 2.0b1.
+    if words and words[0] in _STAGES and (len(words[0]) > 1 or len(words) > 1):
+        return Release(tuple(numbers), _BEFORE, ((_STAGES[words[0]], ""), *rest[1:]))
+    return Release(tuple(numbers), _AFTER if words else _FINAL, tuple(rest))
+
+
+@lru_cache(maxsize=1 << 16)
+def readings(tag: str, names: tuple[str, ...]) -> tuple[Release, ...]:
+    """The releases that a tag can stand for, the likeliest first. A name may hold digits."""
+    tag = tag.lower()
+    texts = [tag.replace(name, "", 1) for name in names if name in tag and not name.isalpha()]
+    if word := _NUMBERED_WORD.match(tag):
+        texts.append(tag[word.end() :])
+    return tuple(dict.fromkeys(filter(None, map(release_of, (*texts, tag)))))

@@ -1,0 +1,75 @@
+"""An audit as text for people, and as JUnit XML."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from stackgen.audit.findings import Advisory, Finding
+from stackgen.audit.records import Records
+from stackgen.sources import printable
+from stackgen.support.junit import Case, junit_xml
+
+STALE_AFTER_DAYS = 14
+_MOST_DEPENDENTS = 12
+
+
+def describe(finding: Finding) -> str:
+    """A row's status, and below it the reasons."""
+    lines = [f"{finding.status:<9} {_title(finding)}"]
+    for advisory in finding.advisories:
+        lines += _advisory(advisory, finding)
+    lines += finding.doubts
+    if finding.advisories and finding.dependents:
+        more = len(finding.dependents) - _MOST_DEPENDENTS
+        named = ", ".join(finding.dependents[:_MOST_DEPENDENTS])
+        lines.append(f"needed by {named}" + (f" and {more} more" if more > 0 else ""))
+    return "\n    ".join(map(printable, lines))
+
+
+def summary(findings: Sequence[Finding], records: Records) -> str:
+    """How many rows came to each status, and how old the records are."""
+    counts = Counter(each.status for each in findings)
+    statuses = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
+    if records.is_live:
+        return f"{statuses}, by what {records.source} answered just now."
+    count = "1 record" if records.count == 1 else f"{records.count:,} records"
+    if (days := records.age_in_days) is None:
+        return f"{statuses}, by {count} of unknown age."
+    age = "1 day" if days == 1 else f"{days:,} days"
+    return f"{statuses}, by {count}. The newest is from {records.newest[:10]}, {age} old."
+
+
+def junit(findings: Sequence[Finding], strict: bool = False) -> str:
+    """An affected row is a failure. So is an unknown one if `strict`; else it is skipped."""
+
+    def case(finding: Finding) -> Case:
+        skipped = "" if finding.status == "clear" else "skipped"
+        outcome = "failure" if finding.exit_code(strict) else skipped
+        names = ", ".join(each.id for each in finding.advisories)
+        message = f"{finding.status}: {names or '; '.join(finding.doubts)}"
+        return Case(finding.item.part.name, _title(finding), outcome, describe(finding), message)
+
+    return junit_xml([("stackgen audit", map(case, findings))])
+
+
+def _title(finding: Finding) -> str:
+    item = finding.item
+    name = finding.module or "@".join(filter(None, (item.part.name, item.part.version)))
+    state = "provided" if item.is_provided else "" if item.is_published else "no longer published"
+    place = ", ".join(filter(None, (item.tool, finding.partition, state)))
+    return f"{name} ({place})" if place else name
+
+
+def _advisory(advisory: Advisory, finding: Finding) -> Iterator[str]:
+    subject, part = advisory.subject, finding.item.part
+    name = f"{advisory.id} ({', '.join(advisory.aliases)})" if advisory.aliases else advisory.id
+    if (subject.name, subject.version) != (part.name, part.version):
+        name += f" in its {subject.name} {subject.version}"
+    if advisory.waiver:
+        yield f"{name} is waived: {advisory.waiver.reason}"
+    elif advisory.doubt:
+        yield f"{name} cannot be decided: {advisory.doubt}"
+    else:
+        yield f"{name}, " + (
+            f"fixed in {advisory.fixed}" if advisory.fixed else "with no known fix"
+        )
+        yield from (f"  {line}" for line in (advisory.summary[:200], advisory.remark) if line)

@@ -1,0 +1,48 @@
+"""OSV records, written for these tests from the schema. None describes a real flaw."""
+
+import json
+import os
+import shutil
+import zipfile
+
+import pytest
+
+from tests.support.tools import OFFLINE, _can_go_offline
+
+REPO = "https://github.com/example/hdf5"
+FIX, START = "f" * 40, "a" * 40
+
+
+def record(key, *affected, **keys):
+    return {"id": key, "modified": "2024-05-01T00:00:00Z", "affected": list(affected), **keys}
+
+
+def events(*pairs):
+    """From texts such as `fixed 1.2`."""
+    return [dict([pair.split()]) for pair in pairs]
+
+
+def by_tags(*tags, repo=REPO, span=(f"introduced {START}", f"fixed {FIX}"), **keys):
+    commits = {"type": "GIT", "repo": repo, "events": events(*span), **keys}
+    return {"ranges": [commits], "versions": list(tags)}
+
+
+def by_range(*span, name="my-pkg", ecosystem="PyPI", kind="ECOSYSTEM", **keys):
+    ranges = [{"type": kind, "events": events(*span)}]
+    return {"package": {"ecosystem": ecosystem, "name": name}, "ranges": ranges, **keys}
+
+
+def write_dump(file, *records):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for each in records:
+            archive.writestr(f"{each['id']}.json", json.dumps(each))
+    return file
+
+
+def osv_scanner(bill, databases):
+    """The command and the environment that scan a bill with no network."""
+    if not (program := shutil.which("osv-scanner")) or not _can_go_offline():
+        pytest.skip("osv-scanner is not on PATH, or there are no user namespaces")
+    command = [*OFFLINE, program, "scan", "source", "--offline", "--format=json", "-L", bill]
+    return command, os.environ | {"OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY": str(databases)}
