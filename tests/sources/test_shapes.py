@@ -1,6 +1,8 @@
 """Archives as upstreams publish them: what is recorded, and the tree that each real tool makes."""
 
 import gzip
+import json
+import subprocess
 
 import pytest
 import yaml
@@ -10,6 +12,7 @@ from stackgen.sources.archive import zstd
 from stackgen.sources.contents import Contents
 from stackgen.sources.explain import explain
 from tests.support.archives import make_archive, sha256
+from tests.support.git import Repository
 
 TREE = {"README": "read me\n", "include/a.h": "a\n"}
 NESTED = {"include/lib/a.h": "a\n"}
@@ -97,3 +100,72 @@ def test_a_downloaded_patch_with_a_binary_hunk_is_refused(project, tmp_path, com
     project.recipe("lib", publish(tmp_path, "usual")["url"], CASES["usual"][1], patches=patches)
     done = project.run("mirror", "--out", tmp_path / "mirror")
     assert done.exit_code == 1 and "binary hunk" in done.output
+
+
+def test_lint_refuses_a_patch_with_a_binary_hunk(project):
+    project.recipe("lib", patches=["x.patch"])
+    project.write("recipes/lib/x.patch", BINARY_PATCH.decode())
+    done = project.run("lint")
+    assert done.exit_code and "binary hunk" in done.output
+
+
+def below(folder, files):
+    return {f"{folder}/{name}": text for name, text in files.items()}
+
+
+@pytest.fixture
+def deploy(project, tmp_path):
+    """Deploys recipes that state no type and no shape, and compares what is installed."""
+
+    def add(name, main, extras=(), **keys):
+        pin, sources = publish(tmp_path / "upstream", main), {}
+        tree = dict(CASES[main][3])
+        for each in extras:
+            sources[each] = {**publish(tmp_path / "upstream", each), "path": f"extra/{each}"}
+            tree |= below(f"extra/{each}", CASES[each][3])
+        keys |= {"build": {"system": "copy"}, "extra_sources": sources}
+        project.recipe(name, pin["url"], CASES[main][1], **keys)
+        return tree
+
+    def deploy(tool, **site):
+        project.write("recipes/nested/fix.patch", PATCH)
+        expected = {
+            "flat": add("flat", "flat", [name for name in CASES if name != "jar"]),
+            "nested": add("nested", "nested", ["usual"], patches=["fix.patch"])
+            | {"include/lib/a.h": "patched\n"},
+            **{name: add(name, name) for name in ("mac", "unnamed", "zst", "script")},
+            "clone": NESTED,
+        }
+        repo = Repository(tmp_path / "clone.git")
+        versions = {"1.0": {"commit": repo.commit(NESTED)}}
+        project.recipe(
+            "clone", source={"git": repo.url}, versions=versions, build={"system": "copy"}
+        )
+        project.site(*expected, **site)
+        prefix = tmp_path / "tree"
+        done = project.run("deploy", "--tool", tool, "--prefix", prefix)
+        assert done.exit_code == 0, done.output
+        rows = json.loads(project.run("status", "--prefix", prefix, "--format", "json").stdout)
+        prefixes = {row["package"]: tmp_path / row["prefix"] for row in rows["results"]}
+        assert {name: installed(folder) for name, folder in prefixes.items()} == expected
+        for script in (prefixes["script"], prefixes["flat"] / "extra/script"):
+            assert subprocess.check_output([script / "hello.sh"]) == b"it runs\n"
+
+    return deploy
+
+
+def installed(prefix):
+    files = {str(path.relative_to(prefix)): path for path in prefix.rglob("*") if path.is_file()}
+    own = ("easybuild/", ".spack", ".git/")
+    return {name: path.read_text() for name, path in files.items() if not name.startswith(own)}
+
+
+@pytest.mark.long
+def test_easybuild_gets_each_tree_as_it_is(deploy, real_easybuild):
+    deploy("easybuild")
+
+
+def test_spack_gets_each_tree_as_it_is(deploy, real_spack, monkeypatch):
+    for name, value in real_spack.env.items():
+        monkeypatch.setenv(name, value)
+    deploy("spack", spack={"version": real_spack.series})
