@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from tests.importing.samples import PATCH, easyconfig
 from tests.support.archives import make_archive
 
 FACTOR, MOST_TIMES, RUNS = 10, 12, 3
@@ -31,8 +32,18 @@ def pin(work: Path, size: int) -> list[str]:
     return ["pin", "lib"]
 
 
+def import_(work: Path, size: int) -> list[str]:
+    """`size` easyconfigs of one name, each with a version, an option and a patch of its own."""
+    for number in range(size):
+        more = f"configopts = '-DNUMBER={number}'\npatches = ['{number}.patch']"
+        easyconfig(work / "in", more, version=f"1.{number}")
+        (work / f"in/{number}.patch").write_text(PATCH)
+    return ["import", "in", "--out", "out"]
+
+
 CASES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
     "pin": (pin, 150),
+    "import": (import_, 150),
 }
 """Each case, with its smaller size."""
 
