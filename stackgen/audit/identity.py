@@ -80,7 +80,8 @@ def identify(part: Part) -> Subject:
     origin = part.origin
     urls = [url for url in (origin.url, *origin.mirrors) if url] if origin else []
     forges = [forge for url in urls if (forge := forge_of(url))]
-    repositories = [*part.repositories, origin and origin.git, *(each.home for each in forges)]
+    repositories = [*part.repositories, origin.git if origin else None]
+    repositories += [each.home for each in forges]
     projects = [part.pypi] if part.pypi else [p.name for url in urls if (p := pypi_project(url))]
     packages = [name_in(PYPI, project) for project in projects]
     packages += [

@@ -40,7 +40,7 @@ def _entry(entry: Affected, subject: Subject) -> Verdict | None:
         is_listed = (FUZZ, subject.name) in packages and _is_listed(entry, subject, release_of)
         return Verdict() if is_listed else None
     order = _pep_440 if any(ecosystem == PYPI for ecosystem, _ in packages) else release_of
-    stated = [
+    stated: list[tuple[_Order, Events]] = [
         (release_of if r.type == "SEMVER" else order, r.events or [])
         for r in ranges
         if r.type in ("SEMVER", "ECOSYSTEM")
