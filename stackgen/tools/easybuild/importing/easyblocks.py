@@ -32,6 +32,8 @@ class Source:
     file_name: str
     """EasyBuild's name for it."""
     is_archive: bool
+    is_in_builddir: bool = False
+    """Whether EasyBuild unpacks it with no top folder."""
 
 
 class _Round:
@@ -166,7 +168,7 @@ class _Round:
         if not self.source.is_archive:
             self.given.drop("unpack_sources")
         self.step(Step("install", self.system.command("install", not self.source.is_archive)))
-        self.texts.needs.add_python_back_ends()
+        self.texts.needs.add_what_python_holds()
 
     def scripted(self) -> None:
         """R and Perl, whose easyblocks take options as the system's own commands do."""
@@ -216,7 +218,8 @@ def system_of(easyblock: object, given: Parameters) -> System | None:
 
 def subdir_of(easyblock: str, given: Parameters, texts: Texts, source: Source) -> str:
     """The folder to build in, below the top one. This tells `texts` where EasyBuild's are."""
-    texts.layout = Layout(is_archive=source.is_archive)
+    has_top = source.is_archive and not source.is_in_builddir
+    texts.layout = Layout(has_top=has_top)
     folders = [given.take_text("start_dir"), ""]
     if easyblock.startswith("CMake"):
         folders[1] = given.take_text("srcdir")
@@ -234,7 +237,7 @@ def subdir_of(easyblock: str, given: Parameters, texts: Texts, source: Source) -
     top, start_dir = ("" if each == "." else each for each in paths)
     if "{" in start_dir:
         raise ParameterError("srcdir", "it is outside the start folder")
-    texts.layout = Layout(start_dir, top, source.is_archive)
+    texts.layout = Layout(start_dir, top, has_top)
     return subdir
 
 

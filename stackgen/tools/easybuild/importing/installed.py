@@ -6,7 +6,7 @@ from typing import Any
 
 from stackgen.model.text import Text
 from stackgen.tools.easybuild.importing.downloads import as_list
-from stackgen.tools.easybuild.importing.parameters import Parameters, about
+from stackgen.tools.easybuild.importing.parameters import ParameterError, Parameters, about
 from stackgen.tools.easybuild.importing.texts import Texts
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.versioning import without_empty
@@ -15,6 +15,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _IN_PATHS = ("version", "short_release", "site_packages")
 _ONCE_INSTALLED = (*_IN_PATHS, "prefix", "root", "release", "python")
 _NEEDS_THE_BUILD = re.compile(r"\$\{?[A-Z]|\bpip3? check")
+_OF_LIBRARY = re.compile("R_LIBS|site_perl")
 _PATH_ALIASES = {"CPP_HEADERS": "CPATH"}
 
 
@@ -55,6 +56,22 @@ def module_of(given: Parameters, texts: Texts) -> dict[str, Any]:
                 raise UnknownError("only EasyBuild expands a pattern")
             paths[_PATH_ALIASES.get(name, name)] = found
     return without_empty({"env": env, "paths": paths})
+
+
+def drop_library_paths(given: Parameters, builds: list[dict[str, Any]]) -> None:
+    """A recipe keeps R's and Perl's packages in other folders, and sets their search paths."""
+    paths, checks = given.take("modextrapaths") or {}, given.take("sanity_check_paths")
+    if isinstance(paths, dict):
+        paths = {
+            name: each for name, each in paths.items() if not _OF_LIBRARY.search(repr((name, each)))
+        }
+    given.put("modextrapaths", paths)
+    if isinstance(checks, dict):
+        programs = [each for each in as_list(checks.get("files")) if str(each).startswith("bin/")]
+        given.put("sanity_check_paths", {"files": programs})
+    is_r = any(each["system"] == "r" for each in builds)
+    if "site_perl" in repr(builds) or (is_r and (paths or "after_install" in repr(builds))):
+        raise ParameterError("easyblock", "it names folders in EasyBuild's layout of R or Perl")
 
 
 def _only(text: Text, kinds: tuple[str, ...]) -> str:

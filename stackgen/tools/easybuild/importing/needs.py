@@ -1,6 +1,7 @@
 """What one easyconfig depends on: what it lists, and what it takes for granted."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
@@ -32,7 +33,7 @@ _OF_THE_OS = {
     "zlib-dev": "zlib",
 }
 _WITH_PYTHON = ("py-wheel", "py-packaging", "py-flit-core", "py-setuptools-scm")
-"""The build back ends in EasyBuild's module of Python, which no easyconfig lists."""
+"""The build back ends in EasyBuild's module of Python."""
 _BELOW_THOSE = (*_WITH_PYTHON, "py-setuptools", "py-pip", "py-tomli", "py-typing-extensions")
 
 
@@ -46,6 +47,9 @@ class Needs:
         self._roots: dict[str, str] = {}
         self.unknown: set[str] = set()
         """The names that Spack has no package for."""
+        self.implied: set[str] = set()
+        """The names that the file may use, though it does not say so."""
+        self._has_python_packages = False
         self.obstacles: list[Note] = []
         self.toolchain: str = config.parameters["toolchain"]["name"]
         self._libraries = known.names.toolchains.get(self.toolchain, ())
@@ -122,11 +126,36 @@ class Needs:
             self._add(name)
         return all(found)
 
-    def add_python_back_ends(self) -> None:
-        key = package_key(self._config.name)
-        if self._own.isdisjoint(_BELOW_THOSE) and f"py-{key}" not in _BELOW_THOSE:
-            for name in _WITH_PYTHON:
-                self._add_if_supplied(name, build_only=True)
+    def add_what_python_holds(self) -> None:
+        """Add the packages in EasyBuild's module of Python, which no easyconfig lists."""
+        own = {*self._own, f"py-{package_key(self._config.name)}"}
+        if self._has_python_packages or not own.isdisjoint(_BELOW_THOSE):
+            return
+        self._has_python_packages = True
+        bundle = self._known.names.packages.get("Python-bundle-PyPI", ())
+        # Until 3.11 the module also held what then became that bundle.
+        if self._is_older("py", (3, 11)) and own.isdisjoint(bundle):
+            for name in (name for name in (*bundle, "py-cython") if not self.has(name)):
+                self.implied.add(name)
+                self._add_if_supplied(name)
+        for name in _WITH_PYTHON:
+            self._add_if_supplied(name, build_only=True)
+
+    def check_what_r_and_perl_hold(self, systems: Collection[str]) -> None:
+        """Their modules hold up to a thousand packages, of which Spack has only some."""
+        for title, is_at_stake in (
+            ("R", "r" in systems),
+            ("Perl", "perl" in systems and self._is_older("perl", (5, 36, 1))),
+        ):
+            if is_at_stake:
+                reason = (
+                    f"it may need packages that EasyBuild's {title} holds, and does not list them"
+                )
+                self._block("dependencies", reason)
+
+    def _is_older(self, template: str, limit: tuple[int, ...]) -> bool:
+        numbers = re.findall(r"\d{1,9}", self._config.templates.get(f"{template}ver", ""))
+        return bool(numbers) and tuple(map(int, numbers)) < limit
 
     def add_toolchain_libraries(self, settings: str, searches: bool) -> None:
         """Add those that `settings` speak of.
@@ -145,6 +174,11 @@ class Needs:
                 self._add(name)
             elif brought and all(name in libraries for libraries in brought):
                 self._add_if_supplied(name)
+
+    def at_run_time(self) -> list[str]:
+        """What the file is known to need once it is installed."""
+        needed = (name for name, build_only in self._build_only.items() if not build_only)
+        return sorted(set(needed) - self.implied)
 
     def entries(self) -> list[Any]:
         """For the recipe's `dependencies`."""

@@ -20,6 +20,7 @@ from stackgen.tools.importing.versioning import describe_pin
 
 _PLAIN_URL = re.compile(r"https?://[\w.-]+/[\w./+=,@~-]*", re.ASCII)
 _ONLY_COPIES = re.compile(r"cp (?:-a )?%s (\.|\./|%\(builddir\)s/?|[\w.+-]+)")
+_DROPS_THE_TOP = re.compile(r"(tar -?[xzjJvf]+ %s (-C %\(builddir\)s )?)?--strip-components[= ]1")
 _WHEEL = re.compile(r"(.*/packages/)source(/./[^/]+/[^/]+-([^/-]+)-[^/-]+-[^/-]+\.whl)")
 _MODULE = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
@@ -55,7 +56,9 @@ def convert_part(
         part.faults.append(ParameterError("easyblock", f"only EasyBuild has {what}"))
         return part
     try:
-        source, renaming = _source(part.origin, sources, easyblock, is_kept_whole)
+        source, renaming = _source(
+            part.origin, sources, easyblock, is_kept_whole, given.take_text("unpack_options")
+        )
         subdir = subdir_of(easyblock, given, texts, source)
         with about("patches"):
             applied, copied = convert_patches(patches, files, texts)
@@ -86,7 +89,11 @@ def _typed(origin: Origin, file_name: str, is_kept_whole: bool) -> Origin:
 
 
 def _source(
-    origin: Origin | None, sources: list[Entry], easyblock: str, is_kept_whole: bool
+    origin: Origin | None,
+    sources: list[Entry],
+    easyblock: str,
+    is_kept_whole: bool,
+    unpack_options: str,
 ) -> tuple[Source, str]:
     """The source, and the command that gives a plain file the name that EasyBuild would."""
     if not origin:
@@ -96,6 +103,10 @@ def _source(
         raise ParameterError("checksums", "its checksum is not a sha256")
     is_archive, name = bool(origin.git or origin.extension), entry.name
     command = entry.details.get("extract_cmd")
+    if is_archive and not others and _DROPS_THE_TOP.fullmatch(str(command or unpack_options)):
+        return Source(name, True, is_in_builddir=True), ""
+    if unpack_options:
+        raise ParameterError("unpack_options", "only EasyBuild has it")
     copies = None if is_archive else _ONLY_COPIES.fullmatch(str(command))
     if others or (command and not copies):
         raise ParameterError("sources", "only EasyBuild knows how to unpack its sources")

@@ -122,8 +122,7 @@ class Projection:
     @property
     def runtime_dependencies(self) -> list[str]:
         """Tools that only the build runs, such as pkgconf for pkg-config, leave no trace."""
-        entries = self.dependencies
-        return sorted(repr(e) for e in entries if isinstance(e, str) or e["type"] != "build")
+        return self._needs.at_run_time()
 
     @property
     def wants_pic(self) -> bool:
@@ -227,7 +226,13 @@ class Projection:
 
     def _convert_the_rest(self, given: Parameters) -> None:
         build = self.main.build
+        parts = (self.main, *(each.part for each in self.components))
+        builds = [part.build for part in parts if part.build]
+        names = {each["system"] for each in builds}
+        self._needs.check_what_r_and_perl_hold(names)
         try:
+            if names & {"r", "perl"}:
+                installed.drop_library_paths(given, builds)
             self.module = installed.module_of(given, self._texts)
             self._add_usual_paths()
             with about("toolchainopts"):
@@ -242,8 +247,7 @@ class Projection:
             given.drop("osdependencies")
         if not self._faults:
             self._faults += [ParameterError(n, "only EasyBuild has it") for n in given.untaken()]
-        builds = [build, *(each.part.build or build for each in self.components)]
-        systems = [SYSTEMS[each["system"]] for each in builds]
+        systems = [SYSTEMS[name] for name in names]
         if any(each.compiles for each in systems):
             self._needs.add_toolchain_libraries(self._settings, any(s.configures for s in systems))
         if self._needs.toolchain.startswith("i") and (word := _OF_INTEL.search(repr(builds))):

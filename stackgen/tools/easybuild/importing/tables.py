@@ -66,7 +66,8 @@ def _easyblock_modules() -> frozenset[str]:
 
 def has_own_easyblock(software: str) -> bool:
     """Whether EasyBuild ships an easyblock for this software, as it does for NumPy."""
-    return re.sub(r"\W", "", software.replace("-", "_")).lower() in _easyblock_modules()
+    module = re.sub(r"\W", "", software.replace("-", "_")).lower()
+    return module in _easyblock_modules() and easyblock_defaults(None, software) is not None
 
 
 @cache

@@ -73,7 +73,8 @@ class Layout:
     start_dir: str = ""
     top: str = ""
     """The top folder of the unpacked archive."""
-    is_archive: bool = True
+    has_top: bool = True
+    """Whether that is a folder in `%(builddir)s`, and not `%(builddir)s` itself."""
     is_known: bool = True
 
 
@@ -208,8 +209,8 @@ class Texts:
 
     def _below_builddir(self, match: re.Match[str]) -> str:
         folder = resolve(match[1] or "", self._all)
-        if not self.layout.is_archive:
-            return "%(start_dir)s" + match[0].removeprefix("%(builddir)s")
+        if not self.layout.has_top and folder != "easybuild_obj":
+            return "%(_top)s" + match[0].removeprefix("%(builddir)s")
         if folder == "easybuild_obj":
             return "%(_build)s"
         name, version = self.name.lower(), self._all.get("version", "")
