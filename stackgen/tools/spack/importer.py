@@ -10,7 +10,7 @@ from stackgen.model.package import Package
 from stackgen.model.site import SpackSite
 from stackgen.model.spec import Spec
 from stackgen.tools.easybuild.importing.naming import unique
-from stackgen.tools.easybuild.importing.selecting import NEWEST, _spec
+from stackgen.tools.easybuild.importing.selecting import NEWEST, version_spec
 from stackgen.tools.importing.drafts import Draft
 from stackgen.tools.importing.report import ListedSource, Note, failure
 from stackgen.tools.importing.run import Importer, ImportRun
@@ -101,7 +101,7 @@ class PackageImporter(Importer):
 
 def _selected(name: str, selection: Selection) -> list[Spec]:
     """The last of the ranges for this package; one with its name wins over those with none."""
-    specs = [_spec(text) for text in selection.versions if text != NEWEST]
+    specs = [version_spec(text) for text in selection.versions if text != NEWEST]
     return ([s for s in specs if s.name == name] or [s for s in specs if not s.name])[-1:]
 
 
