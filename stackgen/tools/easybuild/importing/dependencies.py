@@ -5,6 +5,7 @@ from typing import Any
 
 from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.reading import Easyconfig
+from stackgen.tools.easybuild.render.commands import software_variable
 from stackgen.tools.importing.versioning import without_empty
 
 KEYS = {"dependencies": "dependencies", "builddependencies": "build_dependencies"}
@@ -15,7 +16,7 @@ _INTERPRETERS = ("python", "perl", "r", "openjdk")
 
 def environment_name(software: str) -> str:
     """The end of `$EBROOT...` for a name."""
-    return software.replace("+", "plus").replace("-", "min").replace(".", "").upper()
+    return software_variable("", software)
 
 
 def comes_with_compiler(parameter: str, software: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from stackgen.model.origin import Origin
 from stackgen.model.versions import Version
 from stackgen.systems import SYSTEMS
+from stackgen.systems.script import MOST_COMPONENTS
 from stackgen.tools.easybuild.importing import components, dependencies, installed
 from stackgen.tools.easybuild.importing.components import BUNDLES, Component
 from stackgen.tools.easybuild.importing.downloads import (
@@ -39,8 +40,6 @@ from stackgen.tools.importing.report import Note
 
 _FORTRAN = re.compile(r"(?i:fortran)|\b(FC|F77|F90|FC?FLAGS|MPIF\w+)\b|\.mod\b")
 _OF_INTEL = re.compile(r"\b(?:mpi)?(?:ifort|ifx|icc|icpc|icp?x)\b|(?i:mkl)|-xHost|-qopenmp")
-_MAX_COMPONENTS = 200
-"""Their script is one argument of bash, and Linux limits the size of that."""
 _NO_TRACE = ("test_suite", "parallel", "imports")
 _ONLY_WARNINGS = re.compile(r"\['( ?(-W[\w=-]+|-std=(gnu|c)\d\d))+'\]")
 _NOT_SETTINGS = (*DOWNLOADS, "homepage", "exts_list", "sanity_check_paths", "toolchain")
@@ -219,8 +218,8 @@ class Projection:
             self.config, listed, self._needs, self._files, source_is_last
         )
         self.components = list(found)
-        if len(self.components) > _MAX_COMPONENTS:
-            reason = f"a recipe builds {_MAX_COMPONENTS} components at most"
+        if len(self.components) > MOST_COMPONENTS:
+            reason = f"a recipe builds {MOST_COMPONENTS} components at most"
             self._faults.append(ParameterError(listed[-1].parameter, reason))
         self._faults += [fault for each in self.components for fault in each.part.faults]
 
