@@ -57,7 +57,7 @@ class OptionCase(Conditional):
     chosen: str | None = None
     """One switch, on, for each chosen value of this variant, and none for the others."""
     follows: Literal["tests"] | None = None
-    """A switch that is on under `spack install --test`, and off otherwise."""
+    """A switch that is on where the test suite runs, and off otherwise."""
     separator: Scalar | None = None
     """What joins several values: `;` for CMake and `,` elsewhere."""
     on: Scalar | None = None

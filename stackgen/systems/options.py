@@ -18,6 +18,7 @@ def spell(
     recipe: Recipe,
     version: Version,
     variants: Mapping[str, Setting],
+    testing: bool = False,
 ) -> Iterator[Text]:
     """The arguments for `options`, which hold only cases whose conditions are met."""
     for name, cases in options.items():
@@ -25,7 +26,7 @@ def spell(
         if case is None:
             continue
         variant = case.variant_name or ""
-        setting = variants.get(variant, False)
+        setting = testing if case.follows else variants.get(variant, False)
         if case.value is not None:
             yield system.assignment(name.plain, case.value)
         elif isinstance(setting, bool):

@@ -163,3 +163,13 @@ def test_a_bundle_past_the_limit_is_refused(workspace):
     components = {f"part{number}": component for number in range(201)}
     with pytest.raises(InputError, match="limit of 200 components"):
         rendered(workspace, yaml.dump({"components": components}))
+
+
+@pytest.mark.parametrize("more", ["", ", passes: [{}]"])
+def test_an_option_follows_the_sites_tests(workspace, more):
+    recipe = f"build: {{system: cmake, options: {{TESTS: {{follows: tests}}}}{more}}}"
+    assert "-DTESTS=OFF" in str(rendered(workspace, recipe)[0])
+    parameters, package = rendered(workspace, recipe, site="deploy: {run_tests: true}")
+    assert "-DTESTS=ON" in str(parameters)
+    assert '"-DTESTS=ON"' in package
+    assert "self.run_tests" not in package

@@ -41,7 +41,24 @@ def optimisation(build: Build) -> str:
 
 def system_parameters(build: Build, site: Site, modules: set[str]) -> dict[str, Any]:
     """`modules` are the names of the easyconfig's own dependencies."""
-    return {} if build.recipe.is_native else _Writer(build, site, modules).parameters()
+    if build.recipe.is_native:
+        return {}
+    return _Writer(_testing(build) if site.deploy.run_tests else build, site, modules).parameters()
+
+
+def _testing(build: Build) -> Build:
+    """`build` with the options that follow the tests switched on."""
+    system = build.recipe.system
+    tables = (build.recipe.build.options, build.request.options if build.request else {})
+    switched = {
+        system.switch(name.plain, case, False): system.switch(name.plain, case, True)
+        for table in tables
+        for name, cases in table.items()
+        for case in cases
+        if case.follows
+    }
+    arguments = tuple(switched.get(each, each) for each in build.steps.arguments)
+    return replace(build, steps=replace(build.steps, arguments=arguments))
 
 
 def is_scripted(build: Build, modules: set[str]) -> bool:
@@ -228,6 +245,13 @@ class _Writer:
         build = self.build
         words: list[Text] = []
         if given := line.words:
-            words += spell(given.system, given.options, build.recipe, build.version, build.variants)
+            words += spell(
+                given.system,
+                given.options,
+                build.recipe,
+                build.version,
+                build.variants,
+                self.site.deploy.run_tests,
+            )
             words += [each.value for each in given.arguments]
         return " ".join([shell_code(line.text, build), *shell_words(words, build)]) + line.end

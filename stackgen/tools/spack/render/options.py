@@ -90,6 +90,8 @@ class OptionCode:
             spelled = self.system.assignment(name.plain, case.value)
             return [_Argument(self.spelling.text(spelled))]
         if case.follows:
+            if self.spelling.stack.site.deploy.run_tests:
+                return [_Argument(string(self.system.switch(name.plain, case, True).plain))]
             return [_Argument(self._switch(name.plain, case, "self.run_tests"))]
         if case.each:
             return list(self._each(name, case, case.each))
