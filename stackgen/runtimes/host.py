@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import shlex
+import shutil
 import stat
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from pathlib import Path
 from stackgen.runtimes.base import Runtime
 from stackgen.runtimes.command import Command
 from stackgen.runtimes.environment import host_environment, named
-from stackgen.support.processes import Launch, ask
+from stackgen.support.processes import Launch, ask, supervise
 
 _ENTER = Path(__file__).with_name("enter_script.py")
 # Where accounts come straight from a directory server, a user with no network has no name.
@@ -69,8 +70,10 @@ def _group_of(command: Command) -> int | None:
 @cache
 def _can_enter(group: int | None, offline: bool) -> bool:
     user = ask("sh", "-c", "id -un 2>&1")[1]
-    with _entering(Launch([*_TRIAL, user], host_environment()), group, offline) as launch:
-        return ask(*launch.argv)[0]
+    trial = Launch([*_TRIAL, user], host_environment())
+    # Supervised, it has no terminal on which `sg` could ask for the group's password.
+    with _entering(trial, group, offline) as launch, tempfile.TemporaryFile() as output:
+        return bool(shutil.which(launch.argv[0])) and not supervise(launch, output)
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 from stackgen.install import find_gpus
+from stackgen.runtimes import gpus
 from stackgen.runtimes.gpus import nvidia_driver
 
 
@@ -31,3 +32,16 @@ def test_the_drivers_libraries_are_taken_and_the_toolkits_stubs_are_not(tmp_path
         "libcuda.so.580": "libcuda.so.580",
         "libnvidia-opencl.so.1": "libnvidia-opencl.so.1",
     }
+
+
+def test_the_device_for_unified_memory_is_made_before_a_container_starts(tmp_path, monkeypatch):
+    for name in ("nvidia0", "nvidiactl"):
+        (tmp_path / name).touch()
+    assert gpus.lacks_unified_memory(find_gpus(tmp_path))
+    helper = tmp_path / "bin" / "nvidia-modprobe"
+    helper.parent.mkdir()
+    helper.write_text(f'#!/bin/sh\ntest "$*" = "-u -c=0" && touch {tmp_path}/nvidia-uvm\n')
+    helper.chmod(0o755)
+    monkeypatch.setenv("PATH", str(helper.parent), prepend=":")
+    monkeypatch.setattr(gpus, "find_gpus", lambda: find_gpus(tmp_path))
+    assert tmp_path / "nvidia-uvm" in gpus.gpus_for_container().devices

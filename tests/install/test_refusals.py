@@ -2,8 +2,10 @@
 
 import pytest
 
+from stackgen.install import Store, make_installer, open_runtime, run_stack
 from stackgen.loading import locate
 from stackgen.tools.refusals import refusals
+from tests.support.tools import LMOD
 
 
 def refused(lab):
@@ -56,3 +58,26 @@ def test_options_easyblocks_and_attributes(lab, recipe, site, words):
     lab.site("small", text=site)
     (problem,) = refused(lab)
     assert words in problem
+
+
+@pytest.mark.long
+@pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
+def test_a_group_in_easybuilds_configuration_is_not_dropped(lab, tmp_path, monkeypatch):
+    lab.library("small")
+    lab.site("small")
+    monkeypatch.setenv("EASYBUILD_GROUP", "licensed")
+    done = lab.run("deploy", "--prefix", tmp_path / "tree")
+    assert (done.exit_code, "`group = licensed`" in done.stderr) == (2, True)
+
+
+@pytest.mark.long
+@pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
+def test_an_easybuild_that_is_too_old_for_amd_gpus(lab, tmp_path, monkeypatch):
+    lab.library("small", text="easybuild: {parameters: {amdgcn_capabilities: [gfx90a]}}")
+    lab.site("small")
+    old = lab.write("bin/eb", "#!/bin/sh\necho 'This is EasyBuild 5.1.1 (framework: 5.1.1)'\n")
+    old.chmod(0o755)
+    monkeypatch.setenv("PATH", str(old.parent), prepend=":")
+    installer = make_installer("easybuild", lab.resolve(), open_runtime("host"), Store(tmp_path))
+    (result,) = run_stack([installer])
+    assert (result.exit_code, "upgrade it to 5.1.2" in result.error) == (3, True)

@@ -1,0 +1,57 @@
+"""Published modules and all that they need, as one file that works at the tree's own path."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from contextlib import nullcontext
+from pathlib import Path
+
+from stackgen.deploy.export.contents import Export, choose
+from stackgen.deploy.export.formats import Format, check_program, write_as
+from stackgen.deploy.export.staging import stage
+from stackgen.deploy.tree import Tree
+from stackgen.errors import InputError
+from stackgen.model.container import Container
+from stackgen.model.fields import Tool
+from stackgen.runtimes.images import Say
+from stackgen.support.files import ensure_dir, remove_dir
+
+__all__ = ["Export", "export_tree"]
+
+
+def export_tree(
+    tree: Tree,
+    kind: Format,
+    out: Path,
+    names: Iterable[str] = (),
+    tool: Tool | None = None,
+    *,
+    partitions: Iterable[str] = (),
+    base: Container | None = None,
+    dry_run: bool = False,
+    say: Say = lambda message: None,
+) -> Export:
+    """Write `out`, whole or not at all. `base` is the system under a `sif` or an `oci` image."""
+    if base and kind not in ("sif", "oci"):
+        raise InputError(f"a {kind} file holds no system, so it takes no --base")
+    if out.exists() and not out.is_file():
+        raise InputError(f"{out} is there already, and is no plain file")
+    is_admin = os.access(tree.root, os.W_OK)
+    with tree.in_use() if is_admin else nullcontext():
+        export = choose(tree, list(names), tool, partitions)
+        if dry_run:
+            return export
+        check_program(kind)
+        # In the tree, files can be linked and need no copy. Only this user can enter either folder.
+        folder = ensure_dir(out.absolute().parent)
+        draft = Path(tempfile.mkdtemp(prefix=".export-", dir=folder))
+        work = Path(tempfile.mkdtemp(dir=ensure_dir(tree.store.work))) if is_admin else draft
+        try:
+            stage(export, work / "tree")
+            write_as(kind, export, work, draft / "file", base, say)
+            (draft / "file").chmod(0o600 if export.is_restricted else 0o644)
+            (draft / "file").replace(out)
+        finally:
+            remove_dir(work)
+            remove_dir(draft)
+    return export

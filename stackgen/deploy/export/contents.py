@@ -1,0 +1,179 @@
+"""What an export holds, and what it leaves to the machine that runs it."""
+
+import mmap
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from stackgen.deploy.generations import Generation
+from stackgen.deploy.manifest import Entry
+from stackgen.deploy.selection import Address, address, label, select, with_needs
+from stackgen.deploy.tree import Tree
+from stackgen.errors import InputError, Problem
+from stackgen.install.inventory import TOOLS_OWN, list_files
+from stackgen.model.fields import Tool
+from stackgen.support.processes import ask
+
+_NEEDED = re.compile(r"\(NEEDED\).*\[(.+)\]")
+_FILES_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class Export:
+    """A part of a tree that works by itself."""
+
+    tree: Tree
+    entries: Sequence[Entry]
+    left_out: Sequence[tuple[Entry, str]]
+    """Each with the reason."""
+    generations: Mapping[tuple[str, Tool], Generation]
+    """Where the modules of each partition and tool come from."""
+    paths: Sequence[Path]
+    """The folders and files of the store."""
+    size: int
+    """The bytes of the installed files."""
+    libraries: Sequence[str] | None
+    """The shared libraries that it loads and does not hold; nothing where there is no readelf."""
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether it holds something that not every user may read."""
+        return bool(self.tree.access.mask & 0o004) or any(each.group for each in self.entries)
+
+    @property
+    def needs(self) -> dict[str, list[str]]:
+        """What the machine, or the image's base, has to supply."""
+        entries, root = self.entries, self.tree.root
+        places = {each.place.image for each in entries if not each.place.container}
+        systems = {place.removeprefix("host-") for place in places}
+        if any(each.place.container for each in entries):
+            systems.add("the site's container")
+        folders = {each.prefix for entry in entries for each in entry.provided.values()}
+        folders |= {folder for entry in entries for folder in entry.site_modules}
+        return {
+            "system": sorted(systems),
+            "processor": sorted({each.target or "as the build machine's" for each in entries}),
+            "libraries": ["unknown without readelf"]
+            if self.libraries is None
+            else [*self.libraries],
+            "folders": sorted(map(str, folders | {root.resolve()} - {root})),
+        }
+
+
+def choose(
+    tree: Tree, names: Sequence[str], tool: Tool | None, partitions: Iterable[str]
+) -> Export:
+    """The modules of `names`, or all, with what they load and what their files refer to."""
+    published = tree.entries(tool, partitions)
+    named = select(published, names)
+    left_out = _licensed(published, named)
+    if problems := [_not_named(each, left_out) for each in named if address(each) in left_out]:
+        raise InputError(*problems)
+    wanted = with_needs(published, named) if names else published
+    entries = [each for each in wanted if address(each) not in left_out]
+    if not entries:
+        raise InputError(f"{tree.root} has no module to export; licensed ones must be named")
+    if broken := [f"{label(each)}: {text}" for each in entries if (text := tree.damage(each))]:
+        raise InputError(*(Problem(each, remedy="deploy it again first") for each in broken))
+    series = {(each.partition, each.tool): tree.of(each).generation(each.tool) for each in entries}
+    files = _Files(tree, entries)
+    return Export(
+        tree,
+        entries,
+        [(each, _reason(each, left_out)) for each in wanted if address(each) in left_out],
+        {key: generation for key, generation in series.items() if generation},
+        sorted(files.paths),
+        files.size,
+        files.missing_libraries(),
+    )
+
+
+def _licensed(published: Sequence[Entry], named: Sequence[Entry]) -> dict[Address, Entry]:
+    """Each module that is, or loads, licensed software that was not named, with that software."""
+    allowed = set(map(address, named))
+    found = {
+        address(each): each for each in published if each.group and address(each) not in allowed
+    }
+    count = 0
+    while count != (count := len(found)):
+        for entry in published:
+            for needed in ((entry.partition, entry.tool, module) for module in entry.needs):
+                if needed in found:
+                    found.setdefault(address(entry), found[needed])
+    return found
+
+
+def _reason(entry: Entry, left_out: Mapping[Address, Entry]) -> str:
+    cause = left_out[address(entry)]
+    subject = "it is" if cause is entry else f"it needs {cause.module}, which is"
+    return f'{subject} only for the group "{cause.group}"'
+
+
+def _not_named(entry: Entry, left_out: Mapping[Address, Entry]) -> Problem:
+    remedy = f"name {left_out[address(entry)].module} too, if its licence allows a copy"
+    return Problem(f"{label(entry)}: {_reason(entry, left_out)}", remedy=remedy)
+
+
+class _Files:
+    """The installations of some modules, and all others in the store whose paths they contain.
+
+    So a library that only an RPATH leads to is found, whichever tool built it, and for whom.
+    """
+
+    def __init__(self, tree: Tree, entries: Sequence[Entry]) -> None:
+        store = tree.store
+        self.store, self.size = store.installations, 0
+        self.paths = {store.folder(each.key) for each in entries}
+        self._binaries: list[Path] = []
+        self._names: set[str] = set()
+        starts = (re.escape(os.fsencode(each)) for each in {self.store, self.store.resolve()})
+        self._reference = re.compile(rb"(?:%s)/([\w./+@=~,-]+)" % b"|".join(starts))
+
+        pending = {each.prefix for each in entries}
+        for text in (text for each in entries for text in tree.module_files([each]).values()):
+            pending.update(self._referred_to(text))
+        closed = set(store.restricted_paths()) - {each.prefix for each in entries}
+        seen: set[Path] = set()
+        while pending:
+            seen.add(path := pending.pop())
+            if path not in closed:
+                pending |= set(self._read(path)) - seen
+                if self.paths.isdisjoint(path.parents):
+                    self.paths.add(path)
+
+    def missing_libraries(self) -> list[str] | None:
+        needed: set[str] = set()
+        for start in range(0, len(self._binaries), _FILES_AT_ONCE):
+            works, output = ask("readelf", "-d", *self._binaries[start : start + _FILES_AT_ONCE])
+            if not works:
+                return None
+            needed.update(_NEEDED.findall(output))
+        return sorted(needed - self._names)
+
+    def _read(self, top: Path) -> Iterator[Path]:
+        for file in (top / name for name in list_files(top)) if top.is_dir() else [top]:
+            self._names.add(file.name)
+            if file.is_symlink():
+                yield from self._referred_to(os.fsencode(file.resolve()))
+            elif file.is_file() and (size := file.stat().st_size):
+                self.size += size
+                with (
+                    file.open("rb") as opened,
+                    mmap.mmap(opened.fileno(), 0, prot=mmap.PROT_READ) as content,
+                ):
+                    if content[:4] == b"\x7fELF":
+                        self._binaries.append(file)
+                    yield from self._referred_to(content)
+
+    def _referred_to(self, content: bytes | mmap.mmap) -> Iterator[Path]:
+        """The installation that holds each path, or a file in none, such as Spack's sbang."""
+        for name in set(self._reference.findall(content)):
+            path = Path(os.path.normpath(self.store / os.fsdecode(name)))
+            way = [each for each in (*reversed(path.parents), path) if self.store in each.parents]
+            prefixes = (each for each in way if any(os.path.isdir(each / own) for own in TOOLS_OWN))
+            if prefix := next(prefixes, None):
+                yield prefix
+            elif way and os.path.isfile(path):
+                yield path
