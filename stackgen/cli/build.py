@@ -4,7 +4,7 @@ import math
 import os
 import shlex
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,6 @@ import click
 
 from stackgen.cli.options import (
     format_option,
-    matrix_fields,
     names_argument,
     partition_option,
     print_absent,
@@ -158,11 +157,10 @@ def command(ctx: click.Context, /, **given: Any) -> None:
     if options.gpu and not install.find_gpus():
         click.echo("warning: --gpu, and this machine has no NVIDIA or AMD GPU", err=True)
 
-    results = {stack: _build(project, stack, tools, options) for stack, tools in stacks.items()}
-    everything = [result for own in results.values() for result in own]
-    install.keep_results(project, everything)
+    results = [each for s, tools in stacks.items() for each in _build(project, s, tools, options)]
+    install.keep_results(project, results)
     _report(results, options)
-    ctx.exit(worst(result.exit_code for result in everything))
+    ctx.exit(worst(result.exit_code for result in results))
 
 
 def _installers(
@@ -198,7 +196,9 @@ def _build(
     if reason := stack.partition and why_not_runnable(stack.site.target):
         skipped = partial(install.Result, status=install.Status.SKIPPED, unchecked=True)
         return [
-            skipped(build, tool, backend(tool).module(build), error=reason)
+            skipped(
+                build, tool, backend(tool).module(build), error=reason, partition=stack.partition
+            )
             for tool in tools
             for build in stack.for_tool(tool)
         ]
@@ -272,14 +272,14 @@ def _shell(
     return installer.shell(build, gpu=options.gpu or options.require_gpu)
 
 
-def _report(results: "dict[Stack, list[Result]]", options: _Options) -> None:
+def _report(results: "list[Result]", options: _Options) -> None:
     from stackgen.install import junit_report, text_report
 
-    def advice(partition: str, result: "Result") -> str:
+    def advice(result: "Result") -> str:
         if not result.log:
             return ""
         words = ["stackgen", "build", result.build.name, "--tool", result.tool, "--shell"]
-        words += ["--partition", partition] if partition else []
+        words += ["--partition", result.partition] if result.partition else []
         for flag in ("runtime", "image", "root", "project", "site"):
             if value := getattr(options, flag):
                 words += [f"--{flag}", str(value)]
@@ -287,19 +287,12 @@ def _report(results: "dict[Stack, list[Result]]", options: _Options) -> None:
         words += ["--run-tests"] if options.run_tests else []
         return f"shell: {shlex.join(words)}"
 
-    rows = [(stack, result) for stack, own in results.items() for result in own]
-    as_json = options.output_format == "json"
-    if as_json:
-        print_results(each.as_json() | matrix_fields(each.build, stack) for stack, each in rows)
-    for stack, own in results.items():
-        shown = [result for result in own if result.exit_code or not as_json]
-        if shown or not as_json:
-            heading = f"partition {stack.partition}:\n" if stack.partition else ""
-            click.echo(heading + text_report(shown, partial(advice, stack.partition)), err=as_json)
+    if options.output_format == "json":
+        print_results(result.as_json() for result in results)
+        if failed := [result for result in results if result.exit_code]:
+            click.echo(text_report(failed, advice), err=True)
+    else:
+        click.echo(text_report(results, advice))
     if options.junit:
-        suites = [
-            replace(each, module=f"{stack.partition}.{each.module}") if stack.partition else each
-            for stack, each in rows
-        ]
         options.junit.parent.mkdir(parents=True, exist_ok=True)
-        options.junit.write_text(junit_report(suites), encoding="utf-8")
+        options.junit.write_text(junit_report(results), encoding="utf-8")
