@@ -32,7 +32,8 @@ SOURCES = {
         "R/top.R": "answer <- function() 2 * half()\n",
     },
 }
-USE = "perl -MTop -le 'print Top::answer()'; Rscript -e 'cat(top::answer())'"
+# Spack sets R_HOME to where its own R would be, and the R of the OS warns of that.
+USE = "perl -MTop -le 'print Top::answer()'; R_HOME= Rscript -e 'cat(top::answer())'"
 
 
 def rendered(folder, spack="1"):
