@@ -136,7 +136,7 @@ def test_what_is_left_to_fill_in_is_listed(upstream):
 
 def test_easybuild_would_take_them(upstream, real_easybuild):
     files = sorted(upstream[0].rglob("*.eb"))
-    assert "checks PASSED" in real_easybuild("--check-contrib", *files)
+    assert real_easybuild("--check-contrib", *files).count("PASS") >= 2 * len(files)
     assert "Dry run" in real_easybuild("--dry-run", "--robot", *files)
 
 
