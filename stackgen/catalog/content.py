@@ -1,6 +1,6 @@
 """What the catalogue says. The pages are made from these values, and the JSON is these values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stackgen.model import Tool
 
@@ -131,6 +131,7 @@ class Run:
     detail: str
     smoke: list[Verdict]
     """One for each test of the build."""
+    partition: str = ""
 
     @property
     def outcome(self) -> str:
@@ -167,6 +168,32 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Offer:
+    """One build on one partition."""
+
+    partition: str
+    target: str | None
+    gpus: list[str]
+    tools: dict[Tool, Installation]
+    commands: list[Command]
+    """The lines that load it, for the tools whose module is published."""
+    deprecated: str
+    group: str | None
+    """The licence group, whose members alone can use it."""
+    advisories: list[str]
+
+
+@dataclass(frozen=True)
+class Change:
+    date: str
+    kind: str
+    """`added`, `changed` or `removed`."""
+    module: str
+    package: str | None
+    partitions: list[str]
+
+
+@dataclass(frozen=True)
 class Build:
     version: str
     spec: str
@@ -181,6 +208,18 @@ class Build:
     skipped: dict[Tool, str]
     dependencies: list[Use]
     compiler: str | None
+    toolchain_name: str
+    targets: list[str]
+    offers: list[Offer]
+
+    @property
+    def warnings(self) -> list[str]:
+        signs = {
+            "deprecated": any(each.deprecated for each in self.offers),
+            "restricted": any(each.group for each in self.offers),
+            "affected": any(each.advisories for each in self.offers),
+        }
+        return [word for word, holds in signs.items() if holds]
 
 
 @dataclass(frozen=True)
@@ -229,6 +268,9 @@ class Site:
     spack_namespace: str
     module_paths: dict[Tool, str]
     """The folders to `module use`, where the site names its deployed tree."""
+    partitions: list[str] = field(default_factory=list)
+    toolchains: list[str] = field(default_factory=list)
+    login_script: str | None = None
 
 
 @dataclass(frozen=True)
@@ -237,3 +279,4 @@ class Catalog:
     title: str
     site: Site
     packages: list[Entry]
+    changes: list[Change] = field(default_factory=list)

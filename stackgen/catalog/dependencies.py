@@ -49,7 +49,7 @@ def _in_order(types: Iterable[str]) -> list[str]:
 def _uses(build: Build, stack: Stack) -> Iterator[Use]:
     linked = set()
     for link in build.links:
-        package = link.build.name if link.build else None
+        package = link.build.name if link.build and link.build.name in stack.packages else None
         if link.build:
             linked.add(package_key(link.build.module.partition("/")[0]))
         yield Use(link.name, package, str(link.version or ""), _in_order(link.types))

@@ -8,14 +8,15 @@ from dataclasses import replace
 
 from stackgen.catalog import content
 from stackgen.catalog.dependencies import uses_of
+from stackgen.catalog.offers import Offers, over_all_partitions
 from stackgen.catalog.results import Results
 from stackgen.catalog.vendors import VENDOR_OF_PLATFORM
-from stackgen.model import TOOLS, Build, Package, Recipe, Stack, Tool, Version
+from stackgen.model import TOOLS, Build, Package, Recipe, Site, Stack, Tool, Version
 from stackgen.model.gpu import ARCH_VARIANT
 from stackgen.model.source import Release
 from stackgen.model.spec import spell_variant
 from stackgen.sources import SourceRef, redact, refs_of_build, refs_of_package
-from stackgen.tools import BACKENDS, DEFAULT_TOOL, backend
+from stackgen.tools import BACKENDS, DEFAULT_TOOL
 
 _LONGEST_SUMMARY = 120
 _ABBREVIATIONS = (
@@ -30,9 +31,10 @@ _END_OF_SENTENCE = re.compile(
 )
 
 
-def describe_site(stack: Stack, name: str) -> content.Site:
-    site = stack.site
-    prefix = site.deploy.prefix
+def describe_site(site: Site, name: str, prefix: str | None) -> content.Site:
+    prefix = prefix and prefix.rstrip("/")
+    # Any other tree needs its login script, which picks the partition and the folder.
+    is_plain = not site.partitions and site.modules.layout == "flat"
     return content.Site(
         name=name,
         description=site.description,
@@ -40,7 +42,10 @@ def describe_site(stack: Stack, name: str) -> content.Site:
         toolchain=site.easybuild.toolchain,
         compiler=str(site.compiler) if site.compiler else None,
         spack_namespace=site.spack.namespace,
-        module_paths={tool: f"{prefix.rstrip('/')}/modules/{tool}" for tool in TOOLS if prefix},
+        module_paths={tool: f"{prefix}/modules/{tool}" for tool in TOOLS if prefix and is_plain},
+        partitions=list(site.partitions),
+        toolchains=list(site.toolchains),
+        login_script=f"{prefix}/init.sh" if prefix and not is_plain else None,
     )
 
 
@@ -48,6 +53,7 @@ def describe_package(
     package: Package,
     stack: Stack,
     results: Results,
+    offers: Offers,
     dependencies: list[content.Dependency],
     dependents: list[str],
     vendors: list[str],
@@ -56,7 +62,7 @@ def describe_package(
     """`package` is the recipe as it was loaded; the stack has it with the site's own sources."""
     recipe = package.recipe
     builds = sorted(stack.builds_of(package.name), key=_newest_and_plainest, reverse=True)
-    described = [_build(build, stack, results) for build in builds]
+    described = [_build(build, stack, offers.of(build)) for build in builds]
     tools = [tool for tool in TOOLS if any(tool in each.tools for each in described)]
     commands = []
     if not builds:
@@ -110,17 +116,10 @@ def _newest_and_plainest(build: Build) -> tuple[Version, int, str]:
     return build.version, -len(build.suffix), build.toolchain.version
 
 
-def _build(build: Build, stack: Stack, results: Results) -> content.Build:
-    tools: dict[Tool, content.Installation] = {
-        tool: results.installation(build, tool, backend(tool).module(build))
-        for tool in TOOLS
-        if tool not in build.skipped
-    }
+def _build(build: Build, stack: Stack, offers: list[content.Offer]) -> content.Build:
+    tools = over_all_partitions(offers)
     published = [tool for tool in tools if tools[tool].deployed]
-    commands = [
-        content.Command(tool, shlex.join(["module", "load", tools[tool].module]))
-        for tool in published
-    ]
+    commands = list(dict.fromkeys(command for offer in offers for command in offer.commands))
     # The tools name their modules differently: show the name that is there, or else will be.
     expected = stack.site.deploy.tool or DEFAULT_TOOL
     loadable = published or [tool for tool in tools if tool == expected] or list(tools)
@@ -133,7 +132,7 @@ def _build(build: Build, stack: Stack, results: Results) -> content.Build:
             for name, setting in build.variants.items()
             if name not in ARCH_VARIANT.values()
         ],
-        gpus=list(map(str, build.gpus)),
+        gpus=list(dict.fromkeys(gpu for offer in offers for gpu in offer.gpus)),
         toolchain=str(build.toolchain),
         module=tools[loadable[0]].module if loadable else build.module,
         commands=commands,
@@ -142,6 +141,9 @@ def _build(build: Build, stack: Stack, results: Results) -> content.Build:
         skipped=dict(build.skipped),
         dependencies=uses_of(build, stack),
         compiler=str(build.compiler) if build.compiler else None,
+        toolchain_name=build.toolchain_name,
+        targets=sorted({offer.target for offer in offers if offer.target}),
+        offers=offers,
     )
 
 

@@ -16,6 +16,7 @@ def search_words(entry: Entry) -> str:
     texts += [name for support in entry.gpus for name in support.architectures or ()]
     for build in entry.builds:
         texts += [build.version, build.toolchain, build.compiler or "", *build.gpus]
+        texts += [build.toolchain_name, *build.targets, *(each.partition for each in build.offers)]
         texts += [each.module for each in build.tools.values()]
     return " ".join(dict.fromkeys(" ".join(texts).lower().split()))
 
@@ -32,6 +33,9 @@ def facets(entry: Entry) -> str:
     statuses += [(tool, NOT_CHECKED) for tool in entry.tools if not entry.builds]
     if any(release.failed for release in entry.versions):
         statuses += [(tool, "failed") for tool in entry.tools]
+    for build in entry.builds:
+        words += [f"on:{offer.partition}" for offer in build.offers if offer.partition]
+        statuses += [(tool, word) for tool in build.tools for word in build.warnings]
     for tool, status in statuses:
         words += [status, f"{tool}:{status}"]
     return " ".join(dict.fromkeys(words))

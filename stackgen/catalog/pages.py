@@ -8,7 +8,7 @@ import jinja2
 
 from stackgen import __version__
 from stackgen.catalog import graph, markup, overview
-from stackgen.catalog.content import Catalog, Entry, Release, SmokeTest, Use
+from stackgen.catalog.content import Catalog, Change, Entry, Release, SmokeTest, Use
 from stackgen.catalog.files import MOST_SHOWN_BYTES, Download
 from stackgen.catalog.highlight import highlight
 from stackgen.model import TOOLS
@@ -28,6 +28,7 @@ _WORDS = {
     "ran-on-gpu": "ran on GPU",
     "ran-on-cpu": "ran on CPU",
     "compiled": "compiled only",
+    "affected": "security advisory",
     "recipe": "Recipe",
     "easyconfig": "EasyBuild",
     "spack-package": "Spack",
@@ -44,6 +45,9 @@ class Pages:
             for file in sorted((folder / "assets").glob("[!.]*"))
         }
         self._entries = {entry.package: entry for entry in catalog.packages}
+        self._changes: dict[str | None, list[Change]] = {}
+        for change in catalog.changes:
+            self._changes.setdefault(change.package, []).append(change)
         environment = jinja2.Environment(
             loader=jinja2.FileSystemLoader(folder),
             autoescape=True,
@@ -91,6 +95,7 @@ class Pages:
             shown_versions=shown,
             folded_versions=folded,
             drawing=graph.draw(entry, self._entries) if entry.dependencies else None,
+            changes=self._changes.get(entry.package, []),
             downloads=[each for each in downloads if each.file.kind != "patch"],
             patches=[each.file for each in downloads if each.file.kind == "patch"],
         )

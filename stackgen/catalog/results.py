@@ -3,16 +3,19 @@
 Records may come from other machines, so each is validated; one that does not fit counts as none.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from stackgen import install, sources
 from stackgen.catalog.content import NOT_CHECKED, Installation, Run, Verdict, Verification
+from stackgen.deploy import Entry
 from stackgen.install.smoke import Verdict as SmokeVerdict
-from stackgen.model import Build, Package, Stack, Tool
+from stackgen.model import Build, Package, Tool
 from stackgen.records import Record, Records, build_fingerprints
 
 _LONGEST_DETAIL = 300
@@ -41,6 +44,7 @@ class _BuildRow(BaseModel):
     hardware: str = ""
     error: str = ""
     differences: list[str] = []
+    partition: str | None = None
 
 
 _Row = TypeVar("_Row", bound=BaseModel)
@@ -49,9 +53,9 @@ _Row = TypeVar("_Row", bound=BaseModel)
 class Results:
     """The results of one site in several stores. Of two for one thing, the later counts."""
 
-    def __init__(self, stores: Sequence[Records], stack: Stack, site: str) -> None:
+    def __init__(self, stores: Sequence[Records], builds: Iterable[Build], site: str) -> None:
         self._stores, self._site = stores, site
-        self._fingerprints = build_fingerprints(stack.builds)
+        self._fingerprints = build_fingerprints(builds)
         self._shelves: dict[Package, dict[tuple[str, str], Record]] = {}
         self.shown = 0
         """How many results have been found so far."""
@@ -68,13 +72,13 @@ class Results:
                     return Verification(row.status.value, _date(record), cause, _brief(row.detail))
         return Verification()
 
-    def installation(self, build: Build, tool: Tool, module: str) -> Installation:
+    def installation(self, build: Build, tool: Tool, module: str, partition: str) -> Installation:
         records = [each for each in self._shelf(build.package).values() if each.kind != "verify"]
         latest = {
             record.kind: (record, row)
             for record, row in _valid(_BuildRow, sorted(records, key=lambda each: each.date))
-            if (row.site, row.tool, row.fingerprint)
-            == (self._site, tool, self._fingerprints[build])
+            if (row.site, row.partition or "", row.tool, row.fingerprint)
+            == (self._site, partition, tool, self._fingerprints[build])
         }
         if not latest:
             unchecked = [Verdict(test.name, NOT_CHECKED) for test in build.steps.smoke]
@@ -86,6 +90,19 @@ class Results:
         # Users load what was deployed, so only a later failure says more than that run does.
         leading = deployed if deployed and runs[0].status != "failed" else runs[0]
         return Installation(module, leading.status, bool(deployed), leading.smoke, runs)
+
+    def published(self, recorded: Installation, build: Build, entry: Entry | None) -> Installation:
+        """What the records say, corrected by the tree, which alone knows what is published."""
+        if not entry:
+            return replace(recorded, deployed=False)
+        if recorded.status == "failed":
+            return replace(recorded, deployed=True)
+        verdicts = _verdicts(build, entry.smoke)
+        date = entry.planned.astimezone(UTC).isoformat(timespec="seconds")
+        devices = ", ".join(dict.fromkeys(each.hardware for each in verdicts if each.hardware))
+        run = Run("deploy", "passed", date, devices, "", verdicts, entry.partition)
+        runs = [run, *(each for each in recorded.runs if each.command != "deploy")]
+        return Installation(recorded.module, "passed", True, verdicts, runs)
 
     def _shelf(self, package: Package) -> dict[tuple[str, str], Record]:
         if package not in self._shelves:
@@ -105,15 +122,19 @@ def _valid(model: type[_Row], records: Sequence[Record]) -> Iterator[tuple[Recor
             yield record, model.model_validate(record.result)
 
 
-def _run(build: Build, record: Record, row: _BuildRow) -> Run:
+def _verdicts(build: Build, results: Iterable[_SmokeRow | install.SmokeResult]) -> list[Verdict]:
     given = {
         each.name: Verdict(each.name, each.verdict.value, _brief(each.device), _brief(each.detail))
-        for each in row.smoke
+        for each in results
     }
-    smoke = [given.get(test.name) or Verdict(test.name, "not-run") for test in build.steps.smoke]
+    return [given.get(test.name) or Verdict(test.name, "not-run") for test in build.steps.smoke]
+
+
+def _run(build: Build, record: Record, row: _BuildRow) -> Run:
     detail = row.error or ("its files differ from the other tool's" if row.differences else "")
+    texts = (_date(record), _brief(row.hardware), _brief(detail))
     return Run(
-        record.kind, row.status.value, _date(record), _brief(row.hardware), _brief(detail), smoke
+        record.kind, row.status.value, *texts, _verdicts(build, row.smoke), row.partition or ""
     )
 
 

@@ -2,19 +2,23 @@
 
 import base64
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from stackgen.catalog.changes import recent_changes
 from stackgen.catalog.content import FORMAT, Catalog, Entry
 from stackgen.catalog.dependencies import dependencies_of
 from stackgen.catalog.describing import describe_package, describe_site, public
 from stackgen.catalog.files import Download, downloads_of
+from stackgen.catalog.offers import Offers
 from stackgen.catalog.pages import Pages
 from stackgen.catalog.results import Results
 from stackgen.catalog.vendors import Vendors
+from stackgen.deploy import Tree
+from stackgen.errors import InputError
 from stackgen.loading import Project
-from stackgen.model import Package, Stack
+from stackgen.model import Package, Stack, Tool
 from stackgen.records import Records
 from stackgen.render import Changes, read_manifest, write_output
 from stackgen.sources import refs_of_package
@@ -36,34 +40,88 @@ class Written:
 
 
 def write_catalog(
-    project: Project, out: Path, *, title: str | None = None, records: Iterable[Path] = ()
+    project: Project,
+    out: Path,
+    *,
+    title: str | None = None,
+    records: Iterable[Path] = (),
+    prefix: Path | None = None,
+    advisories: Sequence[Path] = (),
 ) -> Written:
     """Write the catalogue of the project's site to `out`, all or nothing.
 
-    The results are those in the cache and in the folders `records`. Pages of packages that are
-    gone are removed, and files that others put there are left alone.
+    The results are those in the cache and in the folders `records`. What is published comes from
+    the tree in `prefix`, or in the site's own if that is here; `advisories` are dumps of OSV
+    records. Pages of packages that are gone are removed, and others' files are left alone.
     """
-    stack = project.resolve()
+    matrix = project.matrix()
     site = project.site_file.stem if project.site_file else "default"
     others = [Records(folder) for folder in records]
-    results = Results([Records(), *others], stack, site)
+    results = Results([Records(), *others], matrix.builds, site)
+    tree = _tree(project, prefix)
+    offers = Offers(matrix.stacks.values(), results, tree, _affected(project, tree, advisories))
+    stack = _without_hidden(matrix.overview, offers)
     downloads = {name: downloads_of(package, stack) for name, package in stack.packages.items()}
     notices = []
     for name, package in stack.packages.items():
         if _has_credentials(package):
             downloads[name] = [each.redacted() for each in downloads[name]]
             notices.append(f"{package.file}: a URL holds credentials, which the catalogue hides")
-    entries = _entries(project, stack, results, downloads)
+    entries = _entries(project, stack, results, offers, downloads)
     notices += [
         f"{store.folder} holds no result for the recipes as they are now; "
         "is it the records folder of a cache?"
         for store in others
         if store in results.unused
     ]
-    catalog = Catalog(FORMAT, title or _TITLE, describe_site(stack, site), entries)
+    if not tree and project.site.modules.layout != "flat":
+        notices.append("the lines that load this site's modules come from its tree; give --prefix")
+    described = describe_site(
+        project.site, site, str(tree.root) if tree else project.site.deploy.prefix
+    )
+    shown = {
+        (tool, installation.module): entry.package
+        for entry in entries
+        for build in entry.builds
+        for tool, installation in build.tools.items()
+    }
+    recent = recent_changes(tree, shown) if tree else []
+    catalog = Catalog(FORMAT, title or _TITLE, described, entries, recent)
     changes = write_output(_files(catalog, downloads), out, _SCOPE, read_manifest(out).packages)
     notices += [f"{out / path} is stale, but was edited and so is kept" for path in changes.kept]
     return Written(len(entries), results.shown, changes, notices)
+
+
+def _tree(project: Project, prefix: Path | None) -> Tree | None:
+    if prefix:
+        return Tree.existing(prefix)
+    named = project.site.deploy.prefix
+    return Tree.existing(named) if named and Tree(Path(named)).exists else None
+
+
+def _affected(
+    project: Project, tree: Tree | None, dumps: Sequence[Path]
+) -> dict[tuple[str, str, str], list[str]]:
+    if not dumps:
+        return {}
+    if not tree:
+        raise InputError("advisories are matched against a deployed tree; give --prefix")
+    from stackgen.audit import affected_modules
+
+    return {
+        (partition, each.item.tool, module): [
+            advisory.id for advisory in each.advisories if advisory.status == "affected"
+        ]
+        for each in affected_modules(tree, dumps, project.site.audit.waivers)
+        for module, partition in each.item.modules
+    }
+
+
+def _without_hidden(stack: Stack, offers: Offers) -> Stack:
+    builds = tuple(build for build in stack.builds if not offers.is_hidden(build))
+    gone = {build.name for build in stack.builds} - {build.name for build in builds}
+    packages = {name: package for name, package in stack.packages.items() if name not in gone}
+    return replace(stack, packages=packages, builds=builds)
 
 
 def _has_credentials(package: Package) -> bool:
@@ -76,7 +134,11 @@ def _has_credentials(package: Package) -> bool:
 
 
 def _entries(
-    project: Project, stack: Stack, results: Results, downloads: dict[str, list[Download]]
+    project: Project,
+    stack: Stack,
+    results: Results,
+    offers: Offers,
+    downloads: dict[str, list[Download]],
 ) -> list[Entry]:
     needs = {name: dependencies_of(package, stack) for name, package in stack.packages.items()}
     dependents: dict[str, list[str]] = {name: [] for name in needs}
@@ -89,6 +151,7 @@ def _entries(
             project[name],
             stack,
             results,
+            offers,
             needs[name],
             dependents[name],
             vendors.of(project[name], needs[name]),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from stackgen.cli.deployed import prefix_option
 from stackgen.cli.options import project_option, site_option
 
 
@@ -23,10 +24,24 @@ from stackgen.cli.options import project_option, site_option
     metavar="DIR",
     help="Also show the results in DIR, a copy of records/ from another cache. May be repeated.",
 )
+@prefix_option
+@click.option(
+    "--advisories",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    metavar="PATH",
+    help="Mark the modules that these OSV records affect: a folder or a zip. May be repeated.",
+)
 @project_option
 @site_option
 def command(
-    out: Path, title: str | None, records: tuple[Path, ...], project: Path | None, site: str | None
+    out: Path,
+    title: str | None,
+    records: tuple[Path, ...],
+    prefix: Path | None,
+    advisories: tuple[Path, ...],
+    project: Path | None,
+    site: str | None,
 ) -> None:
     """Write a static web catalogue of the site's software.
 
@@ -36,7 +51,9 @@ def command(
     from stackgen.catalog import write_catalog
     from stackgen.loading import load
 
-    written = write_catalog(load(project, site), out, title=title, records=records)
+    written = write_catalog(
+        load(project, site), out, title=title, records=records, prefix=prefix, advisories=advisories
+    )
     for notice in written.notices:
         click.echo(f"note: {notice}", err=True)
     changes = written.changes

@@ -5,8 +5,8 @@
   const [form, table, count, clear, nothing, more] = [
     "filters", "matrix", "count", "clear", "nothing", "more",
   ].map((id) => document.getElementById(id));
-  const { q, gpu, tool, status } = form.elements;
-  const fields = [q, gpu, tool, status];
+  const { q, gpu, tool, status, partition } = form.elements;
+  const fields = [q, gpu, tool, status, partition].filter(Boolean);
 
   const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
   const packages = [...table.tBodies].map((element) => ({
@@ -27,7 +27,8 @@
       .map((word) => word.replace(/^['(‘]+|['’).:?!]+$/g, ""))
       .filter(Boolean);
     const state = status.value && tool.value ? `${tool.value}:${status.value}` : status.value;
-    const facets = [gpu.value, tool.value, state].filter(Boolean);
+    const facets = [gpu.value, tool.value, state, partition?.value && `on:${partition.value}`]
+      .filter(Boolean);
     return packages
       .filter((each) => facets.every((facet) => each.facets.has(facet)))
       .filter((each) => words.every((word) => each.words.includes(word)))
@@ -67,6 +68,7 @@
     address.search = new URLSearchParams(chosen.map((field) => [field.name, field.value]));
     history[isNewStep ? "pushState" : "replaceState"]({ limit }, "", address);
     stored("sessionStorage", "stackgen-filters", address.search);
+    if (partition?.value) stored("sessionStorage", "stackgen-partition", partition.value);
   }
 
   // Each choice is a step for the back button, and so is each run of typing.

@@ -1,4 +1,4 @@
-// The buttons that copy a command, the way back to the list, and downloads.
+// The buttons that copy a command, the choice of a partition, the way back to the list, and downloads.
 "use strict";
 {
   async function copy(code) {
@@ -22,6 +22,22 @@
         spoken.textContent = "";
       }, 2000);
     });
+  }
+
+  const chooser = document.getElementById("partition");
+  function showPartition() {
+    for (const each of document.querySelectorAll("[data-partition]")) {
+      each.hidden = each.dataset.partition !== chooser.value;
+    }
+  }
+  if (chooser) {
+    const earlier = stored("sessionStorage", "stackgen-partition");
+    if ([...chooser.options].some((option) => option.value === earlier)) chooser.value = earlier;
+    chooser.addEventListener("input", () => {
+      stored("sessionStorage", "stackgen-partition", chooser.value);
+      showPartition();
+    });
+    showPartition();
   }
 
   const back = document.querySelector(".back");

@@ -1,0 +1,87 @@
+"""Where each build is on offer: its verdict and its load lines on each partition.
+
+A deployed tree says what users can load. Without one, the records of `deploy` stand in for it.
+"""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from stackgen.catalog import content
+from stackgen.catalog.results import Results
+from stackgen.deploy import Entry, Tree
+from stackgen.deploy.modulefiles.placement import placement_of
+from stackgen.model import TOOLS, Build, Stack, Tool
+from stackgen.tools import backend
+
+_Key = tuple[str, str, str]
+"""A published module: its partition, its tool and its flat name."""
+_WORST_FIRST = ("failed", "skipped", "compiled", "passed", content.NOT_CHECKED)
+
+
+class Offers:
+    def __init__(
+        self,
+        stacks: Iterable[Stack],
+        results: Results,
+        tree: Tree | None,
+        advisories: Mapping[_Key, list[str]],
+    ) -> None:
+        self._results, self._advisories, self._has_tree = results, advisories, bool(tree)
+        self._published = (
+            {(e.partition, e.tool, e.module): e for e in tree.entries()} if tree else {}
+        )
+        self._twins: dict[str, list[tuple[Stack, Build]]] = {}
+        for stack in stacks:
+            for build in stack.builds:
+                self._twins.setdefault(build.module, []).append((stack, build))
+
+    def is_hidden(self, build: Build) -> bool:
+        entries = (e for twin in self._twins[build.module] for e in self._entries(*twin).values())
+        is_asked = bool(build.request and build.request.hidden)
+        return is_asked or any(placement_of(entry).hidden for entry in entries)
+
+    def of(self, build: Build) -> list[content.Offer]:
+        """One for each partition that has a build of this module."""
+        return [self._offer(stack, twin) for stack, twin in self._twins[build.module]]
+
+    def _entries(self, stack: Stack, build: Build) -> dict[Tool, Entry]:
+        keys = {tool: (stack.partition, tool, backend(tool).module(build)) for tool in TOOLS}
+        return {tool: self._published[key] for tool, key in keys.items() if key in self._published}
+
+    def _offer(self, stack: Stack, build: Build) -> content.Offer:
+        entries = self._entries(stack, build) if self._has_tree else {}
+        tools, commands, advisories = {}, [], []
+        for tool in (tool for tool in TOOLS if tool not in build.skipped):
+            module, entry = backend(tool).module(build), entries.get(tool)
+            found = self._results.installation(build, tool, module, stack.partition)
+            tools[tool] = self._results.published(found, build, entry) if self._has_tree else found
+            # Only the tree knows a module's name in any other layout.
+            is_flat = stack.site.modules.layout == "flat"
+            if entry or (tools[tool].deployed and is_flat):
+                load = placement_of(entry).load if entry else [module]
+                commands.append(content.Command(tool, shlex.join(["module", "load", *load])))
+            advisories += self._advisories.get((stack.partition, tool, module), ())
+        request = build.request
+        groups = [entry.group for entry in entries.values()] or [request and request.group]
+        return content.Offer(
+            partition=stack.partition,
+            target=build.target,
+            gpus=list(map(str, build.gpus)),
+            tools=tools,
+            commands=commands,
+            deprecated=request.deprecated if request else "",
+            group=next(filter(None, groups), None),
+            advisories=sorted(set(advisories)),
+        )
+
+
+def over_all_partitions(offers: list[content.Offer]) -> dict[Tool, content.Installation]:
+    """Each tool's worst result, so that a pass on one partition never hides a failure."""
+    merged = {}
+    for tool in TOOLS:
+        if each := [offer.tools[tool] for offer in offers if tool in offer.tools]:
+            worst = min(each, key=lambda one: _WORST_FIRST.index(one.outcome))
+            runs = [run for one in each for run in one.runs]
+            merged[tool] = replace(worst, deployed=any(one.deployed for one in each), runs=runs)
+    return merged

@@ -1,0 +1,195 @@
+"""The pages of a real tree with two partitions and two toolchains, on a desktop and on a phone."""
+
+import platform
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.audit.records import REPO, by_tags, record, write_dump
+from tests.deploy.conftest import shared_cluster  # noqa: F401
+from tests.deploy.node import APPS
+from tests.support.tools import provided_here
+
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.skipif(platform.machine() != "x86_64", reason="the site is for x86-64"),
+]
+
+MANY = [f"part{number:02}" for number in range(30)]
+FILES = {"Makefile": "all:\ninstall:\n\tinstall -D Makefile $(PREFIX)/share/kernels\n"}
+PATCH = b"--- /dev/null\r\n+++ b/notes\r\n"
+KERNELS = """
+description: Sparse kernels, incl. Krylov solvers for linear systems. They need OpenCL.
+versions: {1.0: {}}
+build: {system: make}
+dependencies: [opencl]
+smoke: {compiles: {cmake: smoke}}
+"""
+
+
+@pytest.fixture(scope="module")
+def pages(shared_cluster):  # noqa: F811
+    cluster, project = shared_cluster, shared_cluster.project
+    upstream = f"source: {{url: 'https://example.org/s.tar.gz', git: {REPO}, tag: 'v{{version}}'}}"
+    cluster.program("scan", more=upstream)
+    cluster.program("broken", build="false")
+    cluster.program("secret")
+    cluster.program("solver")
+    project.recipe("kernels", KERNELS)
+    lists = "cmake_minimum_required(VERSION 3.16)\nproject(smoke NONE)\n"
+    project.write("recipes/kernels/smoke/CMakeLists.txt", lists)
+    project.recipe("wide", f"dependencies: [{', '.join(MANY)}]\npatches: [notes.patch]")
+    project.write("recipes/wide/notes.patch", PATCH)
+    project.recipe("imported", "versions: {1.0: {}, 2.0: {}}\ndependencies: ['zlib@{version}']")
+    own = {"url": "https://example.org/ours.tar.gz", "sha256": cluster.source(FILES, "kernels")}
+    once = {"partitions": "common"}
+    pins = {
+        "1.0": ["Zlib/1.2.13", {"module": "rocm/6.0.3"}],
+        "2.0": ["Zlib/1.3.1", "Zlib/1.3.1"],
+    }
+    gcc = provided_here("gcc")["gcc"]["version"]
+    cluster.site(
+        "scan",
+        {"spec": "kernels", "source": own, "deprecated": "Use scan", **once},
+        {"spec": "solver", "group": str(APPS), "partitions": ["big"], "toolchains": ["gnu"]},
+        {"spec": "secret", "hidden": True, **once},
+        *({"spec": name, **once} for name in ("broken", "wide")),
+        *({"spec": f"imported@{v}", "easybuild": {"dependencies": pins[v]}, **once} for v in pins),
+        provided={name: {"version": "1.0", "prefix": "/usr"} for name in ("opencl", "zlib", *MANY)},
+        partitions={"login": {"target": "x86_64"}, "big": {"target": "x86_64_v2"}},
+        toolchains={name: {"compiler": f"gcc@{gcc}"} for name in ("gnu", "other")},
+        modules={"syntax": "lua", "layout": "hierarchy"},
+    )
+    cluster.run("deploy", "scan", "kernels", "solver", "secret", "broken", code=1)
+    dump = write_dump(cluster.folder / "osv.zip", record("TEST-2024-1", by_tags("v1.0")))
+    out = cluster.node.home("alice") / "pages"
+    cluster.run("catalog", "--out", out, "--advisories", dump)
+    return out
+
+
+@pytest.fixture(params=[1280, 390], ids=["desktop", "phone"])
+def open_page(request, visit, pages):
+    def open_page(package="", query=""):
+        file = pages / (f"packages/{package}/index.html" if package else "index.html")
+        page = visit(file, query, viewport={"width": request.param, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= request.param
+        return page
+
+    return open_page
+
+
+def listed(page):
+    return page.locator("#matrix th.package a")
+
+
+def lines(page):
+    return page.locator("#use .build .command code:visible")
+
+
+def test_a_vendor_has_every_package_that_runs_on_its_gpus(open_page):
+    page = open_page()
+    for vendor, names in (("NVIDIA", ["kernels"]), ("AMD", ["imported", "kernels"])):
+        page.get_by_label("GPU vendor").select_option(label=vendor)
+        expect(listed(page)).to_have_text(names)
+
+
+def test_tests_that_only_compiled_are_never_called_passed(open_page):
+    page = open_page("kernels")
+    expect(page.locator("#use .state").first).to_contain_text("compiled only")
+    expect(page.locator(".badge.passed:visible")).to_have_count(0)
+    expect(listed(open_page(query="?status=passed"))).to_have_text(["scan", "solver"])
+
+
+def test_search_matches_every_word_in_every_field(open_page):
+    page = open_page()
+    for words, names in [
+        ("rocm", ["imported", "kernels"]),
+        ("gnu", ["scan", "solver"]),
+        ("other x86_64_v2", ["scan"]),
+        ('"linear systems", sparse', ["kernels"]),
+        ("secret", []),
+    ]:
+        page.get_by_role("searchbox").fill(words)
+        expect(listed(page)).to_have_text(names)
+
+
+def test_the_list_follows_the_address(open_page):
+    page = open_page()
+    page.get_by_label("GPU vendor").select_option("amd")
+    page.get_by_label("Status").select_option("deprecated")
+    expect(listed(page)).to_have_text(["kernels"])
+    page.go_back()
+    expect(listed(page)).to_have_text(["imported", "kernels"])
+    expect(page.get_by_label("Status")).to_have_value("")
+    listed(page).first.click()
+    page.get_by_role("link", name="All packages").click()
+    expect(listed(page)).to_have_text(["imported", "kernels"])
+    assert page.url.endswith("?gpu=amd")
+
+
+def test_each_imported_build_has_its_own_dependencies(open_page):
+    page = open_page("imported")
+    newer, older = page.locator("table.used").all()
+    expect(newer.locator("tbody tr")).to_contain_text(["1.3.1"])
+    expect(newer.locator("tbody th")).to_have_text(["zlib"])
+    expect(older.locator("tbody tr")).to_contain_text(["rocm/6.0.3", "1.2.13"])
+    text = page.locator("#dependencies").inner_text()
+    assert "not used" not in text and "{version}" not in text
+
+
+def test_the_sites_own_source_is_explained(open_page):
+    row = open_page("kernels").locator(".versions tbody tr").first
+    expect(row).to_contain_text("ours.tar.gz")
+    expect(row).to_contain_text("The site builds kernels/1.0 from this source")
+
+
+def test_the_graph_has_every_direct_dependency(open_page):
+    expect(open_page("wide").locator("svg .outside", has_text="part")).to_have_count(len(MANY))
+
+
+def test_a_failed_deploy_offers_no_load_line(open_page):
+    page = open_page("broken")
+    expect(page.locator("#use .state")).to_contain_text("failed")
+    expect(lines(page)).to_have_count(0)
+
+
+def test_a_summary_is_whole_and_files_download_from_disk(open_page, pages):
+    summary = "Sparse kernels, incl. Krylov solvers for linear systems"
+    expect(open_page("kernels").locator(".lead")).to_have_text(summary)
+    page = open_page("wide")
+    for path in ("recipe.yaml", "spack/notes.patch"):
+        with page.expect_download() as download:
+            page.locator(f"a[href='{path}']").click()
+        assert download.value.path().read_bytes() == (pages / "packages/wide" / path).read_bytes()
+
+
+def test_the_grid_has_a_verdict_for_each_partition_and_toolchain(open_page):
+    cells = open_page("scan").locator(".grid td")
+    expect(cells.locator(".badge")).to_have_text(["deployed"] * 4)
+    expect(open_page("solver").locator(".grid td")).to_contain_text(["not offered", "deployed"])
+
+
+def test_the_lines_of_the_chosen_partition_load_it(open_page, shared_cluster):  # noqa: F811
+    page = open_page("solver")
+    page.get_by_label("Partition").select_option("login")
+    expect(lines(page)).to_have_count(0)
+    expect(page.get_by_text("It is not offered on login")).to_be_visible()
+    page.get_by_label("Partition").select_option("big")
+    expect(page.locator("#use .warning:visible")).to_contain_text("Only members of the group")
+
+    page = open_page("scan")
+    page.get_by_label("Partition").select_option("big")
+    start = page.locator("#use .command code", has_text="source").inner_text()
+    assert len(loads := lines(page).all_inner_texts()) == 2
+    for load in loads:
+        assert len(load.split()) == 4
+        script = f"module purge; STACKGEN_PARTITION=big; {start}; {load}; scan"
+        assert shared_cluster.shell(script).endswith("scan 1")
+
+
+def test_warnings_and_recent_changes_are_shown_and_hidden_modules_are_not(open_page, pages):
+    expect(open_page("scan").locator("#use .warning:visible").first).to_contain_text("TEST-2024-1")
+    expect(open_page("kernels").locator("#use .warning:visible")).to_contain_text("Use scan")
+    changes = open_page().locator(".changes li")
+    expect(changes.filter(has_text="solver")).to_contain_text("on big")
+    assert not [file for file in pages.rglob("*.*ml") if "secret" in file.read_text()]
