@@ -5,7 +5,11 @@ import platform
 import subprocess
 import sys
 
-BENCHMARKS = ("render", "sources", "catalog", "importing", "building")
+BENCHMARKS = (
+    *("render", "versions", "matrix", "sources", "scaling", "catalog", "importing"),
+    *("building", "overhead", "deploying", "login", "audit"),
+)
+"""`benchmarks.pool` is not among them: it needs a pool of recipes, and runs by itself."""
 
 
 def main(names: list[str]) -> int:

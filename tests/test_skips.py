@@ -1,10 +1,7 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parents[1]
 SKIPPING = """
@@ -31,8 +28,3 @@ def test_a_skip_that_was_not_expected_fails(tmp_path):
     assert done.returncode == 1
     assert "this skip was not expected: Skipped: there is no Spack" in done.stdout
     assert "1 skipped" in done.stdout
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_the_projects_own_workflow_passes_actionlint():
-    assert subprocess.run(["actionlint", ROOT / ".github/workflows/test.yml"]).returncode == 0

@@ -18,7 +18,7 @@ from stackgen.catalog.vendors import Vendors
 from stackgen.deploy import Tree
 from stackgen.errors import InputError
 from stackgen.loading import Project
-from stackgen.model import Package, Stack, Tool
+from stackgen.model import Package, Stack
 from stackgen.records import Records
 from stackgen.render import Changes, read_manifest, write_output
 from stackgen.sources import refs_of_package

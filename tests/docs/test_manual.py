@@ -76,3 +76,13 @@ def test_the_python_examples_hold(example, tmp_path):
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
 def test_the_workflow_that_runs_the_tests_passes_actionlint():
     assert subprocess.run(["actionlint", ROOT / ".github/workflows/test.yml"]).returncode == 0
+
+
+def test_the_readmes_recipe_gives_the_files_beside_it(workspace, tmp_path):
+    [recipe] = examples("README.md", "yaml")
+    workspace.write("recipes/prims/recipe.yaml", recipe)
+    assert workspace.run("render", "--out", tmp_path / "out").exit_code == 0
+    for pattern, shown in zip(("*.eb", "package.py"), examples("README.md", "text"), strict=True):
+        [file] = (tmp_path / "out").rglob(pattern)
+        for line in shown.splitlines():
+            assert line.strip().removesuffix("...") in file.read_text()
