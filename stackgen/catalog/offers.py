@@ -51,7 +51,8 @@ class Offers:
 
     def _offer(self, stack: Stack, build: Build) -> content.Offer:
         entries = self._entries(stack, build) if self._has_tree else {}
-        tools, commands, advisories = {}, [], []
+        tools, commands = {}, []
+        advisories: list[str] = []
         for tool in (tool for tool in TOOLS if tool not in build.skipped):
             module, entry = backend(tool).module(build), entries.get(tool)
             found = self._results.installation(build, tool, module, stack.partition)
@@ -63,7 +64,7 @@ class Offers:
                 commands.append(content.Command(tool, shlex.join(["module", "load", *load])))
             advisories += self._advisories.get((stack.partition, tool, module), ())
         request = build.request
-        groups = [entry.group for entry in entries.values()] or [request and request.group]
+        groups = [entry.group for entry in entries.values()] or [request.group if request else None]
         return content.Offer(
             partition=stack.partition,
             target=build.target,

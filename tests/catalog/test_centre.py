@@ -180,7 +180,8 @@ def test_the_lines_of_the_chosen_partition_load_it(open_page, shared_cluster):  
     page = open_page("scan")
     page.get_by_label("Partition").select_option("big")
     start = page.locator("#use .command code", has_text="source").inner_text()
-    assert len(loads := lines(page).all_inner_texts()) == 2
+    loads = lines(page).all_inner_texts()
+    assert len(loads) == 2
     for load in loads:
         assert len(load.split()) == 4
         script = f"module purge; STACKGEN_PARTITION=big; {start}; {load}; scan"
