@@ -103,7 +103,7 @@ def test_the_module_line_names_what_was_deployed(stack, publish):
     Records().forget("deploy", "core", tool="spack")
     assert lines() == ["spack install core@=1.0"]
     stack.site("core", text=SITE.replace("{prefix:", "{tool: spack, prefix:"))
-    assert lines()[0] == "module load core/1.0"
+    assert publish()["core"]["builds"][0]["module"] == "core/1.0"
 
 
 def test_a_real_verify_is_shown_until_the_recipe_changes(workspace, publish, server, out):
