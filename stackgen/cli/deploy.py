@@ -247,6 +247,10 @@ def _show_plans(plans: "list[Plan]", options: _Options) -> None:
     from stackgen.deploy import State
 
     items = [item for plan in plans for item in plan.items]
+    obstacles = {plan.tree.partition: plan.obstacle for plan in plans if plan.pending}
+    for partition, reason in () if options.slurm else obstacles.items():
+        if reason:
+            click.echo(f"notice: without --slurm, {partition} is skipped: {reason}", err=True)
     if options.output_format == "json":
         print_results(item.as_json() for item in items)
         return

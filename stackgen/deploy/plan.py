@@ -1,5 +1,6 @@
 """What a deploy would do. Planning writes nothing into the tree."""
 
+import platform
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -13,12 +14,21 @@ from stackgen.deploy.modulefiles import check_module_tool, is_current
 from stackgen.deploy.ownership import check_owner
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
-from stackgen.install import Installer, Runtime, Settings, Verdict, make_installer, open_runtime
+from stackgen.install import (
+    Installation,
+    Installer,
+    Runtime,
+    Settings,
+    Verdict,
+    make_installer,
+    open_runtime,
+)
 from stackgen.install.licences import group_id
 from stackgen.install.results import naming_fields
 from stackgen.loading import Project, locate
 from stackgen.model import Build, Origin, Site, Stack, Tool, with_dependencies
 from stackgen.model.ingredients import ingredients_of
+from stackgen.model.machine import why_not_runnable
 from stackgen.runtimes.images import Say
 from stackgen.sources import redact
 from stackgen.support.digests import digest
@@ -50,6 +60,8 @@ class Item:
     built: bool = False
     """Whether the store has its files, though perhaps not yet its module."""
     partition: str = ""
+    installation: Installation | None = None
+    """What the store had when the plan was made."""
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -94,6 +106,11 @@ class Plan:
         old = self.published.defaults
         new = choose_defaults(self.installer.stack, self.published.entries.values(), self.published)
         return {name: new.get(name) for name in old | new if new.get(name) != old.get(name)}
+
+    @property
+    def obstacle(self) -> str:
+        """Why this machine cannot carry the plan out; nothing if it can."""
+        return why_not_here(self.project.site, self.tree.partition, self.place)
 
     @property
     def has_device_tests(self) -> bool:
@@ -231,7 +248,7 @@ def compare(
                 reason = reason or provided.gone(entry) or provided.changed(entry)
             state = State.CHANGED if reason else State.UP_TO_DATE
         names = (build, installer.tool, module, key)
-        items.append(Item(*names, state, reason, bool(found), entry, built, partition))
+        items.append(Item(*names, state, reason, bool(found), entry, built, partition, found))
     return tuple(items)
 
 
@@ -283,6 +300,28 @@ def _changes(project: Project, installer: Installer, build: Build, old: Entry) -
     if old.recipe != project[build.name].fingerprint:
         yield "its recipe changed"
     yield "its variants changed" if old.spec != build.spec else "the site, or stackgen, changed"
+
+
+def why_not_here(site: Site, partition: str, place: Place) -> str:
+    """Why this machine cannot build and test for a partition; nothing if it can."""
+    if not partition:
+        return ""
+    target, _, system = site.machine_of(partition)
+    # As at login, the OS counts only where it tells partitions apart.
+    differ = len({site.machine_of(each)[2] for each in site.partitions}) > 1
+    if differ and system and not place.container and system not in _names_of_this_system():
+        return f"this machine does not run {system}"
+    return why_not_runnable(target)
+
+
+def _names_of_this_system() -> set[str]:
+    """As Spack spells them, such as `rocky9` and `rhel9`."""
+    release = platform.freedesktop_os_release()
+    version = release.get("VERSION_ID", "")
+    names = (
+        each.replace("-", "_") for each in f"{release['ID']} {release.get('ID_LIKE', '')}".split()
+    )
+    return {name + each for name in names for each in (version, version.partition(".")[0])}
 
 
 def _site_runtime(site: Site) -> str:

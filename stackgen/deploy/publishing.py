@@ -28,7 +28,6 @@ from stackgen.install import (
 )
 from stackgen.install.store import module_file
 from stackgen.model.ingredients import ingredients_of
-from stackgen.model.machine import why_not_runnable
 
 _Offer = tuple[Entry, dict[str, bytes]]
 
@@ -40,17 +39,29 @@ def deploy(
 
     A partition whose code this machine cannot run is skipped.
     """
-    settings, site = plan.project.site.deploy, plan.installer.stack.site
+    settings = plan.project.site.deploy
     plan.tree.create(settings.group, settings.umask)
     plan = plan.requiring_gpu() if require_gpu else plan
-    if plan.tree.partition and plan.pending and (reason := why_not_runnable(site.target)):
+    if plan.pending and (reason := plan.obstacle):
         remedy = "deploy on one of that partition's nodes, or with --slurm"
         return unattempted(plan, f"{reason}; {remedy}")
     done = [item for item in plan.items if item.state is State.UP_TO_DATE]
     passed = {item.key: item.published.smoke for item in done if item.published}
     checks = Checks(gpu=True, require_gpu=require_gpu, reuse_verdicts=False, passed=passed)
     with plan.tree.in_use():
-        return publish(plan, run_stack([plan.installer], checks, jobs, watch))
+        results = _nothing_to_do(plan) or run_stack([plan.installer], checks, jobs, watch)
+        return publish(plan, results)
+
+
+def _nothing_to_do(plan: Plan) -> list[Result]:
+    """The results of a plan that needs no step at all; none for any other."""
+    # An installation of the first release has yet to be adopted.
+    if plan.pending or not all(x.installation and x.installation.identity for x in plan.items):
+        return []
+    return [
+        replace(result, installation=item.installation, log=plan.installer.log(item.build))
+        for item, result in zip(plan.items, as_published(plan), strict=True)
+    ]
 
 
 def as_published(plan: Plan) -> list[Result]:

@@ -1,7 +1,7 @@
 """Take modules out of a tree. Their installations stay until clean-up."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from stackgen.deploy.channels import existing_channel, starting_point, successor
 from stackgen.deploy.manifest import Change, Entry
@@ -69,9 +69,11 @@ def remove_channel(tree: Tree, channel: str, *, dry_run: bool = False) -> None:
 
 def forget_results(entries: Iterable[Entry]) -> None:
     """Keep the catalogue from showing what was deployed under these modules' names."""
-    for entry in entries:
-        where = {"partition": entry.partition} if entry.partition else {}
-        Records().forget("deploy", entry.package, tool=entry.tool, module=entry.module, **where)
+    # An admin with no home folder has no records either.
+    with suppress(InputError):
+        for entry in entries:
+            where = {"partition": entry.partition} if entry.partition else {}
+            Records().forget("deploy", entry.package, tool=entry.tool, module=entry.module, **where)
 
 
 def _still_needed(entry: Entry, staying: Sequence[Entry]) -> Iterator[Problem]:

@@ -158,6 +158,8 @@ class _Survey:
         else:
             reason = self.provided.changed(entry)
             state = "changed" if reason else "deployed"
+        if self.deep and not (reason or self.view.store.has_inventory(entry.key)):
+            reason = "its bytes were not checked, since the first release recorded none"
         names = (entry.tool, entry.module, entry.package, entry.version, entry.spec)
         where = (entry.partition, entry.toolchain_name or entry.toolchain)
         return Standing(*names, state, reason, entry.module in self.defaults, entry, retest, *where)

@@ -1,6 +1,7 @@
 """What came of each build."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Generic, Protocol
 
 from typing_extensions import TypeVar
 
-from stackgen.errors import Exit
+from stackgen.errors import Exit, InputError
 from stackgen.install.smoke import SmokeResult, processor
 from stackgen.install.store import Installation
 from stackgen.loading import Project
@@ -97,7 +98,7 @@ class Result(Generic[_Subject]):
 def keep_results(project: Project, results: Iterable[Result], command: Kind = "build") -> None:
     """Record the results for the catalogue. A build that could not be tried leaves no record."""
     site = project.site_file.stem if project.site_file else "default"
-    records, tried = Records(), [result for result in results if not result.unchecked]
+    tried = [result for result in results if not result.unchecked]
     fingerprints = build_fingerprints(result.build for result in tried)
     for result in tried:
         devices = dict.fromkeys(each.device for each in result.smoke if each.device)
@@ -108,4 +109,6 @@ def keep_results(project: Project, results: Iterable[Result], command: Kind = "b
         }
         package = result.build.package
         key = " ".join(filter(None, [site, result.tool, result.module, result.partition]))
-        records.write(command, package.name, package.fingerprint, key, row)
+        # With no home folder there is no place for records, which should fail no run.
+        with suppress(InputError):
+            Records().write(command, package.name, package.fingerprint, key, row)

@@ -81,6 +81,10 @@ def test_a_dependency_from_easybuilds_collection_is_published_too(cluster):
     cluster.site("mine", provided={"theirs": {"version": "2.0", "easybuild": "theirs/2.0"}})
     cluster.run("deploy")
     assert cluster.says("mine", "echo $THEIRS", "ls $EBROOTTHEIRS") == ["loaded", "easybuild"]
+    assert cluster.results("status", "--check", field="needed_by") == {
+        "mine/1.0": [],
+        "theirs/2.0": ["mine/1.0"],
+    }
     cluster.run("remove", "mine")
     assert cluster.offered() == []
 

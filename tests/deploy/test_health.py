@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -90,6 +92,16 @@ def test_one_site_does_not_replace_anothers_modules_by_accident(quick):
     quick.site("base", name="new", target="x86_64")
     quick.run("deploy", "--site=new")
     assert [entry.target for entry in quick.tree.entries()] == ["x86_64"]
+
+
+def test_an_admin_with_no_home_and_no_account(stack):
+    nobody = ["unshare", "--user", "--map-user=61999", "--map-group=61999"]
+    if subprocess.run([*nobody, "true"]).returncode:
+        pytest.skip("user namespaces are not allowed here")
+    for command in (["remove", "other"], ["rollback"]):
+        argv = [*nobody, sys.executable, "-m", "stackgen", *command, "--prefix", stack.prefix]
+        subprocess.run(argv, env={"PATH": "/usr/bin:/bin"}, check=True)
+    assert [row["user"] for row in stack.rows("history")[1:]] == ["61999", "61999"]
 
 
 def test_require_gpu_has_one_rule(stack):

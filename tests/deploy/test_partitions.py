@@ -63,10 +63,11 @@ def test_one_command_is_one_generation_for_all_tools_and_partitions(centre):
 
 
 def test_a_partition_that_this_machine_cannot_run_is_skipped(centre):
-    centre.site(*centre.builds, partitions=PARTITIONS | {"arm": {"target": "neoverse_v2"}})
+    others = {"old": {"os": "centos6"}, "arm": {"target": "neoverse_v2"}}
+    centre.site(*centre.builds, partitions=PARTITIONS | others)
     rows = centre.rows("deploy", code=3)
     assert {(row["partition"], row["status"]) for row in rows} == {
-        *(("login", "passed"), ("cpu", "passed"), ("arm", "skipped"))
+        *(("login", "passed"), ("cpu", "passed"), ("old", "skipped"), ("arm", "skipped"))
     }
     assert "cannot run code for neoverse_v2" in rows[-1]["error"]
     assert centre.field("state", "status", "--check", code=1)["arm base/1.0"] == "not-deployed"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stackgen.deploy.channels import starting_point
 from stackgen.deploy.manifest import Change, read, write
-from stackgen.deploy.plan import Item, Plan, State, compare, installer_for
+from stackgen.deploy.plan import Item, Plan, State, compare, installer_for, why_not_here
 from stackgen.deploy.publishing import publish
 from stackgen.deploy.slurm import outcomes
 from stackgen.deploy.slurm.runs import Ending, Run, SavedResult
@@ -17,7 +17,6 @@ from stackgen.errors import Exit, StackgenError
 from stackgen.install import Checks, Result, Status, open_runtime, steps, text_report
 from stackgen.loading import load
 from stackgen.model import Build
-from stackgen.model.machine import why_not_runnable
 
 
 def main(folder: str, modules: str, *wanted: str) -> Exit:
@@ -45,7 +44,7 @@ def _plan(run: Run, tree: Tree) -> Plan:
     site = run.project / run.copied_site if run.copied_site else None
     project = load(run.project / run.copied_root, site)
     stack = project.resolve(run.names, partition=run.partition)
-    if run.partition and (reason := why_not_runnable(stack.site.target)):
+    if reason := why_not_here(project.site, run.partition, place):
         raise StackgenError(f"{reason}; check partitions.{run.partition}.slurm in the site")
     runtime = open_runtime(place.runtime, place.container, place.project)
     if runtime.image_id != place.image:
