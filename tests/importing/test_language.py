@@ -101,7 +101,8 @@ def test_the_keys_of_a_build(convert, more, keys):
 
 def test_each_version_has_its_own_steps(convert):
     recipe = convert(
-        "postinstallcmds = ['cd %(installdir)s && touch old']", "toolchainopts = {'pic': True}"
+        "postinstallcmds = ['cd %(installdir)s && touch old']",
+        FOSS + "toolchainopts = {'pic': True}",
     )
     assert recipe["build"]["flags"] == {"pic": {"value": True, "when": "@2.0:"}}
     assert recipe["build"]["steps"] == {
