@@ -66,7 +66,7 @@ def easyconfigs(collection, spack, work):
     show(differing := {path: names for path, names in found.items() if names})
     yield share("the same to EasyBuild", total - len(differing), total, 0.97)
     portable = [each for each in results if each["portable"]]
-    yield share("portable to Spack", len(portable), total, 0.2)
+    yield share("portable to Spack", len(portable), total, 0.6)
     if spack:
         names, repository = sample_of(stack, portable), measuring.repository_of(stack, work / "out")
         complaints = measuring.audit(spack, repository, names, work / "audit")
@@ -79,7 +79,7 @@ def speed(collection, work):
     seconds, megabytes = timed_import(collection, work / "project")[1:]
     peer = measuring.seconds_to_load(find_files([collection]), work / "peer")
     times = f"{seconds:.1f} s; EasyBuild loads in {peer:.1f} s, {peer / seconds:.1f} times that"
-    yield "processor time to import", times, "3 times", peer >= 3 * seconds
+    yield "processor time to import", times, "5 times", peer >= 5 * seconds
     yield "peak memory", f"{megabytes:.0f} MB", "1000 MB", megabytes < 1000
 
 
@@ -93,6 +93,7 @@ def packages(collection, spack, work):
     yield share("packages with their versions and checksums", whole, total, 0.95)
     complete = [each for each in results if each["status"] == "complete"]
     yield share("with nothing left behind", len(complete), total, 0.6)
+    yield share("portable to EasyBuild", sum(each["portable"] for each in results), total, 0.45)
     names, repository = sample_of(stack, complete), measuring.repository_of(stack, work / "out")
     rendered = measuring.read_with_spack(spack, repository, names, work / "rendered")
     found = {name: measuring.package_differences(originals[name], rendered[name]) for name in names}
