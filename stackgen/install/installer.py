@@ -526,8 +526,8 @@ class Installer(ABC):
         tools = [link for link in build.links if link.name in named | compiling or link.at_run_time]
         # What the installation needs at run time, its module must load: that is under test.
         tools = [link for link in tools if not (link.at_run_time and self._module_of(own, link))]
-        modules = {link: self._module_of(own, link) for link in tools}
-        roots = [self._root_of(own, link) for link in tools if not modules[link]]
+        modules = [self._module_of(own, link) for link in tools]
+        roots = [self._root_of(own, link) for link in tools if not self._module_of(own, link)]
         site = self.stack.site
         compiler = site.provided_compiler(build.compiler) if own.compilers else None
         return SmokeCase(
@@ -538,7 +538,7 @@ class Installer(ABC):
             expect=test.expect,
             device=test.device,
             timeout=test.timeout,
-            modules=tuple(filter(None, (compiler and compiler.module, *modules.values()))),
+            modules=tuple(filter(None, (compiler and compiler.module, *modules))),
             programs=tuple(shell.program_folders(root for root in roots if isinstance(root, Path))),
             compiler_expected=any(link.name == test.device for link in build.links),
             ranks=test.ranks,
