@@ -66,7 +66,9 @@ class _Placing:
         site = self.site
         if self.is_new:
             site = Site.model_validate({**dict(site), **self._machine(toolchain)})
-        return Plan(site, self.packages, self.requests, self.asked, Modules(toolchain, self.names))
+        versioned = {each[1:-1] for each in self.asks_about if each.startswith("^")}
+        modules = Modules(toolchain, self.names)
+        return Plan(site, self.packages, self.requests, self.asked, versioned, modules)
 
     def _machine(self, toolchain: Toolchain) -> dict[str, str]:
         """What a new site must state for the recipes' conditions to be decided."""
@@ -90,14 +92,35 @@ class _Placing:
                 del reasons[name]
             # A build wins over what is provided, and one that is Spack's alone would hide a module.
             elif draft.builds and (name not in used or name in self.requests.keys() - reasons):
-                entries[name] = draft.builds[0]
+                entries[name] = entry = draft.builds[0]
+                # The resolver would build a second version of what the site provides.
+                is_spacks = name in reasons or name not in self.requests
+                if is_spacks and plan.is_at_odds(name, Spec.parse(entry)):
+                    skip = without_empty({"skip": reasons.get(name)})
+                    entries[name] = {"spec": entry, "easybuild": {"dependencies": [], **skip}}
         settings: dict[str, Any] = self._machine(toolchain) if self.is_new else {}
         whole = {**dict(self.site), **settings, "provided": {**self.site.provided, **provided}}
         whole["easybuild"] = {**dict(self.site.easybuild), "toolchain": str(toolchain)}
-        stack = _resolved(whole, self.packages, entries)
-        skipped = {b.name: b.skipped.get("easybuild", "") for b in stack.builds if b.request}
+        while True:
+            stack = _resolved(whole, self.packages, entries)
+            skipped = {b.name: b.skipped.get("easybuild", "") for b in stack.builds if b.request}
+            # The resolver decides more conditions than the plan, and may skip a build after all.
+            hiding = [
+                build.name
+                for build in stack.builds
+                if build.name in used
+                and build.name in entries
+                and skipped.get(build.name)
+                and plan.offer(build.name)
+                and not any(link.build and link.build.skipped for link in build.links)
+            ]
+            if not hiding:
+                break
+            for name in hiding:
+                entries.pop(name, None)
+                reasons[name] = skipped[name]
         for name in reasons.keys() & entries.keys():
-            if not skipped[name]:
+            if not skipped[name] and isinstance(entries[name], str):
                 entries[name] = {"spec": entries[name], "easybuild": {"skip": reasons[name]}}
         reports = []
         for name, draft in self.drafts.items():
@@ -133,7 +156,7 @@ class _Placing:
         # Where any package names make, every build that runs it needs a module for it.
         for name in (*self.asked, *every & {"gmake"}):
             if (offer := plan.offer(name)) and offer.toolchain in reach:
-                version = f"^{name}@" in self.asks_about and plan.stated_version(name)
+                version = plan.stated_version(name)
                 provided[name] = without_empty({"version": version and str(version)})
                 provided[name]["easybuild"] = offer.pin
         return {

@@ -18,6 +18,8 @@ from stackgen.tools.importing.names import Names, collections
 
 _USUAL_SUFFIX = r"-fb|-R-[\d.]+|-Java-\d+"
 """Suffixes that say what all builds of the software are like, and pick no special one."""
+_WRAPPERS = ("Java", "OpenSSL")
+"""Software that every toolchain takes from a wrapper such as `Java/21`, on the system toolchain."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,11 @@ class Offer:
     """That of the Spack package, which in a bundle is not the easyconfig's. None if not known."""
 
     def fits(self, spec: Spec) -> bool:
-        return not (spec.versions and self.version) or self.version in spec.versions
+        if not (spec.versions and self.version):
+            return True
+        # A wrapper stands for the newest release of its series.
+        newest = f"{self.version}.999" if self.software in _WRAPPERS else self.version.text
+        return Version.parse(newest) in spec.versions
 
     @property
     def pin(self) -> Any:
@@ -124,7 +130,9 @@ class Modules:
                     offer = Offer(software, match[1], match[3] or "", toolchain, version)
                     found.append((offer, file))
             # One on the system toolchain may be there only to bootstrap a compiler.
-            if any(_is_compiled(software, file) for file in _files(software)):
+            if software not in _WRAPPERS and any(
+                _is_compiled(software, file) for file in _files(software)
+            ):
                 found = [each for each in found if not each[0].toolchain.is_system]
             self._easyconfigs[software] = sorted(found, key=lambda e: _rank(e[0]), reverse=True)
         return self._easyconfigs[software]
@@ -135,10 +143,10 @@ def _is_compiled(software: str, file: Path) -> bool:
 
 
 def _rank(offer: Offer) -> tuple[bool, bool, Version | None]:
-    """The newest wins, but CMake 4 refuses many older projects, and Java's wrappers are usual."""
+    """The newest wins, but CMake 4 refuses many older projects, and wrappers are usual."""
     is_too_new = offer.software == "CMake" and offer.label >= "4"
     return (
         not is_too_new,
-        offer.software in ("Java", "OpenSSL") and "." not in offer.label,
+        offer.software in _WRAPPERS and "." not in offer.label,
         (offer.version),
     )

@@ -25,7 +25,10 @@ class Need:
     at_run_time: bool
 
     def __str__(self) -> str:
-        return " and ".join(dict.fromkeys(map(str, self.specs)))
+        return (
+            " and ".join(dict.fromkeys(str(s) for s in self.specs if str(s) != self.name))
+            or self.name
+        )
 
 
 class Chooser:

@@ -4,7 +4,7 @@ It looks for a dependency as the resolver does, first among the site's builds an
 provided. Unlike the resolver, it knows the versions inside bundles.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from stackgen.errors import InputError
@@ -27,7 +27,9 @@ class Verdict:
 
 
 class Plan:
-    """`requests` has the spec of each build that EasyBuild is to make, by its recipe's name."""
+    """`requests` has the spec of each build that EasyBuild is to make, by its recipe's name.
+    `asked` has what they ask of each dependency, and `versioned` those that conditions ask about.
+    """
 
     def __init__(
         self,
@@ -35,11 +37,13 @@ class Plan:
         packages: Mapping[str, Package],
         requests: Mapping[str, Spec],
         asked: Mapping[str, list[Spec]],
+        versioned: Collection[str],
         modules: Modules,
     ) -> None:
         self.site, self.modules = site, modules
         self._packages, self._requests, self._asked = packages, requests, asked
         self._chooser, self._supply = Chooser(site), Supply(site, {})
+        self._versioned = versioned
         self._offers: dict[str, Offer | None] = {}
         self._described: dict[str, Provided] = {}
         self._choices: dict[str, Choice | str] = {}
@@ -55,11 +59,30 @@ class Plan:
         return self._offers[name]
 
     def stated_version(self, name: str) -> Version | None:
-        """The version for the site to state. Spack gets it too, and may lack the exact one."""
-        offer = self.offer(name)
+        """The version for the site to state, if conditions ask for it.
+
+        Spack is held to it too, so it is only the series unless Spack is known to have this one.
+        """
+        offer = self.offer(name) if name in self._versioned else None
         if not offer or not offer.version:
             return None
+        if name in self._packages and offer.version in self._packages[name].recipe.versions:
+            return offer.version
         return Version.parse(".".join(offer.version.text.split(".")[:2]))
+
+    def is_at_odds(self, name: str, spec: Spec) -> bool:
+        """Whether a build that only Spack makes wants another version than the site states."""
+        package = self._packages[name]
+        try:
+            choice = self._chooser.choose(package.recipe, [spec])
+            needs = self._chooser.needs(package, choice, self._describe, for_easybuild=False)
+        except InputError:
+            return False
+        return not all(map(self._fits_the_site, needs))
+
+    def _fits_the_site(self, need: Need) -> bool:
+        version = self.stated_version(need.name)
+        return not version or all(version in each.versions for each in need.specs if each.versions)
 
     def verdict(self, name: str) -> Verdict:
         """On the site's build of a package."""
@@ -117,7 +140,7 @@ class Plan:
             return self._chooser.misfit(need, self._supply.provided[name])
         if offer:
             there = f"{offer.version} on {self.modules.toolchain}"
-            fits = all(map(offer.fits, need.specs))
+            fits = all(map(offer.fits, need.specs)) and self._fits_the_site(need)
             return "" if fits else f"it needs {need}, and EasyBuild's collection has {there}"
         whose = "is not portable as that, and " if name in self._packages else ""
         return f"it needs {need}, which {whose}has no easyconfig on {self.modules.toolchain}"
