@@ -144,7 +144,10 @@ def _components(build: Build) -> Iterator[Part]:
     for name, component in build.steps.components.items():
         part = Part(name, component.version, _public(component_origin(component)))
         yield _stating(part, component.identity, component.version)
-    sections = (build.recipe.easybuild, build.request and build.request.easybuild)
+    own, request = build.recipe.easybuild, build.request
+    of_version = own.versions.get(build.version) if own else None
+    sections = (own, of_version, request.easybuild if request else None)
+    bundle = (build.recipe.name_in("easybuild"), str(build.version))
     parameters = {key: value for s in sections if s for key, value in s.parameters.items()}
     kind = [*(s.easyblock for s in sections if s), parameters.get("exts_defaultclass")]
     is_python = not {"PythonBundle", "PythonPackage", "CargoPythonBundle"}.isdisjoint(kind)
@@ -152,10 +155,16 @@ def _components(build: Build) -> Iterator[Part]:
         listed = parameters.get(key)
         for entry in listed if isinstance(listed, list | tuple) else ():
             if isinstance(entry, list | tuple) and len(entry) > 1:
-                name, version = str(entry[0]), str(entry[1])
+                name, version = (_filled(str(text), *bundle) for text in entry[:2])
                 origin = _carried_origin(name, version, parameters.get(defaults), *entry[2:])
-                pypi = name if is_python and key == "exts_list" else ""
+                is_known = is_python and key == "exts_list" and not _TEMPLATE.search(name)
+                pypi = name if is_known else ""
                 yield Part(name, version, origin, pypi=pypi)
+
+
+def _filled(text: str, name: str, version: str) -> str:
+    values = {"name": name, "namelower": name.lower(), "version": version}
+    return _TEMPLATE.sub(lambda match: values.get(match[1], match[0]), text)
 
 
 def _carried_origin(name: str, version: str, *layers: Any) -> Origin | None:
@@ -170,8 +179,6 @@ def _carried_origin(name: str, version: str, *layers: Any) -> Origin | None:
     file = file[0] if isinstance(file, list) and len(file) == 1 else file
     if not isinstance(file, str) or not isinstance(folders, list):
         return None
-    values = {"name": name, "namelower": name.lower(), "version": version}
-    urls = [f"{str(folder).rstrip('/')}/{file}" for folder in folders]
-    urls = [_TEMPLATE.sub(lambda match: values.get(match[1], match[0]), url) for url in urls]
+    urls = [_filled(f"{str(folder).rstrip('/')}/{file}", name, version) for folder in folders]
     urls = [url for url in urls if "://" in url and not _TEMPLATE.search(url)]
     return _public(Origin(urls[0], tuple(urls[1:]))) if urls else None

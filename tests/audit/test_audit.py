@@ -48,11 +48,13 @@ def test_a_component_counts(stack, audit):
     assert (advisory["package"], advisory["fixed"]) == ("inner", "0.6")
 
 
-def test_the_members_of_an_imported_bundle_count(project, audit):
-    exts = [{"tuple": ["My_Pkg", "0.5", {}]}]
-    section = {"easyblock": "PythonBundle", "parameters": {"exts_list": exts}}
-    project.recipe("bundle", build={"system": "native"}, easybuild=section)
-    assert audit(record("T-2", by_range("introduced 0")))[1]["bundle"]["status"] == "affected"
+@pytest.mark.parametrize("of_one_version", [False, True])
+@pytest.mark.parametrize("name", ["My_Pkg", "%(namelower)s"])
+def test_the_members_of_an_imported_bundle_count(project, audit, name, of_one_version):
+    section = {"easyblock": "PythonBundle", "parameters": {"exts_list": [{"tuple": [name, "0.5"]}]}}
+    section = {"versions": {"1.0": section}} if of_one_version else section
+    project.recipe("My-Pkg", build={"system": "native"}, easybuild=section)
+    assert audit(record("T-2", by_range("introduced 0")))[1]["my-pkg"]["status"] == "affected"
 
 
 def test_a_static_library_passes_its_flaw_on(stack, audit):
