@@ -71,7 +71,7 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known
         if own and own != usual and own.sha256:
             member.entry["source"] = describe_pin(own)
     package = Package(validated(Recipe, {**document, "easybuild": easybuild}), files)
-    sections = []
+    sections: list[EasyBuildSection] = []
     for part, some in _in_parts(package, document, members, leaders):
         sections += _sections(part, some, leaders)
     if known.rebase:
