@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from stackgen.deploy.modulefiles.generation import PATH_FILE
 from stackgen.deploy.modulefiles.loading import SPIDER_CACHE
-from stackgen.model.fields import TOOLS, Tool
+from stackgen.model.fields import TOOLS
 from stackgen.model.gpu import GpuArch
 from stackgen.model.machine import required_flags, target_family
 from stackgen.model.site import Site
@@ -30,7 +30,7 @@ class _Choice(NamedTuple):
     flags: list[str]
 
 
-def write_login_scripts(root: Path, site: Site, tool: Tool | None = None) -> None:
+def write_login_scripts(root: Path, site: Site) -> None:
     """Bring a tree's login scripts up to date."""
     for name, content in login_scripts(root, site).items():
         file = root / name

@@ -5,7 +5,7 @@ gives it its place and name in the site's layout. No published file names its ow
 generation works wherever it is copied or linked.
 """
 
-from stackgen.deploy.modulefiles.generation import default_files, held_for_layout, index_files
+from stackgen.deploy.modulefiles.generation import held_for_layout, index_files
 from stackgen.deploy.modulefiles.loading import (
     check_module_tool,
     load_fault,
@@ -13,14 +13,13 @@ from stackgen.deploy.modulefiles.loading import (
     published_case,
     write_spider_cache,
 )
-from stackgen.deploy.modulefiles.offers import Offer, is_current, offer, with_loaded
+from stackgen.deploy.modulefiles.offers import Offer, is_current, offer
 from stackgen.deploy.modulefiles.placement import Placement, placement_of
 
 __all__ = [
     "Offer",
     "Placement",
     "check_module_tool",
-    "default_files",
     "held_for_layout",
     "index_files",
     "is_current",
@@ -29,6 +28,5 @@ __all__ = [
     "offer",
     "placement_of",
     "published_case",
-    "with_loaded",
     "write_spider_cache",
 ]

@@ -38,14 +38,6 @@ def index_files(entries: Iterable["Entry"], defaults: Iterable[str]) -> dict[str
     return {file: "\n".join([*each, ""]).encode() for file, each in lines.items()}
 
 
-def default_files(modules: Iterable[str]) -> dict[str, bytes]:
-    parts = (module.rpartition("/") for module in modules)
-    return {
-        f"{name}/.version": f'#%Module\nset ModulesVersion "{version}"\n'.encode()
-        for name, _, version in parts
-    }
-
-
 def held_for_layout(
     published: Mapping[str, "Entry"], offered: Mapping[str, "Entry"]
 ) -> dict[str, str]:

@@ -29,14 +29,12 @@ def module_root(modules: Path) -> Path:
     return modules / file.read_text(encoding="utf-8").splitlines()[0] if file.exists() else modules
 
 
-def load_fault(
-    load: str | Sequence[str], path: Sequence[Path], runtime: Runtime, store: Store
-) -> str:
+def load_fault(load: Sequence[str], path: Sequence[Path], runtime: Runtime, store: Store) -> str:
     """Why a user cannot load these modules in order; nothing if they can.
 
     `path` is a generation's modules, and then the site's own module folders.
     """
-    lines = shell.only_modules([load] if isinstance(load, str) else load)
+    lines = shell.only_modules(load)
     command = Command(
         shell.script(lines, module_path=[module_root(path[0]), *path[1:]]),
         mounts=[store.mount(store.installations), store.mount(path[0])],

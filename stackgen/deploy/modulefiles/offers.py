@@ -52,7 +52,7 @@ def offer(installer: Installer, build: Build, installation: Installation) -> Off
     store = installer.store.installations
     staged = [each for each in installation.module_path if each.is_relative_to(store)]
     for_tests = (name for case in installer.smoke_cases(build) for name in case.modules)
-    loaded = with_loaded([installation.module, *for_tests], staged)
+    loaded = _with_loaded([installation.module, *for_tests], staged)
     ours = {installer.module(each): each for each in with_dependencies(build.dependencies)}
     placement, files = _publish(installer, build, installation)
     for name in loaded.keys() - {*ours, installation.module}:
@@ -77,7 +77,7 @@ def is_current(
     return placement == published and digest(files[placement.file]) == entry.checksum
 
 
-def with_loaded(modules: Iterable[str], folders: Sequence[Path]) -> dict[str, Path]:
+def _with_loaded(modules: Iterable[str], folders: Sequence[Path]) -> dict[str, Path]:
     """The file of each of `modules`, and of all that they load, as far as `folders` have them."""
     found: dict[str, Path] = {}
     pending = list(modules)

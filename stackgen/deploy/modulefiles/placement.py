@@ -31,4 +31,4 @@ class Placement(Record):
 
 def placement_of(entry: "Entry") -> Placement:
     """The first release had flat Tcl modules only, and kept no placement."""
-    return getattr(entry, "placement", None) or Placement(file=entry.module, load=(entry.module,))
+    return entry.placement or Placement(file=entry.module, load=(entry.module,))
