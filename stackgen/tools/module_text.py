@@ -33,7 +33,7 @@ _AS_UTF_8 = f"""\
 if {{![info exists reread]}} {{
     set reread [expr {{{_IS_LMOD} ? "utf-8" : [encoding system]}}]
     source -encoding $reread $ModulesCurrentModulefile
-    return
+    if {{{_IS_LMOD}}} return else continue
 }}
 """
 _SEVERAL_LINES = Code(

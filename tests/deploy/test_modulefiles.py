@@ -8,6 +8,7 @@ import pytest
 from stackgen.deploy.modulefiles import Placement, held_for_layout, index_files, module_root, offer
 from stackgen.install.installer import Outcome
 from stackgen.support.files import write_tree
+from stackgen.tools.module_text import set_variable, with_encoding
 from tests.deploy.cluster import MODULE_TOOLS, module_init
 from tests.install.scripted import Scripted
 
@@ -105,3 +106,20 @@ def test_two_modules_never_share_a_file():
     published = by_module(entry("a/1-old", "a/1"))
     held = held_for_layout(published, by_module(entry("a/1-new", "a/1.lua"), entry("b/1")))
     assert list(held) == ["a/1-new"]
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.parametrize(
+    ("syntax", "tool"), [("lua", "lmod"), *(("tcl", each) for each in MODULE_TOOLS)]
+)
+def test_a_value_reaches_the_shell_as_it_was_typed(tmp_path, syntax, tool, locale):
+    value = "é $HOME [exit 1] } \"q\" \\ 'x' ]===]\necho two"
+    header = "#%Module" if syntax == "tcl" else ""
+    module = f"{header}\n{set_variable('ODD', [value]).in_syntax(syntax)}\n"
+    name = "odd/1.lua" if syntax == "lua" else "odd/1"
+    write_tree(tmp_path / "m", {name: with_encoding(module.encode())})
+    script = f'export LANG={locale}; module load odd; printf %s "$ODD" > {tmp_path}/seen'
+    left = run(
+        tmp_path / "m", f'{script}; echo $LOADEDMODULES; module unload odd; echo "[$ODD]"', tool
+    )
+    assert ((tmp_path / "seen").read_text(), left) == (value, ["odd/1", "[]"])

@@ -55,6 +55,8 @@ class StackgenMNS(easybuild_mns.EasyBuildMNS):  # type: ignore[misc]
         """A dependency's whole easyconfig, where the site's scheme needs more than its name."""
         from easybuild.framework.easyconfig import easyconfig
 
+        if isinstance(ec, easyconfig.EasyConfig):
+            return ec
         if self.site.is_sufficient(ec.keys()) and not self.site.requires_toolchain_details():
             return ec
         version = super().det_full_module_name(ec).partition("/")[2]
