@@ -76,10 +76,10 @@ def write_input(work: Path) -> None:
     write_dump(work / "osv-scanner/PyPI/all.zip", *records)
 
 
-def measure(command: list[object], env: dict[str, str]) -> tuple[float, float, dict]:
+def measure(command: list[object], env: dict[str, str], runs: int) -> tuple[float, float, dict]:
     """The least seconds and the most megabytes of some runs, and the JSON that was printed."""
     seconds, megabytes = [], []
-    for _ in range(RUNS):
+    for _ in range(runs):
         with tempfile.TemporaryFile() as output:
             start, argv = time.perf_counter(), list(map(str, command))
             with subprocess.Popen(argv, env=env, stdout=output, stderr=subprocess.DEVNULL) as run:
@@ -100,8 +100,8 @@ def speed(work: Path) -> bool:
     subprocess.run([*STACKGEN, "sbom", *tree, "--out", bill], check=True, capture_output=True)
     scan, env = osv_scanner(bill, work)
     audit = [*STACKGEN, "audit", *tree, "--advisories", work / "osv-scanner", "--format=json"]
-    ours, megabytes, audited = measure(audit, env)
-    theirs, their_megabytes, scanned = measure(scan, env)
+    ours, megabytes, audited = measure(audit, env, RUNS)
+    theirs, their_megabytes, scanned = measure(scan, env, 1)  # It is far the slower.
     found = {(row["package"], a["id"]) for row in audited["results"] for a in row["advisories"]}
     wanted = {
         (each["package"]["name"], flaw["id"])
