@@ -50,5 +50,5 @@ builds:
     partitions: [gpu]
     toolchain: system             # once, and not with each of the toolchains above
     options:                      # ROCm 4 keeps HIP in a folder of its own
-      CMAKE_CXX_COMPILER: "{env.ROCM_PATH}/hip/bin/hipcc"
-      CMAKE_MODULE_PATH: "{env.ROCM_PATH}/hip/cmake"
+      CMAKE_CXX_COMPILER: "{hip.prefix}/hip/bin/hipcc"
+      CMAKE_MODULE_PATH: "{hip.prefix}/hip/cmake"
