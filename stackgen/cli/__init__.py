@@ -5,7 +5,7 @@ Each command is the `command` of the module that has its name, imported only whe
 
 import atexit
 import gc
-import importlib.util
+import importlib
 import io
 import sys
 from typing import Any
@@ -16,16 +16,12 @@ from stackgen import __version__
 from stackgen.cli.options import project_option, site_option
 from stackgen.errors import Exit, StackgenError, suggest
 
-_PLANNED = {
+GROUPS = {
     "Everyone": ("init", "doctor", "list", "show"),
     "Packagers": ("new", "import", "lint", "render", "build", "outdated", "bump", "pin", "schema"),
     "CI maintainers": ("verify", "mirror", "sbom", "audit"),
     "Cluster admins": ("deploy", "status", "test", "remove", "release", "export", "catalog"),
     "Admins of a live tree": ("promote", "history", "diff", "rollback", "uses"),
-}
-GROUPS = {
-    who: [n for n in names if n == "import" or importlib.util.find_spec(f"{__name__}.{n}")]
-    for who, names in _PLANNED.items()
 }
 """The commands, by who uses them."""
 COMMANDS = tuple(name for names in GROUPS.values() for name in names)
@@ -47,8 +43,6 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
         for who, names in GROUPS.items():
-            if not names:
-                continue
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(who):
                 formatter.write_dl(

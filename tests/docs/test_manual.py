@@ -61,7 +61,7 @@ def test_each_recipe_example_fits_into_the_first(example):
 
 
 def test_the_example_site_renders(workspace, tmp_path):
-    [example] = examples("docs/site.md", "yaml")
+    example = examples("docs/site.md", "yaml")[0]
     workspace.write("site/cluster.yaml", example)
     assert workspace.run("render", "--out", tmp_path / "out").exit_code == 0
     assert len(list(tmp_path.rglob("*.eb"))) == 3
