@@ -47,7 +47,7 @@ class _Commands(click.Group):
             with formatter.section(who):
                 formatter.write_dl(
                     [
-                        (name.ljust(width), command.get_short_help_str(formatter.width))
+                        (name.ljust(width), command.get_short_help_str(limit=sys.maxsize))
                         for name, command in commands.items()
                         if command
                     ]
