@@ -18,8 +18,8 @@ pytestmark = [
 MANY = [f"part{number:02}" for number in range(30)]
 FILES = {"Makefile": "all:\ninstall:\n\tinstall -D Makefile $(PREFIX)/share/kernels\n"}
 PATCH = b"--- /dev/null\r\n+++ b/notes\r\n"
+DESCRIPTION = "Sparse kernels, incl. Krylov solvers for linear systems. They need OpenCL."
 KERNELS = """
-description: Sparse kernels, incl. Krylov solvers for linear systems. They need OpenCL.
 versions: {1.0: {}}
 build: {system: make}
 dependencies: [opencl]
@@ -35,7 +35,8 @@ def pages(shared_cluster):  # noqa: F811
     cluster.program("broken", build="false")
     cluster.program("secret")
     cluster.program("solver")
-    project.recipe("kernels", KERNELS)
+    kernels = project.recipe("kernels", KERNELS)
+    kernels.write_text(kernels.read_text().replace("A library.", DESCRIPTION))
     lists = "cmake_minimum_required(VERSION 3.16)\nproject(smoke NONE)\n"
     project.write("recipes/kernels/smoke/CMakeLists.txt", lists)
     project.recipe("wide", f"dependencies: [{', '.join(MANY)}]\npatches: [notes.patch]")

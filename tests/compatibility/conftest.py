@@ -49,7 +49,7 @@ class Reduce(CMakePackage):
 
     @run_after("install")
     def mark(self):
-        touch(self.prefix.done)
+        self.module.mark_as_done(self.prefix)
 '''
 _PATCH = (
     "--- a/CMakeLists.txt\n+++ b/CMakeLists.txt\n@@ -1 +1 @@\n-project(prims C)\n+project(p C)\n"

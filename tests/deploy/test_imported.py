@@ -14,7 +14,7 @@ def test_one_depends_on_the_other_and_is_rebuilt_with_it(cluster):
     folder = cluster.folder / "easyconfigs"
 
     def write(name, says, more=""):
-        checksum = cluster._source(
+        checksum = cluster.source(
             {"Makefile": MAKEFILE.format(name=name, says=says)}, f"{name}-1.0"
         )
         text = f"""easyblock = 'MakeCp'

@@ -105,6 +105,12 @@ def test_a_copy_in_usr_is_no_pass(build, case, folders, other):
     assert other in result.detail
 
 
+def test_a_header_deep_in_the_installation_does_not_stand_for_the_systems(build):
+    installed = build("mkdir -p include/std/include; touch include/std/include/math.h")
+    run = "echo '#include <math.h>' > a.c && cc -c a.c && echo done"
+    assert smoke(build, installed, run=run, expect="done").verdict == "ran-on-cpu"
+
+
 @pytest.mark.parametrize(("folder", "verdict"), [("bin", "ran-on-cpu"), ("sbin", "failed")])
 def test_nor_is_the_systems_program(build, folder, verdict):
     installed = build(f"mkdir {folder}; cp /usr/bin/sort {folder}")

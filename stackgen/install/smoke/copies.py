@@ -83,7 +83,7 @@ def _marks(path: str) -> Iterator[tuple[str, str]]:
         yield "cmake", cmake[1].lower()
     elif _HEADER.fullmatch(name) or "/include/" in path:
         if "/include/" in path:
-            yield "include", path.rpartition("/include/")[2]
+            yield "include", path.partition("/include/")[2]
         if _HEADER.fullmatch(name) and not _COMMON_HEADERS.fullmatch(name) and "/bits/" not in path:
             yield "header", name.lower()
     elif path.endswith(f"bin/{name}"):
