@@ -1,7 +1,7 @@
 """Loading, resolving and rendering, beside EasyBuild only reading the result.
 
-Each figure is wall time in a fresh process. Ours includes imports and both formats, but not
-writing the files; EasyBuild's leaves out its start-up. Each is the best of three runs.
+Each figure is wall time in a fresh process, the best of three runs. Beside EasyBuild, whose start-up
+is left out, ours is the whole command with the files of both formats. Growth is measured in memory.
 """
 
 import json
@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.synthetic import SITES, write_project
 
 RECIPES, SMALL, LARGE, DEPTH = 3000, 1000, 10_000, 2000
-LEAST_SPEEDUP, MOST_GROWTH, MOST_MEGABYTES = 5, 11, 500
+LEAST_SPEEDUP, LEAST_AFTER_A_CHANGE, MOST_GROWTH, MOST_MEGABYTES = 5, 15, 11, 500
 
 OURS = """
 import json, resource, sys, time
@@ -47,25 +47,36 @@ def output(command: Sequence[object]) -> str:
     return subprocess.run(words, env=ENV, check=True, capture_output=True, text=True).stdout
 
 
-def ours(project: Path, site: str = "default") -> tuple[float, float]:
+def ours(project: Path) -> tuple[float, float]:
     """Seconds and megabytes."""
-    command = [sys.executable, "-c", OURS, project, site]
+    command = [sys.executable, "-c", OURS, project]
     return min(tuple(json.loads(output(command))) for _ in range(3))
 
 
-def beside_easybuild(project: Path, site: str) -> tuple[str, bool]:
-    out = project / f"out-{site}"
-    whole = seconds(
-        [BIN / "stackgen", "render", "--project", project, "--site", site, "--out", out]
-    )
+def beside_easybuild(project: Path, site: str) -> dict[str, bool]:
+    render = [BIN / "stackgen", "render", "--project", project, "--site", site, "--out"]
+    fresh, again = [], []
+    for run in range(3):
+        out = project / f"out-{site}-{run}"
+        fresh.append(seconds([*render, out]))
+        recipe = project / "recipes" / "lib0" / "recipe.yaml"
+        recipe.write_text(
+            recipe.read_text().replace("description: |\n", "description: |\n  New.\n")
+        )
+        again.append(seconds([*render, out]))
     command = [*AS_USER, sys.executable, "-c", THEIRS, out / "easybuild"]
     easybuild = min(float(output(command).split()[-1]) for _ in range(3))
-    stack, _ = ours(project, site)
-    return (
-        f"{RECIPES} recipes on the {site} site: {stack:.2f} s ({whole:.2f} s as a command that "
-        f"writes the files); EasyBuild reads them in {easybuild:.2f} s: "
-        f"{easybuild / stack:.1f} times faster (target {LEAST_SPEEDUP})"
-    ), easybuild / stack >= LEAST_SPEEDUP
+    checks = {}
+    for work, best, target in (
+        (f"{RECIPES} recipes on the {site} site", min(fresh), LEAST_SPEEDUP),
+        ("the same after one has changed", min(again), LEAST_AFTER_A_CHANGE),
+    ):
+        line = (
+            f"{work}: {best:.2f} s; EasyBuild reads them in {easybuild:.2f} s: "
+            f"{easybuild / best:.1f} times faster (target {target})"
+        )
+        checks[line] = easybuild / best >= target
+    return checks
 
 
 def seconds(command: Sequence[object]) -> float:
@@ -79,7 +90,9 @@ def main() -> int:
         scratch = Path(name)
         for count in (RECIPES, SMALL, LARGE, DEPTH):
             write_project(scratch / str(count), count, chain=count == DEPTH)
-        checks = dict(beside_easybuild(scratch / str(RECIPES), site) for site in SITES)
+        checks = {}
+        for site in SITES:
+            checks |= beside_easybuild(scratch / str(RECIPES), site)
         (small, _), (large, megabytes), (deep, _) = (
             ours(scratch / str(count)) for count in (SMALL, LARGE, DEPTH)
         )

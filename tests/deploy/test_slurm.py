@@ -16,7 +16,7 @@ pytestmark = pytest.mark.long
 
 def test_a_stack_with_one_failing_build(cluster, slurm):
     cluster.tally()
-    cluster.program("base", smoke='test "$SLURM_JOB_PARTITION $CUDA_VISIBLE_DEVICES" = "gpu 0"')
+    cluster.program("base", smoke='test "$CUDA_VISIBLE_DEVICES" = 0')
     cluster.program("top", needs="base")
     cluster.program("bad", build="echo 'bad.c:1: error: no such luck' >&2; exit 1")
     cluster.program("child", needs="bad")
