@@ -1,7 +1,7 @@
 """Loading, resolving and rendering, beside EasyBuild only reading the result.
 
-Each figure is wall time in a fresh process, the best of three runs. Beside EasyBuild, whose start-up
-is left out, ours is the whole command with the files of both formats. Growth is measured in memory.
+Each figure is wall time in a fresh process, the best of three runs. Beside EasyBuild, whose
+start-up is left out, ours is the whole command with its files. Growth is measured in memory.
 """
 
 import json

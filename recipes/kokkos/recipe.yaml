@@ -172,6 +172,8 @@ conflicts:
     message: Kokkos needs a host back end
   - when: "@:4.7.00 +cuda ^cuda@13:"
     message: CUDA 13 needs Kokkos 4.7.01 or newer
+  - when: "@:3.4 +cuda ^cuda@12:"
+    message: the compiler wrapper of this Kokkos asks for sm_35, which CUDA 12 no longer has
   - when: "@:4.2.01 +cuda ^cmake@3.28"      # as in Spack's package
     message: CMake 3.28 needs Kokkos 4.3 or newer to build for CUDA
 

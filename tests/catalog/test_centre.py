@@ -167,7 +167,9 @@ def test_a_summary_is_whole_and_files_download_from_disk(open_page, pages):
 def test_the_grid_has_a_verdict_for_each_partition_and_toolchain(open_page):
     cells = open_page("scan").locator(".grid td")
     expect(cells.locator(".badge")).to_have_text(["deployed"] * 4)
-    expect(open_page("solver").locator(".grid td")).to_contain_text(["not offered", "deployed"])
+    rows = open_page("solver").locator(".grid tbody tr")
+    expect(rows.filter(has_text="big")).to_contain_text("deployed")
+    expect(rows.filter(has_text="login")).to_contain_text("not offered")
 
 
 def test_the_lines_of_the_chosen_partition_load_it(open_page, shared_cluster):  # noqa: F811
