@@ -22,7 +22,7 @@ jobs:
           - {python: "3.11", tests: --long}
     env:
       # The hosted runners have no GPU. Any other skip fails the run.
-      STACKGEN_TEST_EXPECTED_SKIPS: GPU|nvcc
+      STACKGEN_TEST_EXPECTED_SKIPS: GPU|nvcc|the site is for Spack
     steps:
       - uses: actions/checkout@v4
         with:

@@ -68,9 +68,34 @@ def test_easybuild_plans_every_site(site, tmp_path, real_easybuild):
     assert lint_natively(site, real_easybuild.env, tmp_path, "--tool=easybuild") <= {"warning"}
 
 
-@pytest.mark.long
-def test_spack_plans_the_nvidia_site_and_agrees(tmp_path, real_easybuild, real_spack):
-    assert lint_natively("nvidia", real_easybuild.env | real_spack.env, tmp_path) <= {"warning"}
+def with_stand_in_compiler(site, folder):
+    """Spack 0.23 runs the compiler before it solves, so this machine's takes its place."""
+    version = load(shipped(), site).site.compiler.versions.single
+    file = folder / "site.yaml"
+    file.write_text(
+        f"format: 1\nextends: {shipped()}/site/{site}.yaml\n"
+        f"provided: {{gcc: {{version: {version}, prefix: /usr}}}}\n"
+    )
+    return file
+
+
+@pytest.mark.parametrize("name", [each for each in SITES if each != "default"])
+def test_both_tools_plan_every_site_and_agree(name, tmp_path, real_easybuild, real_spack):
+    written_for = load(shipped(), name).site.spack
+    if written_for.is_legacy != (real_spack.series == "0.23"):
+        pytest.skip(f"the site is for Spack {written_for.version}")
+    site = with_stand_in_compiler(name, tmp_path) if written_for.is_legacy else name
+    assert lint_natively(site, real_easybuild.env | real_spack.env, tmp_path) <= {"warning"}
+
+
+def test_a_compiler_that_spack_would_run_and_is_absent_is_named(workspace, real_spack):
+    workspace.recipe("prims")
+    provided = "{gcc: {version: 12.2.0, prefix: /nowhere}, cmake: {version: 3.26, prefix: /usr}}"
+    workspace.site("prims", text=f"compiler: gcc@12.2.0\nprovided: {provided}")
+    command = [sys.executable, "-m", "stackgen", "lint", "--native", "--tool=spack"]
+    is_legacy = real_spack.series == "0.23"
+    report = run_offline([*command, "--project", workspace.root], real_spack.env, not is_legacy)
+    assert ("/nowhere/bin/gcc is not on this machine" in report) == is_legacy
 
 
 def test_clblast_gets_the_opencl_of_cuda_whose_licence_is_accepted():

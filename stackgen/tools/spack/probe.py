@@ -45,6 +45,9 @@ def probe(stack: Stack, scratch: Path) -> Probe:
         run_tool([*command, "audit", "packages", *names])
     except ToolError as error:
         found.faults.append((None, f"spack audit:\n    {error}"))
+    if spack.is_legacy and (absent := _absent_compilers(stack)):
+        found.faults += [(None, f"Spack 0.23 runs a compiler to solve, and {a}") for a in absent]
+        return found
     command += ["python", Path(__file__).with_name("probe_script.py")]
     try:
         replies = run_script(command, {"specs": list(specs.values())}) if specs else {}
@@ -57,6 +60,13 @@ def probe(stack: Stack, scratch: Path) -> Probe:
             found.faults.append((build, f"Spack takes this package from {namespace}"))
         found.answers[build] = _answer(replies[spec])
     return found
+
+
+def _absent_compilers(stack: Stack) -> list[str]:
+    compiled = (build for build in stack.for_tool("spack") if build.recipe.compiled_languages)
+    paths = {stack.site.compiler_programs(build.compiler).get("c", "") for build in compiled}
+    absent = (path for path in paths if path.startswith("/") and not Path(path).exists())
+    return [f"{path} is not on this machine" for path in sorted(absent)]
 
 
 def _answer(reply: dict[str, Any]) -> Answer:
