@@ -156,6 +156,8 @@ def _check_sources(recipe: Recipe) -> Iterator[Problem]:
             remedy = f"give `{missing}` here or under source"
             if recipe.source.git and not release.is_git:
                 remedy += ", or name a tag, a commit or a branch"
+            elif recipe.components:
+                remedy += "; for a bundle with no source of its own, delete the key `source`"
             path = ("versions", str(version))
             yield Problem(f"this version has no {missing}", path=path, remedy=remedy)
 

@@ -62,6 +62,22 @@ def test_url_for_version_becomes_patterns(imported):
     assert not recipe.spack.code
 
 
+def test_url_for_version_may_put_the_version_into_another_url(imported):
+    recipe = imported(
+        f"""
+        version("0.9", sha256="{sha("a")}")
+
+        def url_for_version(self, version):
+            if self.spec.satisfies("@:0"):
+                return substitute_version_in_url(self.urls[0].replace("gz", "bz2"), version)
+        """
+    ).recipe
+    assert [origin_of(recipe, version).url for version in recipe.versions] == [
+        "https://example.org/releases/prims-1.0.tar.gz",
+        "https://example.org/releases/prims-0.9.tar.bz2",
+    ]
+
+
 def test_cmake_args_become_options(imported):
     result = imported(
         """

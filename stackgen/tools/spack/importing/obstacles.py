@@ -34,7 +34,12 @@ def class_obstacles(file: PackageFile, system: BuildSystem, build: DefaultBuild)
     for decorator in file.node.decorator_list:
         yield file.note(decorator.lineno, "only Spack can use the class's decorator")
     for statement in file.script.tree.body:
-        if isinstance(statement, ast.ClassDef) and statement.name.endswith("Builder"):
+        is_own = statement is file.node
+        if (
+            isinstance(statement, ast.ClassDef)
+            and statement.name.endswith("Builder")
+            and not is_own
+        ):
             yield file.note(statement.lineno, f"only Spack can use {statement.name}")
 
 

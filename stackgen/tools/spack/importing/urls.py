@@ -22,6 +22,7 @@ _MIRRORS = {
 SHORT_FORMS = ("pypi", "cran", "bioc", *_MIRRORS)
 """The attributes from which a base class makes the address."""
 
+_SUBSTITUTE = "substitute_version_in_url"
 _ENDING = re.compile(r"(\.(tar|tgz|tbz2?|txz|gz|bz2|xz|lz|zip|Z|whl|gem|jar|sh|run|rpm|deb))+$")
 _NOT_VERSION = re.compile(
     r"([._-](src|[Ss]ources?|bin|binary|full|all|dist|gpl|orig|stable|final|rel|release|public"
@@ -116,9 +117,14 @@ class Addresses:
         if isinstance(member, Doubt):
             raise UnknownError(member.reason)
         argument = SpackVersion(version)
-        known = {"name": file.name, "version": argument, "spec": VersionSpec(argument)}
+        known: dict[str, object] = {
+            "name": file.name,
+            "version": argument,
+            "spec": VersionSpec(argument),
+        }
         if self._examples:
             known["url"] = self._examples[0][0]
+            known["urls"] = [url for url, _ in self._examples]
         with file.evaluator.guard():
             inherited = {
                 "url_for_version": lambda each: self._substituted(SpackVersion(each).text)[0]
@@ -126,8 +132,14 @@ class Addresses:
             file.scope.parents["super"] = Function(
                 "super", lambda *_: Namespace("super()", inherited)
             )
+            file.scope.parents[_SUBSTITUTE] = Function(_SUBSTITUTE, self._with_version)
             result = Instance(file.scope, known).attribute(method).call(argument)
             return "" if result is None else file.evaluator.operations.text(result)
+
+    def _with_version(self, url: str, version: object) -> str:
+        if not (old := version_in(url, self._declared)):
+            raise UnknownError(f"{url} holds no version to replace")
+        return url.replace(old, SpackVersion(version).text)
 
     def _example_urls(self) -> list[str]:
         file = self._file
