@@ -39,6 +39,10 @@ _HINTS = {
         "a build sees only /usr/bin and what the site provides; install the program, or add it to "
         "the site's `provided` or `container.packages`"
     ),
+    r"all warnings being treated as errors": (
+        "the package builds with -Werror, which Spack drops and EasyBuild keeps; add `-w` to the "
+        "recipe's build.flags for its language, or remove -Werror with an edit"
+    ),
     r"Killed signal terminated program|out of memory": "out of memory; lower --cores",
     r"No space left on device|Disk quota exceeded": "the disk is full",
 }
