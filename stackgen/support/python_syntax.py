@@ -28,7 +28,11 @@ Code = str | Group
 def string(text: str) -> str:
     if text.isprintable() and '"' not in text and "\\" not in text:
         return f'"{text}"'
-    return repr(text) if '"' in text else f'"{repr(text + chr(34))[1:-2]}"'.replace("\\'", "'")
+    if text.count('"') > text.count("'"):
+        return repr(text)
+    # With a double quote at its end, `repr` always puts single ones around it.
+    escaped = repr(f'{text}"')[1:-2].replace("\\'", "'").replace('"', '\\"')
+    return f'"{escaped}"'
 
 
 def value(data: object) -> Code:

@@ -39,7 +39,12 @@ RECIPES = {
         source: {url: "https://example.org/ranks-{version}.tar.gz"}
         languages: [fortran]
         dependencies: [mpi, inhouse]
-        build: make
+        build:
+          system: make
+          steps:
+            build: >-
+              sed -i 's/^#define RANKS_VERSION .*/#define RANKS_VERSION "1"/' include/ranks.h &&
+              make -C src -f Makefile.gnu all examples documentation && echo 'it is "built"'
     """,
     "My-Tool": """
         source: {url: "https://example.org/packages/source/M/My-Tool/My-Tool-{version}.tar.gz"}

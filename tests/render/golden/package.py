@@ -58,7 +58,7 @@ class Tally(CMakePackage):
             self.define("TALLY_OPERATOR_MAX", self.spec.satisfies("operators=max")),
             self.define(
                 "TALLY_BANNER",
-                'it\'s "' + str(self.version) + '", 99% %(name)s $HOME ${PATH} `id` {x} a;b \\n café',
+                "it's \"" + str(self.version) + '", 99% %(name)s $HOME ${PATH} `id` {x} a;b \\n café',
             ),
             self.define("CMAKE_INSTALL_LIBDIR", "lib"),
         ]

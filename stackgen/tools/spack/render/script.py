@@ -20,7 +20,7 @@ from stackgen.systems.variables import COMPILER_VARIABLES, FLAG_VARIABLES
 from stackgen.tools.spack.render.options import OptionCode
 from stackgen.tools.spack.render.spelling import Spelling
 
-_WIDEST = 74
+_WIDEST = 70
 _SET_BY_SPACK = {
     *(
         name
@@ -118,13 +118,17 @@ def _adding(spelling: Spelling, node: Line | Variable) -> list[Statement]:
         return [call("script.append", _code(spelling, Text.of(start, *rest, line.end)))]
     spelling.modules.add("shlex")
     parts = [*_chunks(spelling, Text.of(start, " ")), '" ".join(map(shlex.quote, args))']
-    joined = Group('"".join([', [*parts, string(line.end)], "])")
+    joined = _joined([*parts, string(line.end)])
     return [*_arguments(spelling, words), call("script.append", joined)]
 
 
 def _code(spelling: Spelling, text: Text) -> Code:
     first, *others = _chunks(spelling, text)
-    return Group('"".join([', [first, *others], "])") if others else first
+    return _joined([first, *others]) if others else first
+
+
+def _joined(pieces: Sequence[str]) -> Code:
+    return call('"".join', Group("[", pieces, "]"))
 
 
 def _chunks(spelling: Spelling, text: Text) -> list[str]:
