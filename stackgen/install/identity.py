@@ -71,21 +71,21 @@ def changed_fields(value: object, ignored: Container[str] = ()) -> dict[str, obj
 
 def plain(value: object, tool: Tool, keys: Mapping[Build, str] | None = None) -> object:
     """A value of the model as JSON, without what is there for another tool than `tool`."""
-    if value is None or isinstance(value, str | int | float):
+    if value is None or isinstance(value, (str, int, float)):
         return value
-    if isinstance(value, Build):
-        return (keys or {})[value]
+    if isinstance(value, (tuple, list)):
+        # EasyBuild reads a tuple and a list differently.
+        return [isinstance(value, list), *[plain(item, tool, keys) for item in value]]
     if isinstance(value, Text):
         return plain(value.parts, tool)
-    if isinstance(value, Mapping):
+    if isinstance(value, Build):
+        return (keys or {})[value]
+    if isinstance(value, (dict, Mapping)):
         return {str(key): plain(item, tool, keys) for key, item in value.items()}
-    if isinstance(value, tuple | list):
-        # EasyBuild reads a tuple and a list differently.
-        return [isinstance(value, list), *(plain(item, tool, keys) for item in value)]
-    if isinstance(value, set | frozenset):
+    if isinstance(value, (set, frozenset)):
         return sorted((plain(item, tool, keys) for item in value), key=str)
     kind: type = type(value)
-    if isinstance(value, Spec | Version) or not _defaults(kind):
+    if isinstance(value, (Spec, Version)) or not _defaults(kind):
         return str(value)
     ignored = {*_NAMES_AND_ADDRESSES.get(kind, ()), *TOOLS} - {tool}
     fields = changed_fields(value, ignored)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -87,7 +88,7 @@ class Store:
     def __post_init__(self) -> None:
         object.__setattr__(self, "root", Path(os.path.abspath(self.root)))
 
-    @property
+    @cached_property
     def installations(self) -> Path:
         return self.root / "store"
 
@@ -112,6 +113,8 @@ class Store:
 
     def outside(self, path: Path) -> Path:
         """The reverse of `inside`."""
+        if not self.seen_at and str(path).startswith(f"{self.root}/"):
+            return path
         return self.root / path.relative_to(self.seen_at or self.root)
 
     def mount(self, path: Path, writable: bool = False) -> Mount:
@@ -148,11 +151,11 @@ class Store:
 
     def was_finished(self, key: str) -> bool:
         """Whether a build with this key once ended well, whatever has become of its files."""
-        return (self.folder(key) / _RECORD).exists()
+        return self._has(key, _RECORD)
 
     def has_inventory(self, key: str) -> bool:
         """Whether its files can be verified. The first release kept no list of them."""
-        return (self.folder(key) / _INVENTORY).exists()
+        return self._has(key, _INVENTORY)
 
     def damage(self, key: str, deep: bool = False) -> list[str]:
         """A line for each file of an installation that is missing or changed.
@@ -165,7 +168,7 @@ class Store:
         prefix = self.outside(installation.prefix)
         try:
             if self.has_inventory(key):
-                return find_damage(prefix, (self.folder(key) / _INVENTORY).read_bytes(), deep)
+                return find_damage(prefix, self._content(key, _INVENTORY), deep)
             return [] if has_files(prefix) else ["its installation has no files"]
         except PermissionError:
             return []
@@ -175,16 +178,12 @@ class Store:
 
         It has its first module, or the one in the folder that `modules` names.
         """
-        file = self.folder(key) / modules / _RECORD
         try:
-            data = json.loads(file.read_bytes())
-            if data["format"] > FORMAT:
-                raise InputError(f"{file}: a newer stackgen wrote this (format {data['format']})")
-            installation = Installation.model_validate(data)
+            installation = _parse(self._content(key, modules, _RECORD))
         except FileNotFoundError:
             return None
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{file}: damaged; delete its folder to have it built again") from None
+        except InputError as error:
+            raise InputError(f"{self.folder(key) / modules / _RECORD}: {error}") from None
         try:
             return installation if self.outside(installation.prefix).is_dir() else None
         except PermissionError:
@@ -207,11 +206,34 @@ class Store:
     def contents(self, key: str) -> Contents:
         return Contents.model_validate_json((self.folder(key) / "contents.json").read_bytes())
 
+    # `status` reads several files of each installation, and a Path costs as much as the reading.
+    def _has(self, key: str, name: str) -> bool:
+        try:
+            os.stat(f"{self.installations}/{key}/{name}")
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        return True
+
+    def _content(self, *names: str) -> bytes:
+        with open(f"{self.installations}/{'/'.join(names)}", "rb", buffering=0) as file:
+            return file.read()
+
+
+@lru_cache(maxsize=64)
+def _parse(record: bytes) -> Installation:
+    try:
+        data = json.loads(record)
+        if data["format"] > FORMAT:
+            raise InputError(f"a newer stackgen wrote this (format {data['format']})")
+        return Installation.model_validate(data)
+    except (ValueError, KeyError, TypeError):
+        raise InputError("damaged; delete its folder to have it built again") from None
+
 
 def module_file(folder: Path, module: str) -> Path | None:
     """A module's file in one folder of the module path, in Lua or in Tcl."""
-    files = (folder / f"{module}.lua", folder / module)
-    return next((file for file in files if file.is_file()), None)
+    names = (f"{module}.lua", module)
+    return next((folder / name for name in names if os.path.isfile(f"{folder}/{name}")), None)
 
 
 def build_store() -> Store:

@@ -4,6 +4,7 @@ import hashlib
 import json
 
 _SHORT = 16
+_as_json = json.JSONEncoder(default=str).encode
 
 
 def sha256(content: bytes) -> str:
@@ -12,5 +13,5 @@ def sha256(content: bytes) -> str:
 
 def digest(*parts: object) -> str:
     """A short name for some inputs: bytes, and anything that JSON can hold."""
-    encoded = (p if isinstance(p, bytes) else json.dumps(p, default=str).encode() for p in parts)
+    encoded = (p if isinstance(p, bytes) else _as_json(p).encode() for p in parts)
     return sha256(b"".join(hashlib.sha256(data).digest() for data in encoded))[:_SHORT]
