@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stackgen.errors import UnavailableError
-from stackgen.model.build import Build
+from stackgen.model.build import Build, Download
 from stackgen.sources.archive import decompressed, same_when_decompressed
 from stackgen.sources.cache import Cache, checksum_of
 from stackgen.sources.download import Downloader
@@ -46,9 +46,19 @@ def places_of(builds: Iterable[Build]) -> dict[SourceRef, list[str]]:
         recipe = build.recipe
         name, version = recipe.name_in("spack"), recipe.version_in("spack", build.version)
         for download, ref in refs_of_build(build).items():
-            places[ref] += spack_places(ref, f"{name}/{download.name or name}-{version}")
+            alias = f"{name}/{download.name or name}-{version}"
+            places[ref] += spack_places(ref, alias)
+            if not ref.git and _stays_packed(build, download):
+                places[ref] += spack_places(replace(ref, type="file"), alias)
             places[ref].append(easybuild_place(recipe.name_in("easybuild"), download.file_name))
     return {ref: list(dict.fromkeys(wanted)) for ref, wanted in places.items()}
+
+
+def _stays_packed(build: Build, download: Download) -> bool:
+    """Whether Spack is told not to unpack a download, whatever its URL ends in."""
+    if download is build.steps.source and (section := build.recipe.spack):
+        return section.versions.get(build.version, {}).get("expand") is False
+    return download in build.steps.component_sources
 
 
 def left_out(builds: Iterable[Build]) -> list[str]:

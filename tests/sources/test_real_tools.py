@@ -1,5 +1,6 @@
 """Real EasyBuild and real Spack install from a mirror, with no network and upstream gone."""
 
+import json
 import shutil
 
 import pytest
@@ -14,6 +15,7 @@ PATCH = b"--- a/include/a.h\n+++ b/include/a.h\n@@ -1 +1 @@\n-alpha\n+alpha, pat
 INSTALLED = {
     "alpha": {"a.h": "alpha, patched\n", "data/d.h": "data\n", "vendored/v.h": "vendored\n"},
     "beta": {"a.h": "beta\n"},
+    "bundle": {"a.h": "first\n", "b.h": "second\n"},
     "pinned": {"a.h": "tagged\n", "sub/s.h": "submodule\n"},
     "tip": {"a.h": "newest\n"},
     "moved": {"a.h": "the version's own URL\n"},
@@ -47,6 +49,18 @@ def add_archives(project, server, upstream):
         },
     )
     headers(project, "beta", url=server.serve("/beta/rocm-4.5.2.tar.gz", beta), pinned=beta)
+
+
+def add_bundle(project, server):
+    """Spack is told to leave components packed, and then looks for them under another name."""
+    components = {}
+    for name, header in {"first": "a.h", "second": "b.h"}.items():
+        archive = make_archive({"README": "", f"include/{header}": f"{name}\n"}, name)
+        pin = {"url": server.serve(f"/{name}.tar.gz", archive), "sha256": sha256(archive)}
+        components[name] = {"version": "1", **pin, "system": "copy", "copy": "include"}
+    recipe = {"format": 1, "name": "bundle", "description": "Two.", "homepage": server.url}
+    recipe |= {"versions": {"1": {}}, "build": "copy", "components": components}
+    project.write("recipes/bundle/recipe.yaml", json.dumps(recipe))
 
 
 def add_repositories(project, upstream):
@@ -86,10 +100,12 @@ def prepare(project, tmp_path):
         upstream, mirror, out = (tmp_path / name for name in ("upstream", "mirror", "out"))
         with Server() as server:
             add_archives(project, server, upstream)
+            add_bundle(project, server)
             add_repositories(project, upstream)
             own_url = add_override(project, tmp_path / "downloads")
-            project.site("alpha", "beta", "pinned", "tip@main", "moved@1.9", **site)
-            done = project.run("mirror", "alpha", "beta", "pinned", "tip", "--out", mirror)
+            mirrored = ("alpha", "beta", "bundle", "pinned")
+            project.site(*mirrored, "tip@main", "moved@1.9", **site)
+            done = project.run("mirror", *mirrored, "tip", "--out", mirror)
             assert done.exit_code == 0, done.output
         rows = project.results("verify", "moved")[1]
         assert [row["url"] for row in rows if row["status"] == "ok"] == [own_url]
