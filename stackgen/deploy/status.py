@@ -178,6 +178,8 @@ class _Survey:
             state, reason = "dependency", f"built by the tool for {some(needed_by)}"
             if module in paths and not paths[module].exists():
                 state, reason = "broken", f"{paths[module]} is gone; it was {reason}"
+            elif package.endswith("-runtime"):
+                continue  # A copy of the compiler's libraries, which nobody asked for.
             names = (self.tool, module, package, version, f"{package}@{version}")
             yield Standing(
                 *names, state, reason, partition=self.view.partition, needed_by=tuple(needed_by)

@@ -35,7 +35,7 @@ _HINTS = {
         "add it to the recipe's dependencies or extra_sources (for a licence server, name the "
         "package in the site's deploy.network)"
     ),
-    r"(autoreconf|aclocal|libtoolize|gfortran): (command )?not found": (
+    r"(autoreconf|aclocal|libtool|libtoolize|gfortran): ((command )?not found|No such file)": (
         "a build sees only /usr/bin and what the site provides; install the program, or add it to "
         "the site's `provided` or `container.packages`"
     ),

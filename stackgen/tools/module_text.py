@@ -28,6 +28,7 @@ ROOT = Code("root", "${root}")
 Piece = str | Variable | Code
 
 _IS_LMOD = "[info exists ::env(LMOD_VERSION_MAJOR)]"
+_TCL_COMMENT = re.compile(rb"^##.*", re.MULTILINE)
 _AS_UTF_8 = f"""\
 # This file is UTF-8. Lmod would read it as Latin-1, and Environment Modules would recode it.
 if {{![info exists reread]}} {{
@@ -96,6 +97,7 @@ def load_message(message: str) -> Code:
 def with_encoding(module: bytes) -> bytes:
     """A module file in which text that is not ASCII reaches the shell as it was typed."""
     first, _, rest = module.partition(b"\n")
-    if module.isascii() or not first.startswith(b"#%Module") or _AS_UTF_8.encode() in module:
+    is_plain = module.isascii() or _TCL_COMMENT.sub(b"", module).isascii()
+    if is_plain or not first.startswith(b"#%Module") or _AS_UTF_8.encode() in module:
         return module
     return b"".join([first, b"\n", _AS_UTF_8.encode(), rest])

@@ -30,6 +30,19 @@ def convert(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("archive", "start_dir", "subdir"),
+    [
+        ("Version_%(version)s.tar.gz", "prims-suite-Version_%(version)s", None),
+        ("v%(version)s.tar.gz", "%(name)s-%(version)s", None),
+        ("suite-%(version)s.tar.gz", "prims-%(version)s", "prims-{version}"),
+    ],
+)
+def test_start_dir_may_name_the_top_folder(convert, archive, start_dir, subdir):
+    recipe = convert(f"sources = [{archive!r}]\nstart_dir = {start_dir!r}")
+    assert recipe["source"].get("subdir") == subdir
+
+
+@pytest.mark.parametrize(
     ("more", "keys"),
     [
         (

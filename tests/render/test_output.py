@@ -199,3 +199,13 @@ def test_an_installed_meson_without_its_python_is_pointed_out(workspace, tmp_pat
     workspace.site("a", text=f"provided: {{meson: {{version: 1.0.1, prefix: /usr}}{python}}}")
     notes = workspace.run("render", "--out", tmp_path / "out").stderr
     assert ("add python under `provided`" in notes) == (not python)
+
+
+def test_a_range_of_python_for_old_versions_leaves_the_new_ones_their_python(workspace, out):
+    needs = "dependencies: [{spec: 'python@:3.11', when: '@:0.9'}]"
+    workspace.recipe("trace", f"versions: {{1.0: {{}}, 0.9: {{}}}}\nbuild: python\n{needs}")
+    workspace.site("trace", text="provided: {python: {version: 3.11.2, prefix: /usr}}")
+    assert workspace.run("render", "--out", out).exit_code == 0
+    assert (
+        'depends_on("python", type=("build", "run"))' in next(out.rglob("package.py")).read_text()
+    )

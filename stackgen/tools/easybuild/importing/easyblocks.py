@@ -20,6 +20,7 @@ _NOT_PART_OF_THE_BUILD = ("test", "sanitycheck", "testcases")
 _GENERATOR = re.compile(r"""(?<!\S)-G ?(Ninja|["']Unix Makefiles["']|["']Ninja["'])""")
 _MESON_OPTION = re.compile(r"(?<!\S)--(buildtype|libdir|default-library|wrap-mode)[= ]")
 _MESON_DEFAULT = re.compile(r"(?<!\S)-D(buildtype=release|libdir=(%\(installdir\)s/)?lib)(?!\S)")
+_ARCHIVE_ENDING = re.compile(r"\.(tar(\.\w+)?|t[gbx]z2?|zip)$")
 _ONLY_CD = re.compile(r"\s*cd +([\w./-]+) *&&\s*")
 _COMPILE_ONE_FILE = [(".*", "$CC $CFLAGS %(source)s -o %(target)s")]
 _PASS_KEYS = ("options", "env", "arguments", "steps")
@@ -231,7 +232,7 @@ def subdir_of(easyblock: str, given: Parameters, texts: Texts, source: Source) -
     if not any(folders):
         return ""
     with about("start_dir" if folders[0] else "srcdir"):
-        start = texts.folder(folders[0])
+        start = "" if _is_the_top(folders[0], texts, source) else texts.folder(folders[0])
         subdir = texts.folder(folders[1], below=start)
     paths = (posixpath.relpath(f"/{each}", f"/{subdir}") for each in ("", start))
     top, start_dir = ("" if each == "." else each for each in paths)
@@ -239,6 +240,13 @@ def subdir_of(easyblock: str, given: Parameters, texts: Texts, source: Source) -
         raise ParameterError("srcdir", "it is outside the start folder")
     texts.layout = Layout(start_dir, top, has_top)
     return subdir
+
+
+def _is_the_top(start_dir: str, texts: Texts, source: Source) -> bool:
+    """EasyBuild lets `start_dir` name the archive's top folder, which is named after the file."""
+    folder, stem = texts.literal_folder(start_dir), _ARCHIVE_ENDING.sub("", source.file_name)
+    is_like_it = folder == stem or folder.endswith(f"-{stem.removeprefix('v')}")
+    return is_like_it and "/" not in folder and not source.is_in_builddir
 
 
 def section_of(

@@ -117,10 +117,12 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
     brought = set(recipe.system.tools) if keeps_base else set()
     settings = [each for _, each in recipe.all_settings if builds]
     run = {name for each in settings for name in each.builder.tools}
+    # A range for some versions, such as `python@:3.11` for the old ones, does not bring the tool.
+    present = brought | {each.name for each in listed if not each.when or each.name not in run}
     listed += [
         each
         for each in (recipe.tool_dependencies if builds else ())
-        if each.name not in named | brought and (each.name in run or each.name in site.provided)
+        if each.name not in present and (each.name in run or each.name in site.provided)
     ]
     needed = ["cmake"] if any(test.cmake for test in recipe.smoke.values()) else []
     for each in settings if adds or recipe.components or not keeps_base else ():
