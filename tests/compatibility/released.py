@@ -130,6 +130,10 @@ def deployed_once(request, released):
     """What `released_tree` restores. Tests ask for that one."""
     with open_cluster(released, request.param) as cluster:
         cluster.tally()
+        if request.param:
+            # That release's Spack module would lose it, and so would not be up to date.
+            recipe = cluster.project.root / "recipes/tally/recipe.yaml"
+            recipe.write_text(recipe.read_text().replace('"$HOME" \\ ', '"$HOME"  '))
         # Each build leaves a line, so that tests can count builds.
         for name, needs in (("base", None), ("top", "base")):
             cluster.program(name, needs=needs, build=f"echo {name} >> {cluster.signals}/built")

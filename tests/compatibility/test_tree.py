@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from stackgen.support.files import write_tree
+from stackgen.tools.spack.identity import format_1_inputs
+from stackgen.tools.spack.render.package import spack_package_files
 from tests.compatibility.shapes import assert_same_fields, missing_fields
 from tests.deploy.cluster import by_module
 from tests.deploy.slurm import Slurm
@@ -66,7 +69,19 @@ def test_an_unchanged_site_is_up_to_date_and_builds_nothing(released_tree):
     assert builds(released_tree) == ["base", "top"]
     assert released_tree.results("status", field="prefix") == prefixes
     assert released_tree.says("top", "top", "base") == ["top 1 on base 1", "base 1"]
-    check_tally(released_tree, tally_module(released_tree), "lmod")
+    slash = "" if released_tree.tool == "spack" else "\\"
+    check_tally(released_tree, tally_module(released_tree), "lmod", slash)
+
+
+def test_a_spack_module_that_lost_a_backslash_is_written_again(workspace, tmp_path):
+    for value, is_kept in (("a b", True), ("a\\b", False)):
+        workspace.recipe("prims", f"module: {{env: {{WORDS: '{value}'}}}}")
+        workspace.site("prims")
+        stack = workspace.resolve()
+        files = spack_package_files(stack.builds[0].package, stack).files
+        write_tree(tmp_path / ".spack/repos/stackgen/packages/prims", files)
+        assert any(format_1_inputs(stack.builds[0], stack, tmp_path, module=False))
+        assert any(format_1_inputs(stack.builds[0], stack, tmp_path, module=True)) == is_kept
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """A user's first day with a module."""
 
 
-def check_tally(cluster, module, tool):
+def check_tally(cluster, module, tool, slash="\\"):
     """Both installers' modules must pass this, in both module tools."""
     smoke = cluster.project.root / "recipes/tally/smoke/sum"
     script = f"""
@@ -13,8 +13,6 @@ def check_tally(cluster, module, tool):
     """
     by_hand, by_cmake, motto = cluster.shell(script, tool).splitlines()
     assert by_hand == by_cmake == "sum is 42"
-    # Spack reads each value as a format of its own when it writes a module.
-    slash = "" if cluster.tool == "spack" else "\\"
     assert motto.startswith(f'[exit 1] "$HOME" {slash} %(name)s in {cluster.prefix}/store/'), motto
     assert '99% of which is switches. In %(name)s, "' in " ".join(
         cluster.shell(f"module help {module}", tool).split()

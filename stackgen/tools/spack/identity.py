@@ -49,7 +49,9 @@ def pinned_spec(build: Build, stack: Stack, built: Mapping[Build, Path]) -> str:
 def format_1_inputs(build: Build, stack: Stack, prefix: Path, module: bool) -> Iterator[object]:
     """What the first release hashed, if the `package.py` that Spack kept says what today's does."""
     site, files = stack.site, spack_package_files(build.package, stack).files
-    if module and site.modules.syntax != "tcl":
+    # That release let Spack drop the backslashes of a variable's value.
+    is_garbled = any("\\" in text.plain for text in build.steps.module_env.values())
+    if module and (is_garbled or site.modules.syntax != "tcl"):
         return
     kept = prefix.glob(f".spack/repos/**/{site.spack.namespace}/packages/*/package.py")
     now = _meaning(files["package.py"], module)
