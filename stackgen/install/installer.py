@@ -97,6 +97,8 @@ class Installer(ABC):
     tool: ClassVar[Tool]
     preparing: ClassVar[str] = "preparing"
     """What `prepare` is shown to be doing."""
+    own_helpers: ClassVar[tuple[str, ...]] = ()
+    """Packages that the tool builds for its own use, and that no installation needs to run."""
     runs_sanity_commands: ClassVar[bool] = True
     """Whether the tool itself runs a recipe's `sanity.commands` while it installs."""
 

@@ -30,6 +30,7 @@ def change_what_only_the_module_shows(cluster, **sections):
     cluster.site("top", **sections)
     cluster.run("deploy")
     prefixes = cluster.results("status", field="prefix")
+    assert list(prefixes) == ["base/1.0", "top/1.0"]
     before = files_in(prefixes["base/1.0"])
 
     cluster.program("base", more="summary: Mended\nmodule: {env: {GREETING: hello}}")

@@ -47,6 +47,7 @@ class SpackInstaller(Installer):
     """Spack keeps one install tree for each image; a build's own folder has its modules."""
 
     tool = "spack"
+    own_helpers = ("compiler-wrapper",)
     preparing = "solving"
     runs_sanity_commands = False
     _plan: Path
