@@ -198,9 +198,12 @@ def test_nothing_is_cut_off_at_any_width(visit, sample, path):
     page = visit(sample / path)
     overflowing = """[document.documentElement, ...document.querySelectorAll(".card")]
         .filter(each => each.scrollWidth > each.clientWidth).map(each => each.className)"""
+    spilling = """[...document.querySelectorAll("#matrix td .badge")].filter(each =>
+        each.getBoundingClientRect().right > each.closest("td").getBoundingClientRect().right + 1
+    ).map(each => each.textContent)"""
     for width in (320, 360, 390, 740, 1000, 1040, 1280):
         page.set_viewport_size({"width": width, "height": 800})
-        assert page.evaluate(overflowing) == [], width
+        assert page.evaluate(overflowing) == page.evaluate(spilling) == [], width
 
 
 def test_recipe_text_stays_text_and_only_web_links_become_links(visit, workspace, publish, out):
