@@ -38,7 +38,8 @@ def write_project(folder: Path) -> None:
             test |= {"run": LISTING[test.pop("device")] % "smoke", "expect": "^holds"}
         if library := LIBRARIES.get(file.parent.name):
             tests["library"] = {"run": LISTING["hip"] % library, "expect": "^holds"}
-        file.write_text(yaml.safe_dump(recipe | {"smoke": tests}, sort_keys=False))
+        others = re.sub(r"^smoke:.*\n(( .*)?\n)*", "", file.read_text(), flags=re.MULTILINE)
+        file.write_text(others + yaml.safe_dump({"smoke": tests}))
     site = yaml.safe_load((shipped() / "site/gpus.yaml").read_text())
     for partition in site["partitions"].values():
         if "cuda" in partition["provided"]:
