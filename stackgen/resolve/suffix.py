@@ -16,7 +16,8 @@ def version_suffix(recipe: Recipe, choice: Choice, links: tuple[Link, ...]) -> s
     if recipe.is_native:
         return ""
     variants = dict(choice.variants)
-    versions = {link.name: link.version for link in links if link.at_run_time}
+    # An easyconfig with exact dependencies has the name that its author gave it.
+    versions = {link.name: link.version for link in links if link.at_run_time and not link.pinned}
     toolkits = []
     for variant, dependency, label in _TOOLKITS:
         asked = variants.get(variant) is True and not recipe.variants[variant].default

@@ -19,6 +19,19 @@ def parameters(result, index=0):
     return easyconfig_parameters(result.stack.builds[index], result.stack.site)
 
 
+@pytest.mark.parametrize("cuda", ["imported", "provided"])
+def test_a_file_that_needs_cuda_and_has_no_suffix_keeps_its_name(folder, imported, tmp_path, cuda):
+    easyconfig(folder, "dependencies = [('CUDA', '11.7.0')]")
+    if cuda == "imported":
+        easyconfig(folder, name="CUDA", version="11.7.0")
+    else:
+        (site := tmp_path / "out/site/default.yaml").parent.mkdir(parents=True)
+        site.write_text(
+            "format: 1\nprovided:\n  cuda: {version: 11.7.0, prefix: /opt}\nbuilds: []\n"
+        )
+    assert "Prims/1.0" in [build.module for build in imported().stack.builds]
+
+
 def test_options_reach_the_neutral_model_and_spack(folder, imported):
     easyconfig(
         folder,

@@ -92,6 +92,9 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known
         member.entry["easybuild"] = member.entry.pop("easybuild", {}) | section.keys()
     document = without_empty({**document, "easybuild": easybuild, "spack": without_empty(spack)})
     entries = [without_empty(member.entry) for member in members]
+    if not known.rebase and any(each.name == "cuda" for each in package.recipe.dependencies):
+        # With no suffix at all, a build would be named after the CUDA that the site provides.
+        entries = [entry | {"suffix": entry.get("suffix", "")} for entry in entries]
     builds = [entry["spec"] if len(entry) == 1 else entry for entry in entries]
     return Draft(document, package, builds, [_report(each, package.name) for each in projections])
 
