@@ -9,7 +9,7 @@ BENCHMARKS = (
     *("render", "versions", "matrix", "sources", "scaling", "catalog", "importing"),
     *("building", "overhead", "deploying", "login", "audit"),
 )
-"""`benchmarks.pool` is not among them: it needs a pool of recipes, and runs by itself."""
+"""`pool`, `real_software`, `upstream` and `architectures` need more input, and run by themselves."""
 
 
 def main(names: list[str]) -> int:

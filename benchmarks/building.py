@@ -1,8 +1,8 @@
 """Building the default site, beside bare `eb` on the same files in the same container.
 
 Each figure is wall time. Both sides start with the image made and the sources downloaded, and with
-an empty store. Bare `eb` runs no smoke tests, so those are timed apart. Arguments name the packages
-to build, in place of the whole site.
+an empty store, and both build one package at a time. Bare `eb` runs no smoke tests, so those are
+timed apart. Arguments name the packages to build, in place of the whole site.
 """
 
 import os
@@ -76,7 +76,7 @@ def main(names: Sequence[str]) -> int:
         print(f"bare eb: {bare:.0f} s", file=sys.stderr)
         cache.mkdir()
         (cache / images_folder().name).symlink_to(images_folder())
-        built = ours(cache, *names, "--no-smoke")
+        built = ours(cache, *names, "--no-smoke", "--jobs=1")
         print(f"stackgen: {built:.0f} s", file=sys.stderr)
         smoke = ours(cache, *names)
         idle = max(ours(cache, *names) for _ in range(3))

@@ -1,7 +1,8 @@
 """A deploy of many tiny packages on this machine, beside bare `eb` on their easystack.
 
 The packages build in no time, so this is all overhead. Each figure is wall time, the best of a few
-rounds into an empty prefix. Only stackgen records the files, tests each package and publishes.
+rounds into an empty prefix. Both build one package at a time. Only stackgen records the files,
+tests each package and publishes.
 """
 
 import os
@@ -79,7 +80,8 @@ def main() -> int:
         timed([*_STACKGEN, "mirror", "--out=mirror"], folder)
         for number in range(ROUNDS):
             bare.append(bare_eb(folder, folder / f"bare-{number}"))
-            ours.append(timed([*_STACKGEN, "deploy", f"--prefix=tree-{number}"], folder))
+            deploy = [*_STACKGEN, "deploy", "--jobs=1", f"--prefix=tree-{number}"]
+            ours.append(timed(deploy, folder))
     ratio = min(ours) / min(bare)
     print(
         "met   " if ratio <= MOST_RATIO else "MISSED",
