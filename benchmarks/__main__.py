@@ -9,7 +9,7 @@ BENCHMARKS = (
     *("render", "versions", "matrix", "sources", "scaling", "catalog", "importing"),
     *("building", "overhead", "deploying", "login", "audit"),
 )
-"""`pool`, `real_software`, `upstream` and `architectures` need more input, and run by themselves."""
+"""`pool`, `real_software`, `upstream` and `architectures` need more input, and run alone."""
 
 
 def main(names: list[str]) -> int:
