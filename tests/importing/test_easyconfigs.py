@@ -32,6 +32,13 @@ def test_a_file_that_needs_cuda_and_has_no_suffix_keeps_its_name(folder, importe
     assert "Prims/1.0" in [build.module for build in imported().stack.builds]
 
 
+def test_a_build_system_is_not_portable_where_spack_would_build_it_with_itself(folder, imported):
+    easyconfig(folder, "easyblock = 'ConfigureMake'", name="make")
+    result = imported()
+    assert (result.report.lossless, result.report.portable) == (True, False)
+    assert "spack" in result.recipe.skipped
+
+
 def test_options_reach_the_neutral_model_and_spack(folder, imported):
     easyconfig(
         folder,

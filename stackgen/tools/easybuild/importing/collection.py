@@ -8,6 +8,7 @@ from dataclasses import replace
 from stackgen.errors import InputError, Problem
 from stackgen.model.spec import package_key
 from stackgen.model.versions import Version
+from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing import naming
 from stackgen.tools.easybuild.importing.builds import entry_of, module_of
 from stackgen.tools.easybuild.importing.downloads import as_list
@@ -42,6 +43,10 @@ def drafts_of(
         # A rebased build is made by the project's own recipe, whatever Spack calls it.
         for member in members if taken and not known.rebase else ():
             member.projection.obstacles.append(Note(0, f"Spack's name {spack} is another recipe's"))
+        for projection in (member.projection for member in members):
+            if spack in SYSTEMS[projection.system_name].tools:
+                reason = f"Spack would need {spack} to build {spack}"
+                projection.obstacles.append(Note(0, reason))
         spack = f"{key}-easybuild" if taken else spack
         drafts = list(_drafts(name, spack, members, known))
         yield from drafts
