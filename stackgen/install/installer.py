@@ -274,13 +274,16 @@ class Installer(ABC):
         # The first release hashed rendered text. Its installations stay where they are.
         candidates = finished or [key for key in others if self._is_released(build, key)]
         sound = [key for key in candidates if not self.store.damage(key, self.settings.deep)]
+        first, count = int(identity[-2:], 16), _KEYS_FOR_EACH_IDENTITY
         if len(sound) > 1:
+            # Dates have whole seconds, so of two with one date the successor is the newer.
             records = filter(None, map(self.store.read, sound))
-            return max(records, key=lambda each: each.created).key
+            return max(
+                records, key=lambda r: (r.created, (int(r.key[-2:], 16) - first) % count)
+            ).key
         if sound:
             return sound[0]
         self._released.pop(build, None)
-        first, count = int(identity[-2:], 16), _KEYS_FOR_EACH_IDENTITY
         for key in (f"{start}{number % count:02x}" for number in range(first, first + count)):
             if key not in finished:
                 return key
