@@ -209,3 +209,10 @@ def test_a_range_of_python_for_old_versions_leaves_the_new_ones_their_python(wor
     assert (
         'depends_on("python", type=("build", "run"))' in next(out.rglob("package.py")).read_text()
     )
+
+
+def test_setuptools_does_not_depend_on_itself(workspace, out):
+    workspace.recipe("setuptools", "build: python\nspack: {name: py-setuptools}")
+    workspace.site("setuptools")
+    assert workspace.run("render", "--out", out).exit_code == 0
+    assert 'depends_on("py-setuptools"' not in next(out.rglob("package.py")).read_text()

@@ -127,7 +127,7 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
     needed = ["cmake"] if any(test.cmake for test in recipe.smoke.values()) else []
     for each in settings if adds or recipe.components or not keeps_base else ():
         needed += each.builder.spack_needs(each, site)
-    named |= brought | run
+    named |= brought | run | {recipe.name_in("spack")}
     listed += [Dependency(spec=n, type="build") for n in dict.fromkeys(needed) if n not in named]
     for dependency in listed:
         if not is_left_out(spelling, dependency):
