@@ -162,7 +162,7 @@ def _of_first_release(entry: Entry, tree: Tree) -> Ingredients:
     origins = [each for each in entry.sources if each.sha256 not in entry.patches.values()]
     installation = tree.store.read(entry.key)
     ours = {key.rpartition("-")[0] for key in entry.dependencies}
-    our_roots = {each.prefix for each in map(tree.store.read, entry.dependencies) if each}
+    our_roots = tree.store.prefixes(entry.dependencies)
     needs = [
         Need(Part(name), ("link",), place=str(root))
         for name, root in (installation.roots.items() if installation else ())

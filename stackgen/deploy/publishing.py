@@ -227,7 +227,7 @@ def _collected(plan: Plan, installation: Installation) -> dict[str, Path]:
     ]
     modules = ((n, module_file(top, n)) for n in installation.build_modules for top in folders)
     found = {name: file for name, file in modules if file}
-    built = {each.prefix for each in map(plan.tree.store.read, installation.dependencies) if each}
+    built = plan.tree.store.prefixes(installation.dependencies)
     for name, prefix in installation.roots.items():
         # A root may also go by a virtual name, such as `mpi`.
         is_package = prefix.name.startswith(f"{name}-") and name not in plan.installer.own_helpers

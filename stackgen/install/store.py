@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -189,6 +189,10 @@ class Store:
         except PermissionError:
             return installation  # It is another licence group's.
 
+    def prefixes(self, keys: Iterable[str]) -> set[Path]:
+        """The prefixes of those installations that are still there."""
+        return {each.prefix for each in map(self.read, keys) if each}
+
     def write(self, installation: Installation, contents: Contents) -> None:
         """Mark an installation as finished."""
         folder = self.folder(installation.key)
@@ -232,8 +236,8 @@ def _parse(record: bytes) -> Installation:
 
 def module_file(folder: Path, module: str) -> Path | None:
     """A module's file in one folder of the module path, in Lua or in Tcl."""
-    names = (f"{module}.lua", module)
-    return next((folder / name for name in names if os.path.isfile(f"{folder}/{name}")), None)
+    files = (folder / f"{module}.lua", folder / module)
+    return next((file for file in files if file.is_file()), None)
 
 
 def build_store() -> Store:
