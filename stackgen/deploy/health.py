@@ -5,12 +5,14 @@ import socket
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from stat import S_IFREG
 
 from stackgen.deploy.manifest import Entry, ProvidedPrefix
 from stackgen.deploy.modulefiles import placement_of
 from stackgen.install.store import Store
 from stackgen.model import Build
 from stackgen.support.digests import digest
+from stackgen.support.files import file_type, read_file
 
 _FILES_NAMED = 5
 # These change with every update of the system, for which there is `stackgen test`.
@@ -24,9 +26,9 @@ def installation_damage(entry: Entry, store: Store, deep: bool) -> str:
 
 def module_damage(entry: Entry, folder: Path) -> str:
     """What has happened to an entry's module files in `folder`."""
-    if lost := [name for name in entry.files if not (folder / name).is_file()]:
+    if lost := [name for name in entry.files if file_type(f"{folder}/{name}") != S_IFREG]:
         return f"the module file {lost[0]} is gone"
-    if digest((folder / placement_of(entry).file).read_bytes()) != entry.checksum:
+    if digest(read_file(f"{folder}/{placement_of(entry).file}")) != entry.checksum:
         return "its module file was edited"
     return ""
 

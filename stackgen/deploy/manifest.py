@@ -22,7 +22,7 @@ from stackgen.model.origin import Origin
 from stackgen.model.spec import Setting
 from stackgen.model.versions import Version
 from stackgen.support.digests import digest
-from stackgen.support.files import replace_file
+from stackgen.support.files import read_file, replace_file
 
 FORMAT = 1
 
@@ -213,10 +213,12 @@ class Retest(Stored):
 _Kind = TypeVar("_Kind", bound=Stored)
 
 
-def read(file: Path, kind: type[_Kind], remedy: str = "restore it from a backup") -> _Kind | None:
+def read(
+    file: Path | str, kind: type[_Kind], remedy: str = "restore it from a backup"
+) -> _Kind | None:
     """The record in `file`, if there is such a file."""
     try:
-        content = file.read_bytes()
+        content = read_file(file)
     except FileNotFoundError:
         return None
     with suppress(ValueError):

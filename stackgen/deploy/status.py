@@ -16,7 +16,7 @@ from stackgen.install import Command, Runtime
 from stackgen.loading import Project
 from stackgen.model import TOOLS, Site, Stack, Tool
 from stackgen.runtimes import Host
-from stackgen.tools import DEFAULT_TOOL
+from stackgen.tools import DEFAULT_TOOL, backend
 
 UP_TO_DATE = State.UP_TO_DATE.value
 _NOT_SHOWN = {"format", "files", "checksum", "tests", "toolchain_name", "ingredients", "placement"}
@@ -178,8 +178,8 @@ class _Survey:
             state, reason = "dependency", f"built by the tool for {some(needed_by)}"
             if module in paths and not paths[module].exists():
                 state, reason = "broken", f"{paths[module]} is gone; it was {reason}"
-            elif package.endswith("-runtime"):
-                continue  # A copy of the compiler's libraries, which nobody asked for.
+            elif backend(self.tool).installer().is_compiler_runtime(package):
+                continue  # Nobody asked for it.
             names = (self.tool, module, package, version, f"{package}@{version}")
             yield Standing(
                 *names, state, reason, partition=self.view.partition, needed_by=tuple(needed_by)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from stackgen.deploy.access import Access
@@ -81,7 +82,7 @@ class Tree:
     def exists(self) -> bool:
         return (self.root / _MARKER).exists()
 
-    @property
+    @cached_property
     def store(self) -> Store:
         return Store(self.root)
 
@@ -131,11 +132,11 @@ class Tree:
 
     def of(self, entry: Entry) -> "Tree":
         """The view that holds an entry."""
-        return self.view(entry.partition)
+        return self if entry.partition == self.partition else self.view(entry.partition)
 
     def modules(self, tool: Tool) -> Path:
         """The folder to `module use`."""
-        return self.root / self._channel_path / self._partition_path / "modules" / tool
+        return self._modules[tool]
 
     def series(self, tool: Tool) -> Series:
         folder = self.root / "generations" / self._channel_path / self._partition_path / tool
@@ -152,14 +153,14 @@ class Tree:
         return self.live.generation(tool) if self.channel and not own else own
 
     def tests_file(self, entry: Entry) -> Path:
-        return self.store.folder(entry.key) / f"smoke-{entry.tests}.json"
+        return self.store.folder(f"{entry.key}/smoke-{entry.tests}.json")
 
     def retest_file(self, entry: Entry) -> Path:
-        return self.root / "tests" / entry.partition / f"{entry.key}.{entry.tests}.json"
+        return Path(self._retest_path(entry))
 
     def last_test(self, entry: Entry) -> Retest | None:
         """What `stackgen test` last found, unless the module was deployed again since."""
-        retest = read(self.retest_file(entry), Retest, "delete it")
+        retest = read(self._retest_path(entry), Retest, "delete it")
         return retest if retest and retest.date >= entry.planned else None
 
     def manifest(self, tool: Tool) -> Manifest:
@@ -262,6 +263,14 @@ class Tree:
     def old_generations(self, tool: Tool) -> list[Path]:
         series = self.series(tool)
         return [each.folder for each in series.published if each != series.current]
+
+    def _retest_path(self, entry: Entry) -> str:
+        return os.path.join(self.root, "tests", entry.partition, f"{entry.key}.{entry.tests}.json")
+
+    @cached_property
+    def _modules(self) -> dict[Tool, Path]:
+        top = self.root / self._channel_path / self._partition_path / "modules"
+        return {tool: top / tool for tool in TOOLS}
 
     @property
     def _channel_path(self) -> str:

@@ -3,7 +3,8 @@
 from stackgen.doctor import examine
 from stackgen.install.checks import Checks
 from stackgen.install.diagnosis import BuildError
-from stackgen.install.installer import Installer, Settings
+from stackgen.install.finder import Settings
+from stackgen.install.installer import Installer
 from stackgen.install.progress import live_progress
 from stackgen.install.reports import junit_report, text_report
 from stackgen.install.results import Result, Status, keep_results

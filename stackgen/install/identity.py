@@ -23,6 +23,10 @@ _WHERE_OFFERED = ("partition", "partitions", "toolchain_name", "toolchains", "hi
 # These count in their resolved form, or through the tool's own installer.
 _OF_BUILD = {*_WHERE_OFFERED, "package", "suffix", "steps", "provides", "skipped", "request"}
 _OF_REQUEST = {*_WHERE_OFFERED, *TOOLS, "spec", "toolchain", "suffix", "options", "source"}
+_OF_STEPS = {each.name for each in dataclasses.fields(Steps)}
+_NOT_OF_MODULE = {name for name in _OF_STEPS if not name.startswith("module_")}
+_NOT_OF_FILES = {"smoke", *(_OF_STEPS - _NOT_OF_MODULE)}
+_SCALARS = {str, bool, int, type(None)}
 _NAMES_AND_ADDRESSES: dict[type, set[str]] = {
     AppliedPatch: {"file_name", "file", "url"},
     Component: {"url", "mirrors", "type", "identity"},
@@ -35,13 +39,12 @@ _NAMES_AND_ADDRESSES: dict[type, set[str]] = {
 
 def file_inputs(build: Build, tool: Tool, keys: Mapping[Build, str]) -> object:
     """All that can change a build's files, as JSON. `keys` has those of its dependencies."""
-    recipe, steps = build.recipe, _defaults(Steps)
-    for_others = {"smoke", *(name for name in steps if name.startswith("module_"))}
-    ordered = dataclasses.replace(build, variants=dict(sorted(build.variants.items())))
+    recipe, own = build.recipe, changed_fields(build, _OF_BUILD)
+    own["variants"] = dict(sorted(build.variants.items()))
     parts = [
         (recipe.name_in(tool), recipe.version_in(tool, build.version), recipe.languages),
-        changed_fields(ordered, _OF_BUILD),
-        changed_fields(build.steps, for_others),
+        own,
+        changed_fields(build.steps, _NOT_OF_FILES),
         (recipe.build.system, recipe.build.targets, recipe.build.install_targets),
         changed_fields(build.request, _OF_REQUEST) if build.request else {},
     ]
@@ -50,11 +53,11 @@ def file_inputs(build: Build, tool: Tool, keys: Mapping[Build, str]) -> object:
 
 def module_inputs(build: Build, tool: Tool) -> object:
     """All that can change a build's module though the files stay the same, as JSON."""
-    recipe, steps = build.recipe, changed_fields(build.steps)
+    recipe, steps = build.recipe, changed_fields(build.steps, _NOT_OF_MODULE)
     parts = [
         (recipe.summary, recipe.description, recipe.homepage, recipe.docs),
         (recipe.module.category, recipe.module.whatis),
-        {name: value for name, value in steps.items() if name.startswith("module_")},
+        steps,
     ]
     return plain(parts, tool)
 
@@ -71,28 +74,36 @@ def changed_fields(value: object, ignored: Container[str] = ()) -> dict[str, obj
 
 def plain(value: object, tool: Tool, keys: Mapping[Build, str] | None = None) -> object:
     """A value of the model as JSON, without what is there for another tool than `tool`."""
-    if value is None or isinstance(value, (str, int, float)):
+    kind: type = type(value)
+    if kind in _SCALARS or isinstance(value, (str, int, float)):
         return value
-    if isinstance(value, (tuple, list)):
-        # EasyBuild reads a tuple and a list differently.
-        return [isinstance(value, list), *[plain(item, tool, keys) for item in value]]
     if isinstance(value, Text):
-        return plain(value.parts, tool)
+        value = value.parts
+    if isinstance(value, (tuple, list)):
+        items = [item if type(item) in _SCALARS else plain(item, tool, keys) for item in value]
+        # EasyBuild reads a tuple and a list differently.
+        return [isinstance(value, list), *items]
     if isinstance(value, Build):
         return (keys or {})[value]
-    if isinstance(value, (dict, Mapping)):
-        return {str(key): plain(item, tool, keys) for key, item in value.items()}
+    if isinstance(value, dict) or (not _defaults(kind) and isinstance(value, Mapping)):
+        return {
+            str(key): item if type(item) in _SCALARS else plain(item, tool, keys)
+            for key, item in value.items()
+        }
     if isinstance(value, (set, frozenset)):
-        return sorted((plain(item, tool, keys) for item in value), key=str)
-    kind: type = type(value)
+        return sorted([plain(item, tool, keys) for item in value], key=str)
     if isinstance(value, (Spec, Version)) or not _defaults(kind):
         return str(value)
-    ignored = {*_NAMES_AND_ADDRESSES.get(kind, ()), *TOOLS} - {tool}
-    fields = changed_fields(value, ignored)
+    fields = changed_fields(value, _ignored(kind, tool))
     if isinstance(value, Origin) and value.sha256:
         # The checksum fixes the bytes, and the URL says only how they are unpacked or named.
         fields["url"] = value.extension or value.base_name
     return plain(fields, tool, keys)
+
+
+@cache
+def _ignored(kind: type, tool: Tool) -> set[str]:
+    return {*_NAMES_AND_ADDRESSES.get(kind, ()), *TOOLS} - {tool}
 
 
 @cache

@@ -54,18 +54,20 @@ def find_damage(prefix: Path, inventory: bytes, deep: bool = False) -> list[str]
     """
     try:
         data = json.loads(inventory)
+        start = f"{prefix}/"
         faults = {
-            name: _file_fault(f"{prefix}/{name}", *facts, deep=deep)
-            for name, facts in data["files"].items()
+            name: fault
+            for name, (size, time, sha256, runs) in data["files"].items()
+            if (fault := _file_fault(start + name, size, time, sha256, runs, deep))
         }
         for name, target in data["links"].items():
-            faults[name] = _link_fault(f"{prefix}/{name}", target)
+            faults[name] = _link_fault(start + name, target)
     except (ValueError, KeyError, TypeError, AttributeError):
         return ["the record of its files is damaged"]
     return sorted(f"{_printable(name)} {fault}" for name, fault in faults.items() if fault)
 
 
-def _file_fault(path: str, size: int, time: int, sha256: str, runs: bool, *, deep: bool) -> str:
+def _file_fault(path: str, size: int, time: int, sha256: str, runs: bool, deep: bool) -> str:
     try:
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode):

@@ -3,10 +3,12 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
+from stat import S_IFDIR, S_IFREG
 
 from pydantic import BaseModel, ConfigDict
 
@@ -16,7 +18,7 @@ from stackgen.install.licences import closed_dir, closed_file
 from stackgen.model.fields import Tool
 from stackgen.paths import cache_dir
 from stackgen.runtimes.command import Mount
-from stackgen.support.files import replace_file
+from stackgen.support.files import file_type, read_file, replace_file
 
 FORMAT = 1
 _RECORD = "installation.json"
@@ -151,11 +153,11 @@ class Store:
 
     def was_finished(self, key: str) -> bool:
         """Whether a build with this key once ended well, whatever has become of its files."""
-        return self._has(key, _RECORD)
+        return bool(file_type(self._file(key, _RECORD)))
 
     def has_inventory(self, key: str) -> bool:
         """Whether its files can be verified. The first release kept no list of them."""
-        return self._has(key, _INVENTORY)
+        return bool(file_type(self._file(key, _INVENTORY)))
 
     def damage(self, key: str, deep: bool = False) -> list[str]:
         """A line for each file of an installation that is missing or changed.
@@ -168,7 +170,7 @@ class Store:
         prefix = self.outside(installation.prefix)
         try:
             if self.has_inventory(key):
-                return find_damage(prefix, self._content(key, _INVENTORY), deep)
+                return find_damage(prefix, read_file(self._file(key, _INVENTORY)), deep)
             return [] if has_files(prefix) else ["its installation has no files"]
         except PermissionError:
             return []
@@ -179,13 +181,13 @@ class Store:
         It has its first module, or the one in the folder that `modules` names.
         """
         try:
-            installation = _parse(self._content(key, modules, _RECORD))
+            installation = _parse(read_file(self._file(key, modules, _RECORD)))
         except FileNotFoundError:
             return None
         except InputError as error:
             raise InputError(f"{self.folder(key) / modules / _RECORD}: {error}") from None
         try:
-            return installation if self.outside(installation.prefix).is_dir() else None
+            return installation if file_type(self.outside(installation.prefix)) == S_IFDIR else None
         except PermissionError:
             return installation  # It is another licence group's.
 
@@ -210,34 +212,28 @@ class Store:
     def contents(self, key: str) -> Contents:
         return Contents.model_validate_json((self.folder(key) / "contents.json").read_bytes())
 
-    # `status` reads several files of each installation, and a Path costs as much as the reading.
-    def _has(self, key: str, name: str) -> bool:
-        try:
-            os.stat(f"{self.installations}/{key}/{name}")
-        except (FileNotFoundError, NotADirectoryError):
-            return False
-        return True
-
-    def _content(self, *names: str) -> bytes:
-        with open(f"{self.installations}/{'/'.join(names)}", "rb", buffering=0) as file:
-            return file.read()
+    def _file(self, *names: str) -> str:
+        return f"{self.installations}/{'/'.join(names)}"
 
 
 @lru_cache(maxsize=64)
 def _parse(record: bytes) -> Installation:
-    try:
-        data = json.loads(record)
-        if data["format"] > FORMAT:
-            raise InputError(f"a newer stackgen wrote this (format {data['format']})")
-        return Installation.model_validate(data)
-    except (ValueError, KeyError, TypeError):
-        raise InputError("damaged; delete its folder to have it built again") from None
+    with suppress(ValueError):
+        installation = Installation.model_validate_json(record)
+        if "format" in installation.model_fields_set and installation.format <= FORMAT:
+            return installation
+    with suppress(ValueError, KeyError, TypeError):
+        if (written := json.loads(record)["format"]) > FORMAT:
+            raise InputError(f"a newer stackgen wrote this (format {written})")
+    raise InputError("damaged; delete its folder to have it built again")
 
 
 def module_file(folder: Path, module: str) -> Path | None:
     """A module's file in one folder of the module path, in Lua or in Tcl."""
-    files = (folder / f"{module}.lua", folder / module)
-    return next((file for file in files if file.is_file()), None)
+    for name in (f"{module}.lua", module):
+        if file_type(f"{folder}/{name}") == S_IFREG:
+            return folder / name
+    return None
 
 
 def build_store() -> Store:

@@ -1,16 +1,26 @@
 """Reads YAML into lists, mappings and text. No scalar is converted: `1.10` stays `1.10`."""
 
+import os
 import re
 import stat
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml import (
+    AliasEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
 
 from stackgen.errors import InputError, Problem
 from stackgen.model.fields import Unquoted
+from stackgen.support.files import read_file
 
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 64
@@ -27,16 +37,15 @@ _NEEDS_QUOTES = 'put the value in quotes, as in "@1.2:", "%gcc" or "{prefix}/lib
 _NO_KEY = object()
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path | str) -> bytes:
     """A file's content, refused past `MAX_BYTES`."""
     try:
-        status = path.stat()
+        status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise InputError(Problem("this is not a plain file", str(path)))
         if status.st_size > MAX_BYTES:
             raise InputError(Problem(f"larger than the limit of {MAX_BYTES >> 20} MiB", str(path)))
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
+        return read_file(path)
     except OSError as error:
         raise InputError(Problem(f"cannot be read: {error.strerror}", str(path))) from None
 
@@ -84,15 +93,10 @@ def _mappings(value: Any) -> list[Any]:
     return listed if all(type(each) is dict for each in listed) else []
 
 
-@dataclass(slots=True)
-class _Open:
-    """A list or a mapping that is being read."""
-
-    value: Any
-    anchor: str | None
-    first_count: int
-    key: Any = _NO_KEY
-    merged: Sequence[Any] = ()
+@lru_cache(maxsize=4096)
+def _plain_scalar(text: str) -> str:
+    looks_typed = text.lower() in _TYPED_WORDS or text.removeprefix("-").isdecimal()
+    return Unquoted(text) if looks_typed else text
 
 
 class _Tree:
@@ -102,74 +106,71 @@ class _Tree:
         self.file = file
         self.document: Any = ""
         self.problems: list[Problem] = []
-        self._open: list[_Open] = []
         self._anchors: dict[str, tuple[Any, int]] = {}
-        self._count = self._aliased = 0
+        self._aliased = 0
 
     def read(self, events: Iterable[Any]) -> None:
-        for event in events:
-            self._count += 1
-            if type(event) is not yaml.ScalarEvent:
-                self._structure(event)
+        """This loop is a tenth of most commands' time, so its state is in local variables."""
+        outer: list[tuple[Any, Any, Sequence[Any], str | None, int]] = []
+        parent: Any = None
+        key: Any = _NO_KEY
+        merged: Sequence[Any] = ()
+        for count, event in enumerate(events):
+            kind = type(event)
+            if kind is ScalarEvent:
+                value = _plain_scalar(event.value) if event.implicit[0] else event.value
+                if event.tag and not event.tag.endswith(":str"):
+                    self._refuse(event, f'YAML reads "{event.tag}" as a tag', _NEEDS_QUOTES)
+                if event.anchor:
+                    self._anchors[event.anchor] = value, 1
+            elif kind is MappingStartEvent or kind is SequenceStartEvent:
+                if len(outer) >= MAX_DEPTH:
+                    self._refuse(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+                outer.append((parent, key, merged, event.anchor, count + self._aliased))
+                parent, key, merged = {} if kind is MappingStartEvent else [], _NO_KEY, ()
                 continue
-            value = event.value
-            if event.tag and not event.tag.endswith(":str"):
-                self._refuse(event, f'YAML reads "{event.tag}" as a tag', _NEEDS_QUOTES)
-            looks_typed = value.lower() in _TYPED_WORDS or value.removeprefix("-").isdecimal()
-            if looks_typed and event.implicit[0]:
-                value = Unquoted(value)
-            if event.anchor:
-                self._anchors[event.anchor] = value, 1
-            self._place(value, event)
+            elif kind is MappingEndEvent or kind is SequenceEndEvent:
+                value = parent
+                for mapping in merged:
+                    value = {**mapping, **value}
+                parent, key, merged, anchor, start = outer.pop()
+                if anchor:
+                    self._anchors[anchor] = value, count + self._aliased - start
+            elif kind is AliasEvent:
+                value = self._alias(event)
+            else:
+                continue
+            if key is not _NO_KEY:
+                if key == "<<" and (mappings := _mappings(value)):
+                    merged = [*merged, *mappings]
+                else:
+                    parent[key] = value
+                key = _NO_KEY
+            elif type(parent) is dict:
+                is_usual = type(value) is str and value not in parent
+                key = value if is_usual else self._key(value, parent, event)
+            elif parent is not None:
+                parent.append(value)
+            elif self.document != "" and value != "":
+                self._refuse(event, "the file holds a second document", "keep one, after `---`")
+            else:
+                self.document = self.document or value
 
-    def _structure(self, event: Any) -> None:
-        kind = type(event)
-        if kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            if len(self._open) >= MAX_DEPTH:
-                self._refuse(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
-            empty: Any = {} if kind is yaml.MappingStartEvent else []
-            self._open.append(_Open(empty, event.anchor, self._count))
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            done = self._open.pop()
-            for mapping in done.merged:
-                done.value = {**mapping, **done.value}
-            if done.anchor:
-                self._anchors[done.anchor] = done.value, self._count - done.first_count
-            self._place(done.value, event)
-        elif kind is yaml.AliasEvent:
-            self._place(self._alias(event), event)
+    def _key(self, value: Any, mapping: dict[str, Any], event: Any) -> str:
+        if not isinstance(value, str):
+            self._refuse(event, "a key must be text", _NEEDS_QUOTES)
+        if value in mapping:
+            self._note(event, f'the key "{value}" is repeated', "keep one of the two")
+        return str(value)
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
             self._refuse(event, f'no anchor named "{event.anchor}"', _NEEDS_QUOTES)
         value, size = self._anchors[event.anchor]
-        self._count += size
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES:
             self._refuse(event, f"aliases add more than the limit of {MAX_ALIASED_VALUES} values")
         return value
-
-    def _place(self, value: Any, event: Any) -> None:
-        if not self._open:
-            if self.document != "" and value != "":
-                self._refuse(event, "the file holds a second document", "keep one, after `---`")
-            self.document = self.document or value
-            return
-        parent = self._open[-1]
-        if type(parent.value) is list:
-            parent.value.append(value)
-        elif parent.key is _NO_KEY:
-            if not isinstance(value, str):
-                self._refuse(event, "a key must be text", _NEEDS_QUOTES)
-            if value in parent.value:
-                self._note(event, f'the key "{value}" is repeated', "keep one of the two")
-            parent.key = str(value)
-        else:
-            if parent.key == "<<" and (merged := _mappings(value)):
-                parent.merged = [*parent.merged, *merged]
-            else:
-                parent.value[parent.key] = value
-            parent.key = _NO_KEY
 
     def _note(self, event: Any, message: str, remedy: str) -> None:
         line = event.start_mark.line + 1

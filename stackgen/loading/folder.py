@@ -1,5 +1,6 @@
 """Reads one recipe's folder: `recipe.yaml`, its patches and its smoke programs."""
 
+import os
 import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -19,9 +20,9 @@ MAX_SMOKE_FILES = 500
 
 def load_package(folder: Path, more_files: Iterable[str] = ()) -> Package:
     """The package in `folder`; `more_files` are those that a site's builds name."""
-    file = folder / RECIPE_FILE
+    file = os.path.join(folder, RECIPE_FILE)
     content = read_bytes(file)
-    recipe = parse_recipe(content, str(file))
+    recipe = parse_recipe(content, file)
     problems = []
     if package_key(folder.name) != recipe.key:
         remedy = f'rename the folder to "{recipe.key}", or give a tool its own name in its section'
@@ -39,8 +40,8 @@ def load_package(folder: Path, more_files: Iterable[str] = ()) -> Package:
             files[name] = read_bytes(folder / name)
     problems += _changed_patches(recipe, files)
     if problems:
-        raise error_in(content, str(file), problems)
-    return Package(recipe, files, str(file))
+        raise error_in(content, file, problems)
+    return Package(recipe, files, file)
 
 
 def _named_files(

@@ -8,6 +8,7 @@ Builds compare by identity, since a chain of them can be thousands deep.
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import starmap
 
 from stackgen.model.components import Component
 from stackgen.model.fields import Tool
@@ -18,7 +19,7 @@ from stackgen.model.origin import Origin
 from stackgen.model.package import Package
 from stackgen.model.recipe import DependencyType, Recipe
 from stackgen.model.site import BuildRequest, Provided, Site
-from stackgen.model.spec import Setting, Spec
+from stackgen.model.spec import Setting, Spec, spell_variant
 from stackgen.model.text import Text
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version
@@ -174,8 +175,8 @@ class Build:
     @property
     def spec(self) -> str:
         """The build in Spack's spelling, under the recipe's own name and version."""
-        variants = Spec(variants=tuple(self.variants.items()))
-        return f"{self.name}@{self.version} {variants}".rstrip()
+        variants = starmap(spell_variant, self.variants.items())
+        return " ".join([f"{self.name}@{self.version}", *variants])
 
     @property
     def module(self) -> str:

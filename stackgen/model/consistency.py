@@ -1,7 +1,7 @@
 """Checks that a recipe's parts fit together: every name that it uses is one that it defines."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -198,16 +198,19 @@ def leaves(model: Model) -> list[Leaf]:
     return found
 
 
-def texts_in(value: object) -> Iterator[Text]:
-    """Every text in a section of a recipe, with or without placeholders."""
-    if isinstance(value, Text):
-        yield value
-    elif isinstance(value, Model):
-        for name in value.model_fields_set:
-            yield from texts_in(getattr(value, name))
-    elif isinstance(value, tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(item)
+def texts_in(value: object) -> list[Text]:
+    """Every text in a section of a recipe, with or without placeholders, in no fixed order."""
+    texts: list[Text] = []
+    pending: list[Any] = [value]
+    for each in pending:
+        kind: Any = type(each)
+        if kind is Text:
+            texts.append(each)
+        elif kind is tuple or kind is dict:
+            pending += each.values() if kind is dict else each
+        elif _keys(kind):
+            pending += map(vars(each).get, each.model_fields_set)
+    return texts
 
 
 def map_texts(
@@ -232,16 +235,17 @@ def map_texts(
 
 def _collect(value: Any, path: FieldPath, found: list[Leaf]) -> None:
     kind: Any = type(value)
-    if kind is Spec or (kind is Text and value.placeholders):
-        found.append((path, value))
-    elif kind is tuple:
-        for index, item in enumerate(value):
-            _collect(item, (*path, index), found)
+    items: Iterable[tuple[str | int, Any]]
+    if kind is tuple:
+        items = enumerate(value)
     elif kind is dict:
-        for name, item in value.items():
-            _collect(item, (*path, str(name)), found)
-    elif keys := _keys(kind):
-        given = value.model_fields_set
-        for name, item in vars(value).items():
-            if name in given and name in keys and type(item) is not str:
-                _collect(item, (*path, keys[name]), found)
+        items = zip(map(str, value), value.values(), strict=True)
+    else:
+        keys, given = _keys(kind), value.model_fields_set
+        items = [(keys[n], item) for n, item in vars(value).items() if n in given and n in keys]
+    for key, item in items:
+        kind = type(item)
+        if kind is Spec or (kind is Text and item.placeholders):
+            found.append(((*path, key), item))
+        elif kind is tuple or kind is dict or _keys(kind):
+            _collect(item, (*path, key), found)

@@ -69,6 +69,9 @@ class Deploy(Model):
     spack_options: Many[_Option] = ()
     """More options for `spack install`, such as `--no-cache`."""
 
+    def allows_network(self, package: str) -> bool:
+        return "all" in self.network or package in self.network
+
 
 class SlurmJob(Model):
     """What a job asks of Slurm. What is left out is Slurm's own default."""

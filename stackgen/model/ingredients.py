@@ -99,6 +99,8 @@ def package_part(recipe: Recipe, version: Version, origin: Origin | None) -> Par
 
 
 def _stating(part: Part, identity: Identity, version: Version | str | None) -> Part:
+    if not identity.model_fields_set:
+        return part
     return replace(
         part,
         repositories=(*map(redact, identity.git), *part.repositories),
@@ -110,7 +112,9 @@ def _stating(part: Part, identity: Identity, version: Version | str | None) -> P
 
 def _public(origin: Origin) -> Origin:
     url, git = origin.url and redact(origin.url), origin.git and redact(origin.git)
-    return replace(origin, url=url, git=git, mirrors=tuple(map(redact, origin.mirrors)))
+    mirrors = tuple(map(redact, origin.mirrors))
+    is_public = (url, git, mirrors) == (origin.url, origin.git, origin.mirrors)
+    return origin if is_public else replace(origin, url=url, git=git, mirrors=mirrors)
 
 
 def _need(link: Link) -> Need:

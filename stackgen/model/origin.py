@@ -16,7 +16,8 @@ ARCHIVE_EXTENSIONS = (
     *("tar.gz", "tar.bz2", "tar.xz", "tar.Z", "tgz", "tbz2", "tbz", "txz", "tar", "zip"),
     "tar.zst",
 )
-_ENDING = re.compile(rf"\.({'|'.join(map(re.escape, ARCHIVE_EXTENSIONS))})\Z")
+ARCHIVE_ENDING = re.compile(rf"\.({'|'.join(map(re.escape, ARCHIVE_EXTENSIONS))})\Z")
+_NO_UPSTREAM = Upstream.model_construct()
 
 _Case = TypeVar("_Case", UrlCase, SubdirCase)
 
@@ -48,7 +49,8 @@ class Origin:
         if self.type:
             return self.type if self.type in ARCHIVE_EXTENSIONS else ""
         path, _, query = (self.url or "").partition("#")[0].partition("?")
-        found = _ENDING.search(path.removesuffix("/download")[-8:]) or _ENDING.search(query)
+        end = path.removesuffix("/download")[-8:]
+        found = ARCHIVE_ENDING.search(end) or ARCHIVE_ENDING.search(query)
         return found[1] if found else ""
 
     def file_name(self, stem: str) -> str:
@@ -76,7 +78,7 @@ def _first(cases: tuple[_Case, ...], version: Version) -> Text | None:
 
 def pinned_origin(pin: Pin, version: Version, upstream: Upstream | None = None) -> Origin | None:
     """Where `pin` leads for one version, with `upstream` for what it does not say."""
-    upstream = upstream or Upstream()
+    upstream = upstream or _NO_UPSTREAM
     if pin.is_git:
         git = pin.git or upstream.git
         submodules = upstream.submodules if pin.submodules is None else pin.submodules

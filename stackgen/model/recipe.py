@@ -243,6 +243,8 @@ class Recipe(Model):
     def skipped(self) -> dict[Tool, str]:
         """The tools that cannot build this recipe, each with the reason."""
         reasons: dict[Tool, str] = {}
+        if not (self.easybuild or self.spack or self.is_native):
+            return reasons
         for tool, section in zip(TOOLS, (self.easybuild, self.spack), strict=True):
             if section and section.skip:
                 reasons[tool] = section.skip

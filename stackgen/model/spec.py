@@ -29,6 +29,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_JUST_A_NAME = re.compile(_NAME)
 _BARE_VALUE = re.compile(r"[A-Za-z0-9_+.,:/-]+")
 
 
@@ -59,6 +60,8 @@ class Spec:
     def parse(text: str) -> "Spec":
         if len(text) > MAX_LENGTH:
             raise ValueError(f"a spec may have {MAX_LENGTH} characters at most")
+        if _JUST_A_NAME.fullmatch(text):
+            return Spec(package_key(text))
         nodes = [ALWAYS]
         for token in _tokens(text.strip()):
             if token["edge"] == "^":

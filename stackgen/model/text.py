@@ -7,7 +7,8 @@ a name are left alone.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from operator import is_
 from typing import Final, Literal
 
 from stackgen.model.spec import package_key
@@ -57,7 +58,7 @@ _SPELLINGS: dict[str, str] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Placeholder:
     """`root` is `{DEPENDENCY.prefix}`, `release` is `{DEPENDENCY.version}`."""
 
@@ -87,7 +88,7 @@ class Placeholder:
             f"{{version}} or {{version.PART}} ({parts})"
         )
 
-    @property
+    @cached_property
     def dependency(self) -> str:
         """The dependency that gives this its value, if one does."""
         if self.kind == "tool":
@@ -104,6 +105,10 @@ class Placeholder:
         return LIBDIR if self.kind == "libdir" else self
 
     def __str__(self) -> str:
+        return self.spelling
+
+    @cached_property
+    def spelling(self) -> str:
         if self.kind in _SPELLINGS:
             return "{" + _SPELLINGS[self.kind].format(self.name) + "}"
         return f"{{{self.kind}.{self.name}}}" if self.name else f"{{{self.kind}}}"
@@ -125,8 +130,8 @@ class Text:
         if len(parts) == 1 and isinstance(parts[0], str):
             plain, placeholders = parts[0], []
         else:
-            plain = "".join(map(str, parts))
-            placeholders = [part for part in parts if isinstance(part, Placeholder)]
+            plain = "".join([part if isinstance(part, str) else part.spelling for part in parts])
+            placeholders = [part for part in parts if not isinstance(part, str)]
         self.placeholders: Final = tuple(placeholders)
         self.plain: Final = plain
         """The text with nothing escaped. This is its value once every placeholder is filled."""
@@ -137,6 +142,9 @@ class Text:
         parts: list[Part] = []
         literal = ""
         for piece in pieces:
+            if isinstance(piece, str):
+                literal += piece
+                continue
             for part in piece.parts if isinstance(piece, Text) else (piece,):
                 if isinstance(part, str):
                     literal += part
@@ -149,7 +157,7 @@ class Text:
     @lru_cache(maxsize=8192)
     def parse(text: str) -> "Text":
         if "{" not in text:
-            return Text.of(text)
+            return Text((text,) if text else ())
         pieces: list[Part] = []
         position = opened = 0
         for token in _TOKEN.finditer(text):
@@ -168,7 +176,8 @@ class Text:
         """Replace each placeholder; `lookup` returns the placeholder itself to keep it."""
         if not self.placeholders:
             return self
-        return Text.of(*[part if isinstance(part, str) else lookup(part) for part in self.parts])
+        pieces = [part if isinstance(part, str) else lookup(part) for part in self.parts]
+        return self if all(map(is_, pieces, self.parts)) else Text.of(*pieces)
 
     def at(self, version: object) -> "Text":
         """Fill in `{version}`, its parts and `{libdir}`."""

@@ -66,7 +66,7 @@ class Version:
     @property
     def is_branch(self) -> bool:
         """Whether Spack takes the name for a development version, such as `main`."""
-        return any(kind == _BRANCH for kind, _, _ in self.key[0])
+        return max(self.key[0])[0] == _BRANCH
 
     @property
     def is_prerelease(self) -> bool:
@@ -123,6 +123,7 @@ class VersionRange:
     intervals: tuple[Interval, ...]
 
     @staticmethod
+    @lru_cache(maxsize=1024)
     def parse(text: str) -> "VersionRange":
         return VersionRange(tuple(Interval.parse(part.strip()) for part in text.split(",")))
 

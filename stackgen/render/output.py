@@ -17,7 +17,7 @@ from pathlib import Path, PurePosixPath
 
 from stackgen.errors import InputError, Problem
 from stackgen.support.digests import sha256
-from stackgen.support.files import remove_dir, replace_file
+from stackgen.support.files import read_file, remove_dir, replace_file
 from stackgen.support.locks import acquire
 
 MANIFEST = ".stackgen-output.json"
@@ -198,7 +198,6 @@ def _prune(folder: Path, paths: Iterable[str]) -> None:
 
 def _content(folder: Path, path: str) -> bytes | None:
     try:
-        with open(f"{folder}/{path}", "rb") as file:
-            return file.read()
+        return read_file(f"{folder}/{path}")
     except FileNotFoundError:
         return None

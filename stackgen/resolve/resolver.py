@@ -188,7 +188,9 @@ class Resolver:
             toolchain_name=context.cell.toolchain,
         )
         # Pins and architectures that were handed down but changed nothing make no second build.
-        settled = replace(choice, context=replace(context, gpus=(), pins=()))
+        settled = choice
+        if context.gpus or context.pins:
+            settled = replace(choice, context=replace(context, gpus=(), pins=()))
         suppliers = tuple(link.build or id(link.provided) for link in links)
         build = self._distinct.setdefault((Wanted(settled, request), suppliers), build)
         self.places[build] = place

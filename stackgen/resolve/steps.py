@@ -113,7 +113,7 @@ class _Planner:
         return (entry for entry in entries if self.facts.holds(entry.when))
 
     def _text(self, text: Text) -> Text:
-        return text.at(self.version).fill(self._dependency)
+        return text.at(self.version).fill(self._dependency) if text.placeholders else text
 
     def _dependency(self, placeholder: Placeholder) -> Part:
         if not (name := placeholder.dependency):

@@ -13,4 +13,6 @@ _SECRET_PARAMETER = re.compile(
 
 def redact(text: str) -> str:
     """`text` without the user names, passwords and tokens of the URLs in it."""
+    if "@" not in text and "=" not in text:
+        return text
     return _SECRET_PARAMETER.sub(r"\1***", _USER.sub("***@", text))

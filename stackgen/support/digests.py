@@ -4,7 +4,7 @@ import hashlib
 import json
 
 _SHORT = 16
-_as_json = json.JSONEncoder(default=str).encode
+_as_json = json.JSONEncoder(default=str, check_circular=False).encode
 
 
 def sha256(content: bytes) -> str:

@@ -9,6 +9,22 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
+def file_type(path: Path | str) -> int:
+    """Such as `stat.S_IFREG`, or 0 where there is nothing. It raises where it may not look.
+
+    This and `read_file` take text, for loops in which making a `Path` costs more than the work.
+    """
+    try:
+        return stat.S_IFMT(os.stat(path).st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
+
+
+def read_file(path: Path | str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
+
+
 def remove_dir(folder: Path) -> None:
     """Delete a folder if it exists, though a build may have left parts of it read-only."""
     if not folder.exists():

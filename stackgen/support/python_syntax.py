@@ -93,7 +93,9 @@ def layout(statements: Iterable[Statement], depth: int = 1) -> list[str]:
     """Statements as the lines of a class body."""
     laid_out: list[str] = []
     for statement in statements:
-        if isinstance(statement, Block):
+        if isinstance(statement, str):
+            laid_out.append(INDENT * depth + statement)
+        elif isinstance(statement, Block):
             laid_out += lines(statement.head, depth, ":") + layout(statement.body, depth + 1)
         else:
             laid_out += lines(statement, depth)

@@ -21,9 +21,7 @@ def variables(
     part: BuildSettings | Pass, owner: BuildSettings, languages: Collection[str]
 ) -> list[Node]:
     """What `part` sets: `owner` itself, or one of its passes."""
-    nodes = (
-        _flags(part, owner, languages or ("c", "cxx")) if "flags" in part.model_fields_set else []
-    )
+    nodes = flag_variables(part, owner, languages)
     for name, cases in part.env.items():
         nodes += first((case.when, [Variable(name, case.value)]) for case in cases)
     return nodes
@@ -32,7 +30,7 @@ def variables(
 def expected_variables(parts: Sequence[BuildSettings]) -> list[Node]:
     """Values for the variables that `parts` read and that only a real EasyBuild toolchain sets."""
     named: set[str] = set()
-    for text in (text for part in parts for text in texts_in(part)):
+    for text in texts_in(tuple(parts)):
         named.update(each.name for each in text.placeholders if each.kind == "env")
         if "$" in text.plain:
             named.update(re.findall(r"\$[{(]?(\w+)", text.plain))
@@ -45,10 +43,13 @@ def expected_variables(parts: Sequence[BuildSettings]) -> list[Node]:
     return [*nodes, Variable("F90", Text.parse("{fc}"))] if "F90" in named else nodes
 
 
-def _flags(
+def flag_variables(
     part: BuildSettings | Pass, owner: BuildSettings, languages: Collection[str]
 ) -> list[Node]:
-    flags = part.flags
+    """What the `flags` of `part` set."""
+    if "flags" not in part.model_fields_set:
+        return []
+    flags, languages = part.flags, languages or ("c", "cxx")
     # CMake and Meson add the flags of their build type.
     default = "" if owner.builder.out_of_tree else OPTIMISATION
     standards = {"c": (flags.c_standard, "c"), "cxx": (flags.cxx_standard, "c++")}

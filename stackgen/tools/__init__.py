@@ -23,6 +23,6 @@ def make_installer(
     tool: Tool, stack: Stack, runtime: "Runtime", store: "Store", settings: "Settings | None" = None
 ) -> "Installer":
     """An installer for the builds of `stack` that `tool` can make. This runs nothing."""
-    from stackgen.install.installer import Settings
+    from stackgen.install.finder import Settings
 
     return backend(tool).installer()(stack, runtime, store, settings or Settings())

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from pydantic import Field
+
 from stackgen.install.store import Record
-from stackgen.support.files import replace_file
+from stackgen.support.files import read_file, replace_file
 
 _FILE = ".listing.json"
 
@@ -13,14 +15,14 @@ class Listing(Record):
     """The name that the site's naming scheme gives it."""
     folder: str = ""
     """The folder of the module path in which that scheme puts it."""
-    provided: dict[str, str] = {}
+    provided: dict[str, str] = Field(default_factory=dict)
     """That scheme's names for the modules of the site's own tree, by their flat names."""
     hidden: bool = False
 
     @staticmethod
     def read(modules: Path) -> "Listing":
         try:
-            return Listing.model_validate_json((modules / _FILE).read_bytes())
+            return Listing.model_validate_json(read_file(f"{modules}/{_FILE}"))
         except FileNotFoundError:
             return Listing()
 

@@ -14,6 +14,7 @@ from stackgen.install.installer import Installer
 from stackgen.install.store import Installation, module_file
 from stackgen.model.build import Build, with_dependencies
 from stackgen.support.digests import digest
+from stackgen.support.files import read_file
 from stackgen.tools.listing import Listing
 from stackgen.tools.module_text import Code, load_message, with_encoding
 
@@ -73,8 +74,8 @@ def is_current(
 ) -> bool:
     """Whether `entry` is what `offer` would publish."""
     placement, files = _publish(installer, build, installation)
-    published = placement_of(entry).model_copy(update={"names": {}})
-    return placement == published and digest(files[placement.file]) == entry.checksum
+    is_same = vars(placement) == vars(placement_of(entry)) | {"names": {}}
+    return is_same and digest(files[placement.file]) == entry.checksum
 
 
 def _with_loaded(modules: Iterable[str], folders: Sequence[Path]) -> dict[str, Path]:
@@ -119,6 +120,7 @@ def _publish(
         root=root,
         hidden=listing.hidden or bool(request and request.hidden),
         deprecated=request.deprecated if request else "",
+        names={},
         openers=digest(*files.values()) if files else "",
     )
     if placement.hidden and "/" not in name:
@@ -153,7 +155,7 @@ def _renamed(module: str, names: Mapping[str, str]) -> str:
 
 
 def _with_manuals(file: Path) -> bytes:
-    module = file.read_bytes().decode()
+    module = read_file(file).decode()
     keep = _KEEP_MANUALS.lua if _ending(file) else _KEEP_MANUALS.tcl
     drops_them = _ADDS_MANUALS.search(module) and keep not in module
     return (_appended(module, keep) if drops_them else module).encode()
@@ -164,7 +166,7 @@ def _appended(module: str, *lines: str) -> str:
 
 
 def _ending(file: Path) -> str:
-    return ".lua" if file.suffix == ".lua" else ""
+    return ".lua" if file.name.endswith(".lua") else ""
 
 
 def _check_name(build: Build, listing: Listing) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from stackgen.errors import FieldPath, Problem, UnavailableError
 from stackgen.install.diagnosis import read_log
-from stackgen.install.installer import Installer, Job, Outcome, may_use_network
+from stackgen.install.installer import Installer, Job, Outcome
 from stackgen.install.store import Installation
 from stackgen.model.build import Build, Link, Stack, with_dependencies
 from stackgen.model.deployment import Deploy
@@ -62,7 +62,8 @@ class EasyBuildInstaller(Installer):
         for index, reason in refusals.option_refusals(site.deploy.easybuild_options):
             yield Problem(reason, site_file, ("deploy", "easybuild_options", index))
         for build in stack.for_tool("easybuild"):
-            for name, reason in refusals.build_refusals(build, site, may_use_network(build, site)):
+            has_network = site.deploy.allows_network(build.name)
+            for name, reason in refusals.build_refusals(build, site, has_network):
                 path: FieldPath = ("easybuild", "parameters", name) if name else ("easybuild",)
                 if build.request and name in build.request.easybuild.parameters:
                     place = site_file, ("builds", site.builds.index(build.request), *path)

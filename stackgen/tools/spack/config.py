@@ -1,14 +1,18 @@
 """The configuration that points Spack at a store. A key that ends in `:` replaces other scopes'."""
 
-import re
 import stat
 from pathlib import Path
 from typing import Any
 
 from stackgen.install.store import Record
 
-# RPATHs find the compiler's libraries, so users need no module for them.
-_NO_MODULE = re.compile(r".*-runtime|glibc|compiler-wrapper")
+WRAPPER = "compiler-wrapper"
+"""Spack builds this for its own use, and no installation needs it to run."""
+
+
+def is_runtime(package: str) -> bool:
+    """Whether it is Spack's copy of a compiler's libraries, which RPATHs find with no module."""
+    return package.endswith("-runtime")
 
 
 class Node(Record):
@@ -30,14 +34,11 @@ class Node(Record):
 
     @property
     def has_module(self) -> bool:
-        return not (self.external or _NO_MODULE.fullmatch(self.name))
+        return not (self.external or is_runtime(self.name) or self.name in (WRAPPER, "glibc"))
 
     @property
     def has_source(self) -> bool:
-        bundled = self.name.endswith("-runtime") or (self.name, self.version) == (
-            "compiler-wrapper",
-            "1.0",
-        )
+        bundled = is_runtime(self.name) or (self.name, self.version) == (WRAPPER, "1.0")
         return not (self.external or bundled)
 
 

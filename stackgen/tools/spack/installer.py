@@ -26,7 +26,13 @@ from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, replace_file, reset_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.tools.spack import identity, modules, refusals
-from stackgen.tools.spack.config import Solution, permission_settings, store_settings
+from stackgen.tools.spack.config import (
+    WRAPPER,
+    Solution,
+    is_runtime,
+    permission_settings,
+    store_settings,
+)
 from stackgen.tools.spack.host import (
     INQUIRY,
     Setup,
@@ -47,13 +53,17 @@ class SpackInstaller(Installer):
     """Spack keeps one install tree for each image; a build's own folder has its modules."""
 
     tool = "spack"
-    own_helpers = ("compiler-wrapper",)
+    own_helpers = (WRAPPER,)
     preparing = "solving"
     runs_sanity_commands = False
     _plan: Path
     """The solved environment."""
     _solutions: Mapping[Build, Solution] = {}
     _unsolved: Mapping[Build, BuildError] = {}
+
+    @staticmethod
+    def is_compiler_runtime(package: str) -> bool:
+        return is_runtime(package)
 
     @staticmethod
     def site_arguments(deploy: Deploy) -> Sequence[str]:

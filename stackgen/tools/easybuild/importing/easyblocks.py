@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stackgen.model.options import System
+from stackgen.model.origin import ARCHIVE_ENDING
 from stackgen.model.steps import PHASES
 from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing.copying import copies_of
@@ -20,7 +21,6 @@ _NOT_PART_OF_THE_BUILD = ("test", "sanitycheck", "testcases")
 _GENERATOR = re.compile(r"""(?<!\S)-G ?(Ninja|["']Unix Makefiles["']|["']Ninja["'])""")
 _MESON_OPTION = re.compile(r"(?<!\S)--(buildtype|libdir|default-library|wrap-mode)[= ]")
 _MESON_DEFAULT = re.compile(r"(?<!\S)-D(buildtype=release|libdir=(%\(installdir\)s/)?lib)(?!\S)")
-_ARCHIVE_ENDING = re.compile(r"\.(tar(\.\w+)?|t[gbx]z2?|zip)$")
 _ONLY_CD = re.compile(r"\s*cd +([\w./-]+) *&&\s*")
 _COMPILE_ONE_FILE = [(".*", "$CC $CFLAGS %(source)s -o %(target)s")]
 _PASS_KEYS = ("options", "env", "arguments", "steps")
@@ -244,7 +244,7 @@ def subdir_of(easyblock: str, given: Parameters, texts: Texts, source: Source) -
 
 def _is_the_top(start_dir: str, texts: Texts, source: Source) -> bool:
     """EasyBuild lets `start_dir` name the archive's top folder, which is named after the file."""
-    folder, stem = texts.literal_folder(start_dir), _ARCHIVE_ENDING.sub("", source.file_name)
+    folder, stem = texts.literal_folder(start_dir), ARCHIVE_ENDING.sub("", source.file_name)
     is_like_it = folder == stem or folder.endswith(f"-{stem.removeprefix('v')}")
     return is_like_it and "/" not in folder and not source.is_in_builddir
 

@@ -20,7 +20,7 @@ from stackgen.systems.variables import (
     FLAG_VARIABLES,
     OPTIMISATION,
     expected_variables,
-    variables,
+    flag_variables,
 )
 from stackgen.tools.easybuild.render.commands import shell_code, shell_word, shell_words
 
@@ -129,9 +129,7 @@ class _Writer:
         if build.toolchain.is_system:
             yield from self._system_toolchain()
             yield from self._lines(expected_variables([settings, *build.steps.components.values()]))
-        yield from self._lines(
-            variables(settings.model_copy(update={"env": {}}), settings, languages)
-        )
+        yield from self._lines(flag_variables(settings, settings, languages))
         for name, value in build.steps.env.items():
             yield f"export {name}={shell_word(value, build)}"
 
@@ -214,7 +212,7 @@ class _Writer:
 
     def _with_functions(self, nodes: list[Node]) -> list[str]:
         nodes = list(self._chosen(nodes))
-        return self._lines([*functions(nodes), *nodes])
+        return self._lines([*functions(nodes), *nodes]) if nodes else []
 
     def _chosen(self, nodes: Iterable[Node]) -> Iterator[Line | Variable]:
         for node in nodes:

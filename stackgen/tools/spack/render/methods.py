@@ -9,7 +9,7 @@ from itertools import dropwhile
 from stackgen.model.build import Build
 from stackgen.model.installed import ModuleValue
 from stackgen.model.options import OptionCase
-from stackgen.model.origin import origin_of, subdir_of
+from stackgen.model.origin import subdir_of
 from stackgen.model.recipe import Recipe
 from stackgen.model.source import Patch
 from stackgen.model.spec import Spec
@@ -42,7 +42,7 @@ class Building:
         self.spelling, self.recipe = spelling, spelling.recipe
         recipe, section = self.recipe, self.recipe.spack
         self.is_written = not (section and "build" in section.omit)
-        origins = [origin_of(recipe, version) for version in recipe.versions]
+        origins = spelling.origins.values()
         self.plan = plan = Plan(
             recipe.build.model_copy(update={"options": _options(spelling)}),
             recipe.components,

@@ -15,7 +15,6 @@ from stackgen.model.origin import (
     Origin,
     component_origin,
     leading_component,
-    origin_of,
     pinned_origin,
 )
 from stackgen.model.recipe import Recipe
@@ -41,7 +40,7 @@ class Sources:
         self.spelling, self.recipe = spelling, spelling.recipe
         recipe = self.recipe
         newest_first = sorted(recipe.versions, key=lambda v: label(recipe, v), reverse=True)
-        self.origins = {version: _main_origin(recipe, version) for version in newest_first}
+        self.origins = {v: spelling.origins[v] or _stand_in(recipe, v) for v in newest_first}
         self.archives = {v: origin for v, origin in self.origins.items() if origin and origin.url}
         self.git = recipe.source.git if recipe.source else None
         self._formulas = {version: self._formula(version) for version in self.archives}
@@ -206,12 +205,10 @@ def _fetching_resource(origin: Origin) -> dict[str, Code | None]:
     return keywords
 
 
-def _main_origin(recipe: Recipe, version: Version) -> Origin | None:
+def _stand_in(recipe: Recipe, version: Version) -> Origin | None:
     """Spack stages resources only beside a source, so a bundle's first component stands in."""
-    origin = origin_of(recipe, version)
-    if origin or not (component := leading_component(recipe, version)):
-        return origin
-    return _packed(component)
+    component = leading_component(recipe, version)
+    return _packed(component) if component else None
 
 
 def _packed(component: Component) -> Origin:

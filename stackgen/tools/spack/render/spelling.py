@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from stackgen.model.build import Stack
+from stackgen.model.origin import origin_of
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
 from stackgen.model.text import COMPILERS, LIBDIR, Part, Placeholder, Text
@@ -116,6 +117,7 @@ class Spelling:
         self.recipe, self.stack = recipe, stack
         self.modules: set[str] = set()
         self.builds = [b for b in stack.builds_of(recipe.key) if "spack" not in b.skipped]
+        self.origins = {version: origin_of(recipe, version) for version in recipe.versions}
 
     def name(self, name: str) -> str:
         package = self.stack.packages.get(name)

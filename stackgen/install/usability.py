@@ -1,0 +1,41 @@
+"""Installations that the tool accepts, and that users could not use."""
+
+import sys
+from pathlib import Path
+
+from stackgen.install.contents import leaked_paths
+from stackgen.install.diagnosis import BuildError
+from stackgen.install.inventory import has_files
+from stackgen.install.scripts import script_faults
+from stackgen.install.store import Store
+from stackgen.model.build import Build
+
+_FAULTS_SHOWN = 8
+
+
+def check_installed(
+    build: Build, prefix: Path, store: Store, work: Path, log: Path, needs_files: bool
+) -> None:
+    """Raise `BuildError` for what is wrong in `prefix`, which was built in `work`."""
+    work = store.inside(work)
+    if needs_files and not has_files(prefix):
+        hint = "check that its install step honours the prefix"
+        raise BuildError("the installation has no files", hint=hint, log=log)
+    if leaks := leaked_paths(prefix, work, store.inside(store.installations)):
+        raise BuildError(
+            "installed CMake or pkg-config files name a build or temporary path",
+            "\n".join(leaks[:_FAULTS_SHOWN]),
+            "for EasyBuild's RPATH wrappers, set `toolchainopts: {rpath: false}` under the "
+            "recipe's easybuild.parameters; otherwise patch the file's template",
+            log,
+        )
+    provided = {link.provided.prefix for link in build.links if link.provided}
+    is_private = sys.prefix != sys.base_prefix and sys.prefix not in provided
+    if faults := list(script_faults(prefix, [work, Path(sys.prefix)] if is_private else [work])):
+        raise BuildError(
+            "installed scripts could not start",
+            "\n".join(faults[:_FAULTS_SHOWN]),
+            "deploy under a shorter prefix, or make the line `#!/usr/bin/env NAME` in a step "
+            "after the install; a Python package needs `python` among its dependencies",
+            log,
+        )
