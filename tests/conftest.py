@@ -5,15 +5,10 @@ import pytest
 from hypothesis import settings
 
 from tests.support.projects import Workspace
-from tests.support.tools import EasyBuild, Spack, spack_roots, spack_version
+from tests.support.tools import SPACKS, EasyBuild, Spack
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
-
-_SPACKS = [
-    pytest.param(root, id=f"spack-{spack_version(root)}", marks=pytest.mark.long)
-    for root in spack_roots()
-] or [pytest.param(None, marks=pytest.mark.skip(reason="no Spack on PATH or at SPACK_ROOT"))]
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -55,6 +50,6 @@ def real_easybuild(tmp_path):
     return EasyBuild(tmp_path / "eb")
 
 
-@pytest.fixture(params=_SPACKS)
+@pytest.fixture(params=SPACKS)
 def real_spack(request, tmp_path):
     return Spack(request.param, tmp_path)

@@ -16,6 +16,7 @@ from stackgen.cli.options import (
     names_argument,
     partition_option,
     print_absent,
+    print_older_targets,
     print_results,
     project_option,
     site_option,
@@ -147,6 +148,7 @@ def command(ctx: click.Context, /, **given: Any) -> None:
         return
     matrix = project.matrix(options.names, partitions=options.partitions)
     print_absent(matrix)
+    print_older_targets(matrix)
     named = project.names(options.names) if options.names else []
     stacks = {stack: _tools(stack, named, options) for stack in matrix.stacks.values()}
     site_file = str(project.site_file or "")

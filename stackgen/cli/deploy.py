@@ -23,6 +23,7 @@ from stackgen.cli.options import (
     names_argument,
     partition_option,
     print_absent,
+    print_older_targets,
     print_results,
     project_option,
     site_option,
@@ -158,6 +159,7 @@ def _plans(options: _Options) -> "list[Plan]":
     if project.site.partitions:
         _check_defaults(project, matrix.builds, tree, options)
     print_absent(matrix)
+    print_older_targets(matrix)
     skipped = ((t, b.spec, b.skipped[t]) for t in tools for b in matrix.builds if t in b.skipped)
     for tool, spec, reason in dict.fromkeys(skipped):
         click.echo(f"notice: {tool} skips {spec}: {reason}", err=True)

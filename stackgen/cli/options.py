@@ -86,6 +86,14 @@ def print_absent(matrix: "Matrix") -> None:
         click.echo(f"note: {absent}", err=True)
 
 
+def print_older_targets(matrix: "Matrix") -> None:
+    """Note each compiler that is too old for its target."""
+    from stackgen.render.stack import older_targets
+
+    for text in dict.fromkeys(t for stack in matrix.stacks.values() for t in older_targets(stack)):
+        click.echo(f"note: {text}", err=True)
+
+
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     """Print rows in columns that line up."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

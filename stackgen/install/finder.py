@@ -10,9 +10,8 @@ from typing import ClassVar
 
 from stackgen.errors import InputError
 from stackgen.install.identity import file_inputs, module_inputs
-from stackgen.install.licences import licence_group
 from stackgen.install.store import FORMAT, Installation, Store
-from stackgen.model.build import Build, Stack
+from stackgen.model.build import Build, Stack, licence_group
 from stackgen.model.fields import Tool
 from stackgen.runtimes import Runtime
 from stackgen.support.digests import digest

@@ -6,23 +6,6 @@ import stat
 from pathlib import Path
 
 from stackgen.errors import InputError
-from stackgen.model.build import Build
-
-
-def licence_group(build: Build) -> str | None:
-    """The build's `group`, or else its easyconfig's, which then holds for both tools."""
-    request = build.request
-    if request and request.group:
-        return request.group
-    own = build.recipe.easybuild
-    of_version = own.versions.get(build.version) if own else None
-    for section in (request.easybuild if request else None, of_version, own):
-        if section and "group" in section.parameters:
-            group = section.parameters["group"]
-            # EasyBuild also takes a name together with a message for those who are not members.
-            name = group[0] if group and isinstance(group, tuple | list) else group
-            return str(name) if name else None
-    return None
 
 
 def group_id(group: str) -> int:

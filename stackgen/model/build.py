@@ -203,6 +203,22 @@ class Build:
         return f"<Build {self.module}>"
 
 
+def licence_group(build: Build) -> str | None:
+    """The build's `group`, or else its easyconfig's, which then holds for both tools."""
+    request = build.request
+    if request and request.group:
+        return request.group
+    own = build.recipe.easybuild
+    of_version = own.versions.get(build.version) if own else None
+    for section in (request.easybuild if request else None, of_version, own):
+        if section and "group" in section.parameters:
+            group = section.parameters["group"]
+            # EasyBuild also takes a name together with a message for those who are not members.
+            name = group[0] if group and isinstance(group, tuple | list) else group
+            return str(name) if name else None
+    return None
+
+
 def with_dependencies(builds: Iterable[Build]) -> list[Build]:
     """`builds` and all that they need, each after its dependencies."""
     done: dict[Build, None] = {}
@@ -230,14 +246,15 @@ class Stack:
     """The partition whose builds these are, and as which `site` is seen."""
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Build]]:
-        by_name: dict[str, list[Build]] = {}
+    def _index(self) -> dict[tuple[str, Version | None], list[Build]]:
+        index: dict[tuple[str, Version | None], list[Build]] = {}
         for build in self.builds:
-            by_name.setdefault(build.name, []).append(build)
-        return by_name
+            for version in (None, build.version):
+                index.setdefault((build.name, version), []).append(build)
+        return index
 
-    def builds_of(self, name: str) -> list[Build]:
-        return list(self._by_name.get(name, ()))
+    def builds_of(self, name: str, version: Version | None = None) -> list[Build]:
+        return list(self._index.get((name, version), ()))
 
     def for_tool(self, tool: Tool) -> list[Build]:
         """The builds that a tool makes. Only EasyBuild's keep their pinned links."""

@@ -16,7 +16,6 @@ import pytest
 
 from tests.deploy.cluster import Cluster
 from tests.deploy.node import Node, finish
-from tests.deploy.test_spack import use_spack
 from tests.support.tools import Spack, spack_roots, spack_version
 
 COMMIT = "dd3f425"
@@ -98,7 +97,7 @@ def open_cluster(release, spack_root=None):
         node = cleanup.enter_context(closing(Node(folder)))
         cluster = ReleasedCluster(node, release)
         if spack_root:
-            use_spack(cluster, Spack(spack_root, folder))
+            cluster.use_spack(Spack(spack_root, folder))
         yield cluster
 
 

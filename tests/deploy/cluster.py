@@ -49,14 +49,29 @@ class Cluster:
             os.chown(shared, 0, APPS)
             shared.chmod(0o775)
         self.env = {"STACKGEN_MIRROR": self.mirror}
-        self.tool = "easybuild"
+        self.tool, self._sections = "easybuild", {}
 
-    def site(self, *builds, provided=None, **sections):
+    def use_spack(self, spack, **sections):
+        """Give each admin that Spack, with the index of packages that takes minutes to make."""
+        config = Workspace(self.folder / "site-spack")
+        for name, section in sections.items():
+            config.write(f"{name}.yaml", yaml.safe_dump({name: section}))
+        for admin in ("alice", "bob"):
+            cache = self.node.home(admin) / ".spack" / "cache"
+            for index in (Path.home() / ".spack" / "cache").glob("*/builtin-*.json"):
+                (cache / index.parent.name).mkdir(parents=True, exist_ok=True)
+                shutil.copy2(index, cache / index.parent.name)
+            self.node.run("root", "chown", "-R", f"{admin}:", self.node.home(admin))
+        self.tool, self._sections = "spack", {"spack": {"version": spack.series}}
+        self.env |= {"SPACK_ROOT": spack.root, "SPACK_PYTHON": sys.executable}
+        self.env["SPACK_SYSTEM_CONFIG_PATH"] = config.root
+
+    def site(self, *builds, name="default", provided=None, **sections):
         here = provided_here("gcc", "cmake", "gmake")
         compiler = f"gcc@{here['gcc']['version']}"
         site = {"format": 1, "compiler": compiler, "provided": here | (provided or {})}
-        site |= {"builds": list(builds), **sections}
-        self.project.write("site/default.yaml", yaml.safe_dump(site))
+        site |= {"builds": list(builds), **self._sections, **sections}
+        self.project.write(f"site/{name}.yaml", yaml.safe_dump(site))
 
     def tally(self):
         """The tests' C library."""
@@ -84,6 +99,12 @@ class Cluster:
             "smoke": {"speak": {"run": f"{smoke} && {name}", "expect": f"{name} {edition}"}},
         }
         self.project.recipe(name, yaml.safe_dump(recipe) + dedent(more))
+
+    def edit(self, name, old, new):
+        """Replace some text in a recipe."""
+        recipe = self.project.root / "recipes" / name / "recipe.yaml"
+        assert old in recipe.read_text()
+        recipe.write_text(recipe.read_text().replace(old, new))
 
     def gate(self, name):
         """A shell command that says where it is, and waits there until the gate is opened."""
@@ -115,6 +136,11 @@ class Cluster:
 
     def results(self, *arguments, field="status", **how):
         return by_module(self.run(*arguments, "--format", "json", **how), field)
+
+    def rows(self, *arguments, **how):
+        """The results, by package."""
+        results = json.loads(self.run(*arguments, "--format=json", **how).stdout)["results"]
+        return {row["package"]: row for row in results}
 
     def user_script(self, script, tool="lmod"):
         """A bash script, after the one line that users are told to run."""

@@ -10,6 +10,7 @@ from tests.deploy.cluster import Cluster
 from tests.deploy.node import Node
 from tests.deploy.quick import QuickTree, make_quick_installer
 from tests.deploy.slurm import Slurm
+from tests.support.tools import SPACKS, Spack
 
 
 @contextmanager
@@ -32,6 +33,14 @@ def _cluster():
 def cluster():
     with _cluster() as made:
         yield made
+
+
+@pytest.fixture(params=["easybuild", *SPACKS])
+def each_tool(request, cluster, tmp_path):
+    """Has `cluster` deploy with the real EasyBuild, and then with each real Spack."""
+    if request.param != "easybuild":
+        cluster.use_spack(Spack(request.param, tmp_path))
+    return cluster.tool
 
 
 @pytest.fixture

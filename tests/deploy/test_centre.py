@@ -8,7 +8,6 @@ import yaml
 
 from stackgen.model.machine import why_not_runnable
 from tests.deploy.cluster import module_init
-from tests.deploy.test_spack import use_spack
 from tests.support.tools import provided_here
 
 pytestmark = pytest.mark.long
@@ -42,7 +41,7 @@ TARGETS = {"login": "x86_64", "cpu": "x86_64_v2", "fast": "x86_64_v3"}
 QUEUES = {"login": "build", "cpu": "build", "fast": "gpu"}
 
 
-def write_centre(cluster, **sections):
+def write_centre(cluster):
     if reason := why_not_runnable("x86_64_v3"):
         pytest.skip(reason)
     recipe = {
@@ -66,7 +65,7 @@ def write_centre(cluster, **sections):
         "gnu": {"compiler": f"gcc@{gcc['version']}"},
         "llvm": {"compiler": f"llvm@{clang['version']}", "provided": {"llvm": clang}},
     }
-    cluster.site("report", extends="../../machine.yaml", toolchains=toolchains, **sections)
+    cluster.site("report", extends="../../machine.yaml", toolchains=toolchains)
 
 
 def reports(cluster, partition):
@@ -113,6 +112,6 @@ def test_with_easybuild(cluster, slurm):
 
 
 def test_with_spack(cluster, slurm, real_spack):
-    use_spack(cluster, real_spack)
-    write_centre(cluster, spack={"version": real_spack.series})
+    cluster.use_spack(real_spack)
+    write_centre(cluster)
     check_centre(cluster, slurm)

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from tests.deploy.node import APPS, finish
-from tests.deploy.test_spack import use_spack
 from tests.support.tools import PATH
 
 pytestmark = pytest.mark.long
@@ -37,21 +36,15 @@ def prepare(cluster):
     }
     clean = f'test "$SERVER" = 27000@x; ! env | grep {older.parent} || exit 1'
     cluster.program("plain", build=f'{clean}; {PATCH}; test "$(python3)" = "provided python"')
-    change(cluster, "plain", "dependencies: []", "dependencies: [{spec: ninja, type: build}]")
+    cluster.edit("plain", "dependencies: []", "dependencies: [{spec: ninja, type: build}]")
     cluster.program("stale")
-    change(cluster, "stale", "bin/stale", "libexec/stale")
-    change(cluster, "stale", "system: make", "system: make\n  options: {PREFIX: '{prefix}/x'}")
-    change(cluster, "stale", "libexec/stale", "x/bin/stale")
+    cluster.edit("stale", "bin/stale", "libexec/stale")
+    cluster.edit("stale", "system: make", "system: make\n  options: {PREFIX: '{prefix}/x'}")
+    cluster.edit("stale", "libexec/stale", "x/bin/stale")
     cluster.program("insane")
-    change(cluster, "insane", "sanity:\n", "sanity:\n  commands: ['insane | grep 2']\n")
+    cluster.edit("insane", "sanity:\n", "sanity:\n  commands: ['insane | grep 2']\n")
     cluster.program("secret", build=f"{PATCH}; {cluster.gate('secret')}")
     return {"ninja": {"version": "1.11.1", "prefix": str(tools.parent)}}
-
-
-def change(cluster, name, old, new):
-    recipe = cluster.project.root / "recipes" / name / "recipe.yaml"
-    assert old in recipe.read_text()
-    recipe.write_text(recipe.read_text().replace(old, new))
 
 
 def readable_secrets(cluster):
@@ -61,10 +54,10 @@ def readable_secrets(cluster):
     return cluster.shell(f"find {cluster.prefix} {ours} {records} -type f -readable 2>&- || true")
 
 
-def deploy_and_check(cluster, *more, **sections):
+def deploy_and_check(cluster, *more):
     secret = {"spec": "secret", "group": "licensed"}
     site = {"deploy": {"group": "apps"}, "pass_env": ["SERVER"], "provided": prepare(cluster)}
-    cluster.site("plain", "stale", "insane", secret, *more, **site, **sections)
+    cluster.site("plain", "stale", "insane", secret, *more, **site)
     deploy = cluster.start("deploy", "--format=json")
     cluster.wait_at("secret", deploy)
     assert readable_secrets(cluster) == ""
@@ -90,7 +83,7 @@ def test_with_easybuild(cluster):
 
 
 def test_with_spack_where_one_package_cannot_be_solved(cluster, real_spack):
-    use_spack(cluster, real_spack)
+    cluster.use_spack(real_spack)
     cluster.program("torn", more='spack: {code: \'conflicts("@1.0", msg="never")\'}')
-    rows = deploy_and_check(cluster, "torn", spack={"version": real_spack.series})
+    rows = deploy_and_check(cluster, "torn")
     assert "Spack could not solve it" in rows["torn"]["error"]

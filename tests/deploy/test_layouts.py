@@ -8,7 +8,6 @@ import yaml
 
 from tests.deploy.cluster import MODULE_TOOLS, module_init
 from tests.deploy.test_easybuild_site import THEIRS, as_admin, configure
-from tests.deploy.test_spack import use_spack
 from tests.support.tools import provided_here
 
 pytestmark = pytest.mark.long
@@ -77,10 +76,10 @@ def ring(cluster):
     cluster.project.recipe("ring", yaml.safe_dump(recipe))
 
 
-def check_hierarchy(cluster, **sections):
+def check_hierarchy(cluster):
     cluster.program("base")
     ring(cluster)
-    centre(cluster, "ring", modules={"syntax": "lua", "layout": "hierarchy"}, **sections)
+    centre(cluster, "ring", modules={"syntax": "lua", "layout": "hierarchy"})
     cluster.run("deploy")
     cluster.node.run(
         "root", shutil.which("ip", path="/usr/sbin:/usr/bin"), "link", "set", "lo", "up"
@@ -131,11 +130,11 @@ def test_a_hierarchy_with_open_mpi(cluster):
 
 
 def test_a_hierarchy_with_spack(cluster, real_spack):
-    use_spack(cluster, real_spack)
-    check_hierarchy(cluster, spack={"version": real_spack.series})
+    cluster.use_spack(real_spack)
+    check_hierarchy(cluster)
 
 
-def check_text(cluster, **sections):
+def test_text_stays_text(each_tool, cluster):
     folder = "a b/$x/[y]/é"
     module = {"env": {"ODD": ODD.replace("{name}", "{{name}}"), "LINES_": LINES}}
     module["paths"] = {"ODD_PATH": [folder]}
@@ -149,7 +148,7 @@ def check_text(cluster, **sections):
         module unload odd; echo "[$ODD$LINES_$ODD_PATH]"
     """
     for syntax, tools in (("tcl", MODULE_TOOLS), ("lua", ["lmod"])):
-        cluster.site("odd", modules={"syntax": syntax}, **sections)
+        cluster.site("odd", modules={"syntax": syntax})
         cluster.run("deploy")
         [prefix] = cluster.results("status", field="prefix").values()
         for tool in tools:
@@ -158,15 +157,6 @@ def check_text(cluster, **sections):
                 assert values == [ODD, *LINES.splitlines(), f"{prefix}/{folder}"], (syntax, tool)
                 assert "" in manuals.split(":") and f"{prefix}/share/man" in manuals
                 assert left == "[]"
-
-
-def test_text_stays_text_with_easybuild(cluster):
-    check_text(cluster)
-
-
-def test_text_stays_text_with_spack(cluster, real_spack):
-    use_spack(cluster, real_spack)
-    check_text(cluster, spack={"version": real_spack.series})
 
 
 def test_hidden_deprecated_and_footers(cluster):

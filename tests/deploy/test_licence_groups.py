@@ -1,5 +1,7 @@
 """Licensed software in a tree that everyone else can read."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.deploy.node import APPS, finish
@@ -15,10 +17,9 @@ def readable_secrets(cluster):
     return cluster.shell(f"{{ {search} -readable; }} 2>/dev/null || true", code=None).split()
 
 
-def test_only_the_group_can_read_it_at_any_moment(cluster):
+def test_only_the_group_can_read_it_at_any_moment(each_tool, cluster):
     cluster.program("solver", SECRET, build=f"echo {SECRET}; {cluster.gate('build')}", smoke="true")
-    recipe = cluster.project.root / "recipes/solver/recipe.yaml"
-    recipe.write_text(recipe.read_text().replace(f"solver {SECRET}", "solver"))
+    cluster.edit("solver", f"solver {SECRET}", "solver")
     licensed = {"spec": "solver", "group": "apps"}
     cluster.site(licensed)
     deploy = cluster.start("deploy")
@@ -37,7 +38,7 @@ def test_only_the_group_can_read_it_at_any_moment(cluster):
     cluster.site(licensed, deploy={"group": "alice", "umask": "002"})
     cluster.run("deploy")
     assert readable_secrets(cluster) == []
-    [program] = cluster.prefix.glob("store/solver-*/software/solver/1.0/bin/solver")
+    program = Path(cluster.rows("status")["solver"]["prefix"], "bin/solver")
     assert (program.stat().st_gid, program.stat().st_mode & 0o777) == (APPS, 0o750)
 
     cluster.site({"spec": "solver", "group": "carol"})

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.deploy.test_spack import use_spack
 from tests.install.lab import Lab
 from tests.support.containers import need_runtime
 
@@ -20,14 +19,14 @@ def test_with_easybuild(cluster):
 
 
 def test_with_spack(cluster, real_spack):
-    use_spack(cluster, real_spack)
-    change_what_only_the_module_shows(cluster, spack={"version": real_spack.series})
+    cluster.use_spack(real_spack)
+    change_what_only_the_module_shows(cluster)
 
 
-def change_what_only_the_module_shows(cluster, **sections):
+def change_what_only_the_module_shows(cluster):
     cluster.program("base")
     cluster.program("top", needs="base")
-    cluster.site("top", **sections)
+    cluster.site("top")
     cluster.run("deploy")
     prefixes = cluster.results("status", field="prefix")
     assert list(prefixes) == ["base/1.0", "top/1.0"]
@@ -38,7 +37,7 @@ def change_what_only_the_module_shows(cluster, **sections):
     assert states == {"base/1.0": "changed", "top/1.0": "up-to-date"}
 
     cluster.program("side", needs="base")
-    cluster.site({"spec": "base", "suffix": "-new"}, "top", "side", **sections)
+    cluster.site({"spec": "base", "suffix": "-new"}, "top", "side")
     cluster.run("deploy")
     assert cluster.says("top", "top", "echo $GREETING") == ["top 1 on base 1", "hello"]
     assert cluster.says("side") == ["side 1 on base 1"]

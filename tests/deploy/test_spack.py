@@ -2,13 +2,10 @@
 
 import json
 import os
-import shutil
 import signal
-import sys
 from pathlib import Path
 
 import pytest
-import yaml
 
 from tests.deploy.cluster import MODULE_TOOLS
 from tests.deploy.using import check_tally
@@ -17,26 +14,9 @@ from tests.support.projects import Workspace
 pytestmark = pytest.mark.long
 
 
-def use_spack(cluster, spack, **sections):
-    """Give each admin that Spack, with the index of packages that takes minutes to make."""
-    config = Workspace(cluster.folder / "site-spack")
-    for name, section in sections.items():
-        config.write(f"{name}.yaml", yaml.safe_dump({name: section}))
-    for admin in ("alice", "bob"):
-        cache = cluster.node.home(admin) / ".spack" / "cache"
-        for index in (Path.home() / ".spack" / "cache").glob("*/builtin-*.json"):
-            (cache / index.parent.name).mkdir(parents=True, exist_ok=True)
-            shutil.copy2(index, cache / index.parent.name)
-        cluster.node.run("root", "chown", "-R", f"{admin}:", cluster.node.home(admin))
-    cluster.tool = "spack"
-    cluster.env |= {"SPACK_ROOT": spack.root, "SPACK_PYTHON": sys.executable}
-    cluster.env["SPACK_SYSTEM_CONFIG_PATH"] = config.root
-
-
 def test_two_admins_keep_a_stack_with_the_sites_spack(cluster, real_spack):
     theirs = cluster.prefix.parent / "their-modules"
-    use_spack(
-        cluster,
+    cluster.use_spack(
         real_spack,
         packages={"tally": {"require": ["build_type=Debug"]}},
         modules={"default": {"enable": ["lmod"], "roots": {"lmod": str(theirs)}}},
@@ -44,7 +24,7 @@ def test_two_admins_keep_a_stack_with_the_sites_spack(cluster, real_spack):
     cluster.tally()
     cluster.program("base")
     cluster.program("top", needs="base")
-    cluster.site("tally", "top", spack={"version": real_spack.series}, deploy={"group": "apps"})
+    cluster.site("tally", "top", deploy={"group": "apps"})
     assert set(cluster.results("deploy").values()) == {"passed"}
     assert cluster.offered() == ["base/1.0", "tally/1.10", "top/1.0"]
     for tool in MODULE_TOOLS:
@@ -74,10 +54,49 @@ def test_two_admins_keep_a_stack_with_the_sites_spack(cluster, real_spack):
 
 
 def test_spack_through_slurm_solves_once(cluster, slurm, real_spack):
-    use_spack(cluster, real_spack)
+    cluster.use_spack(real_spack)
     cluster.program("base")
     cluster.program("top", needs="base")
-    cluster.site("top", spack={"version": real_spack.series}, slurm={"test": {"partition": "gpu"}})
+    cluster.site("top", slurm={"test": {"partition": "gpu"}})
     assert set(cluster.results("deploy", "--slurm", "--wait").values()) == {"passed"}
     assert cluster.says("top", "top", "base") == ["top 1 on base 1", "base 1"]
     assert len(list(cluster.prefix.glob("plans/spack-*"))) == 1
+
+
+THEIRS = """from spack.package import *
+{imports}
+
+class Theirs(Package):
+    has_code = False
+    version("2.0")
+
+    def install(self, spec, prefix):
+        touch(prefix.join("file"))
+
+    def setup_run_environment(self, env):
+        env.set("THEIRS", "loaded")
+"""
+
+
+def test_a_dependency_from_spacks_collection_is_published_too(cluster, real_spack):
+    repository = Workspace(cluster.folder / "spack_repo" / "centre")
+    if real_spack.series == "1":
+        imports = "from spack_repo.builtin.build_systems.generic import Package"
+        repos, api = {"centre": str(repository.root)}, ", api: v2.0"
+    else:
+        imports, repos, api = "", [str(repository.root)], ""
+    repository.write("repo.yaml", f"repo: {{namespace: centre{api}}}\n")
+    repository.write("packages/theirs/package.py", THEIRS.format(imports=imports))
+    cluster.use_spack(real_spack, repos=repos)
+    cluster.program("mine")
+    cluster.edit("mine", "dependencies: []", "dependencies: [theirs]")
+    cluster.site("mine", provided={"theirs": {"version": "2.0"}})
+    cluster.run("deploy")
+    assert cluster.says("mine", "echo $THEIRS") == ["loaded"]
+    rows = cluster.rows("status", "--check")
+    assert {name: row["needed_by"] for name, row in rows.items()} == {
+        "mine": [],
+        "theirs": ["mine/1.0"],
+    }
+    cluster.run("remove", "mine")
+    assert cluster.offered() == []

@@ -68,6 +68,11 @@ def test_sound_libraries_pass_beside_the_others(built):
     assert built.junit.getroot().get("failures") == "6"
 
 
+def test_require_gpu_is_not_met_by_tests_on_the_cpu(built):
+    rows = built.results(built.tool, "--require-gpu", "tally", code=1)
+    assert rows["tally"]["error"] == "--require-gpu, and no smoke test uses a GPU"
+
+
 def test_a_wrong_answer_fails_and_skips_its_dependent(built):
     assert verdicts(built.rows["wrong"]) == {"sum": "failed"}
     assert "sum is -36" in built.rows["wrong"]["error"]

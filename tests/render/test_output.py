@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from stackgen.render import compare_output, write_output
 
@@ -81,16 +82,15 @@ def test_a_stale_file_that_was_edited_is_kept(workspace, out, rendered):
     assert (out / "easybuild/b/B/B-1.0.eb").read_text() == "edited"
 
 
-def test_an_edit_is_saved_beside_the_file_and_named(workspace, out, rendered):
-    file = out / "easybuild/b/B/B-1.0.eb"
-    for text, saved in (("first", "B-1.0.eb.edited"), ("second", "B-1.0.eb.edited-2")):
+@pytest.mark.parametrize("path", ["easybuild/b/B/B-1.0.eb", "spack/spack.yaml"])
+def test_an_edit_is_saved_beside_the_file_and_named(workspace, out, rendered, path):
+    file = out / path
+    for text, saved in (("first", f"{path}.edited"), ("second", f"{path}.edited-2")):
         file.write_text(text)
-        assert (
-            "B-1.0.eb (edited by hand)" in workspace.run("render", "--out", out, "--check").stdout
-        )
+        assert f"{path} (edited by hand)" in workspace.run("render", "--out", out, "--check").stdout
         assert saved in workspace.run("render", "--out", out).stderr
-        assert file.with_name(saved).read_text() == text
-        assert file.read_bytes() == rendered["easybuild/b/B/B-1.0.eb"]
+        assert (out / saved).read_text() == text
+        assert file.read_bytes() == rendered[path]
 
 
 KILLED_RENDER = """
@@ -145,6 +145,32 @@ def test_a_compiler_that_is_too_old_for_the_target_gets_the_nearest(workspace, o
     assert "gcc@12.2.0 has no flags for zen4, so its builds get those for zen3" in done.stderr
     assert "-march=znver3" in (out / "easybuild/a/A/A-1.0.eb").read_text()
     assert "target=zen3" in (out / "spack/spack.yaml").read_text()
+
+
+def test_a_licence_group_reaches_both_tools(workspace, out):
+    workspace.recipe("A", "versions: {1.0: , 2.0: }")
+    workspace.site({"spec": "a@1.0", "group": "licensed"}, "a@2.0")
+    done = workspace.run("render", "--out", out)
+    assert "group = 'licensed'" in (out / "easybuild/a/A/A-1.0.eb").read_text()
+    assert "group =" not in (out / "easybuild/a/A/A-2.0.eb").read_text()
+    packages = yaml.safe_load((out / "spack/spack.yaml").read_text())["spack"]["packages"]
+    assert packages["a"]["permissions"] == {"read": "group", "write": "user", "group": "licensed"}
+    assert "all of a is for licensed" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("version", "narrow", "unify"),
+    [("1", "types:=int", "when_possible"), ("0.23", "types=int", False)],
+)
+def test_a_build_with_more_values_cannot_stand_for_one_with_fewer(
+    workspace, out, version, narrow, unify
+):
+    workspace.recipe("A", "variants: {types: {values: [int, float], multi: true, default: int}}")
+    workspace.site("a", "a types=int,float", text=f"spack: {{version: {version}}}")
+    workspace.run("render", "--out", out)
+    environment = yaml.safe_load((out / "spack/spack.yaml").read_text())["spack"]
+    assert [spec.split()[1] for spec in environment["specs"]] == [narrow, "types=int,float"]
+    assert environment["concretizer"]["unify"] == unify
 
 
 def test_a_file_in_the_way_stops_the_run(workspace, out, rendered):

@@ -101,6 +101,12 @@ def spack_roots():
     return [Path(root) for root in (listed or "").split(":") if root]
 
 
+SPACKS = [
+    pytest.param(root, id=f"spack-{spack_version(root)}", marks=pytest.mark.long)
+    for root in spack_roots()
+] or [pytest.param(None, marks=pytest.mark.skip(reason="no Spack on PATH or at SPACK_ROOT"))]
+
+
 def provided_here(*names):
     """A site's `provided` entries for this machine's own programs."""
     entries = {}

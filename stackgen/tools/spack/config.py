@@ -47,6 +47,8 @@ class Solution(Record):
 
     node: Node
     prefix: Path
+    variants: dict[str, tuple[str, ...]] = {}
+    """Those that can have several values."""
     roots: dict[str, Path]
     compilers: dict[str, str]
     loaded: tuple[Node, ...]

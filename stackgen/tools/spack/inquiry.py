@@ -47,6 +47,11 @@ def _describe(spec: Any) -> "dict[str, Any]":
         "node": _node(spec),
         "prefix": str(spec.prefix),
         "roots": roots,
+        "variants": {
+            name: [str(value) for value in variant.value]
+            for name, variant in spec.variants.items()
+            if isinstance(variant.value, tuple)
+        },
         "compilers": _compilers(spec),
         "loaded": [_node(each) for each in loaded],
         "needed": [_node(each) for each in spec.traverse(root=False)],

@@ -42,7 +42,7 @@ from stackgen.tools.spack.host import (
     find_spack,
     user_config,
 )
-from stackgen.tools.spack.render.environment import spack_spec
+from stackgen.tools.spack.render.environment import licensed_permissions, spack_spec
 from stackgen.tools.spack.render.files import package_folder, render_spack
 from stackgen.tools.spack.unsolvable import solve_what_can_be
 
@@ -142,6 +142,7 @@ class SpackInstaller(Installer):
     def _install(self, job: Job) -> Outcome:
         solution = self._solution(job.build)
         self._check_permissions(job, solution)
+        _check_variants(job.build, solution)
         if not solution.prefix.is_relative_to(self.store.inside(self._tree)):
             summary = f"Spack already has this build in {solution.prefix}, outside the store"
             raise BuildError(summary, hint="uninstall it there", log=job.log)
@@ -185,9 +186,7 @@ class SpackInstaller(Installer):
         settings, refresh = modules.refresh(self, job, self._solutions)
         packages = {} if self.settings.umask is None else permission_settings(self.settings.umask)
         if group := self.group(job.build):
-            packages[node.name] = {
-                "permissions": {"read": "group", "write": "user", "group": group}
-            }
+            packages[node.name] = {"permissions": licensed_permissions(group)}
         scope = {
             "config": {"build_stage:": [f"{work}/stage"], "source_cache": f"{work}/downloads"},
             "modules": settings,
@@ -290,6 +289,8 @@ class SpackInstaller(Installer):
         # An installation of an older recipe satisfies the same spec, so ours are never reused.
         ours = sorted({each.recipe.name_in("spack") for each in self.stack.packages.values()})
         reuse = {"roots": False, "exclude": ours} if self.settings.site_config else False
+        for package in environment.get("packages", {}).values():
+            package.pop("permissions", None)  # Each build gets its own, when its turn comes.
         adapted: dict[str, Any] = environment | {
             "specs": [],
             "view": False,
@@ -361,8 +362,20 @@ class SpackInstaller(Installer):
 def _stop_unifying(concretizer: dict[str, Any]) -> bool:
     """Let builds have different versions of one dependency. Such a solve takes much longer."""
     was_unified = concretizer.get("unify") is True
-    concretizer["unify"] = "when_possible"
+    if was_unified:
+        concretizer["unify"] = "when_possible"
     return was_unified
+
+
+def _check_variants(build: Build, solution: Solution) -> None:
+    """Spack takes a variant's values as the least that it may have."""
+    for name, values in solution.variants.items():
+        own = build.variants.get(name)
+        if isinstance(own, tuple) and (more := sorted(set(values) - {*own, "none"})):
+            raise BuildError(
+                f"Spack would build it with {name}={','.join(more)} too",
+                hint="a package's code or Spack's configuration asks for that; add it to the build",
+            )
 
 
 def _downloads_by_itself(build: Build) -> bool:

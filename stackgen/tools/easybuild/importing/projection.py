@@ -244,6 +244,7 @@ class Projection:
             return
         if self._needs.add_from_the_os(given.peek("osdependencies")):
             given.drop("osdependencies")
+        given.drop("group")  # It stays a parameter, which holds for both tools.
         if not self._faults:
             self._faults += [ParameterError(n, "only EasyBuild has it") for n in given.untaken()]
         systems = [SYSTEMS[name] for name in names]

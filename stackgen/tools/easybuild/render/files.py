@@ -103,5 +103,7 @@ def _notices(build: Build, site: Site) -> Iterator[str]:
     yield from source_notices(build)
     if build.compiler != site.for_toolchain(build.toolchain_name).compiler:
         yield f"%{build.compiler} is for Spack; here the toolchain {build.toolchain} decides"
+    if build.request and (build.request.group or "").isdecimal():
+        yield "an easyconfig needs a group's name, so only `build` and `deploy` restrict it"
     if "]==]" in build.recipe.description:
         yield 'it cannot write a Lua module for a description that holds "]==]"'

@@ -76,6 +76,8 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
         if section.easyblock:
             parameters["easyblock"] = section.easyblock
         parameters |= section.parameters
+    if build.request and (group := build.request.group) and not group.isdecimal():
+        parameters["group"] = group
     for name in _ADDED_TO.intersection(generated):
         if parameters[name] is not generated[name]:
             parameters[name] = _joined(name, generated[name], parameters[name])

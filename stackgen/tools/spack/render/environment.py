@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from stackgen.model.build import Build, Link, Stack
+from stackgen.model.build import Build, Link, Stack, licence_group
 from stackgen.model.machine import compiler_name, compiler_package, nearest_target
 from stackgen.model.site import Provided, Site
 from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
 from stackgen.tools.spack.render.directives import gpu_bases
-from stackgen.tools.spack.render.spelling import label
+from stackgen.tools.spack.render.spelling import label, values_of_rivals
 
 # What ROCmPackage depends on besides HIP. An installed ROCm has them all.
 _PARTS_OF_ROCM = ("llvm-amdgpu", "hsa-rocr-dev")
@@ -35,16 +35,30 @@ def environment_settings(stack: Stack) -> dict[str, Any]:
     once_each = once_each and all(len(entries) == 1 for entries in provided.values())
     unify = once_each and not stack.site.toolchains
     concretizer: dict[str, Any] = {"unify": True if unify else "when_possible"}
+    if stack.site.spack.is_legacy and any(values_of_rivals(each, stack) for each in builds):
+        # Spack 0.23 cannot ask for `types=int` alone, and would let `int,float` stand for it.
+        concretizer["unify"] = False
     if any(build.target for build in builds):
         concretizer["targets"] = {"host_compatible": False}
     packages = _packages(stack, {build.recipe.name_in("spack") for build in builds})
+    for name, groups in _licence_groups(stack).items():
+        if groups[0]:
+            packages.setdefault(name, {})["permissions"] = licensed_permissions(groups[0])
     return {"concretizer": concretizer, **({"packages": packages} if packages else {})}
 
 
+def licensed_permissions(group: str) -> dict[str, str]:
+    return {"read": "group", "write": "user", "group": group}
+
+
 def environment_notices(stack: Stack) -> list[str]:
-    """What will stop Spack from solving the environment."""
+    """What will stop Spack from solving the environment, and what it cannot say."""
     site, builds = stack.site, stack.for_tool("spack")
-    notices = []
+    notices = [
+        f"Spack: permissions go by package, so in spack.yaml all of {name} is for {groups[0]}"
+        for name, groups in _licence_groups(stack).items()
+        if len(groups) > 1
+    ]
     for compiler in dict.fromkeys(b.compiler for b in builds if b.recipe.compiled_languages):
         entry = site.provided_compiler(compiler)
         if entry and entry.module and not (entry.prefix or entry.compilers):
@@ -74,21 +88,32 @@ def environment_notices(stack: Stack) -> list[str]:
     ]
 
 
+def _licence_groups(stack: Stack) -> dict[str, list[str]]:
+    """The groups of each package's builds. An empty one, for open builds, is last."""
+    groups: dict[str, set[str]] = {}
+    for build in stack.for_tool("spack"):
+        groups.setdefault(build.recipe.name_in("spack"), set()).add(licence_group(build) or "")
+    return {name: sorted(own, reverse=True) for name, own in groups.items()}
+
+
 def _is_mixed(stack: Stack) -> bool:
     """Whether the builds may differ in their compiler or target as a matter of course."""
     return bool(stack.site.toolchains or stack.partition)
 
 
-def _node(build: Build) -> Spec:
+def _node(build: Build, stack: Stack) -> Spec:
     recipe = build.recipe
+    # To Spack, `types=int` means at least that value, and `types:=int` means no other.
+    exact = () if stack.site.spack.is_legacy else dict(values_of_rivals(build, stack))
+    variants = ((f"{n}:" if n in exact else n, value) for n, value in build.variants.items())
     versions = VersionRange.exactly(label(recipe, build.version))
-    return Spec(recipe.name_in("spack"), versions, tuple(build.variants.items()))
+    return Spec(recipe.name_in("spack"), versions, tuple(variants))
 
 
 def _whole_node(build: Build, stack: Stack) -> Spec:
     target = _target(build, stack.site)
     machine = (("target", target),) if target else ()
-    return replace(_node(build), machine=machine, compiler=_compiler(build, stack.site))
+    return replace(_node(build, stack), machine=machine, compiler=_compiler(build, stack.site))
 
 
 def _target(build: Build, site: Site) -> str | None:
@@ -135,7 +160,7 @@ def _pin(link: Link, stack: Stack) -> Spec | None:
     if link.pinned:
         return None
     if link.build:
-        return _whole_node(link.build, stack) if _is_mixed(stack) else _node(link.build)
+        return _whole_node(link.build, stack) if _is_mixed(stack) else _node(link.build, stack)
     assert link.provided
     site, key = stack.site, link.provided_as
     has_rivals = len(_entries(site, key)) > 1 or link.name in stack.packages

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import dropwhile
 
-from stackgen.model.build import Build
 from stackgen.model.installed import ModuleValue
 from stackgen.model.options import OptionCase
 from stackgen.model.origin import subdir_of
@@ -30,7 +29,7 @@ from stackgen.systems.shell import Node
 from stackgen.systems.variables import expected_variables, variables
 from stackgen.tools.spack.render import script
 from stackgen.tools.spack.render.options import OneBuildCase, OptionCode
-from stackgen.tools.spack.render.spelling import Spelling, covering, grouped
+from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, values_of_rivals
 
 _USES_BASE = re.compile(r"\bdef (?!test_|url_for_version)|\bextends\(|python_p")
 
@@ -196,29 +195,17 @@ def _options(spelling: Spelling) -> dict[Text, tuple[OptionCase, ...]]:
             this_build = Spec(
                 versions=VersionRange.exactly(build.version), variants=tuple(build.variants.items())
             )
+            rivals = values_of_rivals(build, spelling.stack)
             narrowed = tuple(
                 OneBuildCase.model_construct(
                     **{**dict(case), "when": _narrow(case.when, this_build)},
-                    unless=_rivals(build, spelling),
+                    unless=tuple(Spec(variants=((n, (v,)),)) for n, v in rivals),
                 )
                 for case in cases
                 if not case.when.versions or build.version in case.when.versions
             )
             options[name] = narrowed + options.get(name, ())
     return options
-
-
-def _rivals(build: Build, spelling: Spelling) -> tuple[Spec, ...]:
-    """What tells other builds of this version, which satisfy its variants, from `build`."""
-    marks: list[Spec] = []
-    for other in spelling.builds:
-        if other.version != build.version:
-            continue
-        for name, values in other.variants.items():
-            own = build.variants.get(name)
-            if isinstance(values, tuple) and isinstance(own, tuple) and set(own) < set(values):
-                marks += [Spec(variants=((name, (v,)),)) for v in values if own and v not in own]
-    return tuple(dict.fromkeys(marks))
 
 
 def _narrow(condition: Spec, build: Spec) -> Spec:

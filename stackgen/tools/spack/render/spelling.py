@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from stackgen.model.build import Stack
+from stackgen.model.build import Build, Stack
 from stackgen.model.origin import origin_of
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
@@ -108,6 +108,17 @@ def grouped(versions: Iterable[Version], key: Callable[[Version], H]) -> dict[H,
     for version in sorted(versions, reverse=True):
         groups.setdefault(key(version), []).append(version)
     return dict(sorted(groups.items(), key=lambda group: len(group[1])))
+
+
+def values_of_rivals(build: Build, stack: Stack) -> list[tuple[str, str]]:
+    """The variants' values that tell `build` from other builds that satisfy its spec in Spack."""
+    marks: list[tuple[str, str]] = []
+    for other in stack.builds_of(build.name, build.version):
+        for name, values in other.variants.items() if "spack" not in other.skipped else ():
+            own = build.variants.get(name)
+            if isinstance(values, tuple) and isinstance(own, tuple) and set(own) < set(values):
+                marks += [(name, value) for value in values if own and value not in own]
+    return list(dict.fromkeys(marks))
 
 
 class Spelling:
