@@ -19,6 +19,7 @@ from stackgen.cli.deployed import (
     say,
 )
 from stackgen.cli.options import (
+    collection_paused,
     format_option,
     names_argument,
     partition_option,
@@ -137,6 +138,7 @@ def command(ctx: click.Context, /, **given: Any) -> None:
     ctx.exit(worst([*(result.exit_code for result in results), *codes]))
 
 
+@collection_paused()
 def _plans(options: _Options) -> "list[Plan]":
     """One for each partition and tool."""
     from stackgen.deploy import Tree, plan_deploy

@@ -1,7 +1,9 @@
 """The arguments and the output that several commands share."""
 
+import gc
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -78,6 +80,17 @@ def matrix_fields(build: "Build", stack: "Stack") -> dict[str, str | None]:
         "partition": stack.partition or None,
         "toolchain": build.toolchain_name or str(build.toolchain),
     }
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Pause garbage collection while a large project is read, which makes no cycles to collect."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def print_absent(matrix: "Matrix") -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from stackgen.cli.options import (
+    collection_paused,
     names_argument,
     partition_option,
     print_absent,
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
 @partition_option
 @project_option
 @site_option
+@collection_paused()
 def command(
     names: tuple[str, ...],
     out: Path,

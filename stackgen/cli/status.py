@@ -16,7 +16,13 @@ from stackgen.cli.deployed import (
     print_columns,
     verdicts,
 )
-from stackgen.cli.options import format_option, partition_option, project_option, site_option
+from stackgen.cli.options import (
+    collection_paused,
+    format_option,
+    partition_option,
+    project_option,
+    site_option,
+)
 from stackgen.errors import Exit, StackgenError, worst
 
 if TYPE_CHECKING:
@@ -36,6 +42,7 @@ if TYPE_CHECKING:
 @project_option
 @site_option
 @click.pass_context
+@collection_paused()
 def command(
     ctx: click.Context,
     prefix: Path | None,

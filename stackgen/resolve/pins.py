@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from stackgen.errors import InputError
 from stackgen.model.build import Link
@@ -31,14 +31,14 @@ class Pins:
         assert wanted.request
         context = wanted.choice.context
         for pin, types in _pins(wanted.request).items():
-            if not pin.name:
+            if not (pin.name and (names := self._names(pin.name))):
                 continue
             toolchains = [context.toolchain, *subtoolchains(context.toolchain)]
             if pin.toolchain:
                 toolchains = [Toolchain.parse(pin.toolchain)]
             found = [
                 each
-                for name in self._names(pin.name)
+                for name in names
                 for each in self.requests.wanted(name)
                 if each != wanted
                 and context.cell.sees(each.choice.context.cell)
@@ -75,14 +75,16 @@ class Pins:
 
 def pins_as_links(request: BuildRequest) -> tuple[Link, ...]:
     """A build's exact EasyBuild dependencies, as far as conditions can ask about them."""
-    links = []
-    for pin in _pins(request):
-        name, version = package_key(pin.name or ""), None
-        with suppress(ValueError):
-            version = Version.parse(pin.version or "")
-        provided = Provided(version=version, easybuild=pin)
-        links.append(Link(name, frozenset(["link"]), provided=provided, provided_as=name))
-    return tuple(links)
+    return tuple(map(_as_link, _pins(request)))
+
+
+@lru_cache(maxsize=2**14)
+def _as_link(pin: EasyBuildDependency) -> Link:
+    name, version = package_key(pin.name or ""), None
+    with suppress(ValueError):
+        version = Version.parse(pin.version or "")
+    provided = Provided(version=version, easybuild=pin)
+    return Link(name, frozenset(["link"]), provided=provided, provided_as=name)
 
 
 def _pins(request: BuildRequest) -> dict[EasyBuildDependency, _Types]:

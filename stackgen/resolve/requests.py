@@ -128,17 +128,18 @@ class Requests:
         recipe = self.packages[spec.name].recipe
         if problems := list(self._check_overrides(recipe, request)):
             raise InputError(*problems)
-        context = replace(
-            Context.of(cell),
-            compiler=self._compiler(spec, cell),
-            target=self._target(spec, cell),
-            pins=tuple(
+        usual = Context.of(cell)
+        context = Context(
+            cell,
+            Toolchain.parse(request.toolchain) if request.toolchain else usual.toolchain,
+            self._compiler(spec, cell),
+            self._target(spec, cell),
+            usual.gpus,
+            tuple(
                 exact(pin, self.packages[pin.name].recipe) if pin.name in self.packages else pin
                 for pin in spec.dependencies
             ),
         )
-        if request.toolchain:
-            context = replace(context, toolchain=Toolchain.parse(request.toolchain))
         choice = choose(recipe, [exact(spec, recipe)], context)
         with_source(recipe, choice.version, request)
         return choice

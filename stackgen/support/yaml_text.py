@@ -35,6 +35,8 @@ def dump_sections(document: dict[str, Any]) -> str:
 
 def python_value(value: Any) -> Any:
     """How `parameters` and `attributes` spell a Python value."""
+    if isinstance(value, str) and (value.isascii() or not _SURROGATE.search(value)):
+        return value
     if isinstance(value, list):
         return [python_value(item) for item in value]
     if isinstance(value, tuple):
@@ -45,9 +47,6 @@ def python_value(value: Any) -> Any:
             isinstance(key, str) and key.isprintable() and len(key) < _MAX_KEY for key in value
         ):
             return {key: python_value(item) for key, item in value.items()}
-    elif isinstance(value, str):
-        if not _SURROGATE.search(value):
-            return value
     elif value is None or (isinstance(value, int) and abs(value) < 10**17):
         return value
     return {"literal": repr(value)}
@@ -67,17 +66,22 @@ def _scalar(value: Any, flow: bool = False) -> str:
 
 
 def _flow(value: Any, room: int) -> str | None:
-    """`value` on one line, if it fits in `room`."""
-    if not isinstance(value, _COLLECTIONS):
-        return None if isinstance(value, str) and len(value) > room else _scalar(value, True)
-    parts = []
+    """A list or a mapping on one line, if it fits in `room`."""
+    parts, is_list = [], isinstance(value, list)
     for key in value:
-        start = f"{_scalar(key, True)}: " if isinstance(value, dict) else ""
-        part = _flow(value[key] if start else key, room - len(start))
-        if part is None or (room := room - len(start + part) - 2) < 0:
+        start, item = ("", key) if is_list else (f"{_scalar(key, True)}: ", value[key])
+        if not isinstance(item, _COLLECTIONS):
+            if isinstance(item, str) and len(item) > room:
+                return None
+            part = start + _scalar(item, True)
+        elif inner := _flow(item, room - len(start)):
+            part = start + inner
+        else:
             return None
-        parts.append(start + part)
-    return f"{{{', '.join(parts)}}}" if isinstance(value, dict) else f"[{', '.join(parts)}]"
+        if (room := room - len(part) - 2) < 0:
+            return None
+        parts.append(part)
+    return f"[{', '.join(parts)}]" if is_list else f"{{{', '.join(parts)}}}"
 
 
 def _block(value: Any, indent: int, lines: list[str]) -> None:
@@ -86,7 +90,7 @@ def _block(value: Any, indent: int, lines: list[str]) -> None:
     for key in value:
         item = key if in_list else value[key]
         start = f"{margin}-" if in_list else f"{margin}{_scalar(key)}:"
-        if isinstance(item, str) and _is_paragraph(item):
+        if isinstance(item, str) and "\n" in item and _is_paragraph(item):
             lines.append(f"{start} |{'' if item.endswith(chr(10)) else '-'}")
             lines += [line and f"{margin}  {line}" for line in item.splitlines()]
         elif not isinstance(item, _COLLECTIONS):
@@ -106,13 +110,13 @@ def _block(value: Any, indent: int, lines: list[str]) -> None:
 
 def _is_brief(item: list[Any] | dict[str, Any], in_list: bool) -> bool:
     if isinstance(item, list):
-        return not any(isinstance(each, list | dict) for each in item)
+        return {list, dict}.isdisjoint(map(type, item))
     is_case = not {"tuple", "variant", "follows", "when"}.isdisjoint(item)
     return (is_case and "description" not in item) or (in_list and "easybuild" not in item)
 
 
 def _is_paragraph(text: str) -> bool:
-    if "\n" not in text or text[0].isspace() or text.endswith("\n\n"):
+    if text[0].isspace() or text.endswith("\n\n"):
         return False
     return not (
         text.rstrip("\n")[-1].isspace() or _CONTROL.search(text) or _UNPRINTABLE.search(text)

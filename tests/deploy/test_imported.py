@@ -1,5 +1,6 @@
 """What `import` calls lossless deploys as it is, and behaves as its original would."""
 
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -48,26 +49,40 @@ def test_easyconfigs(each_tool, cluster):
     (patched.parent / "patched-1.0.patch").write_text(PATCH.format("old", "newer"))
     (patched.parent.parent / "pal").mkdir()
     (patched.parent.parent / "pal/b.patch").write_text(PATCH.format("newer", "newest"))
-    pins = {"ready-1.0.aarch64.tar.gz": sha("other"), "ready-1.0.x86_64.tar.gz": "{checksum}"}
-    by_machine = f"sources = ['ready-1.0.' + ARCH + '.tar.gz']\nchecksums = [{pins}]"
     files = [
         patched,
-        copying(cluster, "ready", "ready", by_machine),
         copying(cluster, "licensed", "licensed", "group = 'apps'"),
         copying(cluster, "wordy", "wordy", "description = " + " + ".join(["'a'"] * 400)),
         # Its toolchain has MPI and BLAS, and the site has neither.
         copying(cluster, "zlib", "zlib", "toolchain = {'name': 'foss', 'version': '2023a'}"),
     ]
     cluster.site()
-    outcome = import_paths(files, cluster.project.root, variables={"ARCH": "x86_64"}, rebase=True)
+    outcome = import_paths(files, cluster.project.root, variables={}, rebase=True)
     assert [report for report in outcome.reports if not (report.lossless and report.portable)] == []
-    assert sha("other") in (cluster.project.root / "recipes/ready/recipe.yaml").read_text()
     cluster.run("deploy")
-    names = ("patched", "ready", "wordy", "zlib")
+    names = ("patched", "wordy", "zlib")
     assert cluster.says(" ".join(names), *names) == ["newest", *names[1:]]
     prefix = Path(cluster.rows("status")["licensed"]["prefix"])
     assert (prefix.stat().st_gid, prefix.stat().st_mode & 0o007) == (APPS, 0)
     assert "Permission denied" in cluster.shell(f"{prefix}/bin/licensed", code=126)
+
+
+def test_a_checksum_for_each_processor_family(each_tool, cluster):
+    pins = {"ready-1.0.aarch64.tar.gz": sha("other"), "ready-1.0.x86_64.tar.gz": "{checksum}"}
+    more = f"sources = ['ready-1.0.' + ARCH + '.tar.gz']\nchecksums = [{pins}]"
+    file, how = copying(cluster, "ready", "ready", more), {"variables": {"ARCH": "x86_64"}}
+    [rebased] = import_paths([file], cluster.folder / "rebased", rebase=True, **how).reports
+    assert "only the source for this processor family" in rebased.left_behind[0].reason
+
+    cluster.site()
+    [report] = import_paths([file], cluster.project.root, **how).reports
+    assert report.lossless
+    assert sha("other") in (cluster.project.root / "recipes/ready/recipe.yaml").read_text()
+    # The easyconfig's own `sources` are EasyBuild's to find.
+    [archive] = cluster.mirror.rglob("*.tar.gz")
+    shutil.copy(archive, cluster.mirror / "ready-1.0.x86_64.tar.gz")
+    cluster.run("deploy", env={"EASYBUILD_SOURCEPATH": cluster.mirror})
+    assert cluster.says("ready") == ["ready"]
 
 
 def test_spack_packages(each_tool, cluster):

@@ -3,9 +3,12 @@
 import pytest
 import yaml
 
+from tests.support.projects import Workspace
 from tests.support.tools import provided_here
 
 pytestmark = pytest.mark.long
+
+BOOTSTRAP = "bootstrap: {enable: true}"
 
 
 def telling(cluster, name, told, **keys):
@@ -18,6 +21,9 @@ def telling(cluster, name, told, **keys):
 
 
 def test_one_builds_option_stays_its_own(each_tool, cluster):
+    # Spack 0.23 needs this to solve the two one by one. It finds clingo, and downloads nothing.
+    user = Workspace(cluster.folder / "user-spack")
+    cluster.env["SPACK_USER_CONFIG_PATH"] = user.write("bootstrap.yaml", BOOTSTRAP).parent
     types = {"values": ["int", "float"], "multi": True, "default": "int"}
     telling(cluster, "prims", "${OWN:-none}", variants={"types": types})
     cluster.site({"spec": "prims types=int", "options": {"OWN": "own"}}, "prims types=int,float")
@@ -60,9 +66,10 @@ def test_a_prefix_has_one_value_in_the_build_and_in_its_test(each_tool, cluster)
 
 
 def test_a_compiler_that_is_too_old_for_the_target_gets_the_nearest(each_tool, cluster):
-    marks = "echo | ${CC:-cc} $CFLAGS -dM -E - | grep -o '__znver.__' | sort -u"
-    telling(cluster, "prims", f"$({marks})", languages=["c"])
+    source = "echo 'int built_for_zen3 = __znver3__;' > a.c"
+    compiled = f"$({source}; ${{CC:-cc}} $CFLAGS -c a.c && grep -ao built_for_zen3 a.o)"
+    telling(cluster, "prims", compiled, languages=["c"])
     gcc = provided_here("gcc")["gcc"] | {"version": "12.2.0"}
     cluster.site("prims", provided={"gcc": gcc}, compiler="gcc@12.2.0", target="zen4")
     assert "so its builds get those for zen3" in cluster.run("deploy").stderr
-    assert cluster.says("prims") == ["__znver3__"]
+    assert cluster.says("prims") == ["built_for_zen3"]

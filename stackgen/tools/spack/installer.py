@@ -305,7 +305,8 @@ class SpackInstaller(Installer):
         elif (setup.install_tree / ".spack-db" / "index.json").exists():
             adapted["upstreams"] = {"stackgen-site": {"install_tree": str(setup.install_tree)}}
         if self.runtime.isolated:
-            adapted["bootstrap"] = {"enable": False}
+            # Spack 0.23 solves specs one by one only if it may bootstrap, though it never needs to.
+            adapted["bootstrap"] = {"enable": adapted["concretizer"]["unify"] is False}
         return adapted
 
     def _solve(self, environment: dict[str, Any], specs: list[str]) -> None:

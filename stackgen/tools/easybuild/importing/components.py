@@ -34,10 +34,14 @@ class Component:
     version: str
     part: Part
 
+    @property
+    def has_source(self) -> bool:
+        origin = self.part.origin
+        return bool(origin and origin.url and _LABEL.fullmatch(self.version))
+
     def entry(self, system: str) -> dict[str, Any] | None:
         """Its keys in the recipe. One that only EasyBuild can build has its source alone."""
-        origin = self.part.origin
-        if not (origin and origin.url and _LABEL.fullmatch(self.version)):
+        if not (self.has_source and (origin := self.part.origin) and origin.url):
             return None
         url, *mirrors = (self._pattern(each) for each in (origin.url, *origin.mirrors))
         keys = {"version": self.version, "url": url, "mirrors": mirrors, "sha256": origin.sha256}
@@ -81,7 +85,7 @@ def components_of(
             part.faults += [ParameterError(n, "only EasyBuild has it") for n in given.untaken()]
         name = re.sub(r"[^\w.-]+", "-", extension.name, flags=re.ASCII).strip("_.-") or "part"
         component = Component(name, extension.version, part)
-        if not (part.faults or is_source or component.entry("")):
+        if not (part.faults or is_source or component.has_source):
             part.faults.append(
                 ParameterError("sources", "a component must be an archive or a file")
             )

@@ -13,6 +13,7 @@ from stackgen.tools.easybuild.importing.downloads import (
     Entries,
     Entry,
     as_list,
+    has_spare_checksums,
     own_entries,
 )
 from stackgen.tools.easybuild.importing.patches import kept_name
@@ -100,11 +101,7 @@ def _same_downloads(original: Easyconfig, entries: Entries, ours: Easyconfig) ->
     shared = parameters.keys() & {"exts_list", "components", "crates"}
     if (shared or not sources) and any(original.get(key) != ours.get(key) for key in DOWNLOADS):
         return False
-    # A table may have a checksum for each machine's source, of which the recipe has one.
-    by_file = [each for each in as_list(parameters.get("checksums")) if isinstance(each, dict)]
-    if max(len(as_list(parameters.get("checksums"))), sum(map(len, by_file))) > len(
-        sources + patches
-    ):
+    if has_spare_checksums(original, entries):
         return False
     our_sources, our_patches = own_entries(ours)
     renamed = [old for old, new in zip(sources, our_sources, strict=False) if old.name != new.name]

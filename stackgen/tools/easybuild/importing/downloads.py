@@ -44,7 +44,7 @@ Entries = tuple[list[Entry], list[Entry]]
 
 
 def as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value] if value else []
+    return list(value) if isinstance(value, (list, tuple)) else [value] if value else []
 
 
 def entries(parameters: Mapping[str, Any], folder: Path) -> Entries:
@@ -53,12 +53,12 @@ def entries(parameters: Mapping[str, Any], folder: Path) -> Entries:
     patches = as_list(parameters.get("patches")) + as_list(parameters.get("postinstallpatches"))
     checksums = parameters.get("checksums")
     listed = [*map(_source_details, sources), *map(_patch_details, patches)]
-    found = []
+    found, bases, in_order = [], as_list(parameters.get("source_urls")), as_list(checksums)
     for index, details in enumerate(listed):
         name = str(details.get("filename") or details.get("name") or "")
-        given = checksums if isinstance(checksums, dict) else as_list(checksums)[index : index + 1]
+        given = checksums if isinstance(checksums, dict) else in_order[index : index + 1]
         digests = _digests(given, name) or _digests(_recorded_checksums(folder).get(name), name)
-        origin = _origin(name, details, as_list(parameters.get("source_urls")), digests)
+        origin = _origin(name, details, bases, digests)
         found.append(Entry(name, origin, digests, details))
     return found[: len(sources)], found[len(sources) :]
 
@@ -135,6 +135,13 @@ def own_entries(config: Easyconfig, **templates: str) -> Entries:
     """The sources and patches of the software itself."""
     parameters = resolve(_download_parameters(config), {**config.templates, **templates})
     return entries(parameters, config.path.parent)
+
+
+def has_spare_checksums(config: Easyconfig, own: Entries) -> bool:
+    """A table may have a checksum for each machine's source, of which a recipe has one."""
+    listed = as_list(config.parameters.get("checksums"))
+    by_file = sum(len(each) for each in listed if isinstance(each, dict))
+    return max(len(listed), by_file) > sum(map(len, own))
 
 
 @dataclass(frozen=True, slots=True)

@@ -97,7 +97,7 @@ class Projection:
         """Whether a recipe has something to build: a source, or for a pure bundle a component."""
         if self._has_source:
             return bool(self.origin)
-        return any(each.entry("") for each in self.components)
+        return any(each.has_source for each in self.components)
 
     @property
     def is_portable(self) -> bool:

@@ -28,6 +28,7 @@ from stackgen.tools.importing.report import Note
 
 _MACHINE_CONSTANTS = ("ARCH", "HOME", "OS_NAME", "OS_TYPE", "OS_VERSION", "SYS_PYTHON_VERSION")
 _LOCAL = re.compile(r"local_.*|_.*|.")
+_NOWHERE = Note(0, "")
 _SYSTEM = {"name": "system", "version": "system"}
 
 
@@ -69,7 +70,7 @@ class Easyconfig:
         return self.resolved[key]
 
     def note(self, key: str, reason: str) -> Note:
-        place = self.places.get(key, Note(0, ""))
+        place = self.places.get(key, _NOWHERE)
         return Note(place.line, reason, place.text)
 
 
@@ -103,8 +104,9 @@ def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
     literals -= evaluator.names_read
 
     parameters, places, doubts, untemplated = {}, {}, {}, set()
+    aliases = tables().parameter_aliases
     for typed, value in scope.maps[0].items():
-        name = tables().parameter_aliases.get(typed, typed)
+        name = aliases.get(typed, typed)
         if _LOCAL.fullmatch(name) or typed not in lines or isinstance(value, Host):
             continue
         places[name] = note(lines[typed])
@@ -114,17 +116,18 @@ def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
                 continue
             [value] = value.known
         evaluator.line = lines[typed]
-        with evaluator.guard():
-            if typed not in literals:
+        if typed not in literals:
+            with evaluator.guard():
                 evaluator.budget.weigh(value)
                 value = evaluator.operations.items(value) if isinstance(value, set) else value
                 if not is_plain(value):
                     left_behind.append(note(lines[typed], f"{name} is not plain data"))
                     continue
-            if count := repr(value).count("%("):
+        if count := (value if type(value) is str else repr(value)).count("%("):
+            with evaluator.guard():
                 evaluator.budget.spend(count * MAX_VALUE // 10)
-            else:
-                untemplated.add(name)
+        else:
+            untemplated.add(name)
         if name in ("dependencies", "builddependencies") and isinstance(value, list):
             named = [each for each in value if not (isinstance(each, tuple) and None in each[:2])]
             if named != value:
@@ -183,7 +186,7 @@ def _check_identity(
     """Refuse a file unless it is certain which module it makes."""
 
     def refuse(key: str, message: str, remedy: str = "") -> InputError:
-        place = places.get(key, Note(0, ""))
+        place = places.get(key, _NOWHERE)
         if not remedy and "--env" not in message:
             remedy = evaluator.environment.missing
         return InputError(Problem(message, str(path), (), remedy, place.line, place.text))

@@ -23,6 +23,7 @@ from stackgen.tools.easybuild.importing.builds import module_of
 from stackgen.tools.easybuild.importing.conditions import Conditions
 from stackgen.tools.easybuild.importing.dependencies import KEYS
 from stackgen.tools.easybuild.importing.difference import difference
+from stackgen.tools.easybuild.importing.downloads import has_spare_checksums
 from stackgen.tools.easybuild.importing.known import Known
 from stackgen.tools.easybuild.importing.merging import merged
 from stackgen.tools.easybuild.importing.projection import Projection
@@ -109,6 +110,9 @@ def _rebased(
     is_as_recipe = projection.system_name == system and projection.for_spack == leader.for_spack
     if projection.is_neutral and is_as_recipe:
         section = EasyBuildSection(parameters=rebasing.beside_the_build(config))
+        if "ARCH" in config.environment and has_spare_checksums(config, projection.entries):
+            reason = "rebased, it keeps only the source for this processor family"
+            projection.left_behind.append(config.note("checksums", reason))
     elif projection.runtime_dependencies != leader.runtime_dependencies:
         reason = f"rebased, it gets the dependencies of {leader.config.path.name}, which differ"
         projection.left_behind.append(config.note("dependencies", reason))

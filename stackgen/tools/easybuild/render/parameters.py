@@ -149,7 +149,9 @@ def _stated_only(build: Build, site: Site, names: set[str], patches: list[Any]) 
         if case.value
     }
     arguments = tuple(each for each in build.steps.arguments if each not in implied)
-    bare = replace(build, steps=replace(build.steps, arguments=arguments), target=None)
+    bare = build
+    if build.target or arguments != build.steps.arguments:
+        bare = replace(build, steps=replace(build.steps, arguments=arguments), target=None)
     if build.is_pinned:
         parameters = system_parameters(bare, site, {"Meson", "Ninja", "Python"})
     else:
