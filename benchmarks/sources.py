@@ -84,12 +84,16 @@ def measure(command: Sequence[object], work: Path, runs: int = RUNS) -> tuple[fl
     return min(seconds), max(megabytes)
 
 
-def verify(work: Path, pins: Mapping[str, str]) -> tuple[float, float]:
-    """Verify a project with one recipe for each URL."""
+def write_recipes(work: Path, pins: Mapping[str, str]) -> None:
+    """One for each URL."""
     for number, (url, digest) in enumerate(pins.items()):
         folder = work / "recipes" / f"p{number}"
         folder.mkdir(parents=True)
         (folder / "recipe.yaml").write_text(RECIPE.format(name=folder.name, url=url, sha256=digest))
+
+
+def verify(work: Path, pins: Mapping[str, str]) -> tuple[float, float]:
+    write_recipes(work, pins)
     return measure([sys.executable, "-m", "stackgen", "verify", "--strict"], work)
 
 
@@ -116,15 +120,33 @@ def spack(work: Path, pins: Mapping[str, str]) -> None:
         print(f"  {title:<26}{measure([*command, *arguments], work, runs=1)[0]:6.2f} s")
 
 
-def many_small(work: Path, with_spack: bool) -> bool:
-    print(f"{SOURCES} sources of {SOURCE_SIZE // 1000} kB, {DELAY * 1000:.0f} ms a request")
+@contextmanager
+def small_sources() -> Iterator[dict[str, str]]:
+    """The checksum of each, by its URL."""
     chance = random.Random(0)
     archives = {
         f"/p-1.{number}.tar.gz": make_archive({"data": chance.randbytes(SOURCE_SIZE)})
         for number in range(SOURCES)
     }
     with serving({path: Reply(data, delay=DELAY) for path, data in archives.items()}) as server:
-        pins = {server + path: sha256(data) for path, data in archives.items()}
+        yield {server + path: sha256(data) for path, data in archives.items()}
+
+
+@contextmanager
+def large_source(path: Path) -> Iterator[dict[str, str]]:
+    block, digest = os.urandom(1_000_000), hashlib.sha256()
+    with path.open("wb") as file:
+        for _ in range(LARGE_SIZE // len(block)):
+            file.write(block)
+            digest.update(block)
+        os.fsync(file.fileno())
+    with serving({"/large.bin": Reply(path)}) as server:
+        yield {f"{server}/large.bin": digest.hexdigest()}
+
+
+def many_small(work: Path, with_spack: bool) -> bool:
+    print(f"{SOURCES} sources of {SOURCE_SIZE // 1000} kB, {DELAY * 1000:.0f} ms a request")
+    with small_sources() as pins:
         parallel = ["--parallel", "--parallel-immediate", "--parallel-max", CONNECTIONS]
         quiet = ["--no-progress-meter", "--fail", "--remote-name-all"]
         curl, _ = measure(["curl", *parallel, *quiet, *pins], work)
@@ -139,15 +161,9 @@ def many_small(work: Path, with_spack: bool) -> bool:
 
 def one_large(work: Path) -> bool:
     print(f"One source of {LARGE_SIZE / 1e9:g} GB")
-    path, block, digest = work / "large.bin", os.urandom(1_000_000), hashlib.sha256()
-    with path.open("wb") as file:
-        for _ in range(LARGE_SIZE // len(block)):
-            file.write(block)
-            digest.update(block)
-        os.fsync(file.fileno())
-    hashing, _ = measure(["openssl", "dgst", "-sha256", path], work)
-    with serving({"/large.bin": Reply(path)}) as server:
-        ours, megabytes = verify(work, {f"{server}/large.bin": digest.hexdigest()})
+    with large_source(work / "large.bin") as pins:
+        hashing, _ = measure(["openssl", "dgst", "-sha256", work / "large.bin"], work)
+        ours, megabytes = verify(work, pins)
     print(f"  {'openssl dgst -sha256':<26}{hashing:6.2f} s")
     print(f"  {'stackgen verify':<26}{ours:6.2f} s", end="  ")
     print(f"{hashing / ours:.0%} of its speed (target: {LEAST_SHARE_OF_SHA256:.0%})", end=", ")

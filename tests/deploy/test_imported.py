@@ -14,6 +14,12 @@ pytestmark = pytest.mark.long
 
 MAKEFILE = "all:\n\tprintf '#!/bin/sh\\necho %s\\n' \"{says}\" > {name}\n\tchmod +x {name}\n"
 PATCH = "--- a/word\n+++ b/word\n@@ -1 +1 @@\n-{}\n+{}\n"
+TELLS_ITS_MODE = """cmake_minimum_required(VERSION 3.16)
+project(told NONE)
+file(WRITE told "#!/bin/sh\\necho ${MODE}\\n")
+foreach(folder bin first second)
+  install(PROGRAMS told DESTINATION ${folder})
+endforeach()"""
 
 
 def copying(cluster, name, says, more=""):
@@ -86,14 +92,8 @@ def test_a_checksum_for_each_processor_family(each_tool, cluster):
 
 
 def test_spack_packages(each_tool, cluster):
-    lists = """cmake_minimum_required(VERSION 3.16)
-        project(told NONE)
-        file(WRITE told "#!/bin/sh\\necho ${MODE}\\n")
-        foreach(folder bin first second)
-          install(PROGRAMS told DESTINATION ${folder})
-        endforeach()"""
     body = f"""
-        version("2.0", sha256="{cluster.source({"CMakeLists.txt": lists}, "told-2.0")}")
+        version("2.0", sha256="{cluster.source({"CMakeLists.txt": TELLS_ITS_MODE}, "told-2.0")}")
         variant("fast", default=False, description="Faster")
 
         def cmake_args(self):
@@ -119,3 +119,22 @@ def test_spack_packages(each_tool, cluster):
     for module, mode in (("told/2.0", "plain"), ("told/2.0-fast", "fast")):
         plugins = f"{prefixes[module]}/second:{prefixes[module]}/first"
         assert cluster.says(module, "told", "echo $PLUGINS") == [mode, plugins]
+
+
+def test_a_fallback_on_a_failed_import_is_for_spack_to_take(each_tool, cluster):
+    head = "try:\n    import json\n    import absent\nexcept ImportError:\n    absent = None"
+    body = f"""
+        version("2.0", sha256="{cluster.source({"CMakeLists.txt": TELLS_ITS_MODE}, "told-2.0")}")
+
+        def cmake_args(self):
+            return ["-DMODE=" + ("found" if absent else json.dumps(404))]
+        """
+    file = package(cluster.folder / "theirs", body, "told", head=head)
+    cluster.site()
+    [report] = import_paths([file], cluster.project.root, rebase=True).reports
+    assert (report.lossless, report.portable) == (True, False)
+    done = cluster.run("deploy", "told", code=0 if each_tool == "spack" else 2)
+    if each_tool == "spack":
+        assert cluster.says("told") == ["404"]
+    else:
+        assert "skipped told" in done.stderr

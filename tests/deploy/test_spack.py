@@ -69,6 +69,8 @@ THEIRS = """from spack.package import *
 class Theirs(Package):
     has_code = False
     version("2.0")
+    version("3.0")
+    depends_on("zlib+pic", when="@3.0")
 
     def install(self, spec, prefix):
         touch(prefix.join("file"))
@@ -100,3 +102,10 @@ def test_a_dependency_from_spacks_collection_is_published_too(cluster, real_spac
     }
     cluster.run("remove", "mine")
     assert cluster.offered() == []
+
+    # The site's zlib takes the place of Spack's, and has no `pic`.
+    cluster.program("zlib")
+    cluster.site("mine", "zlib", provided={"theirs": {"version": "3.0"}})
+    rows = cluster.rows("deploy", code=1)
+    assert "could not solve" in rows["mine"]["error"]
+    assert cluster.offered() == ["zlib/1.0"]

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,9 +44,9 @@ class Spack:
         folders = (self.root / "etc", Path("/etc/spack"), user_config())
         return [Mount(folder) for folder in folders if folder.is_dir()]
 
-    def describe(self) -> "Setup":
+    def describe(self, packages: Iterable[str] = ()) -> "Setup":
         """Ask it. Spack 1.x clones its package repository now, if it never has."""
-        argv = (str(self.program), "--no-env", "python", str(INQUIRY))
+        argv = (str(self.program), "--no-env", "python", str(INQUIRY), "itself", *packages)
         works, output = ask(*argv, timeout=_FIRST_CLONE_SECONDS)
         if not works:
             raise UnavailableError(f"{self.program} does not work:\n{output}")
@@ -54,7 +55,9 @@ class Spack:
             raise UnavailableError("Spack has no `builtin` repository; see `spack repo list`")
         repos = {name: Path(root) for name, root in found["repos"].items()}
         indexes, install_tree = Path(found["indexes"]), Path(found["install_tree"])
-        return Setup(repos, indexes, install_tree, found["config"], found["python"])
+        return Setup(
+            repos, indexes, install_tree, found["config"], found["python"], found["variants"]
+        )
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,8 @@ class Setup:
     config: str
     python: str
     """The one that it runs on, whatever a build has on its PATH."""
+    variants: dict[str, list[str]]
+    """Those of its own packages that it was asked about."""
 
 
 def find_spack() -> Spack:

@@ -11,8 +11,8 @@ MARKER = "stackgen-answer: "
 _VARIABLES = {"c": "CC", "cxx": "CXX", "fortran": "FC"}
 
 
-def about_itself() -> "dict[str, Any]":
-    """The package repositories, and what else a solve depends on."""
+def about_itself(packages: "list[str]") -> "dict[str, Any]":
+    """The package repositories, the variants of `packages`, and what else a solve depends on."""
     import spack.config
     import spack.repo
     import spack.store
@@ -23,9 +23,20 @@ def about_itself() -> "dict[str, Any]":
         "repos": {repo.namespace: repo.root for repo in spack.repo.PATH.repos},
         "indexes": spack.util.path.canonicalize_path(spack.config.get("config:misc_cache")),
         "python": sys.executable,
+        "variants": {name: _variants(name) for name in packages if spack.repo.PATH.exists(name)},
         "install_tree": spack.store.parse_install_tree(spack.config.get("config"))[0],
         "config": json.dumps([spack.config.get(name) for name in sections], default=str),
     }
+
+
+def _variants(name: str) -> "list[str]":
+    import spack.error
+    import spack.repo
+
+    try:
+        return sorted(spack.repo.PATH.get_pkg_class(name).variant_names())
+    except spack.error.SpackError:
+        return []  # The package is broken, which may be why the site has its own.
 
 
 def about_solution(texts: "list[str]") -> "list[dict[str, Any]]":
@@ -84,4 +95,5 @@ def _compilers(spec: Any) -> "dict[str, str]":
 
 
 if __name__ == "__main__":
-    print(MARKER + json.dumps(about_solution(sys.argv[1:]) if sys.argv[1:] else about_itself()))
+    about = about_solution if sys.argv[1] == "solution" else about_itself
+    print(MARKER + json.dumps(about(sys.argv[2:])))

@@ -83,7 +83,7 @@ class SpackInstaller(Installer):
         stack = self.stack
         for mirror in {self.sources_of(build) for build in builds}:
             stack = stack_as_fetched(stack, mirror)
-        files = render_spack(stack).files
+        files = render_spack(stack, self._setup.variants).files
         environment = self._adapt(yaml.safe_load(files.pop("spack.yaml"))["spack"])
         for build in builds:
             # Spack's own hash misses some inputs, such as extra sources, so it is given ours.
@@ -225,9 +225,14 @@ class SpackInstaller(Installer):
             )
         return spack
 
+    @property
+    def _names(self) -> list[str]:
+        """Those of the stack's packages, which take the place of Spack's own."""
+        return sorted({each.recipe.name_in("spack") for each in self.stack.packages.values()})
+
     @cached_property
     def _setup(self) -> Setup:
-        return self._spack.describe()
+        return self._spack.describe(self._names)
 
     @cached_property
     def _toolbox(self) -> Toolbox | None:
@@ -287,8 +292,7 @@ class SpackInstaller(Installer):
             mirrors[f"stackgen-{digest(self.group(build))}"] = self.sources_of(build)
         urls = {name: f"file://{inside(folder)}" for name, folder in mirrors.items()}
         # An installation of an older recipe satisfies the same spec, so ours are never reused.
-        ours = sorted({each.recipe.name_in("spack") for each in self.stack.packages.values()})
-        reuse = {"roots": False, "exclude": ours} if self.settings.site_config else False
+        reuse = {"roots": False, "exclude": self._names} if self.settings.site_config else False
         for package in environment.get("packages", {}).values():
             package.pop("permissions", None)  # Each build gets its own, when its turn comes.
         adapted: dict[str, Any] = environment | {
@@ -320,7 +324,7 @@ class SpackInstaller(Installer):
         replace_file(self._plan / "spack.yaml", _dump({"spack": {**environment, "config": config}}))
         write_tree(self._plan, {INQUIRY.name: INQUIRY.read_bytes()})
         log = self.store.new_log(self._plan.name)
-        ask = shlex.join(["spack", "python", INQUIRY.name, *specs])
+        ask = shlex.join(["spack", "python", INQUIRY.name, "solution", *specs])
         # On this machine Spack may have to fetch its solver, or the index of a build cache.
         command = self._in_plan(["spack concretize || exit", ask])
         if self.runtime.run(replace(command, network=not self.runtime.isolated), log):

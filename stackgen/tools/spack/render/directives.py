@@ -1,6 +1,6 @@
 """A package's variants, dependencies and conflicts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from stackgen.model.arguments import architecture_word
@@ -49,6 +49,18 @@ def variants(spelling: Spelling) -> Iterator[Statement]:
         )
     for platform in spelling.recipe.gpus:
         yield from _architectures(spelling, platform)
+
+
+def absent_variants(recipe: Recipe, names: Iterable[str]) -> Iterator[Statement]:
+    """Variants that other packages may name, and that no version has.
+
+    Spack refuses every solve while any package that it might use names an unknown variant, as many
+    do with `zlib+pic`. With these, only a build that really needs one fails.
+    """
+    for name in names:
+        if name not in recipe.variants and name != "build_system":
+            anything = {"default": '"none"', "values": "str", "multi": "True"}
+            yield call("variant", string(name), **anything, when='"@=none"')
 
 
 def _choices(variant: Variant) -> dict[str, Code | None]:

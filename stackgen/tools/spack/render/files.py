@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 
 import yaml
 
@@ -43,15 +44,15 @@ def spack_module(build: Build) -> str:
     return f"{recipe.name_in('spack')}/{re.sub(r'[^A-Za-z0-9_.+-]', '_', version)}"
 
 
-def render_spack(stack: Stack) -> Rendered:
-    """All of `spack/`."""
+def render_spack(stack: Stack, replaced: Mapping[str, Sequence[str]] | None = None) -> Rendered:
+    """All of `spack/`. `replaced` has the variants of Spack's own packages of the same names."""
     site = stack.site
     rendered = Rendered()
     for package in stack.packages.values():
         if "spack" not in package.recipe.skipped:
-            rendered.update(
-                spack_package_files(package, stack), f"{package_folder(package, site)}/"
-            )
+            theirs = (replaced or {}).get(package.recipe.name_in("spack"), ())
+            files = spack_package_files(package, stack, theirs)
+            rendered.update(files, f"{package_folder(package, site)}/")
     repository = repository_path(site)
     if not rendered.files:
         # Spack refuses a repository without this folder.

@@ -3,7 +3,7 @@
 import ast
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from stackgen.model.build import Stack
 from stackgen.model.package import Package
@@ -39,14 +39,14 @@ _MODULES = {
 _NO_SECTION = SpackRecipe.model_construct()
 
 
-def spack_package_files(package: Package, stack: Stack) -> Rendered:
-    """The files of one package's folder in the repository."""
+def spack_package_files(package: Package, stack: Stack, theirs: Sequence[str] = ()) -> Rendered:
+    """The files of one package's folder. `theirs` are the variants of the one that it replaces."""
     recipe = package.recipe
     section = recipe.spack or _NO_SECTION
     spelling = Spelling(recipe, stack)
     sources = Sources(spelling)
     rendered = Rendered()
-    rendered.add("package.py", _module(spelling, sources, section))
+    rendered.add("package.py", _module(spelling, sources, section, theirs))
     for file in (file for place, file in recipe.named_files if place[0] != "easybuild"):
         rendered.add(posixpath.normpath(file), package.files[file])
     for name, test in recipe.smoke.items():
@@ -58,7 +58,9 @@ def spack_package_files(package: Package, stack: Stack) -> Rendered:
     return rendered
 
 
-def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes:
+def _module(
+    spelling: Spelling, sources: Sources, section: SpackRecipe, theirs: Sequence[str]
+) -> bytes:
     recipe = spelling.recipe
     building = Building(spelling)
     if not building.keeps_base:
@@ -80,6 +82,7 @@ def _module(spelling: Spelling, sources: Sources, section: SpackRecipe) -> bytes
         attributes,
         carried.versions(sources, section),
         directives.variants(spelling),
+        directives.absent_variants(recipe, theirs),
         directives.dependencies(spelling, building.keeps_base, building.is_written),
         directives.provides(spelling),
         directives.conflicts(spelling),
