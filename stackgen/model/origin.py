@@ -44,6 +44,10 @@ class Origin:
         return posixpath.basename(urlsplit(self.url or "").path)
 
     @property
+    def is_wheel(self) -> bool:
+        return ".whl" in (self.url or "") and self.base_name.endswith(".whl")
+
+    @property
     def extension(self) -> str:
         """The kind of archive, without the dot; empty for any other file."""
         if self.type:

@@ -72,7 +72,9 @@ class Spec:
         return replace(nodes[0], dependencies=tuple(nodes[1:])) if nodes[1:] else nodes[0]
 
     def __bool__(self) -> bool:
-        return self is not ALWAYS and self != ALWAYS
+        return self is not ALWAYS and bool(
+            self.name or self.versions or self.variants or self != ALWAYS
+        )
 
     def __str__(self) -> str:
         edge = f"[virtuals={','.join(self.virtuals)}] " if self.virtuals else ""

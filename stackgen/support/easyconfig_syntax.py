@@ -70,8 +70,11 @@ def _pieces(text: str, width: int) -> list[str]:
     """Cut `text` after spaces and line ends where that is enough, and anywhere where it is not."""
     pieces = [""]
     for word in re.findall(r"[^ \n]* *\n+|[^ \n]* +|[^ \n]+", text):
-        if pieces[-1].endswith("\n") or len(repr(pieces[-1] + word)) > width:
-            pieces.append("")
+        is_full = len(repr(pieces[-1] + word)) > width
+        if not (is_full or pieces[-1].endswith("\n")):
+            pieces[-1] += word
+            continue
+        pieces.append("")
         for character in word if len(repr(word)) > width else [word]:
             if len(repr(pieces[-1] + character)) > width:
                 pieces.append("")

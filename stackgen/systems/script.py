@@ -163,7 +163,7 @@ class Plan:
             top, component.subdir.at(component.version).plain if component.subdir else ""
         )
         build = Text.of(folder, ".build") if component.builder.out_of_tree else source
-        tree = _Tree(component, top, source, build, origin.base_name.endswith(".whl"))
+        tree = _Tree(component, top, source, build, origin.is_wheel)
         return [
             *nodes,
             *variables(tree.settings, component, self.languages),

@@ -112,7 +112,7 @@ def _source(
         raise ParameterError("sources", "only EasyBuild knows how to unpack its sources")
     if is_archive:
         return Source(name, True), ""
-    if origin.base_name.endswith(".whl") and easyblock == "PythonPackage":
+    if origin.is_wheel and easyblock == "PythonPackage":
         if not origin.base_name.endswith("-none-any.whl"):
             raise ParameterError("sources", "its wheel is for one machine or version of Python")
         return Source(name, False), ""

@@ -69,7 +69,7 @@ def is_scripted(build: Build, modules: set[str]) -> bool:
 def _plan(build: Build) -> Plan:
     steps = build.steps
     settings = steps.settings or build.recipe.build
-    has_wheel = bool(steps.source and steps.source.origin.base_name.endswith(".whl"))
+    has_wheel = bool(steps.source and steps.source.origin.is_wheel)
     components = {name: (each,) for name, each in steps.components.items()}
     return Plan(
         settings, components, build.recipe.compiled_languages, bool(steps.source), has_wheel

@@ -47,7 +47,7 @@ class Building:
             recipe.components,
             recipe.compiled_languages,
             has_source=any(origins),
-            has_wheel=any(each and (each.url or "").endswith(".whl") for each in origins),
+            has_wheel=any(each and each.is_wheel for each in origins),
             patches=patches_by_script(recipe),
         )
         # A section's own methods were written for the base class.

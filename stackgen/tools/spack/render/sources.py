@@ -43,6 +43,7 @@ class Sources:
         self.origins = {v: spelling.origins[v] or _stand_in(recipe, v) for v in newest_first}
         self.archives = {v: origin for v, origin in self.origins.items() if origin and origin.url}
         self.git = recipe.source.git if recipe.source else None
+        self._joined: dict[tuple[object, ...], str] = {}
         self._formulas = {version: self._formula(version) for version in self.archives}
 
     def _formula(self, version: Version) -> str | None:
@@ -51,11 +52,13 @@ class Sources:
         if self.recipe.versions[version].url or not cases or len(self.archives) == 1:
             return None
         pattern = next(c.value for c in cases if not c.when.versions or version in c.when.versions)
-        parts = {
-            each: self.spelling.version_part(each.name, "version", [version])
-            for each in pattern.placeholders
-        }
-        return join_parts(pattern, lambda each: str(parts[each])) if all(parts.values()) else None
+        names = [each.name for each in pattern.placeholders]
+        parts = [self.spelling.version_part(name, "version", [version]) for name in names]
+        if not all(parts):
+            return None
+        if (key := (pattern, *parts)) not in self._joined:
+            self._joined[key] = join_parts(pattern, lambda each: str(parts[names.index(each.name)]))
+        return self._joined[key]
 
     def _is_beyond_doubt(self, version: Version) -> bool:
         """Whether `url` alone will do: Spack puts the version where it sees one, even there."""

@@ -41,7 +41,10 @@ _EXPRESSIONS = {
     "libs": "{}.libs.ld_flags",
     "python": "{}.command.path",
 }
-_SITE_PACKAGES = Text.parse("lib/python{python.version.major_minor}/site-packages")
+_KNOWN: dict[str, str | Text] = {
+    "libdir": LIBDIR,
+    "site_packages": Text.parse("lib/python{python.version.major_minor}/site-packages"),
+}
 
 
 def class_name(name: str) -> str:
@@ -114,7 +117,9 @@ def values_of_rivals(build: Build, stack: Stack) -> list[tuple[str, str]]:
     """The variants' values that tell `build` from other builds that satisfy its spec in Spack."""
     marks: list[tuple[str, str]] = []
     for other in stack.builds_of(build.name, build.version):
-        for name, values in other.variants.items() if "spack" not in other.skipped else ():
+        if other is build or "spack" in other.skipped:
+            continue
+        for name, values in other.variants.items():
             own = build.variants.get(name)
             if isinstance(values, tuple) and isinstance(own, tuple) and set(own) < set(values):
                 marks += [(name, value) for value in values if own and value not in own]
@@ -162,8 +167,8 @@ class Spelling:
         """An expression for whether all `conditions` hold; empty where they always do."""
         if not any(conditions):
             return ""
-        spelled = dict.fromkeys(self.when(each) for each in conditions if each)
-        return " and ".join(f"self.spec.satisfies({each})" for each in spelled)
+        spelled = dict.fromkeys(filter(None, map(self.when, conditions)))
+        return " and ".join([f"self.spec.satisfies({each})" for each in spelled])
 
     def version_part(self, part: str, subject: str, versions: Iterable[Version]) -> str | None:
         """Spack's expression for a part of `versions`, if it gives the typed text for them all."""
@@ -173,9 +178,9 @@ class Spelling:
 
     def text(self, text: Text) -> str:
         """An expression whose value is `text`."""
-        text = text.fill(lambda each: LIBDIR if each.kind == "libdir" else each)
-        text = text.fill(lambda each: _SITE_PACKAGES if each.kind == "site_packages" else each)
-        return join_parts(text, self._expression)
+        if not text.placeholders:
+            return string(text.plain)
+        return join_parts(text.fill(lambda each: _KNOWN.get(each.kind, each)), self._expression)
 
     def shell(self, text: Text) -> str:
         """An expression for shell code. The shell reads variables, since a script may set them."""
