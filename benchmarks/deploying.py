@@ -1,6 +1,6 @@
 """Planning large sites, and keeping a large tree beside `eb --missing-modules`.
 
-Each figure is the wall time of a whole command, the best of three; `eb` runs once. The large tree
+Each figure is the wall time of a whole command, the best of three, taken in turns. The large tree
 is filled by stackgen's own store and publishing code, but each installation is 20 small files that
 this benchmark writes, since EasyBuild would need hours. An argument scales all sizes, as in 0.1.
 """
@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from math import inf
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -23,6 +24,7 @@ from stackgen.install.installer import Job, Outcome
 from stackgen.support.files import write_tree
 from stackgen.tools.easybuild.installer import EasyBuildInstaller
 
+ROUNDS = 3
 DIAMOND, MOST_GROWTH = 300, 12
 PACKAGES, MOST_FOR_EACH_BUILD, MOST_MEGABYTES = 1000, 1.2, 1000
 MODULES, LEAST_SPEEDUP, FILES = 3000, 10, 20
@@ -43,7 +45,7 @@ TARGETS = ("x86_64_v2", "zen2", "zen3", "skylake")
 Checks = dict[str, bool]
 
 
-def measure(*command: object, runs: int = 3, **env: str) -> tuple[float, float]:
+def measure(*command: object, runs: int = ROUNDS, **env: str) -> tuple[float, float]:
     """Seconds and megabytes."""
     figures = []
     for _ in range(runs):
@@ -56,8 +58,9 @@ def measure(*command: object, runs: int = 3, **env: str) -> tuple[float, float]:
     return min(figures)
 
 
-def stackgen(project: Path, *arguments: str) -> tuple[float, float]:
-    return measure(BIN / "stackgen", *arguments, "--project", project, "--prefix", project / "apps")
+def stackgen(project: Path, *arguments: str, runs: int = ROUNDS) -> tuple[float, float]:
+    places = ("--project", project, "--prefix", project / "apps")
+    return measure(BIN / "stackgen", *arguments, *places, runs=runs)
 
 
 def make_project(folder: Path, count: int, sections: str = "", diamonds: bool = False) -> Path:
@@ -134,14 +137,17 @@ def fill_tree(project: Path) -> Tree:
 def keeping(scratch: Path, count: int) -> Checks:
     project = make_project(scratch / "tree", count)
     modules = fill_tree(project).modules("easybuild")
-    # An odd number of rollbacks ends with every module published.
-    commands = (["rollback"], ["status", "--check"], ["deploy"])
-    ours = {" ".join(words): stackgen(project, *words)[0] for words in commands}
     out = project / "out"
     measure(BIN / "stackgen", "render", "--project", project, "--out", out, runs=1)
     files = sorted((out / "easybuild").rglob("*.eb"))
     eb = [*AS_USER, BIN / "eb", "--missing-modules", f"--robot={out / 'easybuild'}", *files]
-    theirs, _ = measure(*eb, runs=1, MODULEPATH=str(modules))
+    # A round's first rollback publishes every module, and its last takes one away again.
+    ours, theirs = dict.fromkeys(("rollback", "status --check", "deploy"), inf), inf
+    for _ in range(ROUNDS):
+        for name in ours:
+            ours[name] = min(ours[name], stackgen(project, *name.split(), runs=1)[0])
+        theirs = min(theirs, measure(*eb, runs=1, MODULEPATH=str(modules))[0])
+        stackgen(project, "rollback", runs=1)
     return {
         f"{name} on {count} modules: {seconds:.2f} s; eb --missing-modules: {theirs:.1f} s: "
         f"{theirs / seconds:.1f} times faster (target {LEAST_SPEEDUP})": (

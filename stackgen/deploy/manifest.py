@@ -14,7 +14,7 @@ from pydantic import AwareDatetime, Field, model_validator
 from stackgen.deploy.modulefiles import Placement, placement_of
 from stackgen.errors import InputError
 from stackgen.install.smoke import SmokeCase, SmokeResult
-from stackgen.install.store import Record
+from stackgen.install.store import Record, SharedPath
 from stackgen.model.container import Container
 from stackgen.model.fields import Tool
 from stackgen.model.ingredients import Ingredients
@@ -44,9 +44,9 @@ class Place(Record):
     image: str
     container: Container | None = None
     """The site's section; nothing on the host."""
-    project: Path
+    project: SharedPath
     """The folder that the section's relative paths start from."""
-    site: Path | None = None
+    site: SharedPath | None = None
 
 
 class ProvidedPrefix(Record):
@@ -64,7 +64,7 @@ class Entry(Stored):
     module: str
     key: str
     """Its folder in the store."""
-    prefix: Path
+    prefix: SharedPath
     tool: Tool
     tool_version: str
     package: str
@@ -101,7 +101,7 @@ class Entry(Stored):
     """Its module file, and those of what the tool built for it from its own collection."""
     checksum: str
     """A digest of its module file."""
-    site_modules: tuple[Path, ...] = ()
+    site_modules: tuple[SharedPath, ...] = ()
     """The site's own module folders that were in view when it was built."""
     tests: str
     """A digest of its smoke tests."""

@@ -30,7 +30,7 @@ from stackgen.model import Build, Origin, Site, Stack, Tool, with_dependencies
 from stackgen.model.ingredients import ingredients_of
 from stackgen.model.machine import why_not_runnable
 from stackgen.runtimes.images import Say
-from stackgen.sources import redact
+from stackgen.support.credentials import redact
 from stackgen.support.digests import digest
 from stackgen.tools import backend
 from stackgen.tools.refusals import refusals

@@ -174,6 +174,10 @@ class Finder(ABC):
             keys.setdefault(name.rpartition("-")[0], []).append(name)
         return keys
 
+    @cached_property
+    def _store_depth(self) -> int:
+        return len(self.store.inside(self.store.installations).parts)
+
     def _built(self, build: Build) -> Installation | None:
         key = self.key(build)
         return None if self.settings.rebuild and key not in self._made else self.store.read(key)
@@ -198,8 +202,7 @@ class Finder(ABC):
 
     def _current_folder(self, folder: Path) -> Path:
         if folder not in self._current_folders:
-            store = self.store.inside(self.store.installations)
-            key, modules, *_ = (*folder.parts[len(store.parts) :], "", "")
+            key, modules, *_ = (*folder.parts[self._store_depth :], "", "")
             build = self._builds_by_key.get(key)
             if not build or modules == self._module_folder(build):
                 self._current_folders[folder] = folder

@@ -68,7 +68,7 @@ def changed_fields(value: object, ignored: Container[str] = ()) -> dict[str, obj
     return {
         name: own
         for name, default in _defaults(kind).items()
-        if name not in ignored and (own := getattr(value, name)) != default
+        if name not in ignored and (own := getattr(value, name)) is not default and own != default
     }
 
 
@@ -78,6 +78,8 @@ def plain(value: object, tool: Tool, keys: Mapping[Build, str] | None = None) ->
     if kind in _SCALARS or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, Text):
+        if not value.placeholders:
+            return [False, *value.parts]
         value = value.parts
     if isinstance(value, (tuple, list)):
         items = [item if type(item) in _SCALARS else plain(item, tool, keys) for item in value]

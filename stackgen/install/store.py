@@ -9,8 +9,9 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 from stat import S_IFDIR, S_IFREG
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
 from stackgen.errors import InputError
 from stackgen.install.inventory import find_damage, has_files, take_inventory
@@ -24,6 +25,17 @@ FORMAT = 1
 _RECORD = "installation.json"
 _INVENTORY = "files.json"
 _GROUP = "group"
+
+
+def _path(value: object) -> Path:
+    if not isinstance(value, (str, Path)):
+        raise ValueError("expected a path")
+    return _parsed_path(value)
+
+
+_parsed_path = lru_cache(maxsize=2**14)(Path)
+SharedPath = Annotated[Path, PlainValidator(_path), PlainSerializer(str, when_used="json")]
+"""A path that many records of a tree have. Making each one anew is half the time to read them."""
 
 
 class Record(BaseModel):
@@ -58,10 +70,10 @@ class Installation(Record):
     module: str
     image: str
     created: datetime
-    prefix: Path
-    modules: Path
+    prefix: SharedPath
+    modules: SharedPath
     """The staging folder that holds its module."""
-    module_path: tuple[Path, ...]
+    module_path: tuple[SharedPath, ...]
     """Every folder that is needed to load that module."""
     dependencies: tuple[str, ...]
     """The keys of all that it needs, directly or not."""

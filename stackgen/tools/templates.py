@@ -1,14 +1,18 @@
 """The Jinja environment. Templates hold layout only: what they are given is already quoted."""
 
 from functools import cache
-
-import jinja2
+from typing import TYPE_CHECKING
 
 from stackgen.paths import shipped
 
+if TYPE_CHECKING:
+    import jinja2
+
 
 @cache
-def _template(name: str) -> jinja2.Template:
+def _template(name: str) -> "jinja2.Template":
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(shipped() / "templates"),
         undefined=jinja2.StrictUndefined,
