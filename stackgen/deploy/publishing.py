@@ -132,7 +132,8 @@ def _switch(plan: Plan, offers: Mapping[str, _Offer], broken: dict[str, str]) ->
     old = starting_point(tree, tool)
     unchanged = [item.module for item in plan.items if item.state is State.UP_TO_DATE]
     # A channel's module counts as deployed anew, unless the live one has changed in the meantime.
-    unchanged = [m for m in unchanged if old.entries.get(m) == plan.published.entries.get(m)]
+    if old is not plan.published:
+        unchanged = [m for m in unchanged if old.entries.get(m) == plan.published.entries.get(m)]
     while True:
         sound = {module: entry for module, (entry, _) in offers.items() if module not in broken}
         held = held_back(old.entries, sound)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.compatibility.released import deployed_once, released, released_tree  # noqa: F401
+from tests.deploy.cluster import by_module
 from tests.deploy.node import finish
 
 pytestmark = pytest.mark.long
@@ -44,3 +45,28 @@ def test_a_tree_of_the_first_release_takes_a_channel_while_it_is_in_use(released
     assert [row["action"] for row in history] == ["deploy", *["promote", "rollback"] * 2]
     assert (history[0]["user"], len(history[0]["added"])) == ("alice", 3)
     cluster.run("test")
+
+
+def test_from_a_channel_to_an_export(each_tool, cluster):
+    cluster.tally()
+    cluster.program("base")
+    cluster.program("top", needs="base")
+    cluster.site("top", "tally")
+    cluster.run("deploy")
+    cluster.program("base", 2)
+    cluster.run("deploy", "--channel=testing")
+    assert cluster.says("top") == ["top 1 on base 1"]
+    assert "top/1.0" in cluster.run("uses", "base").stdout
+    cluster.run("promote", "testing", "base")
+    assert cluster.says("top") == ["top 1 on base 2"]
+    assert set(cluster.rows("diff", "1", "2")) == {"base", "top"}
+    cluster.run("rollback")
+    assert cluster.says("top") == ["top 1 on base 1"]
+
+    out = cluster.signals / "stack.tar"
+    cluster.run("export", "--as=tar", "--out", out)
+    script = f"""
+        mount -t tmpfs none {cluster.prefix.parent} && tar -C / -xf {out} && cd / &&
+        stackgen test --prefix {cluster.prefix} --format=json"""
+    tested = by_module(cluster.node.run("root", "unshare", "--mount", "sh", "-c", script))
+    assert list(tested.values()) == ["passed"] * 3
