@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import signal
 from pathlib import Path
 
@@ -61,6 +62,16 @@ def test_spack_through_slurm_solves_once(cluster, slurm, real_spack):
     assert set(cluster.results("deploy", "--slurm", "--wait").values()) == {"passed"}
     assert cluster.says("top", "top", "base") == ["top 1 on base 1", "base 1"]
     assert len(list(cluster.prefix.glob("plans/spack-*"))) == 1
+
+
+def test_libraries_in_debians_folder_are_found(cluster, real_spack):
+    cluster.use_spack(real_spack)
+    folder = f"lib/{platform.machine()}-linux-gnu"
+    cluster.program("base", build=f"install -D build.sh $PREFIX/{folder}/pkgconfig/base.pc")
+    cluster.site("base")
+    cluster.run("deploy")
+    libraries, files = cluster.says("base", "echo $LD_LIBRARY_PATH", "echo $PKG_CONFIG_PATH")
+    assert (f"/{folder}" in libraries, f"/{folder}/pkgconfig" in files) == (True, True)
 
 
 THEIRS = """from spack.package import *

@@ -1,5 +1,6 @@
 """Having Spack write a build's module."""
 
+import platform
 import re
 import shlex
 from collections.abc import Iterator, Mapping
@@ -18,6 +19,8 @@ from stackgen.tools.spack.render.files import spack_module
 
 _SET = "stackgen"
 _LIBRARY_PATHS = ["LIBRARY_PATH", "LD_LIBRARY_PATH"]
+# Some projects choose this folder by themselves, unless the package sets another.
+_DEBIAN_LIB = f"./lib/{platform.machine()}-linux-gnu"
 # Spack reads a value as a format of its own, and then writes it with no quoting.
 _GARBLED = re.compile(r'["\\{}\n]')
 _FOOTER = "module-footer"
@@ -69,6 +72,8 @@ def refresh(
             "./include": ["CPATH"],
             "./lib": _LIBRARY_PATHS,
             "./lib64": _LIBRARY_PATHS,
+            _DEBIAN_LIB: _LIBRARY_PATHS,
+            f"{_DEBIAN_LIB}/pkgconfig": ["PKG_CONFIG_PATH"],
         },
         _SET: {
             "roots": {writer: str(installer.store.inside(job.modules))},

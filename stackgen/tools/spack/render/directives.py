@@ -57,8 +57,9 @@ def absent_variants(recipe: Recipe, names: Iterable[str]) -> Iterator[Statement]
     Spack refuses every solve while any package that it might use names an unknown variant, as many
     do with `zlib+pic`. With these, only a build that really needs one fails.
     """
+    own = {"build_system", *recipe.variants, *(ARCH_VARIANT[each] for each in recipe.gpus)}
     for name in names:
-        if name not in recipe.variants and name != "build_system":
+        if name not in own:
             anything = {"default": '"none"', "values": "str", "multi": "True"}
             yield call("variant", string(name), **anything, when='"@=none"')
 
