@@ -10,6 +10,7 @@ from stackgen.model.build import Build, Stack
 from stackgen.model.site import Site
 from stackgen.tools.spack.render.environment import spack_spec
 from stackgen.tools.spack.render.package import spack_package_files
+from stackgen.tools.spack.render.spelling import values_of_rivals
 
 _NOT_FOR_BUILDING = re.compile(
     r"""['"]|homepage =|license\(|maintainers\(|def (setup_run_environment|test_\w+)\("""
@@ -48,6 +49,8 @@ def pinned_spec(build: Build, stack: Stack, built: Mapping[Build, Path]) -> str:
 
 def format_1_inputs(build: Build, stack: Stack, prefix: Path, module: bool) -> Iterator[object]:
     """What the first release hashed, if the `package.py` that Spack kept says what today's does."""
+    if values_of_rivals(build, stack):
+        return  # That release may have installed the rival in its place.
     site, files = stack.site, spack_package_files(build.package, stack).files
     # That release let Spack drop the backslashes of a variable's value.
     is_garbled = any("\\" in text.plain for text in build.steps.module_env.values())
