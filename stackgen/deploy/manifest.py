@@ -1,10 +1,8 @@
 """What is published, and what each module came from. These records need no recipe to be read."""
 
 import getpass
-import json
 import os
 import uuid
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Self, TypeVar
@@ -14,7 +12,7 @@ from pydantic import AwareDatetime, Field, model_validator
 from stackgen.deploy.modulefiles import Placement, placement_of
 from stackgen.errors import InputError
 from stackgen.install.smoke import SmokeCase, SmokeResult
-from stackgen.install.store import Record, SharedPath
+from stackgen.install.store import Record, SharedPath, parse_record
 from stackgen.model.container import Container
 from stackgen.model.fields import Tool
 from stackgen.model.ingredients import Ingredients
@@ -218,16 +216,13 @@ def read(
 ) -> _Kind | None:
     """The record in `file`, if there is such a file."""
     try:
-        content = read_file(file)
+        record = parse_record(read_file(file), kind, FORMAT)
     except FileNotFoundError:
         return None
-    with suppress(ValueError):
-        record = kind.model_validate_json(content)
-        if "format" in record.model_fields_set and record.format <= FORMAT:
-            return record
-    with suppress(ValueError, KeyError, TypeError, RecursionError):
-        if (written := json.loads(content)["format"]) > FORMAT:
-            raise InputError(f"{file}: a newer stackgen wrote this (format {written})")
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    if record:
+        return record
     raise DamagedError(f"{file}: this file is damaged; {remedy}")
 
 

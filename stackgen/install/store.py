@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 from stat import S_IFDIR, S_IFREG
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
@@ -44,6 +44,9 @@ class Record(BaseModel):
     model_config = ConfigDict(
         frozen=True, defer_build=True, ser_json_bytes="base64", val_json_bytes="base64"
     )
+
+
+_Kind = TypeVar("_Kind", bound=Record)
 
 
 class Contents(Record):
@@ -228,15 +231,22 @@ class Store:
         return f"{self.installations}/{'/'.join(names)}"
 
 
+def parse_record(content: bytes, kind: type[_Kind], newest: int) -> _Kind | None:
+    """A record that states its format; nothing if it is damaged. One past `newest` is refused."""
+    with suppress(ValueError):
+        record = kind.model_validate_json(content)
+        if "format" in record.model_fields_set and vars(record)["format"] <= newest:
+            return record
+    with suppress(ValueError, KeyError, TypeError, RecursionError):
+        if (written := json.loads(content)["format"]) > newest:
+            raise InputError(f"a newer stackgen wrote this (format {written})")
+    return None
+
+
 @lru_cache(maxsize=64)
 def _parse(record: bytes) -> Installation:
-    with suppress(ValueError):
-        installation = Installation.model_validate_json(record)
-        if "format" in installation.model_fields_set and installation.format <= FORMAT:
-            return installation
-    with suppress(ValueError, KeyError, TypeError):
-        if (written := json.loads(record)["format"]) > FORMAT:
-            raise InputError(f"a newer stackgen wrote this (format {written})")
+    if installation := parse_record(record, Installation, FORMAT):
+        return installation
     raise InputError("damaged; delete its folder to have it built again")
 
 

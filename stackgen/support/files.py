@@ -1,5 +1,6 @@
 """Files and folders that are written either whole or not at all."""
 
+import errno
 import os
 import shutil
 import stat
@@ -16,7 +17,9 @@ def file_type(path: Path | str) -> int:
     """
     try:
         return stat.S_IFMT(os.stat(path).st_mode)
-    except (FileNotFoundError, NotADirectoryError):
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            raise
         return 0
 
 

@@ -90,7 +90,7 @@ def _block(value: Any, indent: int, lines: list[str]) -> None:
     for key in value:
         item = key if in_list else value[key]
         start = f"{margin}-" if in_list else f"{margin}{_scalar(key)}:"
-        if isinstance(item, str) and "\n" in item and _is_paragraph(item):
+        if isinstance(item, str) and _is_paragraph(item):
             lines.append(f"{start} |{'' if item.endswith(chr(10)) else '-'}")
             lines += [line and f"{margin}  {line}" for line in item.splitlines()]
         elif not isinstance(item, _COLLECTIONS):
@@ -116,7 +116,7 @@ def _is_brief(item: list[Any] | dict[str, Any], in_list: bool) -> bool:
 
 
 def _is_paragraph(text: str) -> bool:
-    if text[0].isspace() or text.endswith("\n\n"):
+    if "\n" not in text or text[0].isspace() or text.endswith("\n\n"):
         return False
     return not (
         text.rstrip("\n")[-1].isspace() or _CONTROL.search(text) or _UNPRINTABLE.search(text)

@@ -59,6 +59,14 @@ def test_only_every_byte_shows_a_change_that_keeps_size_and_time(stack):
     assert set(stack.field("state", "deploy", "--dry-run").values()) == {"up-to-date"}
 
 
+def test_a_module_file_that_links_to_itself_is_gone(stack):
+    file = stack.prefix / "modules/easybuild/other/1.0"
+    file.unlink()
+    file.symlink_to(file.name)
+    reasons = stack.field("reason", "status", "--check", code=1)
+    assert reasons["other/1.0"] == "the module file other/1.0 is gone"
+
+
 def test_a_provided_prefix_that_changes(each_tool, cluster):
     first, moved = cluster.folder / "zlib", cluster.folder / "moved"
 

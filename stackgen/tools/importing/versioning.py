@@ -6,12 +6,10 @@ from itertools import groupby
 from typing import Any
 
 from stackgen.model.origin import Origin
-from stackgen.model.text import Part, Placeholder, Text
+from stackgen.model.text import Placeholder, Text
 from stackgen.model.versions import Version, VersionRange
 
 _PARTS = ("", "underscored", "dashed", "joined", "major_minor")
-_HOST = re.compile(r"(\w+://[^/]*)?")
-_GOES_ON = re.compile(r"\.?\d")
 
 
 def selecting(chosen: Collection[Version], versions: Collection[Version]) -> str:
@@ -45,21 +43,13 @@ def pattern_of(text: str, version: Version) -> Text:
         spelled = placeholder.of_version(str(version))
         if len(spelled) > 1 or not part:
             spellings.setdefault(spelled, placeholder)
-    host = _HOST.match(text)
+    host = re.match(r"(\w+://[^/]*)?", text)
     assert host
-    pieces: list[Part] = [host[0]]
-    path, done = text[host.end() :], 0
+    choices = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
     # A short number is the version only where it stands by itself.
     before = r"(?<![A-UW-Za-uw-z])" if len(str(version)) < 3 else ""
-    # Only first characters are in the pattern, since compiling one for each version is slow.
-    initials = "|".join(sorted({re.escape(each[0]) for each in spellings}))
-    for start in re.finditer(rf"{before}(?<![\d%])(?<!\d\.)({initials})", path):
-        for spelled in sorted(spellings, key=len, reverse=True):
-            at, end = start.start(), start.start() + len(spelled)
-            if at >= done and path.startswith(spelled, at) and not _GOES_ON.match(path, end):
-                pieces += (path[done:at], spellings[spelled])
-                done = end
-    return Text.of(*pieces, path[done:])
+    pieces = re.split(rf"{before}(?<![\d%])(?<!\d\.)({choices})(?!\.?\d)", text[host.end() :])
+    return Text.of(host[0], *(spellings[p] if n % 2 else p for n, p in enumerate(pieces)))
 
 
 def patterns_of(texts: Mapping[Version, str]) -> dict[Text, list[Version]]:

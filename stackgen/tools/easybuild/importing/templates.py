@@ -73,17 +73,11 @@ def templates_of(parameters: Mapping[str, Any]) -> dict[str, str]:
         found.update(_dependency_versions(parameters.get(key)))
     for key in ("versionsuffix", "versionprefix", "github_account", "bitbucket_account"):
         found[key] = parameters.get(key, tables().defaults[key])
-    found = {k: v for k, v in found.items() if isinstance(v, str) and len(v) <= MAX_VALUE}
+    found = {key: value for key, value in found.items() if isinstance(value, str)}
     for _ in range(3):
-        filled = {key: resolve(value, found) for key, value in found.items() if "%" in value}
-        for key, value in filled.items():
-            if len(value) <= MAX_VALUE:
-                found[key] = value
-            else:
-                del found[key]
-        if not any("%" in value for value in filled.values()):
-            break
-    return found
+        found = {key: value for key, value in found.items() if len(value) <= MAX_VALUE}
+        found.update({key: resolve(value, found) for key, value in found.items() if "%" in value})
+    return {key: value for key, value in found.items() if len(value) <= MAX_VALUE}
 
 
 def _dependency_versions(dependencies: Any) -> dict[str, str]:
