@@ -15,6 +15,7 @@ import click
 from stackgen import __version__
 from stackgen.cli.options import project_option, site_option
 from stackgen.errors import Exit, StackgenError, suggest
+from stackgen.support.ahead import second_process_allowed
 
 GROUPS = {
     "Everyone": ("init", "doctor", "list", "show"),
@@ -62,7 +63,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with second_process_allowed():
+                return super().invoke(ctx)
         except StackgenError as error:
             click.echo(error, err=True)
             ctx.exit(error.exit_code)

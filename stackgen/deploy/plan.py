@@ -227,8 +227,8 @@ def compare(
 ) -> tuple[Item, ...]:
     """Each build of an installer, beside the module that has its name."""
     items, provided, partition = [], ProvidedSoftware(), installer.stack.partition
-    for build in installer.builds:
-        module, key, found = installer.module(build), installer.key(build), installer.find(build)
+    for build, key in installer.keyed_builds():
+        module, found = installer.module(build), installer.find(build)
         built = bool(found) or installer.is_built(build)
         state, reason = State.NEW, ""
         if entry := published.entries.get(module):

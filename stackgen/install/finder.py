@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from stackgen.install.store import FORMAT, Installation, Store
 from stackgen.model.build import Build, Stack, licence_group
 from stackgen.model.fields import Tool
 from stackgen.runtimes import Runtime
+from stackgen.support.ahead import map_ahead
 from stackgen.support.digests import digest
 
 _KEYS_FOR_EACH_IDENTITY = 256
@@ -89,6 +90,20 @@ class Finder(ABC):
                 self._keys[ready] = key = self._choose_key(ready)
                 self._builds_by_key[key] = ready
         return self._keys[build]
+
+    def keyed_builds(self) -> Iterator[tuple[Build, str]]:
+        """Each build with its key. Those of a large stack may be chosen ahead of the caller."""
+
+        def choose(build: Build) -> tuple[str, str, Installation | None]:
+            return self.key(build), self._identities[build], self._released.get(build)
+
+        choices = map_ahead(choose, self.builds)
+        for build, (key, identity, released) in zip(self.builds, choices, strict=True):
+            self._keys[build], self._identities[build] = key, identity
+            self._builds_by_key[key] = build
+            if released:
+                self._released[build] = released
+            yield build, key
 
     def group(self, build: Build) -> str | None:
         """The licence group whose members alone may read the build, its source and its logs."""

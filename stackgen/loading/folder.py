@@ -2,16 +2,18 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from stackgen.errors import FieldPath, Problem
+from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.loading.document import MAX_BYTES, read_bytes
 from stackgen.loading.locate import error_in
-from stackgen.loading.validation import parse_recipe
+from stackgen.loading.validation import parse_nonempty, recipe_from
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import package_key
+from stackgen.support.ahead import map_ahead
 from stackgen.support.digests import sha256
 
 RECIPE_FILE = "recipe.yaml"
@@ -20,9 +22,40 @@ MAX_SMOKE_FILES = 500
 
 def load_package(folder: Path, more_files: Iterable[str] = ()) -> Package:
     """The package in `folder`; `more_files` are those that a site's builds name."""
+    return _package(folder, _read(folder), more_files)
+
+
+def load_packages(folders: Sequence[Path]) -> Iterator[Package | InputError]:
+    """The package in each folder, or what is wrong with it."""
+    for folder, parsed in zip(folders, map_ahead(_read_if_sound, folders), strict=True):
+        try:
+            yield _package(folder, parsed or _read(folder))
+        except InputError as error:
+            yield error
+
+
+class _Parsed(NamedTuple):
+    file: str
+    content: bytes
+    document: Any
+
+
+def _read(folder: Path) -> _Parsed:
     file = os.path.join(folder, RECIPE_FILE)
     content = read_bytes(file)
-    recipe = parse_recipe(content, file)
+    return _Parsed(file, content, parse_nonempty(content, file))
+
+
+def _read_if_sound(folder: Path) -> _Parsed | None:
+    try:
+        return _read(folder)
+    except InputError:
+        return None
+
+
+def _package(folder: Path, parsed: _Parsed, more_files: Iterable[str] = ()) -> Package:
+    file, content, document = parsed
+    recipe = recipe_from(document, content, file)
     problems = []
     if package_key(folder.name) != recipe.key:
         remedy = f'rename the folder to "{recipe.key}", or give a tool its own name in its section'

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stackgen.errors import InputError, Problem, suggest
 from stackgen.loading.document import parse_document, read_bytes
-from stackgen.loading.folder import RECIPE_FILE, load_package
+from stackgen.loading.folder import RECIPE_FILE, load_package, load_packages
 from stackgen.loading.layers import Layers
 from stackgen.loading.locate import locate
 from stackgen.loading.validation import parse_site
@@ -118,16 +118,18 @@ class Project(Mapping[str, Package]):
 
     def select(self, names: Iterable[str] = ()) -> list[Package]:
         """The packages of `names()`, with no site. The problems of all are reported at once."""
-        packages: list[Package] = []
+        chosen = self.names(names)
+        unread = [name for name in chosen if name not in self._loaded]
         problems: list[Problem] = []
-        for name in self.names(names):
-            try:
-                packages.append(self[name])
-            except InputError as error:
-                problems += error.problems
+        outcomes = load_packages([self.folders[name] for name in unread])
+        for name, outcome in zip(unread, outcomes, strict=True):
+            if isinstance(outcome, InputError):
+                problems += outcome.problems
+            else:
+                self._loaded[name] = outcome
         if problems:
             raise InputError(*problems)
-        return packages
+        return [self[name] for name in chosen]
 
     def partitions(self, names: Iterable[str] = ()) -> list[str]:
         """The partitions that `names` pick, or all. A site without any has one with no name."""

@@ -35,7 +35,12 @@ _MESSAGES = {
 def parse_recipe(content: bytes | str, file: str = "") -> Recipe:
     """A recipe from the text of a `recipe.yaml`; `file` is for messages."""
     content = content.encode() if isinstance(content, str) else content
-    recipe = parse_model(Recipe, content, file)
+    return recipe_from(parse_nonempty(content, file), content, file)
+
+
+def recipe_from(document: Any, content: bytes, file: str) -> Recipe:
+    """The same, for text that `parse_nonempty` has read already."""
+    recipe = _model_from(Recipe, document, content, file)
     if problems := check_recipe(recipe):
         raise error_in(content, file, problems)
     return recipe
@@ -44,7 +49,7 @@ def parse_recipe(content: bytes | str, file: str = "") -> Recipe:
 def parse_site(content: bytes | str, file: str = "") -> Site:
     """A site from the text of a site file. `file` is for messages, and `extends` starts there."""
     content = content.encode() if isinstance(content, str) else content
-    document = _document(content, file)
+    document = parse_nonempty(content, file)
     try:
         if layers := Layers.of(document, file):
             document = layers.merged()
@@ -59,14 +64,17 @@ def parse_site(content: bytes | str, file: str = "") -> Site:
 
 def parse_model(model: type[M], content: bytes, file: str) -> M:
     """Any model from YAML, with the line of each problem."""
-    document = _document(content, file)
+    return _model_from(model, parse_nonempty(content, file), content, file)
+
+
+def _model_from(model: type[M], document: Any, content: bytes, file: str) -> M:
     try:
         return _validate(model, document, file)
     except InputError as error:
         raise error_in(content, file, error.problems) from None
 
 
-def _document(content: bytes, file: str) -> Any:
+def parse_nonempty(content: bytes, file: str) -> Any:
     if (document := parse_document(content, file)) == "":
         raise InputError(Problem("the file is empty", file, line=1, remedy="start with format: 1"))
     return document

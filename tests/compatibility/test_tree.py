@@ -12,6 +12,7 @@ from tests.compatibility.shapes import assert_same_fields, missing_fields
 from tests.deploy.cluster import by_module
 from tests.deploy.slurm import Slurm
 from tests.deploy.using import check_tally
+from tests.support.tools import needs_two_cores
 
 
 def by_package(cluster, *arguments, field, **how):
@@ -71,6 +72,27 @@ def test_an_unchanged_site_is_up_to_date_and_builds_nothing(released_tree):
     assert released_tree.says("top", "top", "base") == ["top 1 on base 1", "base 1"]
     slash = "" if released_tree.tool == "spack" else "\\"
     check_tally(released_tree, tally_module(released_tree), "lmod", slash)
+
+
+@needs_two_cores
+def test_keys_from_a_second_process_give_the_same_plan(released_tree):
+    eager = "import stackgen.cli as c, stackgen.support.ahead as a; a.FEWEST_ITEMS = 1; c.main()"
+
+    def compare(*arguments):
+        rows = released_tree.rows(*arguments, program=["-c", eager])
+        assert rows == released_tree.rows(*arguments)
+        return {name: row["state"] for name, row in rows.items()}
+
+    assert compare("deploy", "--dry-run") == everywhere("up-to-date")
+    released_tree.program("top", 2, needs="base")
+    released_tree.run("deploy", program=["-c", eager])
+    assert compare("status") == everywhere("up-to-date")
+    assert builds(released_tree) == ["base", "top"]
+
+    (Path(released_tree.rows("status")["top"]["prefix"]) / "bin/top").write_text("")
+    assert compare("status") == everywhere("up-to-date") | {"top": "broken"}
+    released_tree.run("deploy", program=["-c", eager])
+    assert released_tree.says("top") == ["top 2 on base 1"]
 
 
 def test_a_spack_module_that_lost_a_backslash_is_written_again(workspace, tmp_path):

@@ -126,8 +126,8 @@ class Cluster:
     def open(self, name):
         (self.signals / f"{name}.open").touch()
 
-    def start(self, command, *arguments, user="alice", env=None):
-        argv = [sys.executable, "-m", "stackgen", command, "--prefix", self.prefix, *arguments]
+    def start(self, command, *arguments, user="alice", env=None, program=("-m", "stackgen")):
+        argv = [sys.executable, *program, command, "--prefix", self.prefix, *arguments]
         argv += ["--tool", self.tool] if command == "deploy" else []
         return self.node.start(user, *argv, env=self.env | (env or {}), cwd=self.project.root)
 
