@@ -1,89 +1,77 @@
-"""Random sequences of commands, with kills and a full disk among them."""
+"""Random sequences of commands with the real tools, and kills and a full disk among them."""
 
-import errno
 import itertools
+import json
 import os
 import random
 import signal
-import sys
-import traceback
+from pathlib import Path
 
 import pytest
 
+from tests.deploy.cluster import module_init
+
 pytestmark = pytest.mark.long
 
-NEEDS = {"base": [], "top": ["base"], "other": []}
-_CHANGES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.symlink"}
-_STEPS = int(os.environ.get("STACKGEN_TEST_STEPS", "20"))
+NEEDS = {"base": None, "top": "base", "other": None}
+_STEPS = int(os.environ.get("STACKGEN_TEST_STEPS", "25"))
+_SEEDS = [int(each) for each in os.environ.get("STACKGEN_TEST_SEEDS", "1 2").split()]
 
 
-def run_with_fault(quick, arguments, fault, after):
-    """Run a command in a child, which is killed or finds the disk full after some changes."""
-    changes = itertools.count(1)
-
-    def hear(event, details):
-        writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
-        if (writes or event in _CHANGES) and fault and next(changes) > after:
-            if fault == "kill":
-                os.kill(os.getpid(), signal.SIGKILL)
-            if event in ("open", "os.mkdir", "os.symlink"):
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    if not (child := os.fork()):
-        try:
-            sys.addaudithook(hear)
-            os._exit(quick.run(*arguments, code=None).exit_code)
-        except BaseException:
-            traceback.print_exc()
-            os._exit(99)
-    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-
-
-def check(quick):
+def check(cluster, channel=""):
     """Each published module loads, and its program was built with what the module gives."""
-    tree = quick.tree
-    for channel in ["", *tree.channels]:
-        view = tree.view(channel=channel)
-        entries = view.entries()
-        assert [view.damage(entry, deep=True) for entry in entries] == [""] * len(entries)
-        names = [entry.package for entry in entries]
-        if names:
-            script = f"module load {' '.join(names)}; {'; '.join(names)}"
-            lines = quick.shell(script, STACKGEN_CHANNEL=channel).splitlines()
-            said = dict(zip(names, lines, strict=True))
-            assert "top" not in said or said["top"].endswith(f" on {said['base']}")
-    numbers = [row["generation"] for row in quick.rows("history")]
-    assert numbers == list(range(1, len(numbers) + 1))
+    status = json.loads(
+        cluster.run("status", "--deep", f"--channel={channel}", "--format=json").stdout
+    )
+    assert [row for row in status["results"] if row["state"] == "broken"] == []
+    names = [row["package"] for row in status["results"] if "prefix" in row]
+    if names:
+        login = f". {module_init('lmod')}; . {cluster.prefix}/init.sh; set -e"
+        script = f"{login}; module load {' '.join(names)}; {'; '.join(names)}"
+        done = cluster.node.run("carol", "bash", "-c", script, env={"STACKGEN_CHANNEL": channel})
+        said = dict(zip(names, done.stdout.splitlines(), strict=True))
+        assert "top" not in said or said["top"].endswith(f" on {said['base']}")
+    for name in () if channel else status["channels"]:
+        check(cluster, name)
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("seed", [1, 2])
-def test_every_published_module_works_after_every_step(stack, seed):
-    rng, editions, codes = random.Random(seed), itertools.count(2), set()
+@pytest.mark.parametrize("seed", _SEEDS)
+def test_every_published_module_works_after_every_step(each_tool, cluster, seed):
+    disk = cluster.prefix.parent
+    cluster.node.run("root", "mount", "-t", "tmpfs", "-o", "size=128m", "small", disk)
+    faulty = cluster.project.write("faulty.py", Path(__file__).with_name("faulty.py").read_text())
+    for name, needs in NEEDS.items():
+        cluster.program(name, needs=needs)
+    cluster.site("top", "other")
+    cluster.run("deploy")
+    cluster.program("base", 2)
+    cluster.run("deploy", "--channel=testing")
+
+    rng, editions, codes = random.Random(seed), itertools.count(3), set()
     for _ in range(_STEPS):
-        name = rng.choice(list(NEEDS))
+        name, testing = rng.choice(list(NEEDS)), "--channel=testing"
         arguments = rng.choice(
             [
-                *(
-                    ["deploy"],
-                    ["deploy", "--channel=testing"],
-                    ["deploy", name, "--channel=testing"],
-                ),
+                *(["deploy"], ["deploy", testing], ["deploy", name, testing]),
                 *(["promote", "testing"], ["promote", "testing", name]),
                 *(["rollback"], ["rollback", str(rng.randint(1, 4))]),
-                *(["remove", name], ["remove", name, "--channel=testing"], ["remove", "--unused"]),
+                *(["remove", name], ["remove", name, testing], ["remove", "--unused"]),
             ]
         )
-        if arguments[0] == "deploy":
-            stack.package(name, next(editions), *NEEDS[name])
-        fault = rng.choice([None, None, "kill", "full disk"])
-        after = rng.randint(0, 90 if arguments[0] == "deploy" else 25)
-        code = run_with_fault(stack, arguments, fault, after)
-        print(arguments, fault, after, code)
-        assert code in (0, 1, 2, 3, -signal.SIGKILL)
-        assert fault or arguments[0] != "deploy" or code == 0
-        codes.add(code)
-        check(stack)
+        if deploys := arguments[0] == "deploy":
+            cluster.program(name, next(editions), needs=NEEDS[name])
+        fault = rng.choice([None, None, rng.choice(["kill", "late-kill"]), "full-disk"])
+        after = rng.randint(0, 90 if deploys else 25)
+        how = {"program": [faulty, fault, after, disk / "filler"]} if fault else {}
+        done = cluster.run(*arguments, code=None, **how)
+        print(arguments, fault, after, done.returncode)
+        assert done.returncode in (0, 1, 2, 3, -signal.SIGKILL)
+        assert fault or not deploys or done.returncode == 0, done.stdout + done.stderr
+        codes.add(done.returncode)
+        check(cluster)
+        cluster.node.run("root", "rm", "-f", disk / "filler")
+        history = json.loads(cluster.run("history", "--format=json").stdout)["results"]
+        assert [row["generation"] for row in history] == list(range(1, len(history) + 1))
     assert {0, 3, -signal.SIGKILL} <= codes
-    stack.run("deploy")
-    stack.run("status", "--check", "--deep")
+    cluster.run("deploy")
+    cluster.run("status", "--check", "--deep")
