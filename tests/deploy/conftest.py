@@ -14,7 +14,7 @@ from tests.support.tools import SPACKS, Spack
 
 
 @contextmanager
-def _cluster():
+def open_cluster():
     # Not under `tmp_path`, which only its owner can enter.
     folder, umask = Path(tempfile.mkdtemp(prefix="cluster-")), os.umask(0o022)
     try:
@@ -31,7 +31,7 @@ def _cluster():
 
 @pytest.fixture
 def cluster():
-    with _cluster() as made:
+    with open_cluster() as made:
         yield made
 
 
@@ -71,5 +71,5 @@ def slurm(cluster):
 @pytest.fixture(scope="module")
 def shared_cluster():
     """For tests that change nothing."""
-    with _cluster() as made:
+    with open_cluster() as made:
         yield made

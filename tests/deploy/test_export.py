@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from tests.deploy.cluster import by_module
-from tests.support.tools import LMOD, OFFLINE
+from tests.deploy.conftest import open_cluster
+from tests.support.tools import LMOD, OFFLINE, SPACKS, Spack
 
 pytestmark = pytest.mark.long
 
@@ -32,9 +33,16 @@ def run(*argv):
     return done.stdout
 
 
-@pytest.fixture(scope="module")
-def stack(shared_cluster):
-    cluster = shared_cluster
+@pytest.fixture(scope="module", params=["easybuild", *SPACKS])
+def stack(request, tmp_path_factory):
+    with open_cluster() as cluster:
+        if request.param != "easybuild":
+            cluster.use_spack(Spack(request.param, tmp_path_factory.mktemp("spack")))
+        deploy_programs(cluster)
+        yield cluster
+
+
+def deploy_programs(cluster):
     cluster.program("base")
     cluster.program("helper")
     cluster.program("aside")
@@ -47,7 +55,6 @@ def stack(shared_cluster):
     recipe.write_text(recipe.read_text().replace("dependencies:\n", helper))
     cluster.site("top", "aside", "addon", {"spec": "secret", "group": "apps"})
     cluster.run("deploy")
-    return cluster
 
 
 NOTE = "trap 'cat note >> program' EXIT"
@@ -108,12 +115,12 @@ def test_an_unpacked_tar_is_a_tree_that_can_be_tested(stack):
     out, _ = export(stack, "tar", "top.tar", "top")
     script = f"""
         mount -t tmpfs none {stack.prefix.parent} && tar -C / -xf {out} && cd / &&
-        ls {stack.prefix}/store >&2 &&
+        find {stack.prefix}/store >&2 &&
         stackgen test --prefix {stack.prefix} --format=json"""
     done = stack.node.run("root", "unshare", "--mount", "sh", "-c", script)
     assert by_module(done) == {"base/1.0": "passed", "top/1.0": "passed"}
-    assert "helper-1.0" in done.stderr
-    assert "aside" not in done.stderr
+    assert "bin/helper" in done.stderr
+    assert "bin/aside" not in done.stderr
 
 
 def test_the_same_tree_gives_the_same_squashfs(stack):
@@ -124,7 +131,7 @@ def test_the_same_tree_gives_the_same_squashfs(stack):
     assert (
         hashlib.sha256(first.read_bytes()).digest() == hashlib.sha256(second.read_bytes()).digest()
     )
-    assert "squashfs-root/modules/easybuild" in run("unsquashfs", "-l", first)
+    assert f"squashfs-root/modules/{stack.tool}" in run("unsquashfs", "-l", first)
 
 
 def test_under_apptainer(stack, small_system):
