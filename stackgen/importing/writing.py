@@ -8,7 +8,7 @@ from stackgen.errors import InputError, Problem
 from stackgen.loading import RECIPE_FILE
 from stackgen.support.files import replace_file
 from stackgen.support.yaml_text import dump_sections
-from stackgen.tools.importing.drafts import Draft, line_of, read_file
+from stackgen.tools.importing.drafts import Draft, line_of, read_if_fits
 
 
 def recipe_text(draft: Draft) -> str:
@@ -31,7 +31,7 @@ def write_recipe(draft: Draft, folder: Path, overwrite: bool) -> None:
     """Write a recipe and its files. What is there already with the same content is no conflict."""
     files = {**draft.package.files, RECIPE_FILE: recipe_text(draft).encode()}
     if os.path.lexists(folder):
-        files = {name: new for name, new in files.items() if read_file(folder / name) != new}
+        files = {name: new for name, new in files.items() if read_if_fits(folder / name) != new}
         taken = [name for name in reversed(files) if os.path.lexists(folder / name)]
         if taken and not overwrite:
             remedy = "import all of the package's files with --force to replace it"

@@ -69,7 +69,7 @@ def is_inside(name: str) -> bool:
     return tidy and not {".", ".."} & set(parts) and parts[0] != "recipe.yaml"
 
 
-def read_file(path: Path) -> bytes | None:
+def read_if_fits(path: Path) -> bytes | None:
     """The content of a patch or the like; nothing if it is missing or too large for a recipe."""
     try:
         return path.read_bytes() if path.is_file() and path.stat().st_size < MAX_BYTES else None

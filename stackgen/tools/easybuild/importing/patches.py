@@ -11,7 +11,7 @@ from stackgen.tools.easybuild.importing.downloads import Entry
 from stackgen.tools.easybuild.importing.lookup import folders_for
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.texts import Texts
-from stackgen.tools.importing.drafts import is_inside, read_file
+from stackgen.tools.importing.drafts import is_inside, read_if_fits
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.report import Note
 from stackgen.tools.importing.versioning import without_empty
@@ -67,7 +67,7 @@ def _find(name: str, folders: Iterable[Path], sha256: str | None) -> bytes | Non
         if is_allowed or (sha256 and name.startswith("../") and name.endswith((".patch", ".diff")))
         else ()
     ):
-        if (content := read_file(Path(posixpath.normpath(folder / name)))) is not None:
+        if (content := read_if_fits(Path(posixpath.normpath(folder / name)))) is not None:
             if sha256 in (None, hashlib.sha256(content).hexdigest()):
                 return content
             first = content if first is None and is_allowed else first

@@ -35,7 +35,7 @@ from stackgen.tools.easybuild.importing.patches import Files
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.steps import STEP_PARAMETERS, Section, StepWriter
 from stackgen.tools.easybuild.importing.texts import Layout, Texts
-from stackgen.tools.importing.drafts import read_file
+from stackgen.tools.importing.drafts import read_if_fits
 from stackgen.tools.importing.report import Note
 
 _FORTRAN = re.compile(r"(?i:fortran)|\b(FC|F77|F90|FC?FLAGS|MPIF\w+)\b|\.mod\b")
@@ -178,7 +178,7 @@ class Projection:
                 needed_by = "" if downloaded else parameter
                 files.keep(entry.name, needed_by, entry.details, entry.origin.sha256)
         if "checksums" not in config.parameters and self.entries[0]:
-            content = read_file(config.path.with_name(RECORDED_CHECKSUMS))
+            content = read_if_fits(config.path.with_name(RECORDED_CHECKSUMS))
             files.contents |= {RECORDED_CHECKSUMS: content} if content else {}
         for name in as_list(config.get("tests")):
             if isinstance(name, str):

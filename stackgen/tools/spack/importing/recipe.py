@@ -20,7 +20,7 @@ from stackgen.tools.importing.drafts import (
     is_inside,
     line_of,
     prose,
-    read_file,
+    read_if_fits,
     validated,
 )
 from stackgen.tools.importing.evaluator import UnknownError
@@ -221,7 +221,7 @@ class _Conversion:
         if directive.name != "patch" or not isinstance(name, str) or "://" in name:
             return True
         inside = is_inside(name.removeprefix("./"))
-        if inside and (content := read_file(self.file.path.parent / name)) is not None:
+        if inside and (content := read_if_fits(self.file.path.parent / name)) is not None:
             self.files[name.removeprefix("./")] = content
             return True
         reason = f"the patch {name} is not in the package's folder"

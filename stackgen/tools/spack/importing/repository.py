@@ -11,7 +11,7 @@ from stackgen.errors import InputError, UnavailableError
 from stackgen.loading.document import parse_document
 from stackgen.model.site import SpackSite
 from stackgen.model.spec import package_key
-from stackgen.tools.importing.drafts import read_file, validated
+from stackgen.tools.importing.drafts import read_if_fits, validated
 from stackgen.tools.importing.names import collections
 from stackgen.tools.importing.report import Note
 from stackgen.tools.spack.host import find_spack
@@ -22,7 +22,7 @@ _IMPORT = re.compile(rb"(?:from|import) +(?:[\w.]+\.packages\.|spack\.pkg\.[\w.]
 
 def imported_packages(files: Iterable[Path]) -> set[str]:
     """The names of the packages whose modules any of `files` imports."""
-    contents = (read_file(file) or b"" for file in files)
+    contents = (read_if_fits(file) or b"" for file in files)
     return {package_key(name.decode()) for each in contents for name in _IMPORT.findall(each)}
 
 
@@ -57,7 +57,7 @@ class Repository:
         path = file.path.absolute()
         modern = "spack_repo" in path.parts or any("spack_repo." in s for s in file.script.lines)
         with suppress(InputError):
-            match parse_document(read_file(path.parent.parent.parent / "repo.yaml") or b""):
+            match parse_document(read_if_fits(path.parent.parent.parent / "repo.yaml") or b""):
                 case {"repo": {"namespace": str(namespace), **rest}}:
                     self._namespace, modern = namespace, str(rest.get("api")).startswith("v2")
         self.settings = SpackSite(version="1" if modern else "0.23")

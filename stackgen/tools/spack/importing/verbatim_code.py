@@ -10,7 +10,7 @@ from typing import Any
 
 from stackgen.loading.document import MAX_BYTES
 from stackgen.support.yaml_text import python_value
-from stackgen.tools.importing.drafts import is_inside, read_file
+from stackgen.tools.importing.drafts import is_inside, read_if_fits
 from stackgen.tools.importing.evaluator import changed_names
 from stackgen.tools.spack.importing.directives import Directive
 from stackgen.tools.spack.importing.reading import PackageFile
@@ -130,6 +130,6 @@ def files_beside(file: PackageFile) -> Iterator[tuple[str, bytes | None]]:
         name = path.relative_to(file.path.parent).as_posix()
         if name != "package.py" and not re.search(r"(^|/)(\.|__pycache__/)|~$|\.pyc$", name):
             fits = is_inside(name) and count < MAX_FILES and size + path.stat().st_size < MAX_BYTES
-            content = read_file(path) if fits else None
+            content = read_if_fits(path) if fits else None
             size += len(content or b"")
             yield name, content
