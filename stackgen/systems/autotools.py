@@ -25,6 +25,7 @@ class Autotools(BuildSystem):
     easyblocks = ("ConfigureMake",)
     has_bootstrap = True
     spack_base = "AutotoolsPackage"
+    spack_base_needs = ("gnuconfig",)
     spack_phases = {"configure": "autoreconf", "build": "build", "install": "install"}
     spack_folder = "configure_directory"
     spack_arguments = "configure_args"

@@ -76,6 +76,8 @@ class BuildSystem:
     """Whether Spack generates a missing `configure`, which an easyconfig does by a command."""
 
     spack_base = "Package"
+    spack_base_needs: tuple[str, ...] = ()
+    """What that class depends on besides `tools`, under any condition."""
     spack_phases: Mapping[Phase, str] = {"install": "install"}
     """The base class's phase that starts each of ours."""
     spack_folder = ""

@@ -29,6 +29,7 @@ class CMake(BuildSystem):
     easyblocks = ("CMakeMake", "CMakeNinja")
     easybuild_switches = {"build_shared_libs": "BUILD_SHARED_LIBS"}
     spack_base = "CMakePackage"
+    spack_base_needs = ("gmake", "ninja")
     spack_phases = {"configure": "cmake", "build": "build", "install": "install"}
     spack_folder = "root_cmakelists_dir"
     spack_arguments = "cmake_args"

@@ -36,6 +36,7 @@ class Python(BuildSystem):
     easybuild_steps = ("install",)
     easybuild_options = "installopts"
     spack_base = "PythonPackage"
+    spack_base_needs = ("py-pip", "py-wheel")
     spack_folder = "build_directory"
     search_paths = {"PYTHONPATH": "{python.site_packages}"}
     # Only a source distribution has a PKG-INFO; many other projects have a pyproject.toml.

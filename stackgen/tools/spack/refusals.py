@@ -5,6 +5,9 @@ from collections.abc import Iterator
 
 from stackgen.errors import Problem
 from stackgen.model.build import Stack
+from stackgen.model.recipe import Recipe
+from stackgen.tools.spack.render.methods import Building
+from stackgen.tools.spack.render.spelling import Spelling
 
 _NO_BUILD = "would keep Spack from installing the build as its recipe says"
 _OPTIONS = {
@@ -22,7 +25,14 @@ def refusals(stack: Stack, site_file: str) -> Iterator[Problem]:
             path = ("deploy", "spack_options", index)
             yield Problem(f"{name} {_OPTIONS[name]}", site_file, path)
     for build in stack.for_tool("spack"):
-        section = build.recipe.spack
+        section, name = build.recipe.spack, build.recipe.name_in("spack")
+        if _needs_itself(build.recipe, stack):
+            yield Problem(
+                f"Spack would need {name} to build {name}",
+                build.package.file,
+                ("build", "system"),
+                "give it another `spack.name`, or leave it to EasyBuild with `spack.skip`",
+            )
         if section and (
             section.attributes.get("license_files") or _LICENCE_FILES.search(section.code)
         ):
@@ -33,3 +43,13 @@ def refusals(stack: Stack, site_file: str) -> Iterator[Problem]:
                 ("spack",),
                 "copy the licence in a step after the install, or name it in `module.env`",
             )
+
+
+def _needs_itself(recipe: Recipe, stack: Stack) -> bool:
+    """Spack cannot load such a package, even if the dependency's condition never holds."""
+    name, system = recipe.name_in("spack"), recipe.system
+    if recipe.spack and recipe.spack.bases:
+        return False
+    return name in system.tools or (
+        name in system.spack_base_needs and Building(Spelling(recipe, stack)).keeps_base
+    )
