@@ -15,9 +15,9 @@ PARTITIONS = {"login": {"target": "x86_64"}, "cpu": {"target": "x86_64_v2"}}
 
 @pytest.fixture
 def centre(quick):
-    for name in ("base", "ninja", "solver"):
+    for name in ("base", "maker", "solver"):
         quick.package(name)
-    builds = ["base", {"spec": "ninja", "partitions": "common"}]
+    builds = ["base", {"spec": "maker", "partitions": "common"}]
     quick.builds = [*builds, {"spec": "solver", "partitions": ["cpu"]}]
     quick.site(*quick.builds, partitions=PARTITIONS)
     return quick
@@ -25,9 +25,9 @@ def centre(quick):
 
 def test_each_partition_gets_its_own_and_what_is_common_is_made_once(centre):
     assert centre.field("reused", "deploy") == {
-        **dict.fromkeys(["login base/1.0", "login ninja/1.0"], False),
+        **dict.fromkeys(["login base/1.0", "login maker/1.0"], False),
         "cpu base/1.0": False,
-        "cpu ninja/1.0": True,
+        "cpu maker/1.0": True,
         "cpu solver/1.0": False,
     }
     prefixes = centre.field("prefix", "status", "--check")
@@ -35,17 +35,17 @@ def test_each_partition_gets_its_own_and_what_is_common_is_made_once(centre):
     for partition in PARTITIONS:
         found = centre.shell("module load base; command -v base", STACKGEN_PARTITION=partition)
         assert found == f"{prefixes[f'{partition} base/1.0']}/bin/base"
-        assert (centre.prefix / f"partitions/{partition}/modules/easybuild/ninja/1.0").is_file()
+        assert (centre.prefix / f"partitions/{partition}/modules/easybuild/maker/1.0").is_file()
     status = json.loads(centre.run("status", "--format=json").stdout)
     assert status["partition_differences"] == [
         {"tool": "easybuild", "module": "solver/1.0", "missing_on": ["login"]}
     ]
     assert set(centre.field("toolchain", "test", "--partition=login").items()) == {
         ("login base/1.0", "system"),
-        ("login ninja/1.0", "system"),
+        ("login maker/1.0", "system"),
     }
-    assert list(centre.field("change", "remove", "ninja", "--partition=cpu")) == ["cpu ninja/1.0"]
-    assert centre.field("state", "status", "--partition=cpu")["cpu ninja/1.0"] == "not-deployed"
+    assert list(centre.field("change", "remove", "maker", "--partition=cpu")) == ["cpu maker/1.0"]
+    assert centre.field("state", "status", "--partition=cpu")["cpu maker/1.0"] == "not-deployed"
     for command in (["deploy"], ["status"], ["test"], ["remove", "base"], ["rollback"]):
         assert 'did you mean "cpu"' in centre.run(*command, "--partition=cpv", code=2).stderr
 
