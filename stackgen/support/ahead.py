@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import BinaryIO, NoReturn, TypeVar
 
 FEWEST_ITEMS = 200
-"""For fewer, starting a process costs more than it saves."""
+"""For fewer, there is too little to gain."""
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

@@ -7,16 +7,15 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
-from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from tests.deploy.cluster import Cluster
-from tests.deploy.node import Node, finish
-from tests.support.tools import Spack, spack_roots, spack_version
+from tests.deploy.cluster import Cluster, folder_for_all_users, open_cluster
+from tests.deploy.node import finish
+from tests.support.tools import spack_roots, spack_version
 
 COMMIT = "dd3f425"
 REPOSITORY = Path(__file__).parent.parent.parent
@@ -81,26 +80,6 @@ class ReleasedCluster(Cluster):
         return [self.prefix.parent, self.project.root, self.signals, cache]
 
 
-@contextmanager
-def _folder_for_all_users(prefix):
-    """Not under `tmp_path`, which only its owner can enter."""
-    with tempfile.TemporaryDirectory(prefix=prefix) as folder:
-        os.chmod(folder, 0o755)
-        yield Path(folder)
-
-
-@contextmanager
-def open_cluster(release, spack_root=None):
-    """An empty cluster with no network, for EasyBuild or for the Spack at `spack_root`."""
-    with _folder_for_all_users("cluster-") as folder, ExitStack() as cleanup:
-        cleanup.callback(os.umask, os.umask(0o022))
-        node = cleanup.enter_context(closing(Node(folder)))
-        cluster = ReleasedCluster(node, release)
-        if spack_root:
-            cluster.use_spack(Spack(spack_root, folder))
-        yield cluster
-
-
 @pytest.fixture(scope="session")
 def released():
     """The first release: `released.run("render", ...)`."""
@@ -108,7 +87,7 @@ def released():
     if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", COMMIT]).returncode:
         pytest.skip(f"{COMMIT} is not in the history here; in a shallow clone, fetch --unshallow")
     archive = subprocess.run([*git, "archive", COMMIT], stdout=subprocess.PIPE, check=True).stdout
-    with _folder_for_all_users("released-") as folder:
+    with folder_for_all_users("released-") as folder:
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
         release = Release(folder)
@@ -120,14 +99,14 @@ def released():
 @pytest.fixture
 def released_cluster(released):
     """An empty cluster, for a test that has the first release deploy a site of its own."""
-    with open_cluster(released) as cluster:
+    with open_cluster(kind=partial(ReleasedCluster, release=released)) as cluster:
         yield cluster
 
 
 @pytest.fixture(scope="session", params=_INSTALLERS)
 def deployed_once(request, released):
     """What `released_tree` restores. Tests ask for that one."""
-    with open_cluster(released, request.param) as cluster:
+    with open_cluster(request.param, partial(ReleasedCluster, release=released)) as cluster:
         cluster.tally()
         if request.param:
             # That release's Spack module would lose it, and so would not be up to date.

@@ -4,16 +4,18 @@ import json
 import os
 import shutil
 import sys
+import tempfile
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 import yaml
 
-from tests.deploy.node import APPS, finish, wait_until
+from tests.deploy.node import APPS, Node, finish, wait_until
 from tests.support.archives import files_of, make_archive, sha256
 from tests.support.projects import Workspace
-from tests.support.tools import LMOD, provided_here
+from tests.support.tools import LMOD, Spack, provided_here
 
 TALLY = Path(__file__).parent.parent / "data" / "tally"
 MODULE_TOOLS = ("lmod", "environment-modules")
@@ -106,6 +108,10 @@ class Cluster:
         assert old in recipe.read_text()
         recipe.write_text(recipe.read_text().replace(old, new))
 
+    def script(self, name):
+        """A copy of one of the tests' own programs, where every user can run it."""
+        return self.project.write(name, Path(__file__).with_name(name).read_text())
+
     def gate(self, name):
         """A shell command that says where it is, and waits there until the gate is opened."""
         place = self.signals / name
@@ -169,3 +175,22 @@ class Cluster:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(archive)
         return checksum
+
+
+@contextmanager
+def folder_for_all_users(prefix):
+    """Not under `tmp_path`, which only its owner can enter."""
+    with tempfile.TemporaryDirectory(prefix=prefix) as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+@contextmanager
+def open_cluster(spack_root=None, kind=Cluster):
+    """An empty cluster with no network, for EasyBuild or for the Spack at `spack_root`."""
+    with folder_for_all_users("cluster-") as folder, ExitStack() as cleanup:
+        cleanup.callback(os.umask, os.umask(0o022))
+        cluster = kind(cleanup.enter_context(closing(Node(folder))))
+        if spack_root:
+            cluster.use_spack(Spack(spack_root, folder))
+        yield cluster

@@ -1,32 +1,9 @@
-import os
-import shutil
-import tempfile
-from contextlib import contextmanager
-from pathlib import Path
-
 import pytest
 
-from tests.deploy.cluster import Cluster
-from tests.deploy.node import Node
+from tests.deploy.cluster import open_cluster
 from tests.deploy.quick import QuickTree, make_quick_installer
 from tests.deploy.slurm import Slurm
 from tests.support.tools import SPACKS, Spack
-
-
-@contextmanager
-def open_cluster():
-    # Not under `tmp_path`, which only its owner can enter.
-    folder, umask = Path(tempfile.mkdtemp(prefix="cluster-")), os.umask(0o022)
-    try:
-        folder.chmod(0o755)
-        node = Node(folder)
-        try:
-            yield Cluster(node)
-        finally:
-            node.close()
-    finally:
-        os.umask(umask)
-        shutil.rmtree(folder)
 
 
 @pytest.fixture

@@ -14,8 +14,18 @@ from contextlib import suppress
 from stackgen.cli import main
 
 _CHANGES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.symlink"}
-fault, after, filler, *arguments = sys.argv[1:]
-changes = itertools.count()
+
+
+def after_changes(count, fault):
+    """Call `fault` before this process changes the disk once more than `count` times."""
+    changes = itertools.count()
+
+    def hear(event, details):
+        writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
+        if (writes or event in _CHANGES) and next(changes) == count:
+            fault()
+
+    sys.addaudithook(hear)
 
 
 def kill():
@@ -28,17 +38,14 @@ def kill_later():
     timer.start()
 
 
-def fill_disk():
+def fill_disk(filler):
     with suppress(OSError), open(filler, "wb", buffering=0) as file:
         while True:
             file.write(bytes(2**20))
 
 
-def hear(event, details):
-    writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
-    if (writes or event in _CHANGES) and next(changes) == int(after):
-        {"kill": kill, "late-kill": kill_later, "full-disk": fill_disk}[fault]()
-
-
-sys.addaudithook(hear)
-main(arguments)
+if __name__ == "__main__":
+    name, after, filler, *arguments = sys.argv[1:]
+    faults = {"kill": kill, "late-kill": kill_later, "full-disk": lambda: fill_disk(filler)}
+    after_changes(int(after), faults[name])
+    main(arguments)

@@ -11,9 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.deploy.cluster import by_module
-from tests.deploy.conftest import open_cluster
-from tests.support.tools import LMOD, OFFLINE, SPACKS, Spack
+from tests.deploy.cluster import by_module, open_cluster
+from tests.support.tools import LMOD, OFFLINE, SPACKS
 
 pytestmark = pytest.mark.long
 
@@ -33,11 +32,9 @@ def run(*argv):
     return done.stdout
 
 
-@pytest.fixture(scope="module", params=["easybuild", *SPACKS])
-def stack(request, tmp_path_factory):
-    with open_cluster() as cluster:
-        if request.param != "easybuild":
-            cluster.use_spack(Spack(request.param, tmp_path_factory.mktemp("spack")))
+@pytest.fixture(scope="module", params=[pytest.param(None, id="easybuild"), *SPACKS])
+def stack(request):
+    with open_cluster(request.param) as cluster:
         deploy_programs(cluster)
         yield cluster
 
@@ -120,7 +117,7 @@ def test_an_unpacked_tar_is_a_tree_that_can_be_tested(stack):
     done = stack.node.run("root", "unshare", "--mount", "sh", "-c", script)
     assert by_module(done) == {"base/1.0": "passed", "top/1.0": "passed"}
     assert "bin/helper" in done.stderr
-    assert "bin/aside" not in done.stderr
+    assert "aside" not in done.stderr
 
 
 def test_the_same_tree_gives_the_same_squashfs(stack):

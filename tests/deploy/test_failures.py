@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -83,7 +82,8 @@ def test_a_kill_before_each_step_of_publishing(cluster):
     cluster.program("base", 2)
     cluster.program("top", 2, needs="base")
     check = "module load top >/dev/null 2>&1; echo $(top), $(base)"
-    script = cluster.project.write("killer.py", Path(__file__).with_name("killer.py").read_text())
+    cluster.script("faulty.py")
+    script = cluster.script("killer.py")
     argv = [sys.executable, script, cluster.prefix, cluster.user_script(check)]
     done = cluster.node.run("alice", *argv, env=cluster.env, cwd=cluster.project.root)
     seen = [line.split(", ") for line in done.stdout.splitlines()]

@@ -10,7 +10,7 @@ from stackgen import load
 from stackgen.deploy import plan_deploy
 from stackgen.deploy.publishing import publish
 from stackgen.install import run_stack
-from tests.deploy.killer import die_at
+from tests.deploy.faulty import after_changes, kill
 
 pytestmark = pytest.mark.long
 
@@ -39,10 +39,10 @@ def changing(quick):
 def test_a_kill_during_publishing(changing):
     plan = plan_deploy(load(changing.project.root), changing.tree, "easybuild")
     results, seen = run_stack([plan.installer]), []
-    for last in itertools.count(1, 5):
+    for count in itertools.count(0, 5):
         if not (child := os.fork()):
             try:
-                die_at(last)
+                after_changes(count, kill)
                 publish(plan, results)
             finally:
                 os._exit(0)

@@ -5,7 +5,6 @@ import json
 import os
 import random
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -39,7 +38,7 @@ def check(cluster, channel=""):
 def test_every_published_module_works_after_every_step(each_tool, cluster, seed):
     disk = cluster.prefix.parent
     cluster.node.run("root", "mount", "-t", "tmpfs", "-o", "size=128m", "small", disk)
-    faulty = cluster.project.write("faulty.py", Path(__file__).with_name("faulty.py").read_text())
+    faulty = cluster.script("faulty.py")
     for name, needs in NEEDS.items():
         cluster.program(name, needs=needs)
     cluster.site("top", "other")
