@@ -72,10 +72,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(path)
-    except BaseException:
+    finally:
+        # Also after success: a rename leaves both names if they are links to one file.
         with suppress(OSError):
             draft.unlink()
-        raise
 
 
 def replace_file(path: Path, content: bytes | str, *, durable: bool = False) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from stackgen.errors import UnavailableError
 from stackgen.sources import Cache, SourceRef, fetch_pinned
+from stackgen.support.files import replacing
 from tests.support.archives import make_archive, sha256
 from tests.support.server import Reply
 
@@ -66,6 +67,13 @@ def test_two_runs_at_once(prims, server, cache):
         assert (one.wait(), other.wait()) == (0, 0)
     files = [path.read_bytes() for path in (prims.root / "m").rglob("*") if path.is_file()]
     assert (kept(cache), files) == ([ARCHIVE], [ARCHIVE] * 2)
+
+
+def test_a_link_that_the_other_run_has_just_made_leaves_no_draft(tmp_path):
+    (target := tmp_path / "p.tar.gz").write_bytes(ARCHIVE)
+    with replacing(target) as draft:
+        draft.hardlink_to(target)
+    assert (list(tmp_path.iterdir()), target.read_bytes()) == ([target], ARCHIVE)
 
 
 def test_a_disk_that_fills_stops_a_mirror_but_not_a_verdict(prims, cache):
