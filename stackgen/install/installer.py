@@ -218,10 +218,8 @@ class Installer(Finder):
         if not (prefix.is_dir() and module_file(store.outside(outcome.modules), module)):
             summary = f"{self.tool} reported success, but did not make the module {module}"
             raise BuildError.from_output(summary, read_log(job.log), job.log)
-        if not built:
-            check_installed(build, prefix, store, job.work, job.log, self._installs_files(build))
-            if group := self.group(build):
-                close_all(prefix, group)
+        if not built and (group := self.group(build)):
+            close_all(prefix, group)
         folders = (outcome.modules, *_module_path(job.needs), *outcome.more_modules)
         installation = Installation(
             key=job.folder.name,
@@ -249,8 +247,11 @@ class Installer(Finder):
             of_the_module = ("identity", "module", "modules", "module_path")
             changes = {name: getattr(installation, name) for name in of_the_module}
             installation = built.model_copy(update=changes)
-        elif not self.runs_sanity_commands:
-            self._run_sanity_commands(job, installation)
+        else:
+            where = (self.stack.site, self.runtime, store, job.work, job.log)
+            check_installed(build, installation, *where, self._installs_files(build))
+            if not self.runs_sanity_commands:
+                self._run_sanity_commands(job, installation)
         store.write_module(installation, job.modules.name)
         if not built:
             store.write(installation, survey(prefix, self.runtime, store))

@@ -7,17 +7,26 @@ from stackgen.install.contents import leaked_paths
 from stackgen.install.diagnosis import BuildError
 from stackgen.install.inventory import has_files
 from stackgen.install.scripts import script_faults
-from stackgen.install.store import Store
+from stackgen.install.store import Installation, Store
 from stackgen.model.build import Build
+from stackgen.model.site import Site
+from stackgen.runtimes import Runtime
 
 _FAULTS_SHOWN = 8
 
 
 def check_installed(
-    build: Build, prefix: Path, store: Store, work: Path, log: Path, needs_files: bool
+    build: Build,
+    installation: Installation,
+    site: Site,
+    runtime: Runtime,
+    store: Store,
+    work: Path,
+    log: Path,
+    needs_files: bool,
 ) -> None:
-    """Raise `BuildError` for what is wrong in `prefix`, which was built in `work`."""
-    work = store.inside(work)
+    """Raise `BuildError` for what is wrong in an installation that was built in `work`."""
+    prefix, work = store.outside(installation.prefix), store.inside(work)
     if needs_files and not has_files(prefix):
         hint = "check that its install step honours the prefix"
         raise BuildError("the installation has no files", hint=hint, log=log)
