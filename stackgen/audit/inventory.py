@@ -11,7 +11,7 @@ from pathlib import Path
 from stackgen.audit.identity import identify
 from stackgen.deploy.manifest import Entry, read
 from stackgen.deploy.tree import Tree
-from stackgen.model.build import Build
+from stackgen.model.build import Build, licence_group
 from stackgen.model.ingredients import Ingredients, Need, Part, ingredients_of, package_part
 from stackgen.model.package import Package
 from stackgen.model.spec import package_key
@@ -39,6 +39,8 @@ class Item:
     """The sha256 of each, by name."""
     needs: dict["Item", Need] = field(default_factory=dict, repr=False)
     """Its direct dependencies."""
+    group: str | None = None
+    """The licence group, which alone can read it."""
 
     def __post_init__(self) -> None:
         self.patches = {**self.patches, **dict(self.ingredients.component_patches)}
@@ -83,7 +85,7 @@ def items_of_builds(builds: Iterable[Build]) -> list[Item]:
         key = f"{build.name}-{build.version}-{digest(build.module, build.spec, build.partition)}"
         patches = {patch.file_name: patch.sha256 for patch in build.steps.patches}
         own = Item(key, ingredients_of(build), [(build.module, build.partition)], patches=patches)
-        own.spec = build.spec
+        own.spec, own.group = build.spec, licence_group(build)
         others = {each.spec: of_build[each] for each in build.dependencies}
         for need in own.ingredients.needs:
             own.needs[others[need.spec] if need.spec else _provided(need, items)] = need
@@ -117,6 +119,7 @@ def items_of_tree(
         item = Item(key, ingredients, is_published=key in published, patches=recorded.patches)
         item.modules = [(each.module, each.partition) for each in published.get(key, [recorded])]
         item.tool, item.spec, item.prefix = recorded.tool, recorded.spec, recorded.prefix
+        item.group = recorded.group
         item.needs = dict(_needs(recorded, ingredients, items))
         items[key] = item
     return list(items.values())
