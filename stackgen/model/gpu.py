@@ -50,6 +50,15 @@ class GpuArch:
         """The name without features: `gfx90a` for `gfx90a:xnack+`."""
         return self.name.partition(":")[0]
 
+    @property
+    def members(self) -> tuple[str, ...]:
+        """The processors that it stands for: several for a generic target, else its own.
+
+        They are those of the table "AMDGPU Generic Processors" in LLVM's AMDGPUUsage.
+        """
+        generic = _TABLE[self.platform].get("members", {})
+        return tuple(generic.get(self.processor, [self.processor]))
+
     def __str__(self) -> str:
         return self.name
 

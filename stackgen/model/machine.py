@@ -68,11 +68,15 @@ def check_target(name: str) -> str:
     return name
 
 
-def generic_host_target() -> str:
-    """This machine's level of its instruction set, such as x86_64_v3, which names no vendor."""
+def host_target() -> str:
+    """A target for this machine and its like: a level such as x86_64_v3, or else its processor.
+
+    Only x86-64 has levels that a node's `/proc/cpuinfo` can be checked against.
+    """
     from archspec.cpu import host
 
-    return str(host().generic.name)
+    processor = host()
+    return str((processor.generic if processor.family.name == "x86_64" else processor).name)
 
 
 def target_family(target: str) -> str:
@@ -96,13 +100,24 @@ def required_flags(target: str) -> frozenset[str]:
     return frozenset(_IN_CPUINFO.get(each, each) for each in features - _NEVER_GENERATED)
 
 
+def power_generation(target: str) -> int | None:
+    """9 for power9le. POWER lists no flags in `/proc/cpuinfo`, only this, on its `cpu` line."""
+    return int(_microarchitecture(target).generation) or None
+
+
 def why_not_runnable(target: str | None, cpuinfo: Path = _CPUINFO) -> str:
     """Why this machine cannot run code for `target`; nothing if it can."""
     if not target:
         return ""
     if (family := target_family(target)) != platform.machine():
         return f"this {platform.machine()} machine cannot run code for {target}, which is {family}"
-    listed = re.search(r"^(?:flags|Features)\s*:(.*)", cpuinfo.read_text(), re.MULTILINE)
+    text = cpuinfo.read_text()
+    if needed := power_generation(target):
+        found = re.search(r"^cpu\s*:.*?POWER(\d+)", text, re.MULTILINE | re.IGNORECASE)
+        if not found or int(found[1]) < needed:
+            own = f"is a POWER{found[1]}" if found else "names no generation of POWER"
+            return f"this machine cannot run code for {target}: it {own}"
+    listed = re.search(r"^(?:flags|Features)\s*:(.*)", text, re.MULTILINE)
     if missing := sorted(required_flags(target) - set(listed[1].split() if listed else ())):
         return f"this machine cannot run code for {target}: it lacks {', '.join(missing)}"
     return ""

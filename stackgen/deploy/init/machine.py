@@ -12,7 +12,7 @@ from stackgen.deploy.init.modules import available_modules, prefix_variable
 from stackgen.deploy.init.nodes import SINFO, Nodes, read_nodes
 from stackgen.deploy.init.software import NUMBER, Entry, answer, find_software
 from stackgen.model import GpuArch, Version
-from stackgen.model.machine import generic_host_target
+from stackgen.model.machine import host_target
 from stackgen.tools import BACKENDS
 
 _PROGRAMS = {
@@ -81,7 +81,7 @@ def survey_machine() -> Machine:
         spack=tools["spack"] or "",
         partitions={each.partition: each.partition in with_gpus for each in nodes},
         nodes=tuple(nodes),
-        target=generic_host_target(),
+        target=host_target(),
         fortran=fortran,
     )
 
