@@ -1,26 +1,36 @@
 """Downloads sources, verifies them against upstream, explains mismatches, and mirrors them."""
 
-from stackgen.sources.archive import LIMITS, ArchiveError, Limits, Member, members
-from stackgen.sources.cache import Cache
-from stackgen.sources.changes import changed_since
-from stackgen.sources.contents import Contents, Entry, content_digest, read_contents
-from stackgen.sources.download import Download, Downloader, Page
-from stackgen.sources.fetch import SourcesError, fetch_pinned, fetch_unpinned
-from stackgen.sources.git import Refs, ls_remote
-from stackgen.sources.mirror import left_out, places_of, prepare_mirror, write_mirror
-from stackgen.sources.parallel import by_host
-from stackgen.sources.recipes import (
-    ref_of,
-    refs_of_build,
-    refs_of_overrides,
-    refs_of_package,
-    with_line,
-)
-from stackgen.sources.refs import GitRef, SourceRef
-from stackgen.sources.report import describe, github_annotations, junit, printable, summary
-from stackgen.sources.results import Attempt, Cause, Explanation, FetchError, Result, Status
-from stackgen.sources.urls import archive_extension, redact
-from stackgen.sources.verification import verify
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stackgen.sources.archive import LIMITS, ArchiveError, Limits, Member, members
+    from stackgen.sources.cache import Cache
+    from stackgen.sources.changes import changed_since
+    from stackgen.sources.contents import Contents, Entry, content_digest, read_contents
+    from stackgen.sources.download import Download, Downloader, Page
+    from stackgen.sources.fetch import SourcesError, fetch_pinned, fetch_unpinned
+    from stackgen.sources.git import Refs, ls_remote
+    from stackgen.sources.mirror import left_out, places_of, prepare_mirror, write_mirror
+    from stackgen.sources.parallel import by_host
+    from stackgen.sources.pins import (
+        branch_heads,
+        fetched_pins,
+        stack_without_credentials,
+        without_credentials,
+    )
+    from stackgen.sources.recipes import (
+        ref_of,
+        refs_of_build,
+        refs_of_overrides,
+        refs_of_package,
+        with_line,
+    )
+    from stackgen.sources.refs import GitRef, SourceRef
+    from stackgen.sources.report import describe, github_annotations, junit, printable, summary
+    from stackgen.sources.results import Attempt, Cause, Explanation, FetchError, Result, Status
+    from stackgen.sources.urls import archive_extension, redact
+    from stackgen.sources.verification import verify
 
 __all__ = [
     "LIMITS",
@@ -44,12 +54,14 @@ __all__ = [
     "SourcesError",
     "Status",
     "archive_extension",
+    "branch_heads",
     "by_host",
     "changed_since",
     "content_digest",
     "describe",
     "fetch_pinned",
     "fetch_unpinned",
+    "fetched_pins",
     "github_annotations",
     "junit",
     "left_out",
@@ -64,8 +76,23 @@ __all__ = [
     "refs_of_build",
     "refs_of_overrides",
     "refs_of_package",
+    "stack_without_credentials",
     "summary",
     "verify",
     "with_line",
+    "without_credentials",
     "write_mirror",
 ]
+
+_MODULES = (
+    *("urls", "refs", "results", "pins", "archive", "contents", "cache", "git", "parallel"),
+    *("report", "recipes", "changes", "download", "fetch", "mirror", "verification"),
+)
+"""The lightest first: a command that downloads nothing should not load the HTTP client."""
+
+
+def __getattr__(name: str) -> Any:
+    for part in _MODULES if name in __all__ else ():
+        if hasattr(module := importlib.import_module(f"{__name__}.{part}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -16,7 +16,7 @@ def check_repository(ref: SourceRef, remote: Remote, scratch: Path) -> Result:
     git = ref.git
     assert git
     refs = refs_for(git, remote)
-    if git.tag and git.commit and not (now := _tip(git, refs)).startswith(git.commit):
+    if git.tag and git.commit and not (now := tip(git, refs)).startswith(git.commit):
         why = _why_moved(git, now, remote, scratch)
         return Result(ref, Status.MISMATCH, git.url, now, explanation=why)
     commit = resolve(git, remote, refs, scratch)
@@ -41,7 +41,7 @@ def why_unpinned(git: GitRef) -> str:
 
 def resolve(git: GitRef, remote: Remote, refs: Refs, scratch: Path) -> str:
     """The commit to build."""
-    return remote.find(git.commit, refs, scratch) if git.commit else _tip(git, refs)
+    return remote.find(git.commit, refs, scratch) if git.commit else tip(git, refs)
 
 
 def pack(git: GitRef, commit: str, remote: Remote, scratch: Path) -> Path:
@@ -68,7 +68,8 @@ def _without_owner_and_date(info: tarfile.TarInfo) -> tarfile.TarInfo | None:
     return info
 
 
-def _tip(git: GitRef, refs: Refs) -> str:
+def tip(git: GitRef, refs: Refs) -> str:
+    """The commit that the tag or the branch has now."""
     if git.tag:
         commit, name = refs.tags.get(git.tag), f"tag {git.tag}"
     elif git.branch:

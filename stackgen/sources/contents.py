@@ -9,11 +9,12 @@ does the metadata that a Mac puts beside the top folder.
 import hashlib
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from stackgen.sources.archive import LIMITS, Limits, Member, is_mac_metadata, members
+from stackgen.sources.archive import LIMITS, ArchiveError, Limits, Member, is_mac_metadata, members
 from stackgen.support.digests import sha256
 
 FILES_DIGITS = 56
@@ -69,13 +70,25 @@ def read_contents(path: Path, limits: Limits = LIMITS) -> Contents:
             files[member.path] = files[member.target]
         elif member.kind != "dir":
             files[member.path] = _entry(member)
-    commit = comment if re.fullmatch("[0-9a-f]{40,64}", comment) else ""
+    commit = _commit_in(comment)
     metadata = {name: entry for name, entry in files.items() if is_mac_metadata(name)}
     names = [name for name in files if name not in metadata]
     root = next(iter(names), "").partition("/")[0]
     if not names or not all(name.startswith(f"{root}/") for name in names):
         return Contents("", files, commit)
     return Contents(root, {name[len(root) + 1 :]: files[name] for name in names}, commit, metadata)
+
+
+def named_commit(path: Path) -> str:
+    """The commit that an archive's header names, which proves nothing. It may be empty."""
+    with suppress(OSError, ArchiveError):
+        for member in members(path):
+            return _commit_in(member.comment)
+    return ""
+
+
+def _commit_in(comment: str) -> str:
+    return comment if re.fullmatch("[0-9a-f]{40,64}", comment) else ""
 
 
 def content_digest(path: Path) -> str:

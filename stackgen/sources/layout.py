@@ -5,8 +5,10 @@ import posixpath
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from stackgen.model.build import Build, Download
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.urls import archive_extension
+from stackgen.support.credentials import strip_credentials
 
 
 def mirror_from_environment() -> str:
@@ -28,7 +30,8 @@ def spack_places(ref: SourceRef, alias: str = "") -> list[str]:
     An alias is `PACKAGE/PACKAGE-VERSION`, or `PACKAGE/RESOURCE-VERSION`.
     """
     if ref.git and ref.git.commit:
-        repository = posixpath.normpath(f"/{urlsplit(ref.git.url).path}").strip("/")
+        path = urlsplit(strip_credentials(ref.git.url)).path
+        repository = posixpath.normpath(f"/{path}").strip("/")
         stem = posixpath.join("_source-cache/git", repository, ref.git.commit)
     elif ref.sha256 and not ref.git:
         stem = f"_source-cache/archive/{ref.sha256[:2]}/{ref.sha256}"
@@ -42,7 +45,8 @@ def spack_places(ref: SourceRef, alias: str = "") -> list[str]:
     return list(dict.fromkeys(f"{stem}.{ending}" if ending else stem for ending in endings))
 
 
-def easybuild_place(name: str, file_name: str) -> str:
-    """Where EasyBuild looks for a file of the software `name`, under a source path."""
+def easybuild_place(build: Build, download: Download) -> str:
+    """Where EasyBuild looks for a build's download, under a source path."""
+    name = build.recipe.name_in("easybuild")
     letter = name[0].lower()
-    return f"{letter if 'a' <= letter <= 'z' else '0'}/{name}/{file_name}"
+    return f"{letter if 'a' <= letter <= 'z' else '0'}/{name}/{download.file_name}"

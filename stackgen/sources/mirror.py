@@ -50,7 +50,7 @@ def places_of(builds: Iterable[Build]) -> dict[SourceRef, list[str]]:
             places[ref] += spack_places(ref, alias)
             if not ref.git and _stays_packed(build, download):
                 places[ref] += spack_places(replace(ref, type="file"), alias)
-            places[ref].append(easybuild_place(recipe.name_in("easybuild"), download.file_name))
+            places[ref].append(easybuild_place(build, download))
     return {ref: list(dict.fromkeys(wanted)) for ref, wanted in places.items()}
 
 

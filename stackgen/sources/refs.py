@@ -6,7 +6,7 @@ from typing import Literal, Self
 from stackgen.errors import FieldPath
 from stackgen.model.origin import Origin
 from stackgen.model.source import FileType, Shape
-from stackgen.sources.urls import redact
+from stackgen.support.credentials import redact, strip_credentials
 
 Role = Literal["source", "extra", "patch"]
 
@@ -78,6 +78,18 @@ class SourceRef:
         if self.git:
             return self.git.commit
         return self.sha256 or next((":".join(each) for each in self.alternatives), "")
+
+    @property
+    def follows_branch(self) -> bool:
+        return bool(self.git and not (self.git.commit or self.git.tag))
+
+    @property
+    def label(self) -> str:
+        """What to call it where it has no pin: its URL without secrets, and its tag or branch."""
+        url = strip_credentials(self.url)
+        if self.git and self.git.tag:
+            return f"{url} tag {self.git.tag}"
+        return f"{url} branch {self.git.branch or 'HEAD'}" if self.git else url
 
     @property
     def record_key(self) -> str:

@@ -20,6 +20,7 @@ from stackgen.model.source import FileType, Pin, Shape, Upstream
 from stackgen.model.versions import Version
 from stackgen.sources.archive import ArchiveError, file_type, is_mac_metadata, members
 from stackgen.sources.layout import easybuild_place
+from stackgen.sources.pins import stack_without_credentials, without_credentials
 
 _Pin = TypeVar("_Pin", bound=Pin)
 
@@ -111,13 +112,21 @@ def facts_to_detect(recipe: Recipe | None) -> frozenset[str]:
 
 
 def as_fetched(build: Build, mirror: Path) -> Build:
-    """`build`, with the type and shape that its downloads in `mirror` turn out to have."""
+    """`build`, with the type and shape that its downloads in `mirror` turn out to have.
+
+    The tool finds them there, so its URLs hold no credentials.
+    """
+    build = without_credentials(build)
     origins = _detect([build], mirror, shape=True)
     return replace(build, steps=_with_origins(build.steps, origins)) if origins else build
 
 
 def stack_as_fetched(stack: Stack, mirror: Path) -> Stack:
-    """`stack`, with recipes that state the types which the downloads in `mirror` have."""
+    """`stack`, with recipes that state the types which the downloads in `mirror` have.
+
+    The tool finds them there, so its URLs hold no credentials.
+    """
+    stack = stack_without_credentials(stack)
     origins = _detect(stack.builds, mirror, shape=False)
 
     def typed(pin: _Pin, versions: Iterable[Version], upstream: Upstream | None = None) -> _Pin:
@@ -152,7 +161,7 @@ def _detect(builds: Iterable[Build], mirror: Path, shape: bool) -> dict[Origin, 
     for build in builds:
         patches = {patch.file_name for patch in build.steps.patches}
         for download in build.steps.downloads:
-            file = mirror / easybuild_place(build.recipe.name_in("easybuild"), download.file_name)
+            file = mirror / easybuild_place(build, download)
             recipe = build.recipe if download is build.steps.source else None
             if download.file_name in patches or not file.is_file():
                 continue

@@ -1,0 +1,141 @@
+"""What a build's downloads are where its recipe does not pin them, and its URLs without secrets."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
+from operator import is_
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from stackgen.errors import UnavailableError
+from stackgen.model.build import Build, Stack, with_dependencies
+from stackgen.model.package import Package
+from stackgen.model.text import Text
+from stackgen.sources.layout import easybuild_place
+from stackgen.sources.refs import SourceRef
+from stackgen.support.credentials import redact, strip_credentials
+
+_URL_FIELDS = {"url", "mirrors", "git", "index", "homepage", "spack"}
+_URL_PARAMETERS = {
+    *("sources", "source_urls", "data_sources", "patches", "homepage", "components", "crates"),
+    *("exts_list", "exts_default_options"),
+}
+"""Those of an easyconfig that name downloads. A URL in a command is the command's own affair."""
+
+
+def fetched_pins(build: Build, mirror: Path) -> dict[str, str]:
+    """The sha256 or the commit that `mirror` has for each of the build's unpinned downloads."""
+    pins = {}
+    for place, ref in _unpinned(build).items():
+        if pin := pin_of_file(ref, mirror / place):
+            pins[ref.label] = pin
+    return pins
+
+
+def pin_of_file(ref: SourceRef, file: Path) -> str:
+    """The sha256 of a mirror's file, or the commit that it names. Empty where there is none."""
+    from stackgen.sources.cache import checksum_of
+    from stackgen.sources.contents import named_commit
+
+    return named_commit(file) if ref.git else checksum_of(file)
+
+
+def branch_heads(build: Build) -> dict[str, str]:
+    """The commit that upstream has now for each branch that the build follows."""
+    heads = {}
+    for ref in _unpinned(build).values():
+        if ref.git and ref.follows_branch:
+            from stackgen.sources.checkouts import refs_for, tip
+            from stackgen.sources.git import Remote
+            from stackgen.sources.results import FetchError
+
+            try:
+                heads[ref.label] = tip(ref.git, refs_for(ref.git, Remote(ref.git.url)))
+            except FetchError as error:
+                raise UnavailableError(redact(f"{ref.label}: {error.detail}")) from None
+    return heads
+
+
+def _unpinned(build: Build) -> dict[str, SourceRef]:
+    """By their places in a mirror."""
+    return {
+        easybuild_place(build, each): SourceRef.of(each.origin, build.name, str(build.version))
+        for each in build.steps.downloads
+        if not (each.origin.sha256 or each.origin.commit)
+    }
+
+
+def without_credentials(build: Build) -> Build:
+    """`build` with no secret in the URLs of its downloads; itself, where it has none."""
+    changes = {name: _stripped(getattr(build, name)) for name in ("package", "steps", "request")}
+    return _changed(build, changes)  # type: ignore[no-any-return]
+
+
+def stack_without_credentials(stack: Stack) -> Stack:
+    """`stack` with no secret in the URLs of its downloads; itself, where it has none."""
+    builds = with_dependencies(stack.builds)
+    known = dict.fromkeys([*stack.packages.values(), *(build.package for build in builds)])
+    packages: dict[Package, Package] = {each: _stripped(each) for each in known}
+    copies: dict[Build | None, Build] = {}
+    for build in builds:
+        changes = {name: _stripped(getattr(build, name)) for name in ("steps", "request")}
+        if any(link.build in copies for link in build.links):
+            links = (
+                replace(each, build=copies.get(each.build, each.build)) for each in build.links
+            )
+            changes["links"] = tuple(links)
+        if (copy := _changed(build, changes | {"package": packages[build.package]})) is not build:
+            copies[build] = copy
+    site = _changed(stack.site, {"builds": _stripped(stack.site.builds)})
+    if not copies and site is stack.site and all(map(is_, packages, packages.values())):
+        return stack
+    return replace(
+        stack,
+        site=site,
+        packages={name: packages[each] for name, each in stack.packages.items()},
+        builds=tuple(copies.get(build, build) for build in stack.builds),
+    )
+
+
+def _stripped(value: Any, has_urls: bool = False, url_keys: set[str] | None = None) -> Any:
+    """`value` without secrets in the parts that hold URLs. What has none is not copied."""
+    if isinstance(value, str | Text):
+        plain = value if isinstance(value, str) else value.plain
+        if not has_urls or strip_credentials(plain) == plain:
+            return value
+        if isinstance(value, str):
+            return strip_credentials(value)
+        return Text.parse(strip_credentials(str(value)))
+    if isinstance(value, tuple | list):
+        items = [_stripped(each, has_urls) for each in value]
+        return value if all(map(is_, items, value)) else type(value)(items)
+    if isinstance(value, Mapping):
+        table = {k: _stripped(v, has_urls or k in (url_keys or ())) for k, v in value.items()}
+        return value if all(map(is_, table.values(), value.values())) else table
+    if isinstance(value, BaseModel):
+        names = list(type(value).model_fields)
+    elif is_dataclass(value):
+        names = [each.name for each in fields(value)]
+    else:
+        return value
+    changes = {
+        name: _stripped(
+            getattr(value, name),
+            has_urls or name in _URL_FIELDS,
+            _URL_PARAMETERS if name == "parameters" else None,
+        )
+        for name in names
+    }
+    return _changed(value, changes)
+
+
+def _changed(value: Any, changes: dict[str, Any]) -> Any:
+    changes = {name: new for name, new in changes.items() if new is not getattr(value, name)}
+    if not changes:
+        return value
+    if isinstance(value, BaseModel):
+        # Not `model_copy`, which would keep what the model has cached.
+        own = {name: getattr(value, name) for name in type(value).model_fields}
+        return value.model_construct(value.model_fields_set, **own | changes)
+    return replace(value, **changes)
