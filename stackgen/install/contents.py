@@ -1,4 +1,4 @@
-"""What is in an installation: paths that should not be, and what two of them have in common."""
+"""What an installation offers to a compiler, and what two of them have in common."""
 
 import os
 import re
@@ -13,7 +13,6 @@ from stackgen.support.digests import digest
 
 _HEADER = re.compile(r"(^|/)include/|\.(h|hh|hpp|hxx|cuh)$")
 _LIBRARY = re.compile(r"^lib(64)?/.*\.(a|so(\.[\d.]+)?)$")
-_TEMPORARY = re.compile(r"(?<![\w./}-])(-[IL])?((/var)?/tmp/[^\s\"';:)>]+)")
 # Weak symbols are inline functions, which come and go with the optimiser's flags.
 _SYMBOLS = """
 for file; do
@@ -24,25 +23,6 @@ done
 """
 _STRONG = re.compile(r"(\S+) [BDRT] ")
 _SHOWN = 5
-
-
-def leaked_paths(prefix: Path, work: Path, store: Path) -> list[str]:
-    """The lines of CMake and pkg-config files that name the build's folder or a temporary one."""
-    found = []
-    for name in list_files(prefix):
-        if not name.endswith((".cmake", ".pc")) or (prefix / name).is_symlink():
-            continue
-        text = (prefix / name).read_text(encoding="utf-8", errors="replace")
-        if str(work) not in text and "/tmp/" not in text:
-            continue
-        for number, line in enumerate(text.splitlines(), 1):
-            if line.lstrip().startswith("#"):
-                continue
-            temporary = (Path(match[2]) for match in _TEMPORARY.finditer(line))
-            gone = any(not path.is_relative_to(store) and not path.exists() for path in temporary)
-            if gone or str(work) in line:
-                found.append(f"{name}:{number}: {line.strip()}")
-    return found
 
 
 def survey(prefix: Path, runtime: Runtime, store: Store) -> Contents:

@@ -1,11 +1,11 @@
 """Installations that the tool accepts, and that users could not use."""
 
+import re
 import sys
 from pathlib import Path
 
-from stackgen.install.contents import leaked_paths
 from stackgen.install.diagnosis import BuildError
-from stackgen.install.inventory import has_files
+from stackgen.install.inventory import has_files, list_files
 from stackgen.install.scripts import script_faults
 from stackgen.install.store import Installation, Store
 from stackgen.model.build import Build
@@ -13,6 +13,7 @@ from stackgen.model.site import Site
 from stackgen.runtimes import Runtime
 
 _FAULTS_SHOWN = 8
+_TEMPORARY = re.compile(r"(?<![\w./}-])(-[IL])?((/var)?/tmp/[^\s\"';:)>]+)")
 
 
 def check_installed(
@@ -48,3 +49,22 @@ def check_installed(
             "after the install; a Python package needs `python` among its dependencies",
             log,
         )
+
+
+def leaked_paths(prefix: Path, work: Path, store: Path) -> list[str]:
+    """The lines of CMake and pkg-config files that name the build's folder or a temporary one."""
+    found = []
+    for name in list_files(prefix):
+        if not name.endswith((".cmake", ".pc")) or (prefix / name).is_symlink():
+            continue
+        text = (prefix / name).read_text(encoding="utf-8", errors="replace")
+        if str(work) not in text and "/tmp/" not in text:
+            continue
+        for number, line in enumerate(text.splitlines(), 1):
+            if line.lstrip().startswith("#"):
+                continue
+            temporary = (Path(match[2]) for match in _TEMPORARY.finditer(line))
+            gone = any(not path.is_relative_to(store) and not path.exists() for path in temporary)
+            if gone or str(work) in line:
+                found.append(f"{name}:{number}: {line.strip()}")
+    return found
