@@ -139,14 +139,16 @@ class Bench:
 
     def deploy(self, project: Path, trials: Sequence[Trial]) -> None:
         prefix, names = project.with_suffix(".tree"), [trial.package for trial in trials]
-        flags = ["--tool=both", f"--prefix={prefix}", "--format=json"]
+        tools = {self.options.tool} if self.options.tool else set(TOOLS)
+        flags = [f"--tool={self.options.tool or 'both'}", f"--prefix={prefix}", "--format=json"]
+        flags += [f"--jobs={self.options.jobs}"] if self.options.jobs else []
         done = self.stackgen(project, "deploy", *names, *flags)
         project.with_suffix(".log").write_text(done.stderr + done.stdout, encoding="utf-8")
         rows = json.loads(done.stdout or '{"results": []}')["results"]
         for trial in trials:
             own = [row for row in rows if row["package"] == trial.package]
             faults = [f"{r['tool']}: {r['error']}" for r in own if r["status"] != "passed"]
-            if faults or {row["tool"] for row in own} != set(TOOLS):
+            if faults or {row["tool"] for row in own} != tools:
                 trial.outcome, trial.detail = "failed", "\n".join(faults) or done.stderr[-2000:]
             else:
                 trial.outcome, trial.differences = "passed", _differences(prefix, trial.package)
@@ -215,6 +217,8 @@ def _options() -> Any:
     parser.add_argument("--batch", type=int, default=15, help="packages in one project")
     parser.add_argument("--most-kb", type=int, default=400, help="the largest archive")
     parser.add_argument("--direction", choices=TOOLS, help="only this tool's recipes")
+    parser.add_argument("--tool", choices=TOOLS, help="build with this tool alone")
+    parser.add_argument("--jobs", type=int, help="builds at a time")
     parser.add_argument("--only", nargs="*", default=[], metavar="NAME")
     parser.add_argument(
         "--leave-out", nargs="*", default=[], metavar="NAME", help="an earlier sample"
@@ -232,8 +236,8 @@ def main() -> int:
     print(f"sampled: {portable + counts['not portable']}, of which {portable} are called portable")
     print(
         "met   " if is_met else "MISSED",
-        f"{counts['passed']} of {portable} pass with both tools (target {LEAST_SHARE:.0%}); "
-        f"{alike} of those have the same files in both",
+        f"{counts['passed']} of {portable} pass (target {LEAST_SHARE:.0%}); "
+        f"{alike} of those have the same files from each tool",
     )
     return not is_met
 
