@@ -100,6 +100,7 @@ class Building:
             yield [Block("def setup_run_environment(self, env)", body)]
         start = setting if late else []
         if self.is_scripted:
+            yield _without_jobserver(spelling, "install")
             body = [*start, *script.running(spelling, self.plan.whole())]
             yield [Block("def install(self, spec, prefix)", body)]
             return
@@ -125,6 +126,11 @@ class Building:
             hooks = {"configure": self.plan.hooks()["configure"]} if self.plan.patches else {}
         else:
             hooks = self.plan.hooks()
+        system = recipe.system
+        adds = not recipe.spack or recipe.spack.defaults
+        knows_make = "gmake" in (*system.tools, *system.spack_base_needs)
+        if any(hooks.values()) or (adds and recipe.compiled_languages and not knows_make):
+            yield _without_jobserver(spelling, next(iter(phases.values())))
         waiting: list[Node] = []
         for phase in PHASES:
             waiting += hooks.get(phase, ())
@@ -138,7 +144,6 @@ class Building:
         if body := script.running(spelling, hooks.get(None, ())):
             yield ['@run_after("install")', Block("def after_install(self)", body)]
         # Spack's own phase refuses to run unless the package depends on all of the autotools.
-        adds = not recipe.spack or recipe.spack.defaults
         if recipe.system.bootstrap and (recipe.build.autoreconf or adds):
             body = script.running(spelling, bootstrap(recipe.build)) or ["pass"]
             yield [Block(f"def {phases['configure']}(self, spec, prefix)", body)]
@@ -148,6 +153,17 @@ def patches_by_script(recipe: Recipe) -> list[Patch]:
     """Spack must be told a patch's level. Patches that follow one without wait for it."""
     rest = dropwhile(lambda patch: not patch.guess_level, recipe.patches)
     return [patch for patch in rest if patch.file]
+
+
+def _without_jobserver(spelling: Spelling, phase: str) -> Method:
+    """Then make runs as many jobs as its command says, as it does under EasyBuild."""
+    spelling.modules |= {"os", "re"}
+    body: list[Statement] = [
+        "# Spack's jobserver stops a make before 4.4, and starts jobs that were not asked for.",
+        'flags = os.environ.get("MAKEFLAGS", "")',
+        r'os.environ["MAKEFLAGS"] = re.sub(r" *(-j\d* )?--jobserver-\S+", "", flags)',
+    ]
+    return [f'@run_before("{phase}")', Block("def leave_jobserver(self)", body)]
 
 
 def _source_folder(spelling: Spelling) -> Method:
