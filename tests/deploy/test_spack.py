@@ -11,6 +11,7 @@ import pytest
 from tests.deploy.cluster import MODULE_TOOLS
 from tests.deploy.using import check_tally
 from tests.support.projects import Workspace
+from tests.support.tools import provided_here
 
 pytestmark = pytest.mark.long
 
@@ -120,3 +121,14 @@ def test_a_dependency_from_spacks_collection_is_published_too(cluster, real_spac
     rows = cluster.rows("deploy", code=1)
     assert "could not solve" in rows["mine"]["error"]
     assert cluster.offered() == ["zlib/1.0"]
+
+
+def test_meson_needs_no_python_in_the_site(cluster, real_spack):
+    cluster.use_spack(real_spack)
+    project = "project('hello', 'c')\nexecutable('hello', 'hello.c', install: true)\n"
+    files = {"meson.build": project, "hello.c": '#include <stdio.h>\nint main() { puts("hi"); }\n'}
+    pinned = f"versions: {{1.0: {{sha256: {cluster.source(files, 'hello-1.0')}}}}}\n"
+    cluster.project.recipe("hello", f"{pinned}build: meson\nsanity: {{files: [bin/hello]}}\n")
+    cluster.site("hello", provided=provided_here("meson", "ninja", "pkgconf"))
+    cluster.run("deploy")
+    assert cluster.says("hello") == ["hi"]

@@ -220,9 +220,9 @@ def test_a_native_recipe_is_skipped_by_the_other_tool_unless_asked_for(workspace
 
 
 @pytest.mark.parametrize("python", ["", ", python: {version: 3.11.2, prefix: /usr}"])
-def test_an_installed_meson_without_its_python_is_pointed_out(workspace, tmp_path, python):
-    workspace.recipe("a", "build: meson")
-    workspace.site("a", text=f"provided: {{meson: {{version: 1.0.1, prefix: /usr}}{python}}}")
+def test_an_installed_pip_without_its_python_is_pointed_out(workspace, tmp_path, python):
+    workspace.recipe("a", "build: python")
+    workspace.site("a", text=f"provided: {{py-pip: {{version: 23.0, prefix: /usr}}{python}}}")
     notes = workspace.run("render", "--out", tmp_path / "out").stderr
     assert ("add python under `provided`" in notes) == (not python)
 

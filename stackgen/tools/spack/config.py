@@ -23,6 +23,8 @@ class Node(Record):
     hash: str
     namespace: str
     external: bool
+    downloads: bool = True
+    """Whether its package has a source to download."""
     restricted: bool = False
     """Whether the site's configuration keeps others from reading it."""
     loads: tuple[str, ...]
@@ -38,8 +40,7 @@ class Node(Record):
 
     @property
     def has_source(self) -> bool:
-        bundled = is_runtime(self.name) or (self.name, self.version) == (WRAPPER, "1.0")
-        return not (self.external or bundled)
+        return self.downloads and not self.external
 
 
 class Solution(Record):

@@ -1,13 +1,17 @@
 """The user's own Spack, and what a container needs of it."""
 
+import getpass
 import json
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from stackgen.errors import UnavailableError
 from stackgen.runtimes.command import Mount
@@ -20,6 +24,17 @@ INQUIRY = Path(inquiry.__file__)
 _PROGRAM = ("bin", "lib", "share", "var/spack/repos", "etc/spack/defaults")
 _FIRST_CLONE_SECONDS = 1800
 _CONFIGURATION = re.compile(r"SPACK_(?!ENV|LOADED_)\w+")
+_SOLVING = ("packages", "compilers", "concretizer", "upstreams")
+# Spack 1 adds a mark and the API's version to a line of `repo list`, which has JSON only from 1.2.
+_REPOSITORY = re.compile(r"^(?:\[\+\] )?([\w.]+) +(?:v[\d.]+ +)?(/.*)$", re.MULTILINE)
+_VARIABLE = re.compile(r"\$\w+|\$\{\w+\}")
+_ARCH_FLAGS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("architecture", "arch"), ()),
+    **dict.fromkeys(("operating_system", "os"), ("--operating-system",)),
+    "platform": ("--platform",),
+    "target": ("--target",),
+    "target_family": ("--target", "--family"),
+}
 
 
 @dataclass(frozen=True)
@@ -46,18 +61,59 @@ class Spack:
 
     def describe(self, packages: Iterable[str] = ()) -> "Setup":
         """Ask it. Spack 1.x clones its package repository now, if it never has."""
-        argv = (str(self.program), "--no-env", "python", str(INQUIRY), "itself", *packages)
+        found = answer(self._ask("python", str(INQUIRY), "itself", *packages))
+        listed = _REPOSITORY.findall(self._ask("repo", "list"))
+        repos = {namespace: Path(root) for namespace, root in listed}
+        if "builtin" not in repos:
+            raise UnavailableError("Spack has no `builtin` repository; see `spack repo list`")
+        sections = yaml.safe_load(self._ask("config", "get"))["spack"]
+        config, tree = sections["config"], sections["config"]["install_tree"]
+        return Setup(
+            repos,
+            indexes=self._path(config["misc_cache"]),
+            install_tree=_below_padding(
+                self._path(tree if isinstance(tree, str) else tree["root"])
+            ),
+            config=json.dumps([sections.get(name) for name in _SOLVING], default=str),
+            python=found["python"],
+            variants=found["variants"],
+        )
+
+    def _ask(self, *arguments: str) -> str:
+        argv = (str(self.program), "--color=never", "--no-env", *arguments)
         works, output = ask(*argv, timeout=_FIRST_CLONE_SECONDS)
         if not works:
             raise UnavailableError(f"{self.program} does not work:\n{output}")
-        found = answer(output)
-        if "builtin" not in found["repos"]:
-            raise UnavailableError("Spack has no `builtin` repository; see `spack repo list`")
-        repos = {name: Path(root) for name, root in found["repos"].items()}
-        indexes, install_tree = Path(found["indexes"]), Path(found["install_tree"])
-        return Setup(
-            repos, indexes, install_tree, found["config"], found["python"], found["variants"]
-        )
+        return output
+
+    def _path(self, text: str) -> Path:
+        """The folder that a path in Spack's configuration names. No command of Spack's tells."""
+        values = {
+            "spack": str(self.root),
+            "spack_short_version": ".".join(self.version.split(".")[:2]),
+            "tempdir": tempfile.gettempdir(),
+            "user": getpass.getuser(),
+            "user_cache_path": os.environ.get("SPACK_USER_CACHE_PATH") or "~/.spack",
+        }
+
+        def value(variable: re.Match[str]) -> str:
+            name = variable[0].strip("${}").lower()
+            if name in _ARCH_FLAGS:
+                return self._ask("arch", *_ARCH_FLAGS[name])
+            return values.get(name, variable[0])
+
+        path = os.path.expanduser(os.path.expandvars(_VARIABLE.sub(value, text)))
+        # A relative one starts at the folder of the file that has it.
+        scopes = (self.root / "etc/spack", user_config(), Path("/etc/spack"))
+        paths = [Path(os.path.normpath(scope / path)) for scope in scopes]
+        return next(filter(os.path.isdir, paths), paths[0])
+
+
+def _below_padding(tree: Path) -> Path:
+    """With `padded_length`, the tree is at the end of a chain of placeholder folders."""
+    while not os.path.isdir(tree / ".spack-db") and (padding := next(tree.glob("_*"), None)):
+        tree = padding
+    return tree
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Questions that only Spack can answer. `spack python` runs this, so it must suit Python 3.6.
 
+It imports only `spack.package`, since Spack's other modules change from one release to the next.
 The answer is one line of JSON after a marker, since Spack may print warnings around it.
 """
 
@@ -9,43 +10,56 @@ from typing import Any
 
 MARKER = "stackgen-answer: "
 _VARIABLES = {"c": "CC", "cxx": "CXX", "fortran": "FC"}
+_SPECFILE_VERSION = 4
+"""The newest that every Spack reads."""
 
 
 def about_itself(packages: "list[str]") -> "dict[str, Any]":
-    """The package repositories, the variants of `packages`, and what else a solve depends on."""
-    import spack.config
-    import spack.repo
-    import spack.store
-    import spack.util.path
-
-    sections = ("packages", "compilers", "concretizer", "upstreams")
-    return {
-        "repos": {repo.namespace: repo.root for repo in spack.repo.PATH.repos},
-        "indexes": spack.util.path.canonicalize_path(spack.config.get("config:misc_cache")),
-        "python": sys.executable,
-        "variants": {name: _variants(name) for name in packages if spack.repo.PATH.exists(name)},
-        "install_tree": spack.store.parse_install_tree(spack.config.get("config"))[0],
-        "config": json.dumps([spack.config.get(name) for name in sections], default=str),
-    }
+    """Its Python, and the variants of those `packages` that it has."""
+    return {"python": sys.executable, "variants": {name: _variants(name) for name in packages}}
 
 
 def _variants(name: str) -> "list[str]":
-    import spack.error
-    import spack.repo
-
+    # Only a concrete spec has a package, and this is the least that passes for one.
+    node = {"name": name, "version": "0", "parameters": {}, "hash": name}
     try:
-        return sorted(spack.repo.PATH.get_pkg_class(name).variant_names())
-    except spack.error.SpackError:
-        return []  # The package is broken, which may be why the site has its own.
+        return sorted(_spec([node], _SPECFILE_VERSION).package.variant_names())
+    except Exception:
+        return []  # There is none; or it is broken, which may be why the site has its own.
+
+
+def _spec(nodes: "list[Any]", specfile_version: int) -> Any:
+    from spack.package import Spec
+
+    return Spec.from_dict({"spec": {"_meta": {"version": specfile_version}, "nodes": nodes}})
+
+
+def solved(texts: "list[str]", lock_file: str) -> "list[Any]":
+    """The concrete spec that an environment's `spack.lock` has for each of its specs."""
+    from spack.package import Spec
+
+    with open(lock_file, encoding="utf-8") as file:
+        lock = json.load(file)
+    roots = {Spec(root["spec"]): root["hash"] for root in lock["roots"]}
+    graphs = (_graph(roots[Spec(text)], lock["concrete_specs"]) for text in texts)
+    return [_spec(nodes, lock["_meta"]["specfile-version"]) for nodes in graphs]
+
+
+def _graph(root: str, nodes: "dict[str, Any]") -> "list[Any]":
+    """The root's node, and then all those that it refers to."""
+    found, pending = {root: nodes[root]}, [nodes[root]]
+    while pending:
+        node = pending.pop()
+        for other in filter(None, [*node.get("dependencies", ()), node.get("build_spec")]):
+            if other["hash"] not in found:
+                found[other["hash"]] = nodes[other["hash"]]
+                pending.append(nodes[other["hash"]])
+    return list(found.values())
 
 
 def about_solution(texts: "list[str]") -> "list[dict[str, Any]]":
-    """What the active environment made of each of its specs."""
-    import spack.environment
-    import spack.spec
-
-    solved = dict(spack.environment.active_environment().concretized_specs())
-    return [_describe(solved[spack.spec.Spec(text)]) for text in texts]
+    """What the environment in the current folder made of each of its specs."""
+    return [_describe(spec) for spec in solved(texts, "spack.lock")]
 
 
 def _describe(spec: Any) -> "dict[str, Any]":
@@ -80,9 +94,15 @@ def _node(spec: Any) -> "dict[str, Any]":
         "hash": spec.dag_hash(),
         "namespace": spec.namespace,
         "external": spec.external,
+        "downloads": not spec.external and _downloads(spec.package),
         "restricted": next(filter(None, readers), "world") != "world",
         "loads": [name for each in direct for name in each.external_modules or ()],
     }
+
+
+def _downloads(package: Any) -> bool:
+    """False also for a source that lies beside its package.py, as a compiler wrapper's may."""
+    return bool(package.has_code) and not str(getattr(package, "url", "")).startswith("file:")
 
 
 def _compilers(spec: Any) -> "dict[str, str]":

@@ -48,9 +48,13 @@ def probe(stack: Stack, scratch: Path) -> Probe:
     if spack.is_legacy and (absent := _absent_compilers(stack)):
         found.faults += [(None, f"Spack 0.23 runs a compiler to solve, and {a}") for a in absent]
         return found
-    command += ["python", Path(__file__).with_name("probe_script.py")]
+    if not specs:
+        return found
+    script = [*command, "python", Path(__file__).with_name("probe_script.py")]
+    request = {"specs": list(specs.values()), "lock": str(scratch / "spack.lock")}
     try:
-        replies = run_script(command, {"specs": list(specs.values())}) if specs else {}
+        run_tool([*command, "concretize"])
+        replies = run_script(script, request)
     except ToolError as error:
         found.faults.append((None, f"spack concretize:\n    {error}"))
         return found

@@ -1,19 +1,22 @@
-"""What Spack would download and configure for each spec of the active environment."""
+"""What Spack would download and configure for each spec of a solved environment.
+
+Like `inquiry.py`, it imports only `spack.package`.
+"""
 
 import json
 import os
+import runpy
 import sys
 from typing import Any, Dict  # noqa: UP035
 
-import spack.builder
-import spack.environment
-import spack.spec
+import spack.package
 
 Answer = Dict[str, Any]  # noqa: UP006
 
 
 def options(package: Any) -> Any:
-    builder = spack.builder.create(package)
+    create = getattr(spack.package, "create_builder", None)
+    builder = create(package) if create else package.builder  # The latter is Spack 0.23's way.
     if hasattr(package, "make_args"):
         return package.make_args()
     if hasattr(package, "config_settings"):
@@ -53,10 +56,9 @@ def examine(spec: Any) -> Answer:
 def main(scratch: str) -> None:
     with open(os.path.join(scratch, "request.json")) as file:
         request = json.load(file)
-    environment = spack.environment.active_environment()
-    environment.concretize()
-    concrete = dict(environment.concretized_specs())
-    answers = {text: examine(concrete[spack.spec.Spec(text)]) for text in request["specs"]}
+    solved = runpy.run_path(os.path.join(os.path.dirname(__file__), "inquiry.py"))["solved"]
+    specs = solved(request["specs"], request["lock"])
+    answers = {text: examine(specs[index]) for index, text in enumerate(request["specs"])}
     with open(os.path.join(scratch, "answer.json"), "w") as file:
         json.dump(answers, file)
 

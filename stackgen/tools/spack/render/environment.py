@@ -11,6 +11,7 @@ from stackgen.model.site import Provided, Site
 from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
 from stackgen.tools.spack.render.directives import gpu_bases
+from stackgen.tools.spack.render.python_externals import python_notices, tie_to_python
 from stackgen.tools.spack.render.spelling import label, values_of_rivals
 
 # What ROCmPackage depends on besides HIP. An installed ROCm has them all.
@@ -40,7 +41,9 @@ def environment_settings(stack: Stack) -> dict[str, Any]:
         concretizer["unify"] = False
     if any(build.target for build in builds):
         concretizer["targets"] = {"host_compatible": False}
-    packages = _packages(stack, {build.recipe.name_in("spack") for build in builds})
+    packages = _packages(stack)
+    if not stack.site.spack.is_legacy:
+        tie_to_python(packages)
     for name, groups in _licence_groups(stack).items():
         if groups[0]:
             packages.setdefault(name, {})["permissions"] = licensed_permissions(groups[0])
@@ -73,19 +76,9 @@ def environment_notices(stack: Stack) -> list[str]:
                 f"Spack: {build.compiler} builds for {target}, since the gfortran that it uses "
                 f"has no flags for {build.target}"
             )
-    if any(each.is_external for each in _all_provided(site).get("python", ())):
-        return notices
-    installed = {
-        link.provided_as
-        for build in builds
-        for link in build.links
-        if link.provided and link.provided.is_external
-    }
-    return notices + [
-        f"Spack: it takes an installed {key} only with its Python; add python under `provided`"
-        for key in sorted(installed)
-        if key == "meson" or key.startswith("py-")
-    ]
+    if not site.spack.is_legacy:
+        notices += dict.fromkeys(python_notices(_packages(stack)))
+    return notices
 
 
 def _licence_groups(stack: Stack) -> dict[str, list[str]]:
@@ -197,7 +190,8 @@ def _provided_spec(key: str, provided: Provided, site: Site) -> Spec:
     return spec
 
 
-def _packages(stack: Stack, built: set[str]) -> dict[str, Any]:
+def _packages(stack: Stack) -> dict[str, Any]:
+    built = {build.recipe.name_in("spack") for build in stack.for_tool("spack")}
     provided = _all_provided(stack.site)
     if any("rocm" in gpu_bases(package.recipe) for package in stack.packages.values()):
         installed = [each for each in provided.get("hip", ()) if each.is_external]
