@@ -26,6 +26,8 @@ MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 200_000
 """How many values aliases may add to a file, so that a small file cannot grow without end."""
+MAX_ALIASED_TEXT = 8 * 2**20
+"""How many characters they may add. Checking and rendering copy a text for each of its aliases."""
 
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -34,6 +36,7 @@ RETYPE_SPACES = "there is a no-break space here, as from a web page; type a plai
 
 _TYPED_WORDS = {"true", "false", "yes", "no", "null"}
 _NEEDS_QUOTES = 'put the value in quotes, as in "@1.2:", "%gcc" or "{prefix}/lib"'
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _NO_KEY = object()
 
 
@@ -93,6 +96,14 @@ def _mappings(value: Any) -> list[Any]:
     return listed if all(type(each) is dict for each in listed) else []
 
 
+def _extent(value: Any) -> tuple[int, int]:
+    """The characters in a value, and the levels of its lists and mappings."""
+    if isinstance(value, str):
+        return len(value), 0
+    parts = list(map(_extent, [*value, *value.values()] if isinstance(value, dict) else value))
+    return sum(size for size, _ in parts), 1 + max((levels for _, levels in parts), default=0)
+
+
 @lru_cache(maxsize=4096)
 def _plain_scalar(text: str) -> str:
     looks_typed = text.lower() in _TYPED_WORDS or text.removeprefix("-").isdecimal()
@@ -108,6 +119,7 @@ class _Tree:
         self.problems: list[Problem] = []
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._aliased = 0
+        self._aliased_text = 0
 
     def read(self, events: Iterable[Any]) -> None:
         """This loop is a tenth of most commands' time, so its state is in local variables."""
@@ -125,7 +137,7 @@ class _Tree:
                     self._anchors[event.anchor] = value, 1
             elif kind is MappingStartEvent or kind is SequenceStartEvent:
                 if len(outer) >= MAX_DEPTH:
-                    self._refuse(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+                    self._refuse(event, _TOO_DEEP)
                 outer.append((parent, key, merged, event.anchor, count + self._aliased))
                 parent, key, merged = {} if kind is MappingStartEvent else [], _NO_KEY, ()
                 continue
@@ -137,7 +149,7 @@ class _Tree:
                 if anchor:
                     self._anchors[anchor] = value, count + self._aliased - start
             elif kind is AliasEvent:
-                value = self._alias(event)
+                value = self._alias(event, len(outer))
             else:
                 continue
             if key is not _NO_KEY:
@@ -163,13 +175,20 @@ class _Tree:
             self._note(event, f'the key "{value}" is repeated', "keep one of the two")
         return str(value)
 
-    def _alias(self, event: Any) -> Any:
+    def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
             self._refuse(event, f'no anchor named "{event.anchor}"', _NEEDS_QUOTES)
         value, size = self._anchors[event.anchor]
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES:
             self._refuse(event, f"aliases add more than the limit of {MAX_ALIASED_VALUES} values")
+        characters, levels = _extent(value)
+        self._aliased_text += characters
+        if self._aliased_text > MAX_ALIASED_TEXT:
+            message = f"aliases add more than the limit of {MAX_ALIASED_TEXT >> 20} MiB of text"
+            self._refuse(event, message, "use fewer aliases, or shorter texts")
+        if depth + levels > MAX_DEPTH:
+            self._refuse(event, _TOO_DEEP)
         return value
 
     def _note(self, event: Any, message: str, remedy: str) -> None:

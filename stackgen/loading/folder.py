@@ -2,11 +2,13 @@
 
 import os
 import posixpath
+import stat
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from stackgen.errors import FieldPath, InputError, Problem
+from stackgen.loading.contents import names_in
 from stackgen.loading.document import MAX_BYTES, read_bytes
 from stackgen.loading.locate import error_in
 from stackgen.loading.validation import parse_nonempty, recipe_from
@@ -15,6 +17,7 @@ from stackgen.model.recipe import Recipe
 from stackgen.model.spec import package_key
 from stackgen.support.ahead import map_ahead
 from stackgen.support.digests import sha256
+from stackgen.support.files import file_type
 
 RECIPE_FILE = "recipe.yaml"
 MAX_SMOKE_FILES = 500
@@ -86,7 +89,7 @@ def _named_files(
             continue
         path = ("smoke", name, "cmake")
         project = folder / test.cmake
-        found = sorted(file for file in project.rglob("*") if _is_source(file, project))
+        found = sorted(_sources(project))
         if project / "CMakeLists.txt" not in found:
             problems.append(Problem(f'there is no CMakeLists.txt in "{test.cmake}"', path=path))
         elif len(found) > MAX_SMOKE_FILES:
@@ -96,10 +99,14 @@ def _named_files(
             yield from ((path, posixpath.normpath(file.relative_to(folder))) for file in found)
 
 
-def _is_source(file: Path, project: Path) -> bool:
+def _sources(folder: Path) -> Iterator[Path]:
     """Hidden files and editors' backups would make the output differ between machines."""
-    hidden = any(part.startswith(".") for part in file.relative_to(project).parts)
-    return file.is_file() and not hidden and not file.name.endswith("~")
+    for path in (folder / name for name in names_in(folder)):
+        kind = file_type(path)
+        if kind == stat.S_IFDIR and not path.is_symlink():
+            yield from _sources(path)
+        elif kind == stat.S_IFREG and not path.name.endswith("~"):
+            yield path
 
 
 def _changed_patches(recipe: Recipe, files: dict[str, bytes]) -> Iterator[Problem]:

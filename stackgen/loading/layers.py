@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.errors import FieldPath, InputError, Problem
+from stackgen.loading.contents import YAML_SUFFIXES, yaml_files
 from stackgen.loading.document import parse_document, read_bytes
 from stackgen.model.container import ORIGINS
 from stackgen.model.spec import Spec
@@ -102,7 +103,7 @@ def _included(layer: Layer) -> Iterator[Layer]:
     for index, name in enumerate(_as_list(layer.document.get("include", ""))):
         folder = Path(layer.file).parent / str(name)
         if os.path.isdir(folder):
-            files = sorted(folder.glob("[!.]*.yaml"))
+            files = yaml_files(folder)
         else:
             files = [_find(name, layer.file, ("include", index))]
         for part in map(_read, files):
@@ -118,7 +119,7 @@ def _find(name: object, file: str, path: FieldPath) -> Path:
     if not isinstance(name, str) or "\0" in name:
         raise InputError(Problem("expected the path of a file", file, path, remedy))
     folder = Path(file).parent
-    for candidate in (folder / name, folder / f"{name}.yaml"):
+    for candidate in (folder / f"{name}{suffix}" for suffix in ("", *YAML_SUFFIXES)):
         if os.path.isfile(candidate):
             return candidate
     raise InputError(Problem(f'there is no file "{folder / name}"', file, path, remedy))

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from stackgen.errors import InputError, Problem, suggest
+from stackgen.loading.contents import is_dead_link, is_yaml, names_in, yaml_files
 from stackgen.loading.document import parse_document, read_bytes
 from stackgen.loading.folder import RECIPE_FILE, load_package, load_packages
 from stackgen.loading.layers import Layers
@@ -18,8 +19,6 @@ from stackgen.model.spec import Spec, package_key
 from stackgen.paths import shipped
 from stackgen.resolve import Matrix, resolve_matrix
 from stackgen.resolve.matrix import choose_partitions
-
-_SITE_SUFFIXES = (".yaml", ".yml")
 
 
 class Project(Mapping[str, Package]):
@@ -214,7 +213,7 @@ class Project(Mapping[str, Package]):
 def load(project: str | Path | None = None, site: str | Path | None = None) -> Project:
     """Open a project: `project`, else the current folder if it is one, else what stackgen ships."""
     root = Path(project or ".")
-    if not any((root / part).is_dir() for part in ("recipes", "site")):
+    if not any(part.is_dir() or is_dead_link(part) for part in (root / "recipes", root / "site")):
         if project is not None:
             remedy = "a project is a folder with recipes/ or site/; `stackgen init` starts one"
             raise InputError(Problem(f'"{root}" is not a project', remedy=remedy))
@@ -234,21 +233,25 @@ def _recipe_folders(root: Path) -> dict[str, Path]:
     recipes = root / "recipes"
     folders: dict[str, Path] = {}
     problems = []
-    for name in sorted(os.listdir(recipes)) if recipes.is_dir() else ():
+    for name in names_in(recipes):
         path = recipes / name
-        if name.startswith("."):
-            continue
         if os.path.lexists(f"{path}/{RECIPE_FILE}"):
             if (twin := folders.setdefault(package_key(name), path)) != path:
                 problems.append(Problem(f'names the same package as "{twin}"', str(path)))
-        elif stray := path if path.suffix in _SITE_SUFFIXES else next(path.glob("*.y*ml"), None):
+        elif strays := [path] if is_yaml(name) else yaml_files(path):
+            if path / RECIPE_FILE in strays:  # The folder can be listed, but not entered.
+                read_bytes(path / RECIPE_FILE)
             remedy = f"a recipe is recipes/NAME/{RECIPE_FILE}; move or rename it"
-            problems.append(Problem("this file is not read", str(stray), line=1, remedy=remedy))
+            problems.append(Problem("this file is not read", str(strays[0]), line=1, remedy=remedy))
     if problems:
         raise InputError(*problems)
     return folders
 
 
 def _site_files(root: Path) -> dict[str, Path]:
-    files = sorted((root / "site").glob("[!.]*"))
-    return {file.stem: file for file in files if file.suffix in _SITE_SUFFIXES}
+    files: dict[str, Path] = {}
+    for file in yaml_files(root / "site"):
+        if (twin := files.setdefault(file.stem, file)) != file:
+            remedy = "keep one of the two"
+            raise InputError(Problem(f'names the same site as "{twin}"', str(file), remedy=remedy))
+    return files
