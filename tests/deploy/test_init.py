@@ -4,10 +4,15 @@ import subprocess
 import sys
 
 import pytest
+from archspec.cpu import TARGETS
 
 from stackgen import load
+from stackgen.deploy.init import Machine, site_text
 from stackgen.deploy.init.machine import amd_gpus
+from stackgen.deploy.init.nodes import read_nodes
 from stackgen.deploy.init.software import find_software
+from stackgen.loading import parse_site
+from stackgen.model.machine import host_target, why_not_runnable
 from tests.deploy.cluster import MODULE_TOOLS, module_init
 from tests.support.projects import run
 from tests.support.tools import PATH, provided_here
@@ -19,6 +24,7 @@ def machine(workspace, monkeypatch):
     monkeypatch.setenv("PATH", f"{workspace.root}/bin:/usr/bin:/bin")
     for name in ("CUDA_HOME", "CUDA_PATH", "ROCM_PATH", "HIP_PATH", "MODULEPATH", "MODULESHOME"):
         monkeypatch.delenv(name, raising=False)
+    program(workspace, "bin/sinfo", "exit 1")
     return workspace
 
 
@@ -135,8 +141,7 @@ def test_partitions_are_drafted_from_slurms_features_and_resources(machine, tmp_
         large|(null)|amd,genoa
         common|gpu:nvidia_a100:4(S:0-1)|avx2
     """
-    program(machine, "bin/sinfo", f"printf '%s\\n' {shlex.join(rows.split())}")
-    site, _ = start(tmp_path)
+    site = with_slurm(machine, tmp_path, *rows.split())
     drafted = {
         name: (each.target, [gpu.name for gpu in each.gpus or ()], each.slurm.partition)
         for name, each in site.partitions.items()
@@ -148,6 +153,70 @@ def test_partitions_are_drafted_from_slurms_features_and_resources(machine, tmp_
         "common-2": ("x86_64_v3", ["sm_80"], "common"),
     }
     assert site.partitions["large-zen4"].slurm.options == ("--constraint=genoa",)
+
+
+def with_slurm(machine, tmp_path, *rows):
+    program(machine, "bin/sinfo", f"printf '%s\\n' {shlex.join(rows)}")
+    return start(tmp_path)[0]
+
+
+def test_the_site_states_a_target_that_this_machine_runs(machine, tmp_path):
+    site, _ = start(tmp_path)
+    assert site.target == host_target()
+    assert not why_not_runnable(site.target)
+
+
+@pytest.mark.parametrize(
+    ("feature", "can_run", "target"),
+    [("rome", True, "zen2"), ("rome", False, "x86_64_v3"), ("power9", False, "power9le")],
+)
+def test_nodes_of_one_kind_give_the_target(monkeypatch, feature, can_run, target):
+    monkeypatch.setattr(
+        sys.modules[site_text.__module__], "why_not_runnable", lambda _: "" if can_run else "no"
+    )
+    found = Machine(target="x86_64_v4", nodes=tuple(read_nodes(f"all|(null)|{feature}")))
+    assert parse_site(site_text(found, {}, []), "site").target == target
+
+
+def test_a_power_machine_names_its_generation(monkeypatch):
+    monkeypatch.setattr("archspec.cpu.host", lambda: TARGETS["power9le"])
+    assert host_target() == "power9le"
+
+
+@pytest.mark.parametrize(
+    ("features", "target"),
+    [
+        ("nvme_m2,m1,core2,alderlake,x60,k10,arm,ppc64", ""),
+        ("nvme_m2,amd_milan", "zen3"),
+        ("ibm,power9", "power9le"),
+        ("ppc64le,POWER10", "power10le"),
+        ("avx2,no_avx512,non-skylake", "x86_64_v3"),
+        ("aarch64,Neoverse-V2", "neoverse_v2"),
+    ],
+)
+def test_only_a_servers_processor_is_read_from_features(features, target):
+    assert read_nodes(f"all|(null)|{features}")[0].target == target
+
+
+def test_each_kind_of_gpu_in_a_partition_is_tested_on_its_own_kind(machine, tmp_path):
+    site = with_slurm(
+        machine,
+        tmp_path,
+        "gpu*|gpu:a100:4(S:0,1),gpumem:40G|rome,row_t4",
+        "gpu*|gpu:nvidia_h100_80gb_hbm3:4|rome",
+        "gpu*|gpu:2|rome,V100",
+        "gpu*|nogpu:1,gpu:0|rome,rack_a10",
+    )
+    tests = {
+        "+".join(map(str, site.for_partition(name).gpus)): site.for_partition(name).slurm.for_tests
+        for name in site.partitions
+    }
+    assert {name: (each.gpus, *each.options) for name, each in tests.items()} == {
+        "sm_80": ("a100:1", "--constraint=rome"),
+        "sm_90": ("nvidia_h100_80gb_hbm3:1", "--constraint=rome"),
+        "sm_70": ("1", "--constraint=rome&V100"),
+        "": (None, "--constraint=rome"),
+    }
 
 
 def test_partitions_that_look_alike_are_left_as_a_comment(machine, tmp_path):

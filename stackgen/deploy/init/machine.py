@@ -11,6 +11,7 @@ from pathlib import Path
 from stackgen.deploy.init.modules import available_modules, prefix_variable
 from stackgen.deploy.init.nodes import SINFO, Nodes, read_nodes
 from stackgen.deploy.init.software import NUMBER, Entry, answer, find_software
+from stackgen.deploy.slurm import client
 from stackgen.model import GpuArch, Version
 from stackgen.model.machine import host_target
 from stackgen.tools import BACKENDS
@@ -49,7 +50,7 @@ class Machine:
     nodes: tuple[Nodes, ...] = ()
     """The kinds of node in those partitions."""
     target: str = ""
-    """This machine's level of its instruction set, such as x86_64_v3."""
+    """A target for this machine, such as x86_64_v3 or power9le."""
     fortran: str = ""
     """The path of gfortran."""
 
@@ -70,7 +71,7 @@ def survey_machine() -> Machine:
     fortran, llvm = _fortran(provided), provided.get("llvm")
     if fortran and llvm and not Path(llvm["prefix"], "bin/flang").exists():
         llvm["compilers"] = {"fortran": fortran}
-    nodes = read_nodes(answer(*SINFO))
+    nodes = read_nodes(answer(*SINFO, env=client.environment()))
     with_gpus = {each.partition for each in nodes if each.has_gpus}
     tools = {tool.name: tool.installed_version() for tool in BACKENDS}
     return Machine(

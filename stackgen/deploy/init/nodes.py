@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stackgen.model import GpuArch
 from stackgen.model.machine import check_target
@@ -25,9 +25,21 @@ _TARGETS = {
     "bdw": "broadwell",
     "emeraldrapids": "sapphirerapids",
     "hsw": "haswell",
+    "knl": "mic_knl",
     "grace": "neoverse_v2",
+    # No cluster of today runs POWER big-endian, which is what these names are to archspec.
+    "power8": "power8le",
+    "power9": "power9le",
+    "power10": "power10le",
 }
+# archspec's names of what clusters have. Others, such as m2, mean something else in a feature.
+_SERVERS = re.compile(
+    r"nehalem|westmere|(sandy|ivy)bridge|(has|broad)well|skylake_avx512|(cascade|ice)lake|\w+rapids"
+    r"|mic_knl|zen\d?|power\d+le|thunderx2|a64fx|neoverse_\w+|ampere1a?"
+)
 _LEVELS = {"avx512": "x86_64_v4", "avx512f": "x86_64_v4", "avx2": "x86_64_v3"}
+_FAMILIES = re.compile(r"x86_64(_v\d)?|aarch64|ppc64le")
+_DENIAL = re.compile(r"no[nt]?[-_]", re.IGNORECASE)
 _GPUS = {
     "sm_60": ("p100",),
     "sm_70": ("v100", "v100s"),
@@ -58,19 +70,37 @@ class Nodes:
     """The feature that told."""
     has_gpus: bool = False
     gpus: tuple[str, ...] = ()
+    gpu_type: str = ""
+    """The type of their GPUs, as in `--gres=gpu:TYPE:1`."""
+    gpu_feature: str = ""
+    """The feature that names their GPUs, where no type does."""
 
 
 def read_nodes(sinfo: str) -> list[Nodes]:
     """The kinds of node in what `SINFO` printed, those of the default partition first."""
     rows = [[*line.split("|"), "", ""] for line in sinfo.splitlines() if "|" in line]
     kinds = []
-    for name, resources, features, *_ in sorted(rows, key=lambda row: not row[0].endswith("*")):
-        target, feature = next(_targets(features.split(",")), ("", ""))
-        has_gpus = "gpu" in resources
-        words = re.findall(r"(?:sm_)?[a-z0-9]+", f"{resources},{features}".lower())
-        gpus = tuple(sorted(set(_architectures(words)))) if has_gpus else ()
-        kinds.append(Nodes(name.rstrip("*"), target, feature, has_gpus, gpus))
+    for name, resources, listed, *_ in sorted(rows, key=lambda row: not row[0].endswith("*")):
+        features = [each for each in listed.split(",") if not _DENIAL.match(each)]
+        nodes = Nodes(name.rstrip("*"), *next(_targets(features), ("", "")))
+        kinds.append(_with_gpus(nodes, resources, features))
     return list(dict.fromkeys(kinds))
+
+
+def _with_gpus(nodes: Nodes, resources: str, features: list[str]) -> Nodes:
+    """`resources` is such as `gpu:a100:4(S:0,1),gpumem:40G`."""
+    entries = (each.split(":") for each in re.sub(r"\(.*?\)", "", resources).split(","))
+    gpus = [rest for name, *rest in entries if name == "gpu" and rest[-1:] != ["0"]]
+    if not gpus:
+        return nodes
+    types = [each[0] for each in gpus if each and not each[0].isdecimal()]
+    named = {each: found for each in types if (found := set(_architectures(each)))}
+    gpu_type, gpu_feature = next(iter(named or types), ""), ""
+    if not named:
+        named = {each: found for each in features if (found := set(_architectures(each)))}
+        gpu_feature = next(iter(named), "")
+    names = tuple(sorted(set().union(*named.values())))
+    return replace(nodes, has_gpus=True, gpus=names, gpu_type=gpu_type, gpu_feature=gpu_feature)
 
 
 def _targets(features: list[str]) -> Iterator[tuple[str, str]]:
@@ -81,15 +111,15 @@ def _targets(features: list[str]) -> Iterator[tuple[str, str]]:
         for word in (whole, whole.replace("_", ""), *re.split(r"[_:]", whole)):
             with suppress(ValueError):
                 target = check_target(_TARGETS.get(word) or _LEVELS.get(word) or word)
-                if target.startswith("x86") or target in ("aarch64", "arm"):
-                    vague.append((target, feature))
-                else:
+                if _SERVERS.fullmatch(target):
                     yield target, feature
-    yield from sorted((each for each in vague if each[0] not in ("x86", "arm")), reverse=True)
+                elif _FAMILIES.fullmatch(target):
+                    vague.append((target, feature))
+    yield from sorted(vague, reverse=True)
 
 
-def _architectures(words: list[str]) -> Iterator[str]:
-    for word in words:
+def _architectures(text: str) -> Iterator[str]:
+    for word in re.findall(r"(?:sm_)?[a-z0-9]+", text.lower()):
         if word in _ARCHITECTURE_OF_MODEL:
             yield _ARCHITECTURE_OF_MODEL[word]
         elif word.startswith(("sm_", "gfx")):

@@ -12,6 +12,7 @@ from stackgen.deploy.init.nodes import Nodes
 from stackgen.errors import InputError
 from stackgen.loading import parse_site
 from stackgen.model import BuildRequest, GpuArch, Package, Site, Spec
+from stackgen.model.machine import common_target, why_not_runnable
 from stackgen.model.site import COMMON
 from stackgen.resolve import resolve
 
@@ -51,8 +52,17 @@ def _machine(machine: Machine) -> Iterator[str]:
     found = [(name, machine.provided.get(key)) for name, key in (("gcc", "gcc"), ("clang", "llvm"))]
     compilers = [f"compiler: {name}@{entry['version']}" for name, entry in found if entry]
     yield from compilers[:1] or ["# No C++ compiler was found.", "# compiler: gcc@14.3.0"]
-    yield "# Without a target, builds are tuned for the processor that they run on."
-    yield "# target: x86_64_v3"
+    if len(_kinds(machine)) < 2:
+        yield "# The oldest processor that is to run the software. Check it against your nodes."
+        yield f"target: {_one_target(machine)}"
+
+
+def _one_target(machine: Machine) -> str:
+    """Where all nodes are alike: theirs, or an older one that this machine can run too."""
+    target = next((nodes.target for nodes in machine.nodes if nodes.target), machine.target)
+    if why_not_runnable(target):
+        return common_target((target, machine.target)) or target
+    return target
 
 
 def _kinds(machine: Machine) -> list[list[Nodes]]:
@@ -84,9 +94,8 @@ def _partitions(machine: Machine) -> Iterator[str]:
     names: set[str] = set()
     for first, *others in kinds:
         is_mixed = sum(any(n.partition == first.partition for n in each) for each in kinds) > 1
-        name = (
-            "-".join((first.partition, first.target, *first.gpus)) if is_mixed else first.partition
-        )
+        details = filter(None, (first.target, *first.gpus)) if is_mixed else ()
+        name = "-".join((first.partition, *details))
         names.add(name := _name(name, names))
         yield f"  {name}: {_flow(_partition(first, machine, is_mixed))}"
         if not first.target:
@@ -104,9 +113,17 @@ def _partition(nodes: Nodes, machine: Machine, is_mixed: bool) -> dict[str, Any]
     if is_mixed and nodes.feature:
         slurm["options"] = [f"--constraint={nodes.feature}"]
     if nodes.gpus:
-        slurm["test"] = {"gpus": "1"}
+        slurm["test"] = {"gpus": _one_gpu(nodes)}
+        if is_mixed and nodes.gpu_feature:
+            features = dict.fromkeys(filter(None, (nodes.feature, nodes.gpu_feature)))
+            slurm["test"]["options"] = [f"--constraint={'&'.join(features)}"]
     gpus = {"gpus": list(nodes.gpus)} if nodes.gpus else {}
     return {"target": nodes.target or machine.target, **gpus, "slurm": slurm}
+
+
+def _one_gpu(nodes: Nodes) -> str:
+    """With its type, since a partition or a node may have several."""
+    return f"{nodes.gpu_type}:1" if re.fullmatch(r"[\w.-]+", nodes.gpu_type) else "1"
 
 
 def _name(text: str, taken: Container[str] = ()) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -43,9 +43,9 @@ def find_software(prefixes: tuple[Path, ...] = _PREFIXES) -> dict[str, Entry]:
     return found
 
 
-def answer(*argv: str) -> str:
+def answer(*argv: str, env: Mapping[str, str] | None = None) -> str:
     """What a command prints; nothing if it fails."""
-    works, output = ask(*argv, timeout=PATIENCE_SECONDS)
+    works, output = ask(*argv, timeout=PATIENCE_SECONDS, env=env)
     return output if works else ""
 
 

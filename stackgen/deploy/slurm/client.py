@@ -20,7 +20,18 @@ _WRONG_REQUEST = re.compile(
     r"|node configuration is not available|time limit is invalid|can not be satisfied",
     re.IGNORECASE,
 )
-_TOO_MANY = re.compile(r"MaxSubmit|job submit limit", re.IGNORECASE)
+_TOO_MANY = re.compile(r"(Max|Grp)Submit")
+# Slurm ends every refusal by a QOS or an account with this, and names the limit a line before.
+_POLICY = "violates accounting/QOS policy"
+_LIMIT = re.compile(r"\b(?:QOS|Assoc)(?:Max|Min|Grp)\w+")
+_KEY_OF_LIMIT = {"Wall": "time", "Minutes": "time", "Cpu": "cpus", "Mem": "memory", "GRES": "gpus"}
+# A user's standing options would hide jobs and nodes, or have sbatch wait or make arrays. And a new
+# job would inherit what describes the login's session, or the job that this runs in.
+_LEFT_OUT = re.compile(
+    r"(SBATCH|SCANCEL|SCONTROL|SINFO|SQUEUE)_.*|XDG_RUNTIME_DIR|DBUS_SESSION_BUS_ADDRESS"
+    r"|SLURM_(ARRAY|CPUS?|EXIT|GPUS?|HINT|HOSTFILE|JOB|MEM|NPROCS|NTASKS|STEP|TRES)(_.*)?"
+)
+_SET_BY_SITES = re.compile(r"SBATCH_(ACCOUNT|CLUSTERS|PARTITION|QOS|RESERVATION|TIMELIMIT|WCKEY)")
 _PATIENCE_SECONDS = 180
 
 
@@ -63,18 +74,36 @@ def sbatch(options: Iterable[str], argv: Sequence[str], cluster: str = "") -> tu
     try:
         answer = _run("sbatch", "--parsable", *_on(cluster), *options, wrap)
     except UnavailableError as error:
-        # sbatch exits 1 whether the request is wrong or the controller is down.
-        if _WRONG_REQUEST.search(str(error)):
-            raise InputError(f"{error}\ncheck the site's `slurm` section") from None
-        if _TOO_MANY.search(str(error)):
-            remedy = "if Slurm limits how many jobs you may queue, set `slurm.max_jobs` in the site"
-            raise UnavailableError(f"{error}\n{remedy}") from None
-        raise
+        raise _explained(str(error)) from None
     # A site's wrapper or plug-in may print lines of its own.
     if not (found := re.findall(r"^(\d+)(?:;(\S+))?$", answer, re.MULTILINE)):
         raise UnavailableError(f"sbatch printed no job id: {answer}")
     job, cluster = found[-1]
     return job, cluster
+
+
+def _explained(complaint: str) -> InputError | UnavailableError:
+    """sbatch exits 1 whether the request is wrong, the queue is full or the controller is down."""
+    too_many = "if Slurm limits how many jobs you may queue, set `slurm.max_jobs` in the site"
+    if _TOO_MANY.search(complaint):
+        return UnavailableError(f"{complaint}\n{too_many}")
+    if found := _LIMIT.search(complaint):
+        limit = found[0]
+        if "Grp" in limit and re.search("Minutes|Wall", limit):
+            remedy = "ask for less `slurm.time`, or charge another `slurm.account`"
+            return UnavailableError(f"{complaint}\nthe allocation is used up ({limit}); {remedy}")
+        key = next(
+            (f"slurm.{key}" for word, key in _KEY_OF_LIMIT.items() if word in limit), "slurm"
+        )
+        return InputError(
+            f"{complaint}\nthe job is outside the limit {limit}; change the site's `{key}`"
+        )
+    if _WRONG_REQUEST.search(complaint):
+        return InputError(f"{complaint}\ncheck the site's `slurm` section")
+    if _POLICY in complaint:
+        remedy = "compare the site's `slurm` section with what `sacctmgr show qos` allows"
+        return UnavailableError(f"{complaint}\nSlurm does not say which limit; {remedy}")
+    return UnavailableError(complaint)
 
 
 def release(jobs: Iterable[str], cluster: str = "") -> None:
@@ -109,10 +138,17 @@ def _on(cluster: str) -> list[str]:
     return [f"--clusters={cluster}"] if cluster else []
 
 
+def environment() -> dict[str, str]:
+    """The variables for Slurm's commands, and so for the jobs."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if _SET_BY_SITES.fullmatch(name) or not _LEFT_OUT.fullmatch(name)
+    }
+
+
 def _run(*argv: str) -> str:
-    # A user's standing filters would hide our jobs, or spare them.
-    filters = [name for name in os.environ if name.startswith(("SQUEUE_", "SCANCEL_"))]
-    works, answer = ask("env", *(f"-u{name}" for name in filters), *argv, timeout=_PATIENCE_SECONDS)
+    works, answer = ask(*argv, timeout=_PATIENCE_SECONDS, env=environment())
     if not works:
         raise UnavailableError(f"{argv[0]} failed: {answer}")
     return answer
