@@ -12,8 +12,12 @@ from stackgen.support.files import remove_dir, staging
 from stackgen.support.locks import locked
 from stackgen.support.processes import Launch
 
-# Through these, the user's shell would add mounts and variables to every container.
-_LEAKS = re.compile(r"(APPTAINER|SINGULARITY)(ENV_|_BIND|_MOUNT|_HOME|_OVERLAY)|(?i:\w+_proxy$)")
+# Through these, the user's shell would add mounts and variables to every container and image.
+_LEAKS = re.compile(r"(APPTAINER|SINGULARITY)(ENV_|_BIND|_MOUNT|_HOME|_OVERLAY)")
+
+
+def apptainer_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not _LEAKS.match(name)}
 
 
 class Apptainer(Sandbox):
@@ -45,7 +49,9 @@ class Apptainer(Sandbox):
             elif "://" not in source:
                 source = f"docker://{source}"
             argv = [self.program, "build", "--sandbox", "--fix-perms", str(partial), source]
-            make(f"an Apptainer image from {self.image.location}", argv, say)
+            make(
+                f"an Apptainer image from {self.image.location}", argv, say, apptainer_environment()
+            )
 
     def _translate(self, request: Request) -> Launch:
         argv = [self.program, "--silent", "exec", "--containall", "--no-eval", "--pwd=/"]
@@ -57,5 +63,6 @@ class Apptainer(Sandbox):
         else:
             argv += ["--net", "--network=none"]
         argv += map(mount_flag, mounts)
-        env = {name: value for name, value in os.environ.items() if not _LEAKS.match(name)}
+        inherited = apptainer_environment().items()
+        env = {name: value for name, value in inherited if not name.lower().endswith("_proxy")}
         return Launch([*argv, str(self.path), *request.argv], env)

@@ -142,11 +142,11 @@ def debian_root(container: Container) -> Path:
     return first if (first := root(_FIRST_ESSENTIALS)).is_dir() else root(ESSENTIALS)
 
 
-def make(what: str, argv: Sequence[str], say: Say) -> None:
+def make(what: str, argv: Sequence[str], say: Say, env: Mapping[str, str] | None = None) -> None:
     """Run a command that makes an image; a failure is the machine's, or the network's."""
     say(f"making {what}, once")
     with tempfile.TemporaryFile() as output:
-        if supervise(Launch(argv), output):
+        if supervise(Launch(argv, env), output):
             output.seek(0)
             ending = output.read().decode(errors="replace").splitlines()[-15:]
             raise UnavailableError("\n    ".join([f"could not make {what}:", *ending]))

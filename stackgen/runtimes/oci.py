@@ -5,18 +5,25 @@ import resource
 import sys
 import tempfile
 from abc import abstractmethod
+from functools import cached_property
 from pathlib import Path
 
 from stackgen.runtimes.images import ImageKind, Say, make
+from stackgen.runtimes.podman_session import podman_command
 from stackgen.runtimes.sandbox import Request, Sandbox, mount_flag
 from stackgen.support.processes import Launch, ask
 
-_IMPORT = 'tar -C "$1" --exclude=./dev/* --ignore-failed-read -c . | "$2" import - "$3"'
+_IMPORT = 'tar -C "$1" --exclude=./dev/* --ignore-failed-read -c . | "${@:3}" import - "$2"'
 
 
 class _Engine(Sandbox):
     self_test = ("info",)
     kinds = frozenset({ImageKind.FOLDER, ImageKind.REFERENCE, ImageKind.DEFINITION})
+
+    @cached_property
+    def command(self) -> list[str]:
+        """What starts the engine."""
+        return [self.program]
 
     @abstractmethod
     def _flags(self, request: Request) -> list[str]:
@@ -29,7 +36,7 @@ class _Engine(Sandbox):
         return f"localhost/stackgen:{self.image.fingerprint}"
 
     def _inspect(self) -> str:
-        found, identity = ask(self.program, "image", "inspect", "--format={{.Id}}", self._tag)
+        found, identity = ask(*self.command, "image", "inspect", "--format={{.Id}}", self._tag)
         return identity if found else ""
 
     def stored_image(self, say: Say) -> str:
@@ -45,18 +52,18 @@ class _Engine(Sandbox):
 
     def _making(self, context: Path) -> list[str]:
         if self.image.kind is ImageKind.REFERENCE:
-            return [self.program, "pull", self._tag]
+            return [*self.command, "pull", self._tag]
         if self.image.kind is ImageKind.FOLDER:
             script = ["bash", "-f", "-o", "pipefail", "-c", _IMPORT, "import"]
-            return [*script, self.image.location, self.program, self._tag]
+            return [*script, self.image.location, self._tag, *self.command]
         file = context / "Containerfile"
         file.write_text(self.image.definitions[file.name], encoding="utf-8")
         flags = ["--network=host", *_limits(), f"--tag={self._tag}", f"--file={file}"]
-        return [self.program, "build", *flags, str(context)]
+        return [*self.command, "build", *flags, str(context)]
 
     def _translate(self, request: Request) -> Launch:
         name = request.scratch.name
-        argv = [self.program, "run", "--rm", f"--name={name}", "--entrypoint=", "--cap-drop=ALL"]
+        argv = [*self.command, "run", "--rm", f"--name={name}", "--entrypoint=", "--cap-drop=ALL"]
         argv.append("--network=host" if request.network else "--network=none")
         # Relabelling the user's folders for SELinux would change them for good.
         argv += ["--security-opt=label=disable", "--tmpfs=/tmp:exec,mode=1777", *_limits()]
@@ -67,7 +74,7 @@ class _Engine(Sandbox):
         argv += [f"--device={device}" for device in request.devices]
         argv += map(mount_flag, request.mounts)
         argv += [*self._flags(request), *request.argv]
-        return Launch(argv, cleanup=[self.program, "rm", "--force", name])
+        return Launch(argv, cleanup=[*self.command, "rm", "--force", name])
 
 
 def _limits() -> list[str]:
@@ -88,6 +95,15 @@ class Podman(_Engine):
         "install podman, and give this user a range in /etc/subuid and /etc/subgid; "
         'under hybrid cgroups, set runtime = "runc" in containers.conf'
     )
+
+    @classmethod
+    def fault(cls) -> str:
+        fault = super().fault()
+        return "" if fault and ask(*podman_command(), *cls.self_test)[0] else fault
+
+    @cached_property
+    def command(self) -> list[str]:
+        return podman_command()
 
     @property
     def _folder(self) -> Path | None:
@@ -122,7 +138,7 @@ class Docker(_Engine):
 
     def _flags(self, request: Request) -> list[str]:
         # A rootless daemon already maps root to the caller.
-        rootless = "rootless" in ask(self.program, "info", "--format={{.SecurityOptions}}")[1]
+        rootless = "rootless" in ask(*self.command, "info", "--format={{.SecurityOptions}}")[1]
         user = "0:0" if rootless else f"{os.getuid()}:{os.getgid()}"
         groups = sorted({device.stat().st_gid for device in request.devices})
         return [f"--user={user}", *(f"--group-add={group}" for group in groups), self._tag]

@@ -12,9 +12,10 @@ from typing import Literal, assert_never
 from stackgen.deploy.export.contents import Export
 from stackgen.errors import InputError, UnavailableError
 from stackgen.model.container import Container
-from stackgen.runtimes.apptainer import Apptainer
+from stackgen.runtimes.apptainer import Apptainer, apptainer_environment
 from stackgen.runtimes.images import Image, Say, find_image, make
 from stackgen.runtimes.oci import Podman
+from stackgen.runtimes.podman_session import podman_command
 from stackgen.support.processes import ask
 
 Format = Literal["squashfs", "sif", "oci", "tar"]
@@ -45,7 +46,9 @@ def write_as(
             # With -all-root, a licence group would lose its files.
             owners = ["-force-uid", "0"] if export.is_restricted else ["-all-root"]
             flags = [*owners, "-mkfs-time", "0", "-no-xattrs", "-noappend", "-no-progress"]
-            make("the squashfs", ["mksquashfs", str(work / "tree"), str(out), *flags], _quiet)
+            # It refuses -mkfs-time beside that variable, which would also change the files' times.
+            argv = ["env", "-uSOURCE_DATE_EPOCH", "mksquashfs", str(work / "tree"), str(out)]
+            make("the squashfs", [*argv, *flags], _quiet)
         case "sif":
             _sif(export, work, out, Apptainer(_base_image(export, base, say), say).path)
         case "oci":
@@ -74,20 +77,21 @@ def _sif(export: Export, work: Path, out: Path, base: Path) -> None:
         lines.append(f'mkdir -p "$(dirname {inside})"')
         lines.append(f"cp -RPT --preserve=mode,timestamps {shlex.quote(str(source))} {inside}")
     (work / "stack.def").write_text("\n".join([*lines, ""]), encoding="utf-8")
-    make("the SIF file", [Apptainer.program, "build", str(out), str(work / "stack.def")], _quiet)
+    argv = [Apptainer.program, "build", str(out), str(work / "stack.def")]
+    make("the SIF file", argv, _quiet, apptainer_environment())
 
 
 def _oci(export: Export, work: Path, out: Path, base: str) -> None:
     copies = [f"COPY tree {export.tree.root}", f"COPY {_profile(export, work).name} {_PROFILE}"]
     (work / "Containerfile").write_text("\n".join([f"FROM {base}", *copies, ""]), encoding="utf-8")
-    podman, tag = Podman.program, f"localhost/stackgen-export:{uuid.uuid4().hex[:12]}"
+    podman, tag = podman_command(), f"localhost/stackgen-export:{uuid.uuid4().hex[:12]}"
     try:
-        make("the image", [podman, "build", "--layers=false", f"--tag={tag}", str(work)], _quiet)
+        make("the image", [*podman, "build", "--layers=false", f"--tag={tag}", str(work)], _quiet)
         make(
-            "the archive", [podman, "save", "--format=oci-archive", f"--output={out}", tag], _quiet
+            "the archive", [*podman, "save", "--format=oci-archive", f"--output={out}", tag], _quiet
         )
     finally:
-        ask(podman, "rmi", "--no-prune", tag)
+        ask(*podman, "rmi", "--no-prune", tag)
 
 
 def _profile(export: Export, work: Path) -> Path:
