@@ -1,10 +1,9 @@
 """What the URL of a file on PyPI, or on a copy of it, says about its project."""
 
-import importlib
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass
+from urllib.parse import urljoin
 
 from packaging.utils import canonicalize_name
 
@@ -28,12 +27,22 @@ class PypiProject:
     def index(self) -> str:
         """The project's page in the simple index."""
         simple = f"{self.server}/simple"
-        # PyPI keeps its files on a host that has no index. pip knows which index goes with it.
-        with suppress(ImportError, AttributeError):
-            public = importlib.import_module("pip._internal.models.index").PyPI
-            if host_of(self.server) == public.file_storage_domain:
-                simple = os.environ.get("PIP_INDEX_URL") or public.simple_url
+        if _is_pypis_file_host(self.server):
+            from packageurl.contrib.purl2url import get_repo_url
+
+            public = urljoin(get_repo_url(f"pkg:pypi/{self.name}"), "/simple")
+            simple = os.environ.get("PIP_INDEX_URL") or public
         return f"{simple.rstrip('/')}/{self.name}/"
+
+
+def _is_pypis_file_host(server: str) -> bool:
+    """PyPI keeps its files on a host that has no index. The library of purls knows its hosts."""
+    if not (host := host_of(server)).startswith("files."):
+        return False
+    from packageurl.contrib.url2purl import url2purl
+
+    purl = url2purl(f"https://{host}/packages/source/a/any/any-1.0.zip")
+    return bool(purl and purl.type == "pypi")
 
 
 def pypi_project(url: str) -> PypiProject | None:
