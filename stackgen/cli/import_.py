@@ -1,6 +1,5 @@
 """`stackgen import`."""
 
-import os
 import shlex
 from collections import Counter
 from collections.abc import Sequence
@@ -11,20 +10,13 @@ from typing import TYPE_CHECKING
 import click
 
 from stackgen.cli.options import format_option, print_results
+from stackgen.cli.variables import variables_options
 from stackgen.errors import Exit
 
 if TYPE_CHECKING:
     from stackgen.importing import FileReport, Note, Outcome
 
 _USERS_SHOWN = 5
-
-
-def _assignments(
-    ctx: click.Context, param: click.Parameter, given: tuple[str, ...]
-) -> dict[str, str]:
-    if wrong := [each for each in given if "=" not in each[1:]]:
-        raise click.BadParameter(f'"{wrong[0]}" is not NAME=VALUE')
-    return dict(each.split("=", 1) for each in given)
 
 
 @click.command("import")
@@ -79,14 +71,7 @@ def _assignments(
     metavar="PATTERN",
     help="Leave out the folders and files of this name, such as __archive__.",
 )
-@click.option(
-    "--env",
-    "variables",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=_assignments,
-    help="A variable for files that call os.getenv, over those of the environment.",
-)
+@variables_options
 @click.option(
     "--names",
     multiple=True,
@@ -94,7 +79,9 @@ def _assignments(
     metavar="FILE",
     help="More pairs of EasyBuild's and Spack's names, besides those in DIR/names.yaml.",
 )
-@click.option("--force", is_flag=True, help="Replace recipes that exist, and their builds.")
+@click.option(
+    "--force", is_flag=True, help="Replace imported recipes and their builds, unless edited."
+)
 @format_option
 @click.pass_context
 def command(
@@ -129,7 +116,7 @@ def command(
         paths,
         out,
         site=site,
-        variables={**os.environ, **variables},
+        variables=variables,
         names=names,
         overwrite=force,
         rebase=rebase,

@@ -49,6 +49,21 @@ def abbreviated(build: Any, pins: Mapping[str, Mapping[str, Any]]) -> Any:
     return build | {"easybuild": section | lists} if lists else build
 
 
+def spelled_out(build: Any, pins: Mapping[str, Mapping[str, Any]]) -> Any:
+    """A site's entry with all keys of each dependency, whether it or `pins` states them."""
+    if not (isinstance(build, dict) and (section := build.get("easybuild"))):
+        return build
+    table = pins.get(str(build.get("toolchain")), {})
+
+    def in_full(dependency: Any) -> list[Any]:
+        name, pin = _split(dependency)
+        keys = table.get(name, {}) if dependency == name else dict(pin)
+        return [name, dict(sorted(keys.items())) if isinstance(keys, dict) else {"version": keys}]
+
+    lists = {key: [in_full(each) for each in section[key]] for key in _LISTS if key in section}
+    return build | {"easybuild": section | lists}
+
+
 def _pins_of(build: Any) -> Iterator[tuple[str, _Pin]]:
     if isinstance(build, dict) and "toolchain" in build:
         for key in _LISTS:

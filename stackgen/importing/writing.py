@@ -1,12 +1,16 @@
-"""Writes recipes. A recipe that is there is replaced only when asked, and never half."""
+"""Writes recipes. One that is there is replaced only when asked, and only if nobody edited it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from stackgen.errors import InputError, Problem
+from stackgen.errors import InputError
+from stackgen.importing.record import ImportRecord, as_loaded
 from stackgen.loading import RECIPE_FILE
-from stackgen.support.files import replace_file
+from stackgen.loading.document import parse_document
+from stackgen.support.digests import digest
 from stackgen.support.yaml_text import dump_sections
 from stackgen.tools.importing.drafts import Draft, line_of, read_if_fits
 
@@ -27,14 +31,31 @@ def _remarks(draft: Draft) -> Iterator[str]:
             yield f"Left behind in {place}: {note.reason}"
 
 
-def write_recipe(draft: Draft, folder: Path, overwrite: bool) -> None:
-    """Write a recipe and its files. What is there already with the same content is no conflict."""
-    files = {**draft.package.files, RECIPE_FILE: recipe_text(draft).encode()}
-    if os.path.lexists(folder):
-        files = {name: new for name, new in files.items() if read_if_fits(folder / name) != new}
-        taken = [name for name in reversed(files) if os.path.lexists(folder / name)]
-        if taken and not overwrite:
-            remedy = "import all of the package's files with --force to replace it"
-            raise InputError(Problem(f"{folder / taken[0]} exists already", remedy=remedy))
-    for name, content in files.items():
-        replace_file(folder / name, content)
+def recipe_files(draft: Draft) -> dict[str, bytes]:
+    return {**draft.package.files, RECIPE_FILE: recipe_text(draft).encode()}
+
+
+def changed_files(files: Mapping[str, bytes], folder: Path) -> list[str]:
+    """Those of `files` that are not in `folder` with the same content."""
+    is_new = not os.path.lexists(folder)
+    return [name for name, new in files.items() if is_new or read_if_fits(folder / name) != new]
+
+
+def key_digests(document: Mapping[str, Any]) -> dict[str, str]:
+    return {key: digest(as_loaded(value)) for key, value in document.items()}
+
+
+def file_edits(file: Path, name: str, record: ImportRecord) -> str:
+    """What would be lost with the file that a recipe calls `name`; nothing if it is as imported."""
+    content = read_if_fits(file)
+    if name not in record.files:
+        return f"{file} may hold edits, since no import has recorded it"
+    if content is not None and digest(content) == record.files[name]:
+        return ""
+    if name == RECIPE_FILE and content:
+        with suppress(InputError):
+            if isinstance(document := parse_document(content), dict):
+                now = key_digests(document)
+                keys = [key for key in now | record.keys if now.get(key) != record.keys.get(key)]
+                return f"{file} was edited ({', '.join(keys) or 'its comments or its layout'})"
+    return f"{file} was edited"

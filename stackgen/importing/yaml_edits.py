@@ -46,6 +46,20 @@ def extended(
     return "\n".join(lines)
 
 
+def entry_texts(content: bytes, key: str) -> Iterator[tuple[int, str]]:
+    """For each entry of the top-level list `key`, its line and the text that dropping it takes."""
+    root = next(yaml.compose_all(content, LOADER), None)
+    lines = content.decode("utf-8-sig", errors="replace").split("\n")
+    pairs = root.value if isinstance(root, yaml.MappingNode) else ()
+    for node in (node for name, node in pairs if name.value == key):
+        if isinstance(node, yaml.SequenceNode) and not node.flow_style:
+            for start, end in _entry_spans(node, lines):
+                yield start + 1, "\n".join(lines[start:end])
+        else:
+            entries = node.value if isinstance(node, yaml.SequenceNode) else [node]
+            yield from ((entry.start_mark.line + 1, "") for entry in entries)
+
+
 def _ends(entry: Any) -> tuple[Any, Any]:
     return entry if isinstance(entry, tuple) else (entry, entry)
 

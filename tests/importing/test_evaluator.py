@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from stackgen.errors import InputError
-from stackgen.tools.importing.evaluator import Doubt, Evaluator, parse
+from stackgen.tools.importing.evaluator import UNSET, Doubt, Evaluator, parse
 
 
 def evaluate(code, **variables):
@@ -115,14 +115,14 @@ def test_what_follows_from_an_unknown_value_is_unknown():
 
 def test_the_use_of_the_environment_is_recorded():
     code = "from os import getenv as g, environ\nx = g('A'), g('B', 'b'), 'C' in environ"
-    names, _, evaluator = evaluate(code, A="a", UNUSED="u")
+    names, _, evaluator = evaluate(code, A="a", B=UNSET, C=UNSET, UNUSED="u")
     assert names["x"] == ("a", "b", False)
     assert evaluator.environment.used == {"A": "a", "B": None, "C": None}
 
 
 @pytest.mark.parametrize("use", ["'%s/bin' % v", "v + '/bin'", "f'{v}/bin'", "v.split('.')"])
 def test_a_variable_that_is_not_set_never_becomes_the_text_none(use):
-    _, reasons, _ = evaluate(f"import os\nv = os.getenv('ROOT')\nx = {use}")
+    _, reasons, _ = evaluate(f"import os\nv = os.getenv('ROOT')\nx = {use}", ROOT=UNSET)
     assert reasons == ["ROOT is not set; give it with --env ROOT=VALUE"]
 
 

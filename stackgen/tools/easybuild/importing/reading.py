@@ -14,6 +14,7 @@ from stackgen.tools.easybuild.importing.loose_version import LooseVersion
 from stackgen.tools.easybuild.importing.tables import easyblock_defaults, tables
 from stackgen.tools.easybuild.importing.templates import MAX_VALUE, resolve, templates_of
 from stackgen.tools.importing.evaluator import (
+    UNSET,
     Doubt,
     Evaluator,
     Fact,
@@ -26,7 +27,7 @@ from stackgen.tools.importing.evaluator import (
 )
 from stackgen.tools.importing.report import Note
 
-_MACHINE_CONSTANTS = ("ARCH", "HOME", "OS_NAME", "OS_TYPE", "OS_VERSION", "SYS_PYTHON_VERSION")
+_MACHINE_CONSTANTS = ("ARCH", "OS_NAME", "OS_TYPE", "OS_VERSION", "SYS_PYTHON_VERSION")
 _LOCAL = re.compile(r"local_.*|_.*|.")
 _NOWHERE = Note(0, "")
 _SYSTEM = {"name": "system", "version": "system"}
@@ -160,8 +161,9 @@ def _assign_literal(statement: ast.stmt, scope: Scope) -> str:
 def _scope(evaluator: Evaluator, variables: Mapping[str, str]) -> Scope:
     shared = tables().constants
     constants: dict[str, Any] = {"SYSTEM": dict(_SYSTEM)}
+    constants["HOME"] = Fact(lambda: evaluator.environment["HOME"])
     for name in _MACHINE_CONSTANTS:
-        value = variables.get(name, shared[name])
+        value = shared[name] if (given := variables.get(name, UNSET)) == UNSET else given
         constants[name] = Fact(partial(evaluator.environment.fact, name, value))
     system = {
         "get_cpu_architecture": constants["ARCH"].look_up,

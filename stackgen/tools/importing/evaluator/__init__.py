@@ -6,6 +6,7 @@ attribute, module, file or process.
 
 from stackgen.tools.importing.evaluator.expressions import Doubt, Scope
 from stackgen.tools.importing.evaluator.limits import Script, UnknownError, parse
+from stackgen.tools.importing.evaluator.machine import NO_VARIABLES, UNSET
 from stackgen.tools.importing.evaluator.operations import call_value
 from stackgen.tools.importing.evaluator.statements import (
     Evaluator,
@@ -16,6 +17,8 @@ from stackgen.tools.importing.evaluator.statements import (
 from stackgen.tools.importing.evaluator.values import Fact, Function, Host, Namespace, is_plain
 
 __all__ = [
+    "NO_VARIABLES",
+    "UNSET",
     "Doubt",
     "Evaluator",
     "Fact",

@@ -8,11 +8,23 @@ import re
 import sys
 import textwrap
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any
 
 from stackgen.tools.importing.evaluator.limits import ITEM, UnknownError
 from stackgen.tools.importing.evaluator.operations import Operations, bounded
 from stackgen.tools.importing.evaluator.values import Fact, Function, Host, Namespace
+
+UNSET = "\0"
+"""Among a file's variables, the value of one that is not set. No real variable can hold it."""
+NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
+
+
+class NotGivenError(Exception):
+    """The file asks for a variable of which it was told nothing, so any answer would be a guess."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name if name.isprintable() and len(name) < 200 else ascii(name[:200])
 
 
 class Environment(Host):
@@ -31,8 +43,10 @@ class Environment(Host):
     def get(self, key: str, default: Any = None) -> Any:
         if not isinstance(key, str):
             raise TypeError("the name of an environment variable must be text")
+        if (given := self._variables.get(key)) is None:
+            raise NotGivenError(key)
         self.asked = True
-        value = self.used[key] = bounded(self._variables.get(key))
+        value = self.used[key] = None if given == UNSET else bounded(given)
         if value is None and default is None:
             self.missing = f"{key} is not set; give it with --env {key}=VALUE"
         return default if value is None else value
@@ -77,7 +91,11 @@ def standard_modules(environment: Environment, operations: Operations) -> dict[s
         return re.sub(r"\$(?:(\w+)|\{(\w+)\})", value, text)
 
     def expand_home(text: str) -> str:
-        return environment["HOME"] + text[1:] if text.partition("/")[0] == "~" else text
+        if not text.startswith("~"):
+            return text
+        if (home := text.partition("/")[0]) != "~":
+            raise UnknownError(f"{home[:50]} is known only when the file runs")
+        return str(environment["HOME"] + text[1:])
 
     def product(*lists: Any) -> list[Any]:
         rows = [operations.items(each) for each in lists]

@@ -10,7 +10,7 @@ from typing import Any
 from stackgen.errors import InputError, Problem
 from stackgen.tools.importing.evaluator.expressions import Doubt, Expressions, Scope
 from stackgen.tools.importing.evaluator.limits import LimitError, RaisedError, UnknownError
-from stackgen.tools.importing.evaluator.machine import standard_modules
+from stackgen.tools.importing.evaluator.machine import NotGivenError, standard_modules
 from stackgen.tools.importing.evaluator.values import Function, Host, Namespace
 
 _PYTHON_ERRORS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
@@ -43,13 +43,20 @@ class Evaluator(Expressions):
 
     @contextmanager
     def guard(self) -> Iterator[None]:
-        """Let only `UnknownError` out, or `InputError` for a file that is past the limits."""
+        """Let only `UnknownError` out, or `InputError` for a file that cannot be evaluated."""
         try:
             yield
         except _PYTHON_ERRORS as error:
             raise RaisedError(f"it raises {type(error).__name__}: {error}"[:200]) from None
         except Jump:
             raise UnknownError("break, continue or return is out of place") from None
+        except NotGivenError as error:
+            name = error.name
+            message = f"it asks for the environment variable {name}, which was not given"
+            remedy = (
+                f"give it with --env {name}=VALUE, or say with --unset {name} that it is not set"
+            )
+            raise InputError(Problem(message, str(self.path), (), remedy, self.line)) from None
         except (LimitError, RecursionError) as error:
             reason = str(error) if isinstance(error, LimitError) else "it is nested too deeply"
             raise InputError(Problem(reason, str(self.path), line=self.line)) from None
