@@ -30,8 +30,8 @@ class PypiProject:
         if _is_pypis_file_host(self.server):
             from packageurl.contrib.purl2url import get_repo_url
 
-            public = urljoin(get_repo_url(f"pkg:pypi/{self.name}"), "/simple")
-            simple = os.environ.get("PIP_INDEX_URL") or public
+            page = get_repo_url(f"pkg:pypi/{self.name}")  # type: ignore[no-untyped-call]
+            simple = os.environ.get("PIP_INDEX_URL") or urljoin(page, "/simple")
         return f"{simple.rstrip('/')}/{self.name}/"
 
 
@@ -41,7 +41,8 @@ def _is_pypis_file_host(server: str) -> bool:
         return False
     from packageurl.contrib.url2purl import url2purl
 
-    purl = url2purl(f"https://{host}/packages/source/a/any/any-1.0.zip")
+    url = f"https://{host}/packages/source/a/any/any-1.0.zip"
+    purl = url2purl(url)  # type: ignore[no-untyped-call]
     return bool(purl and purl.type == "pypi")
 
 
