@@ -27,14 +27,17 @@ ROOT = Code("root", "${root}")
 """The installation's prefix, in a module that EasyBuild writes."""
 Piece = str | Variable | Code
 
-_IS_LMOD = "[info exists ::env(LMOD_VERSION_MAJOR)]"
+IS_LMOD = "[info exists ::env(LMOD_VERSION_MAJOR)]"
 _TCL_COMMENT = re.compile(rb"^##.*", re.MULTILINE)
+_UTF_8_NOTE = "# This file is UTF-8. Lmod"
 _AS_UTF_8 = f"""\
-# This file is UTF-8. Lmod would read it as Latin-1, and Environment Modules would recode it.
+{_UTF_8_NOTE} would read it as Latin-1, and Environment Modules would recode it.
 if {{![info exists reread]}} {{
-    set reread [expr {{{_IS_LMOD} ? "utf-8" : [encoding system]}}]
+    set reread [expr {{{IS_LMOD} ? "utf-8" : [encoding system]}}]
     source -encoding $reread $ModulesCurrentModulefile
-    if {{{_IS_LMOD}}} return else continue
+    if {{{IS_LMOD}}} return
+    if {{[module-info mode help] && [info procs ModulesHelp] ne ""}} ModulesHelp
+    continue
 }}
 """
 _SEVERAL_LINES = Code(
@@ -98,6 +101,6 @@ def with_encoding(module: bytes) -> bytes:
     """A module file in which text that is not ASCII reaches the shell as it was typed."""
     first, _, rest = module.partition(b"\n")
     is_plain = module.isascii() or _TCL_COMMENT.sub(b"", module).isascii()
-    if is_plain or not first.startswith(b"#%Module") or _AS_UTF_8.encode() in module:
+    if is_plain or not first.startswith(b"#%Module") or _UTF_8_NOTE.encode() in module:
         return module
     return b"".join([first, b"\n", _AS_UTF_8.encode(), rest])

@@ -14,6 +14,7 @@ from stackgen.model.tools import EasyBuildDependency
 from stackgen.support.files import write_tree
 from stackgen.tools.easybuild.render.parameters import sections_of
 from stackgen.tools.listing import Listing
+from stackgen.tools.module_help import mend_easybuilds
 from stackgen.tools.module_text import with_encoding
 
 Eb = Callable[[Sequence[str], Sequence[str]], None]
@@ -89,7 +90,7 @@ def install(installer: Installer, job: Job, prefix: Path, eb: Eb, *more: str) ->
     if not (file := module_file(folder, name)):
         return ""
     listing.model_copy(update={"hidden": bool(hidden)}).write(folder)
-    file.write_bytes(text := with_encoding(file.read_bytes()))
+    file.write_bytes(text := with_encoding(mend_easybuilds(file.read_bytes())))
     return text.decode(errors="replace")
 
 

@@ -13,6 +13,7 @@ from stackgen.model.build import Build, with_dependencies
 from stackgen.model.site import Site
 from stackgen.model.text import Part, Text
 from stackgen.support.files import write_tree
+from stackgen.tools.module_help import mend_spacks
 from stackgen.tools.module_text import Piece, Variable, set_variable, with_encoding
 from stackgen.tools.spack.config import Solution
 from stackgen.tools.spack.render.files import spack_module
@@ -93,7 +94,8 @@ def finish(installer: Installer, job: Job) -> None:
     for folder in job.modules.glob("Core/*"):
         folder.rename(job.modules / folder.name)
     if file := module_file(job.modules, installer.module(job.build)):
-        file.write_bytes(with_encoding(file.read_bytes() + (job.work / _FOOTER).read_bytes()))
+        text = mend_spacks(file.read_bytes(), job.build.recipe.description)
+        file.write_bytes(with_encoding(text + (job.work / _FOOTER).read_bytes()))
 
 
 def _is_garbled(value: Text) -> bool:
