@@ -8,6 +8,7 @@ from pathlib import Path
 from stackgen.errors import Problem, UnavailableError
 from stackgen.lint.findings import Finding
 from stackgen.model import TOOLS, Build, Stack, Tool
+from stackgen.systems.scripting import is_scripted
 from stackgen.tools import backend
 from stackgen.tools.interface import Answer, Probe
 
@@ -59,8 +60,9 @@ def _has_plain_options(build: Build) -> bool:
     """Options cannot be compared inside a script, or where only the build knows their values."""
     kinds = {each.kind for argument in build.steps.arguments for each in argument.placeholders}
     recipe = build.recipe
-    is_scripted = build.steps.components or recipe.system.only_script or not recipe.build.is_plain
-    return not is_scripted and kinds.isdisjoint(("tool", "jobs", "libs", "build"))
+    if any(is_scripted(tool, recipe.build, recipe.components) for tool in TOOLS):
+        return False
+    return kinds.isdisjoint(("tool", "jobs", "libs", "build"))
 
 
 def _untyped(option: str) -> str:

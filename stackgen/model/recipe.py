@@ -36,6 +36,7 @@ from stackgen.model.installed import Module, Sanity, SmokeTest
 from stackgen.model.options import BuildSettings
 from stackgen.model.source import ExtraSource, Patch, Release, Upstream
 from stackgen.model.spec import Spec, package_key
+from stackgen.model.tolerance import Tolerance
 from stackgen.model.tools import EasyBuildRecipe, SpackRecipe
 from stackgen.model.variants import GpuSupport, Variant, VariantName
 from stackgen.model.versions import Version
@@ -146,6 +147,8 @@ class Recipe(Model):
     """How it is built."""
     components: Table[ItemName, Cases[Component]] = {}
     """More sources, built in order into the same installation: a bundle."""
+    tolerate: Tolerance = empty(Tolerance)
+    """The versions that may build with a fuzzy patch, or with an option that they lack."""
     sanity: Sanity = empty(Sanity)
     """Checks that an installation is whole."""
     smoke: Table[ItemName, SmokeTest] = {}

@@ -7,7 +7,7 @@ from typing import Any
 from stackgen.model.build import Build
 from stackgen.model.options import OptionCase
 from stackgen.model.text import Text
-from stackgen.support.python_syntax import Method, prefixed, value
+from stackgen.support.python_syntax import Block, Method, Statement, prefixed, value
 from stackgen.systems.base import BuildSystem, SpackCode
 from stackgen.systems.drafting.findings import Findings, Tree
 from stackgen.systems.make import Make, install_command
@@ -22,6 +22,9 @@ class Autotools(BuildSystem):
     order_matters = True
     commands = {"configure": "./configure --prefix={prefix}", **Make.commands}
     bootstrap = ("autoreconf -fi", "test -e configure || autoreconf -fi")
+    warns_of_options = True
+    needs_every_option = True
+    easybuild_unchecked = {"unrecognized_configure_options": "ignore"}
     easyblocks = ("ConfigureMake",)
     has_bootstrap = True
     spack_base = "AutotoolsPackage"
@@ -49,6 +52,10 @@ class Autotools(BuildSystem):
             verb, feature = "enable", name.lstrip("-")
         return Text.of(f"--{verb if state else _OPPOSITES[verb]}-{feature}")
 
+    def reported_name(self, argument: str) -> str:
+        found = re.match(rf"(--({'|'.join(_OPPOSITES)})-[\w.+*-]+)(=|$)", argument)
+        return found[1] if found else ""
+
     def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
         targets = {"buildopts": " ".join(build.recipe.build.targets), **install_command(build)}
         return super().easybuild_parameters(build, options, modules) | targets
@@ -60,6 +67,14 @@ class Autotools(BuildSystem):
             yield [prefixed("build_targets = ", value(list(settings.targets)))]
         if settings.install_targets != ("install",):
             yield [prefixed("install_targets = ", value(list(settings.install_targets)))]
+
+    def spack_reading_configure(self, check: list[Statement]) -> Method:
+        body: list[Statement] = [
+            'log = join_path(self.build_directory, "config.log")',
+            Block("if not os.path.exists(log)", ["return"]),
+            Block('with open(log, errors="replace") as file', ["output = file.read()"]),
+        ]
+        return ['@run_after("configure")', Block("def check_options(self)", [*body, *check])]
 
     def read_project(self, tree: Tree, found: Findings) -> None:
         if "configure" not in tree.names:

@@ -1,6 +1,6 @@
 """What the recipe, both tools, both importers and `new` ask of a build system."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -13,6 +13,8 @@ from stackgen.model.steps import Phase
 from stackgen.model.text import Text
 from stackgen.support.python_syntax import Block, Method, Statement
 from stackgen.systems.drafting.findings import Findings, Tree
+
+Hints = dict[Text, tuple[OptionCase, ...]]
 
 COMMON_KEYS = (
     *("env", "copy", "parallel", "flags", "files", "edits", "arguments", "steps", "passes"),
@@ -64,6 +66,12 @@ class BuildSystem:
     tests_when_installed = False
     only_script = False
     """Whether both tools always run `commands`."""
+    without_stubs = ""
+    """A command, before the install, that keeps folders of stub libraries out of the RPATH."""
+    warns_of_options = False
+    """Whether `configure` goes on after it has listed the options that it does not know."""
+    needs_every_option = False
+    """Whether the project must know each option that is not off, and not only a variant's."""
 
     easyblocks: tuple[str, ...] = ()
     """The generic easyblocks that are imported as this system."""
@@ -72,6 +80,10 @@ class BuildSystem:
     """The parameter that takes the options."""
     easybuild_switches: Mapping[str, str] = {}
     """Parameters that stand for an option."""
+    easybuild_unchecked: Mapping[str, str] = {}
+    """Parameters that switch off the easyblock's own check of the options."""
+    easybuild_exports = ""
+    """A command that gives a script the variables which the easyblock sets."""
     has_bootstrap = False
     """Whether Spack generates a missing `configure`, which an easyconfig does by a command."""
 
@@ -110,6 +122,22 @@ class BuildSystem:
         """Options that the recipe lacks, and without which the tools would install differently."""
         return {}
 
+    def reported_name(self, argument: str) -> str:
+        """What `configure` would call this argument if it did not know it; empty for no option."""
+        return ""
+
+    def completed(self, settings: BuildSettings) -> BuildSettings:
+        """`settings`, with what one command is told and another must know too."""
+        return settings
+
+    def script_hints(self, recipe: Recipe, python: Sequence[OptionCase]) -> Hints:
+        """Options that the tools' classes pass by themselves. `python` names the interpreter."""
+        return {}
+
+    def easybuild_hints(self, modules: set[str], gpus: Sequence[str]) -> Hints:
+        """Those that only the easyblock passes. `gpus` are CUDA's compute capabilities."""
+        return {}
+
     @property
     def configures(self) -> bool:
         return "config" in self.easybuild_steps
@@ -137,6 +165,10 @@ class BuildSystem:
     def spack_methods(self, code: SpackCode) -> Iterator[Method]:
         if code.has_options:
             yield [Block(f"def {self.spack_arguments}(self)", code.arguments())]
+
+    def spack_reading_configure(self, check: list[Statement]) -> Method:
+        """A method that puts what `configure` said in `output`, and runs `check`."""
+        return []
 
     def read_project(self, tree: Tree, found: Findings) -> None:
         """Add to `found` what the system's files declare."""

@@ -1,15 +1,21 @@
 """A Makefile with no configure step."""
 
+import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from stackgen.model.build import Build
-from stackgen.model.options import BuildSettings, OptionCase
+from stackgen.model.flags import ValueCase
+from stackgen.model.options import BuildSettings, OptionCase, Pass
 from stackgen.model.text import Placeholder, Text
 from stackgen.support.python_syntax import Block, Method, value
 from stackgen.systems.base import BuildSystem, SpackCode
 
 _PREFIX = Placeholder("prefix")
+_FOLDER = r"(?i:(?!DESTDIR)\w*(?:prefix|dir))=\{prefix\}"
+_FOLDER_IN_COMMAND = re.compile(rf"(?<!\S)({_FOLDER}[\w./-]*)(?![^\s;])")
+
+_Part = TypeVar("_Part", bound=BuildSettings | Pass)
 
 
 class Make(BuildSystem):
@@ -34,6 +40,13 @@ class Make(BuildSystem):
             return {}
         return {Text.of("PREFIX"): (OptionCase(value=Text.of(_PREFIX)),)}
 
+    def completed(self, settings: BuildSettings) -> BuildSettings:
+        """The build gets the install's folders, since it may write them into a `.pc` file."""
+        if settings.is_plain:
+            return settings
+        passes = {"passes": tuple(_telling_the_build(each, settings) for each in settings.passes)}
+        return _telling_the_build(settings, settings).model_copy(update=passes)
+
     def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
         return {
             "easyblock": "ConfigureMake",
@@ -49,6 +62,21 @@ class Make(BuildSystem):
         for step, targets in (("build", settings.targets), ("install", settings.install_targets)):
             body = "return self.make_args()" + (f" + {value(list(targets))}" if targets else "")
             yield ["@property", Block(f"def {step}_targets(self)", [body])]
+
+
+def _telling_the_build(part: _Part, owner: BuildSettings) -> _Part:
+    folders = [each for each in part.arguments.install if re.match(_FOLDER, each.value.plain)]
+    for step in part.steps.install:
+        words = _FOLDER_IN_COMMAND.findall(step.run.plain.replace('"', ""))
+        folders += [ValueCase(value=Text.parse(word), when=step.when) for word in words]
+    # Its own words come later, and so go over these.
+    build: tuple[ValueCase, ...] = tuple(
+        each
+        for each in folders
+        if each not in part.arguments.build and not owner.sets(each.value.plain.partition("=")[0])
+    )
+    arguments = part.arguments.model_copy(update={"build": (*build, *part.arguments.build)})
+    return cast(_Part, part.model_copy(update={"arguments": arguments})) if build else part
 
 
 def install_command(build: Build) -> dict[str, str]:

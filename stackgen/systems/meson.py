@@ -12,7 +12,8 @@ from stackgen.systems.drafting.findings import Findings, Tree
 class Meson(BuildSystem):
     tools = {"meson": ("build",), "ninja": ("build",)}
     commands = {
-        "configure": "meson setup {build} --prefix={prefix} --libdir=lib --buildtype=release",
+        "configure": "meson setup {build} --prefix={prefix} --libdir=lib --buildtype=release"
+        " -Dwrap_mode=nodownload",
         "build": "ninja -j {jobs}",
         "test": "meson test --print-errorlogs",
         "install": "ninja install",

@@ -5,17 +5,22 @@ class. Where those cannot do what the recipe says, `whole` is the entire build.
 """
 
 import posixpath
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stackgen.model.components import Component, component_folder
-from stackgen.model.consistency import map_texts
+from stackgen.model.consistency import map_texts, texts_in
 from stackgen.model.flags import ValueCase
 from stackgen.model.options import BuildSettings, Copy, Pass
 from stackgen.model.origin import component_origin
+from stackgen.model.recipe import Recipe
 from stackgen.model.source import Patch
+from stackgen.model.spec import ALWAYS, Spec
 from stackgen.model.steps import PHASES, Edit, Phase, Step
 from stackgen.model.text import Kind, Part, Placeholder, Text, installed
+from stackgen.systems.base import Hints
+from stackgen.systems.patching import APPLY, EXACTLY
 from stackgen.systems.shell import (
     Line,
     Node,
@@ -28,6 +33,7 @@ from stackgen.systems.shell import (
     run,
     when,
 )
+from stackgen.systems.unknown_options import CHECKED
 from stackgen.systems.variables import variables
 
 MOST_COMPONENTS = 200
@@ -67,12 +73,6 @@ _UNPACK = Text.of(
   if [ $# = 2 ] && [ -d "$2" ]; then mv "$2" "$1.source"; else mv "$1.all" "$1.source"; fi
 }"""
 )
-_GUESS = Text.of(
-    """patch_at_any_level() {
-  for level in 0 1 2 3 4 5; do patch -fs --dry-run -p$level -i "$1" >/dev/null && break; done
-  patch -f -p$level -i "$1"
-}"""
-)
 _SEARCH_PATHS = {
     "PATH": "/bin",
     "CPATH": "/include",
@@ -105,18 +105,12 @@ class Plan:
     """Whether its own source may be a wheel."""
     patches: Sequence[Patch] = ()
     """Patches of its own source that the tool does not apply."""
-
-    @property
-    def needs_script(self) -> bool:
-        """Whether neither tool's class for the build system can do this."""
-        settings = self.settings
-        if self.components or settings.builder.only_script:
-            return True
-        if settings.is_plain:
-            return False
-        is_replaced = any(settings.steps.in_place_of(phase) for phase in PHASES)
-        has_own_install = settings.builder.commands and settings.install_targets
-        return bool(settings.passes or is_replaced or not has_own_install)
+    exact: Spec | None = ALWAYS
+    """The condition under which patches take no fuzz."""
+    needed: Mapping[str, Sequence[Node]] = field(default_factory=dict)
+    """The `needed_options` of each component, and under "" its own."""
+    hints: Mapping[str, Hints] = field(default_factory=dict)
+    """For each build system, the options that the tool's class would pass."""
 
     def hooks(self) -> dict[Phase | None, list[Node]]:
         """What runs before each phase, and under `None`, after the last."""
@@ -145,7 +139,7 @@ class Plan:
         return [*before, *(middle if self.has_source else ()), *after, *own.last()]
 
     def _own(self) -> "_Tree":
-        return _Tree(self.settings, TOP, SOURCE, BUILD, self.has_wheel)
+        return _Tree(self, "", self.settings, (TOP, SOURCE, BUILD), self.has_wheel)
 
     def _component(self, name: str, component: Component) -> list[Node]:
         origin = component_origin(component)
@@ -163,7 +157,7 @@ class Plan:
             top, component.subdir.at(component.version).plain if component.subdir else ""
         )
         build = Text.of(folder, ".build") if component.builder.out_of_tree else source
-        tree = _Tree(component, top, source, build, origin.is_wheel)
+        tree = _Tree(self, name, component, (top, source, build), origin.is_wheel)
         return [
             *nodes,
             *variables(tree.settings, component, self.languages),
@@ -178,10 +172,19 @@ class _Tree:
     """The commands for one source tree: the recipe's own, or a component's."""
 
     def __init__(
-        self, settings: BuildSettings, top: Text, source: Text, build: Text, has_wheel: bool
+        self,
+        plan: Plan,
+        name: str,
+        settings: BuildSettings,
+        folders: tuple[Text, Text, Text],
+        has_wheel: bool,
     ) -> None:
-        self.system, self.top, self.source, self.build = settings.builder, top, source, build
-        self.has_wheel = has_wheel
+        self.system, self.has_wheel = settings.builder, has_wheel
+        self.top, self.source, self.build = folders
+        self.exact, self.needed = plan.exact, plan.needed.get(name, ())
+        hints = plan.hints.get(settings.system, {})
+        self.hints = {key: cases for key, cases in hints.items() if not settings.sets(key.plain)}
+        settings = self.system.completed(settings)
         self.version = settings.version if isinstance(settings, Component) else None
         self.parallel = settings.parallel
         self.settings = map_texts(settings, self._here) if self.version else settings
@@ -197,13 +200,12 @@ class _Tree:
     def preparing(self, patches: Iterable[Patch]) -> list[Node]:
         nodes: list[Node] = []
         for patch in patches:
-            start = Text.of("(cd ", _below(self.top, patch.subdir), " && ")
-            file = Text.of(_below(FILES, str(patch.file)), ")")
-            if patch.guess_level:
-                line = Line(Text.of(start, "patch_at_any_level ", file), function=_GUESS)
-            else:
-                line = Line(Text.of(start, f"patch -f -p{patch.level} -i ", file))
-            nodes += when(patch.when, line)
+            folder, file = _below(self.top, patch.subdir), _below(FILES, str(patch.file))
+            level = "any" if patch.guess_level else patch.level
+            command = Text.of("(cd ", folder, " && apply_patch ", file, f" {level}")
+            exactly = [Line(Text.of(command, f" {EXACTLY})"), function=APPLY)]
+            cases = [] if self.exact is None else [(self.exact, exactly)]
+            nodes += when(patch.when, *first(cases, [Line(Text.of(command, ")"), function=APPLY)]))
         for added in self.settings.files:
             name = posixpath.join(added.to, added.name or posixpath.basename(added.file))
             copy = Text.of("install -D ", _below(FILES, added.file), " ", _below(self.top, name))
@@ -278,7 +280,10 @@ class _Tree:
             if name and any(name in step.run.plain for step in others):
                 definition = Text.parse(self.system.function)
                 nodes.append(Line(Text.of(f"export -f {name}"), function=definition))
-            nodes += [*self.before(phase, one), *first(cases, self._usual(phase, one))]
+            nodes += self.before(phase, one)
+            if phase == "install" and self.system.without_stubs:
+                nodes.append(Line(self._here(Text.parse(self.system.without_stubs))))
+            nodes += first(cases, self._usual(phase, one))
         return [*nodes, *self.copying(), *self._steps(*one.steps.after_install)]
 
     def _usual(self, phase: Phase, one: Pass) -> list[Node]:
@@ -293,18 +298,23 @@ class _Tree:
         options = {}
         if phase in system.option_phases:
             implied = system.implied_options(settings) if self.version else {}
-            options = {**settings.options, **implied, **one.options}
+            options = {**self.hints, **settings.options, **implied, **one.options}
         arguments = [*settings.arguments.of(phase), *one.arguments.of(phase)]
         if "targets" in system.keys and phase != "configure":
             targets = settings.targets if phase == "build" else settings.install_targets
             arguments += [ValueCase(value=Text.of(target)) for target in targets]
-        command = self._command(phase, Words(system, options, arguments))
-        return [*bootstrap(settings, self.source), command] if phase == "configure" else [command]
+        words = Words(system, options, arguments)
+        if phase != "configure":
+            return [self._command(phase, words)]
+        checking = [Line(Text.of("needed_options=")), *self.needed] if self.needed else []
+        return [*bootstrap(settings, self.source), *checking, self._command(phase, words)]
 
     def _command(self, name: str, words: Words) -> Line:
         folder = self.source if name == "configure" else self.build
         command = self._here(Text.parse(self.system.command(name, self.has_wheel)))
         function = Text.parse(self.system.function) if name == "install" else Text()
+        if name == "configure" and self.needed:
+            command, function = Text.of("checked ", command), CHECKED
         return Line(Text.of("(cd ", folder, " && ", command), words, ")", function)
 
     def copying(self) -> list[Node]:
@@ -329,6 +339,17 @@ def bootstrap(
     always, if_missing = ([run(source, Text.of(command))] for command in commands)
     cases = [(case.when, always if case.value else []) for case in settings.autoreconf]
     return first(cases, if_missing if by_default else ())
+
+
+def without_stubs(recipe: Recipe) -> list[Node]:
+    """For the tool's own class: what a script always runs, if the recipe may link CUDA's stubs."""
+    command = recipe.system.without_stubs
+    names = [*recipe.gpus, *(each.name for each in recipe.dependencies)]
+    names += [text.plain for text in texts_in(recipe.build)]
+    if command and any(re.search(r"cuda|nvhpc|stubs", name) for name in names):
+        # A tool's own section can move the folder to build in.
+        return [Line(Text.parse(command).fill(lambda _: WORK))]
+    return []
 
 
 def _below(folder: Text, path: str) -> Text:

@@ -129,6 +129,11 @@ def _add(
     recipe = edited_recipe(edit)
     patches = tuple(check_patches(replace(package, recipe=recipe), version, lister.net, cache))
     notes = list(review.remarks(recipe, version, before, proposal.fingerprint))
+    for key, tolerated in recipe.tolerate:
+        if before in tolerated and version not in tolerated:
+            notes.append(
+                f"tolerate.{key} names {before}, but {version} is checked when it is built"
+            )
     code = worst(patch.exit_code for patch in patches)
     if code is Exit.FAILED:
         notes.append(f'{version} will not build yet: mend the patch, or give it when: "@:{before}"')

@@ -29,6 +29,7 @@ from stackgen.sources import (
 )
 from stackgen.sources.archive import decompressed, is_archive
 from stackgen.support import processes
+from stackgen.systems.patching import EXACTLY
 
 _LARGEST = 64 << 20
 """Of a patch, and of a file that it changes."""
@@ -38,6 +39,7 @@ _HEADERS = (b"--- ", b"+++ ", b"*** ", b"diff ", b"Index: ")
 _USEFUL_LINE = re.compile(
     r"patching file|Hunk .* FAILED|can.t find file|patch: |\|--- |The next patch"
 )
+_FUZZY_HUNK = re.compile(r"Hunk .* with fuzz ")
 
 Verdict = Literal["applies", "already-applied", "fails", "not-checked"]
 
@@ -149,23 +151,26 @@ def _try(patch: Patch, text: bytes, tree: Path, keep: bool) -> PatchCheck:
     # A dry run would fail on a series of commits, where one builds on another.
     shutil.copytree(tree, before, symlinks=True)
 
-    def run(*options: str) -> subprocess.CompletedProcess[bytes]:
-        command = ["patch", f"-p{patch.level}", "--force", "--no-backup-if-mismatch", *options]
+    def run(level: int, *options: str) -> subprocess.CompletedProcess[bytes]:
+        command = ["patch", f"-p{level}", "--force", "--no-backup-if-mismatch", *options]
         environment = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
         return processes.run(command, cwd=folder, env=environment, stdin=text, timeout=_SECONDS)
 
     try:
-        done = run()
+        levels = range(6) if patch.guess_level else [patch.level]
+        fitting = (each for each in levels if not run(each, "--dry-run").returncode)
+        level = next(fitting, patch.level) if patch.guess_level else patch.level
+        done = run(level)
         if done.returncode or not keep:
             shutil.rmtree(tree)
             before.rename(tree)
         said = (done.stdout + done.stderr).decode(errors="replace").splitlines()
         if not done.returncode:
-            fuzzy = any(" with fuzz " in line for line in said)
-            return PatchCheck(
-                _name(patch), "applies", "with fuzz, so look at where" if fuzzy else ""
-            )
-        if not run("--reverse", "--dry-run", "--fuzz=0").returncode:
+            if fuzzy := [line.rstrip(".") for line in said if _FUZZY_HUNK.match(line)]:
+                detail = f"its context has changed, and a build takes no fuzz ({fuzzy[0]})"
+                return PatchCheck(_name(patch), "fails", detail)
+            return PatchCheck(_name(patch), "applies")
+        if any(not run(each, "--reverse", "--dry-run", EXACTLY).returncode for each in levels):
             return PatchCheck(_name(patch), "already-applied")
     except subprocess.TimeoutExpired:
         return PatchCheck(_name(patch), "not-checked", f"patch took over {_SECONDS} s")

@@ -35,7 +35,7 @@ def test_the_guides_examples_are_recipes(example):
     text = example.replace("source: ", "# source: ")
     head = recipe_text().partition("source:")[0] if text != example else ""
     recipe = parse_recipe(head + text if head else recipe_text(text=text))
-    assert recipe.components or not recipe.build.is_plain
+    assert recipe.components or recipe.tolerate.fuzz or not recipe.build.is_plain
     assert set(yaml.safe_load(text)) <= recipe.model_fields_set
 
 

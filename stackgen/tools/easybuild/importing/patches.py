@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from stackgen.systems.patching import EXACTLY
 from stackgen.tools.easybuild.importing.downloads import Entry
 from stackgen.tools.easybuild.importing.lookup import folders_for
 from stackgen.tools.easybuild.importing.reading import Easyconfig
@@ -20,6 +21,7 @@ _ARCHITECTURES = ("x86_64", "aarch64", "ppc64le", "riscv64")
 _NOT_BESIDE = re.compile(r"(https?|ftp)://|/|%\((builddir|installdir|start_dir)\)s")
 _OF_OTHER_SOFTWARE = re.compile(r"(\.\./){1,2}([\w+-][\w.+-]*/)+[^/]+\.(patch|diff)")
 _BUILD_FILE = re.compile(r"(?i)make|config|setup\.|meson|\.(mk|inc|in|am|ac|pr[io]|arch)$|build")
+_KEYS = {"name", "level", "sourcepath", "copy", "alt_location", "opts"}
 _HEADER = re.compile(r"^\+\+\+ (\S+).*", re.MULTILINE)
 
 
@@ -82,13 +84,7 @@ def convert_patches(
     for entry in entries:
         name, details = kept_name(entry.name), entry.details
         content = files.contents.get(name)
-        if content is None or details.keys() - {
-            "name",
-            "level",
-            "sourcepath",
-            "copy",
-            "alt_location",
-        }:
+        if content is None or details.keys() - _KEYS or details.get("opts", EXACTLY) != EXACTLY:
             raise UnknownError(f"only EasyBuild knows how to apply {name}")
         if entry.origin.sha256 not in (None, hashlib.sha256(content).hexdigest()):
             raise UnknownError(f"{name} does not have its checksum")

@@ -91,6 +91,7 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known
         if (reason := _reason(member.projection)) and "skip" not in spack:
             member.entry["spack"] = {"skip": reason}
         member.entry["easybuild"] = member.entry.pop("easybuild", {}) | section.keys()
+    document["tolerate"] = _tolerance(projections)
     document = without_empty({**document, "easybuild": easybuild, "spack": without_empty(spack)})
     entries = [without_empty(member.entry) for member in members]
     if not known.rebase and any(each.name == "cuda" for each in package.recipe.dependencies):
@@ -124,6 +125,18 @@ def _rebased(
         # Otherwise the file's own commands would be joined to those that the recipe gives.
         section.omit += [name for name in section.parameters if name in _JOINED]
     return section
+
+
+def _tolerance(projections: Sequence[Projection]) -> dict[str, Any]:
+    """EasyBuild has built these versions with fuzz allowed, and some with unknown options."""
+    fuzz, unknown = {}, {}
+    for each in reversed(projections):
+        parameters = each.config.parameters
+        if "patches'" in repr(parameters):
+            fuzz[str(each.version)] = True
+        if "unrecognized_configure_options" in repr(parameters):
+            unknown[str(each.version)] = True
+    return without_empty({"fuzz": list(fuzz), "unknown_options": list(unknown)})
 
 
 def _files(projections: Sequence[Projection]) -> dict[str, bytes]:
@@ -209,7 +222,7 @@ def _sections(
     stack = resolve(own, {package.name: package})
     for member, build, is_bundled in zip(members, stack.builds, bundled, strict=True):
         projection = member.projection
-        rendered = easyconfig_parameters(build, own)
+        rendered = easyconfig_parameters(build, own, guarded=False)
         kept, omit = difference(projection.config, projection.entries, rendered)
         easyblock = kept.get("easyblock")
         named = isinstance(easyblock, str) and re.fullmatch(r"[A-Za-z_][\w.]*", easyblock)

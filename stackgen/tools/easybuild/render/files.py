@@ -31,7 +31,7 @@ _BEFORE = (
     ("dependencies",),
     ("cuda_compute_capabilities", "amdgcn_capabilities"),
     ("start_dir", "skipsteps", "maxparallel", "keeppreviousinstall"),
-    ("preconfigopts", "configure_cmd", "configopts"),
+    ("preconfigopts", "configure_cmd", "configopts", "unrecognized_configure_options"),
     ("prebuildopts", "build_cmd", "buildopts"),
     ("preinstallopts", "install_cmd", "installopts"),
     ("postinstallcmds",),
@@ -57,10 +57,10 @@ def easyconfig_path(build: Build) -> str:
     return f"{letter}/{name}/{name}-{version}.eb"
 
 
-def easybuild_files(build: Build, site: Site) -> Rendered:
+def easybuild_files(build: Build, site: Site, guarded: bool = True) -> Rendered:
     """One build's easyconfig and the files beside it, by their paths below `easybuild/`."""
     path = easyconfig_path(build)
-    parameters = easyconfig_parameters(build, site)
+    parameters = easyconfig_parameters(build, site, guarded)
     rendered = Rendered()
     laid_out = list(paragraphs(parameters))
     rendered.add(
@@ -105,5 +105,3 @@ def _notices(build: Build, site: Site) -> Iterator[str]:
         yield f"%{build.compiler} is for Spack; here the toolchain {build.toolchain} decides"
     if build.request and (build.request.group or "").isdecimal():
         yield "an easyconfig needs a group's name, so only `build` and `deploy` restrict it"
-    if "]==]" in build.recipe.description:
-        yield 'it cannot write a Lua module for a description that holds "]==]"'

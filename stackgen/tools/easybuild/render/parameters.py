@@ -8,7 +8,6 @@ from typing import Any
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import Build, Link
 from stackgen.model.consistency import texts_in
-from stackgen.model.gpu import EASYBUILD_PARAMETER
 from stackgen.model.site import Site
 from stackgen.model.text import Text
 from stackgen.model.tools import (
@@ -22,8 +21,10 @@ from stackgen.support.easyconfig_syntax import EXTERNAL_MODULE, SYSTEM, literal
 from stackgen.systems.variables import FLAG_VARIABLES, OPTIMISATION
 from stackgen.tools import module_text
 from stackgen.tools.easybuild.render.commands import module_pieces, module_value, shell_code
+from stackgen.tools.easybuild.render.guards import exact_patch
 from stackgen.tools.easybuild.render.sources import source_parameters
-from stackgen.tools.easybuild.render.systems import is_scripted, system_parameters
+from stackgen.tools.easybuild.render.systems import architectures, runs_script, system_parameters
+from stackgen.tools.module_help import for_easybuild
 
 Dependency = tuple[Any, ...]
 
@@ -31,12 +32,16 @@ _ADDED_TO = {
     *("toolchainopts", "preconfigopts", "prebuildopts", "preinstallopts", "postinstallcmds"),
     *("modextravars", "modextrapaths", "modluafooter", "modtclfooter"),
 }
+_OWN_CONFIGURE = ("easyblock", "configure_cmd", "configopts")
 _FLAG_OF_OPTION = {"pic": "-fPIC", "openmp": "-fopenmp"}
 _UNQUOTED_IN_PATHS = re.compile(r"[\s$\[\];]")
 
 
-def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
-    """What the easyconfig sets, with EasyBuild's templates still in the texts."""
+def easyconfig_parameters(build: Build, site: Site, guarded: bool = True) -> dict[str, Any]:
+    """What the easyconfig sets, with EasyBuild's templates still in the texts.
+
+    Unless it is `guarded`, an easyblock builds it with none of stackgen's own checks.
+    """
     recipe, toolchain = build.recipe, build.toolchain
     build_only, at_run_time = _dependencies(build)
     if toolchain.is_system and not build.is_pinned and recipe.compiled_languages:
@@ -47,8 +52,8 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
         "name": recipe.name_in("easybuild"),
         "version": recipe.version_in("easybuild", build.version),
         "versionsuffix": build.suffix,
-        "homepage": literal(recipe.homepage),
-        "description": literal(recipe.description),
+        "homepage": literal(for_easybuild(recipe.homepage)),
+        "description": literal(for_easybuild(recipe.description)),
         "whatis": _whatis(build),
         "docurls": [literal(url) for url in recipe.docs],
         "toolchain": SYSTEM
@@ -61,7 +66,7 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
     parameters |= _sanity(build) | _module(build)
     names = {dependency[0] for dependency in build_only + at_run_time}
     if not omits_build(build):
-        building = _building(build, site, names)
+        building = _building(build, site, names, guarded)
         paths = building.pop("modextrapaths", {})
         for name, own in parameters["modextrapaths"].items():
             more = [own] if isinstance(own, str) else own
@@ -73,6 +78,11 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
         for name in section.omit:
             parameters.pop(name, None)
             generated.pop(name, None)
+        if _configures_otherwise(section):
+            # Only the easyblock can check options that stackgen did not write.
+            for name in generated.keys() & recipe.system.easybuild_unchecked.keys():
+                del generated[name]
+                parameters.pop(name, None)
         if section.easyblock:
             parameters["easyblock"] = section.easyblock
         parameters |= section.parameters
@@ -83,7 +93,16 @@ def easyconfig_parameters(build: Build, site: Site) -> dict[str, Any]:
             parameters[name] = _joined(name, generated[name], parameters[name])
     if toolchain.is_system and recipe.system.easybuild_steps:
         _flags_for_options(parameters, build)
+    if guarded and build.version not in recipe.tolerate.fuzz:
+        for name in ("patches", "postinstallpatches"):
+            if isinstance(entries := parameters.get(name), list | tuple):
+                parameters[name] = list(map(exact_patch, entries))
     return parameters
+
+
+def _configures_otherwise(section: EasyBuildRecipe | EasyBuildVersion | EasyBuildBuild) -> bool:
+    stated = not section.parameters.keys().isdisjoint(_OWN_CONFIGURE)
+    return stated or bool(section.easyblock) or "preconfigopts" in section.omit
 
 
 def _flags_for_options(parameters: dict[str, Any], build: Build) -> None:
@@ -100,14 +119,15 @@ def _flags_for_options(parameters: dict[str, Any], build: Build) -> None:
         parameters[name] = _joined(name, f"export {words} && ", parameters.get(name))
 
 
-def _building(build: Build, site: Site, names: set[str]) -> dict[str, Any]:
+def _building(build: Build, site: Site, names: set[str], guarded: bool) -> dict[str, Any]:
     """The sources, and the parameters that build them. `names` are those of the dependencies."""
     parameters = source_parameters(build)
     if not _takes_defaults(build):
-        parameters |= _stated_only(build, site, names, parameters["patches"])
+        parameters |= _stated_only(build, site, names, parameters["patches"], guarded)
     elif not build.recipe.is_native:
         _check_prefixes(build)
-        parameters |= system_parameters(build, site, names) | _architectures(build, site, names)
+        parameters |= system_parameters(build, site, names, guarded)
+        parameters |= architectures(build, site, names)
     return parameters
 
 
@@ -139,7 +159,9 @@ def _takes_defaults(build: Build) -> bool:
     return not build.recipe.easybuild or build.recipe.easybuild.defaults
 
 
-def _stated_only(build: Build, site: Site, names: set[str], patches: list[Any]) -> dict[str, Any]:
+def _stated_only(
+    build: Build, site: Site, names: set[str], patches: list[Any], guarded: bool
+) -> dict[str, Any]:
     """The build system's parameters and the patches, with nothing that the recipe does not say."""
     _check_prefixes(build)
     implied = {
@@ -153,12 +175,12 @@ def _stated_only(build: Build, site: Site, names: set[str], patches: list[Any]) 
     if build.target or arguments != build.steps.arguments:
         bare = replace(build, steps=replace(build.steps, arguments=arguments), target=None)
     if build.is_pinned:
-        parameters = system_parameters(bare, site, {"Meson", "Ninja", "Python"})
+        parameters = system_parameters(bare, site, {"Meson", "Ninja", "Python"}, guarded)
     else:
         # The recipe has moved to this site, and needs what makes it build and run there.
-        whole = is_scripted(build, names) or not build.recipe.system.configures
+        whole = runs_script(build, names) or not build.recipe.system.configures
         parameters = system_parameters(
-            replace(build if whole else bare, target=build.target), site, names
+            replace(build if whole else bare, target=build.target), site, names, guarded
         )
     parameters.pop("options", None)
     plain = [each[0] if isinstance(each, tuple) and each[1] == 1 else each for each in patches]
@@ -170,7 +192,7 @@ def _whatis(build: Build) -> list[str]:
     lines = list(recipe.module.whatis)
     if recipe.summary and not lines:
         lines = [f"Description: {recipe.summary}", f"Homepage: {recipe.homepage}"]
-    return [literal(line) for line in lines]
+    return [literal(for_easybuild(line)) for line in lines]
 
 
 def _dependencies(build: Build) -> tuple[list[Dependency], list[Dependency]]:
@@ -236,17 +258,6 @@ def _check_prefixes(build: Build) -> None:
             message = f"{build.spec} uses {{{link.name}.prefix}}, which the site does not give"
             remedy = f"add `prefix` or `prefix_env` to provided.{link.provided_as}"
             raise InputError(Problem(message, build.package.file, ("build",), remedy))
-
-
-def _architectures(build: Build, site: Site, dependencies: set[str]) -> dict[str, list[str]]:
-    architectures = list(build.gpus)
-    if "CUDA" in dependencies and not any(each.platform == "cuda" for each in architectures):
-        # CMakeMake refuses to run beside CUDA without them.
-        architectures += [each for each in site.gpus if each.platform == "cuda"]
-    parameters: dict[str, list[str]] = {}
-    for each in architectures:
-        parameters.setdefault(EASYBUILD_PARAMETER[each.platform], []).append(each.easybuild)
-    return parameters
 
 
 def _sanity(build: Build) -> dict[str, Any]:

@@ -7,14 +7,19 @@ from typing import Any
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import Build
 from stackgen.model.flags import ValueCase
+from stackgen.model.gpu import EASYBUILD_PARAMETER
 from stackgen.model.machine import target_flags
-from stackgen.model.options import BuildSettings
+from stackgen.model.options import BuildSettings, OptionCase
 from stackgen.model.site import Site
-from stackgen.model.steps import PHASES, Arguments
+from stackgen.model.spec import ALWAYS
+from stackgen.model.steps import PHASES, Arguments, Phase
 from stackgen.model.text import Placeholder, Text
+from stackgen.systems.base import Hints
 from stackgen.systems.options import spell
-from stackgen.systems.script import MOST_COMPONENTS, Plan, bootstrap
+from stackgen.systems.script import MOST_COMPONENTS, Plan, bootstrap, without_stubs
+from stackgen.systems.scripting import is_scripted
 from stackgen.systems.shell import Choice, Line, Node, Variable, WhenTesting, functions, quote
+from stackgen.systems.unknown_options import CHECKED
 from stackgen.systems.variables import (
     COMPILER_VARIABLES,
     FLAG_VARIABLES,
@@ -23,6 +28,7 @@ from stackgen.systems.variables import (
     flag_variables,
 )
 from stackgen.tools.easybuild.render.commands import shell_code, shell_word, shell_words
+from stackgen.tools.easybuild.render.guards import options_needed_by
 
 _STEP_OF = {"configure": "config", "build": "build", "install": "install"}
 # What EasyBuild sets by itself on the system toolchain.
@@ -39,11 +45,23 @@ def optimisation(build: Build) -> str:
         raise InputError(f"{build.spec}: cannot aim at target {build.target}: {error}") from None
 
 
-def system_parameters(build: Build, site: Site, modules: set[str]) -> dict[str, Any]:
+def architectures(build: Build, site: Site, modules: set[str]) -> dict[str, list[str]]:
+    gpus = list(build.gpus)
+    if "CUDA" in modules and not any(each.platform == "cuda" for each in gpus):
+        # CMakeMake refuses to run beside CUDA without them.
+        gpus += [each for each in site.gpus if each.platform == "cuda"]
+    parameters: dict[str, list[str]] = {}
+    for each in gpus:
+        parameters.setdefault(EASYBUILD_PARAMETER[each.platform], []).append(each.easybuild)
+    return parameters
+
+
+def system_parameters(build: Build, site: Site, modules: set[str], guarded: bool) -> dict[str, Any]:
     """`modules` are the names of the easyconfig's own dependencies."""
     if build.recipe.is_native:
         return {}
-    return _Writer(_testing(build) if site.deploy.run_tests else build, site, modules).parameters()
+    build = _testing(build) if site.deploy.run_tests else build
+    return _Writer(build, site, modules, guarded).parameters()
 
 
 def _testing(build: Build) -> Build:
@@ -61,32 +79,36 @@ def _testing(build: Build) -> Build:
     return replace(build, steps=replace(build.steps, arguments=arguments))
 
 
-def is_scripted(build: Build, modules: set[str]) -> bool:
-    """Whether the easyconfig runs stackgen's script, and not the build system's easyblock."""
-    return _plan(build).needs_script or not build.recipe.system.easyblock_fits(build, modules)
+def runs_script(build: Build, modules: set[str]) -> bool:
+    settings = build.steps.settings or build.recipe.build
+    fits = build.recipe.system.easyblock_fits(build, modules)
+    return is_scripted("easybuild", settings, build.steps.components, fits)
 
 
-def _plan(build: Build) -> Plan:
-    steps = build.steps
-    settings = steps.settings or build.recipe.build
-    has_wheel = bool(steps.source and steps.source.origin.is_wheel)
-    components = {name: (each,) for name, each in steps.components.items()}
+def _plan(build: Build, site: Site) -> Plan:
+    recipe, steps = build.recipe, build.steps
     return Plan(
-        settings, components, build.recipe.compiled_languages, bool(steps.source), has_wheel
+        steps.settings or recipe.build,
+        {name: (each,) for name, each in steps.components.items()},
+        recipe.compiled_languages,
+        has_source=bool(steps.source),
+        has_wheel=bool(steps.source and steps.source.origin.is_wheel),
+        exact=None if build.version in recipe.tolerate.fuzz else ALWAYS,
+        needed=options_needed_by(build, site),
     )
 
 
 class _Writer:
-    def __init__(self, build: Build, site: Site, modules: set[str]) -> None:
-        self.build, self.site, self.modules = build, site, modules
-        self.system, self.plan = build.recipe.system, _plan(build)
+    def __init__(self, build: Build, site: Site, modules: set[str], guarded: bool) -> None:
+        self.build, self.site, self.modules, self.guarded = build, site, modules, guarded
+        self.system, self.plan = build.recipe.system, _plan(build, site)
         self.settings = self.plan.settings
 
     def parameters(self) -> dict[str, Any]:
         options, settings = self._toolchain_options()
         exports = "".join(f"{line} && " for line in self._exports(settings))
         parameters = (
-            self._script(exports) if is_scripted(self.build, self.modules) else self._usual(exports)
+            self._script(exports) if runs_script(self.build, self.modules) else self._usual(exports)
         )
         if self._may_lack_rpath():
             parameters["check_readelf_rpath"] = False
@@ -162,6 +184,8 @@ class _Writer:
             plain = {"options": {}, "arguments": arguments, "copies": steps.copies}
             plan = replace(plan, settings=self.settings.model_copy(update=plain))
         systems = [each.builder for each in (self.settings, *steps.components.values())]
+        plan = replace(plan, hints=self._hints())
+        starts = dict.fromkeys(filter(None, (each.easybuild_exports for each in systems)))
         # EasyBuild finds the folder for PYTHONPATH by itself.
         paths = {
             n: f for each in systems for n, f in each.search_paths.items() if n != "PYTHONPATH"
@@ -171,7 +195,18 @@ class _Writer:
             "easyblock": "ConfigureMake",
             "skipsteps": ["configure", "build"],
             "preinstallopts": exports,
-            "install_cmd": "\n".join(["set -e", *self._with_functions(plan.whole())]),
+            "install_cmd": "\n".join(["set -e", *starts, *self._with_functions(plan.whole())]),
+        }
+
+    def _hints(self) -> dict[str, Hints]:
+        build, modules = self.build, self.modules
+        own = Text.parse("{env.EBROOTPYTHON}/bin/python")
+        python = [OptionCase(value=own)] if "Python" in modules else []
+        gpus = architectures(build, self.site, modules).get(EASYBUILD_PARAMETER["cuda"], [])
+        return {
+            each.system: each.builder.script_hints(build.recipe, python)
+            | each.builder.easybuild_hints(modules, gpus)
+            for each in (self.settings, *build.steps.components.values())
         }
 
     def _usual(self, exports: str) -> dict[str, Any]:
@@ -180,10 +215,19 @@ class _Writer:
         parameters = system.easybuild_parameters(build, options, self.modules)
         hooks = self.plan.hooks() if build.steps.settings else {}
         by_default = not build.recipe.easybuild or build.recipe.easybuild.defaults
+        guards: dict[Phase, list[Node]] = {}
+        if self.guarded and by_default:
+            settings = system.completed(settings)
+            guards = {"configure": self._checking(), "install": without_stubs(build.recipe)}
+            if any(map(system.reported_name, self._configure_words())):
+                parameters |= system.easybuild_unchecked
+        elif self.guarded and not system.easybuild_unchecked:
+            guards = {"configure": self._checking()}
         waiting: list[Node] = []
         for phase in PHASES:
             waiting += hooks.get(phase, ())
             waiting += bootstrap(settings, by_default=by_default) if phase == "configure" else ()
+            waiting += guards.get(phase, ())
             if (step := _STEP_OF[phase]) not in system.easybuild_steps:
                 continue
             commands = self._with_functions(waiting)
@@ -201,6 +245,18 @@ class _Writer:
             together = [" && ".join(commands)] if functions(last) else commands
             parameters["postinstallcmds"] = [exports + each for each in together]
         return parameters
+
+    def _configure_words(self) -> list[str]:
+        more = (each.value for each in self.settings.arguments.configure)
+        return [each.plain for each in (*self.build.steps.arguments, *more)]
+
+    def _checking(self) -> list[Node]:
+        """The easyblock writes the command that configures, so a function takes on its name."""
+        if not (needed := self.plan.needed[""]):
+            return []
+        program = self.system.commands["configure"].split()[0]
+        function = Text.of(f'{program}() {{ checked command {program} "$@"; }}')
+        return [*needed, Line(function, function=CHECKED)]
 
     def _writes_early(self, phase: str) -> bool:
         """EasyBuild empties the prefix before it installs. Spack keeps what a step put there."""

@@ -26,7 +26,7 @@ def render_upstream(stack: Stack, builds: Mapping[Build, Evidence]) -> Rendered:
         is_placed = original.request and original.request.easybuild.pins_dependencies
         placed = Placed(original, []) if is_placed else placer.place(original)
         build, path = placed.build, easyconfig_path(placed.build)
-        parameters = _restyled(easyconfig_parameters(build, stack.site), evidence)
+        parameters = _restyled(easyconfig_parameters(build, stack.site, guarded=False), evidence)
         text = "\n\n".join(paragraphs(parameters)) + "\n"
         for name, content in easybuild_files(build, stack.site).files.items():
             rendered.add(name, text.encode() if name == path else content)

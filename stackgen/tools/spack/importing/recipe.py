@@ -166,6 +166,7 @@ class _Conversion:
                 software = self.wish.names.in_easybuild(file.name) or ""
                 sanity = sanity_of(document, software, self.version)
                 document = _ordered(document | without_empty({"sanity": sanity}))
+            document = _ordered(document | without_empty({"tolerate": self._tolerance(document)}))
             document |= self._sections(document, obstacles, build)
             try:
                 recipe = validated(Recipe, document)
@@ -331,6 +332,16 @@ class _Conversion:
         if document["languages"] == (["c", "cxx"] if SYSTEMS[self.system_name].compiles else []):
             del document["languages"]
         return _ordered(document), owners
+
+    def _tolerance(self, document: dict[str, Any]) -> dict[str, list[str]]:
+        """Spack has built these versions with fuzz allowed, and without a look at the options."""
+        versions, build = list(document["versions"]), document["build"]
+        has_patches = any(map(_is_patch, (*self.modelled, *self.carried)))
+        has_options = not build.keys().isdisjoint(("options", "arguments", "passes"))
+        is_checked = has_options and SYSTEMS[self.system_name].warns_of_options
+        return without_empty(
+            {"fuzz": has_patches and versions, "unknown_options": is_checked and list(versions)}
+        )
 
     def _obstacles(self, build: DefaultBuild) -> Iterator[Note]:
         """Those other than the methods."""

@@ -24,31 +24,41 @@ from stackgen.support.python_syntax import (
     prefixed,
     string,
 )
-from stackgen.systems.script import Plan, bootstrap
-from stackgen.systems.shell import Node
+from stackgen.systems.base import Hints
+from stackgen.systems.patching import exact_versions
+from stackgen.systems.script import Plan, bootstrap, without_stubs
+from stackgen.systems.scripting import is_scripted
+from stackgen.systems.shell import Node, first
+from stackgen.systems.unknown_options import needed_options
 from stackgen.systems.variables import expected_variables, variables
-from stackgen.tools.spack.render import script
+from stackgen.tools.spack.render import guards, script
+from stackgen.tools.spack.render.directives import is_left_out
 from stackgen.tools.spack.render.options import OneBuildCase, OptionCode
 from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, values_of_rivals
 
+_Options = dict[Text, tuple[OptionCase, ...]]
 _USES_BASE = re.compile(r"\bdef (?!test_|url_for_version)|\bextends\(|python_p")
 
 
 class Building:
     """How one recipe's package builds: by its base class, or by stackgen's script."""
 
-    def __init__(self, spelling: Spelling) -> None:
-        self.spelling, self.recipe = spelling, spelling.recipe
+    def __init__(self, spelling: Spelling, guarded: bool = True) -> None:
+        self.spelling, self.recipe, self.guarded = spelling, spelling.recipe, guarded
         recipe, section = self.recipe, self.recipe.spack
         self.is_written = not (section and "build" in section.omit)
         origins = spelling.origins.values()
-        self.plan = plan = Plan(
-            recipe.build.model_copy(update={"options": _options(spelling)}),
+        of_site = _options_of_site(spelling)
+        self.plan = Plan(
+            recipe.build.model_copy(update={"options": _options(recipe, of_site)}),
             recipe.components,
             recipe.compiled_languages,
             has_source=any(origins),
             has_wheel=any(each and each.is_wheel for each in origins),
             patches=patches_by_script(recipe),
+            exact=exact_versions(recipe),
+            needed=_needed(recipe, of_site),
+            hints=_hints(spelling),
         )
         # A section's own methods were written for the base class.
         has_code = section and (section.bases or section.after or _USES_BASE.search(section.code))
@@ -57,8 +67,7 @@ class Building:
             or not self.is_written
             or recipe.system.spack_base_fits(spelling.stack.site)
         )
-        has_arguments = any(recipe.build.arguments.of(phase) for phase in PHASES)
-        self.is_scripted = plan.needs_script or has_arguments or not self.keeps_base
+        self.is_scripted = is_scripted("spack", recipe.build, recipe.components, self.keeps_base)
 
     @property
     def base(self) -> str:
@@ -84,6 +93,8 @@ class Building:
 
     def methods(self) -> Iterator[Method]:
         spelling, recipe, system = self.spelling, self.recipe, self.recipe.system
+        if self.guarded:
+            yield from guards.exact_patches(spelling, len(recipe.patches) > len(self.plan.patches))
         if spelling.has_subdir and self.is_written and not recipe.is_native:
             yield _source_folder(spelling)
             if system.spack_folder:
@@ -100,11 +111,13 @@ class Building:
             yield [Block("def setup_run_environment(self, env)", body)]
         start = setting if late else []
         if self.is_scripted:
-            yield _without_jobserver(spelling, "install")
+            yield guards.without_jobserver(spelling, "install")
             body = [*start, *script.running(spelling, self.plan.whole())]
             yield [Block("def install(self, spec, prefix)", body)]
             return
         yield from system.spack_methods(_SystemCode(spelling, self.plan.settings.options))
+        if self.guarded and (needed := self.plan.needed[""]):
+            yield guards.known_options(spelling, needed)
         yield from self._hooks(start)
 
     def _run_environment(self) -> list[Statement]:
@@ -129,8 +142,11 @@ class Building:
         system = recipe.system
         adds = not recipe.spack or recipe.spack.defaults
         knows_make = "gmake" in (*system.tools, *system.spack_base_needs)
-        if any(hooks.values()) or (adds and recipe.compiled_languages and not knows_make):
-            yield _without_jobserver(spelling, next(iter(phases.values())))
+        may_run_make = adds and recipe.compiled_languages and not knows_make
+        if any(hooks.values()) or (self.guarded and may_run_make):
+            yield guards.without_jobserver(spelling, next(iter(phases.values())))
+        if self.guarded and adds:
+            hooks["install"] = [*hooks.get("install", ()), *without_stubs(recipe)]
         waiting: list[Node] = []
         for phase in PHASES:
             waiting += hooks.get(phase, ())
@@ -153,17 +169,6 @@ def patches_by_script(recipe: Recipe) -> list[Patch]:
     """Spack must be told a patch's level. Patches that follow one without wait for it."""
     rest = dropwhile(lambda patch: not patch.guess_level, recipe.patches)
     return [patch for patch in rest if patch.file]
-
-
-def _without_jobserver(spelling: Spelling, phase: str) -> Method:
-    """Then make runs as many jobs as its command says, as it does under EasyBuild."""
-    spelling.modules |= {"os", "re"}
-    body: list[Statement] = [
-        "# Spack's jobserver stops a make before 4.4, and starts jobs that were not asked for.",
-        'flags = os.environ.get("MAKEFLAGS", "")',
-        r'os.environ["MAKEFLAGS"] = re.sub(r" *(-j\d* )?--jobserver-\S+", "", flags)',
-    ]
-    return [f'@run_before("{phase}")', Block("def leave_jobserver(self)", body)]
 
 
 def _source_folder(spelling: Spelling) -> Method:
@@ -198,14 +203,36 @@ def _paths(spelling: Spelling) -> Iterator[Statement]:
             yield from branches([(spelling.test(entry.when), [prepend])])
 
 
-def _options(spelling: Spelling) -> dict[Text, tuple[OptionCase, ...]]:
-    """The recipe's options, after the cases with which the site's builds override them."""
+def _needed(recipe: Recipe, of_site: _Options) -> dict[str, list[Node]]:
+    found = {"": needed_options(recipe, recipe.build, of_site)}
+    for name, cases in recipe.components.items():
+        needed = [(case.when, needed_options(recipe, case)) for case in cases]
+        found[name] = first(needed) if any(nodes for _, nodes in needed) else []
+    return found
+
+
+def _hints(spelling: Spelling) -> dict[str, Hints]:
     recipe = spelling.recipe
+    python = [
+        OptionCase(value=Text.parse("{python}"), when=each.when)
+        for each in recipe.dependencies
+        if each.name == "python" and each.type != ("test",) and not is_left_out(spelling, each)
+    ]
+    return {e.system: e.builder.script_hints(recipe, python) for _, e in recipe.all_settings}
+
+
+def _options(recipe: Recipe, of_site: _Options) -> _Options:
+    """The recipe's options, after the cases with which the site's builds override them."""
     implied = recipe.system.implied_options(recipe.build)
     options = {
         **recipe.build.options,
         **(implied if not recipe.spack or recipe.spack.defaults else {}),
     }
+    return options | {name: cases + options.get(name, ()) for name, cases in of_site.items()}
+
+
+def _options_of_site(spelling: Spelling) -> _Options:
+    options: _Options = {}
     for build in reversed(spelling.builds):
         for name, cases in build.request.options.items() if build.request else ():
             this_build = Spec(

@@ -39,14 +39,19 @@ _MODULES = {
 _NO_SECTION = SpackRecipe.model_construct()
 
 
-def spack_package_files(package: Package, stack: Stack, theirs: Sequence[str] = ()) -> Rendered:
-    """The files of one package's folder. `theirs` are the variants of the one that it replaces."""
+def spack_package_files(
+    package: Package, stack: Stack, theirs: Sequence[str] = (), guarded: bool = True
+) -> Rendered:
+    """The files of one package's folder. `theirs` are the variants of the one that it replaces.
+
+    Unless it is `guarded`, a base class builds it with none of stackgen's own checks.
+    """
     recipe = package.recipe
     section = recipe.spack or _NO_SECTION
     spelling = Spelling(recipe, stack)
     sources = Sources(spelling)
     rendered = Rendered()
-    rendered.add("package.py", _module(spelling, sources, section, theirs))
+    rendered.add("package.py", _module(Building(spelling, guarded), sources, section, theirs))
     for file in (file for place, file in recipe.named_files if place[0] != "easybuild"):
         rendered.add(posixpath.normpath(file), package.files[file])
     for name, test in recipe.smoke.items():
@@ -59,10 +64,9 @@ def spack_package_files(package: Package, stack: Stack, theirs: Sequence[str] = 
 
 
 def _module(
-    spelling: Spelling, sources: Sources, section: SpackRecipe, theirs: Sequence[str]
+    building: Building, sources: Sources, section: SpackRecipe, theirs: Sequence[str]
 ) -> bytes:
-    recipe = spelling.recipe
-    building = Building(spelling)
+    spelling, recipe = building.spelling, building.recipe
     if not building.keeps_base:
         # Only the base class makes a URL of its own attributes.
         section = section.model_copy(update={"omit": tuple(set(section.omit) - {"url"})})

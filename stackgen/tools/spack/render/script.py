@@ -87,6 +87,16 @@ def running(spelling: Spelling, nodes: Sequence[Node]) -> list[Statement]:
     return [Group("script = [", start, "]"), *body, call(bash, '"-ec"', '"\\n".join(script)')]
 
 
+def listing(spelling: Spelling, nodes: Sequence[Node], name: str) -> list[Statement]:
+    """Statements that put the words which `nodes` add to a variable in the list `name`."""
+
+    def append(node: Line | Variable) -> list[Statement]:
+        assert isinstance(node, Variable)
+        return [call(f"{name}.append", spelling.text(node.value))]
+
+    return [f"{name} = []", *_conditional(spelling, nodes, append)]
+
+
 def _conditional(
     spelling: Spelling, nodes: Iterable[Node], leaf: Callable[[Line | Variable], list[Statement]]
 ) -> list[Statement]:

@@ -26,7 +26,7 @@ def render_upstream(stack: Stack, builds: Mapping[Build, Evidence]) -> Rendered:
     for build in newest.values():
         recipe, evidence = build.recipe, builds[build]
         package = replace(build.package, recipe=plain_recipe(recipe, evidence))
-        files = spack_package_files(package, anywhere).files
+        files = spack_package_files(package, anywhere, guarded=False).files
         text = restyled(files["package.py"].decode(), not _has_one_url_pattern(recipe))
         name = recipe.name_in("spack")
         for path, content in (files | {"package.py": text.encode()}).items():

@@ -1,0 +1,22 @@
+"""Decides whether a tool runs stackgen's script, or its own class for the build system."""
+
+from collections.abc import Collection
+
+from stackgen.model.fields import Tool
+from stackgen.model.options import BuildSettings
+from stackgen.model.steps import PHASES
+
+
+def is_scripted(
+    tool: Tool, settings: BuildSettings, components: Collection[str], class_fits: bool = True
+) -> bool:
+    """`class_fits` says whether the tool's class works with the build's dependencies."""
+    if components or settings.builder.only_script or not class_fits:
+        return True
+    if settings.is_plain:
+        return False
+    is_replaced = any(settings.steps.in_place_of(phase) for phase in PHASES)
+    has_own_install = settings.builder.commands and settings.install_targets
+    # An easyblock has a parameter for each command's words. Spack's classes have not.
+    has_arguments = tool == "spack" and any(settings.arguments.of(phase) for phase in PHASES)
+    return bool(settings.passes or is_replaced or has_arguments or not has_own_install)
