@@ -10,16 +10,21 @@ permissions:
 
 jobs:
   test:
-    name: Python ${{ matrix.python }} ${{ matrix.tests }}
+    name: Python ${{ matrix.python }} ${{ matrix.tests }} ${{ matrix.spack }}
     runs-on: ubuntu-24.04
     timeout-minutes: 180
+    continue-on-error: ${{ matrix.spack == 'develop' }}
     strategy:
       fail-fast: false
       matrix:
         include:
           - {python: "3.11", tests: ""}
           - {python: "3.x", tests: ""}
-          - {python: "3.11", tests: --long}
+          - {python: "3.11", tests: --long, spack: v0.23.0}
+          - {python: "3.11", tests: --long, spack: v1.1.0, packages: v2025.11.0}
+          # With later packages Spack downloads its compiler wrapper, and the tests are offline.
+          - {python: "3.11", tests: --long, spack: v1.2.0, packages: v2026.03.0}
+          - {python: "3.11", tests: --long, spack: develop, packages: v2026.03.0}
     env:
       # The hosted runners have no GPU. Any other skip fails the run.
       STACKGEN_TEST_EXPECTED_SKIPS: GPU|nvcc|the site is for Spack
@@ -40,19 +45,23 @@ jobs:
         run: |
           pipx run --spec . stackgen mirror --out "$RUNNER_TEMP/mirror"
           echo "STACKGEN_MIRROR=$RUNNER_TEMP/mirror" >> "$GITHUB_ENV"
-      - name: Fetch both series of Spack, and set them up to work offline
+      - if: matrix.spack
+        name: Fetch Spack, and set it up to work offline
         run: |
-          cd /opt
-          git clone --depth 1 --branch v1.1.0 https://github.com/spack/spack spack-1
-          git clone --depth 1 --branch v0.23.0 https://github.com/spack/spack spack-0.23
-          git clone --depth 1 --branch v2025.11.0 https://github.com/spack/spack-packages
-          for spack in spack-1 spack-0.23; do
-            echo 'bootstrap: {enable: false}' > "$spack/etc/spack/bootstrap.yaml"
-            echo 'mirrors:: {}' > "$spack/etc/spack/mirrors.yaml"
-          done
-          echo 'repos:: {builtin: /opt/spack-packages/repos/spack_repo/builtin}' > spack-1/etc/spack/repos.yaml
-          sudo chown -R root: spack-1 spack-0.23 spack-packages
-          echo "STACKGEN_TEST_SPACKS=/opt/spack-1:/opt/spack-0.23" >> "$GITHUB_ENV"
+          git clone --depth 1 --branch ${{ matrix.spack }} https://github.com/spack/spack /opt/spack
+          cp tests/support/spack-config/all/* /opt/spack/etc/spack
+          echo "STACKGEN_TEST_SPACKS=/opt/spack" >> "$GITHUB_ENV"
+      - if: matrix.packages
+        name: Fetch Spack's packages
+        run: |
+          git clone --depth 1 --branch ${{ matrix.packages }} https://github.com/spack/spack-packages /opt/spack-packages
+          cp tests/support/spack-config/1/* /opt/spack/etc/spack
+          echo 'repos:: {builtin: /opt/spack-packages/repos/spack_repo/builtin}' > /opt/spack/etc/spack/repos.yaml
+      - if: matrix.spack
+        name: Have Spack index its packages, which the tests copy for each of their users
+        run: |
+          sudo chown -R root: /opt/spack*
+          sudo env "PATH=$PATH" HOME=/root /opt/spack/bin/spack providers mpi
       - name: Test, as root, since the tests of deploy make users in private namespaces
         run: |
           sudo git config --system --add safe.directory "$PWD"

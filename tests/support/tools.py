@@ -108,7 +108,11 @@ def spack_roots():
 SPACKS = [
     pytest.param(root, id=f"spack-{spack_version(root)}", marks=pytest.mark.long)
     for root in spack_roots()
-] or [pytest.param(None, marks=pytest.mark.skip(reason="no Spack on PATH or at SPACK_ROOT"))]
+] or [
+    pytest.param(
+        None, marks=[pytest.mark.long, pytest.mark.skip("no Spack on PATH or at SPACK_ROOT")]
+    )
+]
 
 
 def provided_here(*names):

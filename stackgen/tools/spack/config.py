@@ -8,6 +8,8 @@ from stackgen.install.store import Record
 
 WRAPPER = "compiler-wrapper"
 """Spack builds this for its own use, and no installation needs it to run."""
+PROJECTION = "{name}-{version}-{hash}"
+"""The name of an installation's folder."""
 
 
 def is_runtime(package: str) -> bool:
@@ -60,9 +62,8 @@ class Solution(Record):
 
 def store_settings(tree: Path, indexes: Path) -> dict[str, Any]:
     """The `config` section that every command of a run shares."""
-    projections = {"all": "{name}-{version}-{hash}"}
     return {
-        "install_tree:": {"root": str(tree), "projections": projections},
+        "install_tree:": {"root": str(tree), "projections": {"all": PROJECTION}},
         "misc_cache": str(indexes),
     }
 

@@ -59,29 +59,37 @@ class Spack:
         folders = (self.root / "etc", Path("/etc/spack"), user_config())
         return [Mount(folder) for folder in folders if folder.is_dir()]
 
-    def describe(self, packages: Iterable[str] = ()) -> "Setup":
-        """Ask it. Spack 1.x clones its package repository now, if it never has."""
+    def describe(self, packages: Iterable[str] = (), *, local_config: bool = True) -> "Setup":
+        """Ask it. Spack 1.x clones its package repository now, if it never has.
+
+        Without `local_config`, the user's and the system's files count only for the repositories.
+        """
         found = answer(self._ask("python", str(INQUIRY), "itself", *packages))
         listed = _REPOSITORY.findall(self._ask("repo", "list"))
         repos = {namespace: Path(root) for namespace, root in listed}
         if "builtin" not in repos:
             raise UnavailableError("Spack has no `builtin` repository; see `spack repo list`")
-        sections = yaml.safe_load(self._ask("config", "get"))["spack"]
-        config, tree = sections["config"], sections["config"]["install_tree"]
+        env = None if local_config else {**os.environ, "SPACK_DISABLE_LOCAL_CONFIG": "1"}
+        sections = _plain_keys(yaml.safe_load(self._ask("config", "get", env=env)))["spack"]
+        tree = sections["config"].get("install_tree", {})
+        root = tree if isinstance(tree, str) else tree.get("root", "$spack/opt/spack")
         return Setup(
             repos,
-            indexes=self._path(config["misc_cache"]),
-            install_tree=_below_padding(
-                self._path(tree if isinstance(tree, str) else tree["root"])
-            ),
+            indexes=self._path(sections["config"].get("misc_cache", "$user_cache_path/cache")),
+            install_tree=_below_padding(self._path(root)),
             config=json.dumps([sections.get(name) for name in _SOLVING], default=str),
             python=found["python"],
             variants=found["variants"],
+            readers={
+                name: readers
+                for name, settings in sections["packages"].items()
+                if (readers := settings.get("permissions", {}).get("read"))
+            },
         )
 
-    def _ask(self, *arguments: str) -> str:
+    def _ask(self, *arguments: str, env: dict[str, str] | None = None) -> str:
         argv = (str(self.program), "--color=never", "--no-env", *arguments)
-        works, output = ask(*argv, timeout=_FIRST_CLONE_SECONDS)
+        works, output = ask(*argv, timeout=_FIRST_CLONE_SECONDS, env=env)
         if not works:
             raise UnavailableError(f"{self.program} does not work:\n{output}")
         return output
@@ -109,6 +117,13 @@ class Spack:
         return next(filter(os.path.isdir, paths), paths[0])
 
 
+def _plain_keys(data: Any) -> Any:
+    """Spack prints a key that overrides other scopes with its colon."""
+    if not isinstance(data, dict):
+        return data
+    return {str(key).removesuffix(":"): _plain_keys(value) for key, value in data.items()}
+
+
 def _below_padding(tree: Path) -> Path:
     """With `padded_length`, the tree is at the end of a chain of placeholder folders."""
     while not os.path.isdir(tree / ".spack-db") and (padding := next(tree.glob("_*"), None)):
@@ -128,6 +143,11 @@ class Setup:
     """The one that it runs on, whatever a build has on its PATH."""
     variants: dict[str, list[str]]
     """Those of its own packages that it was asked about."""
+    readers: dict[str, str]
+    """Who may read each package, or `all`, where `permissions` say."""
+
+    def restricts(self, package: str) -> bool:
+        return self.readers.get(package, self.readers.get("all", "world")) != "world"
 
 
 def find_spack() -> Spack:

@@ -9,7 +9,7 @@ import yaml
 from stackgen.errors import UnavailableError
 from stackgen.support.files import write_tree
 from stackgen.support.processes import ask
-from stackgen.tools.spack.config import store_settings
+from stackgen.tools.spack.config import PROJECTION
 from stackgen.tools.spack.host import find_spack
 
 
@@ -19,14 +19,20 @@ def uninstall(prefixes: Sequence[Path]) -> None:
         hashes = [f"/{each.name.rpartition('-')[2]}" for each in prefixes if each.parent == root]
         with tempfile.TemporaryDirectory() as name:
             scope = Path(name)
-            config = store_settings(root, scope / "indexes")
-            del config["misc_cache"]
-            # With a module set enabled, Spack would delete the site's module of the same name.
-            sections = {"config": config, "modules": {"default": {"enable:": []}}}
-            texts = {f"{key}.yaml": yaml.safe_dump({key: sections[key]}) for key in sections}
-            write_tree(scope, {file: text.encode() for file, text in texts.items()})
+            write_tree(scope, _scope(root))
             spack = [str(find_spack().program), "--no-env", f"--config-scope={scope}"]
             argv = [*spack, "uninstall", "--yes-to-all", "--force", *hashes]
             done, output = ask(*argv, timeout=None)
         if not done:
             raise UnavailableError(f"spack uninstall failed:\n{output.strip()}")
+
+
+def _scope(root: Path) -> dict[str, bytes]:
+    # Every spec matches `@:`. To compare one with `all`, Spack 1.2 would need its repository.
+    tree = {"root": str(root), "projections": {"@:": PROJECTION}}
+    files = {
+        "config.yaml": {"config": {"install_tree:": tree}},
+        # With a module set enabled, Spack would delete the site's module of the same name.
+        "modules.yaml": {"modules:": {"default": {"enable": []}}},
+    }
+    return {name: yaml.safe_dump(content).encode() for name, content in files.items()}

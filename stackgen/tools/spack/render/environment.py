@@ -16,6 +16,7 @@ from stackgen.tools.spack.render.spelling import label, values_of_rivals
 
 # What ROCmPackage depends on besides HIP. An installed ROCm has them all.
 _PARTS_OF_ROCM = ("llvm-amdgpu", "hsa-rocr-dev")
+_OWNER_ONLY = {"read": "user", "write": "user"}
 
 
 def spack_spec(build: Build, stack: Stack) -> str:
@@ -45,8 +46,9 @@ def environment_settings(stack: Stack) -> dict[str, Any]:
     if not stack.site.spack.is_legacy:
         tie_to_python(packages)
     for name, groups in _licence_groups(stack).items():
-        if groups[0]:
-            packages.setdefault(name, {})["permissions"] = licensed_permissions(groups[0])
+        if named := [group for group in groups if group]:
+            permissions = licensed_permissions(named[0]) if len(named) == 1 else dict(_OWNER_ONLY)
+            packages.setdefault(name, {})["permissions"] = permissions
     return {"concretizer": concretizer, **({"packages": packages} if packages else {})}
 
 
@@ -58,7 +60,8 @@ def environment_notices(stack: Stack) -> list[str]:
     """What will stop Spack from solving the environment, and what it cannot say."""
     site, builds = stack.site, stack.for_tool("spack")
     notices = [
-        f"Spack: permissions go by package, so in spack.yaml all of {name} is for {groups[0]}"
+        f"Spack: permissions go by package, so in spack.yaml all of {name} is for "
+        + ("its installer alone" if groups[1] else groups[0])
         for name, groups in _licence_groups(stack).items()
         if len(groups) > 1
     ]

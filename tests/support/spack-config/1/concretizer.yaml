@@ -1,0 +1,1 @@
+concretizer: {static_analysis: true}

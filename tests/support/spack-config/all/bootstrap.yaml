@@ -1,0 +1,1 @@
+bootstrap: {enable: false} # The tests bring clingo.
