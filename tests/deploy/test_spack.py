@@ -3,12 +3,14 @@
 import json
 import os
 import platform
+import re
 import signal
 from pathlib import Path
 
 import pytest
 
 from tests.deploy.cluster import MODULE_TOOLS
+from tests.deploy.node import APPS, USERS
 from tests.deploy.using import check_tally
 from tests.support.projects import Workspace
 from tests.support.tools import provided_here
@@ -53,6 +55,28 @@ def test_two_admins_keep_a_stack_with_the_sites_spack(cluster, real_spack):
     cluster.run("remove", "--unused", user="bob")
     assert [name for name, each in prefixes.items() if each.exists()] == ["tally/1.10"]
     assert set(cluster.results("test").values()) == {"passed"}
+
+
+def test_versions_of_one_package_each_get_their_own_group(cluster, real_spack):
+    cluster.use_spack(real_spack)
+    cluster.program("solver", versions=("1.0", "2.0", "3.0"))
+    groups = [{"spec": "solver@1.0", "group": "apps"}, {"spec": "solver@2.0", "group": "alice"}]
+    cluster.site(*groups, "solver@3.0")
+    cluster.run("deploy")
+    prefixes = cluster.results("status", field="prefix")
+    first, second, third = (Path(prefixes[f"solver/{each}.0"]).stat() for each in (1, 2, 3))
+    assert (first.st_gid, second.st_gid) == (APPS, USERS["alice"])
+    assert [each.st_mode & 0o7 for each in (first, second, third)] == [0, 0, 0o5]
+
+
+def test_a_failure_shows_the_compilers_error_and_spacks_permissions_are_kept(cluster, real_spack):
+    cluster.use_spack(real_spack, packages={"closed": {"permissions": {"read": "user"}}})
+    cluster.program("closed")
+    cluster.program("broken", build="echo 'int main() { return absent; }' > a.c; cc a.c")
+    cluster.site("broken", "closed")
+    rows = cluster.rows("deploy", code=1)
+    assert re.search(r"\| a\.c:1:\d+: error: .absent. undeclared", rows["broken"]["error"]), rows
+    assert "`permissions` that keep closed from others" in rows["closed"]["error"]
 
 
 def test_spack_through_slurm_solves_once(cluster, slurm, real_spack):
