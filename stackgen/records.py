@@ -6,7 +6,8 @@ stores of several machines can be copied over one another.
 """
 
 import json
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,8 +17,10 @@ from typing import Any, Literal, get_args
 from stackgen.errors import UnavailableError
 from stackgen.model.build import Build, with_dependencies
 from stackgen.paths import cache_dir
+from stackgen.support.credentials import redact
 from stackgen.support.digests import sha256
 from stackgen.support.files import replace_file
+from stackgen.support.private import make_own_folder, own_folder
 
 FORMAT = 1
 
@@ -43,18 +46,21 @@ class Records:
     """The store of results, by default in the cache folder."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder or cache_dir() / "records"
+        self._usual = folder or cache_dir() / "records"
+        # A record may quote a build's log, so those who share a cache get a closed folder each.
+        self.folder = folder or own_folder(self._usual)
 
     def write(
         self, kind: Kind, package: str, fingerprint: str, key: str, result: Mapping[str, object]
     ) -> bool:
         """Keep a result, dated now. False where the disk refuses, which should fail no run."""
         name = sha256(key.encode(errors="backslashreplace"))[:16]
-        path = self._shelf(package, fingerprint) / f"{kind}-{name}.json"
+        path = self.folder / package / fingerprint[:32] / f"{kind}-{name}.json"
         date = datetime.now(UTC).isoformat()
         record = {"format": FORMAT, "kind": kind, "key": key, "date": date, "result": dict(result)}
         try:
-            replace_file(path, json.dumps(record))
+            make_own_folder(self.folder)
+            replace_file(path, json.dumps(_redacted(record)))
         except OSError:
             return False
         return True
@@ -62,7 +68,7 @@ class Records:
     def read(self, package: str, fingerprint: str) -> list[Record]:
         """The results for the recipe as it is now, oldest first. A damaged one is left out."""
         records = []
-        for path in self._shelf(package, fingerprint).glob("*.json"):
+        for path in self._files(f"{package}/{fingerprint[:32]}", "*.json"):
             with suppress(*_DAMAGE):
                 data = json.loads(path.read_bytes())
                 if data["format"] > FORMAT:
@@ -78,14 +84,24 @@ class Records:
 
     def forget(self, kind: Kind, package: str, **fields: object) -> None:
         """Drop the results that have these fields, whichever state of the recipe they are for."""
-        for path in (self.folder / package).glob(f"*/{kind}-*.json"):
+        for path in self._files(package, f"*/{kind}-*.json"):
             with suppress(*_DAMAGE):
                 result = json.loads(path.read_bytes())["result"]
                 if all(result[name] == value for name, value in fields.items()):
                     path.unlink()
 
-    def _shelf(self, package: str, fingerprint: str) -> Path:
-        return self.folder / package / fingerprint[:32]
+    def _files(self, below: str, pattern: str) -> Iterator[Path]:
+        for folder in dict.fromkeys((self.folder, self._usual)):
+            if os.access(folder / below, os.R_OK):
+                yield from (folder / below).glob(pattern)
+
+
+def _redacted(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _redacted(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_redacted, value))
+    return redact(value) if isinstance(value, str) else value
 
 
 def build_fingerprints(builds: Iterable[Build]) -> dict[Build, str]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from stackgen.catalog import content
 from stackgen.catalog.dependencies import uses_of
+from stackgen.catalog.files import public
 from stackgen.catalog.offers import Offers, over_all_partitions
 from stackgen.catalog.results import Results
 from stackgen.catalog.vendors import VENDOR_OF_PLATFORM
@@ -15,7 +16,7 @@ from stackgen.model import TOOLS, Build, Package, Recipe, Site, Stack, Tool, Ver
 from stackgen.model.gpu import ARCH_VARIANT
 from stackgen.model.source import Release
 from stackgen.model.spec import spell_variant
-from stackgen.sources import SourceRef, redact, refs_of_build, refs_of_package
+from stackgen.sources import SourceRef, refs_of_build, refs_of_package
 from stackgen.tools import BACKENDS, DEFAULT_TOOL
 
 _LONGEST_SUMMARY = 120
@@ -72,8 +73,8 @@ def describe_package(
     return content.Entry(
         package=package.name,
         name=recipe.name,
-        summary=recipe.summary or _first_sentence(recipe.description),
-        description=recipe.description,
+        summary=public(recipe.summary or _first_sentence(public(recipe.description))),
+        description=public(recipe.description),
         homepage=public(recipe.homepage),
         docs=list(map(public, recipe.docs)),
         repository=public(repository) if repository else None,
@@ -94,7 +95,7 @@ def describe_package(
         dependents=dependents,
         smoke=[
             content.SmokeTest(
-                name, test.run.plain if test.run else None, test.device, str(test.when)
+                name, public(test.run.plain) if test.run else None, test.device, str(test.when)
             )
             for name, test in recipe.smoke.items()
         ],
@@ -102,9 +103,15 @@ def describe_package(
     )
 
 
-def public(url: str) -> str:
-    """A URL without its credentials. The user in `ssh://git@host` is no secret."""
-    return url if url.startswith("ssh:") else redact(url)
+def restricted(entry: content.Entry) -> content.Entry:
+    """What everyone may know of licensed software: not its sources, or its tests' commands."""
+    note = "Its sources are not shown, since the software is restricted to a group."
+    return replace(
+        entry,
+        repository=None,
+        versions=[replace(each, sources=[], note=note) for each in entry.versions],
+        smoke=[replace(each, run=each.run and "…") for each in entry.smoke],
+    )
 
 
 def _first_sentence(description: str) -> str:

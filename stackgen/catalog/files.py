@@ -1,5 +1,6 @@
 """The files that a package's page offers: its recipe, and what is generated from it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ MOST_SHOWN_BYTES = 256 * 1024
 """A larger file is offered for download alone."""
 # A recipe can bring files of any kind, and a web server would show or run some of those.
 _PATCHES = (".patch", ".diff")
+_SSH_LOGIN = re.compile(r"(ssh://[\w.-]+@)")
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,16 @@ class Download:
 
     def redacted(self) -> "Download":
         """Without the credentials in its URLs. A patch has to keep its checksum."""
-        return (
-            self if self.file.kind == "patch" else Download(self.file, redact(self.text).encode())
-        )
+        if self.file.kind == "patch" or (text := public(self.text)) == self.text:
+            return self
+        return Download(self.file, text.encode())
+
+
+def public(text: str) -> str:
+    """`text` without the credentials in its URLs. The user in `ssh://git@host` is no secret."""
+    parts = _SSH_LOGIN.split(text)
+    parts[::2] = map(redact, parts[::2])
+    return "".join(parts)
 
 
 def downloads_of(package: Package, stack: Stack) -> list[Download]:

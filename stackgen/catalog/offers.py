@@ -12,6 +12,7 @@ from stackgen.catalog.results import Results
 from stackgen.deploy import Entry, Tree
 from stackgen.deploy.modulefiles.placement import placement_of
 from stackgen.model import TOOLS, Build, Stack, Tool
+from stackgen.model.build import licence_group
 from stackgen.tools import backend
 
 _Key = tuple[str, str, str]
@@ -41,6 +42,13 @@ class Offers:
         is_asked = bool(build.request and build.request.hidden)
         return is_asked or any(placement_of(entry).hidden for entry in entries)
 
+    def is_licensed(self, build: Build) -> bool:
+        """Whether a group holds for its module on any partition, in the site or in the tree."""
+        return any(
+            licence_group(twin) or any(each.group for each in self._entries(stack, twin).values())
+            for stack, twin in self._twins[build.module]
+        )
+
     def of(self, build: Build) -> list[content.Offer]:
         """One for each partition that has a build of this module."""
         return [self._offer(stack, twin) for stack, twin in self._twins[build.module]]
@@ -56,7 +64,8 @@ class Offers:
         for tool in (tool for tool in TOOLS if tool not in build.skipped):
             module, entry = backend(tool).module(build), entries.get(tool)
             found = self._results.installation(build, tool, module, stack.partition)
-            tools[tool] = self._results.published(found, build, entry) if self._has_tree else found
+            found = self._results.published(found, build, entry) if self._has_tree else found
+            tools[tool] = _without_details(found) if self.is_licensed(build) else found
             # Only the tree knows a module's name in any other layout.
             is_flat = stack.site.modules.layout == "flat"
             if entry or (tools[tool].deployed and is_flat):
@@ -64,7 +73,7 @@ class Offers:
                 commands.append(content.Command(tool, shlex.join(["module", "load", *load])))
             advisories += self._advisories.get((stack.partition, tool, module), ())
         request = build.request
-        groups = [entry.group for entry in entries.values()] or [request.group if request else None]
+        groups = [entry.group for entry in entries.values()] or [licence_group(build)]
         return content.Offer(
             partition=stack.partition,
             target=build.target,
@@ -75,6 +84,16 @@ class Offers:
             group=next(filter(None, groups), None),
             advisories=sorted(set(advisories)),
         )
+
+
+def _without_details(found: content.Installation) -> content.Installation:
+    """Even one line of an error or of a test's output may quote the source."""
+
+    def bare(smoke: list[content.Verdict]) -> list[content.Verdict]:
+        return [replace(each, detail="") for each in smoke]
+
+    runs = [replace(run, detail="", smoke=bare(run.smoke)) for run in found.runs]
+    return replace(found, smoke=bare(found.smoke), runs=runs)
 
 
 def over_all_partitions(offers: list[content.Offer]) -> dict[Tool, content.Installation]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from stackgen.catalog.changes import recent_changes
 from stackgen.catalog.content import FORMAT, Catalog, Entry
 from stackgen.catalog.dependencies import dependencies_of
-from stackgen.catalog.describing import describe_package, describe_site, public
+from stackgen.catalog.describing import describe_package, describe_site, restricted
 from stackgen.catalog.files import Download, downloads_of
 from stackgen.catalog.offers import Offers
 from stackgen.catalog.pages import Pages
@@ -21,7 +21,7 @@ from stackgen.loading import Project
 from stackgen.model import Package, Stack
 from stackgen.records import Records
 from stackgen.render import Changes, read_manifest, write_output
-from stackgen.sources import refs_of_package
+from stackgen.sources import stack_without_credentials
 
 _TITLE = "Software catalogue"
 # `render` may write into the same folder.
@@ -61,13 +61,24 @@ def write_catalog(
     tree = _tree(project, prefix)
     offers = Offers(matrix.stacks.values(), results, tree, _affected(project, tree, advisories))
     stack = _without_hidden(matrix.overview, offers)
-    downloads = {name: downloads_of(package, stack) for name, package in stack.packages.items()}
+    licensed = {build.name for build in matrix.builds if offers.is_licensed(build)}
+    licensed |= {name for name, package in stack.packages.items() if _names_a_group(package)}
+    downloads: dict[str, list[Download]] = {name: [] for name in stack.packages}
     notices = []
-    for name, package in stack.packages.items():
-        if _has_credentials(package):
-            downloads[name] = [each.redacted() for each in downloads[name]]
-            notices.append(f"{package.file}: a URL holds credentials, which the catalogue hides")
-    entries = _entries(project, stack, results, offers, downloads)
+    # An easyconfig has a URL in pieces, in which a secret can no longer be told.
+    stripped = stack_without_credentials(stack)
+    for name, package in stripped.packages.items():
+        if name not in licensed:
+            found = downloads_of(package, stripped)
+            downloads[name] = [each.redacted() for each in found]
+            if downloads[name] != found or package is not stack.packages[name]:
+                notices.append(
+                    f"{package.file}: a URL holds credentials, which the catalogue hides"
+                )
+    entries = [
+        restricted(entry) if entry.package in licensed else entry
+        for entry in _entries(project, stack, results, offers, downloads)
+    ]
     notices += [
         f"{store.folder} holds no result for the recipes as they are now; "
         "is it the records folder of a cache?"
@@ -124,13 +135,14 @@ def _without_hidden(stack: Stack, offers: Offers) -> Stack:
     return replace(stack, packages=packages, builds=builds)
 
 
-def _has_credentials(package: Package) -> bool:
-    recipe = package.recipe
-    urls = [recipe.homepage, *recipe.docs]
-    if recipe.source:
-        urls += filter(None, (recipe.source.git, recipe.source.index))
-    urls += [url for ref in refs_of_package(package) for url in ref.urls or (ref.url,)]
-    return any(public(url) != url for url in urls)
+def _names_a_group(package: Package) -> bool:
+    """Whether the recipe is for licensed software, even in a version that the site lacks."""
+    own = package.recipe.easybuild
+    return (
+        any(each.parameters.get("group") for each in (own, *own.versions.values()))
+        if own
+        else False
+    )
 
 
 def _entries(

@@ -59,6 +59,7 @@ def command(
     """
     from stackgen import sources
     from stackgen.loading import load
+    from stackgen.sources.mirror import closed_to_the_owner
 
     with hiding_credentials():
         builds = load(project, site).matrix(names, partitions=partitions).builds
@@ -68,6 +69,8 @@ def command(
         results = sources.write_mirror(places, out, net, sources.Cache(), progress)
     for omission in sources.left_out(builds):
         click.echo(f"warning: the mirror lacks {omission}", err=True)
+    for reason in closed_to_the_owner(places):
+        click.echo(f"warning: only you can read the mirror's source of {reason}", err=True)
     code = worst(result.status.exit_code(strict) for result in results)
     if output_format == "json":
         print_results(sources.with_line(result).to_json() for result in results)

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     "--changed-since",
     "revision",
     metavar="GIT_REF",
-    help="Check only the files that have changed since this branch left GIT_REF.",
+    help="Check only the pins that have changed since this branch left GIT_REF.",
 )
 @strict_option
 @connections_option
@@ -74,19 +74,23 @@ def command(
     selection = Selection(revision)
     with hiding_credentials():
         selection.add(targets, load(project, site), every_site=site is None)
-    for warning in selection.warnings:
-        click.echo(sources.redact(f"warning: {warning}"), err=True)
     refs, records = selection.refs, Records()
-    progress = Progress(refs, as_text=output_format in ("text", "github"))
+    unchecked = list(map(sources.Result.unchecked, dict.fromkeys(selection.unread)))
+    as_text = output_format in ("text", "github")
+    progress = Progress(refs, as_text)
 
     def on_result(result: "Result") -> None:
         progress(result)
-        if package := selection.packages.get(result.ref):
+        package = selection.packages.get(result.ref)
+        if package and result.status is not sources.Status.REPLACED:
             key = result.ref.record_key
             records.write("verify", package.name, package.fingerprint, key, result.to_json())
 
     with sources.Downloader(connections, timeout) as net:
-        results = with_lines(sources.verify(refs, net, sources.Cache(), on_result))
+        results = sources.verify(refs, net, sources.Cache(), on_result, selection.replaces)
+    results = [*with_lines(results), *unchecked]
+    for result in unchecked if as_text else ():
+        click.echo(sources.describe(result))
     if output_format == "json":
         print_results(result.to_json() for result in results)
     elif output_format == "junit":
@@ -101,5 +105,5 @@ def command(
     if junit_file:
         junit_file.parent.mkdir(parents=True, exist_ok=True)
         junit_file.write_text(sources.junit(results, strict))
-    codes = (result.status.exit_code(strict) for result in results)
+    codes = (result.exit_code(strict) for result in results)
     ctx.exit(Exit.BAD_INPUT if selection.unreadable else worst(codes))

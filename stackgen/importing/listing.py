@@ -14,6 +14,11 @@ from stackgen.tools.importing.report import ListedSource, Note, tool_of
 
 _SPELLING = re.compile(r"^\w+://(www\.)?|(?<=/archive/)refs/tags/")
 """The parts in which two URLs of one file may differ."""
+_UNRELATED = re.compile(
+    r"(?!\w*(source|patch|checksum|crate|exts_|component|url|git|version|easyblock|account))"
+    r"\w+\s*\+?=[^;]*$"
+)
+"""A line that only sets something other than a download. One that reads it has its own note."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class Listing:
     """One for each file that could not be read."""
     warnings: list[Problem] = field(default_factory=list)
     """The places where a source may be missing from the list."""
+    unread: list[Problem] = field(default_factory=list)
+    """What the files download, or may, and `sources` lacks."""
 
 
 def list_sources(paths: Iterable[Path], variables: Mapping[str, str] = os.environ) -> Listing:
@@ -39,12 +46,25 @@ def list_sources(paths: Iterable[Path], variables: Mapping[str, str] = os.enviro
         for each in found:
             if isinstance(each, Note):
                 listing.warnings.append(Problem(each.reason, str(file), line=each.line))
-            elif "%(" in (each.origin.url or ""):
-                message = f"{each.origin.url} has a template that only a build can fill"
+                if not _UNRELATED.match(each.text):
+                    listing.unread.append(listing.warnings[-1])
+            elif not (each.origin.url or each.origin.git):
+                message = (
+                    f"{each.package} {each.version}: the address of one {each.kind} is unknown"
+                )
+                listing.unread.append(Problem(message, str(file), line=each.line))
+            elif template := next((text for text in _address(each) if "%(" in text), ""):
+                message = f"{template} has a template that only a build can fill"
                 listing.warnings.append(Problem(message, str(file), line=each.line))
+                listing.unread.append(listing.warnings[-1])
             else:
                 listing.sources.append(each)
     return listing
+
+
+def _address(source: ListedSource) -> Iterator[str]:
+    origin = source.origin
+    return filter(None, (origin.url, origin.git, origin.tag, origin.commit))
 
 
 def conflicting_pins(sources: Iterable[ListedSource]) -> list[Problem]:

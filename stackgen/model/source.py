@@ -26,7 +26,7 @@ from stackgen.model.fields import (
 FileType = Literal[
     "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "tar", "zip", "file", "executable"
 ]
-Shape = Literal["flat", "nested"]
+Shape = Literal["flat", "nested", "macos"]
 
 
 class UrlCase(Conditional):
@@ -74,7 +74,8 @@ class Pin(Model):
     type: FileType | None = None
     """What the download is, where its URL misleads. A `file` or an `executable` is not unpacked."""
     shape: Shape | None = None
-    """`flat` for an archive with no top folder; `nested` where that folder holds just one other."""
+    """`flat` for an archive with no top folder; `nested` where that folder holds just one other;
+    `macos` where `__MACOSX` lies beside it."""
     url: UrlPattern | None = None
     """The archive's URL."""
     mirrors: Many[UrlPattern] = ()
@@ -128,6 +129,8 @@ class Release(SourceOverride):
     """Take this version where a build names none."""
     deprecated: bool = False
     """Take this version only by name."""
+    retired: bool = False
+    """Upstream no longer serves this version, so `verify` does not ask for its downloads."""
     labels: Labels = empty(Labels)
     """A label of its own for either tool."""
 

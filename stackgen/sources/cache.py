@@ -2,6 +2,9 @@
 
 A file gets its name in one rename, once it is whole, and is hashed again whenever it is asked for.
 So no crash, full disk or second run can make the cache serve wrong bytes, and readers need no lock.
+
+Any download may be licensed, and most commands cannot tell. So the folder is its owner's alone, and
+those who share a cache get one each.
 """
 
 import hashlib
@@ -18,6 +21,7 @@ from stackgen.errors import UnavailableError
 from stackgen.paths import cache_dir
 from stackgen.support import digests, locks
 from stackgen.support.files import ensure_dir, replacing
+from stackgen.support.private import make_own_folder, own_folder
 
 FORMAT = 1
 
@@ -38,7 +42,8 @@ class Cache:
     """The store of downloads, by default in the cache folder. Threads may share one."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder or cache_dir() / "sources"
+        self._usual = (folder or cache_dir() / "sources").absolute()
+        self.folder = own_folder(self._usual)
         self._opened = False
         self._opening = threading.Lock()
         with suppress(OSError, ValueError):
@@ -54,8 +59,9 @@ class Cache:
 
     def get(self, sha256: str) -> Path | None:
         """The file with this checksum, if it is here and intact."""
-        path = self.path(sha256)
-        return path if sha256 and checksum_of(path) == sha256 else None
+        own = self.path(sha256)
+        paths = dict.fromkeys((own, self._usual / own.relative_to(self.folder)))
+        return next((path for path in paths if sha256 and checksum_of(path) == sha256), None)
 
     def put(self, file: Path, sha256: str) -> Path:
         """Move in a file from a `scratch` folder, whose checksum the caller has taken."""
@@ -106,7 +112,8 @@ class Cache:
         with self._opening:
             if self._opened:
                 return
-            (self.folder / "tmp").mkdir(parents=True, exist_ok=True)
+            make_own_folder(self.folder)
+            (self.folder / "tmp").mkdir(exist_ok=True)
             marker = self.folder / "format"
             if not marker.exists() or not marker.stat().st_size:
                 marker.write_text(f"{FORMAT}\n")

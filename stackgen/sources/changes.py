@@ -1,11 +1,14 @@
-"""Which files a change to a git repository touches."""
+"""Which files a change to a git repository touches, and what they were before it."""
 
 import os
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from stackgen.errors import InputError, Problem, UnavailableError
+from stackgen.support.files import ensure_dir
 from stackgen.support.processes import ask, run
 
 _MOST_LINKS = 40
@@ -42,6 +45,52 @@ def changed_since(paths: Iterable[Path], revision: str) -> list[Path]:
     return list(filter(has_changed, paths))
 
 
+class Base:
+    """Copies, in `scratch`, of repositories as they were when this branch left `revision`."""
+
+    def __init__(self, revision: str, scratch: Path) -> None:
+        self._revision, self._scratch = revision, scratch.resolve()
+        self._copies: dict[Path, Path] = {}
+
+    def of(self, path: Path) -> Path | None:
+        """The file or folder that `path` led to then, if the repository had it."""
+        for way in (path.absolute(), path.resolve()):
+            for folder in (way, *way.parents):
+                if (folder / ".git").exists() and _repository_of(top := folder.resolve()) == top:
+                    copy = self._copy(top)
+                    old = copy / way.relative_to(folder)
+                    # A link that leads out of the copy would show the file as it is now.
+                    return old if old.exists() and old.resolve().is_relative_to(copy) else None
+        return None
+
+    def deleted(self) -> list[Path]:
+        """The files that the change removes or renames, in the repositories asked about so far."""
+        return [
+            copy / file.relative_to(top)
+            for top, copy in self._copies.items()
+            for file in sorted(_changed_files(top, self._revision))
+            if not os.path.lexists(file)
+        ]
+
+    def _copy(self, top: Path) -> Path:
+        if top not in self._copies:
+            self._copies[top] = ensure_dir(self._scratch / str(len(self._copies)) / top.name)
+            self._write(top, _merge_base(top, self._revision), self._copies[top])
+        return self._copies[top]
+
+    def _write(self, repository: Path, commit: str, folder: Path) -> None:
+        index = Path(tempfile.mkdtemp(dir=self._scratch), "index")
+        env = {**os.environ, "GIT_INDEX_FILE": str(index), "GIT_LFS_SKIP_SMUDGE": "1"}
+        _git(repository, self._revision, "read-tree", commit, env=env)
+        _git(repository, self._revision, "checkout-index", "--all", f"--prefix={folder}/", env=env)
+        for line in _git(repository, self._revision, "ls-files", "-sz", env=env).split("\0"):
+            entry, _, path = line.partition("\t")
+            if entry.startswith("160000") and (repository / path / ".git").exists():
+                # A shallow submodule may lack the commit. All its pins then count as new.
+                with suppress(InputError):
+                    self._write(repository / path, entry.split()[1], folder / path)
+
+
 def _links_on_the_way(path: Path, depth: int = 0) -> Iterator[Path]:
     """Every symbolic link that is followed to reach `path`."""
     for step in (*reversed(path.parents), path):
@@ -62,18 +111,23 @@ def _repository_of(folder: Path) -> Path | None:
 
 
 def _changed_files(top: Path, revision: str) -> set[Path]:
-    def git(*arguments: str) -> str:
-        try:
-            done = run(["git", *arguments], cwd=top)
-        except FileNotFoundError:
-            raise UnavailableError("--changed-since needs git, which is not installed") from None
-        if done.returncode:
-            said = done.stderr.decode(errors="replace").strip() or "it shares no history with HEAD"
-            remedy = "in CI, fetch the whole history (fetch-depth: 0, or GIT_DEPTH: 0)"
-            raise InputError(Problem(f"--changed-since {revision}: {said}", remedy=remedy))
-        return done.stdout.decode(errors="surrogateescape")
-
-    base = git("merge-base", "--end-of-options", revision, "HEAD").strip()
-    names = git("diff", "--name-only", "--no-renames", "--ignore-submodules=none", "-z", base, "--")
-    names += git("ls-files", "--others", "--exclude-standard", "-z")
+    options = ("--name-only", "--no-renames", "--ignore-submodules=none", "-z")
+    names = _git(top, revision, "diff", *options, _merge_base(top, revision), "--")
+    names += _git(top, revision, "ls-files", "--others", "--exclude-standard", "-z")
     return {top / name for name in names.split("\0") if name}
+
+
+def _merge_base(top: Path, revision: str) -> str:
+    return _git(top, revision, "merge-base", "--end-of-options", revision, "HEAD").strip()
+
+
+def _git(top: Path, revision: str, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+    try:
+        done = run(["git", *arguments], cwd=top, env=env)
+    except FileNotFoundError:
+        raise UnavailableError("--changed-since needs git, which is not installed") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip() or "it shares no history with HEAD"
+        remedy = "in CI, fetch the whole history (fetch-depth: 0, or GIT_DEPTH: 0)"
+        raise InputError(Problem(f"--changed-since {revision}: {said}", remedy=remedy))
+    return done.stdout.decode(errors="surrogateescape")

@@ -4,6 +4,8 @@ import gzip
 import tarfile
 from pathlib import Path
 
+from stackgen.sources import lfs
+from stackgen.sources.easybuild_archive import easybuild_checksums
 from stackgen.sources.git import Refs, Remote
 from stackgen.sources.refs import GitRef, SourceRef
 from stackgen.sources.results import Cause, Explanation, FetchError, Result, Status
@@ -12,17 +14,29 @@ _JANUARY_2000 = 946_684_800
 
 
 def check_repository(ref: SourceRef, remote: Remote, scratch: Path) -> Result:
-    """The commit exists, the tag points at it, and the submodules can be had."""
+    """The commit exists, the tag points at it, the submodules can be had, and a checksum holds."""
     git = ref.git
     assert git
     refs = refs_for(git, remote)
     if git.tag and git.commit and not (now := tip(git, refs)).startswith(git.commit):
-        why = _why_moved(git, now, remote, scratch)
+        moved = f"tag {git.tag} was moved from commit {git.commit[:12]} to {now[:12]}"
+        why = compare_commits(moved, git.commit, now, remote, scratch)
         return Result(ref, Status.MISMATCH, git.url, now, explanation=why)
     commit = resolve(git, remote, refs, scratch)
-    if git.submodules:
+    if ref.alternatives:
+        check_out(git, commit, remote, scratch)
+        algorithms = {algorithm for algorithm, _ in ref.alternatives}
+        found = easybuild_checksums(scratch / "checkout", git.folder, algorithms)
+        if set(ref.alternatives).isdisjoint(found.items()):
+            algorithm, digest = ref.alternatives[0]
+            detail = (
+                f"EasyBuild's archive of it has the {algorithm} {found[algorithm]}, not {digest}"
+            )
+            why = Explanation(Cause.UNKNOWN, detail)
+            return Result(ref, Status.MISMATCH, git.url, commit, explanation=why)
+    elif git.submodules:
         remote.checkout(git, commit, scratch / "checkout")
-    if git.commit:
+    if git.commit or ref.alternatives:
         return Result(ref, Status.OK, git.url, commit)
     return Result(ref, Status.UNPINNED, git.url, commit, why_unpinned(git))
 
@@ -44,10 +58,17 @@ def resolve(git: GitRef, remote: Remote, refs: Refs, scratch: Path) -> str:
     return remote.find(git.commit, refs, scratch) if git.commit else tip(git, refs)
 
 
-def pack(git: GitRef, commit: str, remote: Remote, scratch: Path) -> Path:
-    """A `.tar.gz` of the commit's files, without `.git`, whose bytes depend on those alone."""
+def check_out(git: GitRef, commit: str, remote: Remote, scratch: Path) -> dict[Path, str]:
+    """Put the commit's files into `checkout` in `scratch`. Gives each working tree's commit."""
+    trees = remote.checkout(git, commit, scratch / "checkout")
+    for folder, pinned in trees.items():
+        lfs.fill(remote, folder, pinned, scratch / "lfs", fetch=True)
+    return trees
+
+
+def pack(git: GitRef, commit: str, scratch: Path) -> Path:
+    """A `.tar.gz` of `checkout` in `scratch`, without `.git`, whose bytes depend on the files."""
     checkout, archive = scratch / "checkout", scratch / "checkout.tar.gz"
-    remote.checkout(git, commit, checkout)
     with (
         archive.open("wb") as file,
         gzip.GzipFile("", "wb", 6, file, mtime=0) as stream,
@@ -81,10 +102,10 @@ def tip(git: GitRef, refs: Refs) -> str:
     return commit
 
 
-def _why_moved(git: GitRef, now: str, remote: Remote, scratch: Path) -> Explanation:
-    moved = f"tag {git.tag} was moved from commit {git.commit[:12]} to {now[:12]}"
+def compare_commits(moved: str, old: str, now: str, remote: Remote, scratch: Path) -> Explanation:
+    """How two commits differ, where the sentence `moved` says what happened."""
     try:
-        changes = remote.changes(git.commit, now, scratch)
+        changes = remote.changes(old, now, scratch)
     except FetchError:
         return Explanation(Cause.UNKNOWN, f"{moved}, and the pinned commit cannot be fetched")
     if not changes:

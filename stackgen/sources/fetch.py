@@ -5,15 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from stackgen.errors import StackgenError, worst
-from stackgen.sources import checkouts
-from stackgen.sources.archive import ArchiveError, is_archive, is_web_page
+from stackgen.sources.archive import is_archive, is_web_page
 from stackgen.sources.cache import Cache
-from stackgen.sources.contents import read_contents
 from stackgen.sources.download import Download, Downloader
 from stackgen.sources.explain import WEB_PAGE, explain
-from stackgen.sources.git import Remote
+from stackgen.sources.git_fetch import obtain_checkout
 from stackgen.sources.layout import mirror_from_environment, spack_places, url_in
-from stackgen.sources.refs import GitRef, SourceRef
+from stackgen.sources.refs import SourceRef
 from stackgen.sources.report import describe
 from stackgen.sources.results import Attempt, FetchError, Result, Status
 from stackgen.sources.retry import Patience
@@ -66,7 +64,7 @@ def obtain(
 ) -> tuple[Result, Path | None]:
     """Try the mirror's URLs `copies`, the cache, and upstream. There is no path on a failure."""
     if ref.git:
-        return _obtain_checkout(ref, ref.git, copies, net, cache)
+        return obtain_checkout(ref, copies, net, cache)
     patience = Patience()
     results: list[Result] = []
     for index, url in enumerate(patience.in_turn((*copies, *ref.urls))):
@@ -128,42 +126,3 @@ def _try(
             return judge(ref, got, path, None), None
     except FetchError as error:
         return Result.failed(ref, error), None
-
-
-def _obtain_checkout(
-    ref: SourceRef, git: GitRef, copies: Sequence[str], net: Downloader, cache: Cache
-) -> tuple[Result, Path | None]:
-    def done(commit: str, path: Path) -> tuple[Result, Path]:
-        if git.commit:
-            return Result(ref, Status.OK, git.url, commit), path
-        return Result(ref, Status.UNPINNED, git.url, commit, checkouts.why_unpinned(git)), path
-
-    def name(commit: str) -> str:
-        return f"git {commit} {git.folder} submodules={git.submodules}"
-
-    attempts = []
-    for url in copies:
-        try:
-            path = fetch_unpinned(net, cache, url, archive=True)[1]
-            # Spack's own mirrors do not record the commit; it trusts them, and so must we.
-            commit = read_contents(path).commit or git.commit
-            if commit.startswith(git.commit):
-                return done(commit, path)
-            attempts.append(Attempt(url, Status.MISMATCH, f"it holds commit {commit}"))
-        except FetchError as error:
-            attempts.append(Attempt(url, error.status, error.detail))
-        except ArchiveError as error:
-            attempts.append(Attempt(url, Status.NOT_AN_ARCHIVE, str(error)))
-    if git.commit and (cached := cache.get_named(name(git.commit))):
-        return done(git.commit, cached)
-    remote = Remote(git.url, net.timeout)
-    try:
-        with net.turn(git.url), cache.scratch() as scratch:
-            commit = checkouts.resolve(git, remote, checkouts.refs_for(git, remote), scratch)
-            cached = cache.get_named(name(commit)) or cache.put_named(
-                checkouts.pack(git, commit, remote, scratch), name(commit)
-            )
-        return done(commit, cached)
-    except FetchError as error:
-        result = Result.failed(ref, error)
-        return replace(result, attempts=(*attempts, Attempt.of(result))), None

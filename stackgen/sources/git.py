@@ -7,16 +7,21 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from stackgen.sources.refs import GitRef
 from stackgen.sources.results import FetchError, Status
 from stackgen.sources.retry import TIMEOUT, Patience, TransientError
 
-_SETTINGS = ("core.autocrlf=false", "core.hooksPath=/dev/null", "gc.auto=0")
+_SETTINGS = (
+    *("core.autocrlf=false", "core.hooksPath=/dev/null", "gc.auto=0"),
+    # A checkout has the pointers of Git LFS, whether or not the user has set it up.
+    *("filter.lfs.smudge=", "filter.lfs.clean=", "filter.lfs.process=", "filter.lfs.required=0"),
+)
 _REPOSITORY_VARIABLES = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
     "GIT_OBJECT_DIRECTORY",
@@ -75,13 +80,13 @@ class Remote:
 
     def dates(self, tags: Collection[str], scratch: Path) -> dict[str, int]:
         """When the commit of each tag was made, in seconds since 1970."""
-        self._run(scratch, "init", "--bare", "--quiet")
-        self._run(scratch, "remote", "add", "--", "origin", self._address)
+        self.run(scratch, "init", "--bare", "--quiet")
+        self.run(scratch, "remote", "add", "--", "origin", self._address)
         wanted = (f"refs/tags/{tag}:refs/tags/{tag}" for tag in tags)
         options = ("--progress", "--no-tags", "--depth=1", "--filter=tree:0")
-        self._run(scratch, "fetch", *options, "origin", *wanted, silence=4 * self.timeout)
+        self.run(scratch, "fetch", *options, "origin", *wanted, silence=4 * self.timeout)
         fields = "--format=%(refname:strip=2)%09%(committerdate:unix)%(*committerdate:unix)"
-        rows = map(_columns, self._run(scratch, "for-each-ref", fields).splitlines())
+        rows = map(_columns, self.run(scratch, "for-each-ref", fields).splitlines())
         return {tag: int(date) for tag, date in rows if date}
 
     def find(self, commit: str, refs: Refs, scratch: Path) -> str:
@@ -89,7 +94,7 @@ class Remote:
         known = [*refs.tags.values(), *refs.branches.values()]
         if not any(each.startswith(commit) for each in known):
             history = self._clone(scratch / "history", "--bare", "--filter=tree:0")
-            known = self._run(history, "rev-list", "--all").split()
+            known = self.run(history, "rev-list", "--all").split()
         for each in known:
             if each.startswith(commit):
                 return each
@@ -100,24 +105,31 @@ class Remote:
         trees = self._clone(scratch / "trees", "--bare", "--filter=blob:none")
         if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", old):
             self._ask(trees, "fetch", "--progress", "origin", old)
-        listing = self._run(trees, "diff-tree", "-r", "-z", "--name-status", old, new).split("\0")
+        listing = self.run(trees, "diff-tree", "-r", "-z", "--name-status", old, new).split("\0")
         return dict(zip(listing[1::2], listing[::2], strict=False))
 
-    def checkout(self, ref: GitRef, commit: str, folder: Path) -> None:
-        """Make `folder` a working tree of `commit`, with its submodules if `ref` has them."""
+    def checkout(self, ref: GitRef, commit: str, folder: Path) -> dict[Path, str]:
+        """Make `folder` a working tree of `commit`, with its submodules if `ref` has them.
+
+        Gives each working tree with its commit.
+        """
         self._clone(folder, "--no-checkout", "--filter=blob:none")
         self._ask(folder, "checkout", "--progress", "--detach", commit, silence=_LOCAL_SILENCE)
-        if ref.submodules:
-            self._add_submodules(folder, folder)
+        return {
+            folder: commit,
+            **dict(self._add_submodules(folder, folder) if ref.submodules else ()),
+        }
 
-    def _add_submodules(self, top: Path, folder: Path) -> None:
+    def submodules(self, folder: Path) -> dict[str, str]:
+        """The path and the commit of each submodule of a working tree."""
+        lines = filter(None, self.run(folder, "ls-files", "--stage", "-z").split("\0"))
+        entries = {path: entry.split() for entry, path in map(_columns, lines)}
+        return {path: commit for path, (mode, commit, _) in entries.items() if mode == _GITLINK}
+
+    def _add_submodules(self, top: Path, folder: Path) -> Iterator[tuple[Path, str]]:
         # One by one, so that a failure has a name. Only a local repository may name local ones.
         allow = ("-c", "protocol.file.allow=always") if self._local else ()
-        for line in filter(None, self._run(folder, "ls-files", "--stage", "-z").split("\0")):
-            entry, path = _columns(line)
-            mode, commit, _ = entry.split()
-            if mode != _GITLINK:
-                continue
+        for path, commit in self.submodules(folder).items():
             update = ("submodule", "update", "--init", "--checkout", "--progress", "--", path)
             try:
                 self._ask(folder, *allow, *update, silence=4 * self.timeout)
@@ -125,23 +137,26 @@ class Remote:
                 name = (folder / path).relative_to(top)
                 detail = f"submodule {name} at commit {commit}: {error.detail}"
                 raise FetchError(error.status, self.url, detail) from None
-            self._add_submodules(top, folder / path)
+            yield folder / path, commit
+            yield from self._add_submodules(top, folder / path)
 
     def _clone(self, folder: Path, *options: str) -> Path:
         def attempt() -> str:
             shutil.rmtree(folder, ignore_errors=True)
             command = ("clone", "--progress", "--origin=origin", *options, "--", self._address)
             # A server may count its objects for a while before it says anything.
-            return self._run(None, *command, str(folder), silence=4 * self.timeout)
+            return self.run(None, *command, str(folder), silence=4 * self.timeout)
 
         self._patience.retry(attempt)
         return folder
 
     def _ask(self, folder: Path | None, *arguments: str, silence: float = 0) -> str:
         limit = silence or self.timeout
-        return self._patience.retry(lambda: self._run(folder, *arguments, silence=limit))
+        return self._patience.retry(lambda: self.run(folder, *arguments, silence=limit))
 
-    def _run(self, folder: Path | None, *arguments: str, silence: float = _LOCAL_SILENCE) -> str:
+    def run(
+        self, folder: Path | None, *arguments: str, silence: float = _LOCAL_SILENCE, stdin: str = ""
+    ) -> str:
         """What git prints. It is stopped once it has reported no progress for `silence` seconds."""
         if not shutil.which("git"):
             raise FetchError(Status.UNREACHABLE, self.url, "git is not installed")
@@ -150,11 +165,12 @@ class Remote:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         with (
             tempfile.TemporaryFile() as output,
+            _holding(stdin) as given,
             subprocess.Popen(
                 ["git", *settings, *arguments],
                 cwd=folder,
                 env=environment,
-                stdin=subprocess.DEVNULL,
+                stdin=given,
                 stdout=output,
                 stderr=subprocess.PIPE,
                 start_new_session=True,  # With no terminal, ssh cannot prompt either.
@@ -180,6 +196,14 @@ class Remote:
 def ls_remote(url: str, timeout: float = TIMEOUT) -> Refs:
     """The tags and branches of the repository at `url`. Raises `FetchError`."""
     return Remote(url, timeout).refs(head=True)
+
+
+@contextmanager
+def _holding(text: str) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as file:
+        file.write(text.encode())
+        file.seek(0)
+        yield file
 
 
 def _columns(line: str) -> tuple[str, str]:

@@ -1,9 +1,5 @@
 """Writes one folder that is both a source path for EasyBuild and a mirror for Spack."""
 
-import gzip
-import lzma
-import os
-import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,23 +7,34 @@ from dataclasses import replace
 from pathlib import Path
 
 from stackgen.errors import UnavailableError
-from stackgen.model.build import Build, Download
-from stackgen.sources.archive import decompressed, same_when_decompressed
+from stackgen.model.build import Build, Download, licence_group
+from stackgen.model.origin import ARCHIVE_EXTENSIONS
+from stackgen.sources.archive import decompressed
 from stackgen.sources.cache import Cache, checksum_of
 from stackgen.sources.download import Downloader
 from stackgen.sources.fetch import SourcesError, obtain
+from stackgen.sources.first_pins import FirstPins
+from stackgen.sources.git_fetch import cached_objects
+from stackgen.sources.git_objects import objects_beside
 from stackgen.sources.layout import easybuild_place, mirror_from_environment, spack_places, url_in
 from stackgen.sources.parallel import each_source
+from stackgen.sources.placing import close, place
 from stackgen.sources.recipes import refs_of_build
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.results import Result, Status
 from stackgen.sources.shapes import real_type
 from stackgen.sources.urls import archive_extension
-from stackgen.support.files import replacing
+from stackgen.support.private import joined_group
 
 _BINARY_HUNK = (
     "the patch has a binary hunk, which the `patch` program of both tools cannot apply; "
     "keep a copy without it, and add the file under extra_sources"
+)
+_ENDINGS = ("", ".objects.tar", ".submodules.objects.tar", *(f".{e}" for e in ARCHIVE_EXTENSIONS))
+_HELD = "it is held to what this mirror first got; `stackgen pin {}` takes what upstream has now"
+_SWAPPED = (
+    "it has no pin, and this mirror got {} for it before; write that into the recipe to keep it, "
+    "or take what is served now with `stackgen pin {}`"
 )
 
 
@@ -40,12 +47,16 @@ def prepare_mirror(builds: Iterable[Build], out: Path) -> None:
 
 
 def places_of(builds: Iterable[Build]) -> dict[SourceRef, list[str]]:
-    """Each source of `builds`, with the places in a mirror where the tools look for it."""
+    """Each source of `builds`, with the places in a mirror where the tools look for it.
+
+    The first is one of Spack's, and the last is EasyBuild's.
+    """
     places: dict[SourceRef, list[str]] = defaultdict(list)
     for build in builds:
         recipe = build.recipe
         name, version = recipe.name_in("spack"), recipe.version_in("spack", build.version)
-        for download, ref in refs_of_build(build).items():
+        for download, source in refs_of_build(build).items():
+            ref = replace(source, group=licence_group(build) or "")
             alias = f"{name}/{download.name or name}-{version}"
             places[ref] += spack_places(ref, alias)
             if not ref.git and _stays_packed(build, download):
@@ -75,6 +86,24 @@ def left_out(builds: Iterable[Build]) -> list[str]:
     return list(dict.fromkeys(omissions))
 
 
+def closed_to_the_owner(refs: Iterable[SourceRef]) -> list[str]:
+    """The licensed sources that cannot be given to their group, each with the reason."""
+    groups: dict[str, set[str]] = defaultdict(set)
+    names: dict[str, str] = {}
+    for ref in refs:
+        if ref.group:
+            groups[ref.pin or ref.label].add(ref.group)
+            names[ref.pin or ref.label] = f"{ref.package}@{ref.version}"
+    reasons = (
+        f"{names[key]}: it is for the groups {' and '.join(sorted(own))}"
+        if len(own) > 1
+        else f"{names[key]}: you are not in the group {min(own)} on this machine"
+        for key, own in groups.items()
+        if joined_group(own) is None
+    )
+    return list(dict.fromkeys(reasons))
+
+
 def write_mirror(
     places: dict[SourceRef, list[str]],
     out: Path,
@@ -84,71 +113,120 @@ def write_mirror(
 ) -> list[Result]:
     """Add each source to `out`, through the cache. Nothing there is removed."""
     out.mkdir(parents=True, exist_ok=True)
-    mirror = mirror_from_environment()
+    writer = _Writer(places, out, net, cache)
+    return each_source(list(places), writer.add, net.connections, on_result, writer.first.get)
 
-    def add(group: list[SourceRef]) -> Result:
-        ref = group[0]
-        wanted = list(dict.fromkeys(place for each in group for place in places[each]))
-        copies = [url_in(mirror, place) for place in wanted[:1] if mirror]
-        if not ref.pin and mirror.rstrip("/") == out.resolve().as_uri():
-            copies = []  # Or a branch would never be brought up to date.
-        if ref.sha256 and checksum_of(out / wanted[0]) == ref.sha256:
-            copies = [] if cache.get(ref.sha256) else [(out / wanted[0]).absolute().as_uri()]
-        with _writing_under(cache.folder):
-            result, file = obtain(ref, copies, net, cache)
-        if file and ref.role == "patch" and _has_binary_hunk(file):
+
+class _Writer:
+    def __init__(
+        self, places: dict[SourceRef, list[str]], out: Path, net: Downloader, cache: Cache
+    ) -> None:
+        self.places, self.out, self.net, self.cache = places, out, net, cache
+        self.mirror, self.own_url = mirror_from_environment().rstrip("/"), out.resolve().as_uri()
+        self.pins = FirstPins(out)
+        self.held = {ref: self.pins.recorded(ref) for ref in places}
+        self.first = {
+            ref: self.held[ref] or self.pins.unrecorded(ref, places[ref][-1]) for ref in places
+        }
+        # One file may come from two URLs, of which only one is a licensed build's.
+        self.groups: dict[str, set[str]] = defaultdict(set)
+        for ref in (each for each in places if each.group):
+            for name in places[ref]:
+                self.groups[name].add(ref.group)
+
+    def add(self, refs: list[SourceRef]) -> Result:
+        """Add the one file that all of `refs` stand for."""
+        ref = refs[0]
+        names = list(dict.fromkeys(name for each in refs for name in self.places[each]))
+        groups = {group for name in names for group in self.groups.get(name, ())}
+        with _writing_under(self.out):
+            close(self._copies(refs, names) if groups else (), groups)
+        with _writing_under(self.cache.folder):
+            result, file = self._obtain(ref)
+        if not file:
+            return result
+        if ref.role == "patch" and _has_binary_hunk(file):
             return replace(result, status=Status.NOT_AN_ARCHIVE, detail=_BINARY_HUNK)
-        if file:
-            if ref.git and result.status is Status.UNPINNED and result.actual:
-                # Spack 1.x asks by commit once it has looked the tag or branch up.
-                wanted += spack_places(replace(ref, git=replace(ref.git, commit=result.actual)))
-            for each in group if not ref.git else ():
-                if not each.type and (found := real_type(file, each.url)):
-                    wanted += spack_places(replace(each, type=found), _alias_of(places[each]))
-            with _writing_under(out):
-                _place(file, [out / place for place in wanted], is_checkout=bool(ref.git))
+        objects = ref.git and cached_objects(ref.git, result.actual, file, self.cache)
+        is_checked = bool(objects or not ref.git)
+        for each in refs if not ref.git else ():
+            if not each.type and (found := real_type(file, each.url)):
+                names += spack_places(
+                    replace(each, type=found), _without_ending(self.places[each][0])
+                )
+        if not ref.pin:
+            # Later runs look for it there, and so does Spack once it has looked a tag up.
+            by_pin = spack_places(ref.pinned_to(result.actual))
+            names += [name for name in by_pin if is_checked or not (self.out / name).exists()]
+        files = {file: [self.out / name for name in dict.fromkeys(names)]}
+        if ref.git and objects:
+            beside = (objects_beside(name, ref.git) for name in names if name.endswith(".tar.gz"))
+            files[objects] = [self.out / name for name in beside]
+        with _writing_under(self.out):
+            for each in refs if is_checked and not ref.pin else ():
+                self.pins.record(each, self.places[each][-1], result.actual, groups)
+            for cached, targets in files.items():
+                close(targets, groups)
+                place(cached, targets, groups, is_checkout=bool(ref.git))
         return result
 
-    return each_source(list(places), add, net.connections, on_result)
+    def _copies(self, refs: list[SourceRef], names: list[str]) -> Iterator[Path]:
+        """Every name under which the mirror may have a source from an earlier run."""
+        for ref in refs:
+            yield self.pins.path(ref)
+            if ref.git and not ref.pin:
+                # A branch leaves its older commits behind.
+                folder = (self.out / spack_places(ref.pinned_to("0"))[0]).parent
+                yield from filter(Path.is_file, folder.glob("*.tar*"))
+            pinned = spack_places(ref.pinned_to(self.first[ref])) if self.first[ref] else []
+            for name in (*names, *pinned):
+                stem = _without_ending(name)
+                yield from (self.out / f"{stem}{ending}" for ending in _ENDINGS)
+
+    def _obtain(self, ref: SourceRef) -> tuple[Result, Path | None]:
+        first = self.first[ref]
+        if not first:
+            return self._get(ref, self.places[ref][0])
+        if not self.held[ref]:
+            return self._compare(ref, first)
+        pinned = ref.pinned_to(first)
+        result, file = self._get(pinned, spack_places(pinned)[0], self.places[ref][0])
+        detail = _HELD.format(ref.package)
+        if file:
+            return replace(result, status=Status.UNPINNED, detail=detail), file
+        return replace(result, detail="; ".join(filter(None, (result.detail, detail)))), None
+
+    def _compare(self, ref: SourceRef, first: str) -> tuple[Result, Path | None]:
+        """With no record, a file's name does not say whether upstream or the URL has changed."""
+        name = self.places[ref][0]
+        kept = obtain(ref, [url_in(self.own_url, name)], self.net, self.cache)
+        result, file = self._get(ref, name)
+        if not file and kept[1]:
+            result, file = kept
+        if file and result.actual != first:
+            detail = _SWAPPED.format(first, ref.package)
+            return replace(result, status=Status.MISMATCH, detail=detail), None
+        return result, file
+
+    def _get(self, ref: SourceRef, *names: str) -> tuple[Result, Path | None]:
+        """Through the copies under `names`, of which the mirror's own count only with a pin."""
+        mirrors = [self.mirror] if self.mirror and self.mirror != self.own_url else []
+        copies = [url_in(mirror, name) for mirror in mirrors for name in names]
+        if ref.git and ref.pin and (self.out / names[0]).exists():
+            copies.insert(0, url_in(self.own_url, names[0]))
+        elif ref.sha256 and checksum_of(self.out / names[0]) == ref.sha256:
+            copies = [] if self.cache.get(ref.sha256) else [url_in(self.own_url, names[0])]
+        return obtain(ref, copies, self.net, self.cache)
 
 
-def _alias_of(places: list[str]) -> str:
-    """The name, without its ending, under which Spack looks for a source that has no pin."""
-    return places[0].removesuffix(f".{archive_extension(places[0])}")
+def _without_ending(name: str) -> str:
+    return name.removesuffix(f".{archive_extension(name)}")
 
 
 def _has_binary_hunk(patch: Path) -> bool:
     with suppress(OSError, EOFError), decompressed(patch) as lines:
         return any(line.rstrip() == b"GIT binary patch" for line in lines)
     return False
-
-
-def _place(file: Path, targets: list[Path], is_checkout: bool) -> None:
-    """Copy a cached file once, and link its other names to the copy. The cache stays apart."""
-    first = None
-    for target in targets:
-        if is_checkout and target.suffix == ".xz":
-            if not (target.exists() and same_when_decompressed(file, target)):
-                with (
-                    replacing(target) as draft,
-                    gzip.open(file) as plain,
-                    lzma.open(draft, "wb", preset=1) as packed,
-                ):
-                    shutil.copyfileobj(plain, packed)
-            continue
-        linked = first and target.exists() and target.samefile(first)
-        if not linked and checksum_of(target) != file.name:
-            with replacing(target) as draft:
-                _link_or_copy(first, file, draft)
-        first = first or target
-
-
-def _link_or_copy(twin: Path | None, file: Path, draft: Path) -> None:
-    if twin:
-        with suppress(OSError):
-            os.link(twin, draft)
-            return
-    shutil.copyfile(file, draft)
 
 
 @contextmanager

@@ -64,11 +64,15 @@ def each_source(
     work: Callable[[list[SourceRef]], Result],
     connections: int,
     on_result: Callable[[Result], None],
+    apart: Callable[[SourceRef], object] = lambda ref: None,
 ) -> list[Result]:
-    """A result for each source. Those of one file, as a monorepo's are, go to `work` together."""
+    """A result for each source. Those of one file, as a monorepo's are, go to `work` together.
+
+    Sources for which `apart` gives different values are not of one file.
+    """
     groups: dict[object, list[SourceRef]] = defaultdict(list)
     for ref in refs:
-        groups[ref.urls, ref.sha256, ref.alternatives, ref.content, ref.git].append(ref)
+        groups[ref.urls, ref.sha256, ref.alternatives, ref.content, ref.git, apart(ref)].append(ref)
     results = {}
     # The downloader limits the connections. Spare lanes keep them busy while others use the disk.
     lanes = 2 * connections

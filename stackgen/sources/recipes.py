@@ -1,6 +1,6 @@
 """The sources that recipes and builds name."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from stackgen.errors import FieldPath, Problem
@@ -8,10 +8,22 @@ from stackgen.loading import Project, locate
 from stackgen.model.build import Build, Download
 from stackgen.model.origin import Origin, component_origin, origin_of, pinned_origin
 from stackgen.model.package import Package
+from stackgen.model.site import BuildRequest
 from stackgen.model.spec import Spec
 from stackgen.model.versions import Version
 from stackgen.sources.refs import Role, SourceRef
 from stackgen.sources.results import Result
+
+_PARAMETERS = {
+    "sources",
+    "data_sources",
+    "patches",
+    "checksums",
+    "exts_list",
+    "components",
+    "crates",
+}
+_DIRECTIVES = ("://", "resource(", "version(")
 
 
 def ref_of(
@@ -28,8 +40,8 @@ def refs_of_package(package: Package) -> list[SourceRef]:
     A patch beside the recipe is not among them: loading the recipe has checked it.
     """
     return [
-        replace(ref_of(origin, package, version, role), path=path)
-        for version in package.recipe.versions
+        replace(ref_of(origin, package, version, role), path=path, retired=release.retired)
+        for version, release in package.recipe.versions.items()
         for origin, role, path in _origins(package, version)
     ]
 
@@ -45,6 +57,16 @@ def refs_of_overrides(project: Project, names: Collection[str]) -> list[SourceRe
             path = ("builds", requests.index(build.request), "source")
             refs.append(replace(ref, file=str(project.site_file), path=path))
     return refs
+
+
+def names_downloads(package: Package | None, requests: Iterable[BuildRequest] = ()) -> bool:
+    """Whether a tool's section of the recipe, or of these builds, may name downloads."""
+    own, spack = (package.recipe.easybuild, package.recipe.spack) if package else (None, None)
+    sections = [*([own, *own.versions.values()] if own else []), *(r.easybuild for r in requests)]
+    code = f"{spack.before}{spack.code}{spack.after}" if spack else ""
+    return any(_PARAMETERS & each.parameters.keys() for each in sections) or any(
+        word in code for word in _DIRECTIVES
+    )
 
 
 def with_line(result: Result) -> Result:

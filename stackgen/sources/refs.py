@@ -51,6 +51,10 @@ class SourceRef:
     type: FileType | None = None
     """What the file is, where the pin states it."""
     shape: Shape | None = None
+    retired: bool = False
+    """Whether the recipe says that upstream no longer serves it."""
+    group: str = ""
+    """The licence group of the build that downloads it."""
 
     @classmethod
     def of(cls, origin: Origin, package: str, version: str) -> Self:
@@ -78,6 +82,12 @@ class SourceRef:
         if self.git:
             return self.git.commit
         return self.sha256 or next((":".join(each) for each in self.alternatives), "")
+
+    def pinned_to(self, pin: str) -> Self:
+        """The same source, with this checksum or commit."""
+        if self.git:
+            return replace(self, git=replace(self.git, commit=pin))
+        return replace(self, sha256=pin)
 
     @property
     def follows_branch(self) -> bool:

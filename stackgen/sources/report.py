@@ -16,7 +16,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 def describe(result: Result) -> str:
     """One line for a good source. For any other, the evidence as well."""
-    first = f"{result.status:<14} {_title(result)}  {result.url}"
+    first = f"{result.status:<14} {_title(result)}  {result.url}".rstrip()
     return "\n    ".join(map(printable, (first, *_evidence(result))))
 
 
@@ -36,7 +36,7 @@ def junit(results: Sequence[Result], strict: bool = False) -> str:
         return Case(
             printable(ref.package),
             printable(f"{_title(result)} {ref.url}"),
-            "" if status is Status.OK else outcomes[status.exit_code(strict)],
+            "" if status is Status.OK else outcomes[result.exit_code(strict)],
             describe(result),
             _verdict(result),
             attributes={"file": printable(_relative(ref.file))} if ref.file else {},
@@ -48,10 +48,10 @@ def junit(results: Sequence[Result], strict: bool = False) -> str:
 def github_annotations(results: Iterable[Result], strict: bool = False) -> Iterator[str]:
     """Workflow commands that put each finding on the line of the pin."""
     for result in results:
-        if result.is_clean:
+        if result.is_clean or result.status is Status.RETIRED:
             continue
         ref = result.ref
-        level = "error" if result.status.exit_code(strict) else "warning"
+        level = "error" if result.exit_code(strict) else "warning"
         file = ref.file and _relative(ref.file, os.environ.get("GITHUB_WORKSPACE"))
         fields = {"file": file, "line": ref.line, "title": f"{_title(result)}: {_verdict(result)}"}
         properties = ",".join(
@@ -67,12 +67,14 @@ def _evidence(result: Result) -> Iterator[str]:
     if len(result.attempts) > 1:
         for attempt in result.attempts:
             yield ": ".join(filter(None, (f"tried {attempt.url}", attempt.status, attempt.detail)))
-    if status is Status.OK:
+    if status in (Status.OK, Status.RETIRED):
         return
+    if result.replaced:
+        yield f"this change replaces the pin {result.replaced}"
     if result.final_url:
         yield f"redirected to {result.final_url}"
     if result.actual:
-        if ref.pin:
+        if ref.pin and status is not Status.REPLACED:
             yield f"expected {ref.pin}"
         yield f"actual   {result.actual}"
     if result.detail and (len(result.attempts) < 2 or not ref.pin):

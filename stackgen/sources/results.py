@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import PurePath
 
-from stackgen.errors import Exit, StackgenError
+from stackgen.errors import Exit, Problem, StackgenError
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.urls import redact
 
@@ -18,12 +19,15 @@ class Status(StrEnum):
     REFUSED = "refused"
     UNREACHABLE = "unreachable"
     UNPINNED = "unpinned"
+    UNCHECKED = "unchecked"
+    REPLACED = "replaced"
+    RETIRED = "retired"
 
     def exit_code(self, strict: bool = False) -> Exit:
         """What the verdict means for a run. `strict` makes a missing pin a failure."""
-        if self in (Status.REFUSED, Status.UNREACHABLE):
+        if self in (Status.REFUSED, Status.UNREACHABLE, Status.UNCHECKED):
             return Exit.COULD_NOT_CHECK
-        if self is Status.OK or (self is Status.UNPINNED and not strict):
+        if self in (Status.OK, Status.RETIRED) or (self is Status.UNPINNED and not strict):
             return Exit.OK
         return Exit.FAILED
 
@@ -90,11 +94,28 @@ class Result:
     explanation: Explanation | None = None
     attempts: tuple[Attempt, ...] = ()
     """Each URL that was asked, in order."""
+    replaced: str = ""
+    """The checksum or commit that the source had before the change that is being checked."""
+
+    def exit_code(self, strict: bool = False) -> Exit:
+        """That of its status, except that a new pin for the same files passes unless `strict`."""
+        has_same_files = self.cause in (Cause.RECOMPRESSED, Cause.RENAMED_ROOT)
+        if self.status is Status.REPLACED and has_same_files and not strict:
+            return Exit.OK
+        return self.status.exit_code(strict)
 
     @classmethod
     def failed(cls, ref: SourceRef, error: FetchError) -> "Result":
         """The verdict where there was nothing to compare."""
         return cls(ref, error.status, error.url, detail=error.detail)
+
+    @classmethod
+    def unchecked(cls, problem: Problem) -> "Result":
+        """The verdict on a place in a file whose downloads are not known."""
+        path = PurePath(problem.file)
+        name = path.parent.name if path.name in ("recipe.yaml", "package.py") else path.stem
+        ref = SourceRef(name, "", ("",), file=problem.file, line=problem.line)
+        return cls(ref, Status.UNCHECKED, "", detail=redact(problem.message))
 
     @property
     def is_clean(self) -> bool:
@@ -103,8 +124,8 @@ class Result:
 
     @property
     def cause(self) -> Cause | None:
-        """Set for a mismatch, and only then."""
-        if self.status is not Status.MISMATCH:
+        """Set for a mismatch or a replaced pin, and only then."""
+        if self.status not in (Status.MISMATCH, Status.REPLACED):
             return None
         return self.explanation.cause if self.explanation else Cause.UNKNOWN
 
@@ -119,6 +140,8 @@ class Result:
             "actual": self.actual or None,
             "status": self.status.value,
         }
+        if self.replaced:
+            row["replaced"] = self.replaced
         if self.cause:
             row["cause"] = self.cause.value
             row["likely_reason"] = why.likely_reason or None

@@ -2,12 +2,15 @@
 
 The tree is what lies in the archive's one top folder, or else the whole archive. Like both tools,
 we pass over hidden files when we look for that folder.
+Unlike them, we also pass over `__MACOSX`.
 """
 
+import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,12 +22,15 @@ from stackgen.model.recipe import Recipe
 from stackgen.model.source import FileType, Pin, Shape, Upstream
 from stackgen.model.versions import Version
 from stackgen.sources.archive import ArchiveError, file_type, is_mac_metadata, members
+from stackgen.sources.cache import Cache, checksum_of
 from stackgen.sources.layout import easybuild_place
 from stackgen.sources.pins import stack_without_credentials, without_credentials
 
 _Pin = TypeVar("_Pin", bound=Pin)
 
 _SHORT_ENDINGS = {"tgz": "tar.gz", "tbz": "tar.bz2", "tbz2": "tar.bz2", "txz": "tar.xz"}
+_MACOS = "__MACOSX"
+_QUICK_TO_READ = 1 << 20
 _PLACING = {"start_dir", "sources", "patches", "unpack_options"}
 _USED_WHOLE = re.compile(
     r"\.([jwea]ar|whl|egg|pyz|gem|apk|conda|nupkg|vsix|xpi|ova|mltbx|npz|pth?|keras|epub"
@@ -53,12 +59,15 @@ def read_outline(archive: Path) -> Outline:
         for depth, name in enumerate(parts[: 1 if parts[0].startswith(".") else 2]):
             levels[depth][name] = depth < len(parts) - 1 or member.kind in ("dir", "symlink")
     visible = [[name for name in level if not name.startswith(".")] for level in levels]
+    visible[0] = [name for name in visible[0] if name != _MACOS]
     if len(visible[0]) != 1 or not levels[0][top := visible[0][0]]:
         return Outline("", "flat")
+    beside = tuple(n for n in levels[0] if n not in (top, _MACOS) and not is_mac_metadata(n))
+    if _MACOS in levels[0]:
+        return Outline(top, "macos", beside)
     # EasyBuild descends for as long as it finds one folder, and overlooks one named after itself.
     inner = [name for name in visible[1] if name != "easybuild"]
     is_nested = len(inner) == 1 and levels[1][inner[0]]
-    beside = tuple(name for name in levels[0] if name != top and not is_mac_metadata(name))
     return Outline(top, "nested" if is_nested else None, beside)
 
 
@@ -72,9 +81,7 @@ def real_type(file: Path, url: str) -> FileType | None:
     return None if found == _SHORT_ENDINGS.get(origin.extension, origin.extension) else found
 
 
-def missing_facts(
-    origin: Origin, file: Path, recipe: Recipe | None = None, *, shape: bool = True
-) -> dict[str, Any]:
+def missing_facts(origin: Origin, file: Path, recipe: Recipe | None = None) -> dict[str, Any]:
     """The `type` that a source's pin lacks, and its `shape` if the pin has another.
 
     `recipe` is given for its main source.
@@ -89,11 +96,41 @@ def missing_facts(
     ):
         facts["type"] = kind
         origin = replace(origin, type=kind)
-    if shape and "shape" in wanted and (origin.git or origin.extension):
+    if "shape" in wanted and (origin.git or origin.extension):
         with suppress(ArchiveError):
-            if (found := read_outline(file).shape) != origin.shape:
+            outline = _outline(file)
+            found = outline.shape
+            if found == "macos" and (
+                origin.shape == "flat" or "type" not in wanted or _enters(recipe, outline.top)
+            ):
+                found = "flat"  # The recipe's paths start above the top folder.
+            if found != origin.shape:
                 facts["shape"] = found
     return facts
+
+
+def _outline(file: Path) -> Outline:
+    """Reading a large tar file takes seconds, so the cache keeps what was found."""
+    if file.stat().st_size < _QUICK_TO_READ:
+        return read_outline(file)
+    cache, name = Cache(), f"outline {checksum_of(file)}"
+    if known := cache.get_named(name):
+        return Outline(*json.loads(known.read_bytes()))
+    outline = read_outline(file)
+    with suppress(OSError), cache.scratch() as scratch:
+        (scratch / "outline").write_text(json.dumps([outline.top, outline.shape]))
+        cache.put_named(scratch / "outline", name)
+    return outline
+
+
+def _enters(recipe: Recipe | None, top: str) -> bool:
+    """Whether a `subdir` of the recipe starts with the top folder's name."""
+    if not recipe:
+        return False
+    subdirs = [case.value for case in recipe.source.subdir] if recipe.source else []
+    subdirs += [each.subdir for each in recipe.versions.values() if each.subdir]
+    patterns = (each.fill(lambda _: "*").plain.removeprefix("./") for each in subdirs)
+    return any(fnmatchcase(top, pattern.partition("/")[0]) for pattern in patterns)
 
 
 def facts_to_detect(recipe: Recipe | None) -> frozenset[str]:
@@ -117,22 +154,25 @@ def as_fetched(build: Build, mirror: Path) -> Build:
     The tool finds them there, so its URLs hold no credentials.
     """
     build = without_credentials(build)
-    origins = _detect([build], mirror, shape=True)
+    origins = _detect([build], mirror)
     return replace(build, steps=_with_origins(build.steps, origins)) if origins else build
 
 
 def stack_as_fetched(stack: Stack, mirror: Path) -> Stack:
-    """`stack`, with recipes that state the types which the downloads in `mirror` have.
+    """`stack`, with recipes that state the types and shapes which the downloads in `mirror` have.
 
     The tool finds them there, so its URLs hold no credentials.
     """
     stack = stack_without_credentials(stack)
-    origins = _detect(stack.builds, mirror, shape=False)
+    origins = _detect(stack.builds, mirror)
 
     def typed(pin: _Pin, versions: Iterable[Version], upstream: Upstream | None = None) -> _Pin:
         for version in versions:
             if (origin := pinned_origin(pin, version, upstream)) in origins:
-                return pin.model_copy(update={"type": origins[origin].type})
+                found = origins[origin]
+                # Of the shapes, Spack stumbles over this one alone.
+                shape = "macos" if found.shape == "macos" else pin.shape
+                return pin.model_copy(update={"type": found.type, "shape": shape})
         return pin
 
     def typed_component(case: Component) -> Component:
@@ -156,7 +196,7 @@ def stack_as_fetched(stack: Stack, mirror: Path) -> Stack:
     return replace(stack, packages={name: known(each) for name, each in stack.packages.items()})
 
 
-def _detect(builds: Iterable[Build], mirror: Path, shape: bool) -> dict[Origin, Origin]:
+def _detect(builds: Iterable[Build], mirror: Path) -> dict[Origin, Origin]:
     origins = {}
     for build in builds:
         patches = {patch.file_name for patch in build.steps.patches}
@@ -165,7 +205,7 @@ def _detect(builds: Iterable[Build], mirror: Path, shape: bool) -> dict[Origin, 
             recipe = build.recipe if download is build.steps.source else None
             if download.file_name in patches or not file.is_file():
                 continue
-            if facts := missing_facts(download.origin, file, recipe, shape=shape):
+            if facts := missing_facts(download.origin, file, recipe):
                 origins[download.origin] = replace(download.origin, **facts)
     return origins
 

@@ -1,7 +1,7 @@
 """Checks sources against upstream. The cache and mirrors serve only to explain a mismatch."""
 
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,14 +9,14 @@ from pathlib import Path
 
 from stackgen.sources.archive import is_archive
 from stackgen.sources.cache import Cache, checksum_of
-from stackgen.sources.checkouts import check_repository
+from stackgen.sources.checkouts import check_repository, compare_commits
 from stackgen.sources.download import Download, Downloader
 from stackgen.sources.fetch import NO_CHECKSUM, judge, verdict_of, what_came
 from stackgen.sources.git import Remote
 from stackgen.sources.layout import mirror_from_environment, spack_places, url_in
 from stackgen.sources.parallel import each_source
 from stackgen.sources.refs import SourceRef
-from stackgen.sources.results import Attempt, FetchError, Result, Status
+from stackgen.sources.results import Attempt, Cause, Explanation, FetchError, Result, Status
 from stackgen.sources.retry import Patience
 from stackgen.sources.urls import names_an_archive
 
@@ -29,14 +29,54 @@ def verify(
     net: Downloader,
     cache: Cache,
     on_result: Callable[[Result], None] = lambda result: None,
+    replaces: Mapping[SourceRef, SourceRef | None] | None = None,
 ) -> list[Result]:
-    """The verdict on each source, in the order given. `on_result` hears of each at once."""
-    mirror = mirror_from_environment()
+    """The verdict on each source, in the order given. `on_result` hears of each at once.
+
+    `replaces` has the sources that a change adds, each with the one whose pin it replaces. They are
+    checked even if they are retired.
+    """
+    mirror, changed = mirror_from_environment(), replaces or {}
+
+    def treatment(ref: SourceRef) -> tuple[bool, SourceRef | None]:
+        return ref.retired and ref not in changed, changed.get(ref)
 
     def check(group: list[SourceRef]) -> Result:
-        return _check(group[0], net, cache, mirror)
+        ref, (is_retired, old) = group[0], treatment(group[0])
+        if is_retired:
+            return Result(ref, Status.RETIRED, ref.url)
+        result = _check(ref, net, cache, mirror)
+        if old and result.status.exit_code():
+            return replace(result, replaced=old.pin)
+        if old and (why := _difference(result, old, net, cache, mirror)):
+            return replace(result, status=Status.REPLACED, replaced=old.pin, explanation=why)
+        return result
 
-    return each_source(list(refs), check, net.connections, on_result)
+    return each_source(list(refs), check, net.connections, on_result, treatment)
+
+
+def _difference(
+    result: Result, old: SourceRef, net: Downloader, cache: Cache, mirror: str
+) -> Explanation | None:
+    """How a source that holds differs from what `old` pinned; nothing if it pins just that."""
+    ref = result.ref
+    if ref.git and old.git and old.git.commit and not result.actual.startswith(old.git.commit):
+        moved = f"commit {old.git.commit[:12]} is now {result.actual[:12]}"
+        with net.turn(ref.url), tempfile.TemporaryDirectory(prefix="stackgen-") as scratch:
+            remote = Remote(ref.url, net.timeout)
+            return compare_commits(moved, old.git.commit, result.actual, remote, Path(scratch))
+    if result.status is Status.UNPINNED:
+        return Explanation(Cause.UNKNOWN, "the pin was taken out")
+    if ref.git or old.git:
+        return Explanation(Cause.UNKNOWN, "an archive's checksum cannot be compared with git")
+    # The old URLs come last, where the old bytes are looked for.
+    urls = tuple(dict.fromkeys((result.url, *old.urls)))
+    then = _check(replace(old, urls=urls), net, cache, mirror)
+    if then.status is not Status.OK or then.url != result.url:
+        return then.explanation or Explanation(Cause.UNKNOWN, "the old bytes cannot be compared")
+    if set(ref.checksums) - {*old.checksums, result.actual}:
+        return Explanation(Cause.UNKNOWN, "it also allows a checksum that upstream does not serve")
+    return None
 
 
 def _check(ref: SourceRef, net: Downloader, cache: Cache, mirror: str) -> Result:

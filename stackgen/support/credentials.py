@@ -34,7 +34,7 @@ def strip_credentials(text: str) -> str:
         ending = _ENDING.search(match[0])
         return f"{match[1]}***{ending[0] if ending else ''}"
 
-    if "://" not in text:
+    if "@" not in text and "=" not in text:
         return text
     return _SECRET_PARAMETER.sub(parameter, _LOGIN.sub(login, text))
 

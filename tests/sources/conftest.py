@@ -29,6 +29,14 @@ def cache():
 
 
 @pytest.fixture
+def spack_on_path(real_spack, monkeypatch):
+    """The real Spack, as the one that `deploy` finds."""
+    for name, value in real_spack.env.items():
+        monkeypatch.setenv(name, value)
+    return real_spack
+
+
+@pytest.fixture
 def check(cache):
     """Verify one source that is pinned to the given bytes, and return its result."""
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -90,6 +91,56 @@ def add_override(project, folder):
     }
     headers(project, "moved", url=folder.as_uri() + "/moved-{version}.tar.gz", versions=versions)
     return versions["1.9"]["url"]
+
+
+def serve_repository(server, folder, files):
+    """A repository that git can clone over plain HTTP, and its commit."""
+    repo = Repository(folder)
+    commit = repo.commit(files, tag="v1")
+    repo.git("update-server-info")
+    for path in filter(Path.is_file, (folder / ".git").rglob("*")):
+        server.serve(f"/lib.git/{path.relative_to(folder / '.git')}", path)
+    server.serve("/lib.git/info/refs?service=git-upload-pack", folder / ".git/info/refs")
+    return commit
+
+
+@pytest.fixture
+def deploy_with_secrets(project, server, tmp_path):
+    """No file of the tree has a URL's secret, and the tool still finds each download."""
+
+    def deploy(tool, **site):
+        login, archive = server.url.replace("://", "://me:hunter2@"), header_archive("main\n")
+        commit = serve_repository(server, tmp_path / "lib", {"README": "", "g.h": "git\n"})
+        server.serve("/p.tar.gz?token=hunter2", archive)
+        server.serve("/l.tar.gz", make_archive({"l.h": "loose\n"}))
+        extra = {
+            "git": {"git": f"{login}/lib.git", "commit": commit, "path": "include/git"},
+            "tag": {"git": f"{login}/lib.git", "tag": "v1", "path": "include/tag"},
+            "loose": {"url": f"{login}/l.tar.gz", "path": "include/loose"},
+        }
+        url = f"{login}/p.tar.gz?token=hunter2"
+        headers(project, "secret", url=url, pinned=archive, extra_sources=extra)
+        project.site("secret", **site)
+        done = project.run("deploy", "--tool", tool, "--prefix", tmp_path / "tree")
+        assert done.exit_code == 0, done.output
+        [row] = project.results("status", "--prefix", tmp_path / "tree")[1]
+        assert installed(Path(row["prefix"], "include")) == {
+            "a.h": "main\n",
+            "loose/l.h": "loose\n",
+            **{f"{name}/g.h": "git\n" for name in ("git", "tag")},
+        }
+        files = (path for name in ("tree", "cache") for path in (tmp_path / name).rglob("*"))
+        assert [path for path in files if path.is_file() and b"hunter2" in path.read_bytes()] == []
+
+    return deploy
+
+
+def test_easybuild_is_given_no_secret(deploy_with_secrets, real_easybuild):
+    deploy_with_secrets("easybuild")
+
+
+def test_spack_is_given_no_secret(deploy_with_secrets, spack_on_path):
+    deploy_with_secrets("spack", spack={"version": spack_on_path.series})
 
 
 @pytest.fixture

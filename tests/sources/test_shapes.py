@@ -17,6 +17,7 @@ from tests.support.git import Repository
 TREE = {"README": "read me\n", "include/a.h": "a\n"}
 NESTED = {"include/lib/a.h": "a\n"}
 MAC = {"._lib-1.0": "\0\5\26\7", **{f"lib-1.0/{name}": text for name, text in TREE.items()}}
+FINDER = {"__MACOSX/lib-1.0/._README": "\0\5\26\7", **MAC}
 SCRIPT = b"#!/bin/sh\necho it runs\n"
 PATCH = "--- a/include/lib/a.h\n+++ b/include/lib/a.h\n@@ -1 +1 @@\n-a\n+patched\n"
 BINARY_PATCH = b"diff --git a/x b/x\nindex 0000000..1111111\nGIT binary patch\nliteral 1\nIc$@<O\n"
@@ -29,6 +30,8 @@ CASES = {
     "nested": ("lib-1.0.tar.gz", make_archive(NESTED), {"shape": "nested"}, NESTED),
     "dotted": ("lib-1.0.tar.gz", make_archive(TREE, "./lib-1.0"), {}, TREE),
     "mac": ("lib-1.0.tar.gz", make_archive(MAC, ""), {}, TREE),
+    "finder": ("lib-1.0.zip", make_archive(FINDER, "", "zip"), {"shape": "macos"}, TREE),
+    "repacked": ("lib-1.0.tar.gz", make_archive(FINDER, ""), {"shape": "macos"}, TREE),
     "unnamed": ("1.0", make_archive(TREE), {"type": "tar.gz"}, TREE),
     "misnamed": ("lib-1.0.tar.gz", make_archive(TREE, kind="zip"), {"type": "zip"}, TREE),
     "zst": ("lib-1.0.tar.zst", ZSTD, {}, TREE),
@@ -59,12 +62,19 @@ def test_pin_records_what_the_url_does_not_tell(project, tmp_path, name):
     assert {row["status"] for row in project.results("pin", name)[1]} == {"complete"}
 
 
+@pytest.mark.parametrize("stated", [{"subdir": "lib-{version}"}, {"shape": "flat"}])
+def test_a_recipe_whose_paths_start_beside_macosx_keeps_its_tree(project, tmp_path, stated):
+    project.recipe("finder", versions={"1.0": publish(tmp_path, "finder") | stated})
+    assert project.run("pin", "finder").exit_code == 0
+    assert recipe_of(project, "finder")["versions"]["1.0"]["shape"] == "flat"
+
+
 def test_an_imported_easyconfig_keeps_easybuilds_own_way(project, tmp_path):
     project.recipe("nested", publish(tmp_path, "nested")["url"], easybuild={"defaults": False})
     assert list(project.results("pin", "nested")[1][0]["fields"]) == ["sha256", "content"]
 
 
-@pytest.mark.parametrize("name", ["flat", "nested", "mac", "unnamed", "zst"])
+@pytest.mark.parametrize("name", ["flat", "nested", "mac", "finder", "unnamed", "zst"])
 def test_new_drafts_any_archive(project, tmp_path, name):
     done = project.run("new", publish(tmp_path, name)["url"], "--name", "lib", "--version", "1.0")
     assert done.exit_code == 0, done.output
@@ -134,6 +144,7 @@ def deploy(project, tmp_path):
             "nested": add("nested", "nested", ["usual"], patches=["fix.patch"])
             | {"include/lib/a.h": "patched\n"},
             **{name: add(name, name) for name in ("mac", "unnamed", "zst", "script")},
+            "finder": add("finder", "finder", ["usual"]),
             "clone": NESTED,
         }
         repo = Repository(tmp_path / "clone.git")
@@ -165,7 +176,5 @@ def test_easybuild_gets_each_tree_as_it_is(deploy, real_easybuild):
     deploy("easybuild")
 
 
-def test_spack_gets_each_tree_as_it_is(deploy, real_spack, monkeypatch):
-    for name, value in real_spack.env.items():
-        monkeypatch.setenv(name, value)
-    deploy("spack", spack={"version": real_spack.series})
+def test_spack_gets_each_tree_as_it_is(deploy, spack_on_path):
+    deploy("spack", spack={"version": spack_on_path.series})

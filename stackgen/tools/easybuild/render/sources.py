@@ -12,12 +12,13 @@ from stackgen.systems.shell import quote
 from stackgen.tools.easybuild.render.commands import FILES_FOLDER
 
 _NESTED_TOP = "source"
-"""Where a `nested` source goes. EasyBuild would descend into it, were it the only folder."""
+"""Where a source of these shapes goes. EasyBuild would descend into it, were it the only folder."""
+_MOVED_SHAPES = ("nested", "macos")
 
 
 def source_parameters(build: Build) -> dict[str, Any]:
     steps = build.steps
-    top = _NESTED_TOP if steps.source and steps.source.origin.shape == "nested" else ""
+    top = _NESTED_TOP if steps.source and steps.source.origin.shape in _MOVED_SHAPES else ""
     parameters: dict[str, Any] = {}
     sources = [
         _entry(download, steps.source, download in steps.component_sources)
@@ -111,7 +112,7 @@ def _extract_command(download: Download, main: Download | None) -> str:
             'if [ $# != 1 ] || [ ! -d "$1" ]; then set -- .unpacked; fi && '
             'cp -Rp "$1"/. . && rm -r .unpacked'
         )
-    elif origin.shape == "nested":
+    elif origin.shape in _MOVED_SHAPES:
         return f"{_unpack_aside(origin)} && mv .unpacked/* {_NESTED_TOP} && mkdir empty"
     elif download.path or origin.type or origin.extension == "tar.zst":
         command = _unpack(origin)
@@ -129,14 +130,15 @@ def _unpack(origin: Origin) -> str:
 
 def _unpack_aside(origin: Origin) -> str:
     option = "-d" if origin.extension == "zip" else "-C"
-    return f"mkdir .unpacked && {_unpack(origin)} {option} .unpacked"
+    tidy = " && rm -rf .unpacked/__MACOSX" if origin.shape == "macos" else ""
+    return f"mkdir .unpacked && {_unpack(origin)} {option} .unpacked{tidy}"
 
 
 def _enter(main: Download | None) -> str:
     """From the build folder to the top of the main source, which has been unpacked."""
     if not main or main.origin.shape == "flat" or not (main.origin.git or main.origin.extension):
         return ""
-    return f"cd {_NESTED_TOP} && " if main.origin.shape == "nested" else "cd */ && "
+    return f"cd {_NESTED_TOP} && " if main.origin.shape in _MOVED_SHAPES else "cd */ && "
 
 
 def _below(top: str, path: str) -> str:

@@ -7,7 +7,7 @@ own URL, or a `url_for_version` that gives the one which `verify` checks.
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from stackgen.model.components import Component, component_folder
@@ -33,6 +33,22 @@ from stackgen.support.python_syntax import (
 )
 from stackgen.tools.spack.render.methods import patches_by_script
 from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, join_parts, label
+
+_WITHOUT_MACOSX = Block(
+    "def expand_without_macosx(self, resource=None)",
+    [
+        'named = [s for s in self.stage if hasattr(s, "resource") and s.resource.name == resource]',
+        "stage = named[0] if resource else self.stage[0]",
+        Block("if stage.expanded or not stage.archive_file", ["return"]),
+        "stage.fetcher.expand()",
+        'outer = stage.source_path + "-outer"',
+        "os.rename(stage.source_path, outer)",
+        'remove_linked_tree(join_path(outer, "__MACOSX"))',
+        '[top] = glob.glob(join_path(glob.escape(outer), "*"))',
+        "os.rename(top, stage.source_path)",
+        "remove_linked_tree(outer)",
+    ],
+)
 
 
 class Sources:
@@ -162,25 +178,46 @@ class Sources:
             )
 
     def staging_method(self) -> list[Statement]:
-        """Spack leaves a download that it does not unpack without its execute bit."""
-        versions: dict[tuple[str, Spec], list[Version]] = defaultdict(list)
+        """Spack takes `__MACOSX` for a part of the source, and gives no download an execute bit."""
+        before: list[Statement] = []
+        after: list[Statement] = []
+        for test, name, _, _ in self._downloads(lambda origin: origin.shape == "macos"):
+            arguments = [string(name)] if name else []
+            before += branches([(test, [call("self.expand_without_macosx", *arguments)])])
+        for test, _, folder, base in self._downloads(lambda origin: origin.type == "executable"):
+            file = call("join_path", "self.stage.source_path", string(posixpath.join(folder, base)))
+            after += branches([(test, [call("set_executable", file)])])
+        methods: list[Statement] = []
+        if before:
+            self.spelling.modules.update(("glob", "os"))
+            body = ["super().do_fetch(mirror_only)", *before]
+            methods += [
+                Block("def do_fetch(self, mirror_only=False)", body),
+                "",
+                _WITHOUT_MACOSX,
+                "",
+            ]
+        if after:
+            body = ["super().do_stage(mirror_only)", *after]
+            methods += [Block("def do_stage(self, mirror_only=False)", body), ""]
+        return methods[:-1]
+
+    def _downloads(self, wanted: Callable[[Origin], bool]) -> Iterator[tuple[str, str, str, str]]:
+        """For each wanted download: its test, its resource's name and folder, and its file name."""
+        versions: dict[tuple[Spec, str, str, str], list[Version]] = defaultdict(list)
         for version, origin in self.origins.items():
-            places = [("", Spec(), origin)] + [
-                (extra.path, extra.when, pinned_origin(extra, version))
-                for extra in self.recipe.extra_sources.values()
+            places = [("", "", Spec(), origin)] + [
+                (name, extra.path, extra.when, pinned_origin(extra, version))
+                for name, extra in self.recipe.extra_sources.items()
                 if not extra.when.versions or version in extra.when.versions
             ]
-            for folder, when, each in places:
-                if each and each.type == "executable":
-                    versions[posixpath.join(folder, each.base_name), when].append(version)
-        body: list[Statement] = []
-        for (path, when), members in versions.items():
+            for name, folder, when, each in places:
+                if each and wanted(each):
+                    versions[when, name, folder, each.base_name].append(version)
+        for (when, name, folder, base), members in versions.items():
             if len(members) < len(self.origins):
                 when = replace(when, versions=VersionRange.exactly(*members))
-            file = call("join_path", "self.stage.source_path", string(path))
-            body += branches([(self.spelling.test(when), [call("set_executable", file)])])
-        header = "def do_stage(self, mirror_only=False)"
-        return [Block(header, ["super().do_stage(mirror_only)", *body])] if body else []
+            yield self.spelling.test(when), name, folder, base
 
     def patches(self) -> Iterator[Code]:
         later = patches_by_script(self.recipe)
