@@ -1,14 +1,18 @@
 """Bills of materials, and which installations security advisories apply to."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from stackgen.audit.findings import Advisory, Finding, find, names_wanted, subjects_of
+from stackgen.audit.dumps import read_dump
+from stackgen.audit.findings import Advisory, Finding, find
 from stackgen.audit.inventory import Item, items_of_builds, items_of_tree
-from stackgen.audit.records import Records, read_dump
+from stackgen.audit.privacy import public_subjects
+from stackgen.audit.records import Records
 from stackgen.audit.service import SERVICE, ask_service
+from stackgen.audit.subjects import subjects_of
 from stackgen.deploy.tree import Tree
 from stackgen.model.advisories import Waiver
+from stackgen.sources.urls import host_of
 
 __all__ = ["Advisory", "Finding", "affected_modules", "audit", "items_of_builds", "items_of_tree"]
 
@@ -18,14 +22,24 @@ def audit(
     dumps: Sequence[Path],
     waivers: Sequence[Waiver] = (),
     service: str = SERVICE,
+    public: Collection[str] = (),
 ) -> tuple[list[Finding], Records]:
     """Match `items` against the records in `dumps`; with no dump, against those of the `service`.
 
+    OSV's own service is told only of what is known to be public, and of the packages in `public`.
     Raises `InputError` for a dump that cannot be read, and `UnavailableError` for no records.
     """
-    subjects = [subject for item in items for subject in subjects_of(item)]
-    records = read_dump(dumps, names_wanted(subjects)) if dumps else ask_service(subjects, service)
-    return find(items, records, waivers), records
+    subjects = {item: subjects_of(item) for item in items}
+    every = {subject for found in subjects.values() for subject in found}
+    if dumps:
+        records = read_dump(dumps, {name for each in every for name in each.every_name})
+    elif host_of(service).rstrip(".") != host_of(SERVICE):
+        records = ask_service(every, service)
+    else:
+        told = public_subjects(subjects, public)
+        records = ask_service(told.values(), service)
+        records.withheld = every - told.keys()
+    return find(subjects, records, waivers), records
 
 
 def affected_modules(

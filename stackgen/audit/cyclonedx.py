@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import quote
 
 from stackgen import __version__
 from stackgen.audit.identifiers import address, cpe_of, properties_of, purl_of, spdx_expression
@@ -43,7 +44,7 @@ def cyclonedx(items: Sequence[Item], name: str) -> dict[str, Any]:
 def _installation(item: Item) -> dict[str, Any]:
     inside = (*item.ingredients.components, *item.ingredients.extra_sources)
     patches = [
-        {"type": "unofficial", "diff": {"url": f"{address(name)}#sha256={sha256}"}}
+        {"type": "unofficial", "diff": {"url": f"{quote(name)}#sha256={sha256}"}}
         for name, sha256 in item.patches.items()
     ]
     more = {

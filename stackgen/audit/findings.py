@@ -1,18 +1,19 @@
 """Each installation's standing against the records, after the site's waivers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import PurePosixPath
 from typing import Literal
 
-from stackgen.audit.identity import FUZZ, Name, Subject, identify
+from stackgen.audit.doubts import Doubt, doubts_about, doubts_inside
+from stackgen.audit.identity import Subject, identify
 from stackgen.audit.inventory import Item
-from stackgen.audit.matching import Verdict, judge
+from stackgen.audit.matching import judge
+from stackgen.audit.ranges import Verdict
 from stackgen.audit.records import Records
-from stackgen.audit.releases import release_of
-from stackgen.errors import Exit
-from stackgen.model.advisories import Waiver
+from stackgen.errors import Exit, worst
+from stackgen.model.advisories import UNKNOWN, Waiver
 from stackgen.model.spec import package_key
 
 Status = Literal["affected", "waived", "clear", "unknown"]
@@ -59,20 +60,32 @@ class Finding:
     module: str
     partition: str
     advisories: tuple[Advisory, ...]
-    doubts: tuple[str, ...]
+    doubts: tuple[Doubt, ...]
     """Why it, or something in it, could not be looked up."""
     dependents: tuple[str, ...]
     """The published modules that were built with it, directly or not."""
 
     @property
     def status(self) -> Status:
-        found = {each.status for each in self.advisories} | ({"unknown"} if self.doubts else set())
+        found = {each.status for each in self.advisories}
+        found |= {"waived" if each.waiver else "unknown" for each in self.doubts}
         order: tuple[Status, ...] = ("affected", "unknown", "waived")
         return next((status for status in order if status in found), "clear")
 
+    @property
+    def detail(self) -> str:
+        return "; ".join(map(str, self.doubts))
+
+    @property
+    def lacks_records(self) -> bool:
+        return any(each.cause == "records" for each in self.doubts)
+
     def exit_code(self, strict: bool = False) -> Exit:
-        fails = self.status == "affected" or (strict and self.status == "unknown")
-        return Exit.FAILED if fails else Exit.OK
+        if self.status == "affected":
+            return Exit.FAILED
+        if self.lacks_records:
+            return Exit.COULD_NOT_CHECK
+        return Exit.FAILED if strict and self.status == "unknown" else Exit.OK
 
     def to_json(self) -> dict[str, object]:
         """The row that `--format json` prints."""
@@ -84,7 +97,7 @@ class Finding:
             "status": self.status,
             "advisories": [each.to_json() for each in self.advisories],
             "dependents": self.dependents,
-            "detail": "; ".join(self.doubts) or None,
+            "detail": self.detail or None,
             "tool": item.tool or None,
             "partition": self.partition or None,
             "toolchain": item.ingredients.toolchain or None,
@@ -93,25 +106,23 @@ class Finding:
         }
 
 
-def subjects_of(item: Item) -> list[Subject]:
-    """What must be looked up for an item: itself, its components and what it has vendored."""
-    ingredients, own = item.ingredients, identify(item.part)
-    is_bare_bundle = ingredients.components and not (item.part.origin or own.names)
-    subjects = [*([] if is_bare_bundle else [own]), *map(identify, ingredients.components)]
-    # An extra source may be plain data. It counts where its address names a revision.
-    vendored = map(identify, ingredients.extra_sources)
-    return subjects + [replace(s, version=s.tag or s.commit) for s in vendored if s.tag or s.commit]
-
-
-def names_wanted(subjects: Iterable[Subject]) -> set[Name]:
-    return {name for each in subjects for name in (*each.names, (FUZZ, each.name))}
+def exit_code(
+    findings: Sequence[Finding], records: Records, strict: bool = False, is_fixed: bool = False
+) -> Exit:
+    """The code of a whole audit. After a fix, the recipes answer for what is affected."""
+    if not is_fixed and any(each.status == "affected" for each in findings):
+        return Exit.FAILED
+    if any(each.lacks_records for each in findings) or (records.is_live and not records.coverage):
+        return Exit.COULD_NOT_CHECK
+    return worst(each.exit_code(strict) for each in findings if each.status != "affected")
 
 
 def advisories_for(subject: Subject, records: Records) -> list[Advisory]:
     """What applies or cannot be decided. Records that are aliases of each other become one."""
     merged: list[Advisory] = []
-    for record in records.about((*subject.names, (FUZZ, subject.name)), subject.commit):
-        verdict = judge(record, subject)
+    is_named = records.names_any(subject.names)
+    for record in records.about(subject.every_name, subject.commit):
+        verdict = judge(record, subject, is_named)
         if record.id in records.by_commit.get(subject.commit, ()):
             verdict = Verdict(fixed=verdict.fixed if verdict else "")
         if not verdict:
@@ -126,28 +137,33 @@ def advisories_for(subject: Subject, records: Records) -> list[Advisory]:
     return merged
 
 
-def find(items: Sequence[Item], records: Records, waivers: Sequence[Waiver] = ()) -> list[Finding]:
+def find(
+    subjects: Mapping[Item, Sequence[Subject]], records: Records, waivers: Sequence[Waiver] = ()
+) -> list[Finding]:
     """A row for each module, and for whatever else a module runs or has linked.
 
-    `items` come after those that they need.
+    `subjects` has what to look up for each item, which comes after those that it needs.
     """
+    items = list(subjects)
     looked_up: dict[Subject, list[Advisory]] = {}
-    standing: dict[Item, tuple[tuple[Advisory, ...], tuple[str, ...]]] = {}
+    standing: dict[Item, tuple[tuple[Advisory, ...], tuple[Doubt, ...]]] = {}
     for item in items:
-        advisories, doubts = [], []
-        for subject in subjects_of(item):
+        advisories, doubts = [], list(doubts_inside(item))
+        for subject in subjects[item]:
             if subject not in looked_up:
                 looked_up[subject] = advisories_for(subject, records)
             advisories += looked_up[subject]
-            if doubt := _why_unknown(subject, records):
-                doubts.append(f"{subject.name} {doubt}")
+            doubts += doubts_about(subject, records)
         for needed in item.needs:
             if any(standing[needed]) and item.has_built_in(needed):
                 advisories += standing[needed][0]
                 doubts += standing[needed][1]
         distinct = {(each.id, each.subject, each.waiver): each for each in advisories}.values()
         waived = (_waived(each, item, waivers) for each in distinct)
-        standing[item] = tuple(waived), tuple(dict.fromkeys(doubts))
+        standing[item] = (
+            tuple(waived),
+            tuple(dict.fromkeys(_accepted(d, item, waivers) for d in doubts)),
+        )
     above, in_use = _built_with(items), _in_use(items)
     findings = [
         Finding(item, module, partition, *standing[item], _dependents(above[item], partition))
@@ -158,32 +174,34 @@ def find(items: Sequence[Item], records: Records, waivers: Sequence[Waiver] = ()
     return sorted(findings, key=lambda each: (each.item.part.name, each.module, each.partition))
 
 
-def _why_unknown(subject: Subject, records: Records) -> str:
-    if not subject.names:
-        return "has no known repository or PyPI name"
-    if subject.branch:
-        return f"was built from the branch {subject.branch}, which is no release"
-    if not (subject.commit or release_of(subject.version) or release_of(subject.tag)):
-        return "has no version that a record could name"
-    ecosystems = {ecosystem for ecosystem, _ in subject.packages or subject.names}
-    if ecosystems.isdisjoint(records.ecosystems):
-        return f"needs records for {' or '.join(sorted(ecosystems))}, and the dump has none"
-    return ""
+def _accepted(doubt: Doubt, item: Item, waivers: Sequence[Waiver]) -> Doubt:
+    """No waiver stands in for records that were not read."""
+    for waiver in waivers if doubt.cause == "identity" and not doubt.waiver else ():
+        if _is_for(waiver, [UNKNOWN], item, doubt.name) and not _why_void(waiver, item):
+            return replace(doubt, waiver=waiver)
+    return doubt
 
 
 def _waived(advisory: Advisory, item: Item, waivers: Sequence[Waiver]) -> Advisory:
-    names = {name.upper() for name in (advisory.id, *advisory.aliases)}
-    packages = (None, item.part.name, package_key(advisory.subject.name))
     for waiver in () if advisory.waiver else waivers:
-        if waiver.advisory.upper() not in names or waiver.package not in packages:
-            continue
-        if waiver.until and waiver.until < date.today():
-            advisory = replace(advisory, remark=f"its waiver ended on {waiver.until}")
-        elif waiver.patch and not _has_patch(item, waiver.patch):
-            advisory = replace(advisory, remark=f"it was built without the patch {waiver.patch}")
-        else:
-            return replace(advisory, waiver=waiver)
+        if _is_for(waiver, [advisory.id, *advisory.aliases], item, advisory.subject.name):
+            if not (remark := _why_void(waiver, item)):
+                return replace(advisory, waiver=waiver)
+            advisory = replace(advisory, remark=remark)
     return advisory
+
+
+def _is_for(waiver: Waiver, advisory: Sequence[str], item: Item, subject: str) -> bool:
+    packages = (None, item.part.name, package_key(subject))
+    return waiver.advisory.upper() in map(str.upper, advisory) and waiver.package in packages
+
+
+def _why_void(waiver: Waiver, item: Item) -> str:
+    if waiver.until and waiver.until < date.today():
+        return f"its waiver ended on {waiver.until}"
+    if waiver.patch and not _has_patch(item, waiver.patch):
+        return f"it was built without the patch {waiver.patch}"
+    return ""
 
 
 def _has_patch(item: Item, patch: str) -> bool:

@@ -4,20 +4,22 @@ import re
 from functools import lru_cache
 from urllib.parse import quote
 
+from packageurl import PackageURL
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
-from stackgen.audit.identity import identify
+from stackgen.audit.identity import PURL_TYPES, identify
 from stackgen.audit.inventory import Item
 from stackgen.model.ingredients import Part
+
+_HARMLESS_PARAMETER = re.compile(r"(file(_?name)?|format|path|ref|sha|version)=[^;]*", re.I)
 
 
 def purl_of(part: Part) -> str:
     """A registry's type where it has one; else `generic`, with where it came from."""
-    version = f"@{quote(part.version, safe='')}" if part.version else ""
     subject, origin = identify(part), part.origin
     if len(subject.packages) == 1:
         [(ecosystem, name)] = subject.packages
-        return f"pkg:{ecosystem.lower()}/{quote(name, safe='')}{version}"
+        return str(PackageURL(PURL_TYPES[ecosystem], name=name, version=part.version))
     revision = subject.commit or subject.tag
     repository = (origin and origin.git) or next(iter(subject.repositories), "")
     qualifiers = {
@@ -25,8 +27,11 @@ def purl_of(part: Part) -> str:
         "download_url": origin and origin.url and address(origin.url),
         "vcs_url": repository and _git_location(repository, revision),
     }
-    query = "&".join(f"{key}={quote(text, safe=':/')}" for key, text in qualifiers.items() if text)
-    return f"pkg:generic/{quote(part.name, safe='')}{version}" + (f"?{query}" if query else "")
+    stated = {key: text for key, text in qualifiers.items() if text}
+    purl = PackageURL("generic", name=part.name, version=part.version, qualifiers=stated)
+    # The standard encodes a slash in a qualifier, and the library leaves it as it is.
+    start, mark, query = str(purl).partition("?")
+    return start + mark + query.replace("/", "%2F")
 
 
 def cpe_of(part: Part) -> str:
@@ -44,7 +49,13 @@ def spdx_expression(licence: str) -> str:
 
 
 def address(url: str) -> str:
-    """A URL as a URI reference, with no trace of a user; git's `user@host:path` included."""
+    """A URL as a URI reference, with no trace of a user; git's `user@host:path` included.
+
+    A token can have any name, so only parameters that are known to name a file are kept.
+    """
+    url, _, query = url.partition("#")[0].partition("?")
+    if kept := list(filter(_HARMLESS_PARAMETER.fullmatch, query.split("&"))):
+        url += f"?{'&'.join(kept)}"
     url = re.sub(r"^[\w.-]+@([\w.-]+):/?", r"ssh://\1/", url)
     return quote(re.sub(r"(?<=://)[^/]*@", "", url), safe="%/:?#=&;,+@~!$'()*")
 

@@ -1,26 +1,32 @@
 """The names under which advisories know a piece of software."""
 
-import json
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 from packaging.utils import canonicalize_name
 
+from stackgen.audit import tables
+from stackgen.audit.releases import version_in
 from stackgen.model.ingredients import Part
+from stackgen.model.origin import ARCHIVE_ENDING
 from stackgen.sources.urls import host_of
 from stackgen.upkeep.forges import forge_of
 from stackgen.upkeep.pypi import pypi_project
 
-GIT, PYPI, FUZZ = "GIT", "PyPI", "OSS-Fuzz"
+GIT, PYPI, CRATES, CRAN, BIOCONDUCTOR = "GIT", "PyPI", "crates.io", "CRAN", "Bioconductor"
+PURL_TYPES = {PYPI: "pypi", CRATES: "cargo", CRAN: "cran", BIOCONDUCTOR: "bioconductor"}
+"""The ecosystems that have a registry, each with its type of package URL."""
+FUZZ = "OSS-Fuzz"
+BARE = ""
+"""In place of an ecosystem: a project's name alone, which another project may have too."""
 
 Name = tuple[str, str]
 """One of OSV's ecosystems, and a package's name there in its normal form."""
 
-REPOSITORY_TABLE = Path(__file__).with_name("repositories.json")
-
+_ECOSYSTEMS = {each.lower(): each for each in (GIT, FUZZ, *PURL_TYPES)}
+_REGISTRIES = {"python": (PYPI, "py-"), "r": (CRAN, "r-")}
 _COMMIT = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,64}")
 _BIOCONDUCTOR = re.compile(r"/(bioc|data/\w+|workflows)/src/contrib/")
 _R_FILE = re.compile(r"/src/contrib/(?:Archive/[^/]+/)?+/*([A-Za-z][\w.]*)_\d[^/]*\.tar\.gz$")
@@ -40,10 +46,28 @@ class Subject:
     commit: str = ""
     branch: str = ""
     """Set where it was built from whatever a branch held that day."""
+    mirrors: tuple[str, ...] = ()
+    """The URLs of the repositories that are known to hold the same project."""
+    likely: tuple[Name, ...] = ()
+    """What a registry would call it, for a package of a language that came from elsewhere."""
+    commit_from: str = ""
+    """The URL of the repository that the commit was taken from."""
 
     @property
     def names(self) -> tuple[Name, ...]:
-        return (*dict.fromkeys(name_in(GIT, url) for url in self.repositories), *self.packages)
+        """Those that are certain."""
+        urls = (*self.repositories, *self.mirrors)
+        return (*dict.fromkeys(name_in(GIT, url) for url in urls), *self.packages)
+
+    @property
+    def bare_names(self) -> tuple[Name, ...]:
+        names = (name for name in self.names if name[0] == GIT)
+        return tuple(dict.fromkeys([(BARE, self.name.lower()), *map(bare, names)]))
+
+    @property
+    def every_name(self) -> tuple[Name, ...]:
+        """All under which a record might be about it."""
+        return (*self.names, *self.likely, *self.bare_names)
 
     @property
     def is_snapshot(self) -> bool:
@@ -53,12 +77,25 @@ class Subject:
 
 @lru_cache(maxsize=1 << 16)
 def name_in(ecosystem: str, name: str) -> Name:
-    """The normal form of a name. A repository's has no scheme, user, `.git` or last slash."""
+    """The normal form of a name."""
+    ecosystem, name = _ECOSYSTEMS.get(ecosystem.strip().lower(), ecosystem), name.strip()
     if ecosystem == GIT:
-        place = re.sub(r"^(?:[\w+]+://)?(?:[^/@]*@)?(?:www\.)?", "", name.strip().lower())
-        place = re.sub(r"^([^/:]+):(?:\d+/|(?!\d+/)/?)", r"\1/", place)
-        return GIT, place.rstrip("/").removesuffix(".git").rstrip("/")
-    return ecosystem, canonicalize_name(name) if ecosystem == PYPI else name
+        return GIT, repository_path(name.lower())
+    if ecosystem == PYPI:
+        return PYPI, canonicalize_name(name)
+    return ecosystem, name.lower() if ecosystem in (BARE, FUZZ) else name
+
+
+def repository_path(url: str) -> str:
+    """A repository's host and path, with no scheme, user, port, query, `.git` or last slash."""
+    place = re.sub(r"^(?:[\w+]+://)?(?:[^/]*@)?(?:www\.)?|[?#].*", "", url)
+    place = re.sub(r"^([^/:]+):(?:\d+/|(?!\d+/)/?)", r"\1/", place)
+    return place.rstrip("/").removesuffix(".git").rstrip("/")
+
+
+def bare(name: Name) -> Name:
+    """A repository's last word, which its mirrors usually share."""
+    return BARE, name[1].rpartition("/")[2]
 
 
 def download_key(url: str) -> str:
@@ -68,11 +105,9 @@ def download_key(url: str) -> str:
     return f"{host_of(url).removeprefix('www.')}/{stem[1]}" if stem else ""
 
 
-@cache
-def _known_repositories() -> dict[str, list[str]]:
-    """Of projects that publish on a server of their own. `scripts/repository-table` writes it."""
-    table: dict[str, list[str]] = json.loads(REPOSITORY_TABLE.read_bytes())
-    return table
+@lru_cache(maxsize=1)
+def _mirrors() -> dict[Name, list[str]]:
+    return {name_in(GIT, url): urls for urls in tables.mirrors() for url in urls}
 
 
 def identify(part: Part) -> Subject:
@@ -85,21 +120,42 @@ def identify(part: Part) -> Subject:
     projects = [part.pypi] if part.pypi else [p.name for url in urls if (p := pypi_project(url))]
     packages = [name_in(PYPI, project) for project in projects]
     packages += [
-        ("Bioconductor" if _BIOCONDUCTOR.search(url) else "CRAN", match[1])
+        (BIOCONDUCTOR if _BIOCONDUCTOR.search(url) else CRAN, match[1])
         for url in urls
         if (match := _R_FILE.search(url))
     ]
+    packages += [(CRATES, part.crate)] if part.crate else []
     for url in () if forges or packages else urls:
-        repositories += _known_repositories().get(download_key(url), ())
+        repositories += tables.repositories_behind(download_key(url))
+    homes = tuple(dict.fromkeys(filter(None, repositories)))
+    mirrors = (url for home in homes for url in _mirrors().get(name_in(GIT, home), ()))
     revision = unquote(forges[0].tag) if forges else ""
     commit = (origin and origin.commit) or (revision if _COMMIT.fullmatch(revision) else "")
     own_tag = (origin and origin.tag) or ("" if commit else revision)
+    branch = (origin.branch or "") if origin and not origin.commit else ""
+    if own_tag and not commit and not re.search(r"\d", own_tag):
+        # A forge serves `archive/main.tar.gz` as it serves a tag's archive.
+        own_tag, branch = "", own_tag
+    # An extra source has no version of its own.
+    label = own_tag or ("" if commit or not origin else ARCHIVE_ENDING.sub("", origin.base_name))
     return Subject(
         part.name,
-        part.version,
-        tuple(dict.fromkeys(filter(None, repositories))),
+        part.version or version_in(label),
+        homes,
         tuple(dict.fromkeys(packages)),
         own_tag or part.tag,
         commit,
-        (origin.branch or "") if origin and not origin.commit else "",
+        branch,
+        tuple(dict.fromkeys(url for url in mirrors if url not in homes)),
+        () if packages else _likely_names(part, homes),
+        commit and ((origin and origin.git) or (forges[0].home if forges else "")),
     )
+
+
+def _likely_names(part: Part, repositories: tuple[str, ...]) -> tuple[Name, ...]:
+    if part.language not in _REGISTRIES:
+        return ()
+    ecosystem, prefix = _REGISTRIES[part.language]
+    words = [part.name.removeprefix(prefix)]
+    words += [repository_path(url).rpartition("/")[2] for url in repositories]
+    return tuple(dict.fromkeys(name_in(ecosystem, word) for word in words))

@@ -1,147 +1,190 @@
 """Decides whether one record applies to one release, as the OSV schema describes."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from packaging.version import InvalidVersion, Version
-
-from stackgen.audit.identity import FUZZ, GIT, PYPI, Subject, name_in
+from stackgen.audit.identity import BARE, CRATES, FUZZ, GIT, PYPI, Name, Subject, bare, name_in
+from stackgen.audit.ranges import (
+    ANY_SCHEME,
+    Events,
+    Order,
+    Scheme,
+    Verdict,
+    agreed,
+    pep_440,
+    place,
+    semantic,
+)
 from stackgen.audit.records import Affected, Range, Record, package_names
-from stackgen.audit.releases import readings, release_of
+from stackgen.audit.releases import readings, release_of, version_in
 
-Events = Sequence[dict[str, str]]
-_Order = Callable[[str], Any]
-"""Gives a version's place in an order, or `None` for a text that has none."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """That a record applies, or that it cannot be decided. Where it does not, there is none."""
-
-    doubt: str = ""
-    """Why it cannot be decided."""
-    fixed: str = ""
-    """The next version that is fixed; failing that, the commit."""
+_SCHEMES: dict[str, Scheme] = {PYPI: (pep_440,), CRATES: (semantic,)}
+_VERSIONS_BESIDE = ("versions", "extracted_events", "events")
 
 
-def judge(record: Record, subject: Subject) -> Verdict | None:
-    verdicts = [found for entry in record.affected or () if (found := _entry(entry, subject))]
-    return min(verdicts, key=lambda each: (bool(each.doubt), not each.fixed), default=None)
+def judge(record: Record, subject: Subject, is_named: bool = True) -> Verdict | None:
+    """`is_named` says whether any record at all has one of the subject's own names."""
+    ours = {*subject.names, *subject.likely}
+    verdicts = []
+    for entry in record.affected or ():
+        if ours.isdisjoint(_names(entry)):
+            verdicts.append(_of_namesake(entry, subject, is_named))
+        else:
+            verdicts.append(_of_entry(entry, subject, ours) or _unresolved(record, entry, subject))
+    return _gravest(verdicts)
 
 
-def _entry(entry: Affected, subject: Subject) -> Verdict | None:
-    names, ranges = subject.names, entry.ranges or []
+def _gravest(verdicts: Iterable[Verdict | None]) -> Verdict | None:
+    return min(filter(None, verdicts), key=lambda e: (bool(e.doubt), not e.fixed), default=None)
+
+
+def _names(entry: Affected) -> list[Name]:
+    repositories = (name_in(GIT, each.repo) for each in entry.ranges or () if each.repo)
+    return [*package_names(entry.package or {}), *repositories]
+
+
+def _of_namesake(entry: Affected, subject: Subject, is_named: bool) -> Verdict | None:
+    """An entry about something of the same name, which may be a mirror or an earlier home."""
+    names = _names(entry)
+    # OSS-Fuzz knows a project by a bare name, which only a listed version can bear out.
+    if (FUZZ, subject.name.lower()) in names and _is_listed(entry, subject, release_of):
+        return Verdict()
+    hosts = {name.partition("/")[0] for ecosystem, name in subject.names if ecosystem == GIT}
+    for name in names:
+        ecosystem, text = name
+        if ecosystem not in (GIT, FUZZ, BARE) or bare(name) not in subject.bare_names:
+            continue
+        # Where records know the repository itself, one beside it on its forge is a fork.
+        if ecosystem == GIT and is_named and text.partition("/")[0] in hosts:
+            continue
+        if (found := _of_entry(entry, subject, {name})) and (hosts or not subject.packages):
+            return replace(found, doubt=f"it is about {text}, which may be the same project")
+    return None
+
+
+def _of_entry(entry: Affected, subject: Subject, names: set[Name]) -> Verdict | None:
     packages = list(package_names(entry.package or {}))
-    commits = [r for r in ranges if r.type == "GIT" and r.repo and name_in(GIT, r.repo) in names]
-    if not commits and not any(name in names for name in packages):
-        # OSS-Fuzz knows a project by a bare name, which only a listed version can bear out.
-        is_listed = (FUZZ, subject.name) in packages and _is_listed(entry, subject, release_of)
-        return Verdict() if is_listed else None
-    order = _pep_440 if any(ecosystem == PYPI for ecosystem, _ in packages) else release_of
-    stated: list[tuple[_Order, Events]] = [
-        (release_of if r.type == "SEMVER" else order, r.events or [])
-        for r in ranges
-        if r.type in ("SEMVER", "ECOSYSTEM")
+    # The tags of another repository say nothing of ours, unless the entry names our package.
+    ranges = [
+        each
+        for each in entry.ranges or ()
+        if not each.repo or name_in(GIT, each.repo) in names or not names.isdisjoint(packages)
     ]
-    spans = stated or [(release_of, events) for each in commits for events in _beside(each)]
-    found = [_in_span(events, subject.version, by) for by, events in spans]
-    fixes = [each.fixed for each in found if each and each.fixed]
-    fixes += [event["fixed"] for each in commits for event in each.events or () if "fixed" in event]
-    applies = Verdict(fixed=next(iter(fixes), ""))
-    if _is_commit(subject, commits, "fixed"):
-        return None
-    if _is_listed(entry, subject, order) or _is_commit(
-        subject, commits, "introduced", "last_affected"
-    ):
+    commits = [each for each in ranges if each.type == "GIT"]
+    scheme = next((_SCHEMES[each] for each, _ in packages if each in _SCHEMES), ANY_SCHEME)
+    stated = [_in_range(each, subject, scheme) for each in ranges if each.type != "GIT"]
+    spans = [events for each in commits for events in _beside(each.database_specific)]
+    beside = [_placed(subject, events, ANY_SCHEME) for events in spans]
+    if stated:
+        beside = [each and replace(each, doubt="its ranges disagree") for each in beside]
+    found = _gravest([*stated, *beside])
+    fixes = (event["fixed"] for each in commits for event in each.events or () if "fixed" in event)
+    applies = Verdict(fixed=(found and found.fixed) or next(fixes, ""))
+    starts = sum("introduced" in event for each in commits for event in each.events or ())
+    is_the_fix = starts <= 1 and _is_commit(subject, commits, "fixed")
+    if _is_commit(subject, commits, "introduced", "last_affected"):
         return applies
-    if spans:
-        return min(filter(None, found), key=lambda each: bool(each.doubt), default=None)
+    if is_the_fix and subject.is_snapshot:
+        return None
+    if _is_listed(entry, subject, scheme[0]):
+        return applies
+    if is_the_fix and not any(stated):
+        return None
+    if found:
+        return found
+    if subject.is_snapshot and (stated or spans or entry.versions):
+        return Verdict("it names releases, and this is a commit with no tag", applies.fixed)
+    # The commits count too, unless a range of versions stands for each run of them.
+    if stated or (spans and starts <= sum(map(_runs, spans))):
+        return None
     if not entry.versions:
         if any(each.events == [{"introduced": "0"}] for each in commits):
             return applies
         return Verdict("it lists no versions, and its commits cannot be placed", applies.fixed)
-    doubt = _doubt_about_tags(entry.versions, commits, subject) if commits else ""
+    is_by_tags = commits or any(ecosystem == GIT for ecosystem, _ in packages)
+    doubt = _doubt_about_tags(entry.versions, commits, subject) if is_by_tags else ""
     return Verdict(doubt, applies.fixed) if doubt else None
 
 
-def _beside(commits: Range) -> Iterator[Events]:
+def _runs(events: Events) -> int:
+    return max(1, sum("introduced" in event for event in events))
+
+
+def _in_range(each: Range, subject: Subject, scheme: Scheme) -> Verdict | None:
+    if each.type not in ("SEMVER", "ECOSYSTEM"):
+        return Verdict(f'its range has the unknown type "{each.type}"')
+    # Projects whose versions are not SemVer's, such as 1.0rc1, have SEMVER ranges all the same.
+    first = [(semantic,)] if each.type == "SEMVER" else []
+    return _placed(subject, each.events or [], *first, scheme)
+
+
+def _placed(subject: Subject, events: Events, *schemes: Scheme) -> Verdict | None:
+    """A recipe may number a release otherwise than its tag does."""
+    versions, tagged = [subject.version], version_in(subject.tag)
+    if tagged and release_of(subject.version) not in readings(subject.tag, _words(subject)):
+        versions.append(tagged)
+    found = [place(version, events, *schemes) for version in versions]
+    return agreed(found, f"the version and the tag {subject.tag} lie on different sides of it")
+
+
+def _beside(specific: Any) -> Iterator[Events]:
     """The versions that a record which was made from a CVE keeps beside its commits."""
-    for key in ("versions", "extracted_events"):
-        events = (commits.database_specific or {}).get(key)
+    for key in _VERSIONS_BESIDE if isinstance(specific, dict) else ():
+        events = specific.get(key)
         if events and isinstance(events, list) and all(isinstance(each, dict) for each in events):
             yield [{kind: str(version) for kind, version in each.items()} for each in events]
 
 
-@lru_cache(maxsize=1 << 16)
-def _pep_440(text: str) -> Version | None:
-    try:
-        return Version(text)
-    except InvalidVersion:
-        return None
-
-
-def _in_span(events: Events, version: str, order: _Order) -> Verdict | None:
-    """The schema's evaluation: go through the events in order, up to the version."""
-    pairs = [pair for event in events for pair in event.items() if pair != ("limit", "*")]
-    is_open = ("introduced", "0") in pairs
-    pairs = [pair for pair in pairs if pair != ("introduced", "0")]
-    for text in (version, *(text for _, text in pairs)):
-        if order(text) is None:
-            return Verdict(f'"{text}" cannot be placed among the versions')
-    if not is_open and not any(kind == "introduced" for kind, _ in pairs):
-        return Verdict("its range has no beginning")
-    own = order(version)
-    limits = [order(text) for kind, text in pairs if kind == "limit"]
-    if limits and own >= max(limits):
-        return None
-    # At one version, a span that ends before it comes first, and one that ends after it last.
-    rank = {"fixed": 0, "introduced": 1}
-    pairs.sort(key=lambda pair: (order(pair[1]), rank.get(pair[0], 2)))
-    for kind, text in pairs:
-        if kind in rank and own >= order(text):
-            is_open = kind == "introduced"
-        elif kind == "last_affected" and own > order(text):
-            is_open = False
-    later = (text for kind, text in pairs if kind == "fixed" and order(text) > own)
-    return Verdict(fixed=next(later, "")) if is_open else None
+def _unresolved(record: Record, entry: Affected, subject: Subject) -> Verdict | None:
+    """OSV sets aside the ranges for which it found no commits. Some are other products'."""
+    for specific in (record.database_specific, entry.database_specific):
+        listed = (specific or {}).get("unresolved_ranges")
+        for each in listed if isinstance(listed, list) else ():
+            for events in _beside(each):
+                product = str(each.get("vendor_product") or each.get("cpes") or "").lower()
+                is_ours = not product or any(word in product for word in _words(subject))
+                if is_ours and (found := _placed(subject, events, ANY_SCHEME)):
+                    return replace(found, doubt="it has versions for which OSV found no commits")
+    return None
 
 
 def _is_commit(subject: Subject, ranges: list[Range], *kinds: str) -> bool:
-    named = (event.get(kind, "") for r in ranges for event in r.events or () for kind in kinds)
-    return bool(subject.commit) and any(each.startswith(subject.commit) for each in named)
+    named = (
+        event.get(kind, "").lower() for r in ranges for event in r.events or () for kind in kinds
+    )
+    return bool(subject.commit) and any(each.startswith(subject.commit.lower()) for each in named)
 
 
 def _words(subject: Subject) -> tuple[str, ...]:
     return (subject.name.lower(), *(name.rpartition("/")[2] for _, name in subject.names))
 
 
-def _is_listed(entry: Affected, subject: Subject, order: _Order) -> bool:
+def _is_listed(entry: Affected, subject: Subject, order: Order) -> bool:
     listed, words = entry.versions or (), _words(subject)
-    if subject.version in listed or subject.tag in listed:
+    if any(each and each in listed for each in (subject.version, subject.tag)):
         return True
-    if order is _pep_440 and (own := order(subject.version)):
-        return any(order(each) == own for each in listed)
+    if order in (pep_440, semantic) and (own := order(subject.version)) is not None:
+        return own in filter(None, map(order, listed))
     ours = {release_of(subject.version), *readings(subject.tag, words)[:1]}
     return any(not ours.isdisjoint(readings(tag, words)) for tag in listed)
 
 
 def _doubt_about_tags(tags: list[str], ranges: list[Range], subject: Subject) -> str:
     """Why a release that is not among a record's tags may be affected all the same."""
-    if subject.is_snapshot:
-        return "it lists tags, and this is a commit with none"
     words = _words(subject)
     own = next(iter(readings(subject.tag, words)), None) or release_of(subject.version)
     listed = sorted(found[0] for tag in tags if (found := readings(tag, words)))
     if not own or not listed:
         return "its tags cannot be compared with this version"
     events = [pair for each in ranges for event in each.events or () for pair in event.items()]
-    if own > listed[0] and all(kind == "introduced" for kind, _ in events):
+    if events and own > listed[0] and all(kind == "introduced" for kind, _ in events):
         return "it names no fix, and does not list this later release"
     if own < listed[0] and ("introduced", "0") in events:
         return "it reaches back to the first commit, and does not list this earlier release"
     series = [each for each in listed if each.series == own.series]
-    if series and series[0] < own < series[-1]:
+    has_one_start = sum(kind == "introduced" for kind, _ in events) == 1
+    around = series or (listed if has_one_start else [])
+    if around and around[0] < own < around[-1]:
         return "it lists the releases before and after this one, and not this one"
     return ""

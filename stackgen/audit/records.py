@@ -1,31 +1,31 @@
-"""OSV records, and reading them from a dump. Only those about the packages at hand are kept."""
+"""OSV records. Only those about the packages at hand are kept."""
 
-import os
-import re
-import zipfile
+import json
 import zlib
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import date
-from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json
+from packageurl import PackageURL
+from pydantic import AfterValidator, BaseModel, ValidationError
+from pydantic_core import from_json, to_json
 
-from stackgen.audit.identity import GIT, PYPI, Name, name_in
-from stackgen.errors import InputError, Problem, UnavailableError
+from stackgen.audit.identity import BARE, FUZZ, GIT, PURL_TYPES, Name, Subject, bare, name_in
+from stackgen.errors import InputError, Problem
 
-LARGEST_RECORD = 32 << 20
-MOST_RECORDS = 1_000_000
+LARGEST_RECORD = 16 << 20
+MOST_VALUES = 300_000
+"""In one record. Parsed, a value of three bytes can take hundreds, so size alone is no bound."""
 
-_PURL = re.compile(r"pkg:(pypi|github)/([^@?#]+)")
+_NEVER = datetime.min.replace(tzinfo=UTC)
+_FORGES = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
+_REGISTRIES = {kind: ecosystem for ecosystem, kind in PURL_TYPES.items()}
 
 
 class Range(BaseModel):
-    type: str
+    type: Annotated[str, AfterValidator(lambda text: text.strip().upper())]
     repo: str | None = None
     events: list[dict[str, str]] | None = None
     database_specific: dict[str, Any] | None = None
@@ -37,17 +37,37 @@ class Affected(BaseModel):
     package: dict[str, Any] | None = None
     ranges: list[Range] | None = None
     versions: list[str] | None = None
+    database_specific: dict[str, Any] | None = None
 
 
 class Record(BaseModel):
     """The fields of an OSV record that matching needs."""
 
     id: str
-    modified: str = ""
-    withdrawn: str | None = None
     aliases: list[str] | None = None
     summary: str | None = None
     affected: list[Affected] | None = None
+    database_specific: dict[str, Any] | None = None
+
+
+@dataclass
+class Coverage:
+    """How many records of some kind were read, and when one of them was last changed."""
+
+    count: int = 0
+    newest: datetime = _NEVER
+
+    def add(self, modified: datetime) -> None:
+        self.count += 1
+        # A date in the future proves nothing about the dump's age.
+        if self.newest < modified < datetime.now(UTC) + timedelta(days=1):
+            self.newest = modified
+
+    @property
+    def age_in_days(self) -> int | None:
+        if self.newest == _NEVER:
+            return None
+        return max(0, (datetime.now(UTC).date() - self.newest.date()).days)
 
 
 @dataclass
@@ -55,139 +75,135 @@ class Records:
     """The records that name some packages, and what is known about all that were read."""
 
     source: str
-    count: int = 0
-    newest: str = ""
-    """When a record was last changed."""
-    ecosystems: set[str] = field(default_factory=set)
+    total: Coverage = field(default_factory=Coverage)
+    coverage: dict[str, Coverage] = field(default_factory=dict)
+    """For each ecosystem whose dump was read, or that the service was asked about."""
     by_commit: dict[str, set[str]] = field(default_factory=dict)
     """The records that the service, which has the repositories, found for each commit."""
     is_live: bool = False
-    _kept: dict[str, Record] = field(default_factory=dict)
-    _withdrawn: dict[str, str] = field(default_factory=dict)
-    _named: dict[Name, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+    withheld: set[Subject] = field(default_factory=set)
+    """What the service was not asked about."""
+    _kept: dict[str, tuple[datetime, set[bytes]]] = field(default_factory=dict)
+    """The latest copies of each record, compressed, so that many large ones take little memory."""
+    _withdrawn: dict[str, datetime] = field(default_factory=dict)
+    _named: dict[Name, set[str]] = field(default_factory=lambda: defaultdict(set))
 
-    def add(self, content: bytes, place: str, wanted: Container[Name] | None = None) -> None:
-        """Take in one record. Of two copies, the later one counts. Raises `InputError`."""
+    def add(
+        self, data: Any, place: str, wanted: Container[Name] | None = None
+    ) -> tuple[set[str], datetime]:
+        """Take in one record, and give its ecosystems and its date. Raises `InputError`."""
         try:
-            data = from_json(content, cache_strings="keys")
-            key, modified = data["id"], data.get("modified") or ""
-            self.newest = max(self.newest, modified)
-            self.count += 1
+            key, modified = data["id"], _time(data.get("modified"))
+            _check_format(data)
+            self.total.add(modified)
             if data.get("withdrawn"):
-                self._withdrawn[key] = max(modified, self._withdrawn.get(key, ""))
-            names = [name for entry in data.get("affected") or () for name in names_of(entry)]
-            self.ecosystems.update(ecosystem for ecosystem, _ in names)
-            names = [name for name in names if wanted is None or name in wanted]
-            if names and (key not in self._kept or self._kept[key].modified < modified):
-                self._kept[key] = Record.model_validate(data)
+                if (withdrawn := _time(data["withdrawn"])) == _NEVER:
+                    raise ValueError("`withdrawn` is not a time")
+                if withdrawn <= datetime.now(UTC):
+                    self._withdrawn[key] = max(modified, self._withdrawn.get(key, _NEVER))
+            names = {name for entry in data.get("affected") or () for name in _names_of(entry)}
+            ecosystems = {ecosystem for ecosystem, _ in names} - {BARE}
+            names |= {bare(name) for name in names if name[0] in (GIT, FUZZ)}
+            if names := {name for name in names if wanted is None or name in wanted}:
+                self._keep(key, modified, data)
                 for name in names:
-                    self._named[name][key] = None
+                    self._named[name].add(key)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise _not_a_record(place, error) from None
+        return ecosystems, modified
 
-    def about(self, names: tuple[Name, ...], commit: str = "") -> list[Record]:
+    def _keep(self, key: str, modified: datetime, data: Any) -> None:
+        """Of two copies the later one counts, and both where neither is later."""
+        packed = zlib.compress(to_json(Record.model_validate(data)), 1)
+        if key not in self._kept or self._kept[key][0] < modified:
+            self._kept[key] = modified, {packed}
+        elif self._kept[key][0] == modified:
+            self._kept[key][1].add(packed)
+
+    def about(self, names: Iterable[Name], commit: str = "") -> Iterator[Record]:
         """The standing records that name a package."""
+        for key in sorted(self._standing(names, commit)):
+            for packed in sorted(self._kept[key][1]):
+                yield Record.model_validate_json(zlib.decompress(packed))
+
+    def names_any(self, names: Iterable[Name], commit: str = "") -> bool:
+        return bool(self._standing(names, commit))
+
+    def _standing(self, names: Iterable[Name], commit: str) -> set[str]:
         keys = {key for name in names for key in self._named.get(name, ())}
         keys |= self.by_commit.get(commit, set()) & self._kept.keys()
-        records = (self._kept[key] for key in sorted(keys))
-        return [
-            each
-            for each in records
-            if each.id not in self._withdrawn or self._withdrawn[each.id] < each.modified
-        ]
-
-    @property
-    def age_in_days(self) -> int | None:
-        try:
-            return max(0, (date.today() - date.fromisoformat(self.newest[:10])).days)
-        except ValueError:
-            return None
+        gone = self._withdrawn
+        return {key for key in keys if key not in gone or gone[key] < self._kept[key][0]}
 
     def to_json(self) -> dict[str, object]:
+        total = self.total
+        newest = None if total.age_in_days is None else f"{total.newest:%Y-%m-%dT%H:%M:%SZ}"
         return {
             "source": self.source,
-            "count": self.count,
-            "newest": self.newest or None,
-            "age_days": self.age_in_days,
+            "count": total.count,
+            "newest": newest,
+            "age_days": total.age_in_days,
         }
 
 
-def names_of(entry: dict[str, Any]) -> Iterator[Name]:
-    """What one `affected` entry is about."""
-    if package := entry.get("package"):
-        yield from package_names(package)
-    for each in entry.get("ranges") or ():
-        if repository := each.get("repo"):
-            yield name_in(GIT, repository)
+def parse_json(content: bytes, place: str) -> Any:
+    """Raises `InputError`, also for a record that would take too much memory."""
+    if len(content) > MOST_VALUES and sum(map(content.count, b",[{")) > MOST_VALUES:
+        raise past_the_limit(place, f"{MOST_VALUES:,} values")
+    try:
+        return from_json(content.decode(json.detect_encoding(content)), cache_strings="keys")
+    except ValueError as error:
+        raise _not_a_record(place, error) from None
+
+
+def past_the_limit(place: str, limit: str) -> InputError:
+    message = f"this record is past the limit of {limit}"
+    return InputError(Problem(message, place, remedy="take it out of the dump"))
 
 
 def package_names(package: dict[str, Any]) -> Iterator[Name]:
+    ecosystem = None
     if package.get("name"):
-        yield name_in(package.get("ecosystem", ""), package["name"])
-    elif purl := _PURL.match(package.get("purl", "")):
-        name = unquote(purl[2])
-        yield name_in(PYPI, name) if purl[1] == "pypi" else name_in(GIT, f"github.com/{name}")
-
-
-def read_dump(paths: Sequence[Path], wanted: Container[Name]) -> Records:
-    """The records in zip files, JSON files, and folders of either.
-
-    Raises `InputError` for a record that cannot be read, since it might be the one that matters.
-    """
-    records = Records(", ".join(map(str, paths)))
-    for path in paths:
-        before = records.count
-        for file in _files(path):
-            for place, content in _contents(file):
-                records.add(content, place, wanted)
-                if records.count > MOST_RECORDS:
-                    raise _too_many(path)
-        if records.count == before:
-            raise UnavailableError(f"{path}: holds no OSV record (*.json), so nothing was checked")
-    return records
-
-
-def _files(path: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    if not path.is_dir():
-        yield path
+        ecosystem, _ = name = name_in(package.get("ecosystem") or BARE, package["name"])
+        yield name
+    text = package.get("purl") or ""
+    kind = text.lower().removeprefix("pkg:").partition("/")[0]
+    if ecosystem in PURL_TYPES:
         return
-    for folder, folders, names in os.walk(path, onerror=refuse, followlinks=True):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        wanted = (name for name in sorted(names) if name.endswith((".json", ".zip")))
-        yield from (Path(folder, name) for name in wanted if not name.startswith("."))
+    if kind in _REGISTRIES:
+        yield name_in(_REGISTRIES[kind], PackageURL.from_string(text).name)
+    elif kind in _FORGES:
+        purl = PackageURL.from_string(text)
+        yield name_in(GIT, f"{_FORGES[kind]}/{purl.namespace}/{purl.name}")
+    elif kind == "generic" and not ecosystem:
+        yield name_in(BARE, PackageURL.from_string(text).name)
 
 
-def _contents(file: Path) -> Iterator[tuple[str, bytes]]:
-    if file.suffix == ".json":
-        _check_size(file.stat().st_size, str(file))
-        yield str(file), file.read_bytes()
-        return
+def _names_of(entry: dict[str, Any]) -> list[Name]:
+    """What one `affected` entry is about."""
+    ranges = entry.get("ranges") or ()
+    names = [name_in(GIT, each["repo"]) for each in ranges if each.get("repo")]
+    names += package_names(entry.get("package") or {})
+    if not names and any(str(each.get("type")).upper() == "GIT" for each in ranges):
+        raise ValueError("a range of commits has no `repo`")
+    return names
+
+
+def _check_format(data: dict[str, Any]) -> None:
+    """A record in another layout would seem to affect nothing."""
+    version = str(data.get("schema_version") or "1")
+    if version.partition(".")[0] not in ("0", "1"):
+        raise ValueError(f"its schema_version is {version}, and stackgen reads version 1")
+    if "affected" not in data and any(key.lower().startswith("affect") for key in data):
+        raise ValueError("it has no `affected`")
+
+
+def _time(text: Any) -> datetime:
     try:
-        with zipfile.ZipFile(file) as archive:
-            if len(archive.filelist) > MOST_RECORDS:
-                raise _too_many(file)
-            for info in archive.filelist:
-                if info.filename.endswith(".json") and "/._" not in f"/{info.filename}":
-                    _check_size(info.file_size, place := f"{file}:{info.filename}")
-                    with archive.open(info) as stream:
-                        yield place, stream.read(LARGEST_RECORD)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        problem = Problem(f"cannot be read: {error}", str(file), remedy="download the dump again")
-        raise InputError(problem) from None
-
-
-def _check_size(size: int, place: str) -> None:
-    if size > LARGEST_RECORD:
-        message = f"this record is past the limit of {LARGEST_RECORD >> 20} MiB"
-        raise InputError(Problem(message, place, remedy="take it out of the dump"))
-
-
-def _too_many(path: Path) -> InputError:
-    message = f"the dump is past the limit of {MOST_RECORDS:,} records"
-    return InputError(Problem(message, str(path), remedy="take those for GIT and PyPI alone"))
+        time = datetime.fromisoformat(text)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, TypeError, OverflowError):
+        return _NEVER
 
 
 def _not_a_record(place: str, error: Exception) -> InputError:

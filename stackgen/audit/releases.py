@@ -7,10 +7,13 @@ from typing import NamedTuple
 from stackgen.upkeep.versions import year_first
 
 _BEFORE, _FINAL, _AFTER = range(3)
-_STAGES = {"dev": 0, "snapshot": 0, "a": 1, "alpha": 1, "b": 2, "beta": 2, "pre": 3, "rc": 4}
+_STAGES = {"dev": 0, "snapshot": 0, "a": 1, "alpha": 1, "b": 2, "beta": 2}
+_STAGES |= {"pre": 3, "preview": 3, "rc": 4}
+_LATER_WORDS = {"p", "pl", "patch", "post", "update"}
 _NOISE = re.compile(r"\+.*|[._/-](?:final|release|stable|ga|lts|src)$")
 _RELEASE = re.compile(r"\D*(\d{1,30}(?:[._-]\d{1,30})*)(.*)", re.ASCII)
 _NUMBERED_WORD = re.compile(r"\D*[a-z]{2}\d+[/-](?=\D*\d)")
+_NUMBER_ON = re.compile(r"(?:^|[._/-])[vnr]?(\d.*)", re.IGNORECASE)
 _SEGMENT = re.compile(r"\d{1,30}|[a-z]+", re.ASCII)
 
 
@@ -24,6 +27,19 @@ class Release(NamedTuple):
     @property
     def series(self) -> tuple[int, ...]:
         return (*self.numbers, 0, 0)[:2]
+
+    @property
+    def if_early(self) -> "Release":
+        """Its place if a word that may mean either, as in `2.0-m1`, marks a pre-release."""
+        word = self.rest[0][1] if self.stage == _AFTER else ""
+        is_later = word in _LATER_WORDS or (len(word) == 1 and len(self.rest) == 1)
+        return self._replace(stage=_BEFORE) if word and not is_later else self
+
+
+def version_in(text: str) -> str:
+    """The version in a tag or in a file's stem: `1.14.3` in `hdf5-1_14_3`."""
+    found = _NUMBER_ON.search(text)
+    return found[1].replace("_", ".") if found else ""
 
 
 @lru_cache(maxsize=1 << 16)

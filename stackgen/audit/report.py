@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from stackgen.audit.findings import Advisory, Finding
 from stackgen.audit.records import Records
+from stackgen.errors import Exit
 from stackgen.sources import printable
 from stackgen.support.junit import Case, junit_xml
 
 STALE_AFTER_DAYS = 14
-_MOST_DEPENDENTS = 12
+_MOST_LISTED = 12
+_OUTCOMES = {Exit.FAILED: "failure", Exit.COULD_NOT_CHECK: "error"}
 
 
 def describe(finding: Finding) -> str:
@@ -17,10 +19,13 @@ def describe(finding: Finding) -> str:
     lines = [f"{finding.status:<9} {_title(finding)}"]
     for advisory in finding.advisories:
         lines += _advisory(advisory, finding)
-    lines += finding.doubts
+    doubts = finding.doubts
+    lines += map(str, doubts[:_MOST_LISTED])
+    if len(doubts) > _MOST_LISTED:
+        lines.append(f"and {len(doubts) - _MOST_LISTED} more, which --format json lists")
     if finding.advisories and finding.dependents:
-        more = len(finding.dependents) - _MOST_DEPENDENTS
-        named = ", ".join(finding.dependents[:_MOST_DEPENDENTS])
+        more = len(finding.dependents) - _MOST_LISTED
+        named = ", ".join(finding.dependents[:_MOST_LISTED])
         lines.append(f"needed by {named}" + (f" and {more} more" if more > 0 else ""))
     return "\n    ".join(map(printable, lines))
 
@@ -29,23 +34,26 @@ def summary(findings: Sequence[Finding], records: Records) -> str:
     """How many rows came to each status, and how old the records are."""
     counts = Counter(each.status for each in findings)
     statuses = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
+    if records.is_live and not records.coverage:
+        return f"{statuses}. Nothing was asked of {records.source}, so nothing was checked."
     if records.is_live:
         return f"{statuses}, by what {records.source} answered just now."
-    count = "1 record" if records.count == 1 else f"{records.count:,} records"
-    if (days := records.age_in_days) is None:
+    total = records.total
+    count = "1 record" if total.count == 1 else f"{total.count:,} records"
+    if (days := total.age_in_days) is None:
         return f"{statuses}, by {count} of unknown age."
     age = "1 day" if days == 1 else f"{days:,} days"
-    return f"{statuses}, by {count}. The newest is from {records.newest[:10]}, {age} old."
+    return f"{statuses}, by {count}. The newest is from {total.newest:%Y-%m-%d}, {age} old."
 
 
 def junit(findings: Sequence[Finding], strict: bool = False) -> str:
-    """An affected row is a failure. So is an unknown one if `strict`; else it is skipped."""
+    """An affected row is a failure, as is an unknown one if `strict`. Unchecked is an error."""
 
     def case(finding: Finding) -> Case:
         skipped = "" if finding.status == "clear" else "skipped"
-        outcome = "failure" if finding.exit_code(strict) else skipped
+        outcome = _OUTCOMES.get(finding.exit_code(strict), skipped)
         names = ", ".join(each.id for each in finding.advisories)
-        message = f"{finding.status}: {names or '; '.join(finding.doubts)}"
+        message = f"{finding.status}: {names or finding.detail}"
         return Case(finding.item.part.name, _title(finding), outcome, describe(finding), message)
 
     return junit_xml([("stackgen audit", map(case, findings))])

@@ -8,16 +8,19 @@ from urllib.parse import quote
 import requests
 import urllib3
 
-from stackgen.audit.identity import GIT, Subject
-from stackgen.audit.records import LARGEST_RECORD, Records
+from stackgen.audit import tables
+from stackgen.audit.identity import GIT, Subject, name_in, repository_path
+from stackgen.audit.records import LARGEST_RECORD, Coverage, Records, parse_json
 from stackgen.errors import InputError, UnavailableError
 from stackgen.sources import FetchError, Status, by_host, redact
-from stackgen.sources.retry import TIMEOUT, Patience
+from stackgen.sources.retry import Patience
 from stackgen.sources.web import Session, failure, refusal
 
 SERVICE = "https://api.osv.dev"
 BATCH = 1000
 MOST_PAGES = 200
+TIMEOUT = 65.0
+"""The service works on a batch for up to 35 s in silence, and its gateway gives up at 60 s."""
 
 _CONNECTIONS = 8
 _Query = dict[str, Any]
@@ -31,11 +34,13 @@ def ask_service(
     Versions are not asked about: the service would leave out the records that it cannot decide.
     """
     subjects = list(subjects)
-    names = {name for each in subjects for name in each.packages}
-    names |= {(GIT, redact(home)) for each in subjects for home in each.repositories}
+    names = {name for each in subjects for name in (*each.packages, *each.likely)}
+    homes = {home for each in subjects for home in (*each.repositories, *each.mirrors)}
+    names |= {(GIT, spelling) for home in homes for spelling in _spellings(home)}
     queries: list[_Query] = [{"package": {"ecosystem": e, "name": n}} for e, n in sorted(names)]
     queries += [{"commit": c} for c in sorted({s.commit for s in subjects if len(s.commit) == 40})]
-    records = Records(redact(url), is_live=True, ecosystems={ecosystem for ecosystem, _ in names})
+    coverage = {ecosystem: Coverage() for ecosystem, _ in names}
+    records = Records(redact(url), is_live=True, coverage=coverage)
     try:
         with Session(_CONNECTIONS, timeout) as session:
             client = _Client(session, url.rstrip("/"))
@@ -45,13 +50,20 @@ def ask_service(
                 if "commit" in query:
                     records.by_commit.setdefault(query["commit"], set()).add(key)
             for key, content in by_host(sorted(keys), lambda _: url, client.record, _CONNECTIONS):
-                records.add(content, key)
+                records.add(parse_json(content, key), key)
     except (FetchError, InputError) as error:
         raise UnavailableError(
             f"OSV's service could not be asked, so nothing was checked: {error}\n"
             "    without a network, give a downloaded dump with --advisories"
         ) from None
     return records
+
+
+def _spellings(repository: str) -> set[str]:
+    """The service tells case apart. Its records have a forge's own spelling, or lower case."""
+    name = name_in(GIT, repository)
+    paths = {repository_path(repository), name[1], *tables.public_spellings(*name)}
+    return {f"https://{path}" for path in paths}
 
 
 class _Client:

@@ -29,7 +29,11 @@ if TYPE_CHECKING:
     metavar="PATH",
     help="OSV records, in a zip file or a folder; may be repeated. Without it, OSV's service.",
 )
-@click.option("--service", metavar="URL", help="Another server that has OSV's interface.")
+@click.option(
+    "--service",
+    metavar="URL",
+    help="A server of your own that has OSV's interface. It is told of private software too.",
+)
 @click.option("--strict", is_flag=True, help="Fail where a status is unknown.")
 @click.option("--fix", is_flag=True, help="Bump each affected recipe to its lowest fixed release.")
 @click.option("--dry-run", is_flag=True, help="With --fix, show the change and write nothing.")
@@ -69,11 +73,12 @@ def command(
 ) -> None:
     """Match installations against security advisories.
 
-    Exits 1 where one is affected, and 3 where there are no records to match. With --fix, it exits
-    0 once the recipes need nothing more; a tree changes only when you deploy.
+    Exits 1 where one is affected, and 3 where the records to match are missing or old. With
+    --fix, it exits 0 once the recipes need nothing more; a tree changes only when you deploy.
     """
     from stackgen import audit
     from stackgen.audit import report
+    from stackgen.audit.findings import exit_code
     from stackgen.audit.fixing import fix_all
     from stackgen.audit.service import SERVICE
     from stackgen.loading import load
@@ -85,7 +90,8 @@ def command(
     with hiding_credentials():
         loaded = load(project, site)
         items = chosen_items(loaded, names, prefix, partitions, channel)
-        findings, records = audit.audit(items, dumps, loaded.site.audit.waivers, service or SERVICE)
+        own = loaded.site.audit
+        findings, records = audit.audit(items, dumps, own.waivers, service or SERVICE, own.public)
     fixes = []
     if fix:
         with Downloader() as net:
@@ -108,15 +114,13 @@ def command(
         _print_fixes(fixes, commands, dry_run)
     if junit_file:
         replace_file(junit_file, report.junit(findings, strict))
-    if not records.is_live and (records.age_in_days or 0) > report.STALE_AFTER_DAYS:
+    if not records.is_live and (records.total.age_in_days or 0) > report.STALE_AFTER_DAYS:
         click.echo("warning: these records are old; download the dump again", err=True)
     if unknown := sum(each.status == "unknown" for each in findings):
-        remedy = "`identity:` in a recipe, or in a site's `provided`, says what a package is"
+        remedy = "`identity:` says what a package is, and a waiver accepts what stays unknown"
         click.echo(f"warning: {unknown} could not be decided; {remedy}", err=True)
-    # After a fix, the recipes answer for what is affected.
-    open_rows = (each for each in findings if not fix or dry_run or each.status != "affected")
-    codes = [*(each.exit_code(strict) for each in open_rows), *(each.exit_code for each in fixes)]
-    raise SystemExit(worst(codes))
+    code = exit_code(findings, records, strict, is_fixed=fix and not dry_run)
+    raise SystemExit(worst([code, *(each.exit_code for each in fixes)]))
 
 
 def _next_commands(
@@ -134,12 +138,12 @@ def _next_commands(
 
 
 def _print_fixes(fixes: "Sequence[Fix]", commands: list[str], dry_run: bool) -> None:
-    from stackgen.sources import printable
+    from stackgen.sources import printable, redact
 
     for fix in fixes:
         click.echo()
         for edit in fix.edits:
-            click.echo(edit.diff())
+            click.echo(redact(edit.diff()))
         verb = "would move" if dry_run else "moves"
         outcome = f"{verb} to {fix.new}" if fix.new else "was not moved"
         lines = [f"{fix.package} {fix.old} {outcome}"]

@@ -3,9 +3,12 @@
 from datetime import date
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, model_validator
 
 from stackgen.model.fields import GitUrl, Key, Line, Many, Model, Pattern, matching
+
+UNKNOWN = "unknown"
+"""In a waiver, stands for all that keeps a package from being identified."""
 
 Cpe = Annotated[
     str,
@@ -39,7 +42,7 @@ class Waiver(Model):
     """An advisory that the site accepts, or has mended by itself."""
 
     advisory: Annotated[str, matching(r"[A-Za-z][\w.:-]*", "an advisory's id")]
-    """Its id or one of its aliases, such as a CVE."""
+    """Its id or an alias, such as a CVE; `unknown` accepts that `package` cannot be identified."""
     reason: Annotated[Line, AfterValidator(_given)]
     """Why it does not apply."""
     package: Key | None = None
@@ -49,9 +52,17 @@ class Waiver(Model):
     until: date | None = None
     """The last day on which the waiver holds."""
 
+    @model_validator(mode="after")
+    def _names_what_is_unknown(self) -> "Waiver":
+        if self.advisory.lower() == UNKNOWN and not self.package:
+            raise ValueError("a waiver for what is unknown needs a `package`")
+        return self
+
 
 class Audit(Model):
     """A site's `audit:` section."""
 
     waivers: Many[Waiver] = ()
     """The advisories that do not fail `stackgen audit`."""
+    public: Many[Key] = ()
+    """Packages that OSV's public service may be told of, beside those known to be public."""

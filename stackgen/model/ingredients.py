@@ -4,8 +4,8 @@ A published module keeps this, so that both work from a tree with no recipe at h
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stackgen.model.advisories import Identity
@@ -18,6 +18,15 @@ from stackgen.support.credentials import redact
 
 _BUNDLES = {"exts_list": "exts_default_options", "components": "default_component_specs"}
 _TEMPLATE = re.compile(r"%\((\w+)\)s")
+_LANGUAGES = {"python": "PythonPackage", "r": "RPackage"}
+_FETCHED_BY = {
+    "Cargo": "Rust crates",
+    "Conda": "Conda packages",
+    "GoPackage": "Go modules",
+    "Julia": "Julia packages",
+    "Maven": "Maven packages",
+    "RubyGem": "Ruby gems",
+}
 _STATIC = {"shared": False, "libs": ("static",), "default_library": ("static",)}
 
 
@@ -35,6 +44,10 @@ class Part:
     tag: str = ""
     pypi: str = ""
     cpe: str = ""
+    crate: str = ""
+    """Its name in Rust's registry."""
+    language: str = ""
+    """`python` or `r`, for a package of that language: records may use its name in a registry."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,15 +76,27 @@ class Ingredients:
     compiler: str = ""
     component_patches: tuple[tuple[str, str], ...] = ()
     """The name and the sha256 of each."""
+    unlisted: tuple[str, ...] = ()
+    """The kinds of code in it that its recipe does not list, such as "Go modules"."""
+    is_complete: bool = field(default=False, compare=False)
+    """False in a stored one that may lack crates, languages and an easyconfig's own sources."""
 
 
 def ingredients_of(build: Build) -> Ingredients:
-    steps = build.steps
+    steps, carried = build.steps, _Carried.of(build)
+    origin = steps.source.origin if steps.source else None
+    package = package_part(build.recipe, build.version, origin)
+    needs = (*map(_need, build.links), *_pins(build))
+    # A tool's own code may install a Python package without saying so.
+    runs_python = any(each.part.name == "python" and "run" in each.types for each in needs)
+    is_python = runs_python and build.recipe.system.is_native and not carried.is_bundle
+    language = package.language or _language([carried.easyblock]) or ("python" if is_python else "")
+    extra_sources = (Part(each.name, origin=_public(each.origin)) for each in steps.extra_sources)
     return Ingredients(
-        package_part(build.recipe, build.version, steps.source.origin if steps.source else None),
-        tuple(_components(build)),
-        tuple(Part(each.name, origin=_public(each.origin)) for each in steps.extra_sources),
-        (*map(_need, build.links), *_pins(build)),
+        replace(package, language=language),
+        (*_components(build), *carried.members(), *carried.crates()),
+        (*extra_sources, *carried.sources(build)),
+        needs,
         str(build.toolchain),
         str(build.compiler or ""),
         tuple(
@@ -80,6 +105,8 @@ def ingredients_of(build: Build) -> Ingredients:
             for patch in component.patches
             if patch.file
         ),
+        tuple(_unlisted(build, carried)),
+        is_complete=True,
     )
 
 
@@ -94,8 +121,17 @@ def package_part(recipe: Recipe, version: Version, origin: Origin | None) -> Par
         redact(recipe.homepage),
         (redact(source.git),) if source and source.git else (),
         source.tag.at(version).plain if source and source.tag else "",
+        language=_language([recipe.build.system, *(recipe.spack.bases if recipe.spack else ())]),
     )
     return _stating(part, recipe.identity, version)
+
+
+def _language(builders: Sequence[str]) -> str:
+    """Of what these build systems, easyblocks or base classes install."""
+    for language, name in _LANGUAGES.items():
+        if any(each == language or each.endswith(name) for each in builders):
+            return language
+    return ""
 
 
 def _stating(part: Part, identity: Identity, version: Version | str | None) -> Part:
@@ -146,24 +182,84 @@ def _pins(build: Build) -> Iterator[Need]:
 
 def _components(build: Build) -> Iterator[Part]:
     for name, component in build.steps.components.items():
-        part = Part(name, component.version, _public(component_origin(component)))
+        origin, language = _public(component_origin(component)), _language([component.system])
+        part = Part(name, component.version, origin, language=language)
         yield _stating(part, component.identity, component.version)
-    own, request = build.recipe.easybuild, build.request
-    of_version = own.versions.get(build.version) if own else None
-    sections = (own, of_version, request.easybuild if request else None)
-    bundle = (build.recipe.name_in("easybuild"), str(build.version))
-    parameters = {key: value for s in sections if s for key, value in s.parameters.items()}
-    kind = [*(s.easyblock for s in sections if s), parameters.get("exts_defaultclass")]
-    is_python = not {"PythonBundle", "PythonPackage", "CargoPythonBundle"}.isdisjoint(kind)
-    for key, defaults in _BUNDLES.items():
-        listed = parameters.get(key)
-        for entry in listed if isinstance(listed, list | tuple) else ():
-            if isinstance(entry, list | tuple) and len(entry) > 1:
-                name, version = (_filled(str(text), *bundle) for text in entry[:2])
-                origin = _carried_origin(name, version, parameters.get(defaults), *entry[2:])
+
+
+def fetched_by(builder: str) -> list[str]:
+    """The kinds of code that an easyblock or a base class of this name brings in by itself."""
+    return [code for word, code in _FETCHED_BY.items() if word in builder]
+
+
+def _unlisted(build: Build, carried: "_Carried") -> Iterator[str]:
+    spack = build.recipe.spack
+    builders = " ".join([carried.easyblock, *(spack.bases if spack else ())])
+    for code in fetched_by(builders):
+        if not (code == _FETCHED_BY["Cargo"] and carried.listed("crates")):
+            yield code
+    if spack and "resource(" in spack.code:
+        yield "Spack resources"
+
+
+@dataclass(frozen=True)
+class _Carried:
+    """What an imported easyconfig says in EasyBuild's own words."""
+
+    name: str
+    version: str
+    easyblock: str
+    parameters: dict[str, Any]
+
+    @classmethod
+    def of(cls, build: Build) -> "_Carried":
+        own, request = build.recipe.easybuild, build.request
+        of_version = own.versions.get(build.version) if own else None
+        sections = [each for each in (own, of_version, request and request.easybuild) if each]
+        return cls(
+            build.recipe.name_in("easybuild"),
+            str(build.version),
+            next((each.easyblock for each in reversed(sections) if each.easyblock), ""),
+            {key: value for each in sections for key, value in each.parameters.items()},
+        )
+
+    @property
+    def is_bundle(self) -> bool:
+        return "Bundle" in self.easyblock
+
+    def listed(self, key: str) -> Sequence[Any]:
+        value = self.parameters.get(key)
+        return value if isinstance(value, list | tuple) else [value] if value else []
+
+    def members(self) -> Iterator[Part]:
+        kinds = (self.easyblock, self.parameters.get("exts_defaultclass"))
+        is_python = any(k in ("PythonBundle", "PythonPackage", "CargoPythonBundle") for k in kinds)
+        for key, defaults in _BUNDLES.items():
+            for name, version, rest in self._releases(key):
+                origin = _carried_origin(name, version, self.parameters.get(defaults), *rest)
                 is_known = is_python and key == "exts_list" and not _TEMPLATE.search(name)
-                pypi = name if is_known else ""
-                yield Part(name, version, origin, pypi=pypi)
+                yield Part(name, version, origin, pypi=name if is_known else "")
+
+    def crates(self) -> Iterator[Part]:
+        for name, version, rest in self._releases("crates"):
+            origin = _public(Origin(git=str(rest[0]), commit=str(rest[-1]))) if rest else None
+            yield Part(name, version, origin, crate=name)
+
+    def sources(self, build: Build) -> Iterator[Part]:
+        """Those of its `sources` that are not the recipe's own."""
+        shared = {"source_urls": self.parameters.get("source_urls")}
+        for number, entry in enumerate(self.listed("sources"), 1):
+            if number > 1 or not build.steps.source:
+                own = entry if isinstance(entry, dict) else {"filename": entry}
+                file = {"source_tmpl": own.get("download_filename") or own.get("filename")}
+                origin = _carried_origin(self.name, self.version, shared, own, file)
+                yield Part(f"source-{number}", origin=origin)
+
+    def _releases(self, key: str) -> Iterator[tuple[str, str, Sequence[Any]]]:
+        for entry in self.listed(key):
+            if isinstance(entry, list | tuple) and len(entry) > 1:
+                name, version = (_filled(str(text), self.name, self.version) for text in entry[:2])
+                yield name, version, entry[2:]
 
 
 def _filled(text: str, name: str, version: str) -> str:

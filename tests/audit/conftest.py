@@ -1,6 +1,6 @@
 import pytest
 
-from tests.audit.records import REPO, write_dump
+from tests.audit.records import REPO, unrelated, write_dump
 from tests.sources.conftest import project  # noqa: F401
 from tests.support.network import plain_network, server  # noqa: F401
 
@@ -41,10 +41,10 @@ def stack(project):  # noqa: F811
 
 @pytest.fixture
 def audit(project, tmp_path):  # noqa: F811
-    """Audits against some records, and gives the exit code and the rows by package."""
+    """Audits against some records, among others unless `alone`: the exit code, and the rows."""
 
-    def audit(*records, options=()):
-        dump = write_dump(tmp_path / "all.zip", *records)
+    def audit(*records, options=(), alone=False):
+        dump = write_dump(tmp_path / "all.zip", *records, *(() if alone else unrelated()))
         code, rows = project.results("audit", "--advisories", dump, *options)
         return code, {row["package"]: row for row in rows}
 

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import zipfile
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -13,8 +14,12 @@ REPO = "https://github.com/example/hdf5"
 FIX, START = "f" * 40, "a" * 40
 
 
+def days_ago(days):
+    return f"{datetime.now(UTC) - timedelta(days):%Y-%m-%d}T00:00:00Z"
+
+
 def record(key, *affected, **keys):
-    return {"id": key, "modified": "2024-05-01T00:00:00Z", "affected": list(affected), **keys}
+    return {"id": key, "modified": days_ago(1), "affected": list(affected), **keys}
 
 
 def events(*pairs):
@@ -32,9 +37,17 @@ def by_range(*span, name="my-pkg", ecosystem="PyPI", kind="ECOSYSTEM", **keys):
     return {"package": {"ecosystem": ecosystem, "name": name}, "ranges": ranges, **keys}
 
 
-def write_dump(file, *records):
+def unrelated():
+    """With these, a dump counts as those of GIT and PyPI."""
+    return [
+        record("T-8", by_range("introduced 0", name="other")),
+        record("T-9", by_tags("1", repo="x.org/y")),
+    ]
+
+
+def write_dump(file, *records, method=zipfile.ZIP_DEFLATED):
     file.parent.mkdir(parents=True, exist_ok=True)
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", method) as archive:
         for each in records:
             archive.writestr(f"{each['id']}.json", json.dumps(each))
     return file

@@ -2,6 +2,7 @@ import json
 import subprocess
 
 import pytest
+from packageurl import PackageURL
 
 from tests.audit.bills import valid_cyclonedx, valid_spdx
 from tests.audit.records import REPO, by_range, by_tags, osv_scanner, record, write_dump
@@ -17,7 +18,10 @@ def test_cyclonedx(stack, tmp_path):
     assert hdf5["licenses"] == [{"expression": "BSD-3-Clause"}]
     assert hdf5["cpe"] == "cpe:2.3:a:example:hdf5:1.14.3:*:*:*:*:*:*:*"
     assert hdf5["hashes"] == [{"alg": "SHA-256", "content": "1" * 64}]
-    assert f"vcs_url=git%2B{REPO}%40hdf5-1_14_3" in hdf5["purl"]
+    assert hdf5["purl"].endswith(
+        "&vcs_url=git%2Bhttps:%2F%2Fgithub.com%2Fexample%2Fhdf5%40hdf5-1_14_3"
+    )
+    assert PackageURL.from_string(hdf5["purl"]).qualifiers["vcs_url"] == f"git+{REPO}@hdf5-1_14_3"
     assert hdf5["pedigree"]["patches"][0]["diff"]["url"].startswith("fix.patch#sha256=")
     assert {"name": "stackgen:toolchain", "value": "system"} in hdf5["properties"]
     assert parts["bundle"]["components"][0]["purl"] == "pkg:pypi/my-pkg@0.5"
@@ -47,6 +51,29 @@ def test_awkward_addresses_keep_both_bills_valid(project):
     project.recipe("two", "http://localhost:80/x.tgz", homepage="https://example.software/ä b")
     valid_cyclonedx(project.run("sbom").stdout)
     valid_spdx(project.run("sbom", "--format", "spdx").stdout)
+
+
+@pytest.mark.parametrize("kind", ["cyclonedx", "spdx"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        "https://MARKER@example.org/a/b",
+        "https://me:MARKER/MARKER@example.org/a/b",
+        "https://example.org/a/b?t=MARKER&ref=v1&x=",
+        "https://example.org/a/b?MARKER",
+        "https://example.org/a/b#MARKER",
+    ],
+)
+def test_a_bill_holds_no_credentials(project, kind, start):
+    extra = {"file": {"url": f"{start}/x.tgz", "path": "x"}}
+    keys = {"homepage": start, "extra_sources": extra}
+    if "@" in start:
+        extra["clone"] = {"git": start, "tag": "v1", "path": "y"}
+        keys["identity"] = {"git": start}
+    project.recipe("one", f"{start}/archive/refs/tags/v1.tgz", **keys)
+    done = project.run("sbom", "--format", kind)
+    assert done.exit_code == 0 and "example.org/a/b" in done.stdout
+    assert "marker" not in done.output.lower()
 
 
 @pytest.mark.parametrize("site", ["default", "lumi"])

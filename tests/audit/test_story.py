@@ -54,7 +54,8 @@ def test_the_whole_story(project, real_easybuild, tmp_path):
     )
     project.site("app", provided={"gmake": {"version": "4.3", "prefix": "/usr"}})
     span = ["introduced 0", f"fixed {fixed['1.1']['commit']}"]
-    dump = write_dump(tmp_path / "all.zip", record("T-1", by_tags("v1.0", repo=say.url, span=span)))
+    flaw = record("T-1", by_tags("v1.0", repo=say.url, span=span))
+    dump = write_dump(tmp_path / "all.zip", flaw, record("T-2", by_tags("v2.0", repo=app.url)))
     prefix = tmp_path / "tree"
 
     def run(*arguments):

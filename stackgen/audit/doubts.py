@@ -1,0 +1,112 @@
+"""Why "no record applies" does not prove that something is clear."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from stackgen.audit.identity import BIOCONDUCTOR, CRAN, GIT, Subject, identify
+from stackgen.audit.inventory import Item
+from stackgen.audit.records import Records
+from stackgen.audit.releases import release_of
+from stackgen.model.advisories import Waiver
+from stackgen.model.ingredients import fetched_by
+
+MOST_DAYS = 30
+"""Past this age, a dump clears nothing."""
+
+_SELDOM_CHANGED = (CRAN, BIOCONDUCTOR)
+_KEPT_FILES = {"easybuild": "easybuild/*.eb", "spack": ".spack/repos/**/packages/{}/package.py"}
+_HOW_TO_ASK = "give a dump with --advisories, or list it under `audit.public` in the site"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """One reason why a row is `unknown`."""
+
+    name: str
+    """Of the package, or of the thing in it, that could not be looked up."""
+    reason: str
+    cause: Literal["identity", "privacy", "records"] = "identity"
+    """It could not be identified, it was not asked about, or its records are missing or old."""
+    waiver: Waiver | None = None
+
+    def __str__(self) -> str:
+        waived = f" (waived: {self.waiver.reason})" if self.waiver else ""
+        return f"{self.name} {self.reason}{waived}"
+
+
+def doubts_about(subject: Subject, records: Records) -> Iterator[Doubt]:
+    name = subject.name
+    if not subject.names:
+        yield Doubt(name, "has no known repository or PyPI name")
+        return
+    if subject.branch:
+        yield Doubt(name, f"was built from the branch {subject.branch}, which is no release")
+    elif not (subject.commit or release_of(subject.version) or release_of(subject.tag)):
+        yield Doubt(name, "has no version that a record could name")
+    if subject in records.withheld:
+        reason = "is licensed or not known to be public, so OSV's service was not asked"
+        yield Doubt(name, f"{reason}: {_HOW_TO_ASK}", "privacy")
+        return
+    ecosystems = sorted({ecosystem for ecosystem, _ in subject.packages or subject.likely})
+    if lacking := [d for each in ecosystems or [GIT] if (d := _lacking(name, each, records))]:
+        yield from lacking
+    elif subject.likely:
+        if not records.names_any(subject.likely):
+            ecosystem, likely = subject.likely[0]
+            yield Doubt(name, f'has no known name on {ecosystem}, and no record names "{likely}"')
+    elif not subject.packages and not records.names_any(subject.names, subject.commit):
+        repositories = " or ".join(repository for _, repository in subject.names)
+        yield Doubt(name, f"may be known by another name: no record names {repositories} at all")
+
+
+def _lacking(name: str, ecosystem: str, records: Records) -> Doubt | None:
+    if records.is_live:
+        return None
+    if not (coverage := records.coverage.get(ecosystem)):
+        reason = f"needs records for {ecosystem}, and there is no dump of those"
+        # OSV makes a dump only of an ecosystem that has records, which this one may not.
+        return Doubt(name, reason, "identity" if ecosystem == BIOCONDUCTOR else "records")
+    if ecosystem in _SELDOM_CHANGED:
+        return None
+    if (days := coverage.age_in_days) is not None and days <= MOST_DAYS:
+        return None
+    age = "of unknown age" if days is None else f"{days:,} days old, past the limit of {MOST_DAYS}"
+    return Doubt(name, f"needs newer records: those for {ecosystem} are {age}", "records")
+
+
+def doubts_inside(item: Item) -> Iterator[Doubt]:
+    """About code in an installation that its ingredients do not list."""
+    ingredients, name = item.ingredients, item.part.name
+    unlisted = list(ingredients.unlisted)
+    origins = (each.origin for each in (item.part, *ingredients.extra_sources))
+    if any(each and each.submodules for each in origins):
+        unlisted.append("git submodules")
+    for code in unlisted:
+        yield Doubt(name, f"has {code} in it, which its recipe does not list")
+    if not (item.is_provided or ingredients.is_complete or _holds_no_more(item)):
+        yield Doubt(name, "may hold code that was not recorded when it was deployed")
+
+
+def _holds_no_more(item: Item) -> bool:
+    """Whether the file that the tool kept with an installation adds nothing to its record."""
+    pattern = _KEPT_FILES.get(item.tool, "").format(item.part.name.replace("-", "[-_]"))
+    if not (item.prefix and pattern):
+        return False
+    try:
+        files = [ast.parse(file.read_bytes()) for file in item.prefix.glob(pattern)]
+    except (OSError, SyntaxError, ValueError):
+        return False
+    nodes = [node for file in files for node in ast.walk(file)]
+    values = {ast.unparse(e.targets[0]): e.value for e in nodes if isinstance(e, ast.Assign)}
+    builders = [base for each in nodes if isinstance(each, ast.ClassDef) for base in each.bases]
+    builder = " ".join(map(ast.unparse, filter(None, [values.get("easyblock"), *builders])))
+    further = len(getattr(values.get("sources"), "elts", ())[1:])
+    further += sum(isinstance(each, ast.Name) and each.id == "resource" for each in nodes)
+    return bool(files) and not (
+        "crates" in values
+        or fetched_by(builder)
+        or ("RPackage" in builder and not identify(item.part).packages)
+        or further > len(item.ingredients.extra_sources) + len(item.ingredients.components)
+    )
