@@ -24,6 +24,18 @@ from stackgen.model.options import Options
 from stackgen.model.text import Text
 
 Device = Literal["cuda", "hip", "opencl"]
+FindingKind = Literal[
+    "missing-library",
+    "stub-library",
+    "broken-link",
+    "build-path",
+    "cannot-start",
+    "pkg-config",
+    "cmake",
+    "python-requirement",
+    "python-version",
+    "instructions",
+]
 
 
 class SanityPath(Conditional):
@@ -54,6 +66,25 @@ class SanityCommand(Conditional):
     """The command."""
 
 
+class Allowance(Model):
+    """One kind of finding that the inspection lets pass in some files."""
+
+    finding: FindingKind
+    """The kind, as the failed build names it."""
+    paths: Annotated[Many[RelativePath], Field(min_length=1)]
+    """Files or folders, relative to the installation. `*` and `?` match within one name."""
+    reason: Line
+    """Why users are not harmed."""
+
+    @model_validator(mode="after")
+    def _is_specific(self) -> "Allowance":
+        if not self.reason:
+            raise ValueError("give the reason why this finding does users no harm")
+        if not all(path.strip("./") for path in self.paths):
+            raise ValueError('name the files or folders; "*" stands for all of them')
+        return self
+
+
 class Sanity(Model):
     """Quick checks that an installation is whole."""
 
@@ -63,6 +94,8 @@ class Sanity(Model):
     """Folders that must exist. EasyBuild also refuses one that is empty; Spack does not."""
     commands: Many[SanityCommand] = ()
     """Commands that must succeed."""
+    allow: Many[Allowance] = ()
+    """Findings of the inspection that do not fail the build."""
 
 
 class SmokeTest(Conditional):
