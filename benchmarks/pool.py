@@ -27,7 +27,8 @@ from stackgen import InputError, load
 from stackgen.deploy import Tree
 from stackgen.model import TOOLS
 
-LEAST_SHARE = 0.9
+LEAST_SHARE, MOST_INSPECTING = 0.9, 0.05
+_INSPECTED = re.compile(r"^inspection: done in (\S+) s", re.MULTILINE)
 _COMPARED = re.compile(
     r"bin/[^/]+|include/.+|lib/lib[^/]+\.(a|so)|lib/python[^/]+/[^/]+/\w+(\.py)?"
 )
@@ -47,6 +48,9 @@ class Trial:
     outcome: str = ""
     detail: str = ""
     differences: list[str] = field(default_factory=list)
+    seconds: float = 0
+    inspecting: float = 0
+    """The part of its builds' `seconds` that the inspection took."""
 
 
 class Bench:
@@ -147,6 +151,10 @@ class Bench:
         rows = json.loads(done.stdout or '{"results": []}')["results"]
         for trial in trials:
             own = [row for row in rows if row["package"] == trial.package]
+            for row in (each for each in own if each["log"]):
+                if took := _INSPECTED.search(Path(row["log"]).read_text(errors="replace")):
+                    trial.seconds += row["seconds"]
+                    trial.inspecting += float(took[1])
             faults = [f"{r['tool']}: {r['error']}" for r in own if r["status"] != "passed"]
             if faults or {row["tool"] for row in own} != tools:
                 trial.outcome, trial.detail = "failed", "\n".join(faults) or done.stderr[-2000:]
@@ -198,7 +206,8 @@ def _differences(prefix: Path, package: str) -> list[str]:
 
 def _show(trial: Trial) -> None:
     notes = [*trial.detail.strip().splitlines()[:12], *trial.differences[:4]]
-    print(f"{trial.outcome:<13}{trial.direction:<10}{trial.name} {trial.version}", flush=True)
+    took = f" ({trial.seconds:.0f} s, {trial.inspecting:.2f} s inspecting)" if trial.seconds else ""
+    print(f"{trial.outcome:<13}{trial.direction:<10}{trial.name} {trial.version}{took}", flush=True)
     print("".join(f"    {note[:200]}\n" for note in notes), end="", flush=True)
 
 
@@ -239,7 +248,13 @@ def main() -> int:
         f"{counts['passed']} of {portable} pass (target {LEAST_SHARE:.0%}); "
         f"{alike} of those have the same files from each tool",
     )
-    return not is_met
+    inspecting = sum(trial.inspecting for trial in trials)
+    added = inspecting / ((sum(trial.seconds for trial in trials) - inspecting) or 1)
+    print(
+        "met   " if added <= MOST_INSPECTING else "MISSED",
+        f"the inspection adds {added:.1%} to the builds' time (target {MOST_INSPECTING:.0%})",
+    )
+    return not is_met or added > MOST_INSPECTING
 
 
 if __name__ == "__main__":

@@ -19,9 +19,12 @@ SOURCES = {
     "answer.c": "int answer(void) { return 42; }\n",
     "ask.c": '#include <stdio.h>\nint answer(void); int main(void) { printf("%d", answer()); }\n',
     "sum.c": """#include <stdio.h>
-        PICKED double half(int count) { return count / 2.0; }
+        #ifdef PICKS
+        __attribute__((target_clones("avx2", "default")))
+        #endif
+        double half(int count) { return count / 2.0; }
         int main(int count, char **words) { printf("%.1f", half(count)); }
-    """.replace("PICKED", '__attribute__((target_clones("avx2", "default")))'),
+    """,
 }
 PC = r"prefix=/usr/local\nName: m\nVersion: 1\nDescription: m\nCflags: -I${prefix}/include\n"
 WRAPPER = (
@@ -29,7 +32,7 @@ WRAPPER = (
 )
 INSTALL_STEPS = {
     "native": "$CC -O2 -march=native sum.c -o native; install -Dt $P/bin native",
-    "picks": "$CC -O2 sum.c -o picks; install -Dt $P/bin picks",
+    "picks": "$CC -O2 -DPICKS sum.c -o picks; install -Dt $P/bin picks",
     "answer": "$CC -shared -fPIC answer.c -o libanswer.so; install -Dt $P/lib libanswer.so",
     "nameless": "$CC -shared -fPIC answer.c -o libown.so; $CC ask.c $PWD/libown.so -o nameless\n"
     "install -Dt $P/bin nameless; install -Dt $P/lib libown.so",
@@ -40,7 +43,7 @@ INSTALL_STEPS = {
     "unlisted": "$CC ask.c -L$ANSWER/lib -lanswer -o unlisted; install -Dt $P/bin unlisted",
 }
 FINDINGS = {
-    "native": r"bin/native: it uses avx.* in main, which x86_64_v2 lacks",
+    "native": r"bin/native: it uses avx.*, which x86_64_v2 lacks",
     "nameless": r"bin/nameless: it needs /\S+/libown.so, which is deleted after the build",
     "misplaced": r"lib/pkgconfig/m.pc: its prefix is /usr/local",
     "wrapper": r"bin/mycc:2: it names /\S+/include, which is gone after the build",
@@ -82,8 +85,8 @@ def test_what_is_broken_is_refused_and_what_is_sound_is_published(each_tool, clu
     here = provided_here("gcc", "clang", "python")
     provided = {"llvm": here["clang"] | {"spack": "llvm+clang"}, "python": here["python"]}
     toolchains = {
-        "gnu": f"gcc@{here['gcc']['version']}",
-        "llvm": f"llvm@{here['clang']['version']}",
+        "gnu": {"compiler": f"gcc@{here['gcc']['version']}"},
+        "llvm": {"compiler": f"llvm@{here['clang']['version']}"},
     }
     builds = [
         {"spec": name, "toolchains": ["llvm" if name == "unlisted" else "gnu"]}
@@ -91,8 +94,8 @@ def test_what_is_broken_is_refused_and_what_is_sound_is_published(each_tool, clu
     ]
     cluster.site(*builds, provided=provided, toolchains=toolchains, target="x86_64_v2")
     rows = cluster.rows("deploy", code=1)
-    for name, finding in FINDINGS.items():
-        assert re.search(finding, rows[name]["error"]), rows[name]["error"]
+    errors = {name: row["error"] for name, row in rows.items()}
+    assert not {n: errors[n] for n in FINDINGS if not re.search(FINDINGS[n], errors[n])}
     offered = {module.partition("/")[0]: module for module in cluster.offered()}
-    assert offered.keys() == {"answer", "excused", "picks"}
+    assert offered.keys() == {"answer", "excused", "picks"}, errors
     assert cluster.says(offered["picks"]) == ["0.5"]

@@ -35,7 +35,9 @@ def check_cmake(subject: Subject) -> Iterator[Finding]:
     named = []
     for name, text in exports.items():
         # The file for one configuration, NAME-release.cmake, is included by NAME.cmake.
-        prefix = prefixes.get(name.removesuffix(".cmake")) or prefixes.get(name.rpartition("-")[0])
+        prefix = prefixes.get(
+            name.removesuffix(".cmake"), prefixes.get(name.rpartition("-")[0], "")
+        )
         if prefix and not subject.holds(prefix):
             yield Finding("cmake", name, f"its prefix is {prefix}, outside the installation")
             continue

@@ -1,12 +1,13 @@
 """What pyelftools reads from programs, libraries and object files."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
@@ -16,6 +17,7 @@ from elftools.elf.sections import StringTableSection, SymbolTableSection
 
 DAMAGED = (ELFError, ConstructError, ValueError, OverflowError, AssertionError)
 """What pyelftools raises for a file that is cut short or garbled."""
+_LIBRARY = re.compile(r"\.so(\.[^/]*)?$")
 _LINUX = ("ELFOSABI_SYSV", "ELFOSABI_LINUX")
 _ARCHIVE_START, _MEMBER_HEADER, _MEMBER_SIZE = 8, 60, slice(48, 58)
 
@@ -34,7 +36,7 @@ class Binary:
     @property
     def is_program(self) -> bool:
         """Whether the loader starts it. A few libraries, such as libc, can be started too."""
-        return bool(self.interpreter) and ".so" not in self.soname
+        return bool(self.interpreter) and not _LIBRARY.search(self.soname or self.name)
 
 
 def read_binary(folder: Path, name: str) -> Binary | None:
@@ -45,6 +47,12 @@ def read_binary(folder: Path, name: str) -> Binary | None:
             return _describe(elf, name) if _is_native(elf) else None
         except DAMAGED as error:
             return Binary(name, damage=str(error) or "it is garbled")
+
+
+class Function(NamedTuple):
+    start: int
+    end: int
+    name: str
 
 
 class Object:
@@ -71,14 +79,14 @@ class Object:
                 yield 0, segment["p_vaddr"], segment.data()
 
     @cached_property
-    def functions(self) -> dict[int, list[tuple[int, int, str]]]:
-        """By section, the start, the end and the name of each that has a symbol, in order."""
-        found: dict[int, list[tuple[int, int, str]]] = {}
+    def functions(self) -> dict[int, list[Function]]:
+        """Those that have a symbol, by section and in order."""
+        found: dict[int, list[Function]] = {}
         table = self._by_name.get(".symtab") or self._by_name.get(".dynsym")
         for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
             if symbol["st_info"]["type"] == "STT_FUNC" and symbol["st_size"]:
                 start = symbol["st_value"]
-                function = (start, start + symbol["st_size"], symbol.name)
+                function = Function(start, start + symbol["st_size"], symbol.name)
                 found.setdefault(symbol["st_shndx"], []).append(function)
         return {section: sorted(own) for section, own in found.items()}
 

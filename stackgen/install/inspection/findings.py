@@ -72,7 +72,8 @@ def allowance_for(finding: Finding, allowances: Iterable[Allowance]) -> Allowanc
 
 def refusal(findings: Sequence[Finding], log: Path) -> BuildError:
     """An error that shows a few findings of each kind, and each kind's remedy."""
-    lines, remedies = [], []
+    lines: list[str] = []
+    remedies = []
     for kind in dict.fromkeys(each.kind for each in findings):
         own = [each for each in findings if each.kind == kind]
         lines += map(str, own[:_SHOWN_OF_A_KIND])

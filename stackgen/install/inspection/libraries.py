@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from stackgen.install.diagnosis import BuildError
 from stackgen.install.inspection.findings import Finding
 from stackgen.install.inspection.subject import COMMAND, Subject
 
@@ -23,6 +22,8 @@ GPU_DRIVER = re.compile(
 _PUBLIC_LIBRARY = re.compile(r"lib(64)?/([\w]+-linux-gnu/)?[^/]+")
 # Archives from npm, Maven and PyPI hold copies of a library for musl and Android too.
 _OTHER_LIBC = re.compile(r"libc\.so|(libc\.|ld-)musl-.*")
+# Another loader would run the program.
+_GLIBC = re.compile(r"/ld(-linux[^/]*|-lsb[^/]*|64|-2\.\d+)?\.so[.\d]*$")
 _SYSTEM_FOLDERS = ("/", "/usr", "/usr/local")
 
 # An item is an interpreter, a colon and a file. The loader lists what it would load, and runs
@@ -53,8 +54,13 @@ def check_libraries(subject: Subject) -> Iterator[Finding]:
         if binary.is_program and binary.interpreter in absent:
             detail = f"its dynamic loader {binary.interpreter} does not exist"
             yield Finding("cannot-start", binary.name, detail)
-    linked = [each for each in linked if not (each.is_program and each.interpreter in absent)]
-    yield from _Loading(subject, linked).findings()
+    traced = [
+        each
+        for each in linked
+        if not each.is_program
+        or (each.interpreter not in absent and _GLIBC.search(each.interpreter))
+    ]
+    yield from _Loading(subject, traced).findings()
 
 
 def _is_for_other_libc(binary: "Binary") -> bool:
@@ -87,8 +93,7 @@ class _Loading:
     def _faults(self, binary: "Binary", trace: str) -> Iterator[str]:
         missing, faults = _NOT_FOUND.findall(trace), _FAULT.findall(trace)
         if not (missing or faults or _LOADED.search(trace)):
-            summary = f"the dynamic loader does not say what {binary.name} needs"
-            raise BuildError(summary, trace.strip()[:1000])
+            yield f"the dynamic loader does not say what it needs: {trace.strip()}"
         yield from (f"it cannot be loaded: {error or version}" for error, version in faults)
         for library in missing:
             if self.subject.is_private(library):
@@ -111,7 +116,9 @@ class _Loading:
             return is_own and any(launchers)
         if _PUBLIC_LIBRARY.fullmatch(binary.name):
             return library in self._opened_by_name
-        return is_own or library in self._of_programs or library in self._of_dependencies
+        if library in self._loaded_by_others or library in self._opened_by_name:
+            return True
+        return (is_own and bool(self._launchers)) or library in self._of_dependencies
 
     @cached_property
     def _missing(self) -> set[str]:
@@ -126,21 +133,26 @@ class _Loading:
     @cached_property
     def _opened_by_name(self) -> set[str]:
         """Its own libraries that one of its files opens, as Java's launcher does libjvm.so."""
-        found = set()
+        found, modules = set(), [each for each in self.subject.files.texts if each.endswith(".py")]
         for library in self._missing & self.subject.by_base_name.keys():
             others = (
                 each.name
                 for each in self.binaries
                 if not any(library in name for name in (*each.needed, each.soname, each.name))
             )
-            if any(self.subject.mentioning(library, others)):
+            if any(self.subject.mentioning(library, [*others, *modules])):
                 found.add(library)
         return found
 
     @cached_property
-    def _of_programs(self) -> set[str]:
-        traces = (trace for binary, trace in self._traces.items() if binary.is_program)
-        return {name for trace in traces for name, _ in _LOADED.findall(trace)}
+    def _loaded_by_others(self) -> set[str]:
+        """The libraries that a program finds, and those of its own that any file finds."""
+        return {
+            name
+            for binary, trace in self._traces.items()
+            for name, path in _LOADED.findall(trace)
+            if binary.is_program or self.subject.holds(path)
+        }
 
     @cached_property
     def _of_dependencies(self) -> set[str]:

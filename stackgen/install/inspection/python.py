@@ -62,13 +62,10 @@ def _wrong_version(subject: Subject, distribution: Distribution, is_alone: bool)
         own = _plain(name if is_alone and is_only_python else build.name)
         versions.setdefault(own, str(build.version))
     wanted = versions.get(_plain(name), "")
-    if _PLACEHOLDER.fullmatch(stated):
-        expected = wanted or str(build.version)
-        is_ours = wanted or _plain(name) == _plain(build.name) or is_alone
-        if is_ours and not _PLACEHOLDER.fullmatch(expected):
-            return f"it says that {name} is {stated or 'of no version'}, and the recipe {expected}"
-    elif _differ(stated, wanted):
-        return f"it says that {name} is {stated}, and the recipe {wanted}"
+    expected = wanted or str(build.version)
+    is_unset = _PLACEHOLDER.fullmatch(stated) and not _PLACEHOLDER.fullmatch(expected)
+    if is_unset or _differ(stated, wanted):
+        return f"it says that {name} is {stated or 'of no version'}, and the recipe has {expected}"
     return ""
 
 

@@ -93,8 +93,8 @@ class Subject:
             return os.fsdecode(file.read(min(os.fstat(file.fileno()).st_size, _MAX_TEXT_BYTES)))
 
     def mentioning(self, word: str, names: Iterable[str]) -> Iterator[str]:
-        """Those of the files, of which none may be empty, that have `word` among their bytes."""
-        for name in names:
+        """Those of the files that have `word` among their bytes."""
+        for name in (each for each in names if os.path.getsize(f"{self.folder}/{each}")):
             with (
                 open(f"{self.folder}/{name}", "rb") as file,
                 mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,

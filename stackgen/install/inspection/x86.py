@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from operator import attrgetter
@@ -11,12 +11,12 @@ from typing import Any
 
 from iced_x86 import CpuidFeature, Decoder, EncodingKind, FlowControl, Instruction, Mnemonic
 
-from stackgen.install.inspection.elf import native_objects
+from stackgen.install.inspection.elf import Function, Object, native_objects
 
 INSTRUCTION_SET = re.compile(
-    r"avx|sse\d|ssse3|(?<![a-z])sse(?![a-z])|fma(?![xdk])|xop|bmi[12]|f16c|popcnt|lzcnt|gfni|vnni"
-    r"|x86[-_]64[-_]v[234]|x86_v[234]|nehalem|sandy_?bridge|haswell|broadwell|skylake|icelake"
-    r"|sapphire|cooperlake|bulldozer|piledriver|(?<![a-z])(zen\d|znver\d|skx|knl)",
+    r"avx|(?<![a-z])(ss?se|fma|xop|bmi|zen(?=\d)|znver|skx|knl)(?![a-z])|f16c|popcnt|lzcnt|gfni"
+    r"|vnni|x86[-_](64[-_])?v[234]|nehalem|sandy_?bridge|haswell|broadwell|skylake|icelake"
+    r"|sapphirerapids|cooperlake|bulldozer|piledriver|ssse3|sse4",
     re.IGNORECASE,
 )
 """In the name of a file or a function, it says that the caller has to choose."""
@@ -34,12 +34,14 @@ _FLAGS = {
     },
 }
 _FLAG_OF = {getattr(CpuidFeature, name): flag for name, flag in _FLAGS.items()}
+_CPUID = re.compile(b"\x0f\xa2")
 _ASKS_A_LIBRARY = re.compile(
-    rb"(?i)cpu_?(id|info|model|indicator|flags|feat|cap|has|have|support|detect|arch|level|type)"
+    rb"cpu_?(id|info|model|indicator|flags|feat|cap|has|have|support|detect|arch|level|type)"
     rb"|x86_?(has|check|feat)|(has|have|supports?)_?(avx|sse|simd)|ia32cap|getauxval"
-    rb"|SupportedTargets|ChosenTarget|_rtld_global_ro|CPUCapability|simd_?(level|support)"
+    rb"|supportedtargets|chosentarget|_rtld_global_ro|simd_?(level|support)"
 )
-_AT_START = re.compile(r"main|MAIN__|_GLOBAL__sub_I_.*")
+# `main`, constructors, and the clone of a function that is run if no other fits.
+_ALWAYS_RUN = re.compile(r"main|MAIN__|_GLOBAL__sub_I_.*|.*\.default(\.\d+)?")
 # Tables between functions decode as anything, but soon also as what no program holds.
 _NOT_CODE = {
     getattr(Mnemonic, name)
@@ -47,9 +49,10 @@ _NOT_CODE = {
     LOOPE LOOPNE""".split()  # noqa: SIM905
 }
 _ZEROS = bytes(16)
-_NEAR_DATA = 192
-_FEW = 4
-_MANY_FUNCTIONS = 20
+_NEARBY = 128
+"""Bytes within which a decoder that starts anywhere falls into step, or meets what is no code."""
+_SAMPLES, _SAMPLE_BYTES = 64, 8192
+_FEW, _MANY_FUNCTIONS, _CALL_DEPTH = 4, 20, 2
 
 
 @dataclass
@@ -61,8 +64,8 @@ class Survey:
     """Those that it needs outside the functions that are named for an instruction set."""
     function: str = ""
     """One that needs them."""
-    at_start: bool = False
-    """Whether `main` or a constructor needs them."""
+    is_unavoidable: bool = False
+    """Whether a function needs them that is run on every processor."""
     with_avx: int = 0
     with_sse: int = 0
     """How many functions have AVX that the target lacks, and how many have the older SSE."""
@@ -71,118 +74,138 @@ class Survey:
     def has_no_fallback(self) -> bool:
         """Whether the flag was given to all of the code, and not to a few kernels."""
         is_all_avx = self.with_avx >= max(_MANY_FUNCTIONS, 10 * self.with_sse)
-        return self.at_start or is_all_avx
+        return self.is_unavoidable or is_all_avx
 
 
 @dataclass(frozen=True)
 class _Kind:
-    flags: frozenset[str]
+    """One of iced-x86's forms of an instruction."""
+
+    lacking: frozenset[str]
     is_sse: bool
     is_data: bool
-    mnemonic: int
     flow: int
 
 
-def survey(file: Path, available: Collection[str]) -> Survey:
-    """Decode all of a file's code. `available` has the target's flags."""
+def survey(file: Path, available: frozenset[str]) -> Survey:
+    """Decode a file's code. `available` has the target's flags."""
     found = Survey()
     for elf in native_objects(file):
-        found.asks_the_processor |= bool(_ASKS_A_LIBRARY.search(elf.linked_names))
+        found.asks_the_processor |= bool(_ASKS_A_LIBRARY.search(elf.linked_names.lower()))
         for index, address, data in elf.code():
-            # This first pass stays in compiled code, and is the only one for most files.
-            kinds = {code: _kind(code) for code in set(map(attrgetter("code"), Decoder(64, data)))}
-            found.asks_the_processor |= any(k.mnemonic == Mnemonic.CPUID for k in kinds.values())
-            lacking = {code: own for code in kinds if (own := kinds[code].flags - {*available})}
-            if lacking:
-                _Section(address, data, kinds, lacking, elf.functions.get(index, [])).add_to(found)
-            else:
-                found.with_sse += any(each.is_sse for each in kinds.values())
+            found.asks_the_processor = found.asks_the_processor or _has_cpuid(data)
+            _Section(elf, index, address, data, available).add_to(found)
     return found
 
 
+def _has_cpuid(data: bytes) -> bool:
+    ends = (match.end() for match in _CPUID.finditer(data))
+    last = (list(Decoder(64, data[max(0, end - _NEARBY) : end]))[-1] for end in ends)
+    return any(each.mnemonic == Mnemonic.CPUID for each in last)
+
+
 @cache
-def _kind(code: Any) -> _Kind:
+def _kind(code: Any, available: frozenset[str]) -> _Kind:
     instruction = Instruction()
     instruction.code = code
     features, mnemonic = instruction.cpuid_features(), instruction.mnemonic
     # Compilers use tzcnt for every processor, since the older ones run it as bsf.
     flags = () if mnemonic == Mnemonic.TZCNT else filter(None, map(_FLAG_OF.get, features))
     is_old = instruction.encoding == EncodingKind.LEGACY
-    is_sse = is_old and not {CpuidFeature.SSE, CpuidFeature.SSE2}.isdisjoint(features)
-    is_sse &= not instruction.op_code().op_code_string.startswith(("0F 18", "NP 0F AE"))
-    is_data = mnemonic in _NOT_CODE
-    return _Kind(frozenset(flags), is_sse, is_data, mnemonic, instruction.flow_control)
+    is_sse = is_old and "xmm" in instruction.op_code().instruction_string
+    lacking = frozenset(flags) - available
+    return _Kind(lacking, is_sse, mnemonic in _NOT_CODE, instruction.flow_control)
 
 
 @dataclass
 class _Section:
+    """Places in it are offsets from its start."""
+
+    elf: Object
+    index: int
     address: int
     data: bytes
-    kinds: dict[int, _Kind]
-    lacking: dict[int, frozenset[str]]
-    functions: list[tuple[int, int, str]]
+    available: frozenset[str]
 
     def add_to(self, found: Survey) -> None:
-        hits, tables, with_sse = self._scan()
-        with_avx = set()
-        for (stretch, code), place in hits.items():
-            name = self._function_at(place)
-            if not (INSTRUCTION_SET.search(name) or self._is_in_a_table(place, tables)):
-                found.flags |= self.lacking[code]
-                found.function = found.function or name
-                with_avx |= {stretch} if "avx" in self.lacking[code] else set()
-        found.with_avx += len(with_avx)
-        found.with_sse += with_sse
-        for start, end, name in self.functions:
-            if _AT_START.fullmatch(name) and self._is_compiled_so(start, end):
-                found.at_start, found.function = True, name
+        parts = [(0, len(self.data))]
+        if found.asks_the_processor and (step := len(self.data) // _SAMPLES) > _SAMPLE_BYTES:
+            # Then only the share of newer code matters, which samples show.
+            parts = [(n * step, n * step + _SAMPLE_BYTES) for n in range(_SAMPLES)]
+        # This first pass stays in compiled code, and is the only one for most files.
+        codes = (map(attrgetter("code"), self._decode(*part)) for part in parts)
+        kinds = {code: _kind(code, self.available) for code in set().union(*codes)}
+        if not any(kind.lacking for kind in kinds.values()):
+            found.with_sse += any(kind.is_sse for kind in kinds.values())
+            return
+        for start, end in parts:
+            self._add_part(found, start, end, kinds)
+        for function in self._functions:
+            if _ALWAYS_RUN.fullmatch(function.name) and (flags := self._compiled_for(function)):
+                found.is_unavoidable, found.function = True, function.name
+                found.flags |= flags
 
-    def _scan(self) -> tuple[dict[tuple[int, int], int], list[int], int]:
-        """Where it has what the target lacks, where it has no code, and how much of it has SSE.
-
-        Code is counted in stretches between returns, which a stripped file has too. Of each
-        instruction, the first in a stretch stands for the others.
-        """
-        hits: dict[tuple[int, int], int] = {}
-        stretch, tables, with_sse = 0, [], set()
+    def _add_part(self, found: Survey, start: int, end: int, kinds: dict[int, _Kind]) -> None:
+        """Functions are counted as the stretches between returns, which a stripped file has too."""
         notable = {
             code: kind
-            for code, kind in self.kinds.items()
-            if code in self.lacking or kind.is_sse or kind.is_data or kind.mnemonic == Mnemonic.RET
+            for code, kind in kinds.items()
+            if kind.lacking or kind.is_sse or kind.is_data or kind.flow == FlowControl.RETURN
         }
-        for instruction in Decoder(64, self.data, ip=self.address):
-            if (code := instruction.code) not in notable:
+        hits: dict[tuple[int, int], int] = {}
+        stretch, tables, with_sse, with_avx = 0, [], set(), set()
+        for instruction in self._decode(start, end):
+            if not (kind := notable.get(code := instruction.code)):
                 continue
-            if code in self.lacking:
+            if kind.lacking:
                 hits.setdefault((stretch, code), instruction.ip)
-            elif notable[code].is_sse:
+            elif kind.is_sse:
                 with_sse.add(stretch)
-            elif notable[code].is_data:
+            elif kind.is_data:
                 tables.append(instruction.ip)
             else:
                 stretch += 1
-        return hits, tables, len(with_sse)
+        for (stretch, code), place in hits.items():
+            name = self._function_at(place)
+            is_data = bisect(tables, place - _NEARBY) != bisect(tables, place + _NEARBY)
+            is_data |= not name and _ZEROS in self.data[max(0, place - 32) : place + 32]
+            if not (is_data or INSTRUCTION_SET.search(name)):
+                found.flags |= kinds[code].lacking
+                found.function = found.function or name
+                if "avx" in kinds[code].lacking:
+                    with_avx.add(stretch)
+        found.with_avx += len(with_avx)
+        found.with_sse += len(with_sse)
 
-    def _is_in_a_table(self, place: int, tables: list[int]) -> bool:
-        offset = place - self.address
-        if _ZEROS in self.data[max(0, offset - 64) : offset + 64] and not self._function_at(place):
-            return True
-        return bisect(tables, place - _NEAR_DATA) != bisect(tables, place + _NEAR_DATA)
+    def _compiled_for(self, function: Function) -> frozenset[str]:
+        """What a function lacks, if it was compiled so and has not just a guarded line."""
+        body = self._decode(function.start - self.address, function.end - self.address)
+        kinds = [_kind(each.code, self.available) for each in body]
+        hits = [kind.lacking for kind in kinds if kind.lacking]
+        if len(hits) >= _FEW and not any(kind.is_sse for kind in kinds):
+            return frozenset().union(*hits)
+        return self._on_the_way(function.start - self.address, _CALL_DEPTH)
+
+    def _on_the_way(self, place: int, depth: int) -> frozenset[str]:
+        """What is lacking before the first branch, there or in the functions that it calls."""
+        for instruction in self._decode(place, place + _SAMPLE_BYTES):
+            kind, callee = _kind(instruction.code, self.available), instruction.near_branch_target
+            if kind.lacking or kind.flow not in (FlowControl.NEXT, FlowControl.CALL):
+                return kind.lacking
+            # In an object file, the linker has yet to fill in the address.
+            is_call = depth and self.address and callee and self._function_at(callee)
+            if is_call and (lacking := self._on_the_way(callee, depth - 1)):
+                return lacking
+        return frozenset()
+
+    @property
+    def _functions(self) -> list[Function]:
+        return self.elf.functions.get(self.index, [])
 
     def _function_at(self, place: int) -> str:
-        index = bisect(self.functions, (place + 1,)) - 1
-        return self.functions[index][2] if index >= 0 and place < self.functions[index][1] else ""
+        address, functions = self.address + place, self._functions
+        index = bisect(functions, address, key=attrgetter("start")) - 1
+        return functions[index].name if index >= 0 and address < functions[index].end else ""
 
-    def _is_compiled_so(self, start: int, end: int) -> bool:
-        """Whether a function is itself for a newer processor, and has not just a guarded line."""
-        count, has_branched = 0, False
-        for kind, is_lacking in self._decode(start, end):
-            if is_lacking and not has_branched:
-                return True
-            count += is_lacking
-            has_branched |= kind.flow not in (FlowControl.NEXT, FlowControl.CALL)
-        return count >= _FEW and not any(kind.is_sse for kind, _ in self._decode(start, end))
-
-    def _decode(self, start: int, end: int) -> Iterator[tuple[_Kind, bool]]:
-        for each in Decoder(64, self.data[start - self.address : end - self.address]):
-            yield _kind(each.code), each.code in self.lacking
+    def _decode(self, start: int, end: int) -> Iterator[Instruction]:
+        return iter(Decoder(64, self.data[start:end], ip=max(0, start)))

@@ -19,6 +19,7 @@ def test_each_way_to_lose_a_library(made):
         program $P/bin/private -L$P/lib/private -lprivate
         program $P/libexec/helper -L$P/lib/private -lprivate
         library $P/lib/libpublic.so -L$P/lib/private -lprivate
+        library $P/lib/private/binding.so -L$P/lib/private -lprivate
     """)
     assert found == [
         f"bin/absolute: it needs {made.work}/libnameless.so, which is deleted after the build "
@@ -29,6 +30,7 @@ def test_each_way_to_lose_a_library(made):
         f"bin/unlisted: it needs libunlisted.so, {NOT_FOUND}",
         f"lib/libpublic.so: it needs libprivate.so, {NOT_FOUND}",
         f"lib/libuser.so: it needs libunlisted.so, {NOT_FOUND}",
+        f"lib/private/binding.so: it needs libprivate.so, {NOT_FOUND}",
         f"lib/python3/site-packages/extension.so: it needs libunlisted.so, {NOT_FOUND}",
         f"libexec/helper: it needs libprivate.so, {NOT_FOUND}",
     ]
@@ -101,6 +103,7 @@ def test_nothing_of_the_installation_is_run(made, tmp_path):
         __attribute__((constructor)) void f(void) {{ fopen("{tmp_path}/ran", "w"); }}
         int main(void) {{ }}' >ran.c
         compile $P/bin/program <ran.c; compile $P/lib/libran.so -shared -fPIC <ran.c
+        cp $P/bin/program $D/ld-other.so; compile $P/bin/other -Wl,-I,$D/ld-other.so <ran.c
         for name in env sed find head; do cp $P/bin/program $P/bin/$name; done
     """)
     assert not (tmp_path / "ran").exists()

@@ -130,7 +130,7 @@ def test_pythons_requirements(made):
 def test_pythons_version(made, system, version, name, stated, is_true):
     made.recipe = f"build: {system}\nversions: {{{version}: {{}}}}"
     found = made.findings(f"{DISTRIBUTION} dist {name} {stated}")
-    fault = f"it says that {name} is {stated}, and the recipe {version}"
+    fault = f"it says that {name} is {stated}, and the recipe has {version}"
     assert details(found) == ([] if is_true else [fault])
 
 
@@ -138,4 +138,4 @@ def test_each_component_has_its_own_version(made):
     part = "{version: 2.0, url: 'https://example.org/part.tar.gz', system: python}"
     made.recipe = f"build: python\ncomponents: {{right: {part}, wrong: {part}}}"
     found = made.findings(f"{DISTRIBUTION} dist small 1.0; dist right 2.0; dist wrong 0.0.0")
-    assert details(found) == ["it says that wrong is 0.0.0, and the recipe 2.0"]
+    assert details(found) == ["it says that wrong is 0.0.0, and the recipe has 2.0"]

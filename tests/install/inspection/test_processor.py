@@ -47,6 +47,11 @@ def test_each_kind_of_file_that_is_for_a_newer_processor(refused):
         gcc -O2 -march=haswell plain.c -o $P/bin/plain
         gcc -O2 -march=haswell plain.c -s -o $P/bin/stripped
         gcc -O2 -march=haswell plain.c -DASKS -o $P/bin/asks-in-vain
+        echo 'double half(int n) { return n / 2.0; } void f(void) { half(1); }
+            int main(void) { f(); return __builtin_cpu_supports("avx"); }' |
+            compile $P/bin/calls -march=haswell
+        (echo '__attribute__((target_clones("avx512f", "default")))'; cat kernel.c) |
+            compile $P/lib/libclones.so -O3 -shared -fPIC -march=haswell
         gcc -O2 -march=haswell plain.c -static -o $P/bin/static
         kernel add $P/lib/libsmall.so -shared -march=haswell
         kernel add add.o -c -march=haswell; ar rc $P/lib/libsmall.a add.o
@@ -57,7 +62,8 @@ def test_each_kind_of_file_that_is_for_a_newer_processor(refused):
         for n in $(seq 30); do echo "double f$n(double x) { return x * $n.5; }"; done >>many.c
         gcc -O2 -march=haswell -shared -fPIC -s many.c -o $P/lib/libmany.so
     """) == [
-        *("bin/asks-in-vain", "bin/plain", "bin/static", "bin/stripped"),
+        *("bin/asks-in-vain", "bin/calls", "bin/plain", "bin/static", "bin/stripped"),
+        "lib/libclones.so",
         *("lib/libmany.so", "lib/libshifts.so", "lib/libsmall.a", "lib/libsmall.so"),
     ]
 
@@ -103,6 +109,17 @@ def test_kernels_that_are_picked_at_run_time(refused):
         echo 'int av_get_cpu_flags(void); int f(void) { return av_get_cpu_flags(); }' |
             compile $P/lib/libcodec.so -shared -fPIC fast.o
     """)
+
+
+def test_a_large_library_that_asks_the_processor(refused):
+    assert refused(r"""
+        large() {
+            printf '.text\ncpuid\n.rept 40000\n%s\n.nops 12\nret\n.endr\n' "${@:2}" |
+                gcc -shared -nostdlib -Wl,-z,noexecstack -xassembler - -o $P/lib/$1
+        }
+        large liball.so 'vaddps %ymm0, %ymm1, %ymm2'
+        large libboth.so 'vaddps %ymm0, %ymm1, %ymm2' 'addps %xmm0, %xmm1'
+    """) == ["lib/liball.so"]
 
 
 def test_what_only_looks_like_newer_code(refused):
