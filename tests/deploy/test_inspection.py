@@ -50,7 +50,7 @@ FINDINGS = {
     "linked": r"bin/linked: it points to ../ask.c, which does not exist",
     "unlisted": r"bin/unlisted: it needs libanswer.so, which is not found",
     "needy": r"it requires left-out, which is not found",
-    "unversioned": r"it says that unversioned is 0.0.0, and the recipe 1.0",
+    "unversioned": r"it says that unversioned is 0.0.0, and the recipe has 1.0",
 }
 
 
