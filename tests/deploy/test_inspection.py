@@ -46,7 +46,7 @@ FINDINGS = {
     "native": r"bin/native: it uses avx.*, which x86_64_v2 lacks",
     "nameless": r"bin/nameless: it needs /\S+/libown.so, which is deleted after the build",
     "misplaced": r"lib/pkgconfig/m.pc: its prefix is /usr/local",
-    "wrapper": r"bin/mycc:2: it names /\S+/include, which is gone after the build",
+    "wrapper": r"bin/mycc:2: exec cc -I/\S+/include names a folder that is gone",
     "linked": r"bin/linked: it points to ../ask.c, which does not exist",
     "unlisted": r"bin/unlisted: it needs libanswer.so, which is not found",
     "needy": r"it requires left-out, which is not found",

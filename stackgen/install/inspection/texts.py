@@ -23,6 +23,7 @@ _LOADS = re.compile(
     r"\s*(#\s*include|include|source|require|use lib|sys\.path\.\w+|dofile|load)\b[^#]*$"
     r"|dependency_libs=.*\.la\b"
 )
+_CONTEXT = 40
 _COMMENT = re.compile(r"\s*(#|//|dnl\b)")
 _ASSIGNMENT = re.compile(
     r"""\s*(?P<export>export\s+|setenv\s+)?(?:set\s*\(\s*|(?:my|our|local|readonly|set)\s+)?"""
@@ -60,7 +61,7 @@ def check_texts(subject: Subject) -> Iterator[Finding]:
             continue
         for number, line in _lines_in_use(name, text) if is_acted_on else _lines_that_load(text):
             if match := subject.build_paths.search(line):
-                yield _gone(name, match[0], number)
+                yield _gone(name, _with_context(match), number)
             elif may_be_temporary:
                 paths = (path for path in _TEMPORARY.findall(line) if not subject.holds(path))
                 temporary += [(name, path, number) for path in paths]
@@ -69,8 +70,12 @@ def check_texts(subject: Subject) -> Iterator[Finding]:
     yield from _check_module(subject)
 
 
-def _gone(name: str, path: str, line: int = 0) -> Finding:
-    return Finding("build-path", name, f"it names {path}, which is gone after the build", line)
+def _gone(name: str, text: str, line: int = 0) -> Finding:
+    return Finding("build-path", name, f"{text} names a folder that is gone after the build", line)
+
+
+def _with_context(path: re.Match[str]) -> str:
+    return path.string[max(0, path.start() - _CONTEXT) : path.end()].strip()
 
 
 def _check_module(subject: Subject) -> Iterator[Finding]:
@@ -80,7 +85,7 @@ def _check_module(subject: Subject) -> Iterator[Finding]:
     for line in text.splitlines():
         is_setting = re.match(r"\s*(setenv|pushenv|(pre|ap)pend[-_]path)", line)
         if is_setting and (match := subject.build_paths.search(line)):
-            yield _gone("module", match[0])
+            yield _gone("module", _with_context(match))
 
 
 def _lines_that_load(text: str) -> Iterator[tuple[int, str]]:

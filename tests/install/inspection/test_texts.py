@@ -104,8 +104,8 @@ def writing(files):
 def test_texts_that_are_acted_on(made):
     found = made.findings(writing(ACTED_ON))
     assert places(found) == [f"{name}:2" for name in sorted(ACTED_ON)]
-    gone = f"{made.work}/include, which is gone after the build"
-    assert f"bin/smallcc:2: it names {gone} [build-path]" in found
+    gone = f"{made.work}/include names a folder that is gone after the build"
+    assert f"bin/smallcc:2: exec cc -I{gone} [build-path]" in found
 
 
 def test_records_of_the_build(made):
