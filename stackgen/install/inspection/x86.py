@@ -145,14 +145,14 @@ class _Section:
                 found.is_unavoidable, found.function = True, function.name
                 found.flags |= flags
 
-    def _add_part(self, found: Survey, start: int, end: int, kinds: dict[int, _Kind]) -> None:
+    def _add_part(self, found: Survey, start: int, end: int, kinds: dict[Any, _Kind]) -> None:
         """Functions are counted as the stretches between returns, which a stripped file has too."""
         notable = {
             code: kind
             for code, kind in kinds.items()
             if kind.lacking or kind.is_sse or kind.is_data or kind.flow == FlowControl.RETURN
         }
-        hits: dict[tuple[int, int], int] = {}
+        hits: dict[tuple[int, Any], int] = {}
         stretch, tables, with_sse, with_avx = 0, [], set(), set()
         for instruction in self._decode(start, end):
             if not (kind := notable.get(code := instruction.code)):
