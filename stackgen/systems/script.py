@@ -20,6 +20,7 @@ from stackgen.model.spec import ALWAYS, Spec
 from stackgen.model.steps import PHASES, Edit, Phase, Step
 from stackgen.model.text import Kind, Part, Placeholder, Text, installed
 from stackgen.systems.base import Hints
+from stackgen.systems.functions import EDIT, UNPACK, USE_PREFIX
 from stackgen.systems.patching import APPLY, EXACTLY
 from stackgen.systems.shell import (
     Line,
@@ -43,53 +44,6 @@ _OWN_FOLDERS: tuple[Kind, ...] = ("top", "work", "files")
 PREFIX, SOURCE, BUILD = (Text.parse(f"{{{name}}}") for name in ("prefix", "source", "build"))
 TOP, WORK, FILES = (Text.of(Placeholder(kind)) for kind in _OWN_FOLDERS)
 
-_EDIT = Text.of(
-    r"""edit() { python3 -I - "$@" <<'END'
-import os, re, sys
-need, old, new, *names = sys.argv[1:]
-def fill(found):
-    group = lambda n: (found.group(int(n[1])) or "") if int(n[1]) <= found.re.groups else n[0]
-    return re.sub(r"\\([1-9])", group, new)
-matched = False
-for name in filter(os.path.isfile, names):
-    with open(name, "rb") as file:
-        rows = [(row.rstrip("\n"), row.endswith("\n")) for row in map(os.fsdecode, file)]
-    rows = [(*re.subn(old, fill, row), "\n" if ends else "") for row, ends in rows]
-    if any(count for _, count, _ in rows):
-        matched = True
-        os.chmod(name, os.stat(name).st_mode | 0o200)
-        with open(name, "wb") as file:
-            file.write(os.fsencode("".join(row + end for row, _, end in rows)))
-if need == "required" and not matched:
-    sys.exit("error: the edit " + repr(old) + " matches nothing in " + " ".join(names))
-END
-}"""
-)
-_UNPACK = Text.of(
-    """unpack() {
-  mkdir "$1.all"
-  if [ "$2" = zip ]; then unzip -q "$1"/* -d "$1.all"; else tar -xf "$1"/* -C "$1.all"; fi
-  set -- "$1" "$1.all"/*
-  if [ $# = 2 ] && [ -d "$2" ]; then mv "$2" "$1.source"; else mv "$1.all" "$1.source"; fi
-}"""
-)
-_SEARCH_PATHS = {
-    "PATH": "/bin",
-    "CPATH": "/include",
-    "LIBRARY_PATH": "/lib",
-    "LD_LIBRARY_PATH": "/lib",
-    "PKG_CONFIG_PATH": "/lib/pkgconfig",
-    "CMAKE_PREFIX_PATH": "",
-}
-_USE_PREFIX = Text.of(
-    "use_prefix() {\n",
-    *(
-        Text.of(f"  export {name}=", PREFIX, f'{folder}"${{{name}:+:${name}}}"\n')
-        for name, folder in _SEARCH_PATHS.items()
-    ),
-    "  for folder in ", PREFIX, "/lib*/python*/site-packages; do\n",
-    '    export PYTHONPATH="$folder${PYTHONPATH:+:$PYTHONPATH}"\n  done\n}',
-)  # fmt: skip
 _NO_PASS = Pass.model_construct()
 
 
@@ -135,7 +89,7 @@ class Plan:
         own = self._own()
         middle = [*own.preparing(self.patches), *own.passes(self.languages)]
         if before:
-            middle = [Line(Text.of("use_prefix"), function=_USE_PREFIX), *middle]
+            middle = [Line(Text.of("use_prefix"), function=USE_PREFIX), *middle]
         return [*before, *(middle if self.has_source else ()), *after, *own.last()]
 
     def _own(self) -> "_Tree":
@@ -146,11 +100,11 @@ class Plan:
         top = folder = Text.of(WORK, "/", quoted(component_folder(name, component)))
         nodes: list[Node] = [
             Line(Text.of(f"(echo {quote(f'Building {name} {component.version}')}")),
-            Line(Text.of("use_prefix"), function=_USE_PREFIX),
+            Line(Text.of("use_prefix"), function=USE_PREFIX),
         ]
         if origin.extension:
             top = Text.of(folder, ".source")
-            nodes.append(Line(Text.of("unpack ", folder, f" {origin.extension}"), function=_UNPACK))
+            nodes.append(Line(Text.of("unpack ", folder, f" {origin.extension}"), function=UNPACK))
         elif origin.type == "executable":
             nodes.append(Line(Text.of("chmod +x ", folder, "/*")))
         source = _below(
@@ -218,7 +172,7 @@ class _Tree:
         need = "optional" if edit.optional else "required"
         words = [quoted(edit.pattern), quoted(edit.replacement), *map(pattern, edit.file)]
         command = Text.of(f"edit {need}", *(Text.of(" ", word) for word in words))
-        return Line(Text.of("(cd ", self.top, " && ", command, ")"), function=_EDIT)
+        return Line(Text.of("(cd ", self.top, " && ", command, ")"), function=EDIT)
 
     def _steps(self, *steps: Step) -> list[Node]:
         return [node for step in steps for node in when(step.when, run(self.source, step.run))]
@@ -239,7 +193,7 @@ class _Tree:
     def last(self) -> list[Node]:
         tests = self._testing(_NO_PASS) if self.system.tests_when_installed else []
         if tests:
-            use = Line(Text.of("use_prefix"), function=_USE_PREFIX)
+            use = Line(Text.of("use_prefix"), function=USE_PREFIX)
             tests = [WhenTesting([use]), *tests]
         return [*self._steps(*self.settings.steps.after_install), *tests]
 
