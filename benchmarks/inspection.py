@@ -61,8 +61,8 @@ def measure(count: int) -> float:
         arguments = made.arguments()
         assert not inspect(*arguments)
         ours, peer = timed(lambda: inspect(*arguments)), timed(lambda: read_all(made.prefix))
-    for label, (wall, cpu) in (("inspection", ours), ("plain read", peer)):
-        print(f"{count:>7} files, {label}: {wall:6.2f} s, {cpu:6.2f} s of CPU", flush=True)
+        for label, (wall, cpu) in (("inspection", ours), ("plain read", peer)):
+            print(f"{count:>7} files, {label}: {wall:6.2f} s, {cpu:6.2f} s of CPU", flush=True)
     return ours[1] / count
 
 

@@ -28,12 +28,18 @@ def check_pkg_config(subject: Subject) -> Iterator[Finding]:
         return
     flags = {name: _flags(fields) for name, (_, fields) in files.items()}
     included = (flag[2:] for own in flags.values() for flag in own if flag.startswith("-I/"))
-    absent = subject.session.absent(included)
+    libraries = {name: _own_libraries(subject, own) for name, own in flags.items()}
+    linked = (path for own in libraries.values() for paths in own.values() for path in paths)
+    absent = subject.session.absent([*included, *linked])
     has_headers = any(name.endswith(_HEADERS) for name in subject.files.names)
     for name, (variables, _) in files.items():
         faults = [
             *_wrong_places(subject, variables),
-            *_wrong_libraries(subject, flags[name]),
+            *(
+                f"it looks for {flag} in {os.path.dirname(paths[0])}, which does not have it"
+                for flag, paths in libraries[name].items()
+                if absent.issuperset(paths)
+            ),
             *(f"{flag} was never filled in" for flag in flags[name] if _UNFILLED.search(flag)),
         ]
         folders = [flag[2:] for flag in flags[name] if flag.startswith("-I")]
@@ -76,15 +82,15 @@ def _wrong_places(subject: Subject, variables: dict[str, str]) -> Iterator[str]:
             yield f"its {key} is {value}, which is outside the installation"
 
 
-def _wrong_libraries(subject: Subject, flags: list[str]) -> Iterator[str]:
-    """Each library of the installation that is not in any folder which the file names."""
+def _own_libraries(subject: Subject, flags: list[str]) -> dict[str, list[str]]:
+    """For each `-l` that names a library of the installation, the paths where `-L` puts it."""
     folders = [flag[2:] for flag in flags if flag.startswith("-L")]
-    for library in (flag[2:] for flag in flags if flag.startswith("-l")):
-        files = [f"lib{library}.so", f"lib{library}.a"]
-        own = [name for file in files for name in subject.by_base_name.get(file, ())]
-        paths = {f"{folder}/{file}" for folder in folders for file in files}
-        if own and paths and subject.session.absent(paths) == paths:
-            yield f"it looks for -l{library} in {', '.join(folders)}, and that is {own[0]}"
+    found = {}
+    for flag in (each for each in flags if each.startswith("-l")):
+        files = [f"lib{flag[2:]}.so", f"lib{flag[2:]}.a"]
+        if folders and any(file in subject.by_base_name for file in files):
+            found[flag] = [f"{folder}/{file}" for folder in folders for file in files]
+    return found
 
 
 def _unmet_requirements(subject: Subject, names: list[str]) -> Iterator[Finding]:

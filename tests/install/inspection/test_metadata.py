@@ -48,7 +48,7 @@ def test_untrue_pkg_config_files(made):
     assert details(found)[:5] == [
         "its prefix is /usr/local, which is outside the installation",
         "its libdir is /lib, which is outside the installation",
-        "it looks for -lsmall in /usr/local/lib, and that is lib/libsmall.a",
+        "it looks for -lsmall in /usr/local/lib, which does not have it",
         f"its headers are not in {made.prefix}/{made.prefix}/include, which does not exist",
         "-I@includedir@ was never filled in",
     ]
