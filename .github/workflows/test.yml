@@ -26,8 +26,8 @@ jobs:
           - {python: "3.11", tests: --long, spack: v1.2.0, packages: v2026.03.0}
           - {python: "3.11", tests: --long, spack: develop, packages: v2026.03.0}
     env:
-      # The hosted runners have no GPU. Any other skip fails the run.
-      STACKGEN_TEST_EXPECTED_SKIPS: GPU|nvcc|the site is for Spack
+      # The hosted runners have no GPU, and some tests need Spack 1. Any other skip fails the run.
+      STACKGEN_TEST_EXPECTED_SKIPS: GPU|nvcc|the site is for Spack${{ matrix.spack == 'v0.23.0' && '|Spack 1' || '' }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -50,7 +50,7 @@ jobs:
         run: |
           git clone --depth 1 --branch ${{ matrix.spack }} https://github.com/spack/spack /opt/spack
           cp tests/support/spack-config/all/* /opt/spack/etc/spack
-          echo "STACKGEN_TEST_SPACKS=/opt/spack" >> "$GITHUB_ENV"
+          echo "SPACK_ROOT=/opt/spack" >> "$GITHUB_ENV"
       - if: matrix.packages
         name: Fetch Spack's packages
         run: |

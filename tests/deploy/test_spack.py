@@ -4,7 +4,9 @@ import json
 import os
 import platform
 import re
+import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ import pytest
 from tests.deploy.cluster import MODULE_TOOLS
 from tests.deploy.node import APPS, USERS
 from tests.deploy.using import check_tally
+from tests.support.archives import make_archive, sha256
 from tests.support.projects import Workspace
 from tests.support.tools import provided_here
 
@@ -103,17 +106,24 @@ THEIRS = """from spack.package import *
 {imports}
 
 class Theirs(Package):
-    has_code = False
-    version("2.0")
-    version("3.0")
+    url = "http://127.0.0.1:8000/theirs-2.0.tar.gz"
+    version("2.0", sha256="{checksum}")
+    version("3.0", sha256="{checksum}")
     depends_on("zlib+pic", when="@3.0")
 
     def install(self, spec, prefix):
-        touch(prefix.join("file"))
+        install("file", prefix)
 
     def setup_run_environment(self, env):
         env.set("THEIRS", "loaded")
 """
+
+
+def serve(cluster, folder):
+    """On the node's own loopback, where every port is free."""
+    cluster.node.run("root", shutil.which("ip") or "/usr/sbin/ip", "link", "set", "lo", "up")
+    argv = [sys.executable, "-u", "-m", "http.server", "--bind", "127.0.0.1", "8000"]
+    assert "Serving" in cluster.node.start("carol", *argv, cwd=folder).stdout.readline()
 
 
 def test_a_dependency_from_spacks_collection_is_published_too(cluster, real_spack):
@@ -124,7 +134,12 @@ def test_a_dependency_from_spacks_collection_is_published_too(cluster, real_spac
     else:
         imports, repos, api = "", [str(repository.root)], ""
     repository.write("repo.yaml", f"repo: {{namespace: centre{api}}}\n")
-    repository.write("packages/theirs/package.py", THEIRS.format(imports=imports))
+    # The build is offline, so this has to be fetched first, as Spack 1.2's compiler wrapper is.
+    archive = make_archive({"file": "text"}, "theirs-2.0")
+    repository.write("theirs-2.0.tar.gz", archive)
+    serve(cluster, repository.root)
+    text = THEIRS.format(imports=imports, checksum=sha256(archive))
+    repository.write("packages/theirs/package.py", text)
     cluster.use_spack(real_spack, repos=repos)
     cluster.program("mine")
     cluster.edit("mine", "dependencies: []", "dependencies: [theirs]")
