@@ -47,7 +47,7 @@ def test_spack_needs_no_guess_of_its_own(workspace, real_spack):
     provided = here | {
         "python": THREE,
         "meson": {"version": "1.0.1", "prefix": "/usr"},
-        "py-six": SIX,
+        "py-six": SIX | {"prefix": "/usr"},
         "py-markupsafe": {
             "version": "2.1.3",
             "prefix": "/usr",
