@@ -171,3 +171,12 @@ def test_meson_needs_no_python_in_the_site(cluster, real_spack):
     cluster.site("hello", provided=provided_here("meson", "ninja", "pkgconf"))
     cluster.run("deploy")
     assert cluster.says("hello") == ["hi"]
+
+
+def test_a_plain_user_lints_with_a_spack_that_is_not_theirs(cluster, real_spack):
+    cluster.use_spack(real_spack)
+    cluster.tally()
+    cluster.site("tally")
+    lint = [sys.executable, "-m", "stackgen", "lint", "tally", "--native", "--tool=spack"]
+    done = cluster.node.run("alice", *lint, env=cluster.env, cwd=cluster.project.root)
+    assert "No problems found" in done.stdout

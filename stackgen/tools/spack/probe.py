@@ -40,7 +40,9 @@ def probe(stack: Stack, scratch: Path) -> Probe:
         stack = replace(stack, site=site.model_copy(update={"spack": settings}))
     write_tree(scratch, render_spack(stack).files)
     specs = {build: spack_spec(build, stack) for build in stack.for_tool("spack")}
-    command: list[str | Path] = [spack.program, "-e", scratch]
+    # Spack makes its install tree to solve, and the user may not be allowed to write its own.
+    tree = f"config:install_tree:root:{scratch}/store"
+    command: list[str | Path] = [spack.program, "-c", tree, "-e", scratch]
     try:
         run_tool([*command, "audit", "packages", *names])
     except ToolError as error:
