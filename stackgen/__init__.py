@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from stackgen.loading import Project, load, parse_recipe, parse_site
     from stackgen.model import Build, Package, Recipe, Site, Spec, Stack, Version
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Build",
     "InputError",

@@ -1,11 +1,12 @@
 """What can go wrong, and the exit code that each kind of failure has."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import IntEnum
 
 FieldPath = tuple[str | int, ...]
+_MOST_NAMED = 5
 
 
 class Exit(IntEnum):
@@ -89,3 +90,9 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if not names:
         return ""
     return "choose from: " + ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+
+
+def truncate_list(items: Sequence[str], separator: str = "; ") -> str:
+    """The first few, and how many more there are."""
+    more = len(items) - _MOST_NAMED
+    return separator.join([*items[:_MOST_NAMED], *([f"and {more} more"] if more > 0 else [])])

@@ -9,13 +9,15 @@ from functools import cached_property
 from pathlib import Path
 
 from stackgen.audit.identity import identify
-from stackgen.deploy.manifest import Entry, read
 from stackgen.deploy.tree import Tree
+from stackgen.generations.records import PublishedModule
 from stackgen.model.build import Build, licence_group
 from stackgen.model.ingredients import Ingredients, Need, Part, ingredients_of, package_part
 from stackgen.model.package import Package
 from stackgen.model.spec import package_key
 from stackgen.model.versions import Version
+from stackgen.store import Installation
+from stackgen.store.health import Judge
 from stackgen.support.digests import digest
 
 _SHARED_LIBRARY = re.compile(r"\.so(\.[\d.]+)?$")
@@ -94,57 +96,49 @@ def items_of_builds(builds: Iterable[Build]) -> list[Item]:
 
 
 def items_of_tree(
-    tree: Tree, entries: Iterable[Entry], recipes: Mapping[str, Package]
+    tree: Tree, entries: Iterable[PublishedModule], recipes: Mapping[str, Package]
 ) -> list[Item]:
     """What `entries` publish, and all that they were built with, each after what it needs.
 
     Where an entry does not say what its package is, a recipe with the same source may.
     """
-    published: dict[str, list[Entry]] = {}
+    published: dict[str, list[PublishedModule]] = {}
     for entry in entries:
         published.setdefault(entry.key, []).append(entry)
-    known: dict[str, Entry | None] = {key: found[0] for key, found in published.items()}
-    for key in {key for found in published.values() for key in found[0].dependencies}:
-        if key not in known:
-            known[key] = read(tree.store.folder(key) / "provenance.json", Entry)
-    below = {key: entry.dependencies if entry else () for key, entry in known.items()}
+    known: dict[str, Installation | None] = {k: own[0].installation for k, own in published.items()}
+    judge = Judge(tree.store)
+    for key in {key for found in published.values() for key in found[0].installation.dependencies}:
+        known[key] = known.get(key) or judge.record(key)
+    below = {key: found.dependencies if found else () for key, found in known.items()}
     items: dict[str, Item] = {}
-    # An entry names all that is below it, so it names more than any of those does.
+    # A record names all that is below it, so it names more than any of those does.
     for key in sorted(known, key=lambda key: (len(below[key]), key)):
         if not (recorded := known[key]):
-            items[key] = _unrecorded(key, tree)
+            items[key] = _unrecorded(key)
             continue
-        ingredients = recorded.ingredients or _of_first_release(recorded, tree)
-        ingredients = replace(ingredients, package=_identified(ingredients.package, recipes))
-        item = Item(key, ingredients, is_published=key in published, patches=recorded.patches)
-        item.modules = [(each.module, each.partition) for each in published.get(key, [recorded])]
+        offers, package = published.get(key, []), _identified(recorded.ingredients.package, recipes)
+        ingredients = replace(recorded.ingredients, package=package)
+        item = Item(key, ingredients, is_published=bool(offers), patches=recorded.patches)
+        item.modules = [(each.module, each.partition) for each in offers] or [(recorded.module, "")]
         item.tool, item.spec, item.prefix = recorded.tool, recorded.spec, recorded.prefix
         item.group = recorded.group
-        item.needs = dict(_needs(recorded, ingredients, items))
+        item.needs = dict(_needs(recorded, offers[0].collected if offers else (), items))
         items[key] = item
     return list(items.values())
 
 
 def _needs(
-    entry: Entry, ingredients: Ingredients, items: dict[str, Item]
+    installation: Installation, collected: Iterable[str], items: dict[str, Item]
 ) -> Iterator[tuple[Item, Need]]:
-    stated = {(each.part.name, each.part.version): each for each in ingredients.needs if each.spec}
-    # The first release did not tell direct dependencies from the rest.
-    loaded = () if entry.ingredients else set(entry.needs.values())
-    for key in entry.dependencies:
-        if not (needed := items.get(key)):
-            continue
-        part = needed.part
-        if need := stated.get((part.name, part.version)):
+    needs = installation.ingredients.needs
+    stated = {(each.part.name, each.part.version): each for each in needs if each.spec}
+    for needed in filter(None, map(items.get, installation.dependencies)):
+        if need := stated.get((needed.part.name, needed.part.version)):
             yield needed, need
-        elif not entry.ingredients:
-            yield needed, Need(part, ("link",) if key in loaded else ("build",), needed.spec)
-    for need in ingredients.needs:
-        if not need.spec:
-            yield _provided(need, items), need
-    for module in entry.collected:
+    yield from ((_provided(need, items), need) for need in needs if not need.spec)
+    for module in collected:
         name, _, version = module.partition("/")
-        if all(package_key(name) != each.part.name for each in ingredients.needs):
+        if all(package_key(name) != each.part.name for each in needs):
             need = Need(Part(package_key(name), version), ("link",), place=module)
             yield _provided(need, items), need
 
@@ -160,39 +154,10 @@ def _provided(need: Need, items: dict[str, Item]) -> Item:
     return items[key]
 
 
-def _of_first_release(entry: Entry, tree: Tree) -> Ingredients:
-    """What can be told of an entry that has no ingredients."""
-    origins = [each for each in entry.sources if each.sha256 not in entry.patches.values()]
-    installation = tree.store.read(entry.key)
-    ours = {key.rpartition("-")[0] for key in entry.dependencies}
-    our_roots = tree.store.prefixes(entry.dependencies)
-    needs = [
-        Need(Part(name), ("link",), place=str(root))
-        for name, root in (installation.roots.items() if installation else ())
-        if root not in our_roots
-    ]
-    for module in installation.build_modules if installation else ():
-        name, _, version = module.partition("/")
-        stem = f"{package_key(name)}-{version}"
-        if module not in entry.needs and not any(map(stem.startswith, ours)):
-            needs.append(Need(Part(package_key(name), version), ("link",), place=module))
-    return Ingredients(
-        Part(entry.package, entry.version, next(iter(origins), None)),
-        extra_sources=tuple(Part(f"source-{n}", origin=o) for n, o in enumerate(origins[1:], 2)),
-        needs=tuple(needs),
-    )
-
-
-def _unrecorded(key: str, tree: Tree) -> Item:
-    """A dependency that was never published, or whose records are gone."""
-    if found := tree.store.read(key):
-        item = Item(key, Ingredients(Part(found.package, found.version)), [(found.module, "")])
-        item.tool, item.spec, item.prefix = found.tool, found.spec, found.prefix
-    else:
-        name, version = re.split(r"-(?=\d)|$", key.rpartition("-")[0], maxsplit=1)
-        item = Item(key, Ingredients(Part(name, version)), [("", "")])
-    item.is_published = False
-    return item
+def _unrecorded(key: str) -> Item:
+    """A dependency whose record is gone."""
+    name, version = re.split(r"-(?=\d)|$", key.rpartition("-")[0], maxsplit=1)
+    return Item(key, Ingredients(Part(name, version)), [("", "")], is_published=False)
 
 
 def _identified(part: Part, recipes: Mapping[str, Package]) -> Part:

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from stackgen.catalog import content
 from stackgen.catalog.results import Results
-from stackgen.deploy import Entry, Tree
-from stackgen.deploy.modulefiles.placement import placement_of
+from stackgen.deploy import Tree
+from stackgen.generations.records import PublishedModule
 from stackgen.model import TOOLS, Build, Stack, Tool
 from stackgen.model.build import licence_group
 from stackgen.tools import backend
@@ -40,12 +40,13 @@ class Offers:
     def is_hidden(self, build: Build) -> bool:
         entries = (e for twin in self._twins[build.module] for e in self._entries(*twin).values())
         is_asked = bool(build.request and build.request.hidden)
-        return is_asked or any(placement_of(entry).hidden for entry in entries)
+        return is_asked or any(entry.placement.hidden for entry in entries)
 
     def is_licensed(self, build: Build) -> bool:
         """Whether a group holds for its module on any partition, in the site or in the tree."""
         return any(
-            licence_group(twin) or any(each.group for each in self._entries(stack, twin).values())
+            licence_group(twin)
+            or any(each.installation.group for each in self._entries(stack, twin).values())
             for stack, twin in self._twins[build.module]
         )
 
@@ -53,7 +54,7 @@ class Offers:
         """One for each partition that has a build of this module."""
         return [self._offer(stack, twin) for stack, twin in self._twins[build.module]]
 
-    def _entries(self, stack: Stack, build: Build) -> dict[Tool, Entry]:
+    def _entries(self, stack: Stack, build: Build) -> dict[Tool, PublishedModule]:
         keys = {tool: (stack.partition, tool, backend(tool).module(build)) for tool in TOOLS}
         return {tool: self._published[key] for tool, key in keys.items() if key in self._published}
 
@@ -69,11 +70,11 @@ class Offers:
             # Only the tree knows a module's name in any other layout.
             is_flat = stack.site.modules.layout == "flat"
             if entry or (tools[tool].deployed and is_flat):
-                load = placement_of(entry).load if entry else [module]
+                load = entry.placement.load if entry else [module]
                 commands.append(content.Command(tool, shlex.join(["module", "load", *load])))
             advisories += self._advisories.get((stack.partition, tool, module), ())
         request = build.request
-        groups = [entry.group for entry in entries.values()] or [licence_group(build)]
+        groups = [entry.installation.group for entry in entries.values()] or [licence_group(build)]
         return content.Offer(
             partition=stack.partition,
             target=build.target,

@@ -12,9 +12,10 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from stackgen import install, sources
+from stackgen.building.smoke import SmokeResult
+from stackgen.building.smoke import Verdict as SmokeVerdict
 from stackgen.catalog.content import NOT_CHECKED, Installation, Run, Verdict, Verification
-from stackgen.deploy import Entry
-from stackgen.install.smoke import Verdict as SmokeVerdict
+from stackgen.generations.records import PublishedModule
 from stackgen.model import Build, Package, Tool
 from stackgen.records import Record, Records, build_fingerprints
 
@@ -91,7 +92,9 @@ class Results:
         leading = deployed if deployed and runs[0].status != "failed" else runs[0]
         return Installation(module, leading.status, bool(deployed), leading.smoke, runs)
 
-    def published(self, recorded: Installation, build: Build, entry: Entry | None) -> Installation:
+    def published(
+        self, recorded: Installation, build: Build, entry: PublishedModule | None
+    ) -> Installation:
         """What the records say, corrected by the tree, which alone knows what is published."""
         if not entry:
             return replace(recorded, deployed=False)
@@ -122,7 +125,7 @@ def _valid(model: type[_Row], records: Sequence[Record]) -> Iterator[tuple[Recor
             yield record, model.model_validate(record.result)
 
 
-def _verdicts(build: Build, results: Iterable[_SmokeRow | install.SmokeResult]) -> list[Verdict]:
+def _verdicts(build: Build, results: Iterable[_SmokeRow | SmokeResult]) -> list[Verdict]:
     given = {
         each.name: Verdict(each.name, each.verdict.value, _brief(each.device), _brief(each.detail))
         for each in results

@@ -20,7 +20,7 @@ from stackgen.errors import InputError
 from stackgen.loading import Project
 from stackgen.model import Package, Stack
 from stackgen.records import Records
-from stackgen.render import Changes, read_manifest, write_output
+from stackgen.render.output import Changes, read_manifest, write_output
 from stackgen.sources import stack_without_credentials
 
 _TITLE = "Software catalogue"

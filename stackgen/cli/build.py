@@ -1,11 +1,9 @@
 """`stackgen build`: builds and smoke-tests in a container."""
 
-import math
 import os
 import shlex
 import sys
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +13,6 @@ from stackgen.cli.options import (
     format_option,
     names_argument,
     partition_option,
-    print_absent,
     print_older_targets,
     print_results,
     project_option,
@@ -24,11 +21,8 @@ from stackgen.cli.options import (
 from stackgen.errors import InputError, worst
 
 if TYPE_CHECKING:
-    from stackgen.install import Installer, Result
-    from stackgen.loading import Project
-    from stackgen.model import Site, Stack
+    from stackgen.install import Result
     from stackgen.model.container import Container
-    from stackgen.model.fields import Tool
 
 _COUNT = click.IntRange(min=1)
 
@@ -135,96 +129,50 @@ def command(ctx: click.Context, /, **given: Any) -> None:
     or the comparison fails, and 3 where a tool or a source could not be had, or where this machine
     cannot run a partition's code.
     """
-    from stackgen import install
-    from stackgen.loading import load, locate
-    from stackgen.tools.refusals import refusals
+    from stackgen.install.checks import Checks
+    from stackgen.install.containers import ContainerBuild, with_image
+    from stackgen.install.progress import live_progress
+    from stackgen.loading import load
+    from stackgen.model import TOOLS
+    from stackgen.render.stack import require_tool
+    from stackgen.runtimes.gpus import find_gpus
 
     options = _Options(**given)
-    project = load(options.project, options.site)
+    if options.image and options.root:
+        raise InputError("give --image or --root, not both")
+    project, typed = load(options.project, options.site), options.root or options.image
+    image = image_or_root(str(typed)) if typed else None
     if options.definitions:
         for partition in project.partitions(options.partitions):
-            container = _container(project.site.for_partition(partition), options)
+            container = with_image(project.site.for_partition(partition).container, image)
             _write_definitions(container, options.definitions / partition)
         return
     matrix = project.matrix(options.names, partitions=options.partitions)
-    print_absent(matrix)
     print_older_targets(matrix)
     named = project.names(options.names) if options.names else []
-    stacks = {stack: _tools(stack, named, options) for stack in matrix.stacks.values()}
-    site_file = str(project.site_file or "")
-    if problems := [each for s, tools in stacks.items() for each in refusals(s, site_file, tools)]:
-        raise InputError(*locate(problems))
+    tools = [tool for tool in TOOLS if options.tool in (tool, "both")]
+    if len(tools) == 1:
+        require_tool(matrix.overview, tools[0], named)
+    passed_on = ("runtime", "jobs", "cores", "timeout", "run_tests", "rebuild")
+    how = {name: getattr(options, name) for name in passed_on}
+    work = ContainerBuild(project, matrix, tools, image=image, say=_say, **how)
     if options.shell:
-        ctx.exit(_shell(project, stacks, named, options))
-    if options.gpu and not install.find_gpus():
+        if len(named) != 1 or len(tools) != 1 or len(matrix.stacks) > 1:
+            partition = ", one --partition" if len(matrix.stacks) > 1 else ""
+            raise InputError(f"--shell takes one NAME{partition} and one --tool")
+        ctx.exit(work.shell(named[0], gpu=options.gpu or options.require_gpu))
+    if options.gpu and not find_gpus():
         click.echo("warning: --gpu, and this machine has no NVIDIA or AMD GPU", err=True)
-
-    results = [each for s, tools in stacks.items() for each in _build(project, s, tools, options)]
-    install.keep_results(project, results)
+    checks = Checks(gpu=options.gpu, require_gpu=options.require_gpu, smoke=options.smoke)
+    with live_progress() as watch:
+        results = work.run(checks, watch, compare=options.compare)
     _report(results, options)
     ctx.exit(worst(result.exit_code for result in results))
-
-
-def _installers(
-    project: "Project", stack: "Stack", tools: "list[Tool]", options: _Options
-) -> "list[Installer]":
-    from stackgen import install
-
-    container = _container(stack.site, options)
-    runtime = install.open_runtime(options.runtime, container, project.root, _say)
-    # Twice a fair share, since builds spend much of their time in steps that use one core.
-    cpus, jobs = len(os.sched_getaffinity(0)), options.jobs or install.default_jobs()
-    run_tests = options.run_tests or stack.site.deploy.run_tests
-    settings = install.Settings(
-        cores=options.cores or min(cpus, math.ceil(2 * cpus / jobs)),
-        timeout=options.timeout,
-        rebuild=options.rebuild,
-        run_tests=run_tests,
-        # What was built without its tests must not be reused as if it had passed them.
-        inputs=("test suites",) if run_tests else (),
-    )
-    store = install.build_store()
-    return [install.make_installer(tool, stack, runtime, store, settings) for tool in tools]
-
-
-def _build(
-    project: "Project", stack: "Stack", tools: "list[Tool]", options: _Options
-) -> "list[Result]":
-    """The results of one partition."""
-    from stackgen import install
-    from stackgen.model.machine import why_not_runnable
-    from stackgen.tools import backend
-
-    if reason := stack.partition and why_not_runnable(stack.site.target):
-        skipped = partial(install.Result, status=install.Status.SKIPPED, unchecked=True)
-        return [
-            skipped(
-                build, tool, backend(tool).module(build), error=reason, partition=stack.partition
-            )
-            for tool in tools
-            for build in stack.for_tool(tool)
-        ]
-    installers = _installers(project, stack, tools, options)
-    checks = install.Checks(gpu=options.gpu, require_gpu=options.require_gpu, smoke=options.smoke)
-    with install.live_progress() as watch:
-        results = install.run_stack(installers, checks, options.jobs, watch)
-    return install.compare_tools(results, install.build_store()) if options.compare else results
 
 
 def _say(message: str) -> None:
     if sys.stderr.isatty():
         click.echo(message, err=True)
-
-
-def _container(site: "Site", options: _Options) -> "Container":
-    """The site's section, with the command line's image in place of its own."""
-    if options.image and options.root:
-        raise InputError("give --image or --root, not both")
-    given = options.root or options.image
-    if not given:
-        return site.container
-    origin = image_or_root(str(given))
-    return site.container.model_copy(update={"base": None, "image": None, "root": None, **origin})
 
 
 def image_or_root(typed: str) -> dict[str, str]:
@@ -236,7 +184,7 @@ def image_or_root(typed: str) -> dict[str, str]:
 
 
 def _write_definitions(container: "Container", folder: Path) -> None:
-    from stackgen.install import definitions
+    from stackgen.runtimes.images import definitions
 
     for name, text in definitions(container).items():
         folder.mkdir(parents=True, exist_ok=True)
@@ -244,38 +192,8 @@ def _write_definitions(container: "Container", folder: Path) -> None:
         click.echo(folder / name)
 
 
-def _tools(stack: "Stack", named: list[str], options: _Options) -> "list[Tool]":
-    """The tools to run. Says what each skips, and refuses what was asked of one by name."""
-    from stackgen.model.fields import TOOLS
-    from stackgen.render import require_tool
-
-    tools = [tool for tool in TOOLS if options.tool in (tool, "both")]
-    if len(tools) == 1:
-        require_tool(stack, tools[0], named)
-    for tool in tools:
-        for build in stack.builds:
-            if reason := build.skipped.get(tool):
-                click.echo(f"notice: {tool} skips {build.spec}: {reason}", err=True)
-    return tools
-
-
-def _shell(
-    project: "Project", stacks: "dict[Stack, list[Tool]]", named: list[str], options: _Options
-) -> int:
-    (stack, tools), *others = stacks.items()
-    if len(named) != 1 or len(tools) != 1 or others:
-        raise InputError(
-            f"--shell takes one NAME{', one --partition' if others else ''} and one --tool"
-        )
-    (installer,) = _installers(project, stack, tools, options)
-    if not (builds := [build for build in installer.builds if build.name == named[0]]):
-        raise InputError(f"{named[0]} has no build here")
-    build = next((each for each in builds if not installer.find(each)), builds[0])
-    return installer.shell(build, gpu=options.gpu or options.require_gpu)
-
-
-def _report(results: "list[Result]", options: _Options) -> None:
-    from stackgen.install import junit_report, text_report
+def _report(results: "list[Result[Any]]", options: _Options) -> None:
+    from stackgen.install.reports import junit_report, text_report
 
     def advice(result: "Result") -> str:
         if not result.log:

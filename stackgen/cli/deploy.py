@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,45 +23,18 @@ from stackgen.cli.options import (
     format_option,
     names_argument,
     partition_option,
-    print_absent,
-    print_older_targets,
     print_results,
     project_option,
     site_option,
 )
-from stackgen.errors import Exit, InputError, StackgenError, worst
+from stackgen.errors import Exit, InputError, worst
 
 if TYPE_CHECKING:
-    from stackgen.deploy import JobState, Plan, Run, Tree
+    from stackgen.deploy.planning import Deployment
+    from stackgen.deploy.slurm import JobState, Submission
     from stackgen.install import Result
-    from stackgen.loading import Project
-    from stackgen.model import Build
 
 _LITTLE_SPACE = 10 * 2**20
-
-
-@dataclass(frozen=True)
-class _Options:
-    names: tuple[str, ...]
-    tool: str | None
-    prefix: Path | None
-    runtime: str | None
-    partitions: tuple[str, ...]
-    channel: str
-    message: str
-    run_tests: bool
-    deep: bool
-    take_over: bool
-    dry_run: bool
-    slurm: bool
-    wait: bool
-    require_gpu: bool
-    jobs: int | None
-    cores: int | None
-    timeout: float | None
-    output_format: str
-    project: Path | None
-    site: str | None
 
 
 @click.command("deploy")
@@ -89,9 +62,19 @@ class _Options:
 @click.option("--slurm", is_flag=True, help="Fetch the sources, and hand the rest to Slurm.")
 @click.option("--wait", is_flag=True, help="With --slurm, follow the jobs to their end.")
 @require_gpu_option
-@click.option("--run-tests", is_flag=True, help="Also run the test suite of each new build.")
+@click.option("--run-tests", is_flag=True, help="Build each package with its own test suite.")
 @deep_option
-@click.option("--take-over", is_flag=True, help="Replace modules that another site has deployed.")
+@click.option(
+    "--rebuild", is_flag=True, help="Build each NAME again, or with no NAME all that is stale."
+)
+@click.option(
+    "--accept", is_flag=True, help="Record that each NAME, or all that is stale, is fine as it is."
+)
+@click.option(
+    "--take-over",
+    is_flag=True,
+    help="Replace modules that another site has deployed, or whose record is damaged.",
+)
 @click.option(
     "--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Builds at a time, without Slurm."
 )
@@ -108,237 +91,189 @@ class _Options:
 @project_option
 @site_option
 @click.pass_context
-def command(ctx: click.Context, /, **given: Any) -> None:
+def command(
+    ctx: click.Context,
+    /,
+    *,
+    names: tuple[str, ...],
+    tool: str | None,
+    prefix: Path | None,
+    channel: str,
+    dry_run: bool,
+    slurm: bool,
+    wait: bool,
+    jobs: int | None,
+    output_format: str,
+    project: Path | None,
+    site: str | None,
+    **how: Any,
+) -> None:
     """Install with the real tool, smoke-test through the module, then publish the module.
 
     With no NAME, every build of the site is deployed. Users then source DIR/init.sh.
     A changed library is published together with its rebuilt dependents, in one step. A build or
     a test that fails publishes nothing, and what worked before keeps working.
     """
-    options = _Options(**given)
-    if options.wait and not options.slurm:
-        raise InputError("--wait goes with --slurm")
-    plans = _plans(options)
-    if options.dry_run:
-        _show_plans(plans, options)
-        return
-    runs, refusals = _submit(plans, options) if options.slurm else ({}, {})
-    codes = [error.exit_code for error in refusals.values()]
-    if runs and not options.wait:
-        ctx.exit(worst([_show_runs(plans, runs, refusals, options), *codes]))
-    results: list[Result] = []
-    for index, plan in enumerate(plans):
-        if index in runs:
-            results += _follow(runs[index], plan)
-        elif index in refusals:
-            results += _refused(plan, refusals[index])
-        else:
-            results += _deploy_here(plan, plans, options)
-    _show_results(plans, results, options)
-    ctx.exit(worst([*(result.exit_code for result in results), *codes]))
-
-
-@collection_paused()
-def _plans(options: _Options) -> "list[Plan]":
-    """One for each partition and tool."""
-    from stackgen.deploy import Tree, plan_deploy
-    from stackgen.deploy.provenance import change_of
+    from stackgen.deploy import DeployOptions, Tree, deploy, plan_deploy
+    from stackgen.deploy.slurm import submit
+    from stackgen.install.progress import live_progress
     from stackgen.loading import load
     from stackgen.model import TOOLS
-    from stackgen.render import require_tool
-    from stackgen.tools import DEFAULT_TOOL
 
-    project = load(options.project, options.site)
-    matrix = project.matrix(options.names, partitions=options.partitions)
-    prefix = chosen_prefix(
-        options.prefix or project.site.deploy.prefix, options.project, options.site
-    )
-    tree = Tree.at(prefix).view(channel=options.channel)
-    chosen = options.tool or project.site.deploy.tool or DEFAULT_TOOL
-    tools = [tool for tool in TOOLS if chosen in (tool, "both")]
-    if len(tools) == 1 and options.names:
-        require_tool(matrix.overview, tools[0], project.names(options.names))
-    if project.site.partitions:
-        _check_defaults(project, matrix.builds, tree, options)
-    print_absent(matrix)
-    print_older_targets(matrix)
-    skipped = ((t, b.spec, b.skipped[t]) for t in tools for b in matrix.builds if t in b.skipped)
-    for tool, spec, reason in dict.fromkeys(skipped):
-        click.echo(f"notice: {tool} skips {spec}: {reason}", err=True)
-    passed_on = ("runtime", "cores", "timeout", "run_tests", "deep", "take_over")
-    how: dict[str, Any] = {key: getattr(options, key) for key in passed_on}
-    how |= {"say": say, "change": change_of(project, options.message)}
-    plans = [
-        plan_deploy(project, tree.view(name), tool, options.names, stack=stack, **how)
-        for name, stack in matrix.stacks.items()
-        for tool in tools
-    ]
-    if options.run_tests and (built := sum(item.built for plan in plans for item in plan.items)):
-        click.echo(f"notice: --run-tests skips what is built already: {built} builds", err=True)
-    return [plan.requiring_gpu() if _needs_gpu(plan, plans, options) else plan for plan in plans]
+    if wait and not slurm:
+        raise InputError("--wait goes with --slurm")
+    with collection_paused():
+        loaded, tools = load(project, site), [each for each in TOOLS if tool in (each, "both")]
+        tree = Tree.at(chosen_prefix(prefix or loaded.site.deploy.prefix, project, site))
+        options = DeployOptions(tools=tools, say=say, **how)
+        deployment = plan_deploy(loaded, tree.in_channel(channel), names, options)
+    for notice in deployment.notices:
+        click.echo(f"note: {notice}", err=True)
+    as_json, left_out = output_format == "json", [each.result for each in deployment.left_out]
+    if dry_run:
+        _show_plan(deployment, as_json, slurm)
+        ctx.exit(worst(each.exit_code for each in left_out))
+    refusals: list[Exit] = []
+    if slurm:
+        submissions = submit(deployment)
+        refusals = [each.refusal.exit_code for each in submissions if each.refusal]
+        if not wait and any(each.run for each in submissions):
+            ctx.exit(worst([_show_jobs(deployment, submissions, left_out, as_json), *refusals]))
+        results = [*(r for each in submissions for r in _follow(each, tree.root)), *left_out]
+    else:
+        with live_progress() as watch:
+            results = deploy(deployment, jobs=jobs, watch=watch)
+    _show_results(deployment, results, as_json)
+    ctx.exit(worst([*(result.exit_code for result in results), *refusals]))
 
 
-def _check_defaults(
-    project: "Project", builds: "list[Build]", tree: "Tree", options: _Options
-) -> None:
-    """A default needs a build on some partition, not on each."""
-    from stackgen.deploy.defaults import check_defaults
-    from stackgen.loading import locate
-
-    if options.partitions and project.site.deploy.defaults:
-        builds = project.matrix(options.names).builds
-    if problems := locate(check_defaults(project, builds, tree.entries())):
-        raise InputError(*problems)
-
-
-def _needs_gpu(plan: "Plan", plans: "list[Plan]", options: _Options) -> bool:
-    """A partition with only CPU code passes --require-gpu beside one that has GPU code."""
-    return options.require_gpu and (
-        plan.has_device_tests or not any(each.has_device_tests for each in plans)
-    )
-
-
-def _deploy_here(plan: "Plan", plans: "list[Plan]", options: _Options) -> "list[Result]":
-    from stackgen.deploy import deploy
-    from stackgen.install import live_progress
-
-    require_gpu = _needs_gpu(plan, plans, options)
-    with live_progress() as watch:
-        return deploy(plan, require_gpu=require_gpu, jobs=options.jobs, watch=watch)
-
-
-def _submit(
-    plans: "list[Plan]", options: _Options
-) -> "tuple[dict[int, Run], dict[int, StackgenError]]":
-    """The runs and the refusals, by the plan's index. One partition holds no other back."""
-    from stackgen.deploy import submit
-    from stackgen.deploy.slurm import client
-
-    runs, refusals = {}, {}
-    if any(plan.pending for plan in plans):
-        client.require()
-    for index, plan in enumerate(plans):
-        try:
-            if plan.pending:
-                runs[index] = submit(plan, require_gpu=_needs_gpu(plan, plans, options), say=say)
-        except StackgenError as error:
-            if len(plans) == 1 or not plan.tree.exists:
-                raise
-            refusals[index] = error
-    return runs, refusals
-
-
-def _refused(plan: "Plan", error: StackgenError) -> "list[Result]":
-    from stackgen.deploy.publishing import unattempted
-
-    return unattempted(plan, f"no job was queued: {error}")
-
-
-def _follow(run: "Run", plan: "Plan") -> "list[Result]":
-    from stackgen.deploy import follow
+def _follow(submission: "Submission", root: Path) -> "Sequence[Result[Any]]":
+    from stackgen.deploy.slurm import follow
 
     def hear(now: "JobState") -> None:
         say(f"{now.job.id}  {now.job.name}  {now.state}  {now.reason}".rstrip())
 
     try:
-        return follow(run, plan, hear)
+        run = submission.run
+        return follow(run, submission.plan, hear) if run else submission.settled
     except KeyboardInterrupt:
-        click.echo(f"the jobs go on; see `stackgen status --prefix {plan.tree.root}`", err=True)
+        click.echo(f"the jobs go on; see `stackgen status --prefix {root}`", err=True)
         raise
 
 
-def _show_plans(plans: "list[Plan]", options: _Options) -> None:
-    from stackgen.deploy import State
+def _show_plan(deployment: "Deployment", as_json: bool, slurm: bool) -> None:
+    from stackgen.deploy.plan import State
 
-    items = [item for plan in plans for item in plan.items]
-    obstacles = {plan.tree.partition: plan.obstacle for plan in plans if plan.pending}
-    for partition, reason in () if options.slurm else obstacles.items():
+    items, plans = deployment.items, deployment.plans
+    obstacles = {plan.slot.partition: deployment.obstacle(plan) for plan in plans if plan.pending}
+    for partition, reason in () if slurm else obstacles.items():
         if reason:
             click.echo(f"notice: without --slurm, {partition} is skipped: {reason}", err=True)
-    if options.output_format == "json":
-        print_results(item.as_json() for item in items)
+    if as_json:
+        absent = (
+            each.result.as_json() | {"state": "left-out", "reason": each.reason}
+            for each in deployment.left_out
+        )
+        print_results([*(item.as_json() for item in items), *absent])
         return
-    words = {state: state.replace("-", " ") for state in State}
     rows = []
     for item in items:
-        spared = item.built and item.state is not State.UP_TO_DATE
-        notes = filter(None, [item.reason, "built already" if spared else ""])
-        rows.append((words[item.state], item.partition, item.tool, item.module, "; ".join(notes)))
+        notes = [item.reason, "built already" if item.is_built and item.is_pending else ""]
+        rows.append(
+            (item.state.replace("-", " "), *item.slot, item.module, "; ".join(filter(None, notes)))
+        )
+    rows += [("left out", x.partition, x.tool, x.module, x.reason) for x in deployment.left_out]
     for plan in plans:
         changes = plan.default_changes.items()
-        where = (plan.tree.partition, plan.tool)
-        rows += [("default", *where, new or f"none for {name}", "") for name, new in changes]
+        rows += [("default", *plan.slot, new or f"none for {name}", "") for name, new in changes]
     print_columns(rows)
-    counts = Counter(item.state for item in items)
-    click.echo("\n" + ", ".join(f"{counts[state]} {words[state]}" for state in State))
+    counts = Counter(row[0] for row in rows)
+    usual = [each.replace("-", " ") for each in State if each is not State.STALE]
+    shown = [*usual, *(word for word in ("stale", "left out") if counts[word])]
+    click.echo("\n" + ", ".join(f"{counts[word]} {word}" for word in shown))
 
 
-def _show_runs(
-    plans: "list[Plan]",
-    runs: "dict[int, Run]",
-    refusals: dict[int, StackgenError],
-    options: _Options,
+def _show_jobs(
+    deployment: "Deployment",
+    submissions: "Sequence[Submission]",
+    left_out: "Sequence[Result[Any]]",
+    as_json: bool,
 ) -> Exit:
-    """Print the jobs, and the builds that got none because a source could not be had."""
-    from stackgen.deploy.slurm import without_jobs
+    """Print the jobs, and the builds that got none."""
     from stackgen.install import text_report
 
-    rows, refused = [], []
-    for index, plan in enumerate(plans):
-        run = runs.get(index)
-        settled = _refused(plan, refusals[index]) if index in refusals else without_jobs(run, plan)
-        ended = {each.module: each for each in settled}
-        refused += [each for each in ended.values() if each.error]
-        for item in plan.items:
-            jobs = [job.id for job in (run.jobs if run else ()) if job.module == item.module]
+    rows, refused = [], [*(r for each in submissions for r in each.settled if r.error), *left_out]
+    for each in submissions:
+        ended = {result.module: result for result in each.settled}
+        for item in each.plan.items:
+            jobs = [
+                job.id for job in (each.run.jobs if each.run else ()) if job.module == item.module
+            ]
             queued = item.as_json() | {"status": "submitted", "jobs": jobs}
             rows.append(queued if jobs else ended[item.module].as_json())
-    if options.output_format == "json":
-        print_results(rows)
+    if as_json:
+        print_results([*rows, *(result.as_json() for result in left_out)])
     else:
-        jobs_of = ((run, job) for run in runs.values() for job in run.jobs)
+        jobs_of = ((each.run, job) for each in submissions if each.run for job in each.run.jobs)
         print_columns([(f"job {j.id}", j.step, r.partition, r.tool, j.module) for r, j in jobs_of])
-        click.echo(f"\nFollow them with:\n\n    stackgen status --prefix {plans[0].tree.root}")
+        click.echo(f"\nFollow them with:\n\n    stackgen status --prefix {deployment.tree.root}")
     if refused:
         click.echo(text_report(refused), err=True)
     return worst(result.exit_code for result in refused)
 
 
-def _show_results(plans: "list[Plan]", results: "list[Result]", options: _Options) -> None:
-    from stackgen.deploy.access import closed_folder
-    from stackgen.deploy.modulefiles import module_root
+def _show_results(
+    deployment: "Deployment", results: "Sequence[Result[Any]]", as_json: bool
+) -> None:
     from stackgen.install import text_report
 
-    tree = plans[0].tree
-    if closed := closed_folder(tree.root):
-        click.echo(
-            f"warning: only its owner can enter {closed}, on the way to the modules", err=True
-        )
+    for warning in _warnings(deployment, results):
+        click.echo(f"warning: {warning}", err=True)
+    if not as_json:
+        click.echo(text_report(results))
+        _show_use(deployment)
+        return
+    print_results(result.as_json() for result in results)
+    if faulty := [result for result in results if result.error]:
+        click.echo(text_report(faulty), err=True)
+
+
+def _warnings(deployment: "Deployment", results: "Sequence[Result[Any]]") -> Iterator[str]:
+    from stackgen.store.access import closed_folder
+
+    root = deployment.tree.root
+    if closed := closed_folder(root):
+        yield f"only its owner can enter {closed}, on the way to the modules"
     # On a full disk, the log that would have said so could not be written either.
-    if any(each.error for each in results) and shutil.disk_usage(tree.root).free < _LITTLE_SPACE:
-        remedy = "`stackgen remove --unused` frees space"
-        click.echo(f"warning: the disk of {tree.root} is nearly full; {remedy}", err=True)
-    if options.output_format == "json":
-        print_results(result.as_json() for result in results)
-        if faulty := [result for result in results if result.error]:
-            click.echo(text_report(faulty), err=True)
+    if any(each.error for each in results) and shutil.disk_usage(root).free < _LITTLE_SPACE:
+        yield f"the disk of {root} is nearly full; `stackgen remove --unused` frees space"
+    remedy = "`stackgen deploy --rebuild` builds it again, and `--accept` keeps it"
+    for item in deployment.items:
+        if item.state == "stale" and item.published and not deployment.accepts(item.build):
+            yield f"{item.published.label} is stale: {item.reason}; {remedy}"
+
+
+def _show_use(deployment: "Deployment") -> None:
+    from stackgen.generations.folders import module_root
+
+    tree, snapshot = deployment.tree, deployment.tree.snapshot()
+    entries = {plan.slot: snapshot.modules(plan.slot).entries for plan in deployment.plans}
+    if not (published := [plan for plan in deployment.plans if entries[plan.slot]]):
         return
-    click.echo(text_report(results))
-    published = [plan for plan in plans if plan.tree.manifest(plan.tool).entries]
-    if not published:
-        return
-    is_same = all(p.tree.manifest(p.tool).entries == p.published.entries for p in published)
-    is_same = is_same and not any(plan.default_changes for plan in published)
+    is_same = all(
+        entries[p.slot] == p.published.entries and not p.default_changes for p in published
+    )
     who = f"Those who ask for {tree.channel}" if tree.channel else "Users"
     click.echo(f"\n{'Nothing has changed. ' if is_same else ''}{who} get the modules with:\n")
     asking = f"export STACKGEN_CHANNEL={tree.channel}; " if tree.channel else ""
     click.echo(f"    {asking}. {tree.root}/init.sh")
-    if not tree.partition:
+    if not published[0].slot.partition:
         click.echo("\nor with:\n")
         for plan in published:
-            entries = tree.entries(plan.tool)
-            theirs = dict.fromkeys(folder for each in entries for folder in each.site_modules)
-            folders = [module_root(tree.modules(plan.tool)), *theirs]
+            theirs = (
+                folder for each in entries[plan.slot].values() for folder in each.site_modules
+            )
+            folders = [module_root(tree.modules(plan.tool)), *dict.fromkeys(theirs)]
             click.echo(f"    module use {' '.join(map(str, folders))}")
     if tree.channel:
         click.echo("\nTo give them to all users:\n")

@@ -9,14 +9,23 @@ from typing import TYPE_CHECKING
 import click
 
 from stackgen.cli.options import print_results, print_table
-from stackgen.errors import InputError, suggest
+from stackgen.errors import InputError
 
 if TYPE_CHECKING:
+    from stackgen.building.smoke import SmokeResult
     from stackgen.deploy import Tree
     from stackgen.deploy.differences import Difference
-    from stackgen.install import SmokeResult
 
 RUNTIMES = ("host", "auto", "bubblewrap", "podman", "apptainer", "docker")
+
+
+def _valid_text(ctx: click.Context, param: click.Parameter, text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise click.BadParameter("it is not UTF-8; check your terminal's encoding") from None
+    return text
+
 
 prefix_option = click.option(
     "--prefix",
@@ -36,7 +45,12 @@ channel_option = click.option(
     "--channel", default="", metavar="NAME", help="This channel, in place of the live modules."
 )
 message_option = click.option(
-    "--message", "-m", default="", metavar="TEXT", help="Why, for `stackgen history`."
+    "--message",
+    "-m",
+    default="",
+    metavar="TEXT",
+    callback=_valid_text,
+    help="Why, for `stackgen history`.",
 )
 deep_option = click.option(
     "--deep",
@@ -61,19 +75,6 @@ def existing_tree(prefix: Path | None, project: Path | None, site: str | None) -
     from stackgen.deploy import Tree
 
     return Tree.existing(chosen_prefix(prefix, project, site))
-
-
-def checked_view(tree: "Tree", partitions: Iterable[str], channel: str = "") -> "Tree":
-    """The tree as a channel's users see it. It must have that channel, and those partitions."""
-    from stackgen.deploy.channels import existing_channel
-
-    view = existing_channel(tree, channel)
-    known = view.partitions
-    for name in partitions:
-        if name not in known:
-            remedy = suggest(name, filter(None, known)) or "it has no partitions"
-            raise InputError(f'{tree.root} has no partition named "{name}"; {remedy}')
-    return view
 
 
 def print_differences(found: "Sequence[Difference]", output_format: str, if_none: str) -> None:

@@ -7,7 +7,6 @@ import click
 
 from stackgen.cli.deployed import (
     channel_option,
-    checked_view,
     existing_tree,
     one_tool_option,
     prefix_option,
@@ -53,7 +52,7 @@ def command(
     """
     from stackgen.deploy.timeline import compare_generations
 
-    tree = checked_view(existing_tree(prefix, project, site), partitions, channel)
+    tree = existing_tree(prefix, project, site).checked(channel, partitions)
     first, second = (
         int(each) if each and each.isdecimal() else each or None for each in (old, new)
     )

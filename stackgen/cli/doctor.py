@@ -26,7 +26,7 @@ def command(ctx: click.Context, output_format: str, project: Path | None, site: 
     It tries each container runtime, and looks for the site's image, both tools, a module command,
     GPUs and Slurm. Exits 3 only where `stackgen build` could not run at all.
     """
-    from stackgen.install import examine
+    from stackgen.doctor import examine
     from stackgen.loading import load
 
     loaded = load(project, site)

@@ -10,7 +10,6 @@ import click
 from stackgen.cli.build import image_or_root
 from stackgen.cli.deployed import (
     channel_option,
-    checked_view,
     existing_tree,
     one_tool_option,
     prefix_option,
@@ -90,7 +89,7 @@ def command(
     from stackgen.deploy.export import export_tree
     from stackgen.model.container import Container
 
-    tree = checked_view(existing_tree(prefix, project, site), partitions, channel)
+    tree = existing_tree(prefix, project, site).checked(channel, partitions)
     system = Container().model_copy(update=image_or_root(base)) if base else None
     export = export_tree(
         tree, kind, out, names, tool, partitions=partitions, base=system, dry_run=dry_run, say=say

@@ -7,7 +7,6 @@ import click
 
 from stackgen.cli.deployed import (
     channel_option,
-    checked_view,
     existing_tree,
     one_tool_option,
     prefix_option,
@@ -48,7 +47,7 @@ def command(
     """
     from stackgen.deploy.timeline import history
 
-    tree = checked_view(existing_tree(prefix, project, site), partitions, channel)
+    tree = existing_tree(prefix, project, site).checked(channel, partitions)
     revisions = history(tree, tool, partitions)
     if output_format == "json":
         print_results(each.as_json() for each in revisions)
@@ -57,12 +56,12 @@ def command(
     for each in revisions:
         change = each.change
         kinds = ("added", "changed", "removed")
-        counts = (f"{len(found)} {kind}" for kind in kinds if (found := getattr(change, kind)))
+        counts = (f"{len(found)} {kind}" for kind in kinds if (found := each.modules(kind)))
         origin = f"to {change.origin}" if change.action == "rollback" else change.origin
         commit, dash, state = change.commit.partition("-")
         rows.append(
             (
-                f"{change.number} (current)" if each.is_current else str(change.number),
+                f"{each.number} (current)" if each.is_current else str(each.number),
                 f"{change.date.astimezone():%Y-%m-%d %H:%M}",
                 change.user,
                 f"{change.action} {origin}".rstrip(),

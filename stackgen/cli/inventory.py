@@ -28,7 +28,6 @@ def chosen_items(
     channel: str,
 ) -> "list[Item]":
     from stackgen.audit import items_of_builds, items_of_tree
-    from stackgen.cli.deployed import checked_view
     from stackgen.deploy import Tree
     from stackgen.deploy.selection import select, with_needs
 
@@ -37,7 +36,7 @@ def chosen_items(
             raise InputError("--channel needs --prefix")
         items = items_of_builds(project.matrix(names, partitions=partitions).builds)
     else:
-        tree = checked_view(Tree.existing(prefix), partitions, channel)
+        tree = Tree.existing(prefix).checked(channel, partitions)
         entries = tree.entries(partitions=partitions)
         if names:
             entries = with_needs(entries, select(entries, names))

@@ -11,6 +11,7 @@ from stackgen.cli.options import (
     project_option,
     site_option,
 )
+from stackgen.cli.variables import variables_options
 from stackgen.errors import worst
 
 
@@ -24,6 +25,7 @@ from stackgen.errors import worst
     help="Which tool --native asks.",
 )
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@variables_options
 @format_option
 @partition_option
 @project_option
@@ -33,6 +35,7 @@ def command(
     native: bool,
     tool: str,
     strict: bool,
+    variables: dict[str, str],
     output_format: str,
     partitions: tuple[str, ...],
     project: Path | None,
@@ -58,7 +61,7 @@ def command(
     if paths:
         from stackgen.importing import lint_paths
 
-        failures, warnings = lint_paths(paths)
+        failures, warnings = lint_paths(paths, variables)
         findings += [Finding("failure", problem) for problem in failures]
         findings += [Finding("warning", problem) for problem in warnings]
     if output_format == "json":

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 
 from stackgen.cli.deployed import (
-    checked_view,
     dry_run_option,
     existing_tree,
     message_option,
@@ -21,7 +20,6 @@ from stackgen.cli.options import (
     project_option,
     site_option,
 )
-from stackgen.errors import InputError
 
 if TYPE_CHECKING:
     from stackgen.model import Tool
@@ -56,11 +54,9 @@ def command(
     package or module goes live, with what it loads and its rebuilt dependents. If the live modules
     have changed since, so that something newer would be undone, nothing is promoted.
     """
-    from stackgen.deploy import promote
+    from stackgen.deploy.promotion import promote
 
-    if not channel:
-        raise InputError("name the channel to promote")
-    tree = checked_view(existing_tree(prefix, project, site), partitions, channel).live
+    tree = existing_tree(prefix, project, site)
     found = promote(
         tree, channel, names, tool, partitions=partitions, message=message, dry_run=dry_run
     )

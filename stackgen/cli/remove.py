@@ -1,6 +1,5 @@
 """`stackgen remove`: takes modules out of a deployed tree, and frees space."""
 
-import re
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stackgen.cli.deployed import (
-    checked_view,
     existing_tree,
     message_option,
     one_tool_option,
@@ -27,8 +25,6 @@ from stackgen.errors import InputError
 if TYPE_CHECKING:
     from stackgen.deploy.cleanup import Unused
     from stackgen.model import Tool
-
-_UNITS = {"s": "seconds", "h": "hours", "d": "days", "w": "weeks"}
 
 
 @dataclass(frozen=True)
@@ -49,11 +45,12 @@ class _Options:
 
 
 def _age(ctx: click.Context, param: click.Parameter, text: str | None) -> timedelta | None:
-    if text is None:
-        return None
-    if not (match := re.fullmatch(r"([0-9]{1,4})([shdw])", text)):
-        raise click.BadParameter("give up to 9999 seconds, hours, days or weeks, as in 90d or 12h")
-    return timedelta(**{_UNITS[match[2]]: int(match[1])})
+    from stackgen.model.deployment import parse_age
+
+    try:
+        return None if text is None else parse_age(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 @click.command("remove")
@@ -71,14 +68,15 @@ def _age(ctx: click.Context, param: click.Parameter, text: str | None) -> timede
 @click.option(
     "--unused",
     is_flag=True,
-    help="In place of NAME: delete the installations that no published module uses, live or in "
-    "a channel. Jobs that still run on them will fail.",
+    help="In place of NAME: delete the installations that no module has used for 30 days, live "
+    "or in a channel.",
 )
 @click.option(
     "--older-than",
     metavar="AGE",
     callback=_age,
-    help="With --unused, spare what was in use within this time, such as 90d.",
+    help="With --unused, spare what was in use within this time, such as 90d or 0s; by default, "
+    "the site's deploy.keep_unused.",
 )
 @click.option(
     "--cache",
@@ -114,13 +112,12 @@ def command(**given: Any) -> None:
 
 
 def _remove_modules(options: _Options) -> None:
-    from stackgen.deploy import remove_modules
     from stackgen.deploy.differences import Difference
-    from stackgen.deploy.selection import label
+    from stackgen.deploy.removal import remove_modules
 
     tree = existing_tree(options.prefix, options.project, options.site)
     removed = remove_modules(
-        checked_view(tree, options.partitions, options.channel),
+        tree.checked(options.channel, options.partitions),
         options.names,
         options.tool,
         dry_run=options.dry_run,
@@ -131,9 +128,11 @@ def _remove_modules(options: _Options) -> None:
         print_results(Difference("removed", entry).as_json() for entry in removed)
         return
     for entry in removed:
-        click.echo(f"{'would remove' if options.dry_run else 'removed'} {label(entry)}")
+        click.echo(f"{'would remove' if options.dry_run else 'removed'} {entry.label}")
     if not options.dry_run:
-        click.echo("\nThe next deploy brings back what the site still lists. To free the space:")
+        click.echo(
+            "\nThe next deploy brings back what the site still lists. Later, to free the space:"
+        )
         click.echo(f"\n    stackgen remove --unused --prefix {tree.root}")
 
 
@@ -150,19 +149,24 @@ def _remove_channel(options: _Options) -> None:
 
 
 def _clean(options: _Options) -> "list[Unused]":
-    from stackgen.deploy.cleanup import clean_cache, clean_tree
+    from stackgen.deploy.cleanup import clean_cache, clean_tree, retention_of
     from stackgen.install import build_store
     from stackgen.loading import load
 
-    how: dict[str, Any] = {"dry_run": options.dry_run, "older_than": options.older_than}
     found: list[Unused] = []
     project = load(options.project, options.site) if options.cache or not options.prefix else None
     prefix = options.prefix or (project and not options.cache and project.site.deploy.prefix)
     if prefix:
-        found += clean_tree(existing_tree(Path(prefix), None, None), **how)
+        tree = existing_tree(Path(prefix), None, None)
+        age = options.older_than
+        if age is None and not options.prefix:
+            age = retention_of(tree, project)
+        found += clean_tree(tree, dry_run=options.dry_run, older_than=age)
     if project is not None and (options.cache or not prefix):
         click.echo(f"Cleaning the cache of `stackgen build`, {build_store().root}", err=True)
-        found += clean_cache(build_store(), project, **how)
+        found += clean_cache(
+            build_store(), project, dry_run=options.dry_run, older_than=options.older_than
+        )
     return found
 
 
@@ -182,7 +186,5 @@ def _show_unused(found: "list[Unused]", options: _Options) -> None:
     if found:
         total = decimal(sum(each.size for each in found))
         click.echo(f"\n{total} {'would be' if options.dry_run else 'were'} freed.")
-    elif options.older_than is None:
-        click.echo("Every installation is in use.")
     else:
-        click.echo("Every installation is in use, or was within that time.")
+        click.echo("Every installation is in use, or was too lately; see --older-than.")

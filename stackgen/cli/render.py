@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NoReturn
 
@@ -70,9 +71,10 @@ def command(
     With NAMEs, those packages and what they need are added to the ones that DIR has already.
     A file that was edited by hand is saved as FILE.edited before it is replaced.
     """
-    from stackgen import render
-    from stackgen.loading import load
+    from stackgen.loading import load, locate
     from stackgen.model import TOOLS
+    from stackgen.render.output import read_manifest, write_output
+    from stackgen.render.stack import render_partitions, require_tool
     from stackgen.tools import backend
 
     loaded = load(project, site)
@@ -85,12 +87,15 @@ def command(
         return
     if prefix:
         raise InputError("--prefix goes with --style upstream")
-    manifest = render.read_manifest(out)
+    manifest = read_manifest(out)
     earlier = [name for name in manifest.packages if name in loaded]
     matrix = loaded.matrix(named, also=earlier if named else (), partitions=partitions)
     if len(tools) == 1:
-        render.require_tool(matrix.overview, tools[0], named)
-    rendered = render.render_partitions(matrix.stacks.values(), tools)
+        require_tool(matrix.overview, tools[0], named)
+    rendered = render_partitions(matrix.stacks.values(), tools)
+    if rendered.refusals:
+        site_file = str(loaded.site_file)
+        raise InputError(*locate(replace(each, file=site_file) for each in rendered.refusals))
     print_absent(matrix)
     for notice in rendered.notices:
         click.echo(f"note: {notice}", err=True)
@@ -103,7 +108,7 @@ def command(
     if check:
         _check(rendered.files, out, tuple(scope))
     packages = {*matrix.overview.packages, *(earlier if partitions else ())}
-    changes = render.write_output(rendered.files, out, tuple(scope), packages)
+    changes = write_output(rendered.files, out, tuple(scope), packages)
     for path in changes.kept:
         click.echo(f"note: {out / path} is stale, but was edited and so is kept", err=True)
     for path, saved in changes.edited.items():
@@ -117,9 +122,9 @@ def command(
 
 
 def _check(files: Mapping[str, bytes], out: Path, scope: tuple[str, ...]) -> NoReturn:
-    from stackgen import render
+    from stackgen.render.output import compare_output
 
-    changes = render.compare_output(files, out, scope)
+    changes = compare_output(files, out, scope)
     kinds = {"missing": changes.added, "differs": changes.changed, "stale": changes.removed}
     for kind, paths in kinds.items():
         for path in paths:
@@ -132,7 +137,7 @@ def _check(files: Mapping[str, bytes], out: Path, scope: tuple[str, ...]) -> NoR
 def _render_upstream(
     stack: "Stack", tools: "list[Tool]", names: list[str], tree: Path | None, out: Path, check: bool
 ) -> None:
-    from stackgen.render import read_manifest, write_output
+    from stackgen.render.output import read_manifest, write_output
     from stackgen.render.upstream import render_upstream
 
     rendered = render_upstream(stack, tools, names, tree)

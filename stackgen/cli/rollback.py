@@ -7,7 +7,6 @@ import click
 
 from stackgen.cli.deployed import (
     channel_option,
-    checked_view,
     deep_option,
     dry_run_option,
     existing_tree,
@@ -54,13 +53,13 @@ def command(
 ) -> None:
     """Go back to an earlier generation of the modules.
 
-    GENERATION is a number from `stackgen history`; by default the one before the current one. The
+    GENERATION is a number from `stackgen history`; by default the last command is undone. The
     rollback is a new generation, so a second one undoes it. It needs no project, network or tool,
     and changes nothing if an installation that it needs is gone or damaged.
     """
-    from stackgen.deploy import rollback
+    from stackgen.deploy.timeline import rollback
 
-    tree = checked_view(existing_tree(prefix, project, site), partitions, channel)
+    tree = existing_tree(prefix, project, site).checked(channel, partitions)
     number, found = rollback(
         tree, generation, tool, partitions=partitions, message=message, deep=deep, dry_run=dry_run
     )

@@ -31,6 +31,8 @@ class Selection:
     """What to verify. With a git `revision`, only the pins that have changed since count."""
 
     revision: str | None = None
+    variables: dict[str, str] = field(default_factory=dict)
+    """All that easyconfigs and Spack packages see of the environment."""
     refs: list[SourceRef] = field(default_factory=list)
     packages: dict[SourceRef, Package] = field(default_factory=dict)
     """The package of each source that a recipe or a site names."""
@@ -72,7 +74,7 @@ class Selection:
 
     def _before(self, base: Base) -> list[SourceRef]:
         """The sources that the changed files had, and those that are gone."""
-        old = Selection()
+        old = Selection(variables=self.variables)
         for reader, paths in self._read:
             if all(earlier := [base.of(path) for path in paths]):
                 try:
@@ -167,7 +169,7 @@ class Selection:
     def _read_tool_file(self, file: Path) -> None:
         from stackgen.importing import list_sources
 
-        listing = list_sources([file])
+        listing = list_sources([file], self.variables)
         self.unreadable += listing.errors
         self.unread += listing.unread
         self.refs += map(_ref, listing.sources)

@@ -8,7 +8,6 @@ import click
 
 from stackgen.cli.deployed import (
     channel_option,
-    checked_view,
     deep_option,
     existing_tree,
     one_tool_option,
@@ -26,7 +25,9 @@ from stackgen.cli.options import (
 from stackgen.errors import Exit, StackgenError, worst
 
 if TYPE_CHECKING:
-    from stackgen.deploy import JobState, Standing, Tree
+    from stackgen.deploy import Tree
+    from stackgen.deploy.slurm import JobState
+    from stackgen.deploy.status import ModuleStatus
     from stackgen.loading import Project
     from stackgen.model import Tool
 
@@ -37,7 +38,11 @@ if TYPE_CHECKING:
 @partition_option
 @channel_option
 @deep_option
-@click.option("--check", is_flag=True, help="Exit 1 if anything has drifted or is broken.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Exit 1 if anything is out of order, and 3 if something cannot be checked.",
+)
 @format_option
 @project_option
 @site_option
@@ -60,78 +65,77 @@ def command(
     Outside a project, the modules are compared with the project that they were deployed from.
     It changes nothing, so every user can run it.
     """
-    from stackgen.deploy import job_states, survey_tree
-    from stackgen.deploy.status import partition_gaps
+    from stackgen.deploy.slurm import job_states
+    from stackgen.deploy.status import partition_gaps, survey_tree
 
-    tree = checked_view(existing_tree(prefix, project, site), (), channel)
-    standings, jobs, faults, known = None, [], [], []
+    tree = existing_tree(prefix, project, site).checked(channel)
+    statuses, jobs, faults, known = None, [], [], []
     # What is deployed is worth seeing even while a recipe is half edited, or Slurm is down.
     try:
         loaded = _project(tree, project, site)
         known = list(loaded.site.partitions) if loaded else []
-        standings = survey_tree(tree, loaded, tool, partitions=partitions, deep=deep)
+        statuses = survey_tree(tree, loaded, tool, partitions=partitions, deep=deep)
     except StackgenError as error:
         faults.append(error)
-    checked_view(tree, (name for name in partitions if name not in known), channel)
-    if standings is None:
-        standings = survey_tree(tree, None, tool, partitions=partitions, deep=deep)
+    tree.checked(channel, (name for name in partitions if name not in known))
+    if statuses is None:
+        statuses = survey_tree(tree, None, tool, partitions=partitions, deep=deep)
     try:
         jobs = job_states(tree, tool, partitions)
     except StackgenError as error:
         faults.append(error)
-    shown = [name for name in dict.fromkeys(partitions or [*known, *tree.partitions]) if name]
-    gaps = partition_gaps(standings, shown)
+    shown = [
+        name for name in dict.fromkeys(partitions or [*known, *tree.snapshot().partitions]) if name
+    ]
+    gaps, channels = partition_gaps(statuses, shown), tree.series.channels
     if output_format == "json":
         differing = [{"tool": t, "module": m, "missing_on": on} for (t, m), on in gaps.items()]
         rows = {
-            "results": standings,
+            "results": statuses,
             "jobs": jobs,
             "partition_differences": differing,
-            "channels": tree.channels,
+            "channels": channels,
         }
         click.echo(json.dumps(rows, indent=2, default=lambda row: row.as_json()))
     else:
-        _show_modules(standings)
+        _show_modules(statuses)
         _show_gaps(gaps)
         _show_jobs(jobs)
-        if tree.channels:
-            click.echo(f"\nChannels: {', '.join(tree.channels)}")
-    is_empty = not any(each.entry for each in standings)
+        if channels:
+            click.echo(f"\nChannels: {', '.join(channels)}")
+    is_empty = not any(each.entry for each in statuses)
     if is_empty:
         click.echo(f"No module is published in {tree.root}.", err=output_format == "json")
     for fault in faults:
         click.echo(fault, err=True)
-    drifted = check and (is_empty or any(each.needs_attention for each in standings))
-    ctx.exit(worst([Exit.FAILED if drifted else Exit.OK, *(each.exit_code for each in faults)]))
+    codes = [each.exit_code for each in faults]
+    if check:
+        codes += [Exit.FAILED] if is_empty else [each.exit_code for each in statuses]
+    ctx.exit(worst(codes))
 
 
 def _project(tree: "Tree", folder: Path | None, site: str | None) -> "Project | None":
+    from stackgen.deploy.status import deployed_project, last_deployed
     from stackgen.loading import load
     from stackgen.paths import shipped
 
-    project = load(folder, site)
-    last = max(tree.entries(), key=lambda entry: entry.planned, default=None)
+    project, last = load(folder, site), last_deployed(tree)
     if site or not last:
         return project
     if (folder or project.root != shipped()) and project.root.absolute() != last.place.project:
         return project
-    try:
-        if last.place.project.is_dir() and (not last.place.site or last.place.site.is_file()):
-            return load(last.place.project, last.place.site)
-    except PermissionError:
-        pass
-    click.echo(f"notice: cannot read {last.place.project}; --project shows the drift", err=True)
-    return None
+    if (deployed := deployed_project(tree)) is None:
+        click.echo(f"notice: cannot read {last.place.project}; --project shows the drift", err=True)
+    return deployed
 
 
-def _show_modules(standings: "list[Standing]") -> None:
+def _show_modules(statuses: "list[ModuleStatus]") -> None:
     rows = []
-    for each in standings:
+    for each in statuses:
         tested = each.retest or each.entry
         rows.append(
             (
-                each.partition,
-                each.tool,
+                *each.slot,
                 f"{each.module} (default)" if each.is_default else each.module,
                 f"{each.entry.planned:%Y-%m-%d}" if each.entry else "",
                 verdicts(tested.smoke) if tested else "",

@@ -8,7 +8,6 @@ import click
 from stackgen.cli.deployed import (
     RUNTIMES,
     channel_option,
-    checked_view,
     existing_tree,
     one_tool_option,
     prefix_option,
@@ -65,11 +64,11 @@ def command(
     NAME is a package or a module. The tests are those that each module passed when it was
     deployed, so no recipe is read. A test also fails if it gets less far than it did then.
     """
-    from stackgen.deploy import retest
-    from stackgen.install import live_progress
+    from stackgen.deploy.retesting import retest
+    from stackgen.install.progress import live_progress
     from stackgen.install.reports import summary
 
-    tree = checked_view(existing_tree(prefix, project, site), partitions, channel)
+    tree = existing_tree(prefix, project, site).checked(channel, partitions)
     with live_progress() as watch:
         results = retest(
             tree,
@@ -87,7 +86,10 @@ def command(
         print_results(each.as_json() for each in results)
     else:
         print_columns(
-            [(r.status, r.partition, r.tool, r.module, verdicts(r.smoke)) for r in results]
+            [
+                (r.status.replace("-", " "), r.partition, r.tool, r.module, verdicts(r.smoke))
+                for r in results
+            ]
         )
         click.echo(summary(results))
     ctx.exit(worst(each.exit_code for each in results))

@@ -7,7 +7,6 @@ import click
 
 from stackgen.cli.deployed import (
     channel_option,
-    checked_view,
     existing_tree,
     one_tool_option,
     prefix_option,
@@ -51,7 +50,7 @@ def command(
     """
     from stackgen.deploy.usage import users_of
 
-    tree = checked_view(existing_tree(prefix, project, site), partitions, channel)
+    tree = existing_tree(prefix, project, site).checked(channel, partitions)
     found = users_of(tree.entries(tool, partitions), name)
     if output_format == "json":
         print_results(each.as_json() for each in found)

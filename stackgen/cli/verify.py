@@ -13,6 +13,7 @@ from stackgen.cli.fetching import (
     timeout_option,
 )
 from stackgen.cli.options import print_results, project_option, site_option
+from stackgen.cli.variables import variables_options
 from stackgen.errors import Exit, worst
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     metavar="GIT_REF",
     help="Check only the pins that have changed since this branch left GIT_REF.",
 )
+@variables_options
 @strict_option
 @connections_option
 @timeout_option
@@ -53,6 +55,7 @@ def command(
     output_format: str,
     junit_file: Path | None,
     revision: str | None,
+    variables: dict[str, str],
     strict: bool,
     connections: int,
     timeout: int,
@@ -71,7 +74,7 @@ def command(
     from stackgen.records import Records
     from stackgen.sources.recipes import with_lines
 
-    selection = Selection(revision)
+    selection = Selection(revision, variables)
     with hiding_credentials():
         selection.add(targets, load(project, site), every_site=site is None)
     refs, records = selection.refs, Records()

@@ -2,23 +2,26 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from stackgen.deploy.history import Event, events, readable
-from stackgen.deploy.manifest import Manifest
+from stackgen import legacy
+from stackgen.building.settings import Settings, System
+from stackgen.deploy.retention import check_whole, keys_in_use, prune_generations
 from stackgen.deploy.slurm import active_runs
-from stackgen.deploy.status import RecordedRuntime
+from stackgen.deploy.status import deployed_project
 from stackgen.deploy.tree import Tree
-from stackgen.errors import InputError, UnavailableError
-from stackgen.install import Installation, Store, make_installer
-from stackgen.install.schedule import store_in_use
+from stackgen.errors import StackgenError, UnavailableError
+from stackgen.install.finder import Finder
 from stackgen.loading import Project
-from stackgen.support.files import ensure_dir, remove_dir
-from stackgen.tools import BACKENDS
+from stackgen.model.deployment import parse_age
+from stackgen.store import Installation, Store
+from stackgen.store.records import DamagedError
+from stackgen.support.files import ensure_dir, list_folder, remove_dir
+from stackgen.tools import BACKENDS, backend
 
 # Each tool's own tree, which holds what it built from its own collection, is no installation.
 _INSTALLATION = re.compile(r"\w.*-.+-[0-9a-f]{16}")
@@ -44,47 +47,41 @@ class Unused:
         return {**row, "key": self.key, "path": str(self.folder), "bytes": self.size}
 
 
-class _RecordedContainer(RecordedRuntime):
-    isolated = True
-
-
-def remove_unused(
-    tree: Tree, *, dry_run: bool = False, older_than: timedelta | None = None
-) -> list[str]:
-    """As `clean_tree`, and returns the keys."""
-    found = clean_tree(tree, dry_run=dry_run, older_than=older_than)
-    return [each.key for each in found if not each.owner]
+def retention_of(tree: Tree, project: Project | None = None) -> timedelta:
+    """How long what is no longer published is kept: as the site says now, or last said."""
+    with suppress(StackgenError, OSError):
+        if (project := project if project is not None else deployed_project(tree)) is not None:
+            return parse_age(project.site.deploy.keep_unused)
+    return parse_age(tree.marker.keep_unused)
 
 
 def clean_tree(
     tree: Tree, *, dry_run: bool = False, older_than: timedelta | None = None
 ) -> list[Unused]:
-    """Delete the installations that nothing published was built with, live or in a channel.
+    """Delete the installations that nothing was published with, or built, within `older_than`.
 
-    `older_than` also spares those that were published, or built, within that time. What failed
-    builds left, and the folders of ended Slurm runs, go too. The history stays.
+    What failed builds left, and the folders of ended Slurm runs, go too. The history stays.
     """
-    tree, store = Tree(tree.root), tree.store
-    since = datetime.now(UTC) - older_than if older_than is not None else None
-    with tree.in_use(alone=True):
+    tree, store = tree.live, tree.store
+    since = datetime.now(UTC) - (retention_of(tree) if older_than is None else older_than)
+    with nullcontext() if dry_run else tree.in_use(alone=True):
         if runs := active_runs(tree):
             raise UnavailableError(
                 f"Slurm has jobs of user {runs[0].uid} that deploy into {tree.root}; let them end"
             )
-        views = [tree.view(channel=name) for name in ["", *tree.channels]]
-        all_series = [series for view in views for series in view.all_series()]
-        past = [event for view in views for event in events(view.all_series())]
-        current = [series.current.manifest for series in all_series if series.current]
-        recent = [event.generation.manifest for event in _in_use_since(past, since)]
-        unused = _unused(store, _keys([*current, *recent]), since)
-        if not dry_run:
-            for folder in filter(Path.is_dir, tree.runs.glob("*")):
+        check_whole(tree)
+        used, unknown_until = keys_in_use(tree, since)
+        unused = _unused(store, used, since, unknown_until)
+        if dry_run:
+            return unused
+        with tree.locked():
+            for folder in filter(Path.is_dir, (tree.runs / x for x in list_folder(tree.runs))):
                 with suppress(PermissionError):
                     remove_dir(folder)
             _delete(store, unused)
-            for series in all_series:
-                series.discard_drafts()
-            _prune_generations(past, {each.key for each in unused if not each.owner})
+            prune_generations(tree, {each.key for each in unused if not each.owner})
+            for folder in legacy.leftovers(tree.root, since):
+                remove_dir(folder)
     return unused
 
 
@@ -102,7 +99,7 @@ def clean_cache(
     since = datetime.now(UTC) - older_than if older_than is not None else None
     if not store.installations.is_dir():
         return []
-    with store_in_use(store, alone=True):
+    with store.in_use(alone=True):
         unused = _unused(store, set(_wanted(store, project) if project else ()), since)
         if not dry_run:
             _delete(store, unused)
@@ -110,44 +107,35 @@ def clean_cache(
 
 
 def _wanted(store: Store, project: Project) -> Iterator[str]:
-    """The keys of the site's builds, in each image that the store has builds from."""
-    found = filter(None, (_read(store, key) for key in _installations(store)))
-    stacks = project.matrix().stacks.values()
-    for tool, image in {(each.tool, each.image) for each in found}:
-        runtime = _RecordedContainer(image)
-        for installer in (make_installer(tool, stack, runtime, store) for stack in stacks):
-            yield from map(installer.key, installer.builds)
+    """The keys of the site's builds, on each system that the store has builds from."""
+    found = [each.inputs for key in _keys(store) if (each := _record(store, key))]
+    stacks, processors = project.matrix().stacks.values(), {each.processor for each in found}
+    for tool, image in {(each.tool, each.system) for each in found}:
+        for system in (System(image, True, processor) for processor in processors):
+            for identity in (backend(tool).identity()(x, system, Settings()) for x in stacks):
+                yield from (choice.key for _, choice in Finder(identity, store).choices())
 
 
-def _in_use_since(past: Sequence[Event], since: datetime | None) -> Iterator[Event]:
-    """The generations that were replaced after `since`."""
-    last: dict[object, Event] = {}
-    for event in past if since else ():
-        if since and event.series in last and event.change.date > since:
-            yield last[event.series]
-        last[event.series] = event
+def _keys(store: Store) -> list[str]:
+    return list(filter(_INSTALLATION.fullmatch, list_folder(store.installations)))
 
 
-def _keys(manifests: Iterable[Manifest]) -> set[str]:
-    entries = (entry for manifest in manifests for entry in manifest.entries.values())
-    return {key for entry in entries for key in (entry.key, *entry.dependencies)}
-
-
-def _installations(store: Store) -> list[str]:
-    return sorted(filter(_INSTALLATION.fullmatch, (x.name for x in store.installations.glob("*"))))
-
-
-def _read(store: Store, key: str) -> Installation | None:
-    """An installation with a damaged record can still be deleted."""
-    with suppress(InputError):
-        return store.read(key)
+def _record(store: Store, key: str) -> Installation | None:
+    """What no generation uses can be deleted though its record is damaged."""
+    with suppress(DamagedError):
+        return store.record(key)
     return None
 
 
-def _unused(store: Store, used: set[str], since: datetime | None) -> list[Unused]:
-    records = {key: _read(store, key) for key in _installations(store) if key not in used}
-    for key, record in records.items() if since else ():
-        if since and store.folder(key).stat().st_mtime > since.timestamp():
+def _unused(
+    store: Store, used: set[str], since: datetime | None, unknown_until: datetime | None = None
+) -> list[Unused]:
+    records = {key: _record(store, key) for key in _keys(store) if key not in used}
+    for key, record in records.items():
+        changed = datetime.fromtimestamp(store.folder(key).stat().st_mtime, UTC)
+        made = min(changed, record.created) if record else changed
+        is_recent = (since and changed > since) or (unknown_until and made <= unknown_until)
+        if (is_recent and not store.is_unfinished(key)) or (record and record.origin == "adopted"):
             used = used | {key, *(record.dependencies if record else ())}
     unused = []
     for key in (key for key in records if key not in used):
@@ -161,21 +149,21 @@ def _unused(store: Store, used: set[str], since: datetime | None) -> list[Unused
 
 
 def _delete(store: Store, unused: Sequence[Unused]) -> None:
+    leaving = {each.key: each.installation for each in unused if not each.owner}
+    old = [_outside(store, each) for each in leaving.values() if each]
+    # A tool may keep a prefix outside its folder, and share it with an installation that stays.
+    apart = [each for each in old if not each.prefix.is_relative_to(store.folder(each.key))]
+    staying = (store.record(key) for key in _keys(store) if apart and key not in leaving)
+    others = [_outside(store, each) for each in staying if each]
     for folder in (*store.work.glob("*"), *store.installations.glob(".*")):
         # A killed build leaves private folders, which only the admin who ran it can delete.
         if folder.is_dir() and os.geteuid() in (0, folder.stat().st_uid):
             remove_dir(folder)
-    leaving = {each.key: each.installation for each in unused if not each.owner}
-    kept = (_read(store, key) for key in _installations(store) if key not in leaving)
-    old, others = (
-        [each.model_copy(update={"prefix": store.outside(each.prefix)}) for each in found if each]
-        for found in (leaving.values(), kept)
-    )
     for tool in BACKENDS:
-        tool.uninstall(old, others)
-    for prefix in {each.prefix for each in old} - {each.prefix for each in others}:
+        tool.uninstall([each for each in apart if each.prefix.exists()], others)
+    for prefix in {each.prefix for each in apart} - {each.prefix for each in others}:
         # A tool that knows the prefix by its path in a container has only forgotten it.
-        if prefix.relative_to(store.installations).parts[0] not in leaving:
+        if store.installations in prefix.parents:
             remove_dir(prefix)
     for key in leaving:
         # Renamed first, so that a part of an installation is never taken for the whole.
@@ -184,16 +172,8 @@ def _delete(store: Store, unused: Sequence[Unused]) -> None:
             verdict.unlink()
 
 
-def _prune_generations(past: Sequence[Event], deleted: set[str]) -> None:
-    """Delete the module files of generations that can no longer be restored. Manifests stay."""
-    for event in past if deleted else ():
-        modules = event.generation.modules
-        if modules.is_dir() and not modules.is_symlink():
-            entries = readable(event.generation).entries.values()
-            if any(entry.key in deleted for entry in entries):
-                if not event.is_recorded:
-                    event.generation.record(event.change)
-                remove_dir(modules)
+def _outside(store: Store, installation: Installation) -> Installation:
+    return installation.model_copy(update={"prefix": store.outside(installation.prefix)})
 
 
 def _may_empty(folder: Path) -> bool:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from stackgen.deploy.manifest import Entry, Manifest
 from stackgen.errors import Problem, suggest
+from stackgen.generations.records import ModuleSet, PublishedModule
 from stackgen.loading import Project
 from stackgen.model import Build, Spec, Stack, Version
 from stackgen.model.spec import Setting
 
 
-def choose_defaults(stack: Stack, entries: Iterable[Entry], old: Manifest) -> dict[str, str]:
+def choose_defaults(
+    stack: Stack, entries: Iterable[PublishedModule], old: ModuleSet
+) -> dict[str, str]:
     """The default module of each package. One stays until its successor has been published."""
     wanted = stack.site.deploy.defaults
     deployed = {build.name for build in stack.builds}
@@ -17,14 +19,14 @@ def choose_defaults(stack: Stack, entries: Iterable[Entry], old: Manifest) -> di
     chosen |= {name: module for name, module in old.defaults.items() if name in wanted}
     # Of several that fit, the plainest name comes last and wins.
     for entry in sorted(entries, key=lambda each: (len(each.module), each.module), reverse=True):
-        text = wanted.get(entry.package)
-        if text and _fits(text, Version.parse(entry.version), entry.variants):
-            chosen[entry.package] = entry.module
+        text = wanted.get(entry.name)
+        if text and _fits(text, Version.parse(entry.version), entry.installation.inputs.variants):
+            chosen[entry.name] = entry.module
     return dict(sorted(chosen.items()))
 
 
 def check_defaults(
-    project: Project, builds: Iterable[Build], entries: Iterable[Entry]
+    project: Project, builds: Iterable[Build], entries: Iterable[PublishedModule]
 ) -> Iterator[Problem]:
     """The site's defaults that name neither a build nor a published module."""
     choices: dict[str, list[tuple[Version, Mapping[str, Setting], str]]] = {}
@@ -32,8 +34,8 @@ def check_defaults(
         choices.setdefault(build.name, []).append((build.version, build.variants, build.spec))
     planned = set(choices)
     for entry in entries:
-        choice = (Version.parse(entry.version), entry.variants, entry.spec)
-        choices.setdefault(entry.package, []).append(choice)
+        choice = (Version.parse(entry.version), entry.installation.inputs.variants, entry.spec)
+        choices.setdefault(entry.name, []).append(choice)
     for name, text in project.site.deploy.defaults.items():
         place = (str(project.site_file), ("deploy", "defaults", name))
         if name not in project and name not in choices:

@@ -1,16 +1,15 @@
 """Take modules out of a tree. Their installations stay until clean-up."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
-from stackgen.deploy.channels import existing_channel, starting_point, successor
-from stackgen.deploy.manifest import Change, Entry
-from stackgen.deploy.selection import label, select
+from stackgen.deploy.channels import starting_point, successor
+from stackgen.deploy.selection import select
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
-from stackgen.model import TOOLS, Tool
+from stackgen.generations.records import Change, PublishedModule
+from stackgen.model import Tool
 from stackgen.records import Records
-from stackgen.support.files import remove_dir
 
 
 def remove_modules(
@@ -21,62 +20,55 @@ def remove_modules(
     dry_run: bool = False,
     partitions: Iterable[str] = (),
     message: str = "",
-) -> list[Entry]:
+) -> list[PublishedModule]:
     """Unpublish the modules that `names` mean. Their installations stay, for running jobs."""
-    with tree.in_use(), tree.locked(), ExitStack() as held:
-        manifests = {
-            (view, each): starting_point(view, each)
-            for view in tree.views(partitions)
-            for each in ([tool] if tool else TOOLS)
-        }
-        leaving = select([e for each in manifests.values() for e in each.entries.values()], names)
-        gone: dict[tuple[Tree, Tool], list[str]] = {}
+    with tree.changing(dry_run):
+        snapshot = tree.snapshot()
+        sets = {s: starting_point(tree, snapshot, s) for s in snapshot.slots(tool, partitions)}
+        leaving = select(
+            [entry for each in sets.values() for entry in each.entries.values()], names
+        )
+        staying = {entry.slot: dict(sets[entry.slot].entries) for entry in leaving}
         for entry in leaving:
-            gone.setdefault((tree.of(entry), entry.tool), []).append(entry.module)
-        staying = {
-            place: {m: e for m, e in manifests[place].entries.items() if m not in modules}
-            for place, modules in gone.items()
-        }
-        if problems := [
-            problem
-            for entry in leaving
-            for problem in _still_needed(entry, [*staying[tree.of(entry), entry.tool].values()])
-        ]:
+            del staying[entry.slot][entry.module]
+        problems = [p for each in leaving for p in _still_needed(each, staying[each.slot].values())]
+        if problems:
             raise InputError(*problems)
         if dry_run:
             return leaving
-        change, drafts = Change(action="remove", message=message), {}
-        for (view, each), modules in gone.items():
-            old = manifests[view, each]
-            new = old.with_entries(staying[view, each], old.defaults)
-            new, files = successor(view, each, new, modules)
-            drafts[view, each] = held.enter_context(view.draft(each, new, files, change))
-        for (view, each), draft in drafts.items():
-            view.switch(each, draft)
+        with tree.draft() as draft:
+            for slot, entries in staying.items():
+                old = sets[slot]
+                new = old.with_entries(entries, old.defaults)
+                draft.write(
+                    slot, *successor(tree, snapshot, slot, new, old.entries.keys() - entries)
+                )
+            draft.publish(Change(action="remove", message=message))
     if not tree.channel:
         forget_results(leaving)
     return leaving
 
 
 def remove_channel(tree: Tree, channel: str, *, dry_run: bool = False) -> None:
-    """End a channel, with its history. Those who ask for it get the live modules from now on."""
-    with tree.in_use(), tree.locked():
-        existing_channel(tree, channel)
-        # The links go first, so that none is ever left dangling.
-        for top in () if dry_run else (tree.root, tree.root / "generations"):
-            remove_dir(top / "channels" / channel)
+    """End a channel. Those who ask for it get the live modules from now on."""
+    # A run that was killed has ended it already, and left its folder.
+    if not tree.in_channel(channel).series.top(channel).is_dir():
+        tree.checked(channel)
+    with tree.changing(dry_run):
+        if not dry_run:
+            tree.series.end(channel)
 
 
-def forget_results(entries: Iterable[Entry]) -> None:
+def forget_results(entries: Iterable[PublishedModule]) -> None:
     """Keep the catalogue from showing what was deployed under these modules' names."""
     # An admin with no home folder has no records either.
     with suppress(InputError):
         for entry in entries:
             where = {"partition": entry.partition} if entry.partition else {}
-            Records().forget("deploy", entry.package, tool=entry.tool, module=entry.module, **where)
+            Records().forget("deploy", entry.name, tool=entry.tool, module=entry.module, **where)
 
 
-def _still_needed(entry: Entry, staying: Sequence[Entry]) -> Iterator[Problem]:
+def _still_needed(entry: PublishedModule, staying: Iterable[PublishedModule]) -> Iterator[Problem]:
     if users := [each.module for each in staying if each.needs.get(entry.module) == entry.key]:
-        message = f"{label(entry)} is needed by {', '.join(users)}; nothing was removed"
+        message = f"{entry.label} is needed by {', '.join(users)}; nothing was removed"
         yield Problem(message, remedy="name them too, to remove them together")

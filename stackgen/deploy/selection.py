@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from stackgen.deploy.manifest import Entry
 from stackgen.errors import InputError, Problem, suggest
+from stackgen.generations.records import PublishedModule
 from stackgen.model import package_key
 
 Address = tuple[str, str, str]
 """A partition, a tool and a module: what no two published entries share."""
 
 
-def select(entries: Sequence[Entry], names: Iterable[str]) -> list[Entry]:
+def select(entries: Sequence[PublishedModule], names: Iterable[str]) -> list[PublishedModule]:
     """Those that a name means: a module, a package, or one version as in `prims@1.9`."""
     found = {name: [entry for entry in entries if means(name, entry)] for name in names}
-    known = dict.fromkeys(name for entry in entries for name in (entry.module, entry.package))
+    known = dict.fromkeys(name for entry in entries for name in (entry.module, entry.name))
     problems = [
         Problem(f'"{name}" is not deployed', remedy=suggest(name, known))
         for name, meant in found.items()
@@ -26,16 +26,13 @@ def select(entries: Sequence[Entry], names: Iterable[str]) -> list[Entry]:
     return [entry for entry in entries if address(entry) in chosen]
 
 
-def address(entry: Entry) -> Address:
+def address(entry: PublishedModule) -> Address:
     return entry.partition, entry.tool, entry.module
 
 
-def label(entry: Entry) -> str:
-    """A module with its tool and partition, for messages."""
-    return f"{entry.module} ({', '.join(filter(None, [entry.tool, entry.partition]))})"
-
-
-def with_needs(entries: Sequence[Entry], chosen: Iterable[Entry]) -> list[Entry]:
+def with_needs(
+    entries: Sequence[PublishedModule], chosen: Iterable[PublishedModule]
+) -> list[PublishedModule]:
     """`chosen`, and all of `entries` that they load, directly or not."""
     by_address = {address(entry): entry for entry in entries}
     found: set[Address] = set()
@@ -47,17 +44,23 @@ def with_needs(entries: Sequence[Entry], chosen: Iterable[Entry]) -> list[Entry]
     return [entry for entry in entries if address(entry) in found]
 
 
-def dependents(entries: Sequence[Entry], chosen: Iterable[Entry]) -> list[Entry]:
+def dependents(
+    entries: Sequence[PublishedModule], chosen: Iterable[PublishedModule]
+) -> list[PublishedModule]:
     """Those of `entries` that were built with any of `chosen`, directly or not."""
     keys = defaultdict(set)
     for entry in chosen:
         keys[entry.partition].add(entry.key)
-    return [each for each in entries if not keys[each.partition].isdisjoint(each.dependencies)]
+    return [
+        each
+        for each in entries
+        if not keys[each.partition].isdisjoint(each.installation.dependencies)
+    ]
 
 
-def means(name: str, entry: Entry) -> bool:
+def means(name: str, entry: PublishedModule) -> bool:
     if "/" in name:
         return name == entry.module
     package, has_version, version = name.partition("@")
-    names = (entry.package, package_key(entry.module.partition("/")[0]))
+    names = (entry.name, package_key(entry.module.partition("/")[0]))
     return package_key(package) in names and (not has_version or version == entry.version)

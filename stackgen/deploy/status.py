@@ -2,66 +2,71 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any
 
-from stackgen.deploy.health import ProvidedSoftware, some
-from stackgen.deploy.manifest import Entry, Manifest, Place, Retest
-from stackgen.deploy.modulefiles import placement_of
-from stackgen.deploy.plan import Item, State, compare, installer_for
+from stackgen.building.settings import System, host_processor
+from stackgen.deploy.health import health_of
+from stackgen.deploy.plan import PlannedBuild, compare
+from stackgen.deploy.planning import DeployOptions, settings_of
 from stackgen.deploy.tree import Tree
-from stackgen.install import Command, Runtime
-from stackgen.loading import Project
+from stackgen.errors import Exit, truncate_list
+from stackgen.generations.records import PublishedModule, Retest, Slot
+from stackgen.install.finder import Finder, Reuse
+from stackgen.install.left_out import LeftOut, left_out
+from stackgen.loading import Project, load
 from stackgen.model import TOOLS, Site, Stack, Tool
 from stackgen.runtimes import Host
+from stackgen.store.health import Condition, Health, Judge
 from stackgen.tools import DEFAULT_TOOL, backend
 
-UP_TO_DATE = State.UP_TO_DATE.value
-_NOT_SHOWN = {"format", "files", "checksum", "tests", "toolchain_name", "ingredients", "placement"}
+_IN_ORDER = ("up-to-date", "deployed", "dependency")
 
 
-@dataclass(frozen=True)
-class Standing:
+@dataclass(frozen=True, kw_only=True)
+class ModuleStatus:
     """One module that is deployed, or that the site wants."""
 
-    tool: Tool
+    slot: Slot
     module: str
     package: str
     version: str
     spec: str
-    state: str
-    """`up-to-date`, `changed`, `not-in-site`, `not-deployed`, `broken`, or with no project to
-    compare with, `deployed`. What the tool built from its own collection is a `dependency`."""
-    reason: str = ""
-    is_default: bool = False
-    entry: Entry | None = None
-    retest: Retest | None = None
-    partition: str = ""
     toolchain: str = ""
+    state: str
+    """`up-to-date`, `changed`, `stale`, `not-in-site`, `not-deployed`, `broken`, or with no project
+    to compare with, `deployed`. What the tool built from its own collection is a `dependency`."""
+    reason: str = ""
+    details: tuple[str, ...] = ()
+    """Each input that has changed."""
+    is_checked: bool = True
+    """False where this user, here, could not check all of it."""
+    is_default: bool = False
+    entry: PublishedModule | None = None
+    retest: Retest | None = None
     needed_by: tuple[str, ...] = ()
     """For a `dependency`, the modules that it was built for."""
 
     @property
-    def needs_attention(self) -> bool:
-        return self.state not in (UP_TO_DATE, "deployed", "dependency")
+    def exit_code(self) -> Exit:
+        """What `status --check` makes of it."""
+        if self.state not in _IN_ORDER:
+            return Exit.FAILED
+        return Exit.OK if self.is_checked else Exit.COULD_NOT_CHECK
 
     def as_json(self) -> dict[str, object]:
-        row: dict[str, object] = {"smoke": []}
-        if self.entry:
-            row = self.entry.model_dump(mode="json", exclude=_NOT_SHOWN)
-            shown = {"load", "hidden", "deprecated"}
-            row |= placement_of(self.entry).model_dump(mode="json", include=shown)
-        own = ("package", "version", "spec", "tool", "module", "state", "reason")
         return {
-            **{name: getattr(self, name) for name in own},
+            **{name: getattr(self, name) for name in ("package", "version", "spec")},
+            "tool": self.slot.tool,
+            **{name: getattr(self, name) for name in ("module", "state", "reason", "details")},
             "default": self.is_default,
-            **row,
-            "partition": self.partition or None,
+            **(_fields_of(self.entry) if self.entry else {"smoke": []}),
+            "partition": self.slot.partition or None,
             "toolchain": self.toolchain or None,
             "needed_by": list(self.needed_by),
-            "last_test": self.retest and self.retest.model_dump(mode="json", exclude={"format"}),
+            "last_test": self.retest
+            and self.retest.model_dump(mode="json", exclude={"format", "ticket"}),
         }
 
 
@@ -72,137 +77,205 @@ def survey_tree(
     *,
     partitions: Iterable[str] = (),
     deep: bool = False,
-) -> list[Standing]:
+) -> list[ModuleStatus]:
     """Every published module, then the site's other builds, for each tool that has been used.
 
     With `deep`, every byte of each installation is checked, and not only sizes and times.
     """
-    names = list(partitions) or ([tree.partition] if tree.partition else [])
-    wanted = (
-        [name for name in project.partitions() if name in names or not names] if project else []
-    )
-    stacks = project.matrix(partitions=wanted).stacks if project and wanted else {}
-    views = tree.views(names or [*wanted, *tree.partitions])
-    used = [each for each in TOOLS if any(view.manifest(each).entries for view in tree.views())]
-    tools = [tool] if tool else used or [(project and project.site.deploy.tool) or DEFAULT_TOOL]
-    standings: list[Standing] = []
-    for view in views:
+    names, snapshot = list(partitions), tree.snapshot()
+    own = project.partitions() if project is not None else []
+    wanted = [name for name in own if name in names or not names]
+    matrix = project.matrix(partitions=wanted) if project is not None and wanted else None
+    used = [t for t in TOOLS if any(snapshot.modules(slot).entries for slot in snapshot.slots(t))]
+    default = (project.site.deploy.tool if project is not None else None) or DEFAULT_TOOL
+    tools = [tool] if tool else used or [default]
+    faults = [fault for name in {"", tree.channel} for fault in tree.series.faults(name)]
+    survey = _Survey(tree, Judge(tree.store, deep=deep), project is not None, truncate_list(faults))
+    found: list[ModuleStatus] = []
+    for name in dict.fromkeys(names or [*wanted, *snapshot.partitions]):
         for each in tools:
-            survey = _Survey(view, each, project, stacks.get(view.partition), deep)
-            standings += survey.standings()
-    return standings
+            found += survey.of(Slot(name, each), matrix.stacks.get(name) if matrix else None)
+    return [*found, *map(_left_out, left_out(matrix, tools) if matrix else ())]
+
+
+def deployed_project(tree: Tree) -> Project | None:
+    """The project and the site that last deployed into a tree, if this user can read them."""
+    if not (last := last_deployed(tree)):
+        return None
+    place = last.place
+    try:
+        is_there = place.project.is_dir() and (not place.site or place.site.is_file())
+        return load(place.project, place.site) if is_there else None
+    except PermissionError:
+        return None
+
+
+def last_deployed(tree: Tree) -> PublishedModule | None:
+    snapshot = tree.snapshot()
+    entries = (
+        entry for slot in snapshot.slots() for entry in snapshot.modules(slot).entries.values()
+    )
+    return max(entries, key=lambda entry: (entry.ticket, entry.planned), default=None)
 
 
 def partition_gaps(
-    standings: Sequence[Standing], partitions: Sequence[str]
+    statuses: Sequence[ModuleStatus], partitions: Sequence[str]
 ) -> dict[tuple[Tool, str], list[str]]:
     """The modules that only some of `partitions` offer, each with those that lack it."""
     offered = defaultdict(set)
-    for each in standings:
-        if each.entry and each.partition:
-            offered[each.tool, each.module].add(each.partition)
+    for each in statuses:
+        if each.entry and each.slot.partition:
+            offered[each.slot.tool, each.module].add(each.slot.partition)
     gaps = {key: [name for name in partitions if name not in on] for key, on in offered.items()}
     return {key: lacking for key, lacking in sorted(gaps.items()) if lacking}
 
 
 class _Survey:
-    """One tool's modules on one partition."""
+    def __init__(self, tree: Tree, judge: Judge, has_project: bool, fault: str) -> None:
+        """`fault` keeps users from all of the modules."""
+        self.tree, self.judge, self.has_project, self.fault = tree, judge, has_project, fault
+        self.snapshot = tree.snapshot()
 
-    def __init__(
-        self, view: Tree, tool: Tool, project: Project | None, stack: Stack | None, deep: bool
-    ) -> None:
-        self.view, self.tool, self.deep, self.provided = view, tool, deep, ProvidedSoftware()
-        self.published: Manifest = view.manifest(tool)
-        self.defaults = set(self.published.defaults.values())
-        self.has_project = project is not None
-        self.items = dict(self._items(project, stack)) if project is not None and stack else {}
-
-    def standings(self) -> Iterator[Standing]:
-        yield from map(self._published, self.published.entries.values())
-        yield from self._collected()
-        for module, item in self.items.items():
-            if module not in self.published.entries:
+    def of(self, slot: Slot, stack: Stack | None) -> Iterator[ModuleStatus]:
+        published = self.snapshot.modules(slot)
+        entries, defaults = published.entries, set(published.defaults.values())
+        items = {item.module: item for item in self._items(slot, stack)} if stack else {}
+        for module, entry in entries.items():
+            yield replace(self._published(entry, items.get(module)), is_default=module in defaults)
+        yield from _collected(slot, entries.values())
+        for module, item in items.items():
+            if module not in entries:
                 build = item.build
-                names = (self.tool, module, build.name, str(build.version), build.spec)
-                toolchain = build.toolchain_name or str(build.toolchain)
-                yield Standing(
-                    *names, "not-deployed", partition=self.view.partition, toolchain=toolchain
+                yield ModuleStatus(
+                    slot=slot,
+                    module=module,
+                    package=build.name,
+                    version=str(build.version),
+                    spec=build.spec,
+                    toolchain=build.toolchain_name or str(build.toolchain),
+                    state="not-deployed",
                 )
 
-    def _items(self, project: Project, stack: Stack) -> Iterator[tuple[str, Item]]:
+    def _items(self, slot: Slot, stack: Stack) -> Iterator[PlannedBuild]:
         """Each of the site's builds beside its module, as if it were built where that was."""
-        places: dict[str, Place | None] = {
-            entry.place.image: entry.place for entry in self.published.entries.values()
-        }
-        for image, place in (places or {"": None}).items():
-            runtime = RecordedRuntime(_image_now(place, stack.site))
-            installer = installer_for(stack, self.view, self.tool, runtime, deep=self.deep)
-            for item in compare(project, installer, self.view, self.published):
-                if not item.published or item.published.place.image == image:
-                    yield item.module, item
+        published, site = self.snapshot.modules(slot), stack.site
+        keys = {module: entry.key for module, entry in published.entries.items()}
+        systems = self._systems(published.entries.values(), site)
+        settings = settings_of(site, slot.tool, DeployOptions())
+        for system in dict.fromkeys(systems.values()) or [System(Host().image_id, False, "")]:
+            identity = backend(slot.tool).identity()(stack, system, settings)
+            finder = Finder(identity, self.tree.store, Reuse(keys, deep=self.judge.deep))
+            for item in compare(finder, self.tree, self.snapshot, published):
+                if systems.get(item.module, system) == system:
+                    yield item
 
-    def _published(self, entry: Entry) -> Standing:
-        retest, item = self.view.last_test(entry), self.items.get(entry.module)
-        if item and item.state is State.UP_TO_DATE:
-            state, reason = UP_TO_DATE, ""
-        elif reason := (
-            self.view.damage(entry, deep=self.deep)
-            or self.provided.gone(entry)
-            or (retest.complaint if retest else "")
-        ):
-            state = "broken"
-        elif item:
-            state, reason = item.state.value, item.reason
-        elif self.has_project:
-            state = "not-in-site"
+    def _systems(self, entries: Iterable[PublishedModule], site: Site) -> dict[str, System]:
+        """By module. The image is empty for a container whose section has changed since."""
+        host, systems, entries = Host().image_id, {}, list(entries)
+        processors = {each.key: self._processor(each) for each in entries}
+        for entry in entries:
+            image, was = host, entry.place.container
+            if was:
+                now = site.container.model_copy(update={"runtime": was.runtime})
+                image = entry.place.image if now == was else ""
+            # What compiles nothing has the identities of its dependencies among its inputs.
+            keys = (entry.key, *entry.installation.dependencies)
+            known = () if site.target else filter(None, map(processors.get, keys))
+            processor = next(iter(known), "") or ("" if site.target else host_processor())
+            systems[entry.module] = System(image, bool(was), processor)
+        return systems
+
+    def _processor(self, entry: PublishedModule) -> str:
+        inputs = entry.installation.inputs
+        if not (inputs.is_complete or inputs.target) and (found := self.judge.record(entry.key)):
+            inputs = found.inputs
+        return inputs.processor
+
+    def _published(self, entry: PublishedModule, item: PlannedBuild | None) -> ModuleStatus:
+        tree = self.tree
+        if item:
+            health, state, reason = item.health, item.state.value, item.reason
         else:
-            reason = self.provided.changed(entry)
-            state = "changed" if reason else "deployed"
-        if self.deep and not (reason or self.view.store.has_inventory(entry.key)):
-            reason = "its bytes were not checked, since the first release recorded none"
-        names = (entry.tool, entry.module, entry.package, entry.version, entry.spec)
-        where = (entry.partition, entry.toolchain_name or entry.toolchain)
-        return Standing(*names, state, reason, entry.module in self.defaults, entry, retest, *where)
-
-    def _collected(self) -> Iterator[Standing]:
-        users: dict[str, list[str]] = defaultdict(list)
-        paths: dict[str, Path] = {}
-        for entry in self.published.entries.values():
-            # The first release recorded only the module files that it published for them.
-            old = () if entry.placement else set(entry.files) - {entry.module}
-            paths |= entry.collected
-            for module in (*entry.collected, *old):
-                users[module].append(entry.module)
-        for module, needed_by in sorted(users.items()):
-            package, _, version = module.partition("/")
-            state, reason = "dependency", f"built by the tool for {some(needed_by)}"
-            if module in paths and not paths[module].exists():
-                state, reason = "broken", f"{paths[module]} is gone; it was {reason}"
-            elif backend(self.tool).installer().is_compiler_runtime(package):
-                continue  # Nobody asked for it.
-            names = (self.tool, module, package, version, f"{package}@{version}")
-            yield Standing(
-                *names, state, reason, partition=self.view.partition, needed_by=tuple(needed_by)
-            )
+            health = health_of(self.judge, tree, entry, self.snapshot.folder(entry))
+            is_stale = health.condition is Condition.STALE
+            state = "not-in-site" if self.has_project else "stale" if is_stale else "deployed"
+            reason = health.reason
+        if self.fault and not health.is_broken:
+            health = Health(Condition.FAILING, self.fault)
+        return ModuleStatus(
+            slot=entry.slot,
+            module=entry.module,
+            package=entry.name,
+            version=entry.version,
+            spec=entry.spec,
+            toolchain=entry.toolchain_name or entry.toolchain,
+            state="broken" if health.is_broken else state,
+            reason=health.reason if health.is_broken else reason,
+            details=item.details if item else (),
+            is_checked=health.condition is not Condition.UNCHECKED,
+            entry=entry,
+            retest=tree.last_test(entry),
+        )
 
 
-def _image_now(place: Place | None, site: Site) -> str:
-    """The system that a module would be built on today; nothing for a container that changed."""
-    if not (place and place.container):
-        return Host().image_id
-    now = site.container.model_copy(update={"runtime": place.container.runtime})
-    return place.image if now == place.container else ""
+def _collected(slot: Slot, entries: Iterable[PublishedModule]) -> Iterator[ModuleStatus]:
+    users: dict[str, list[str]] = defaultdict(list)
+    paths: dict[str, Path] = {}
+    for entry in entries:
+        paths |= entry.collected
+        for module in entry.collected:
+            users[module].append(entry.module)
+    for module, needed_by in sorted(users.items()):
+        package, _, version = module.partition("/")
+        state, reason = "dependency", f"built by the tool for {truncate_list(needed_by)}"
+        if not paths[module].exists():
+            state, reason = "broken", f"{paths[module]} is gone; it was {reason}"
+        elif backend(slot.tool).builder().is_compiler_runtime(package):
+            continue  # Nobody asked for it.
+        yield ModuleStatus(
+            slot=slot,
+            module=module,
+            package=package,
+            version=version,
+            spec=f"{package}@{version}",
+            state=state,
+            reason=reason,
+            needed_by=tuple(needed_by),
+        )
 
 
-class RecordedRuntime(Runtime):
-    """Stands for a runtime in an installation's hash, so that no image has to be made."""
+def _left_out(build: LeftOut) -> ModuleStatus:
+    return ModuleStatus(
+        slot=Slot(build.partition, build.tool),
+        module=build.module,
+        package=build.name,
+        version=build.version,
+        spec=build.spec,
+        toolchain=build.toolchain_name or build.toolchain,
+        state="not-deployed",
+        reason=build.reason,
+    )
 
-    name = "recorded"
-    isolated = False
 
-    def __init__(self, image_id: str) -> None:
-        super().__init__()
-        self.image_id = image_id
-
-    def _launch(self, command: Command, interactive: bool) -> AbstractContextManager[NoReturn]:
-        raise NotImplementedError
+def _fields_of(entry: PublishedModule) -> dict[str, Any]:
+    installation, circumstances = entry.installation, entry.installation.circumstances
+    of_entry = {"needs", "collected", "site_modules", "smoke", "place", "planned", "user"}
+    of_inputs = {"compiler", "target", "processor", "options", "variants", "revision"}
+    of_installation = {"key", "identity", "origin", "prefix", "tool_version", "group", "recipe"}
+    of_installation |= {"sources", "patches", "dependencies", "test_suite"}
+    provided = {
+        each.name: {
+            "prefix": each.path,
+            "fingerprint": each.fingerprint,
+            "host": circumstances.host,
+        }
+        for each in circumstances.items
+        if each.kind == "prefix"
+    }
+    return {
+        **installation.model_dump(mode="json", include=of_installation),
+        **installation.inputs.model_dump(mode="json", include=of_inputs),
+        **entry.model_dump(mode="json", include=of_entry),
+        **entry.placement.model_dump(mode="json", include={"load", "hidden", "deprecated"}),
+        "provided": provided,
+    }

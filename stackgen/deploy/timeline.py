@@ -4,56 +4,63 @@ None of this needs a project, a network or a tool.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
 
-from stackgen.deploy.channels import existing_channel
 from stackgen.deploy.differences import Difference, differences
-from stackgen.deploy.generations import Generation, Series, fill, repeat
-from stackgen.deploy.health import installation_damage, module_damage
-from stackgen.deploy.history import Event, events, generation_at, next_change, readable
-from stackgen.deploy.manifest import Change, Manifest
+from stackgen.deploy.health import health_of
 from stackgen.deploy.removal import forget_results
-from stackgen.deploy.selection import label
+from stackgen.deploy.snapshot import Snapshot, narrowed
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, StackgenError
-from stackgen.model import TOOLS, Tool
+from stackgen.generations.draft import Draft, drafting
+from stackgen.generations.generation import Generation
+from stackgen.generations.records import Change, Slot, SlotChange
+from stackgen.model import Tool
+from stackgen.store.health import Judge
+from stackgen.store.records import DamagedError
 
 _LIVE = "live"
 
 
 @dataclass(frozen=True)
 class Revision:
-    """One generation of the whole tree: what one command changed, for any tool and partition."""
+    """One generation, as far as it is about some tools and partitions."""
 
+    number: int
     change: Change
-    tools: tuple[Tool, ...]
-    partitions: tuple[str, ...]
     is_current: bool
 
+    def modules(self, kind: str) -> list[str]:
+        """Those that were `added`, `changed` or `removed`."""
+        return sorted({name for each in self.change.slots for name in getattr(each, kind)})
+
+    @property
+    def partitions(self) -> list[str]:
+        return sorted({each.partition for each in self.change.slots} - {""})
+
     def as_json(self) -> dict[str, object]:
-        row = self.change.model_dump(mode="json", exclude={"format", "id", "number"})
-        where = {"tools": self.tools, "partitions": self.partitions, "current": self.is_current}
-        return {"generation": self.change.number, **row, **where}
+        return {
+            "generation": self.number,
+            **self.change.model_dump(mode="json", exclude={"format", "id", "slots"}),
+            **{kind: self.modules(kind) for kind in ("added", "changed", "removed")},
+            "tools": sorted({each.tool for each in self.change.slots}),
+            "partitions": self.partitions,
+            "current": self.is_current,
+        }
 
 
 def history(tree: Tree, tool: Tool | None = None, partitions: Iterable[str] = ()) -> list[Revision]:
     """The generations that changed these modules, oldest first."""
-    scope = _Scope(tree, tool, partitions)
-    revisions = []
-    for number, group in groupby(scope.past, key=lambda event: event.change.number):
-        parts = list(group)
-        modules = {
-            kind: tuple(sorted({name for part in parts for name in getattr(part.change, kind)}))
-            for kind in ("added", "changed", "removed")
-        }
-        places = [scope.places[part.series] for part in parts]
-        tools = tuple(dict.fromkeys(tool for _, tool in places))
-        names = tuple(dict.fromkeys(view.partition for view, _ in places if view.partition))
-        change = parts[0].change.model_copy(update=modules)
-        revisions.append(Revision(change, tools, names, number == scope.numbers[-1]))
-    return revisions
+    scope = _Scope(tree, tool, list(partitions))
+    return [
+        Revision(
+            each.number,
+            each.change.model_copy(update={"slots": scope.changes(each)}),
+            each is scope.relevant[-1],
+        )
+        for each in scope.relevant
+    ]
 
 
 def compare_generations(
@@ -65,29 +72,24 @@ def compare_generations(
 ) -> list[Difference]:
     """What differs from `old` to `new`. Each is a generation's number, a channel or `live`.
 
-    `new` is by default what is published now, and `old` the generation before. A channel alone is
-    compared with the live modules.
+    `new` is by default what is published now, and `old` what was there before the last command. A
+    channel alone is compared with the live modules.
     """
     if isinstance(old, str) and new is None:
         old, new = _LIVE, old
-    partitions = list(partitions)
-    named = [_channel(tree, each) for each in (old, new) if isinstance(each, str)]
-    names = partitions or [name for view in (tree, *named) for name in view.partitions]
-    scope = _Scope(tree, tool, names)
-    if old is None:
-        old = scope.numbers[-2] if len(scope.numbers) > 1 else 0
-    else:
-        scope.check(old)
-    scope.check(new)
+    scope, now = _Scope(tree, tool, list(partitions)), tree.snapshot()
 
-    def manifest(view: Tree, tool: Tool, state: int | str | None) -> Manifest:
-        if isinstance(state, int):
-            generation = scope.generation(view.series(tool), state)
-            return generation.manifest if generation else Manifest()
-        return (view if state is None else _channel(view, state)).manifest(tool)
+    def state(name: int | str) -> Snapshot:
+        if isinstance(name, str):
+            return tree.checked("" if name == _LIVE else name).snapshot()
+        return _as_seen(_numbered(tree, name), now)
 
-    pairs = ((manifest(*place, old), manifest(*place, new)) for place in scope.places.values())
-    return [each for pair in pairs for each in differences(*pair)]
+    before = _as_seen(scope.before_last_command(), now) if old is None else state(old)
+    if old is None and tree.channel and not before.top:
+        before = now.live
+    after = now if new is None else state(new)
+    slots = narrowed({*before.slots(), *after.slots()}, tool, scope.partitions)
+    return [each for s in slots for each in differences(before.modules(s), after.modules(s))]
 
 
 def rollback(
@@ -100,85 +102,109 @@ def rollback(
     deep: bool = False,
     dry_run: bool = False,
 ) -> tuple[int, list[Difference]]:
-    """Publish generation `number` again, as a new one; by default the one before the current.
+    """Publish generation `number` again, as a new one; by default, undo the last command.
 
     Returns that number and what changes. If anything that it needs is damaged, nothing does.
     """
-    with ExitStack() as held:
-        if not dry_run:
-            held.enter_context(tree.in_use())
-            held.enter_context(tree.locked())
-        scope = _Scope(tree, tool, partitions)
-        if number is None and len(scope.numbers) < 2:
+    with tree.changing(dry_run) as was_mended:
+        scope, head = _Scope(tree, tool, list(partitions)), tree.series.head(tree.channel)
+        target = scope.before_last_command() if number is None else _numbered(tree, number)
+        if not (head and (target := target or (head if was_mended else None))):
             raise InputError(f"{tree.root} has no earlier generation to go back to")
-        number = scope.numbers[-2] if number is None else number
-        scope.check(number)
-        targets = {series: scope.generation(series, number) for series in scope.places}
-        moves = {series: to for series, to in targets.items() if _differ(series.current, to)}
-        if faults := [each for to in moves.values() if to for each in _faults(tree, to, deep)]:
-            summary = f"generation {number} cannot be restored, so nothing was changed:"
+        if target.channel != tree.channel:
+            where = f"--channel {target.channel}" if target.channel else "no --channel"
+            raise InputError(f"generation {target.number} is another channel's; give {where}")
+        moves = _moves(head, target, scope)
+        if faults := list(_faults(tree, target, moves, deep)):
+            summary = f"generation {target.number} cannot be restored, so nothing was changed:"
             raise StackgenError("\n    ".join([summary, *faults]))
-        found = [
-            each
-            for series, to in moves.items()
-            for each in differences(readable(series.current), readable(to))
-        ]
+        pairs = ((head.readable_modules(slot), target.modules(slot)) for slot in moves)
+        found = [each for pair in pairs for each in differences(*pair)]
         if not dry_run:
-            change = Change(action="rollback", origin=str(number), message=message)
-            commits = (each.change.commit for each in scope.past if each.change.number == number)
-            change = change.model_copy(update={"commit": next(commits, "")})
-            drafts = {}
-            for series, to in moves.items():
-                numbered = next_change(tree.all_series(), series, change)
-                numbered = numbered.between(readable(series.current), readable(to))
-                drafts[series] = held.enter_context(series.draft(numbered))
-                if to:
-                    repeat(drafts[series], to)
-                else:
-                    fill(drafts[series], None, Manifest(), {})
-            for series, draft in drafts.items():
-                series.switch(draft)
+            how = {"origin": str(target.number), "message": message, "commit": target.change.commit}
+            with drafting(tree.series, tree.channel) as draft:
+                _restore(draft, target, moves, scope)
+                if draft.has_changes:
+                    draft.publish(Change(action="rollback").model_copy(update=how))
     if not (dry_run or tree.channel):
         forget_results(each.entry for each in found)
-    return number, found
+    return target.number, found
 
 
 class _Scope:
-    """The folders of modules that a command is about, and their past."""
+    """The slots that a command is about, and their past."""
 
-    def __init__(self, tree: Tree, tool: Tool | None, partitions: Iterable[str]) -> None:
-        tools = [tool] if tool else TOOLS
-        self.tree = tree
-        self.places = {v.series(t): (v, t) for v in tree.views(partitions) for t in tools}
-        self.everything: Sequence[Event] = events(tree.all_series())
-        self.past = [event for event in self.everything if event.series in self.places]
-        self.numbers = sorted({event.change.number for event in self.past})
+    def __init__(self, tree: Tree, tool: Tool | None, partitions: Sequence[str]) -> None:
+        self.tool, self.partitions, self.is_whole = tool, partitions, not (tool or partitions)
+        head = tree.series.head(tree.channel)
+        self.line = [
+            g for g in tree.series.history(tree.channel) if head and g.number <= head.number
+        ]
+        self.relevant = [each for each in self.line if self.is_whole or self.changes(each)]
 
-    def check(self, state: int | str | None) -> None:
-        known = {event.change.number for event in self.everything}
-        if isinstance(state, int) and state not in known:
-            raise InputError(f"there is no generation {state}; `stackgen history` lists them")
+    def slots(self, slots: Iterable[Slot]) -> list[Slot]:
+        return narrowed(slots, self.tool, self.partitions)
 
-    def generation(self, series: Series, number: int) -> Generation | None:
-        found = generation_at(self.past, series, number)
-        if self.tree.channel and not found and series.current:
-            raise InputError(f"{series.link} was not in the channel yet in generation {number}")
+    def changes(self, generation: Generation) -> tuple[SlotChange, ...]:
+        return tuple(each for each in generation.change.slots if self.slots([each.slot]))
+
+    def before_last_command(self) -> Generation | None:
+        """Under Slurm, one command makes a generation for each partition."""
+        if not self.relevant:
+            return None
+        last = self.relevant[-1]
+        earlier = (each for each in reversed(self.line) if each.number < last.number)
+        return next((each for each in earlier if each.change.id != last.change.id), None)
+
+
+def _numbered(tree: Tree, number: int) -> Generation:
+    series = tree.series
+    everything = (each for name in ["", *series.channels] for each in series.history(name))
+    if found := next((each for each in everything if each.number == number), None):
         return found
+    raise InputError(f"there is no generation {number}; `stackgen history` lists them")
 
 
-def _channel(tree: Tree, name: str) -> Tree:
-    return tree.live if name == _LIVE else existing_channel(tree, name)
+def _as_seen(generation: Generation | None, now: Snapshot) -> Snapshot:
+    is_a_channels = generation and generation.channel
+    return Snapshot(now.base, generation) if is_a_channels else Snapshot(generation)
 
 
-def _differ(current: Generation | None, target: Generation | None) -> bool:
-    if current and target:
-        return current.modules.resolve() != target.modules.resolve()
-    return bool(target or readable(current).entries)
+def _moves(head: Generation, target: Generation, scope: _Scope) -> list[Slot]:
+    """The slots that change. Each of the target's records must be whole, or none does."""
+    slots = scope.slots({*head.folders(), *target.slots})
+    for slot in slots:
+        target.modules(slot)
+    try:
+        return [slot for slot in slots if _home(head, slot) != _home(target, slot)]
+    except DamagedError:
+        if not scope.is_whole:
+            raise
+        return slots
 
 
-def _faults(tree: Tree, generation: Generation, deep: bool) -> Iterator[str]:
-    entries, store = generation.manifest.entries.values(), tree.store
-    faults = {label(entry): installation_damage(entry, store, deep) for entry in entries}
-    if not any(faults.values()):
-        faults = {label(entry): module_damage(entry, generation.modules) for entry in entries}
-    yield from (f"{name}: {fault}" for name, fault in faults.items() if fault)
+def _home(generation: Generation, slot: Slot) -> int | None:
+    return generation.slots[slot].home if slot in generation.slots else None
+
+
+def _faults(tree: Tree, target: Generation, moves: Sequence[Slot], deep: bool) -> Iterator[str]:
+    judge = Judge(tree.store, deep=deep)
+    for slot in (each for each in moves if each in target.slots):
+        folder = target.folder(slot)
+        for entry in target.modules(slot).entries.values():
+            if (health := health_of(judge, tree, entry, folder)).is_damaged:
+                yield f"{entry.label}: {health.reason}"
+
+
+def _restore(draft: Draft, target: Generation, moves: Sequence[Slot], scope: _Scope) -> None:
+    with suppress(DamagedError):  # Then every slot moves.
+        draft.start_from_base()
+    for slot in moves:
+        draft.restore(slot, target)
+    was = target.manifest
+    if scope.is_whole:
+        draft.login, draft.live_login = was.login, was.live_login
+        return
+    moved = {slot.partition for slot in moves}
+    kinds = {name: kind for name, kind in was.login.partitions.items() if name in moved}
+    draft.login = draft.login.model_copy(update={"partitions": draft.login.partitions | kinds})

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from stackgen.deploy.manifest import Entry
 from stackgen.deploy.selection import means
 from stackgen.errors import InputError, Problem, suggest
+from stackgen.generations.records import PublishedModule
 from stackgen.install.results import naming_fields
 from stackgen.model import package_key
 from stackgen.model.ingredients import Need
@@ -15,7 +15,7 @@ from stackgen.model.ingredients import Need
 class Use:
     """One module that depends on what was asked for."""
 
-    entry: Entry
+    entry: PublishedModule
     is_direct: bool
     at_run_time: bool
     """False where it was needed only for building."""
@@ -32,7 +32,7 @@ class Use:
         return naming_fields(entry, entry.tool, entry.module, entry.partition) | how
 
 
-def users_of(entries: Sequence[Entry], name: str) -> list[Use]:
+def users_of(entries: Sequence[PublishedModule], name: str) -> list[Use]:
     """The entries that were built with `name`: a module, a package, or provided software."""
     named = {entry.key: entry for entry in entries if means(name, entry)}
     provided_to = {entry.key: at for entry in entries if (at := [*_provided(entry, name)])}
@@ -40,20 +40,26 @@ def users_of(entries: Sequence[Entry], name: str) -> list[Use]:
         known = sorted({each for entry in entries for each in _names(entry)})
         raise InputError(Problem(f'"{name}" is not deployed', remedy=suggest(name, known)))
     sources = named.keys() | provided_to.keys()
-    users = [e for e in entries if e.key in provided_to or not sources.isdisjoint(e.dependencies)]
+    users = [
+        e
+        for e in entries
+        if e.key in provided_to or not sources.isdisjoint(e.installation.dependencies)
+    ]
     modules = {entry.key: entry.module for entry in users}
     loading = {key for key, at_run_time in provided_to.items() if any(at_run_time)}
     uses = []
     for entry in users:
-        through = tuple(sorted(modules[key] for key in entry.dependencies if key in modules))
-        specs = {named[key].spec for key in entry.dependencies if key in named}
+        through = tuple(
+            sorted(modules[key] for key in entry.installation.dependencies if key in modules)
+        )
+        specs = {named[key].spec for key in entry.installation.dependencies if key in named}
         is_direct = entry.key in provided_to or any(need.spec in specs for need in _needs(entry))
         loads = any(key in named or key in loading for key in entry.needs.values())
         uses.append(Use(entry, is_direct or not through, loads or entry.key in loading, through))
     return uses
 
 
-def _provided(entry: Entry, name: str) -> Iterator[bool]:
+def _provided(entry: PublishedModule, name: str) -> Iterator[bool]:
     """For each provided dependency that `name` means, whether it is needed at run time."""
     package, _, version = name.replace("/", "@").partition("@")
     if name in entry.collected:
@@ -64,11 +70,10 @@ def _provided(entry: Entry, name: str) -> Iterator[bool]:
             yield "link" in need.types or "run" in need.types
 
 
-def _needs(entry: Entry) -> Sequence[Need]:
-    """Its direct dependencies. The first release did not record them."""
-    return entry.ingredients.needs if entry.ingredients else ()
+def _needs(entry: PublishedModule) -> Sequence[Need]:
+    return entry.installation.ingredients.needs
 
 
-def _names(entry: Entry) -> Iterator[str]:
-    yield from (entry.module, entry.package, *entry.collected)
+def _names(entry: PublishedModule) -> Iterator[str]:
+    yield from (entry.module, entry.name, *entry.collected)
     yield from (need.part.name for need in _needs(entry))

@@ -1,6 +1,5 @@
 """The sources of easyconfigs and Spack packages, and the faults among them, with no import."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,6 +9,7 @@ from pathlib import Path
 from stackgen.errors import InputError, Problem
 from stackgen.importing.discovery import find_files
 from stackgen.tools import backend
+from stackgen.tools.importing.evaluator import NO_VARIABLES
 from stackgen.tools.importing.report import ListedSource, Note, tool_of
 
 _SPELLING = re.compile(r"^\w+://(www\.)?|(?<=/archive/)refs/tags/")
@@ -34,7 +34,7 @@ class Listing:
     """What the files download, or may, and `sources` lacks."""
 
 
-def list_sources(paths: Iterable[Path], variables: Mapping[str, str] = os.environ) -> Listing:
+def list_sources(paths: Iterable[Path], variables: Mapping[str, str] = NO_VARIABLES) -> Listing:
     """The downloads of the easyconfigs and Spack packages at or under `paths`."""
     listing = Listing()
     for file in find_files(paths):
@@ -110,7 +110,7 @@ def _rivals(pinned: list[tuple[str, ListedSource]]) -> Iterator[tuple[str, list[
 
 
 def lint_paths(
-    paths: Iterable[Path], variables: Mapping[str, str] = os.environ
+    paths: Iterable[Path], variables: Mapping[str, str] = NO_VARIABLES
 ) -> tuple[list[Problem], list[Problem]]:
     """The errors and the warnings for the easyconfigs and Spack packages at or under `paths`."""
     listing = list_sources(paths, variables)

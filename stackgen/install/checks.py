@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stackgen.building.smoke import SmokeCase, SmokeResult, Verdict, processor, run_smoke
 from stackgen.install.installer import Installer
 from stackgen.install.results import Status
-from stackgen.install.smoke import SmokeCase, SmokeResult, Verdict, processor, run_smoke
-from stackgen.install.store import FORMAT, Installation
 from stackgen.runtimes.gpus import find_gpus
+from stackgen.store import Installation
 from stackgen.support.digests import digest
 from stackgen.support.files import replace_file
 from stackgen.support.locks import locked
@@ -78,7 +78,7 @@ def smoke_result(
     if not checks.smoke:
         return SmokeResult(name=case.name, verdict=Verdict.NOT_RUN, detail="smoke tests are off")
     gpu = checks.gpu or checks.require_gpu
-    timeout = installer.settings.timeout
+    timeout = installer.identity.settings.timeout
 
     def run() -> SmokeResult:
         return run_smoke([case], installation, runtime, store, gpu=gpu, timeout=timeout)[0]
@@ -86,7 +86,7 @@ def smoke_result(
     if not checks.reuse_verdicts or (find_gpus() and (gpu or not runtime.isolated)):
         return run()
     machine = (runtime.name, processor(), bool(find_gpus()))
-    inputs = digest(FORMAT, installation.model_dump_json(), case.model_dump_json(), machine)
+    inputs = digest(installation.model_dump_json(), case.model_dump_json(), machine)
     file = store.root / "verdicts" / f"{installation.key}.{inputs}.json"
     with locked(file, runtime.cancelled):
         if file.exists():

@@ -1,191 +1,175 @@
-"""Where in the store each build belongs, and what is there already. Nothing here writes."""
+"""Where in a store each build belongs, and what is there already. Nothing here writes."""
 
-import os
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from pathlib import Path
-from typing import ClassVar
+from typing import NamedTuple
 
-from stackgen.errors import InputError
-from stackgen.install.identity import file_inputs, module_inputs
-from stackgen.install.store import FORMAT, Installation, Store
-from stackgen.model.build import Build, Stack, licence_group
-from stackgen.model.fields import Tool
-from stackgen.runtimes import Runtime
+from stackgen.building.identity import Identity, has_test_suite
+from stackgen.legacy import Proof, prove
+from stackgen.model.build import Build, licence_group
+from stackgen.store import Installation, Store
+from stackgen.store.circumstances import Circumstance
+from stackgen.store.health import Condition, Health, Judge
+from stackgen.store.installation import BuildDescription
 from stackgen.support.ahead import map_ahead
 from stackgen.support.digests import digest
 
-_KEYS_FOR_EACH_IDENTITY = 256
+_SHARED_DIGITS = 10
+"""The keys of all installations with one identity start with so much of it."""
 
 
 @dataclass(frozen=True)
-class Settings:
-    """How a tool is run."""
+class Reuse:
+    """Which of a store's installations may stand for a build."""
 
-    site_config: bool = False
-    """Whether the user's and the site's own configuration of the tool applies."""
-    cores: int | None = None
-    """For each build; by default, the tool's own choice."""
-    timeout: float | None = None
-    """Seconds for each build."""
-    arguments: Sequence[str] = ()
-    """More arguments for `eb` or `spack install`."""
-    inputs: Sequence[str] = ()
-    """More facts that an installation depends on, and so belong in its hash."""
-    rebuild: bool = False
-    """Whether to replace what is in the store. Never for a store that others use."""
-    umask: int | None = None
-    """The permissions that installations lack, whatever the tool's own configuration says."""
+    published: Mapping[str, str] = field(default_factory=dict)
+    """The key of each module that users have. It is taken first, and kept even if it is stale."""
+    pinned: Mapping[str, str] = field(default_factory=dict)
+    """The keys that were chosen earlier, by module, as for a Slurm job."""
+    rebuild: Collection[str] = ()
+    """The packages that are built again, whatever the store has."""
+    rebuild_stale: bool = False
     deep: bool = False
     """Whether every byte of an installation is checked before it is reused."""
-    run_tests: bool = False
-    """Whether a build also runs its package's own test suite. This is no part of the hash."""
 
 
-class Finder(ABC):
-    """Finds one tool's installations of the builds of one stack."""
+class Choice(NamedTuple):
+    """The installation that stands for a build."""
 
-    tool: ClassVar[Tool]
+    key: str
+    health: Health | None = None
+    """Nothing where it has yet to be built."""
+    proof: Proof | None = None
+    """Why one with an older form of record stands for it."""
 
-    def __init__(self, stack: Stack, runtime: Runtime, store: Store, settings: Settings) -> None:
-        self.stack, self.runtime, self.settings = stack, runtime, settings
-        self.store = store if runtime.isolated else replace(store, seen_at=None)
-        self.builds = stack.for_tool(self.tool)
-        self._keys: dict[Build, str] = {}
-        self._identities: dict[Build, str] = {}
-        self._module_folders: dict[Build, str] = {}
-        self._released: dict[Build, Installation] = {}
-        self._made: set[str] = set()
+
+class Finder:
+    """Finds the installations of one identity's builds in one store."""
+
+    def __init__(self, identity: Identity, store: Store, reuse: Reuse | None = None) -> None:
+        self.identity, self.store, self.reuse = identity, store, reuse or Reuse()
+        self.judge = Judge(store, deep=self.reuse.deep)
+        self.keys: dict[Build, str] = {}
+        """Those that have been chosen so far."""
+        self._choices: dict[Build, Choice] = {}
         self._builds_by_key: dict[str, Build] = {}
+        self._module_folders: dict[Build, str] = {}
         self._current_folders: dict[Path, Path] = {}
-
-    @abstractmethod
-    def module(self, build: Build) -> str:
-        """The name that users load."""
-
-    @abstractmethod
-    def _inputs(self, build: Build) -> Iterable[object]:
-        """What only this tool knows that can change the build's files, as JSON."""
-
-    @abstractmethod
-    def _module_inputs(self, build: Build) -> Iterable[object]:
-        """The same for its module."""
-
-    def _format_1_inputs(self, build: Build, prefix: Path, module: bool) -> Iterable[object]:
-        """What the first release hashed for `prefix`, if it has the files that `build` would get.
-
-        With `module`, it must have the same module too.
-        """
-        return ()
+        self._circumstances: dict[Build, list[Circumstance]] = {}
 
     def key(self, build: Build) -> str:
         """The name of the build's folder in the store."""
+        return self.choice(build).key
+
+    def choice(self, build: Build) -> Choice:
         pending = [build]
-        while build not in self._keys:
-            if unknown := [each for each in pending[-1].dependencies if each not in self._keys]:
+        while build not in self._choices:
+            if unknown := [each for each in pending[-1].dependencies if each not in self._choices]:
                 pending += unknown
-            elif (ready := pending.pop()) not in self._keys:
-                self._keys[ready] = key = self._choose_key(ready)
-                self._builds_by_key[key] = ready
-        return self._keys[build]
+            elif (ready := pending.pop()) not in self._choices:
+                self._note(ready, self._choose(ready))
+        return self._choices[build]
 
-    def keyed_builds(self) -> Iterator[tuple[Build, str]]:
-        """Each build with its key. Those of a large stack may be chosen ahead of the caller."""
+    def choices(self) -> Iterator[tuple[Build, Choice]]:
+        """Those of all builds. For a large stack, they may be made ahead of the caller."""
+        builds = self.identity.builds
+        for build, choice in zip(builds, map_ahead(self.choice, builds), strict=True):
+            self._note(build, choice)
+            yield build, choice
 
-        def choose(build: Build) -> tuple[str, str, Installation | None]:
-            return self.key(build), self._identities[build], self._released.get(build)
+    def describe(self, build: Build) -> BuildDescription:
+        self.choice(build)
+        return self.identity.describe(build, self.keys)
 
-        choices = map_ahead(choose, self.builds)
-        for build, (key, identity, released) in zip(self.builds, choices, strict=True):
-            self._keys[build], self._identities[build] = key, identity
-            self._builds_by_key[key] = build
-            if released:
-                self._released[build] = released
-            yield build, key
-
-    def group(self, build: Build) -> str | None:
-        """The licence group whose members alone may read the build, its source and its logs."""
-        return licence_group(build)
-
-    def is_built(self, build: Build) -> bool:
-        """Whether the build's files are in the store, so that at most its module is missing."""
-        return bool(self._built(build))
+    def built(self, build: Build) -> Installation | None:
+        """The build's installation with its first module, if its files are in the store."""
+        return self.store.read(self.key(build))
 
     def find(self, build: Build) -> Installation | None:
-        """The build's installation, if it needs no work."""
-        found = self._built(build) and self._with_module(build)
+        """The build's installation with the module that it is to have, if both are there."""
+        found = self._with_module(build)
         return found and self._with_current_modules(found)
 
-    def _choose_key(self, build: Build) -> str:
-        """The key of a sound installation with the build's identity, or else an unused one.
+    def health(self, build: Build, key: str) -> Health:
+        """That of an installation, under the circumstances in which `build` would be made now."""
+        if build not in self._circumstances:
+            self._circumstances[build] = self.identity.circumstances(build)
+        return self.judge.health(key, today=self._circumstances[build])
 
-        A damaged installation stays as it is, since jobs may be using what is left of it. The key
-        of its successor differs in the last two digits, so that its dependents are rebuilt too.
+    def module_folder(self, build: Build) -> str:
+        if build not in self._module_folders:
+            self._module_folders[build] = self.identity.module_folder(build)
+        return self._module_folders[build]
+
+    def lacks_test_suite(self, build: Build, installation: Installation) -> bool:
+        is_asked = self.identity.stack.site.deploy.run_tests
+        return is_asked and not installation.test_suite and has_test_suite(build)
+
+    def _note(self, build: Build, choice: Choice) -> None:
+        self._choices[build], self.keys[build] = choice, choice.key
+        self._builds_by_key[choice.key] = build
+
+    def _choose(self, build: Build) -> Choice:
+        """A sound installation with the build's identity, or else a key that no job can be using.
+
+        What is damaged or stale stays as it is. Its successor has another key, so that its
+        dependents are built again too.
         """
-        system = (self.tool, self.runtime.image_id, self.store.seen_at)
-        own = (file_inputs(build, self.tool, self._keys), *self._inputs(build))
-        licence = filter(None, [self.group(build)])
-        identity = self._identities[build] = digest(system, self.settings.inputs, *own, *licence)
-        stem = f"{build.name}-{build.version}"
-        start, others = f"{stem}-{identity[:-2]}", self._stored.get(stem, [])
-        finished = [key for key in others if key[:-2] == start and self.store.was_finished(key)]
-        # The first release hashed rendered text. Its installations stay where they are.
-        candidates = finished or [key for key in others if self._is_released(build, key)]
-        sound = [key for key in candidates if not self.store.damage(key, self.settings.deep)]
-        first, count = int(identity[-2:], 16), _KEYS_FOR_EACH_IDENTITY
-        if len(sound) > 1:
-            # Dates have whole seconds, so of two with one date the successor is the newer.
-            records = filter(None, map(self.store.read, sound))
-            return max(
-                records, key=lambda r: (r.created, (int(r.key[-2:], 16) - first) % count)
-            ).key
-        if sound:
-            return sound[0]
-        self._released.pop(build, None)
-        for key in (f"{start}{number % count:02x}" for number in range(first, first + count)):
-            if key not in finished:
-                return key
-        raise InputError(f"{build.spec} has {count} damaged installations; remove the unused ones")
+        module = self.identity.module(build)
+        if pinned := self.reuse.pinned.get(module):
+            found = self.judge.record(pinned)
+            return Choice(pinned, Health(), self._proof(build, found)) if found else Choice(pinned)
+        published = self.reuse.published.get(module, "")
+        for key in () if build.name in self.reuse.rebuild else self._candidates(build, published):
+            found = self.judge.record(key)
+            proof = self._proof(build, found) if found else None
+            if not (found and (proof or self._is_same(build, found))):
+                continue
+            if found.group != licence_group(build) or self.lacks_test_suite(build, found):
+                continue
+            health = self.health(build, key)
+            may_be_stale = key in self._published_keys and not self.reuse.rebuild_stale
+            if not health.is_damaged and (may_be_stale or health.condition != Condition.STALE):
+                return Choice(key, health, proof)
+        return Choice(self._unused_key(build))
 
-    def _is_released(self, build: Build, key: str) -> bool:
-        """Whether `key` is an installation of the first release that stands for the build."""
-        modules = (each.name for each in self.store.folder(key).glob("modules-*"))
-        records = filter(None, (self.store.read(key, name) for name in ("", *modules)))
-        identity = self._identities[build]
-        return not self.store.has_inventory(key) and any(
-            old.identity == identity or (not old.identity and self._adopts(build, old))
-            for old in records
+    def _candidates(self, build: Build, published: str) -> Iterator[str]:
+        yield from filter(None, [published])
+        siblings = [key for key in self._stored.get(_stem(build), ()) if key != published]
+        start = f"{_stem(build)}-{self.identity.hash(build)[:_SHARED_DIGITS]}"
+        same = filter(None, (self.judge.record(key) for key in siblings if key.startswith(start)))
+        yield from (each.key for each in sorted(same, key=lambda each: each.created, reverse=True))
+        # An installation keeps the key that an earlier release gave it.
+        yield from (key for key in siblings if not key.startswith(start))
+
+    def _is_same(self, build: Build, found: Installation) -> bool:
+        needed = {self.keys[each] for each in build.dependencies}
+        is_on_them = needed == set(found.direct_dependencies.values())
+        return is_on_them and found.identity == self.identity.hash(build)
+
+    def _proof(self, build: Build, found: Installation) -> Proof | None:
+        return prove(self.identity, self.store, build, found, self.keys)
+
+    def _unused_key(self, build: Build) -> str:
+        identity, needed = self.identity.hash(build), [self.keys[x] for x in build.dependencies]
+        start = f"{_stem(build)}-{identity[:_SHARED_DIGITS]}"
+        keys = (start + digest(identity, needed, number)[_SHARED_DIGITS:] for number in count())
+        return next(
+            k for k in keys if k not in self._published_keys and self.store.is_unfinished(k)
         )
 
-    def _adopts(self, build: Build, old: Installation) -> bool:
-        """Whether an installation of the first release provably has the build's files."""
-        if self.group(build):
-            return False  # That release left licensed software open to everyone.
-        prefix = self.store.outside(old.prefix)
-        if not (inputs := list(self._format_1_inputs(build, prefix, module=False))):
-            return False
-        system = (FORMAT, self.tool, self.runtime.image_id, self.store.seen_at)
-        needed = sorted(self._keys[each] for each in build.dependencies)
-        if not old.key.endswith(
-            digest(system, (old.module, self.settings.inputs), needed, *inputs)
-        ):
-            return False
-        modules = {self._keys[each]: self.module(each) for each in build.dependencies}
-        modules[old.key] = self.module(build)
-        records = filter(None, map(self.store.read, modules))
-        same_names = all(each.module == modules[each.key] for each in records)
-        if same_names and any(self._format_1_inputs(build, prefix, module=True)):
-            self._released[build] = old
-        return True
+    @cached_property
+    def _published_keys(self) -> set[str]:
+        return set(self.reuse.published.values())
 
     @cached_property
     def _stored(self) -> dict[str, list[str]]:
         """The keys in the store, by package and version."""
         keys: dict[str, list[str]] = {}
-        folder = self.store.installations
-        for name in sorted(os.listdir(folder)) if folder.is_dir() else ():
+        for name in self.store.keys():  # noqa: SIM118
             keys.setdefault(name.rpartition("-")[0], []).append(name)
         return keys
 
@@ -193,20 +177,12 @@ class Finder(ABC):
     def _store_depth(self) -> int:
         return len(self.store.inside(self.store.installations).parts)
 
-    def _built(self, build: Build) -> Installation | None:
-        key = self.key(build)
-        return None if self.settings.rebuild and key not in self._made else self.store.read(key)
-
-    def _module_folder(self, build: Build) -> str:
-        if build not in self._module_folders:
-            names = [self.module(each) for each in (build, *build.dependencies)]
-            inputs = digest(names, module_inputs(build, self.tool), *self._module_inputs(build))
-            self._module_folders[build] = f"modules-{inputs}"
-        return self._module_folders[build]
-
     def _with_module(self, build: Build) -> Installation | None:
-        found = self.store.read(self.key(build), self._module_folder(build))
-        return found or self._released.get(build)
+        key, _, proof = self.choice(build)
+        if not (built := self.store.read(key)):
+            return None
+        module = self.store.read_module(key, self.module_folder(build)) or (proof and proof.module)
+        return module.onto(built) if module else None
 
     def _with_current_modules(self, found: Installation) -> Installation:
         """A dependency's module may have been written again since this one was."""
@@ -219,13 +195,12 @@ class Finder(ABC):
         if folder not in self._current_folders:
             key, modules, *_ = (*folder.parts[self._store_depth :], "", "")
             build = self._builds_by_key.get(key)
-            if not build or modules == self._module_folder(build):
+            if not build or modules == self.module_folder(build):
                 self._current_folders[folder] = folder
             elif current := self._with_module(build):
                 self._current_folders[folder] = current.modules
         return self._current_folders.get(folder, folder)
 
-    def _installed(self, build: Build) -> Installation:
-        if installation := self._with_module(build):
-            return installation
-        raise InputError(f"{build.spec} is not installed yet")
+
+def _stem(build: Build) -> str:
+    return f"{build.name}-{build.version}"

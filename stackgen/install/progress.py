@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from stackgen.install.diagnosis import read_log
+from stackgen.building.diagnosis import read_log
 from stackgen.install.results import Result
 from stackgen.install.schedule import Watch
 

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from stackgen.building.smoke import SmokeResult, Verdict
 from stackgen.install.results import Result, Status
-from stackgen.install.smoke import SmokeResult, Verdict
 from stackgen.support.junit import Case, junit_xml
 
 
-def text_report(results: Sequence[Result], advice: Callable[[Result], str] | None = None) -> str:
+def text_report(
+    results: Sequence[Result[Any]], advice: Callable[[Result], str] | None = None
+) -> str:
     """A line for each build and smoke test, then each failure in full, then the totals.
 
     `advice` gives a last line for a failure.
@@ -51,7 +53,9 @@ def summary(results: Sequence[Result[Any]], advice: Callable[[Result], str] | No
         lines += ["", f"{build.spec} differs between the tools:", *(f"    {x}" for x in found)]
 
     counts = Counter(each.status for each in results)
-    return "\n".join([*lines, "", ", ".join(f"{counts[status]} {status}" for status in Status)])
+    shown = (each for each in Status if counts[each] or each is not Status.NOT_TESTED)
+    totals = (f"{counts[status]} {status.replace('-', ' ')}" for status in shown)
+    return "\n".join([*lines, "", ", ".join(totals)])
 
 
 def _verdict(test: SmokeResult) -> str:
@@ -59,7 +63,7 @@ def _verdict(test: SmokeResult) -> str:
     return f"{test.verdict} ({note})" if note else test.verdict
 
 
-def junit_report(results: Sequence[Result]) -> str:
+def junit_report(results: Sequence[Result[Any]]) -> str:
     """A suite for each build. A smoke test that did not run is a skipped test, never a pass."""
     return junit_xml((_suite(each), _cases(each)) for each in results)
 

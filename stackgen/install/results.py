@@ -2,30 +2,32 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Generic, Protocol
+from typing import Generic, Protocol, Self
 
 from typing_extensions import TypeVar
 
+from stackgen.building.smoke import SmokeResult, processor
 from stackgen.errors import Exit, InputError
-from stackgen.install.smoke import SmokeResult, processor
-from stackgen.install.store import Installation
 from stackgen.loading import Project
 from stackgen.model.build import Build
 from stackgen.model.fields import Tool
 from stackgen.records import Kind, Records, build_fingerprints
+from stackgen.store import Installation
 
 
 class Status(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"
+    NOT_TESTED = "not-tested"
+    """`stackgen test` found the module whole, and had no smoke test that it could run."""
 
 
 class Named(Protocol):
-    """A build, or what a tree has recorded of one."""
+    """A build, a published module, or a build that is left out."""
 
     @property
     def name(self) -> str: ...
@@ -43,7 +45,7 @@ def naming_fields(build: Named, tool: Tool, module: str, partition: str) -> dict
     """The fields with which every JSON row says what it is about."""
     return {
         "package": build.name,
-        "version": str(build.version),
+        "version": str(build.version) or None,
         "spec": build.spec,
         "tool": tool,
         "module": module,
@@ -75,6 +77,15 @@ class Result(Generic[_Subject]):
     unchecked: bool = False
     """Whether a missing tool or the network, and no fault of the build's, kept it from running."""
     partition: str = ""
+    has_secrets: bool = False
+    """Whether its output can quote licensed source, or a variable that the site passes on."""
+
+    def for_everyone(self) -> Self:
+        """As it may be kept where others read it. The rest is in its log, which is closed."""
+        if not self.has_secrets:
+            return self
+        smoke = tuple(each.without_output() for each in self.smoke)
+        return replace(self, error=self.error.partition("\n")[0], smoke=smoke)
 
     @property
     def exit_code(self) -> Exit:
@@ -102,7 +113,7 @@ def keep_results(project: Project, results: Iterable[Result], command: Kind = "b
     fingerprints = build_fingerprints(result.build for result in tried)
     for result in tried:
         devices = dict.fromkeys(each.device for each in result.smoke if each.device)
-        row = result.as_json() | {
+        row = result.for_everyone().as_json() | {
             "site": site,
             "hardware": ", ".join(devices) or processor(),
             "fingerprint": fingerprints[result.build],

@@ -1,25 +1,23 @@
 """Run a stack: each build after its dependencies, and independent ones side by side."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from stackgen.errors import InputError, StackgenError, UnavailableError
+from stackgen.building.contents import differences
+from stackgen.errors import InputError, StackgenError
 from stackgen.install import steps
 from stackgen.install.checks import Checks
-from stackgen.install.contents import differences
 from stackgen.install.installer import Installer
 from stackgen.install.results import Result
-from stackgen.install.store import Store
 from stackgen.model.build import Build
 from stackgen.model.fields import TOOLS
-from stackgen.support.files import ensure_dir
-from stackgen.support.locks import acquire
+from stackgen.store import Store
 
 _MOST_JOBS = 4
 
@@ -52,21 +50,9 @@ def run_stack(
     """Fetch, install and smoke-test. A failure skips its dependents, and nothing else."""
     with ExitStack() as held:
         for store in {installer.store for installer in installers}:
-            held.enter_context(store_in_use(store))
+            held.enter_context(store.in_use())
         run = _Run(installers, checks or Checks(), watch or Watch())
         return run.finish(jobs or default_jobs())
-
-
-@contextmanager
-def store_in_use(store: Store, *, alone: bool = False) -> Iterator[None]:
-    """Keep clean-up away from a store. Clean-up itself needs to be `alone`, and does not wait."""
-    with (ensure_dir(store.root) / ".use.lock").open("a+") as lock:
-        if not acquire(lock, shared=not alone, wait=not alone):
-            raise UnavailableError(
-                f"a build, a deploy or a test is running in {store.root}; "
-                "try again when it has ended"
-            )
-        yield
 
 
 def compare_tools(results: Sequence[Result], store: Store) -> list[Result]:
@@ -125,7 +111,7 @@ class _Run:
 
     def _pending(self, installer: Installer) -> list[Build]:
         undecided = (build for build in installer.builds if build not in self.results[installer])
-        return [build for build in undecided if not installer.find(build)]
+        return [build for build in undecided if not installer.finder.find(build)]
 
     def _fetch(self, installer: Installer) -> None:
         if pending := self._pending(installer):
@@ -137,9 +123,8 @@ class _Run:
     def _prepare(self, installer: Installer) -> None:
         if not (pending := self._pending(installer)):
             return
-        self.watch.started(installer.tool, installer.preparing)
+        self.watch.started(installer.tool, installer.builder.preparing)
         try:
-            installer.runtime.check()
             installer.prepare(pending)
         except InputError:
             raise
@@ -149,12 +134,15 @@ class _Run:
         self.watch.ended(installer.tool)
 
     def _install(self, installer: Installer, build: Build) -> None:
-        results, task = self.results[installer], f"{installer.tool} {installer.module(build)}"
+        results, task = (
+            self.results[installer],
+            f"{installer.tool} {installer.identity.module(build)}",
+        )
         if build in results:
             return
         if not (result := steps.blocked(installer, build, results)):
-            if not installer.find(build):
-                activity = "writing its module" if installer.is_built(build) else "building"
+            if not installer.finder.find(build):
+                activity = "writing its module" if installer.finder.built(build) else "building"
                 self.watch.started(task, activity, installer.log(build))
             result = steps.install(installer, build)
         results[build] = result

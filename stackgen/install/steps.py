@@ -17,8 +17,11 @@ from stackgen.model.build import Build
 
 
 def result_of(installer: Installer, build: Build, status: Status = Status.PASSED) -> Result:
-    module, partition = installer.module(build), installer.stack.partition
-    return Result(build, installer.tool, module, status, partition=partition)
+    module, partition = installer.identity.module(build), installer.stack.partition
+    has_secrets = installer.has_secrets(build)
+    return Result(
+        build, installer.tool, module, status, partition=partition, has_secrets=has_secrets
+    )
 
 
 def failure(installer: Installer, build: Build, error: StackgenError) -> Result:
@@ -40,14 +43,14 @@ def blocked(installer: Installer, build: Build, results: Mapping[Build, Result])
 
 def fetch(installer: Installer, builds: Sequence[Build]) -> dict[Build, Result]:
     """Download the sources, and return the builds for which that failed."""
-    builds = [build for build in builds if not installer.is_built(build)]
+    builds = [build for build in builds if not installer.finder.built(build)]
     with suppress(StackgenError):
-        installer.fetch(builds)
+        installer.builder.fetch(builds)
         return {}
     failed = {}
     for build in builds:
         try:
-            installer.fetch([build])
+            installer.builder.fetch([build])
         except StackgenError as error:
             failed[build] = failure(installer, build, error)
     return failed
@@ -55,11 +58,9 @@ def fetch(installer: Installer, builds: Sequence[Build]) -> dict[Build, Result]:
 
 def install(installer: Installer, build: Build) -> Result:
     """Install a build whose dependencies have passed, unless the store has it."""
-    started, reused, found = time.monotonic(), installer.is_built(build), installer.find(build)
+    started, reused = time.monotonic(), bool(installer.finder.built(build))
     try:
-        # An installation of the first release has no identity until `install` records one.
-        made = found if found and found.identity else installer.install(build)
-        log = installer.log(build)
+        made, log = installer.install(build), installer.log(build)
         if installer.store.seen_at:
             # In the cache of `stackgen build`, this date is what clean-up goes by.
             os.utime(installer.store.folder(made.key))

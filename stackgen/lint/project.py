@@ -10,7 +10,7 @@ from stackgen.lint.rules import check_packages
 from stackgen.lint.site import check_matrix
 from stackgen.loading import Project, locate
 from stackgen.model.fields import Tool
-from stackgen.render import render_partitions
+from stackgen.render.stack import render_partitions
 
 
 def lint(

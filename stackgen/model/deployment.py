@@ -1,5 +1,7 @@
 """A site's `deploy:` and `slurm:` sections."""
 
+import re
+from datetime import timedelta
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -12,6 +14,7 @@ _OWN_OPTIONS = (
     *("--array", "--chdir", "--clusters", "--comment", "--dependency", "--error", "--hold"),
     *("--job-name", "--kill-on-invalid-dep", "--output", "--test-only", "--wait", "--wrap"),
 )
+_UNITS = {"s": "seconds", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def _not_ours(option: str) -> str:
@@ -29,6 +32,18 @@ def _version_and_variants(text: str) -> str:
     return text
 
 
+def parse_age(text: str) -> timedelta:
+    if not (match := re.fullmatch(r"([0-9]{1,4})([shdw])", text)):
+        raise ValueError("give up to 9999 seconds, hours, days or weeks, as in 90d or 12h")
+    return timedelta(**{_UNITS[match[2]]: int(match[1])})
+
+
+def _age(text: str) -> str:
+    parse_age(text)
+    return text
+
+
+Age = Annotated[Scalar, AfterValidator(_age)]
 GroupName = Annotated[Scalar, matching(r"\w[\w.@ \\-]*", "a group's name or number")]
 _Option = Annotated[str, matching(r"--[a-z][\w-]*(=[^\0\n]*)?", "an option such as --name=value")]
 _SlurmName = Annotated[Scalar, matching(r"\w[\w.,@+-]*", "a name that Slurm knows")]
@@ -60,6 +75,10 @@ class Deploy(Model):
     """Any text. Change it to have everything built anew, as after an update of the OS."""
     network: Many[Key] = ()
     """The packages whose builds and tests may use the network, as for a licence; or `all`."""
+    writable: Many[AbsolutePath] = ()
+    """Folders outside the tree that builds on the host may write to, such as a compiler's cache."""
+    keep_unused: Age = "30d"
+    """How long `remove --unused` spares an installation after it was last published."""
     run_tests: bool = False
     """Whether each build also runs its recipe's `test_suite`, as with `--run-tests`."""
     tool_config: bool = True

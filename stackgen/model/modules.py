@@ -31,7 +31,7 @@ class Modules(Model):
 
     @property
     def is_plain(self) -> bool:
-        """Whether the tools write Tcl and need no naming scheme, as in the first release."""
+        """Whether the tools write Tcl and need no naming scheme."""
         return self.syntax == "tcl" and not self.scheme
 
     @property

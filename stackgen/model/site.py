@@ -248,7 +248,7 @@ class Site(Model):
     extends: Many[Scalar] = ()
     """Site files whose keys lie under these, by their paths from this file's folder."""
     include: Many[Scalar] = ()
-    """Files with more `builds`, `provided` and `pins`. A folder stands for its `*.yaml`."""
+    """Files with more `builds`, `provided` and `pins`. A folder stands for its YAML files."""
     description: Line = ""
     """What the cluster is."""
     gpus: Many[_Gpu] = ()

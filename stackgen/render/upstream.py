@@ -11,9 +11,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from stackgen.install import Installation, Store, build_store
+from stackgen.install import build_store
+from stackgen.legacy import CompatibleStore
 from stackgen.model import Build, Stack, Tool
 from stackgen.sources import ArchiveError, Cache, members
+from stackgen.store import Installation, Store
 from stackgen.tools import backend
 from stackgen.tools.evidence import BUILD_FILES, Evidence, languages_used
 from stackgen.tools.rendered import Rendered
@@ -27,7 +29,7 @@ def render_upstream(
 ) -> Rendered:
     """The files of `names`, or of all builds. The notices say what is left to fill in."""
     builds = [build for build in stack.builds if not names or build.name in names]
-    stores = [build_store(), *([Store(tree)] if tree else [])]
+    stores = [build_store(), *([CompatibleStore(tree)] if tree else [])]
     evidence = {each: replace(_source(each), files=_installed(each, stores)) for each in builds}
     rendered = Rendered()
     for tool in map(backend, tools):

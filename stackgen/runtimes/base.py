@@ -28,9 +28,9 @@ class Runtime(ABC):
     @abstractmethod
     def _launch(self, command: Command, interactive: bool) -> AbstractContextManager[Launch]: ...
 
-    def has_network(self, command: Command) -> bool:
-        """Whether the command would reach anything but loopback."""
-        return command.network
+    def can_isolate(self, command: Command) -> bool:
+        """Whether the command is kept off the network, and to its own folders, if it asks."""
+        return True
 
     def run(self, command: Command, log: Path, timeout: float | None = None) -> int:
         """Append the command's output to `log`, and return its exit code."""

@@ -36,3 +36,5 @@ class Command:
     """The names of the caller's variables that it gets too."""
     group: str | None = None
     """A licence group, which a container knows as its user's primary group."""
+    confined: bool = False
+    """Whether it can write only to its writable mounts and temporary folders, on the host too."""

@@ -9,23 +9,24 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 from stackgen.runtimes.base import Runtime
-from stackgen.runtimes.command import Command
+from stackgen.runtimes.command import Command, Mount
 from stackgen.runtimes.environment import host_environment, named
 from stackgen.support.processes import Launch, ask, supervise
 
 _ENTER = Path(__file__).with_name("enter_script.py")
+_SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev", "/proc", "/sys")
 # Where accounts come straight from a directory server, a user with no network has no name.
 _TRIAL = ("sh", "-c", '[ "$(id -un 2>&1)" = "$0" ]')
 
 
 class Host(Runtime):
-    """This machine with its files, a clean environment, and no network where namespaces allow."""
+    """This machine with a clean environment; where namespaces allow, read-only and offline."""
 
     name = "host"
     isolated = False
@@ -37,8 +38,8 @@ class Host(Runtime):
         major = system.get("VERSION_ID", "").partition(".")[0]
         self.image_id = f"host-{system['ID']}{major}-{platform.machine()}"
 
-    def has_network(self, command: Command) -> bool:
-        return command.network or not _can_enter(_group_of(command), offline=True)
+    def can_isolate(self, command: Command) -> bool:
+        return _can_enter(_group_of(command), not command.network, command.confined)
 
     @contextmanager
     def _launch(self, command: Command, interactive: bool) -> Iterator[Launch]:
@@ -48,12 +49,23 @@ class Host(Runtime):
             is_path = name.endswith("PATH") and name in command.env
             env[name] = f"{env[name]}:{value}" if is_path else value
         launch, group = Launch(command.argv, env, command.cwd), _group_of(command)
-        offline = not self.has_network(command)
-        if offline or (group is not None and _can_enter(group, offline=False)):
-            with _entering(launch, group, offline) as entered:
+        offline, folders = not command.network, _folders(command) if command.confined else {}
+        if not self.can_isolate(command):
+            # Some centres allow a user's own mounts, and no network namespace.
+            offline, folders = False, folders if _can_enter(group, False, bool(folders)) else {}
+        if offline or folders or (group is not None and _can_enter(group, False, False)):
+            with _entering(launch, group, offline, folders) as entered:
                 yield entered
         else:
             yield launch
+
+
+def _folders(command: Command) -> dict[str, bool]:
+    """Whether each folder can be written. One that is not named is as the nearest above it."""
+    home = [Mount(Path(each)) for each in [os.environ.get("HOME")] if each]
+    shared = [Mount(Path(each), writable=True) for each in _SHARED_FOLDERS]
+    mounts = (Mount(Path("/")), *home, *shared, *command.mounts)
+    return {os.path.realpath(each.source): each.writable for each in mounts}
 
 
 def _group_of(command: Command) -> int | None:
@@ -68,17 +80,23 @@ def _group_of(command: Command) -> int | None:
 
 
 @cache
-def _can_enter(group: int | None, offline: bool) -> bool:
+def _can_enter(group: int | None, offline: bool, confined: bool) -> bool:
+    if group is None and not (offline or confined):
+        return True
+    folders = {"/": False, **dict.fromkeys(_SHARED_FOLDERS, True)} if confined else {}
     user = ask("sh", "-c", "id -un 2>&1")[1]
     trial = Launch([*_TRIAL, user], host_environment())
     # Supervised, it has no terminal on which `sg` could ask for the group's password.
-    with _entering(trial, group, offline) as launch, tempfile.TemporaryFile() as output:
+    with _entering(trial, group, offline, folders) as launch, tempfile.TemporaryFile() as output:
         return bool(shutil.which(launch.argv[0])) and not supervise(launch, output)
 
 
 @contextmanager
-def _entering(launch: Launch, group: int | None, offline: bool) -> Iterator[Launch]:
-    request = {"argv": launch.argv, "env": launch.env, "group": group, "offline": offline}
+def _entering(
+    launch: Launch, group: int | None, offline: bool, folders: Mapping[str, bool]
+) -> Iterator[Launch]:
+    limits = {"group": group, "offline": offline, "folders": folders}
+    request = {"argv": launch.argv, "env": launch.env, **limits}
     with tempfile.NamedTemporaryFile("w", prefix="stackgen-", suffix=".json") as file:
         json.dump(request, file)
         file.flush()

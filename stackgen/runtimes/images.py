@@ -130,8 +130,8 @@ def definitions(container: Container) -> dict[str, str]:
 def debian_root(container: Container) -> Path:
     """Where the bootstrapped root of this section is kept.
 
-    One that the first release made has fewer packages. It stays in use, with all that was built in
-    it, until it is deleted or the section changes.
+    A cache may have one with fewer packages. That stays in use, with all that was built in it,
+    until it is deleted or the section changes.
     """
 
     def root(essentials: Sequence[str]) -> Path:

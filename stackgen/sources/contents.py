@@ -45,7 +45,7 @@ class Contents:
 
     @property
     def digests(self) -> set[str]:
-        """Every digest that a recipe may hold for it. The first release counted the metadata."""
+        """Every digest that a recipe may hold for it: without the metadata, or with it."""
         whole = {f"{self.root}/{name}": entry for name, entry in self.files.items()}
         earlier = Contents("", whole | dict(self.metadata)) if self.metadata else self
         return {self.digest, earlier.digest}

@@ -1,7 +1,7 @@
 """Writes one folder that is both a source path for EasyBuild and a mirror for Spack."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -140,7 +140,7 @@ class _Writer:
         names = list(dict.fromkeys(name for each in refs for name in self.places[each]))
         groups = {group for name in names for group in self.groups.get(name, ())}
         with _writing_under(self.out):
-            close(self._copies(refs, names) if groups else (), groups)
+            close(_copies(self.out, refs, names, self.first) if groups else (), groups)
         with _writing_under(self.cache.folder):
             result, file = self._obtain(ref)
         if not file:
@@ -169,19 +169,6 @@ class _Writer:
                 close(targets, groups)
                 place(cached, targets, groups, is_checkout=bool(ref.git))
         return result
-
-    def _copies(self, refs: list[SourceRef], names: list[str]) -> Iterator[Path]:
-        """Every name under which the mirror may have a source from an earlier run."""
-        for ref in refs:
-            yield self.pins.path(ref)
-            if ref.git and not ref.pin:
-                # A branch leaves its older commits behind.
-                folder = (self.out / spack_places(ref.pinned_to("0"))[0]).parent
-                yield from filter(Path.is_file, folder.glob("*.tar*"))
-            pinned = spack_places(ref.pinned_to(self.first[ref])) if self.first[ref] else []
-            for name in (*names, *pinned):
-                stem = _without_ending(name)
-                yield from (self.out / f"{stem}{ending}" for ending in _ENDINGS)
 
     def _obtain(self, ref: SourceRef) -> tuple[Result, Path | None]:
         first = self.first[ref]
@@ -217,6 +204,29 @@ class _Writer:
         elif ref.sha256 and checksum_of(self.out / names[0]) == ref.sha256:
             copies = [] if self.cache.get(ref.sha256) else [url_in(self.own_url, names[0])]
         return obtain(ref, copies, self.net, self.cache)
+
+
+def copies_in(mirror: Path, builds: Iterable[Build]) -> Iterator[Path]:
+    """Every name under which a mirror may have the sources of `builds`."""
+    pins = FirstPins(mirror)
+    for ref, names in places_of(builds).items():
+        first = pins.recorded(ref) or pins.unrecorded(ref, names[-1])
+        yield from _copies(mirror, [ref], names, {ref: first})
+
+
+def _copies(
+    mirror: Path, refs: list[SourceRef], names: list[str], first: Mapping[SourceRef, str]
+) -> Iterator[Path]:
+    for ref in refs:
+        yield FirstPins(mirror).path(ref)
+        if ref.git and not ref.pin:
+            # A branch leaves its older commits behind.
+            folder = (mirror / spack_places(ref.pinned_to("0"))[0]).parent
+            yield from filter(Path.is_file, folder.glob("*.tar*"))
+        pinned = spack_places(ref.pinned_to(first[ref])) if first[ref] else []
+        for name in (*names, *pinned):
+            stem = _without_ending(name)
+            yield from (mirror / f"{stem}{ending}" for ending in _ENDINGS)
 
 
 def _without_ending(name: str) -> str:

@@ -28,6 +28,14 @@ def read_file(path: Path | str) -> bytes:
         return file.read()
 
 
+def list_folder(folder: Path) -> list[str]:
+    """The names in a folder, sorted; none if it is not there. It raises where it may not look."""
+    try:
+        return sorted(os.listdir(folder))
+    except FileNotFoundError:
+        return []
+
+
 def remove_dir(folder: Path) -> None:
     """Delete a folder if it exists, though a build may have left parts of it read-only."""
     if not folder.exists():
@@ -81,11 +89,22 @@ def replacing(path: Path) -> Iterator[Path]:
 def replace_file(path: Path, content: bytes | str, *, durable: bool = False) -> None:
     """Write a file so that a reader finds the old one or the new one. It keeps its permissions."""
     with replacing(path) as draft:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.touch()
         with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
+            old = path.stat()
+            if not old.st_mode & stat.S_IROTH and old.st_gid != draft.stat().st_gid:
+                with suppress(PermissionError):
+                    os.chown(draft, -1, old.st_gid)
+            draft.chmod(stat.S_IMODE(old.st_mode) | stat.S_IWUSR)
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
         if durable:
             flush(draft)
+
+
+def replace_link(link: Path, target: str) -> None:
+    """Make `link` lead to `target`, in one step even if a file or a link is there."""
+    with replacing(link) as draft:
+        draft.symlink_to(target)
 
 
 def flush(path: Path) -> None:

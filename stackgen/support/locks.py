@@ -5,11 +5,14 @@ import fcntl
 import os
 import struct
 import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event
 from typing import IO
+
+from stackgen.support.files import ensure_dir, remove_dir
 
 _POLL_SECONDS = 0.05
 _WHOLE_FILE = "hhqqi4x"
@@ -20,8 +23,8 @@ def acquire(file: IO[str] | int, *, shared: bool = False, wait: bool = True) -> 
     """Lock an open file until it is closed. False if it is held by another and `wait` is off.
 
     This takes two locks. The `fcntl` lock of the open file description holds across the nodes of
-    GPFS, where `flock` is local to one. `flock` keeps out the first release of stackgen, and is
-    the only one that a folder, or a file that is not open for writing, can have alone.
+    GPFS, where `flock` is local to one. `flock` is the only one that a folder, or a file that
+    is not open for writing, can have alone.
     """
     kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     try:
@@ -54,3 +57,21 @@ def locked(path: Path, cancelled: Event | None = None) -> Iterator[None]:
             if cancelled.wait(_POLL_SECONDS):
                 raise KeyboardInterrupt
         yield
+
+
+@contextmanager
+def scratch_folder(parent: Path, start: str) -> Iterator[Path]:
+    """A private folder in `parent`. Those that this user's killed runs left there are deleted."""
+    for old in ensure_dir(parent).glob(f"{start}*/.lock"):
+        with suppress(OSError), old.open("r+") as lock:
+            if old.stat().st_uid == os.geteuid() and lock.read() and acquire(lock, wait=False):
+                remove_dir(old.parent)
+    folder = Path(tempfile.mkdtemp(prefix=start, dir=parent))
+    try:
+        with (folder / ".lock").open("w") as lock:
+            acquire(lock)
+            # Until it has a line, it may be that of a run which is about to lock it.
+            print(os.getpid(), file=lock, flush=True)
+            yield folder
+    finally:
+        remove_dir(folder)

@@ -12,12 +12,22 @@ from stackgen.errors import StackgenError
 
 # The janitor waits on a pipe. A line means that the child ended by itself; the end of the file,
 # which the kernel sends even after `kill -9`, means that the child has to be stopped.
+# Its session is stopped with it, since Spack 1.2 and `timeout` start process groups of their own.
 _JANITOR = """
 read -r _ && exit
-group=$1; shift
-kill -TERM "-$group"
-for _ in 1 2 3 4 5 6 7 8 9 10; do kill -0 "-$group" || break; sleep 0.3; done
-kill -KILL "-$group"
+session=$1; shift
+signal() {
+    groups=" $session " sent=false
+    for file in /proc/[0-9]*/stat; do
+        read -r fields < "$file" && set -- "$1" ${fields##*) } && [ "$5" = "$session" ] &&
+            case $groups in *" $4 "*) ;; *) groups="$groups$4 " ;; esac
+    done
+    for group in $groups; do kill "$1" "-$group" && sent=true; done
+    $sent
+}
+signal -TERM
+for _ in 1 2 3 4 5 6 7 8 9 10; do signal -0 || break; sleep 0.3; done
+signal -KILL
 exec "$@"
 """
 _POLL_SECONDS = 0.2
@@ -40,7 +50,7 @@ class Launch:
 def supervise(
     launch: Launch, output: IO[bytes], timeout: float | None = None, cancelled: Event | None = None
 ) -> int:
-    """Run to the end and return the exit code, or stop the whole process group and raise."""
+    """Run to the end and return the exit code, or stop the whole session and raise."""
     deadline = time.monotonic() + timeout if timeout else None
     child = subprocess.Popen(
         launch.argv,

@@ -78,8 +78,6 @@ class BuildSystem:
     easybuild_steps: tuple[str, ...] = ("config", "build", "install")
     easybuild_options = "configopts"
     """The parameter that takes the options."""
-    easybuild_switches: Mapping[str, str] = {}
-    """Parameters that stand for an option."""
     easybuild_unchecked: Mapping[str, str] = {}
     """Parameters that switch off the easyblock's own check of the options."""
     easybuild_exports = ""

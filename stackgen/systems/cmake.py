@@ -43,7 +43,6 @@ class CMake(BuildSystem):
         'export CMAKE_INCLUDE_PATH="$CPATH" CMAKE_LIBRARY_PATH="$LIBRARY_PATH:$LD_LIBRARY_PATH"'
     )
     easyblocks = ("CMakeMake", "CMakeNinja")
-    easybuild_switches = {"build_shared_libs": "BUILD_SHARED_LIBS"}
     spack_base = "CMakePackage"
     spack_base_needs = ("gmake", "ninja")
     spack_phases = {"configure": "cmake", "build": "build", "install": "install"}

@@ -30,6 +30,7 @@ UNPACK = Text.of(
     """unpack() {
   mkdir "$1.all"
   if [ "$2" = zip ]; then unzip -q "$1"/* -d "$1.all"; else tar -xf "$1"/* -C "$1.all"; fi
+  if [ -z "$3" ] || [ ! -d "$1.all/$3" ]; then rm -rf "$1.all/__MACOSX"; fi
   set -- "$1" "$1.all"/*
   if [ $# = 2 ] && [ -d "$2" ]; then mv "$2" "$1.source"; else mv "$1.all" "$1.source"; fi
 }"""

@@ -104,7 +104,9 @@ class Plan:
         ]
         if origin.extension:
             top = Text.of(folder, ".source")
-            nodes.append(Line(Text.of("unpack ", folder, f" {origin.extension}"), function=UNPACK))
+            subdir = component.subdir.at(component.version).plain if component.subdir else ""
+            words = f" {origin.extension} {quote(subdir)}"
+            nodes.append(Line(Text.of("unpack ", folder, words), function=UNPACK))
         elif origin.type == "executable":
             nodes.append(Line(Text.of("chmod +x ", folder, "/*")))
         source = _below(

@@ -12,9 +12,10 @@ from stackgen.model.tools import Toolchain
 from stackgen.tools.rendered import Rendered
 
 if TYPE_CHECKING:
-    from stackgen.install.installer import Installer
-    from stackgen.install.store import Installation
+    from stackgen.building.builder import Builder
+    from stackgen.building.identity import Identity
     from stackgen.runtimes.findings import Finding
+    from stackgen.store import Installation
     from stackgen.tools.evidence import Evidence
     from stackgen.tools.importing.run import Importer
 
@@ -81,7 +82,10 @@ class Backend(ABC):
         return []
 
     @abstractmethod
-    def installer(self) -> "type[Installer]": ...
+    def identity(self) -> "type[Identity]": ...
+
+    @abstractmethod
+    def builder(self) -> "type[Builder]": ...
 
     @abstractmethod
     def uninstall(self, unused: "Iterable[Installation]", kept: "Iterable[Installation]") -> None:

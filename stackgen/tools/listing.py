@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from stackgen.install.store import Record
+from stackgen.store.records import Record
 from stackgen.support.files import read_file, replace_file
 
 _FILE = ".listing.json"

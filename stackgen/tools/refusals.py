@@ -9,7 +9,5 @@ from stackgen.tools import backend
 
 def refusals(stack: Stack, site_file: str = "", tools: Iterable[Tool] = TOOLS) -> list[Problem]:
     """The problems, each with its file and key. This runs nothing and reads no tree."""
-    found = (
-        each for tool in tools for each in backend(tool).installer().refusals(stack, site_file)
-    )
+    found = (each for tool in tools for each in backend(tool).builder().refusals(stack, site_file))
     return list(dict.fromkeys(found))

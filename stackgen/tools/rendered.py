@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from stackgen.errors import InputError
+from stackgen.errors import InputError, Problem
 
 
 @dataclass
@@ -13,6 +13,8 @@ class Rendered:
     """Each file's content, by its path below the output folder."""
     notices: list[str] = field(default_factory=list)
     """What was left out, and why."""
+    refusals: list[Problem] = field(default_factory=list)
+    """What the site asks that `deploy` can do and files cannot say. `render` then writes none."""
 
     def add(self, path: str, content: bytes) -> None:
         if self.files.setdefault(path, content) != content:
@@ -22,3 +24,4 @@ class Rendered:
         for path, content in other.files.items():
             self.add(folder + path, content)
         self.notices += other.notices
+        self.refusals += other.refusals

@@ -1,8 +1,9 @@
 """A small stack with one of everything, and results for it, kept as the commands keep them."""
 
 from stackgen import load
-from stackgen.install import Result, Status, keep_results
-from stackgen.install.smoke import SmokeResult
+from stackgen.building.smoke import SmokeResult
+from stackgen.install import Result, Status
+from stackgen.install.results import keep_results
 
 SITE = """
 description: A cluster for tests

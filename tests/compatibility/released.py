@@ -1,6 +1,6 @@
-"""The first release, taken from git history, and what it writes.
+"""The releases, taken from git history, and what they write.
 
-A `conftest.py` imports the fixtures. Both releases are driven through the command line alone.
+A `conftest.py` imports the fixtures. All are driven through the command line alone.
 """
 
 import os
@@ -17,14 +17,17 @@ from tests.deploy.cluster import Cluster, folder_for_all_users, open_cluster
 from tests.deploy.node import finish
 from tests.support.tools import spack_roots, spack_version
 
-COMMIT = "dd3f425"
+EARLY, LATE = "dd3f425", "3f34f1e"
+"""The commits that wrote the two forms of format 1."""
 REPOSITORY = Path(__file__).parent.parent.parent
 
-_INSTALLERS = [
+INSTALLERS = [
     pytest.param(None, id="easybuild"),
     *(
         pytest.param(root, id=f"spack-{spack_version(root)}", marks=pytest.mark.long)
         for root in spack_roots()
+        # The releases cannot deploy with a later one.
+        if spack_version(root).startswith(("0.", "1.0", "1.1"))
     ),
 ]
 
@@ -34,6 +37,7 @@ class Release:
     """The stackgen whose code is in `root`."""
 
     root: Path
+    commit: str = ""
 
     def python(self, *arguments, code=0, cwd=None, cache=None):
         """Run Python with this stackgen. It must end with `code`; any, for None."""
@@ -54,7 +58,7 @@ TODAY = Release(REPOSITORY)
 
 
 class ReleasedCluster(Cluster):
-    """A cluster whose commands are today's, or the first release's with `released=True`."""
+    """A cluster whose commands are today's, or a release's with `released=True`."""
 
     def __init__(self, node, release):
         super().__init__(node)
@@ -80,17 +84,17 @@ class ReleasedCluster(Cluster):
         return [self.prefix.parent, self.project.root, self.signals, cache]
 
 
-@pytest.fixture(scope="session")
-def released():
-    """The first release: `released.run("render", ...)`."""
-    git = ["git", "-C", REPOSITORY]
-    if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", COMMIT]).returncode:
-        pytest.skip(f"{COMMIT} is not in the history here; in a shallow clone, fetch --unshallow")
-    archive = subprocess.run([*git, "archive", COMMIT], stdout=subprocess.PIPE, check=True).stdout
+@pytest.fixture(scope="session", params=[EARLY, LATE])
+def released(request):
+    """Each release: `released.run("render", ...)`."""
+    git, commit = ["git", "-C", REPOSITORY], request.param
+    if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", commit]).returncode:
+        pytest.skip(f"{commit} is not in the history here; in a shallow clone, fetch --unshallow")
+    archive = subprocess.run([*git, "archive", commit], stdout=subprocess.PIPE, check=True).stdout
     with folder_for_all_users("released-") as folder:
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
-        release = Release(folder)
+        release = Release(folder, commit)
         imported = release.python("-c", "import stackgen; print(stackgen.__file__)").stdout
         assert imported.startswith(str(folder))
         yield release
@@ -98,17 +102,17 @@ def released():
 
 @pytest.fixture
 def released_cluster(released):
-    """An empty cluster, for a test that has the first release deploy a site of its own."""
+    """An empty cluster, for a test that has a release deploy a site of its own."""
     with open_cluster(kind=partial(ReleasedCluster, release=released)) as cluster:
         yield cluster
 
 
-@pytest.fixture(scope="session", params=_INSTALLERS)
+@pytest.fixture(scope="session", params=INSTALLERS)
 def deployed_once(request, released):
     """What `released_tree` restores. Tests ask for that one."""
     with open_cluster(request.param, partial(ReleasedCluster, release=released)) as cluster:
         cluster.tally()
-        if request.param:
+        if request.param and released.commit == EARLY:
             # That release's Spack module would lose it, and so would not be up to date.
             recipe = cluster.project.root / "recipes/tally/recipe.yaml"
             recipe.write_text(recipe.read_text().replace('"$HOME" \\ ', '"$HOME"  '))
@@ -124,7 +128,7 @@ def deployed_once(request, released):
 
 @pytest.fixture
 def released_tree(deployed_once):
-    """A cluster where the first release has deployed `tally`, `base`, and `top`, which needs it.
+    """A cluster where a release has deployed `tally`, `base`, and `top`, which needs it.
 
     There is one for each tool. A test may change the tree and the project: both are put back.
     """

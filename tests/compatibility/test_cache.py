@@ -1,4 +1,4 @@
-"""The downloads, records and builds in a cache of the first release are still found."""
+"""The downloads, records and builds in a cache of a release are still found."""
 
 import json
 
@@ -71,7 +71,9 @@ def test_a_build_store(released, tmp_path, monkeypatch):
     [record] = store.installations.glob("*/installation.json")
     assert store.read(record.parent.name).package == "tally"
     assert "include/tally.h" in store.contents(record.parent.name).headers
-    assert_same_fields(before, build(TODAY))
+    today = build(TODAY)
+    assert_same_fields(before, today)
+    assert [row["reused"] for row in json.loads(today.stdout)["results"]] == [True]
 
     lab.tally(recipe=("TALLY_BANNER: it's", "TALLY_BANNER: it was"))
     [row] = json.loads(build(TODAY).stdout)["results"]

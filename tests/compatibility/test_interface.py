@@ -1,35 +1,42 @@
-"""Every name, member, parameter, command and flag of the first release is still there."""
+"""A release's commands and flags, and the Python names that its manual shows, are still there."""
 
+import importlib
 import json
-from pathlib import Path
+import re
 
 import click
-import pytest
 
-from tests.compatibility.interface import describe, describe_command, describe_name, differences
-
-
-def test_todays_interface_includes_the_released_one():
-    released = json.loads(Path(__file__).with_name("format-1.json").read_text())
-    missing = differences(released, describe())
-    assert not missing, "\n".join(missing)
+from stackgen.cli import main
+from tests.compatibility import interface
+from tests.compatibility.interface import describe_command, differences
+from tests.compatibility.released import TODAY
 
 
-@pytest.mark.parametrize(
-    ("today", "expected"),
-    [
-        (lambda a, b=1, c=2, *, d=3: None, []),
-        (lambda a: None, ["f: parameter b is gone"]),
-        (lambda a, c=2, b=1: None, ["f: parameter b has moved"]),
-        (lambda a, *, b=1: None, ["f: parameter b is now keyword_only"]),
-        (lambda a, b: None, ["f: parameter b is now required"]),
-        (lambda a, b=2: None, ["f: parameter b no longer defaults to 1"]),
-        (lambda a, b=1, *, c: None, ["f: new parameter c is required"]),
-    ],
-)
-def test_a_function_may_only_gain_optional_parameters(today, expected):
-    released = describe_name("f", lambda a, b=1: None)
-    assert differences(released, describe_name("f", today)) == expected
+def python_examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def test_todays_command_line_includes_the_released_one(released):
+    described = json.loads(released.python(interface.__file__).stdout)
+    assert len(described) > 100
+    assert differences(described, describe_command("stackgen", main)) == []
+
+
+def test_the_examples_of_its_api_page_still_run(released, tmp_path):
+    examples = python_examples(released.root / "docs/api.md")
+    assert examples
+    TODAY.python("-c", "\n".join(examples), cwd=tmp_path)
+
+
+def test_the_names_in_its_other_examples_are_still_there(released):
+    text = "".join(
+        each for page in released.root.glob("docs/*.md") for each in python_examples(page)
+    )
+    names = set(re.findall(r"\b(install|stackgen)\.(\w+)\(", text))
+    assert ("install", "make_installer") in names
+    for package, name in names:
+        module = importlib.import_module("stackgen.install" if package == "install" else package)
+        assert callable(getattr(module, name))
 
 
 def test_a_command_may_only_gain_flags_and_choices():

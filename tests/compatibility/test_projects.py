@@ -1,4 +1,4 @@
-"""Projects and output folders of the first release still open, and mean the same."""
+"""Projects and output folders of a release still open, and mean the same."""
 
 import json
 import re

@@ -1,15 +1,13 @@
-"""A tree that the first release deployed opens whole, and keeps working."""
+"""A tree that a release deployed opens whole, and keeps working."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from stackgen.support.files import write_tree
-from stackgen.tools.spack.identity import format_1_inputs
-from stackgen.tools.spack.render.package import spack_package_files
+from tests.compatibility.released import EARLY
 from tests.compatibility.shapes import assert_same_fields, missing_fields
-from tests.deploy.cluster import by_module
+from tests.deploy.cluster import NOW, by_module
 from tests.deploy.slurm import Slurm
 from tests.deploy.using import check_tally
 from tests.support.tools import needs_two_cores
@@ -58,7 +56,7 @@ def test_status_reads_all_that_was_recorded(released_tree):
 
 def test_its_smoke_tests_run_again(released_tree):
     assert list(by_module(compare_releases(released_tree, "test")).values()) == ["passed"] * 3
-    assert all(by_module(compare_releases(released_tree, "status"), "last_test").values())
+    assert all(released_tree.results("status", field="last_test").values())
 
 
 def test_an_unchanged_site_is_up_to_date_and_builds_nothing(released_tree):
@@ -70,7 +68,7 @@ def test_an_unchanged_site_is_up_to_date_and_builds_nothing(released_tree):
     assert builds(released_tree) == ["base", "top"]
     assert released_tree.results("status", field="prefix") == prefixes
     assert released_tree.says("top", "top", "base") == ["top 1 on base 1", "base 1"]
-    slash = "" if released_tree.tool == "spack" else "\\"
+    slash = "" if (released_tree.tool, released_tree.release.commit) == ("spack", EARLY) else "\\"
     check_tally(released_tree, tally_module(released_tree), "lmod", slash)
 
 
@@ -93,17 +91,6 @@ def test_keys_from_a_second_process_give_the_same_plan(released_tree):
     assert compare("status") == everywhere("up-to-date") | {"top": "broken"}
     released_tree.run("deploy", program=["-c", eager])
     assert released_tree.says("top") == ["top 2 on base 1"]
-
-
-def test_a_spack_module_that_lost_a_backslash_is_written_again(workspace, tmp_path):
-    for value, is_kept in (("a b", True), ("a\\b", False)):
-        workspace.recipe("prims", f"module: {{env: {{WORDS: '{value}'}}}}")
-        workspace.site("prims")
-        stack = workspace.resolve()
-        files = spack_package_files(stack.builds[0].package, stack).files
-        write_tree(tmp_path / ".spack/repos/stackgen/packages/prims", files)
-        assert any(format_1_inputs(stack.builds[0], stack, tmp_path, module=False))
-        assert any(format_1_inputs(stack.builds[0], stack, tmp_path, module=True)) == is_kept
 
 
 @pytest.mark.parametrize(
@@ -136,7 +123,7 @@ def test_remove_takes_only_what_nothing_needs(released_tree):
     prefixes = by_package(released_tree, "status", field="prefix")
     assert "top/1.0" in released_tree.run("remove", "base", code=2).stderr
     released_tree.run("remove", "top")
-    released_tree.run("remove", "--unused")
+    released_tree.run("remove", *NOW)
     assert {name for name, each in prefixes.items() if Path(each).exists()} == {"base", "tally"}
     assert set(released_tree.offered()) == {"base/1.0", tally_module(released_tree)}
     assert released_tree.says("base") == ["base 1"]
@@ -151,7 +138,7 @@ def test_a_failed_deploy_prints_the_released_fields(released_cluster):
 
 
 @pytest.mark.long
-def test_jobs_that_the_first_release_left_in_slurm(released_cluster):
+def test_jobs_that_a_release_left_in_slurm(released_cluster):
     cluster, slurm = released_cluster, Slurm(released_cluster)
     try:
         cluster.program("base")

@@ -19,6 +19,8 @@ from tests.support.tools import LMOD, Spack, provided_here
 
 TALLY = Path(__file__).parent.parent / "data" / "tally"
 MODULE_TOOLS = ("lmod", "environment-modules")
+NOW = ("--unused", "--older-than=0s")
+"""For a clean-up that spares only what is published."""
 _MAKEFILE = "all:\n\tsh build.sh\ninstall:\n\tinstall -D program $(PREFIX)/bin/{name}\n"
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.deploy.cluster import open_cluster
-from tests.deploy.quick import QuickTree, make_quick_installer
+from tests.deploy.quick import QuickTree
+from tests.deploy.quick_builder import use_quick_builder
 from tests.deploy.slurm import Slurm
 from tests.support.tools import SPACKS, Spack
 
@@ -22,7 +23,7 @@ def each_tool(request, cluster, tmp_path):
 
 @pytest.fixture
 def quick(tmp_path, monkeypatch):
-    monkeypatch.setattr("stackgen.deploy.plan.make_installer", make_quick_installer)
+    use_quick_builder(monkeypatch.setattr)
     monkeypatch.setenv("STACKGEN_CACHE", str(tmp_path / "cache"))
     return QuickTree(tmp_path)
 

@@ -1,11 +1,13 @@
-"""`faulty.py FAULT AFTER FILLER ARGUMENT...`: stackgen, with a fault after some writes.
+"""`faulty.py FAULT AFTER FILE ARGUMENT...`: stackgen, with a fault after some writes.
 
 `kill` is at once, and `late-kill` a moment later, when a tool may be at work. `full-disk` fills
-the disk that holds FILLER.
+the disk that holds FILE. `rename` kills at the first rename that FILE does not list, and adds it
+there, so a command that is repeated dies once at each. With QUICK set, it has the quick builder.
 """
 
 import itertools
 import os
+import re
 import signal
 import sys
 import threading
@@ -28,6 +30,22 @@ def after_changes(count, fault):
     sys.addaudithook(hear)
 
 
+def at_new_rename(file):
+    with open(file, "a+") as listed:
+        listed.seek(0)
+        known = listed.read().splitlines()
+
+    def hear(event, details):
+        if event == "os.rename":
+            place = re.sub(r"\b([0-9]+|[0-9a-f]{16,})\b", "N", str(details[1]))
+            if place not in known:
+                with open(file, "a") as listed:
+                    print(place, file=listed)
+                kill()
+
+    sys.addaudithook(hear)
+
+
 def kill():
     os.kill(os.getpid(), signal.SIGKILL)
 
@@ -45,7 +63,14 @@ def fill_disk(filler):
 
 
 if __name__ == "__main__":
-    name, after, filler, *arguments = sys.argv[1:]
-    faults = {"kill": kill, "late-kill": kill_later, "full-disk": lambda: fill_disk(filler)}
-    after_changes(int(after), faults[name])
+    name, after, file, *arguments = sys.argv[1:]
+    if os.environ.get("QUICK"):
+        from quick_builder import use_quick_builder
+
+        use_quick_builder()
+    faults = {"kill": kill, "late-kill": kill_later, "full-disk": lambda: fill_disk(file)}
+    if name == "rename":
+        at_new_rename(file)
+    elif name != "none":
+        after_changes(int(after), faults[name])
     main(arguments)

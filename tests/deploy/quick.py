@@ -1,8 +1,4 @@
-"""A tree whose installer is a few lines of Python, for tests of all that comes after installing.
-
-The commands, the store and Lmod are the real ones. Each package's program prints what it is and
-what it was built with, as in "top 1 on base 2".
-"""
+"""A tree with the quick builder. The commands, the store and Lmod are the real ones."""
 
 import json
 import subprocess
@@ -10,65 +6,8 @@ import subprocess
 import yaml
 
 from stackgen.deploy import Tree
-from stackgen.install import Installer
-from stackgen.install.installer import Outcome
 from tests.deploy.cluster import module_init
 from tests.support.projects import Workspace
-
-
-class QuickInstaller(Installer):
-    tool = "easybuild"
-
-    def module(self, build):
-        return build.module
-
-    def fetch(self, builds):
-        pass
-
-    def prepare(self, builds):
-        pass
-
-    def _inputs(self, build):
-        return []
-
-    def _module_inputs(self, build):
-        return []
-
-    def _command(self, job, lines):
-        return self._script(job, lines, [])
-
-    def _install(self, job):
-        build, prefix = job.build, job.folder / "software"
-        edition = next(each.plain for each in build.steps.arguments if "EDITION" in each.plain)
-        said = [f"{build.name} {edition.rpartition('=')[2]}"]
-        said += [_output(self._installed(each).prefix, each.name) for each in build.dependencies]
-        program = prefix / "bin" / build.name
-        program.parent.mkdir(parents=True)
-        program.write_text(f"#!/bin/sh\necho {' on '.join(said)}\n")
-        program.chmod(0o755)
-        (prefix / "data").write_text("some data\n")
-        return self._write_module(job, prefix)
-
-    def _write_module(self, job, prefix):
-        loaded = [link.build for link in job.build.links if link.build and link.at_run_time]
-        lines = ["#%Module", *(f"depends-on {each.module}" for each in loaded)]
-        module = job.modules / job.build.module
-        module.parent.mkdir(parents=True)
-        module.write_text("\n".join([*lines, f"prepend-path PATH {prefix}/bin", ""]))
-        return Outcome(prefix, job.modules, "1")
-
-
-class QuickAsSpack(QuickInstaller):
-    tool = "spack"
-
-
-def make_quick_installer(tool, stack, runtime, store, settings):
-    kind = QuickInstaller if tool == "easybuild" else QuickAsSpack
-    return kind(stack, runtime, store, settings)
-
-
-def _output(prefix, name):
-    return (prefix / "bin" / name).read_text().rpartition("echo ")[2].strip()
 
 
 class QuickTree:
@@ -79,6 +18,11 @@ class QuickTree:
     @property
     def tree(self):
         return Tree.at(self.prefix)
+
+    def prefix_of(self, name, channel=""):
+        """That of a package's first published module."""
+        entries = self.tree.in_channel(channel).entries()
+        return next(each.installation.prefix for each in entries if each.name == name)
 
     def package(self, name, edition=1, *needs, versions=("1.0",), **more):
         recipe = {

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.deploy.cluster import by_module
+from tests.deploy.cluster import NOW, by_module
 from tests.deploy.node import finish
 
 pytestmark = pytest.mark.long
@@ -24,7 +24,7 @@ def test_two_admins_deploy_at_once_and_share_a_dependency(cluster):
     cluster.wait_at("base", alice)
     bob = cluster.start("deploy", "right", "own", "--jobs=2", user="bob")
     cluster.wait_at("own", bob)
-    assert "a deploy or a test is running" in cluster.run("remove", "--unused", code=3).stderr
+    assert "a deploy or a test is running" in cluster.run("remove", *NOW, code=3).stderr
     cluster.open("base")
     cluster.open("own")
     cluster.wait_at("left", alice)
@@ -37,10 +37,12 @@ def test_two_admins_deploy_at_once_and_share_a_dependency(cluster):
     assert (cluster.signals / "count").read_text() == "built\n"
     assert cluster.says("left right", "left", "right") == ["left 1 on base 1", "right 1 on base 1"]
     cluster.run("status", "--check")
-    wrong = "! -group apps -o ! -perm -g+rw,o+r -o -perm -o+w"
-    assert cluster.shell(f"find {cluster.prefix} ! -type l \\( {wrong} \\)") == ""
+    logs = "-path */logs* -o -path */work* -o -path */plans* -o -path */software/*/easybuild/*"
+    wrong = f"! -group apps -o ! -perm -g+rw -o -perm -o+w -o ! -perm -o+r ! ( {logs} )"
+    find = ["find", cluster.prefix, "!", "-type", "l", "(", *wrong.split(), ")"]
+    assert cluster.node.run("bob", *find).stdout == ""
     cluster.run("remove", "left", user="bob")
-    assert "/store/left-1.0-" in cluster.run("remove", "--unused", user="bob").stdout
+    assert "/store/left-1.0-" in cluster.run("remove", *NOW, user="bob").stdout
 
 
 def test_a_slow_deploy_does_not_undo_a_later_one(cluster):
@@ -66,7 +68,7 @@ def test_one_admin_finishes_what_another_was_killed_in(cluster):
     cluster.run("deploy", user="bob")
     assert cluster.says("base") == ["base 1"]
     for admin in ("bob", "alice"):
-        cluster.run("remove", "--unused", user=admin)
+        cluster.run("remove", *NOW, user=admin)
     assert not [each for each in (cluster.prefix / "work").iterdir() if each.is_dir()]
 
 

@@ -102,8 +102,8 @@ def check_centre(cluster, slurm):
     slurm.wait()
     cluster.run("status", "--check")
     assert reports(cluster, "") == reports(cluster, "fast") == ["gcc x86_64_v3", "clang x86_64_v3"]
-    [generation] = json.loads(cluster.run("history", "--format=json").stdout)["results"]
-    assert generation["partitions"] == sorted(TARGETS)
+    history = json.loads(cluster.run("history", "--format=json").stdout)["results"]
+    assert sorted(each["partitions"] for each in history) == [[name] for name in sorted(TARGETS)]
 
 
 def test_with_easybuild(cluster, slurm):

@@ -1,6 +1,10 @@
 """Trying a change in a channel, and promoting it."""
 
+import os
+
 import pytest
+
+from tests.deploy.cluster import NOW
 
 pytestmark = pytest.mark.long
 
@@ -79,13 +83,15 @@ def test_a_removal_and_a_default_wait_in_the_channel_too(stack):
 def test_a_channel_is_spared_until_it_is_ended_and_is_not_promoted_if_damaged(stack):
     stack.package("other", 2)
     stack.run("deploy", "--channel=testing")
-    assert stack.rows("remove", "--unused") == []
-    [entry] = (e for e in stack.tree.view(channel="testing").entries() if e.package == "other")
-    (entry.prefix / "data").unlink()
+    assert stack.rows("remove", *NOW) == []
+    prefix = stack.prefix_of("other", "testing")
+    (prefix / "data").unlink()
     assert "data" in stack.run("promote", "testing", code=1).stderr
     assert 'did you mean "testing"' in stack.run("promote", "testin", code=2).stderr
     assert "cannot name a channel" in stack.run("deploy", "--channel=../x", code=2).stderr
 
     stack.run("remove", "--channel=testing")
     assert stack.says("other", "testing") == "other 1"
-    assert [row["key"] for row in stack.rows("remove", "--unused")] == [entry.key]
+    os.utime(prefix.parent, (0, 0))
+    assert stack.rows("remove", "--unused") == []
+    assert [row["key"] for row in stack.rows("remove", *NOW)] == [prefix.parent.name]

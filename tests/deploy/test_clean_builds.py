@@ -50,7 +50,7 @@ def prepare(cluster):
 def readable_secrets(cluster):
     """The files of the licensed package that a user outside its group can read."""
     ours = "-path '*secret*' -not -path '*/modules*' -not -path '*/generations/*'"
-    records = "-not -name '*.lock' -not -name '*.json' -not -name group"
+    records = "-not -name '*.lock' -not -name '*.json' -not -name group -not -name unfinished"
     return cluster.shell(f"find {cluster.prefix} {ours} {records} -type f -readable 2>&- || true")
 
 

@@ -3,11 +3,10 @@
 import os
 import re
 import signal
-import sys
 
 import pytest
 
-from tests.deploy.cluster import by_module
+from tests.deploy.cluster import NOW, by_module
 
 pytestmark = pytest.mark.long
 
@@ -77,22 +76,6 @@ def test_a_kill_in_any_build_or_test(cluster):
     assert working(cluster) == NEW
 
 
-def test_a_kill_before_each_step_of_publishing(cluster):
-    first_deploy(cluster)
-    cluster.program("base", 2)
-    cluster.program("top", 2, needs="base")
-    check = "module load top >/dev/null 2>&1; echo $(top), $(base)"
-    cluster.script("faulty.py")
-    script = cluster.script("killer.py")
-    argv = [sys.executable, script, cluster.prefix, cluster.user_script(check)]
-    done = cluster.node.run("alice", *argv, env=cluster.env, cwd=cluster.project.root)
-    seen = [line.split(", ") for line in done.stdout.splitlines()]
-    assert seen.count(OLD) > 15
-    assert seen == [OLD] * seen.count(OLD) + [NEW] * seen.count(NEW)
-    assert seen[-1] == NEW
-    cluster.run("status", "--check")
-
-
 def test_a_full_disk(cluster):
     def leave(kilobytes):
         fill = (
@@ -123,7 +106,7 @@ def test_a_full_disk(cluster):
     assert (deploy.returncode, working(cluster)) == (3, OLD)
 
     leave(0)
-    assert "deleted" in cluster.run("remove", "--unused").stdout
+    assert "deleted" in cluster.run("remove", *NOW).stdout
     assert working(cluster) == OLD
     leave(8000)
     cluster.run("deploy")

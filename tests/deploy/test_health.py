@@ -48,7 +48,7 @@ def test_damaged_files_are_named_and_mended(each_tool, cluster):
 
 
 def test_only_every_byte_shows_a_change_that_keeps_size_and_time(stack):
-    [file] = (entry.prefix / "data" for entry in stack.tree.entries() if entry.package == "other")
+    [file] = [stack.prefix_of("other") / "data"]
     before = file.stat()
     file.write_text("SOME DATA\n")
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
@@ -79,8 +79,9 @@ def test_a_provided_prefix_that_changes(each_tool, cluster):
     provide(first)
     cluster.run("deploy")
     (first / "lib/libz.so").touch()
-    assert standings(cluster)["base"].startswith(f"changed: the provided zlib in {first} has chan")
-    assert cluster.results("deploy", field="reused") == {"base/1.0": True}
+    stale = f"stale: the provided zlib in {first} has changed since it was built"
+    assert standings(cluster) == {"base": stale}
+    assert cluster.results("deploy", "--accept", field="reused") == {"base/1.0": True}
     cluster.run("status", "--check")
 
     provide(shutil.copytree(first, moved))

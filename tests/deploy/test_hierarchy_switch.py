@@ -37,13 +37,14 @@ def changing(quick):
 
 
 def test_a_kill_during_publishing(changing):
-    plan = plan_deploy(load(changing.project.root), changing.tree, "easybuild")
+    deployment = plan_deploy(load(changing.project.root), changing.tree)
+    [plan] = deployment.plans
     results, seen = run_stack([plan.installer]), []
     for count in itertools.count(0, 5):
         if not (child := os.fork()):
             try:
                 after_changes(count, kill)
-                publish(plan, results)
+                publish(deployment, [(plan, results)], ticket=2)
             finally:
                 os._exit(0)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])

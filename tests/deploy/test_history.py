@@ -9,9 +9,8 @@ import pytest
 
 from stackgen import load
 from stackgen.deploy.cleanup import clean_cache
-from stackgen.install import Settings, Store, open_runtime, run_stack
-from stackgen.install.schedule import store_in_use
-from tests.deploy.quick import QuickInstaller, make_quick_installer
+from stackgen.install import make_installer, open_runtime, run_stack
+from stackgen.store import Store
 from tests.support.projects import run
 
 pytestmark = pytest.mark.long
@@ -65,14 +64,14 @@ def test_a_rollback_needs_no_project_and_can_be_undone(stack, tmp_path, monkeypa
     monkeypatch.setenv("PATH", str(tmp_path))
     for edition in (1, 2, 1):
         assert run("rollback", "--prefix", stack.prefix).exit_code == 0
-        assert f"-DEDITION={edition}" in stack.tree.entries()[0].options
+        assert f"-DEDITION={edition}" in stack.tree.entries()[0].installation.inputs.options
     monkeypatch.undo()
     assert stack.says("top") == "top 1 on base 1"
     assert "top/1.0" in stack.shell("module --terse spider top 2>&1")
 
 
 def test_clean_up_keeps_the_history_and_rollback_names_what_is_gone(stack):
-    old = {entry.package: entry for entry in stack.tree.entries()}
+    old = {entry.name: entry.installation for entry in stack.tree.entries()}
     stack.package("base", 2)
     stack.run("deploy")
     (old["top"].prefix / "bin/top").write_text("")
@@ -89,19 +88,19 @@ def test_clean_up_keeps_the_history_and_rollback_names_what_is_gone(stack):
         ("base/1.0", True),
         ("top/1.0", True),
     ]
-    with store_in_use(stack.tree.store):
+    with stack.tree.store.in_use():
         stack.run("remove", "--unused", code=3)
-    assert "were freed" in stack.run("remove", "--unused").stdout
+    assert "were freed" in stack.run("remove", "--unused", "--older-than=0s").stdout
 
     assert "base/1.0 (easybuild): its installation is gone" in stack.run("rollback", code=1).stderr
     assert len(stack.rows("history")) == len(stack.rows("diff")) == 2
     assert stack.says("top") == "top 1 on base 2"
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"format": 1}', '{"format": 1, "entries": {"a": 1}}'])
+@pytest.mark.parametrize("text", ["{", "[]", '{"format": 2}', '{"format": 2, "slots": [1]}'])
 def test_a_damaged_manifest_is_named_and_can_be_left_behind(stack, text):
     stack.run("remove", "other")
-    (stack.prefix / "generations/easybuild/2/manifest.json").write_text(text)
+    (stack.prefix / "current/manifest.json").write_text(text)
     for command in (["status"], ["deploy"], ["test"], ["remove", "--unused"], ["uses", "base"]):
         assert "manifest.json: this file is damaged" in stack.run(*command, code=2).stderr
     stack.run("rollback")
@@ -129,16 +128,12 @@ def test_uses(quick):
     assert 'did you mean "base"' in quick.run("uses", "bas", code=2).stderr
 
 
-def test_the_cache_of_builds_keeps_what_the_site_would_reuse(quick, tmp_path, monkeypatch):
+def test_the_cache_of_builds_keeps_what_the_site_would_reuse(quick, tmp_path):
     def build():
         stack = quick.project.resolve()
-        [result] = run_stack([QuickInstaller(stack, open_runtime("host"), store, Settings())])
+        [result] = run_stack([make_installer("easybuild", stack, open_runtime("host"), store)])
         return result.installation.key
 
-    monkeypatch.setattr(
-        "stackgen.deploy.cleanup.make_installer",
-        lambda *arguments: make_quick_installer(*arguments, Settings()),
-    )
     store = Store(tmp_path / "builds")
     quick.package("base")
     quick.site("base")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.deploy.cluster import MODULE_TOOLS, by_module
+from tests.deploy.cluster import MODULE_TOOLS, NOW, by_module
 from tests.deploy.node import finish
 
 pytestmark = pytest.mark.long
@@ -92,7 +92,7 @@ def test_only_remove_removes_and_never_what_is_needed(cluster):
     assert "is needed by top/1.0" in cluster.run("remove", "base", code=2).stderr
     assert 'did you mean "top"' in cluster.run("remove", "tpo", "to", code=2).stderr
     cluster.run("remove", "top", "base", "--dry-run")
-    assert "Every installation is in use" in cluster.run("remove", "--unused").stdout
+    assert "Every installation is in use" in cluster.run("remove", *NOW).stdout
     assert cluster.offered() == ["base/1.0", "base/2.0", "top/1.0"]
 
     [program] = cluster.says("top", "command -v top")
@@ -100,7 +100,7 @@ def test_only_remove_removes_and_never_what_is_needed(cluster):
     assert cluster.offered() == ["base/2.0"]
     assert cluster.says("base", "echo $LOADEDMODULES") == ["base/2.0"]
     assert cluster.shell(program) == "top 1 on base 1"
-    assert set(cluster.results("remove", "--unused", field="bytes")) == {"base/1.0", "top/1.0"}
+    assert set(cluster.results("remove", *NOW, field="bytes")) == {"base/1.0", "top/1.0"}
     cluster.shell(f"test ! -e {program}")
     assert cluster.results("test") == {"base/2.0": "passed"}
 
@@ -116,7 +116,7 @@ def test_a_shell_that_is_open_through_a_redeploy_gets_the_new_module(cluster):
         cluster.wait_at(tool, shells[tool])
     cluster.program("base", 2)
     cluster.run("deploy")
-    cluster.run("remove", "--unused")
+    cluster.run("remove", *NOW)
     for tool, shell in shells.items():
         cluster.open(tool)
         assert finish(shell).stdout.splitlines()[-1] == "base 2"

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.long
 OLD, NEW = "top 1 on base 1, base 1", "top 1 on base 2, base 2"
 
 
-def test_a_tree_of_the_first_release_takes_a_channel_while_it_is_in_use(released_tree):  # noqa: F811
+def test_a_released_tree_takes_a_channel_while_it_is_in_use(released_tree):  # noqa: F811
     cluster = released_tree
     cluster.program("base", 2)
     cluster.run("deploy", "--channel=testing")
@@ -59,7 +59,7 @@ def test_from_a_channel_to_an_export(each_tool, cluster):
     assert "top/1.0" in cluster.run("uses", "base").stdout
     cluster.run("promote", "testing", "base")
     assert cluster.says("top") == ["top 1 on base 2"]
-    assert set(cluster.rows("diff", "1", "2")) == {"base", "top"}
+    assert set(cluster.rows("diff", "1", "3")) == {"base", "top"}
     cluster.run("rollback")
     assert cluster.says("top") == ["top 1 on base 1"]
 

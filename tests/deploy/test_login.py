@@ -11,8 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from stackgen.deploy.login import HELPER, write_login_scripts
+from stackgen.generations.login import HELPER, login_of, login_scripts
+from stackgen.generations.records import SlotRecord
 from stackgen.model import Site
+from stackgen.support.files import write_tree
 from tests.deploy.cluster import MODULE_TOOLS, module_init
 from tests.support.projects import Workspace
 
@@ -32,11 +34,13 @@ class Login:
     def __init__(self, folder):
         self.root, self.node = folder / "tree", Workspace(folder / "node")
 
-    def deploy(self, partitions):
+    def deploy(self, partitions, *processors):
         site = Site.model_validate({"format": 1, "builds": [], "partitions": partitions})
         for name in partitions or [""]:
             self.publish(f"partitions/{name}" if name else ".", name)
-        write_login_scripts(self.root, site)
+        own = {"tool": "easybuild", "home": 1, "processors": processors}
+        slots = [SlotRecord(partition=name, **own) for name in partitions or [""]]
+        write_tree(self.root, login_scripts(self.root, "", login_of(site), slots))
 
     def publish(self, place, word):
         folder = self.root / place / "modules/easybuild"
@@ -50,7 +54,7 @@ class Login:
     def chosen(self, sample):
         """The partition that a node with this processor gets, or what it is told."""
         self.node.write("proc/cpuinfo", (CPUINFO / sample).read_text())
-        self.program("uname", "aarch64" if sample == "grace" else "x86_64")
+        self.program("uname", {"grace": "aarch64", "power9": "ppc64le"}.get(sample, "x86_64"))
         script = f'eval "$(sh {self.root}/{HELPER} sh {self.node.root})"'
         path = f"{self.node.root}/bin:/usr/bin:/bin"
         return self.run("sh", f'{script}; printf %s "$STACKGEN_ACTIVE_PARTITION"', PATH=path)
@@ -147,6 +151,7 @@ def test_a_site_without_partitions_under_set_eu_and_twice(login, shell):
 def test_a_channel_falls_back_where_it_has_nothing(login):
     login.deploy({"any": {}, "gpu": {"gpus": ["gfx90a"]}})
     login.publish("channels/testing/partitions/gpu", "testing")
+    (login.root / "channels/testing/current").mkdir()
 
     def path(**env):
         return login.run("sh", f". {login.root}/init.sh; echo $MODULEPATH", **env)
@@ -178,3 +183,38 @@ def test_csh(login, tool):
     lines = [f"source {module_init(tool).with_name('csh')}", f"source {login.root}/init.csh"]
     lines += ["module load base", "echo $BASE", "setenv STACKGEN_PARTITION gpu", lines[1], lines[1]]
     assert login.run("tcsh", "\n".join([*lines, "echo $BASE"])).split() == ["any", "gpu"]
+
+
+@pytest.mark.parametrize(("sample", "fits"), [("zen4", True), ("zen2", False), ("grace", False)])
+def test_without_partitions_a_node_must_run_the_code_too(login, sample, fits):
+    login.deploy({}, "x86_64_v2", "zen3")
+    refusal = "stackgen: this node cannot run code for x86_64_v2 and zen3, so it gets no modules"
+    assert login.chosen(sample).startswith(refusal) != fits
+    script = (
+        f'eval "$(sh {login.root}/{HELPER} sh {login.node.root} 2>/dev/null)"; echo $MODULEPATH'
+    )
+    assert bool(login.run("sh", script, PATH=f"{login.node.root}/bin:/usr/bin:/bin")) == fits
+
+
+def test_a_generic_amd_target_stands_for_its_members(login):
+    login.deploy({"cpu": {}, "mi300": {"gpus": ["gfx9-4-generic"]}, "mi350": {"gpus": ["gfx950"]}})
+    for version, expected in ((90010, "cpu"), (90402, "mi300"), (90500, "mi350")):
+        file = "sys/class/kfd/kfd/topology/nodes/1/properties"
+        login.node.write(file, f"gfx_target_version {version}\n")
+        assert login.chosen("zen4") == expected
+
+
+def test_power_gets_its_own_generation(login):
+    login.deploy({name: {"target": name} for name in ("power8le", "power9le", "power10le")})
+    assert login.chosen("power9") == "power9le"
+
+
+def test_words_that_a_shell_knows_stay_text(login):
+    login.deploy({"esac": {}, "in": {"gpus": ["gfx90a"]}})
+    script = f". {login.root}/init.sh; echo $STACKGEN_ACTIVE_PARTITION"
+    assert login.run("sh", script, STACKGEN_PARTITION="esac") == "esac"
+    theirs = "/wow!/it's !!"
+    path = login.run(
+        "tcsh", f"source {login.root}/init.csh\nprintenv MODULEPATH", MODULEPATH=theirs
+    )
+    assert path == f"{login.root}/partitions/esac/modules/easybuild:{theirs}"

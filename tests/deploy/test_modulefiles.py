@@ -5,20 +5,28 @@ from types import SimpleNamespace
 
 import pytest
 
-from stackgen.deploy.modulefiles import Placement, held_for_layout, index_files, module_root, offer
-from stackgen.install.installer import Outcome
+from stackgen.building.builder import Outcome
+from stackgen.deploy.consistency import held_back_for_layout
+from stackgen.deploy.modulefiles import offer
+from stackgen.generations.folders import module_root
+from stackgen.generations.index import index_files
+from stackgen.generations.records import Placement
 from stackgen.support.files import write_tree
 from stackgen.tools.module_text import set_variable, with_encoding
 from tests.deploy.cluster import MODULE_TOOLS, module_init
-from tests.install.scripted import Scripted
+from tests.install.scripted import Scripted, ScriptedBuilder
 
 
-class WithLoads(Scripted):
-    def _write_module(self, job, prefix):
+class BuilderWithLoads(ScriptedBuilder):
+    def write_module(self, job, prefix):
         lines = ["#%Module", *(f"depends-on {each.module}" for each in job.build.dependencies)]
         lines.append(f"setenv {job.build.name.upper()} {job.build.module}")
         write_tree(job.modules, {job.build.module: "\n".join(lines).encode()})
         return Outcome(prefix, job.modules, "1")
+
+
+class WithLoads(Scripted):
+    builder_kind = BuilderWithLoads
 
 
 def entry(module, file=None, needs=(), **placement):
@@ -49,11 +57,11 @@ def hierarchy(workspace, tmp_path):
     workspace.write("site/default.yaml", site.replace("\n        ", "\n"))
     installer, modules, entries = WithLoads(workspace.resolve(), tmp_path), tmp_path / "m", []
     for build in installer.builds:
-        installer.scripts[build.name] = "touch file"
-        offered = offer(installer, build, installer.install(build))
+        offered = offer(installer.finder, build, installer.install(build), ())
         write_tree(modules, offered.files)
         entries.append(entry(build.module, **dict(offered.placement)))
-    write_tree(modules, index_files(entries, ["fft/1.0-gnu"]))
+    published = SimpleNamespace(entries=by_module(*entries), defaults={"fft": "fft/1.0-gnu"})
+    write_tree(modules, index_files(published))
     return modules, by_module(*entries)
 
 
@@ -89,22 +97,22 @@ def test_swapping_compilers_swaps_the_built_mpi_and_all_above_it(hierarchy):
 def test_a_new_layout_waits_for_every_module():
     flat = by_module(entry("a/1"), entry("b/1"))
     moved = by_module(*(entry(name, f"Core/{name}", root="Core") for name in flat))
-    assert held_for_layout(flat, moved) == {}
+    assert held_back_for_layout(flat, moved) == {}
     del moved["b/1"]
-    assert "b/1 has another layout" in held_for_layout(flat, moved)["a/1"]
+    assert "b/1 has another layout" in held_back_for_layout(flat, moved)["a/1"]
 
 
 def test_a_module_keeps_its_name_while_another_loads_it_by_that():
     published = by_module(entry("a/1"), entry("b/1", needs=["a/1"]))
     renamed = by_module(entry("a/1", "lib-a/1", load=("lib-a/1",)))
-    assert "b/1 loads a/1" in held_for_layout(published, renamed)["a/1"]
+    assert "b/1 loads a/1" in held_back_for_layout(published, renamed)["a/1"]
     renamed |= by_module(entry("b/1", needs=["a/1"], names={"a/1": "lib-a/1"}))
-    assert held_for_layout(published, renamed) == {}
+    assert held_back_for_layout(published, renamed) == {}
 
 
 def test_two_modules_never_share_a_file():
     published = by_module(entry("a/1-old", "a/1"))
-    held = held_for_layout(published, by_module(entry("a/1-new", "a/1.lua"), entry("b/1")))
+    held = held_back_for_layout(published, by_module(entry("a/1-new", "a/1.lua"), entry("b/1")))
     assert list(held) == ["a/1-new"]
 
 

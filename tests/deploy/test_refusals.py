@@ -5,6 +5,7 @@ import json
 import pytest
 
 from stackgen.deploy import Tree
+from stackgen.model.deployment import Deploy
 
 
 @pytest.fixture
@@ -69,7 +70,7 @@ def test_a_folder_that_holds_something_else(project, tmp_path, taken):
 
 
 def test_a_tree_that_was_moved(project, tmp_path):
-    Tree.at(tmp_path / "apps").create()
+    Tree.at(tmp_path / "apps").create(Deploy())
     (tmp_path / "apps").rename(tmp_path / "moved")
     result = project.run("status", "--prefix", tmp_path / "moved")
     assert (result.exit_code, "move it back" in result.stderr) == (2, True)
@@ -78,7 +79,7 @@ def test_a_tree_that_was_moved(project, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [(json.dumps({"format": 2}), "a newer stackgen"), ("{", "is damaged")]
+    ("text", "message"), [(json.dumps({"format": 3}), "a newer stackgen"), ("{", "is damaged")]
 )
 def test_a_tree_that_cannot_be_read(project, tmp_path, text, message):
     (tmp_path / "stackgen-tree.json").write_text(text)

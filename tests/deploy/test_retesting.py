@@ -1,6 +1,6 @@
 import pytest
 
-from stackgen.install import SmokeCase, SmokeResult
+from stackgen.building.smoke import SmokeCase, SmokeResult
 from stackgen.install.checks import judge
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.deploy.cluster import MODULE_TOOLS
-from tests.deploy.node import APPS, USERS
+from tests.deploy.cluster import MODULE_TOOLS, NOW
+from tests.deploy.node import APPS, USERS, wait_until
 from tests.deploy.using import check_tally
 from tests.support.archives import make_archive, sha256
 from tests.support.projects import Workspace
@@ -45,17 +45,21 @@ def test_two_admins_keep_a_stack_with_the_sites_spack(cluster, real_spack):
     assert not theirs.exists()
     assert set(cluster.results("deploy", field="reused").values()) == {True}
 
-    cluster.program("base", 2, build=cluster.gate("build"))
+    builder = cluster.signals / "builder"
+    cluster.program("base", 2, build=f"echo $$ > {builder}; {cluster.gate('build')}")
     killed = cluster.start("deploy")
     cluster.wait_at("build", killed)
     os.killpg(killed.pid, signal.SIGKILL)
     killed.wait()
+    # Spack 1.2 gives each build a process group of its own, and does not pass a signal on.
+    wait_until(lambda: not Path("/proc", builder.read_text().strip(), "cwd").exists())
+    builder.unlink()
     assert cluster.says("top", "top", "base") == ["top 1 on base 1", "base 1"]
     cluster.open("build")
     cluster.run("deploy", user="bob")
     assert cluster.says("top", "top", "base") == ["top 1 on base 2", "base 2"]
 
-    cluster.run("remove", "--unused", user="bob")
+    cluster.run("remove", *NOW, user="bob")
     assert [name for name, each in prefixes.items() if each.exists()] == ["tally/1.10"]
     assert set(cluster.results("test").values()) == {"passed"}
 
@@ -76,10 +80,18 @@ def test_a_failure_shows_the_compilers_error_and_spacks_permissions_are_kept(clu
     cluster.use_spack(real_spack, packages={"closed": {"permissions": {"read": "user"}}})
     cluster.program("closed")
     cluster.program("broken", build="echo 'int main() { return absent; }' > a.c; cc a.c")
-    cluster.site("broken", "closed")
+    cluster.program("lacking")
+    cluster.edit("lacking", "bin/lacking", "bin/absent")
+    cluster.program("stopped")
+    cluster.edit(
+        "stopped", "  system: make\n", "  system: make\n  steps: {after_install: exit 7}\n"
+    )
+    cluster.site("broken", "closed", "lacking", "stopped")
     rows = cluster.rows("deploy", code=1)
     assert re.search(r"\| a\.c:1:\d+: error: .absent. undeclared", rows["broken"]["error"]), rows
     assert "`permissions` that keep closed from others" in rows["closed"]["error"]
+    assert "bin/absent" in rows["lacking"]["error"]
+    assert "Command exited with status 7" in rows["stopped"]["error"]
 
 
 def test_spack_through_slurm_solves_once(cluster, slurm, real_spack):

@@ -1,5 +1,8 @@
 """The manual says nothing that the code does not do."""
 
+import importlib
+import inspect
+import operator
 import re
 import shlex
 import shutil
@@ -86,3 +89,15 @@ def test_the_readmes_recipe_gives_the_files_beside_it(workspace, tmp_path):
         [file] = (tmp_path / "out").rglob(pattern)
         for line in shown.splitlines():
             assert line.strip().removesuffix("...") in file.read_text()
+
+
+def test_every_name_on_the_api_page_is_there_with_its_parameters():
+    tables = re.split(r"^\| In `", (ROOT / "docs/api.md").read_text(), flags=re.M)[1:]
+    assert len(tables) == 5
+    for block in tables:
+        module = importlib.import_module(block.partition("`")[0])
+        cells = re.findall(r"^\| (`.*?) \|", block.partition("\n\n")[0], re.M)
+        for name, arguments in re.findall(r"`([\w.]+)(.*?)`", " ".join(cells)):
+            found = operator.attrgetter(name)(module)
+            for keyword in re.findall(r"(\w+)=", arguments):
+                assert keyword in inspect.signature(found).parameters, name

@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 import stackgen
-from stackgen.render import render, repository_path, write_output
+from stackgen.render import render, write_output
+from stackgen.tools.spack.render.files import repository_path
 from tests.importing.comparison import differences
 
 HERE = Path(__file__).parent

@@ -1,7 +1,7 @@
 import pytest
 
-from stackgen.importing import list_sources
-from stackgen.render import easyconfig_parameters
+from stackgen.importing import UNSET, list_sources
+from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 from tests.importing.samples import PATCH, Imported, easyconfig, sha
 
 
@@ -173,7 +173,7 @@ def test_variables_come_from_the_caller_and_are_recorded(folder, imported):
 
 def test_a_dependency_whose_version_is_not_set_is_left_behind(folder, imported):
     easyconfig(folder, "import os\ndependencies = [('zlib', os.getenv('ZLIB'))]")
-    [note] = imported().report.left_behind
+    [note] = imported(variables={"ZLIB": UNSET}).report.left_behind
     assert (note.line, note.reason) == (11, "ZLIB is not set; give it with --env ZLIB=VALUE")
 
 

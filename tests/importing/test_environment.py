@@ -7,6 +7,7 @@ import pytest
 from stackgen.importing import import_paths
 from tests.importing.samples import easyconfig, package
 from tests.importing.test_command import run, snapshot
+from tests.support import projects
 
 SECRET = "serial-0451"
 ASKING = [
@@ -73,3 +74,19 @@ def test_another_users_home_is_not_guessed(tmp_path):
     file = asking("easybuild", tmp_path, "os.path.expanduser('~apps/licence')")
     [note] = import_paths([file], tmp_path / "out").reports[0].left_behind
     assert "~apps is known only when the file runs" in note.reason
+
+
+@pytest.mark.parametrize("command", ["lint", "verify"])
+@pytest.mark.parametrize("tool", ["easybuild", "spack"])
+def test_lint_and_verify_see_only_what_they_are_given(tmp_path, command, tool):
+    url = f"'{tmp_path.as_uri()}/' + os.getenv('KEY', 'trial')"
+    if tool == "spack":
+        file = package(tmp_path / "in", f"url = {url} + '/prims-1.0.tar.gz'", head="import os")
+    else:
+        file = easyconfig(tmp_path / "in", f"import os\nsource_urls = [{url}]")
+    done = projects.run(command, file)
+    assert done.exit_code
+    assert ("--env KEY=VALUE" in done.output, SECRET in done.output) == (True, False)
+
+    done = projects.run(command, file, "--env=KEY=given")
+    assert ("No problems" if command == "lint" else "/given/prims-1.0.tar.gz") in done.output

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stackgen.importing import lint_paths
+from stackgen.importing import UNSET, lint_paths
 from stackgen.loading.document import parse_document
 from stackgen.model.tools import EasyBuildBuild
 from stackgen.support.yaml_text import dump, python_value
@@ -126,8 +126,8 @@ def test_only_a_clear_error_comes_out(tool, seed, tmp_path):
             path = package(tmp_path / "in", PACKAGE, f"p{number}", head="import platform")
         (path.parent / "fix.patch").write_text(PATCH)
         path.write_bytes(mutated(path.read_text(), chance))
-    lint_paths([tmp_path / "in"], {})
-    result = Imported(tmp_path / "out", tmp_path / "in")
+    lint_paths([tmp_path / "in"], {"V": UNSET})
+    result = Imported(tmp_path / "out", tmp_path / "in", variables={"V": UNSET})
     assert sum(report.status != "failed" for report in result.reports) > FILES_A_ROUND / 5
     assert all(report.package or report.error.message for report in result.reports)
     for name, content in result.files.items():

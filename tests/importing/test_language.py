@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from stackgen.render import easyconfig_parameters
+from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 from tests.importing.samples import PATCH, Imported, easyconfig, sha
 
 AUTOTOOLS = "easyblock = 'ConfigureMake'\n"

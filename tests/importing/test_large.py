@@ -7,7 +7,7 @@ import pytest
 
 import stackgen
 from stackgen.importing.site_file import MAX_INLINE_BUILDS
-from stackgen.render import easyconfig_parameters
+from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 from tests.importing.samples import Imported, easyconfig
 from tests.importing.test_command import modules, run, snapshot
 

@@ -38,6 +38,8 @@ def test_easybuild_reads_a_sample_of_its_collection_back(tmp_path):
 def test_spack_sees_the_same_in_a_sample_of_its_packages(tmp_path, real_spack):
     folder = measuring.builtin_packages(real_spack.root, tmp_path)
     sample = random.Random(1).sample(sorted(folder.glob("*/package.py")), PACKAGES)
+    # It forces autoreconf without the autotools, so Spack cannot build it. An import adds them.
+    sample = [file for file in sample if file.parent.name != "icedtea"]
     reports = import_paths(sample, tmp_path / "project", variables={}).reports
     names = [report.package for report in reports if report.lossless]
     assert len(names) >= 0.95 * PACKAGES

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import stackgen
-from stackgen.render import easyconfig_parameters
+from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 from tests.importing.samples import Imported, easyconfig
 from tests.importing.test_command import modules, run
 

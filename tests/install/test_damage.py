@@ -5,6 +5,7 @@ import os
 import pytest
 
 from stackgen.install import run_stack
+from stackgen.store.health import Judge
 from tests.install.scripted import Scripted
 from tests.support.tools import LMOD
 
@@ -52,13 +53,16 @@ def replace_link(file):
         (overwrite_unseen, [], ["lib/libx.so.1 was changed"]),
         (lambda file: os.utime(file, (0, 0)), [], None),
         (lambda file: file.chmod(0o700), [], None),
+        (lambda file: file.with_name("ls").touch(), ["lib/ls was added"], None),
+        (lambda file: file.with_name("__pycache__").mkdir(), [], None),
+        (lambda file: file.chmod(0o100), ["lib/libx.so.1 is closed to its users"], None),
     ],
 )
 def test_each_change_is_named(install, change, quick, deep):
     base = install()["base"].installation
     change(base.prefix / "lib/libx.so.1")
-    assert install.store.damage(base.key) == quick
-    assert install.store.damage(base.key, deep=True) == (deep or quick)
+    assert Judge(install.store).health(base.key).reason == "; ".join(quick)
+    assert Judge(install.store, deep=True).health(base.key).reason == "; ".join(deep or quick)
 
 
 def test_a_successor_is_built_beside_it_with_its_dependents(install):
@@ -83,13 +87,39 @@ def test_only_a_deep_check_mends_what_kept_its_size_and_time(install):
     assert (install()["base"].installation.prefix / "lib/libx.so").read_text() == "code\n"
 
 
-def test_the_first_releases_installations_are_not_verified_but_must_have_files(install):
-    aside, store = install()["aside"].installation, install.store
-    assert store.has_inventory(aside.key)
-    (store.folder(aside.key) / "files.json").unlink()
-    assert (store.has_inventory(aside.key), store.damage(aside.key)) == (False, [])
-    (aside.prefix / "installed").unlink()
-    assert store.damage(aside.key) == ["its installation has no files"]
+@pytest.mark.parametrize("record", ["files.json", "installation.json"])
+@pytest.mark.parametrize("harm", [os.unlink, lambda file: file.write_text("{")])
+def test_a_lost_record_gives_a_successor_and_leaves_the_files(install, record, harm):
+    aside = install()["aside"].installation
+    harm(install.store.folder(aside.key) / record)
+    assert Judge(install.store).health(aside.key).is_damaged
+    successor = install()["aside"].installation
+    assert (successor.key != aside.key, successor.identity) == (True, aside.identity)
+    assert (aside.prefix / "installed").exists()
+
+
+def test_a_repair_changes_no_identity(install):
+    before = {name: result.installation for name, result in install().items()}
+    (before["base"].prefix / "installed").unlink()
+    for name, result in install().items():
+        assert result.installation.identity == before[name].identity
+        assert (result.installation.key == before[name].key) == (name == "aside")
+
+
+def test_a_store_can_lie_on_another(install, lab, tmp_path):
+    below = install()
+    written = sorted(install.store.root.rglob("*"))
+    lab.library("more", text="dependencies: [top]")
+    lab.site("more")
+    installer = Scripted(lab.resolve(), tmp_path / "upper", {"base": FILES}, lower=install.store)
+    results = {result.build.name: result for result in run_stack([installer])}
+    assert {name: each.reused for name, each in results.items()} == {
+        **dict.fromkeys(["base", "top"], True),
+        "more": False,
+    }
+    assert below["top"].installation.key in results["more"].installation.dependencies
+    assert results["more"].installation.prefix.is_relative_to(tmp_path / "upper")
+    assert sorted(install.store.root.rglob("*")) == written
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from stackgen.install import BuildError
+from stackgen.building.diagnosis import BuildError
 
 
 def diagnose(*lines):

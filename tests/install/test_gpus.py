@@ -1,6 +1,5 @@
-from stackgen.install import find_gpus
 from stackgen.runtimes import gpus
-from stackgen.runtimes.gpus import nvidia_driver
+from stackgen.runtimes.gpus import find_gpus, nvidia_driver
 
 
 def touch(folder, *names):

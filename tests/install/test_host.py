@@ -9,15 +9,18 @@ from pathlib import Path
 
 import pytest
 
-from stackgen.install import Command, SmokeCase, open_runtime, run_smoke, run_stack
+from stackgen.building.smoke import SmokeCase, run_smoke
+from stackgen.install import open_runtime, run_stack
 from stackgen.runtimes import host
+from stackgen.runtimes.command import Command
 from stackgen.support.locks import acquire
 from tests.install.scripted import Scripted
 from tests.support.tools import LMOD
 
 pytestmark = pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
 needs_namespaces = pytest.mark.skipif(
-    open_runtime("host").has_network(Command(["true"])), reason="namespaces are not allowed here"
+    not open_runtime("host").can_isolate(Command(["true"], confined=True)),
+    reason="namespaces are not allowed here",
 )
 needs_zlib = pytest.mark.skipif(
     not Path("/usr/include/zlib.h").exists(), reason="zlib's header is not installed"
@@ -65,9 +68,12 @@ def test_a_build_has_no_network_unless_the_site_allows_it(build, download):
     assert build(download, "deploy: {network: [small]}").installation.network is True
 
 
-def test_without_namespaces_the_record_says_that_it_had_one(build, download, monkeypatch):
-    monkeypatch.setattr(host, "_can_enter", lambda group, offline: False)
-    assert build(download).installation.network is True
+def test_without_namespaces_only_what_may_use_the_network_is_built(build, download, monkeypatch):
+    monkeypatch.setattr(host, "_can_enter", lambda group, offline, confined: False)
+    refused = build(download)
+    assert (refused.status, refused.installation) == ("skipped", None)
+    assert "name small in the site's deploy.network" in refused.error
+    assert build(download, "deploy: {network: [small]}").installation.network is True
 
 
 def test_a_script_dies_of_a_closed_pipe_as_in_any_shell():

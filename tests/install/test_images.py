@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from stackgen.install import Command, open_runtime
+from stackgen.install import open_runtime
 from stackgen.model.container import Container
+from stackgen.runtimes.command import Command
 from tests.support.containers import need_runtime
 
 pytestmark = pytest.mark.long

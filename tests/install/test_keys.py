@@ -1,12 +1,9 @@
 """What makes each real tool build again, and what does not."""
 
-from dataclasses import dataclass
-
 import pytest
 
-from stackgen.install import Store, make_installer, open_runtime
-from stackgen.install.identity import plain
-from stackgen.model.build import Steps
+from stackgen.install import make_installer, open_runtime
+from stackgen.store import Store
 
 
 @pytest.fixture(params=["easybuild", "spack"])
@@ -21,7 +18,7 @@ def changed(request, lab, tmp_path):
         runtime = open_runtime("host")
         runtime.image_id = image
         installer = make_installer(request.param, lab.resolve(), runtime, Store(tmp_path))
-        return {build.name: installer.key(build) for build in installer.builds}
+        return {build.name: installer.finder.key(build) for build in installer.builds}
 
     before = keys()
     return lambda **how: {name for name, key in keys(**how).items() if key != before[name]}
@@ -69,12 +66,3 @@ def test_what_only_the_module_shows_rebuilds_nothing(changed, lab, change):
 def test_the_modules_name_does_not(changed, lab):
     lab.default_site("top", "aside", {"spec": "tally", "suffix": "-new"})
     assert changed() == set()
-
-
-def test_a_new_field_counts_unless_it_is_at_its_default():
-    @dataclass(frozen=True)
-    class LaterSteps(Steps):
-        later: tuple[str, ...] = ()
-
-    assert plain(LaterSteps(subdir="src"), "spack") == plain(Steps(subdir="src"), "spack")
-    assert plain(LaterSteps(later=("x",)), "spack") != plain(Steps(), "spack")

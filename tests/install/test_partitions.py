@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from stackgen.install import Settings, Store, make_installer, open_runtime, run_stack
+from stackgen.building.settings import Settings
+from stackgen.install import make_installer, open_runtime, run_stack
+from stackgen.store import Store
 from tests.support.tools import LMOD, provided_here
 
 FOREIGN = "neoverse_v2" if platform.machine() == "x86_64" else "zen3"

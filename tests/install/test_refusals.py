@@ -2,8 +2,9 @@
 
 import pytest
 
-from stackgen.install import Store, make_installer, open_runtime, run_stack
+from stackgen.install import make_installer, open_runtime, run_stack
 from stackgen.loading import locate
+from stackgen.store import Store
 from stackgen.tools.refusals import refusals
 from tests.support.tools import LMOD
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from stackgen.install import Command, Mount
+from stackgen.runtimes.command import Command, Mount
 from stackgen.support.processes import TimedOutError
 from tests.deploy.node import Node, finish, wait_until
 from tests.install.lab import STACKGEN, Lab, cmake_project, processes_with, verdicts

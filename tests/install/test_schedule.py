@@ -7,14 +7,11 @@ import pytest
 
 from stackgen import load
 from stackgen.errors import Exit, InputError, UnavailableError
-from stackgen.install import (
-    Checks,
-    compare_tools,
-    junit_report,
-    keep_results,
-    run_stack,
-    text_report,
-)
+from stackgen.install import run_stack, text_report
+from stackgen.install.checks import Checks
+from stackgen.install.reports import junit_report
+from stackgen.install.results import keep_results
+from stackgen.install.schedule import compare_tools
 from stackgen.records import Records
 from tests.install.scripted import Scripted, ScriptedAsSpack
 from tests.support.server import Reply, Server
@@ -129,14 +126,15 @@ def test_a_file_may_name_its_own_prefix_under_tmp(run):
     assert run({"aside": 'echo "prefix=$PWD" > a.pc'})["aside"].status == "passed"
 
 
-@pytest.mark.parametrize(
-    ("text", "message"), [('{"format": 2}', "a newer stackgen"), ('{"form', "damaged")]
-)
-def test_a_record_that_cannot_be_read_is_named(run, tmp_path, text, message):
+def test_a_damaged_record_is_built_again_and_a_newer_one_is_refused(run, tmp_path):
     key = run()["aside"].installation.key
-    (tmp_path / "store" / "store" / key / "installation.json").write_text(text)
-    with pytest.raises(InputError, match=f"{key}/installation.json: {message}"):
+    record = tmp_path / "store" / "store" / key / "installation.json"
+    record.write_text('{"format": 3}')
+    with pytest.raises(InputError, match=f"{key}/installation.json: a newer stackgen"):
         run()
+    record.write_text('{"form')
+    again = run()["aside"]
+    assert (again.status, again.reused, again.installation.key == key) == ("passed", False, False)
 
 
 def test_the_two_tools_installations_are_compared(run, lab, tmp_path):

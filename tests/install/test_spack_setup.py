@@ -1,11 +1,12 @@
 """What stackgen learns of the user's own Spack."""
 
+import ast
 import json
 import sys
 
 import pytest
 
-from stackgen.tools.spack.host import find_spack
+from stackgen.tools.spack.host import INQUIRY, find_spack
 
 
 @pytest.fixture
@@ -36,3 +37,16 @@ def test_it_is_read_as_spack_reads_it(real_spack, describe, tmp_path, monkeypatc
     assert list(setup.indexes.glob("providers/builtin-*"))
     assert setup.python == sys.executable
     assert not describe(local_config=False).restricts("zlib")
+
+
+def test_scripts_import_only_spacks_public_module():
+    imported = set()
+    for file in INQUIRY.parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                imported |= {each.name for each in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module)
+    assert {each for each in imported if each.split(".")[0] in ("spack", "llnl")} == {
+        "spack.package"
+    }

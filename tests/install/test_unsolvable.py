@@ -2,7 +2,7 @@
 
 import pytest
 
-from stackgen.install import BuildError
+from stackgen.building.diagnosis import BuildError
 from stackgen.tools.spack.unsolvable import solve_what_can_be
 
 

@@ -4,8 +4,9 @@ import subprocess
 
 import pytest
 
-from stackgen.install import Gpus, SmokeCase, find_gpus, run_smoke, run_stack
-from stackgen.install.smoke import runner
+from stackgen.building.smoke import SmokeCase, run_smoke, runner
+from stackgen.install import run_stack
+from stackgen.runtimes.gpus import Gpus, find_gpus
 from tests.install.scripted import Scripted
 from tests.support.tools import LMOD
 

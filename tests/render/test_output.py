@@ -147,17 +147,6 @@ def test_a_compiler_that_is_too_old_for_the_target_gets_the_nearest(workspace, o
     assert "target=zen3" in (out / "spack/spack.yaml").read_text()
 
 
-def test_a_licence_group_reaches_both_tools(workspace, out):
-    workspace.recipe("A", "versions: {1.0: , 2.0: }")
-    workspace.site({"spec": "a@1.0", "group": "licensed"}, "a@2.0")
-    done = workspace.run("render", "--out", out)
-    assert "group = 'licensed'" in (out / "easybuild/a/A/A-1.0.eb").read_text()
-    assert "group =" not in (out / "easybuild/a/A/A-2.0.eb").read_text()
-    packages = yaml.safe_load((out / "spack/spack.yaml").read_text())["spack"]["packages"]
-    assert packages["a"]["permissions"] == {"read": "group", "write": "user", "group": "licensed"}
-    assert "all of a is for licensed" in done.stderr
-
-
 @pytest.mark.parametrize(
     ("version", "narrow", "unify"),
     [("1", "types:=int", "when_possible"), ("0.23", "types=int", False)],

@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 from stackgen.model import Placeholder, Text
 from stackgen.model.text import escape
-from stackgen.render import easyconfig_path, render
+from stackgen.render import render
 from stackgen.support.easyconfig_syntax import WIDTH, assignment
 from stackgen.support.python_syntax import docstring, string
 from stackgen.tools.easybuild.render.commands import shell_word
+from stackgen.tools.easybuild.render.files import easyconfig_path
 from stackgen.tools.spack.render.spelling import join_parts
 
 PIECES = [*"%$'\"\\`{};& \n#*é☃=", '"""', "%(name)s", "%%(version)s", "${X}", "word", "long" * 20]

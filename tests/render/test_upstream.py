@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from stackgen.install import Installation, Store
-from stackgen.install.store import Contents
+from stackgen.building.settings import Settings, System
 from stackgen.sources import Cache
+from stackgen.store import Installation, Store
+from tests.install.scripted import ScriptedIdentity
 from tests.support.archives import make_archive, sha256
 
 SITE = """
@@ -62,17 +63,18 @@ INSTALLED = {
 }
 
 
-def record_installation(tree, build, files):
+def record_installation(tree, stack, build, files):
     key = f"{build.name}-{build.version}-{'0' * 16}"
     prefix = Store(tree).folder(key) / "software"
     for name in files:
         (prefix / name).parent.mkdir(parents=True, exist_ok=True)
         (prefix / name).touch()
-    names = {"package": build.name, "version": str(build.version), "spec": build.spec}
-    made = {"tool": "easybuild", "tool_version": "5", "image": "", "created": datetime.now(UTC)}
-    places = {"prefix": prefix, "modules": prefix, "module_path": (), "dependencies": ()}
-    installation = Installation(key=key, module=build.module, **names, **made, **places)
-    Store(tree).write(installation, Contents())
+    identity = ScriptedIdentity(stack, System("", False, ""), Settings())
+    identity.scripts = {}
+    described = dict(identity.describe(build, dict.fromkeys(build.dependencies, "")))
+    made = {"key": key, "identity": "", "tool_version": "5", "created": datetime.now(UTC)}
+    places = {"prefix": prefix, "module": build.module, "modules": prefix, "dependencies": ()}
+    Store(tree).write(Installation(**described, **made, **places))
 
 
 @pytest.fixture
@@ -88,9 +90,9 @@ def upstream(workspace, tmp_path, monkeypatch):
             name, f"{text.rstrip()}\n        versions: {{1.2.3: {{sha256: {sha256(archive)}}}}}"
         )
     workspace.site(*RECIPES, text=SITE)
-    for build in workspace.resolve().builds:
+    for build in (stack := workspace.resolve()).builds:
         if build.name in INSTALLED:
-            record_installation(tmp_path / "tree", build, INSTALLED[build.name])
+            record_installation(tmp_path / "tree", stack, build, INSTALLED[build.name])
     out = tmp_path / "out"
     done = workspace.run("render", "--style=upstream", "--out", out, "--prefix", tmp_path / "tree")
     assert done.exit_code == 0, done.output

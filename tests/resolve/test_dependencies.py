@@ -2,7 +2,8 @@ import pytest
 
 from benchmarks.synthetic import write_project
 from stackgen import InputError, load
-from stackgen.render import easyconfig_parameters, render
+from stackgen.render import render
+from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 
 THREE = "versions: {1.2: , 1.2.1: , 2.0: }\n"
 

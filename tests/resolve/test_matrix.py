@@ -7,8 +7,9 @@ import yaml
 
 from stackgen import InputError, load
 from stackgen.model.machine import why_not_runnable
-from stackgen.render import render, spack_spec
+from stackgen.render import render
 from stackgen.tools import backend
+from stackgen.tools.spack.render.environment import spack_spec
 
 PARTITIONS = """
 partitions:

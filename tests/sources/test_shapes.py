@@ -152,6 +152,10 @@ def deploy(project, tmp_path):
         project.recipe(
             "clone", source={"git": repo.url}, versions=versions, build={"system": "copy"}
         )
+        part = {"version": "1", **publish(tmp_path / "upstream", "finder"), "system": "copy"}
+        keys = {"components": {"part": part}, "build": {"system": "copy"}}
+        project.recipe("parts", part["url"], CASES["finder"][1], **keys)
+        expected["parts"] = TREE
         project.site(*expected, **site)
         prefix = tmp_path / "tree"
         done = project.run("deploy", "--tool", tool, "--prefix", prefix)

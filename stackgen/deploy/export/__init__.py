@@ -1,7 +1,6 @@
 """Published modules and all that they need, as one file that works at the tree's own path."""
 
 import os
-import tempfile
 from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
@@ -14,9 +13,11 @@ from stackgen.errors import InputError
 from stackgen.model.container import Container
 from stackgen.model.fields import Tool
 from stackgen.runtimes.images import Say
-from stackgen.support.files import ensure_dir, remove_dir
+from stackgen.support.locks import scratch_folder
 
 __all__ = ["Export", "export_tree"]
+
+_SCRATCH = ".export-"
 
 
 def export_tree(
@@ -43,15 +44,12 @@ def export_tree(
             return export
         check_program(kind)
         # In the tree, files can be linked and need no copy. Only this user can enter either folder.
-        folder = ensure_dir(out.absolute().parent)
-        draft = Path(tempfile.mkdtemp(prefix=".export-", dir=folder))
-        work = Path(tempfile.mkdtemp(dir=ensure_dir(tree.store.work))) if is_admin else draft
-        try:
+        with (
+            scratch_folder(out.absolute().parent, _SCRATCH) as draft,
+            scratch_folder(tree.store.work, _SCRATCH) if is_admin else nullcontext(draft) as work,
+        ):
             stage(export, work / "tree")
             write_as(kind, export, work, draft / "file", base, say)
             (draft / "file").chmod(0o600 if export.is_restricted else 0o644)
             (draft / "file").replace(out)
-        finally:
-            remove_dir(work)
-            remove_dir(draft)
     return export

@@ -7,13 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from stackgen.deploy.generations import Generation
-from stackgen.deploy.manifest import Entry
-from stackgen.deploy.selection import Address, address, label, select, with_needs
+from stackgen.deploy.health import health_of
+from stackgen.deploy.selection import Address, address, select, with_needs
+from stackgen.deploy.snapshot import Snapshot
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
-from stackgen.install.inventory import TOOLS_OWN, list_files
+from stackgen.generations.records import PublishedModule, Slot
 from stackgen.model.fields import Tool
+from stackgen.store.health import Judge
+from stackgen.store.inventory import TOOLS_OWN, list_files
 from stackgen.support.processes import ask
 
 _NEEDED = re.compile(r"\(NEEDED\).*\[(.+)\]")
@@ -25,11 +27,10 @@ class Export:
     """A part of a tree that works by itself."""
 
     tree: Tree
-    entries: Sequence[Entry]
-    left_out: Sequence[tuple[Entry, str]]
+    snapshot: Snapshot
+    entries: Sequence[PublishedModule]
+    left_out: Sequence[tuple[PublishedModule, str]]
     """Each with the reason."""
-    generations: Mapping[tuple[str, Tool], Generation]
-    """Where the modules of each partition and tool come from."""
     paths: Sequence[Path]
     """The folders and files of the store."""
     size: int
@@ -38,9 +39,15 @@ class Export:
     """The shared libraries that it loads and does not hold; nothing where there is no readelf."""
 
     @property
+    def slots(self) -> list[Slot]:
+        return sorted({each.slot for each in self.entries})
+
+    @property
     def is_restricted(self) -> bool:
         """Whether it holds something that not every user may read."""
-        return bool(self.tree.access.mask & 0o004) or any(each.group for each in self.entries)
+        return bool(self.tree.marker.mask & 0o004) or any(
+            each.installation.group for each in self.entries
+        )
 
     @property
     def needs(self) -> dict[str, list[str]]:
@@ -50,11 +57,12 @@ class Export:
         systems = {place.removeprefix("host-") for place in places}
         if any(each.place.container for each in entries):
             systems.add("the site's container")
-        folders = {each.prefix for entry in entries for each in entry.provided.values()}
+        items = (each for entry in entries for each in entry.installation.circumstances.items)
+        folders = {Path(each.path) for each in items if each.at_run_time}
         folders |= {folder for entry in entries for folder in entry.site_modules}
         return {
             "system": sorted(systems),
-            "processor": sorted({each.target or "as the build machine's" for each in entries}),
+            "processor": sorted({each.processor or "as the build machine's" for each in entries}),
             "libraries": ["unknown without readelf"]
             if self.libraries is None
             else [*self.libraries],
@@ -66,7 +74,9 @@ def choose(
     tree: Tree, names: Sequence[str], tool: Tool | None, partitions: Iterable[str]
 ) -> Export:
     """The modules of `names`, or all, with what they load and what their files refer to."""
-    published = tree.entries(tool, partitions)
+    snapshot, judge = tree.snapshot(), Judge(tree.store)
+    # An installation may have been closed to a group since it was published.
+    published = [_as_stored(each, judge) for each in snapshot.entries(tool, partitions)]
     named = select(published, names)
     left_out = _licensed(published, named)
     if problems := [_not_named(each, left_out) for each in named if address(each) in left_out]:
@@ -75,26 +85,38 @@ def choose(
     entries = [each for each in wanted if address(each) not in left_out]
     if not entries:
         raise InputError(f"{tree.root} has no module to export; licensed ones must be named")
-    if broken := [f"{label(each)}: {text}" for each in entries if (text := tree.damage(each))]:
+    healths = ((each, health_of(judge, tree, each, snapshot.folder(each))) for each in entries)
+    if broken := [
+        f"{each.label}: {health.reason}" for each, health in healths if health.is_damaged
+    ]:
         raise InputError(*(Problem(each, remedy="deploy it again first") for each in broken))
-    series = {(each.partition, each.tool): tree.of(each).generation(each.tool) for each in entries}
-    files = _Files(tree, entries)
+    files = _Files(tree, snapshot, entries)
     return Export(
         tree,
+        snapshot,
         entries,
         [(each, _reason(each, left_out)) for each in wanted if address(each) in left_out],
-        {key: generation for key, generation in series.items() if generation},
         sorted(files.paths),
         files.size,
         files.missing_libraries(),
     )
 
 
-def _licensed(published: Sequence[Entry], named: Sequence[Entry]) -> dict[Address, Entry]:
+def _as_stored(entry: PublishedModule, judge: Judge) -> PublishedModule:
+    stored = judge.record(entry.key)
+    installation = entry.installation.model_copy(update={"group": stored.group} if stored else {})
+    return entry.model_copy(update={"installation": installation})
+
+
+def _licensed(
+    published: Sequence[PublishedModule], named: Sequence[PublishedModule]
+) -> dict[Address, PublishedModule]:
     """Each module that is, or loads, licensed software that was not named, with that software."""
     allowed = set(map(address, named))
     found = {
-        address(each): each for each in published if each.group and address(each) not in allowed
+        address(each): each
+        for each in published
+        if each.installation.group and address(each) not in allowed
     }
     count = 0
     while count != (count := len(found)):
@@ -105,15 +127,15 @@ def _licensed(published: Sequence[Entry], named: Sequence[Entry]) -> dict[Addres
     return found
 
 
-def _reason(entry: Entry, left_out: Mapping[Address, Entry]) -> str:
+def _reason(entry: PublishedModule, left_out: Mapping[Address, PublishedModule]) -> str:
     cause = left_out[address(entry)]
     subject = "it is" if cause is entry else f"it needs {cause.module}, which is"
-    return f'{subject} only for the group "{cause.group}"'
+    return f'{subject} only for the group "{cause.installation.group}"'
 
 
-def _not_named(entry: Entry, left_out: Mapping[Address, Entry]) -> Problem:
+def _not_named(entry: PublishedModule, left_out: Mapping[Address, PublishedModule]) -> Problem:
     remedy = f"name {left_out[address(entry)].module} too, if its licence allows a copy"
-    return Problem(f"{label(entry)}: {_reason(entry, left_out)}", remedy=remedy)
+    return Problem(f"{entry.label}: {_reason(entry, left_out)}", remedy=remedy)
 
 
 class _Files:
@@ -122,7 +144,7 @@ class _Files:
     So a library that only an RPATH leads to is found, whichever tool built it, and for whom.
     """
 
-    def __init__(self, tree: Tree, entries: Sequence[Entry]) -> None:
+    def __init__(self, tree: Tree, snapshot: Snapshot, entries: Sequence[PublishedModule]) -> None:
         store = tree.store
         self.store, self.size = store.installations, 0
         self.paths = {store.folder(each.key) for each in entries}
@@ -131,10 +153,10 @@ class _Files:
         starts = (re.escape(os.fsencode(each)) for each in {self.store, self.store.resolve()})
         self._reference = re.compile(rb"(?:%s)/([\w./+@=~,-]+)" % b"|".join(starts))
 
-        pending = {each.prefix for each in entries}
-        for text in (text for each in entries for text in tree.module_files([each]).values()):
+        pending = {each.installation.prefix for each in entries}
+        for text in (text for each in entries for text in snapshot.texts([each]).values()):
             pending.update(self._referred_to(text))
-        closed = set(store.restricted_paths()) - {each.prefix for each in entries}
+        closed = store.licensed_prefixes() - {each.installation.prefix for each in entries}
         seen: set[Path] = set()
         while pending:
             seen.add(path := pending.pop())

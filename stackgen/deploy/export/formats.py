@@ -97,10 +97,10 @@ def _oci(export: Export, work: Path, out: Path, base: str) -> None:
 def _profile(export: Export, work: Path) -> Path:
     """What puts the modules on the path of a login shell in the image."""
     live, script = export.tree.live, export.tree.root / "init.sh"
-    if any(partition for partition, _ in export.generations):
+    if any(partition for partition, _ in export.slots):
         lines = [f". {script}"]
     else:
-        lines = [f"module use {live.modules(tool)}" for _, tool in reversed([*export.generations])]
+        lines = [f"module use {live.modules(tool)}" for _, tool in reversed(export.slots)]
     file = work / "profile.sh"
     file.write_text("\n".join([*lines, ""]), encoding="utf-8")
     file.chmod(0o644)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from stackgen.install.installer import Installer
+from stackgen.building.identity import Identity
 from stackgen.model.build import Build, Link
 from stackgen.model.site import Provided
 from stackgen.runtimes.shell import program_folders
@@ -39,12 +39,12 @@ class Level:
 
 
 class Hierarchy:
-    """The place of each build of one installer."""
+    """The place of each build of one identity."""
 
-    def __init__(self, installer: Installer) -> None:
-        self.installer, self.site = installer, installer.stack.site
+    def __init__(self, identity: Identity) -> None:
+        self.identity, self.site = identity, identity.stack.site
         self._mpi: dict[Build, Link | None] = {}
-        for build in installer.builds:
+        for build in identity.builds:
             links = [link for link in build.links if link.at_run_time]
             inherited = (self._mpi.get(link.build) for link in links if link.build)
             found = next(filter(_is_mpi, links), None) or next(filter(None, inherited), None)
@@ -53,8 +53,8 @@ class Hierarchy:
     def name(self, build: Build) -> str:
         """A module's name, without what its level says."""
         if not build.toolchain_name:
-            return self.installer.module(build)
-        recipe, tool = build.recipe, self.installer.tool
+            return self.identity.module(build)
+        recipe, tool = build.recipe, self.identity.tool
         suffix = build.suffix.removeprefix(f"-{build.toolchain_name}")
         return f"{recipe.name_in(tool)}/{recipe.version_in(tool, build.version)}{suffix}"
 
@@ -133,8 +133,8 @@ class Hierarchy:
 
 
 @lru_cache(maxsize=16)
-def hierarchy_of(installer: Installer) -> Hierarchy:
-    return Hierarchy(installer)
+def hierarchy_of(identity: Identity) -> Hierarchy:
+    return Hierarchy(identity)
 
 
 def _provides_mpi(build: Build) -> bool:

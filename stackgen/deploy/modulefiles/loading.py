@@ -1,32 +1,18 @@
 """A generation as the module tool sees it."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from stackgen.deploy.modulefiles.generation import PATH_FILE
-from stackgen.deploy.modulefiles.placement import placement_of
+from stackgen.building.smoke import SmokeCase
 from stackgen.errors import InputError
-from stackgen.install.smoke import SmokeCase
-from stackgen.install.store import Store
+from stackgen.generations.folders import module_root
+from stackgen.generations.records import Placement
 from stackgen.model.site import Site
-from stackgen.runtimes import Host, Runtime, shell
+from stackgen.runtimes import Runtime, shell
 from stackgen.runtimes.command import Command
-from stackgen.support.files import ensure_dir, remove_dir, replace_file
+from stackgen.store import Store
 
-if TYPE_CHECKING:
-    from stackgen.deploy.manifest import Entry
-
-SPIDER_CACHE = ".spider~"
-"""Both module tools pass over a folder whose name ends in a tilde."""
 _LINES_SHOWN = 12
-
-
-def module_root(modules: Path) -> Path:
-    """The folder to `module use`: `modules` itself, or the top of its hierarchy."""
-    file = modules / PATH_FILE
-    return modules / file.read_text(encoding="utf-8").splitlines()[0] if file.exists() else modules
 
 
 def load_fault(load: Sequence[str], path: Sequence[Path], runtime: Runtime, store: Store) -> str:
@@ -44,9 +30,8 @@ def load_fault(load: Sequence[str], path: Sequence[Path], runtime: Runtime, stor
     return "\n".join(["its module does not load:", *shown]) if code else ""
 
 
-def published_case(case: SmokeCase, entry: "Entry") -> SmokeCase:
+def published_case(case: SmokeCase, placement: Placement) -> SmokeCase:
     """A smoke test that loads the published modules, in place of the staged ones."""
-    placement = placement_of(entry)
     modules = (*placement.load[:-1], *(placement.names.get(each, each) for each in case.modules))
     return case.model_copy(update={"modules": modules})
 
@@ -59,22 +44,3 @@ def check_module_tool(site: Site, runtime: Runtime) -> None:
             "the site has `modules: {syntax: lua}`, and the module command here is Environment "
             "Modules, which ignores Lua files; use Lmod, or set the syntax to tcl"
         )
-
-
-def write_spider_cache(draft: Path, link: Path) -> None:
-    """Put Lmod's cache into a generation that users will reach through `link`.
-
-    The two are then switched together. Without a cache, Lmod reads the modules themselves.
-    """
-    cache, root = draft / SPIDER_CACHE, shlex.quote(str(module_root(draft)))
-    remove_dir(cache)
-    table = ensure_dir(cache) / "spiderT.lua"
-    line = f'"${{LMOD_DIR:?}}/spider" -o spiderT {root} > {shlex.quote(str(table))}'
-    if Host().capture(Command(shell.script(line)))[0]:
-        remove_dir(cache)
-        return
-    # Lmod looks a cache up by the literal path.
-    replace_file(table, table.read_bytes().replace(bytes(draft), bytes(link)), durable=True)
-    folder = link / SPIDER_CACHE
-    settings = f'scDescriptT = {{{{dir = "{folder}", timestamp = "{folder}/spiderT.lua"}}}}\n'
-    replace_file(cache / "lmodrc.lua", settings, durable=True)

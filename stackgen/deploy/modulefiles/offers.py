@@ -5,21 +5,18 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from stackgen.building.smoke import SmokeCase
 from stackgen.deploy.modulefiles.hierarchy import CORE, hierarchy_of
-from stackgen.deploy.modulefiles.placement import Placement, placement_of
 from stackgen.errors import InputError
-from stackgen.install.installer import Installer
-from stackgen.install.store import Installation, module_file
+from stackgen.generations.records import Placement, PublishedModule
+from stackgen.install.finder import Finder
 from stackgen.model.build import Build, with_dependencies
+from stackgen.store import Installation, module_file
 from stackgen.support.digests import digest
 from stackgen.support.files import read_file
 from stackgen.tools.listing import Listing
 from stackgen.tools.module_text import Code, load_message, with_encoding
-
-if TYPE_CHECKING:
-    from stackgen.deploy.manifest import Entry
 
 _LOAD = re.compile(
     r"""^\s*(?:(?:depends-on|module load|module swap \S+) +|(?:depends_on|load)\(")([^\s$\[{"]+)""",
@@ -49,32 +46,34 @@ class Offer:
     """The site's own module folders that it needs."""
 
 
-def offer(installer: Installer, build: Build, installation: Installation) -> Offer:
-    store = installer.store.installations
+def offer(
+    finder: Finder, build: Build, installation: Installation, cases: Iterable[SmokeCase]
+) -> Offer:
+    store = finder.store.installations
     staged = [each for each in installation.module_path if each.is_relative_to(store)]
-    for_tests = (name for case in installer.smoke_cases(build) for name in case.modules)
+    for_tests = (name for case in cases for name in case.modules)
     loaded = _with_loaded([installation.module, *for_tests], staged)
-    ours = {installer.module(each): each for each in with_dependencies(build.dependencies)}
-    placement, files = _publish(installer, build, installation)
+    ours = {finder.identity.module(each): each for each in with_dependencies(build.dependencies)}
+    placement, files = _publish(finder, build, installation)
     for name in loaded.keys() - {*ours, installation.module}:
         file = posixpath.join(placement.root, name + _ending(loaded[name]))
         files[file] = _with_manuals(loaded[name])
     needed = {name: each for name, each in ours.items() if name in loaded}
     return Offer(
-        placement.model_copy(update={"names": _new_names(installer, needed.values())}),
+        placement.model_copy(update={"names": _new_names(finder, needed.values())}),
         dict(sorted(files.items())),
         digest(files[placement.file]),
-        {name: installer.key(each) for name, each in needed.items()},
+        {name: finder.key(each) for name, each in needed.items()},
         tuple(each for each in installation.module_path if each not in staged),
     )
 
 
 def is_current(
-    installer: Installer, build: Build, installation: Installation, entry: "Entry"
+    finder: Finder, build: Build, installation: Installation, entry: PublishedModule
 ) -> bool:
     """Whether `entry` is what `offer` would publish."""
-    placement, files = _publish(installer, build, installation)
-    is_same = vars(placement) == vars(placement_of(entry)) | {"names": {}}
+    placement, files = _publish(finder, build, installation)
+    is_same = vars(placement) == vars(entry.placement) | {"names": {}}
     return is_same and digest(files[placement.file]) == entry.checksum
 
 
@@ -92,10 +91,10 @@ def _with_loaded(modules: Iterable[str], folders: Sequence[Path]) -> dict[str, P
 
 
 def _publish(
-    installer: Installer, build: Build, installation: Installation
+    finder: Finder, build: Build, installation: Installation
 ) -> tuple[Placement, dict[str, bytes]]:
     """The build's own module, and those that open its level."""
-    settings, request = installer.stack.site.modules, build.request
+    settings, request = finder.identity.stack.site.modules, build.request
     if not (staged := module_file(installation.modules, installation.module)):
         raise InputError(
             f"{installation.modules} has lost {installation.module}; delete the folder"
@@ -106,7 +105,7 @@ def _publish(
     statements: list[Code] = []
     files: dict[str, bytes] = {}
     if settings.layout == "hierarchy":
-        hierarchy = hierarchy_of(installer)
+        hierarchy = hierarchy_of(finder.identity)
         level = hierarchy.level(build)
         name, root, folder, first = hierarchy.name(build), CORE, level.folder, level.opened_by
         statements += hierarchy.own_opening(build, f"{folder}/{name}{_ending(staged)}")
@@ -128,19 +127,19 @@ def _publish(
     if placement.deprecated:
         statements.append(load_message(f"{name} is deprecated: {placement.deprecated}"))
     more = [*(each.in_syntax(settings.syntax) for each in statements), settings.footer.strip()]
-    module = _renamed(module, _new_names(installer, build.dependencies))
+    module = _renamed(module, _new_names(finder, build.dependencies))
     files[placement.file] = _appended(module, *filter(None, more)).encode()
     return placement, {file: with_encoding(content) for file, content in files.items()}
 
 
-def _new_names(installer: Installer, builds: Iterable[Build]) -> dict[str, str]:
+def _new_names(finder: Finder, builds: Iterable[Build]) -> dict[str, str]:
     """The published names of those builds that do not keep their flat ones."""
-    settings, names = installer.stack.site.modules, {}
+    settings, names = finder.identity.stack.site.modules, {}
     for build in builds:
-        name = flat = installer.module(build)
+        name = flat = finder.identity.module(build)
         if settings.layout == "hierarchy":
-            name = hierarchy_of(installer).name(build)
-        elif settings.scheme and (found := installer.find(build)):
+            name = hierarchy_of(finder.identity).name(build)
+        elif settings.scheme and (found := finder.find(build)):
             name = Listing.read(found.modules).name or flat
         if name != flat:
             names[flat] = name

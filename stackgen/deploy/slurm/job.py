@@ -6,29 +6,35 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from stackgen.building.settings import System, host_processor
 from stackgen.deploy.channels import starting_point
-from stackgen.deploy.manifest import Change, read, write
-from stackgen.deploy.plan import Item, Plan, State, compare, installer_for, why_not_here
+from stackgen.deploy.plan import Plan, PlannedBuild, State, why_not_here
+from stackgen.deploy.planning import Deployment, DeployOptions, installer_for
 from stackgen.deploy.publishing import publish
 from stackgen.deploy.slurm import outcomes
 from stackgen.deploy.slurm.runs import Ending, Run, SavedResult
 from stackgen.deploy.tree import Tree
 from stackgen.errors import Exit, StackgenError
-from stackgen.install import Checks, Result, Status, open_runtime, steps, text_report
+from stackgen.generations.records import Change, Slot
+from stackgen.install import Result, Status, steps, text_report
+from stackgen.install.checks import Checks
+from stackgen.install.finder import Reuse
 from stackgen.loading import load
 from stackgen.model import Build
+from stackgen.runtimes import open_runtime
+from stackgen.store.records import read, write
 
 
 def main(folder: str, modules: str, *wanted: str) -> Exit:
     """Only a job whose builds have passed ends with 0, which is what lets its children start."""
     run = Run.at(Path(folder))
     assert run
-    tree = Tree.existing(run.folder.parent.parent).view(run.partition, run.channel)
+    tree = Tree.existing(run.folder.parent.parent).in_channel(run.channel)
     with tree.in_use():
         if not modules:
-            return _publish(run, _plan(run, tree))
+            return _publish(run, _deployment(run, tree))
         try:
-            plan = _plan(run, tree)
+            (plan,) = _deployment(run, tree).plans
         except StackgenError as error:
             for module in modules.split():
                 write(run.outcome_file(module), SavedResult.of_error(error))
@@ -38,7 +44,7 @@ def main(folder: str, modules: str, *wanted: str) -> Exit:
     return Exit.OK if all(passed) else Exit.FAILED
 
 
-def _plan(run: Run, tree: Tree) -> Plan:
+def _deployment(run: Run, tree: Tree) -> Deployment:
     """The plan as it was made on the login node."""
     place = run.place
     site = run.project / run.copied_site if run.copied_site else None
@@ -53,54 +59,59 @@ def _plan(run: Run, tree: Tree) -> Plan:
             f"{place.image}; deploy from a node of this kind, or in a container"
         )
     cores = int(os.environ.get("SLURM_CPUS_PER_TASK") or os.environ["SLURM_CPUS_ON_NODE"])
-    installer = installer_for(
-        stack, tree, run.tool, runtime, cores, run.timeout, run_tests=run.run_tests, deep=run.deep
-    )
-    published = starting_point(tree, run.tool)
-    items = tuple(
-        replace(item, state=State.CHANGED if item.module in run.keys else State.UP_TO_DATE)
-        for item in compare(project, installer, tree, published)
-        if item.module in run.modules
-    )
-    if not run.keys.items() <= {(item.module, item.key) for item in items}:
-        raise StackgenError(
-            "stackgen or the store has changed since these jobs were queued; deploy again"
-        )
-    change = run.change or Change()
-    return Plan(project, run.names, tree, installer, place, items, published, run.planned, change)
+    options = DeployOptions(cores=cores, timeout=run.timeout, run_tests=run.run_tests)
+    slot = Slot(run.partition, run.tool)
+    published = starting_point(tree, tree.snapshot(), slot)
+    keys = {module: entry.key for module, entry in published.entries.items()}
+    pinned = {module: key for module, (key, _) in run.chosen.items()} | run.keys
+    system = replace(System.of(runtime), processor=run.processor)
+    installer = installer_for(stack, tree, run.tool, runtime, options, Reuse(keys, pinned), system)
+    identity, items = installer.identity, []
+    for build in (each for each in installer.builds if identity.module(each) in run.modules):
+        module = identity.module(build)
+        if module in run.chosen and run.chosen[module][1] != identity.hash(build):
+            raise StackgenError("stackgen has changed since these jobs were queued; deploy again")
+        state = State.CHANGED if module in run.keys else State.UP_TO_DATE
+        key, entry = installer.finder.key(build), published.entries.get(module)
+        items.append(PlannedBuild(build, slot, module, key, state, published=entry))
+    plan = Plan(run.names, installer, place, tuple(items), published, run.require_gpu)
+    return Deployment(project, tree, (plan,), run.change or Change(), run.planned)
 
 
-def _work(run: Run, plan: Plan, item: Item, wanted: Sequence[str]) -> bool:
+def _work(run: Run, plan: Plan, item: PlannedBuild, wanted: Sequence[str]) -> bool:
     """Take a build through the `wanted` steps, leave its result, and say whether it passed."""
     try:
         result = _result(run, plan, item, wanted)
     except StackgenError as error:
         result = steps.failure(plan.installer, item.build, error)
-    if result.log and plan.installer.group(item.build):
-        # Everyone can read a run's files, so what the compiler quoted stays in the closed log.
-        result = replace(result, error=result.error.partition("\n")[0])
     tested = "test" in wanted and bool(result.installation)
     write(run.outcome_file(item.module), SavedResult.of(result, tested=tested))
-    print(result.error or f"{item.module}: {' and '.join(wanted)} passed")
+    print(result.for_everyone().error or f"{item.module}: {' and '.join(wanted)} passed")
     return result.status is Status.PASSED
 
 
-def _result(run: Run, plan: Plan, item: Item, wanted: Sequence[str]) -> Result:
+def _result(run: Run, plan: Plan, item: PlannedBuild, wanted: Sequence[str]) -> Result:
     installer, build = plan.installer, item.build
     earlier: dict[Build, Result] = {}
     for each in (*build.dependencies, build):
-        if (module := installer.module(each)) in run.keys:
+        if (module := installer.identity.module(each)) in run.keys:
             saved = read(run.outcome_file(module), SavedResult)
             earlier[each] = (saved or SavedResult(status=Status.SKIPPED)).onto(
                 steps.result_of(installer, each)
             )
     if skipped := steps.blocked(installer, build, earlier):
         return skipped
-    if not installer.find(build):
+    if not installer.finder.find(build):
         if "build" not in wanted and earlier[build].status is Status.FAILED:
             return earlier[build]
         if "build" not in wanted:
-            raise StackgenError(f"this node does not see {plan.tree.store.folder(item.key)}")
+            raise StackgenError(f"this node does not see {installer.store.folder(item.key)}")
+        processor = installer.identity.inputs(build).processor
+        if processor not in ("", host_processor()):
+            raise StackgenError(
+                f"the site has no target, so this was planned for {processor}, and this node is "
+                f"{host_processor()}; give the site or the partition a `target`"
+            )
         # The same builds as on the login node, so that Spack's solve is found and not repeated.
         installer.prepare([each.build for each in plan.items if each.module in run.unbuilt])
     result = steps.install(installer, build)
@@ -112,10 +123,11 @@ def _result(run: Run, plan: Plan, item: Item, wanted: Sequence[str]) -> Result:
     return steps.test(installer, result, checks)
 
 
-def _publish(run: Run, plan: Plan) -> Exit:
-    results = publish(plan, outcomes.tested(run, plan))
+def _publish(run: Run, deployment: Deployment) -> Exit:
+    (plan,) = deployment.plans
+    results = publish(deployment, [(plan, outcomes.tested(run, plan))], run.ticket)
     write(run.ending_file, Ending(outcomes={each.module: SavedResult.of(each) for each in results}))
-    print(text_report(results))
+    print(text_report([each.for_everyone() for each in results]))
     return Exit.OK
 
 

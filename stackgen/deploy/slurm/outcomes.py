@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from stackgen.deploy.manifest import read
+from stackgen.building.diagnosis import read_log
 from stackgen.deploy.plan import Plan
-from stackgen.deploy.publishing import as_published
+from stackgen.deploy.running import as_published
 from stackgen.deploy.slurm.runs import Ending, Run, SavedResult
 from stackgen.install import Result, Status, steps
-from stackgen.install.diagnosis import read_log
 from stackgen.model import Build
+from stackgen.store.records import read
 
 _LINES_SHOWN = 6
 
@@ -19,7 +19,7 @@ def tested(run: Run, plan: Plan) -> list[Result]:
     for item, result in zip(plan.items, as_published(plan), strict=True):
         if item.module in run.keys:
             result = steps.blocked(plan.installer, item.build, results) or _saved(run, result)
-        results[item.build] = replace(result, installation=plan.installer.find(item.build))
+        results[item.build] = replace(result, installation=plan.installer.finder.find(item.build))
     return list(results.values())
 
 
@@ -38,10 +38,8 @@ def final(run: Run, plan: Plan) -> list[Result]:
     return results
 
 
-def without_jobs(run: Run | None, plan: Plan) -> list[Result]:
+def without_jobs(run: Run, plan: Plan) -> list[Result]:
     """The builds that are settled as soon as the others are queued."""
-    if not run:
-        return as_published(plan)
     queued = {job.module for job in run.jobs}
     return [each for each in tested(run, plan) if each.module not in queued]
 

@@ -6,14 +6,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from stackgen.deploy.manifest import Change, Place, Stored, read, write
+from stackgen.building.smoke import SmokeResult
 from stackgen.deploy.slurm import client
 from stackgen.deploy.tree import Tree
 from stackgen.errors import Exit, StackgenError
+from stackgen.generations.records import BuildEnvironment, Change
 from stackgen.install import Result, Status
-from stackgen.install.smoke import SmokeResult
-from stackgen.install.store import Record
 from stackgen.model import Tool
+from stackgen.store.records import Record, Stored, read, write
+from stackgen.support.files import list_folder
 
 Step = Literal["build", "test", "publish"]
 _FILE = "run.json"
@@ -44,6 +45,7 @@ class SavedResult(Stored):
 
     @classmethod
     def of(cls, result: Result, *, tested: bool = True) -> "SavedResult":
+        result = result.for_everyone()
         return cls(tested=tested, **{name: getattr(result, name) for name in _SAVED})
 
     @classmethod
@@ -68,12 +70,17 @@ class Run(Stored):
     folder: Path
     tool: Tool
     names: tuple[str, ...]
-    place: Place
+    place: BuildEnvironment
     planned: datetime
     modules: tuple[str, ...]
     """All builds of the plan."""
     keys: dict[str, str]
     """The builds that are to be published, by module."""
+    chosen: dict[str, tuple[str, str]] = {}
+    """The key and the identity of each build of the plan."""
+    processor: str = ""
+    """The login node's, for which a site with no target is planned."""
+    ticket: int = 0
     unbuilt: tuple[str, ...]
     """Those of the modules that the store did not have."""
     inputs: str
@@ -86,7 +93,6 @@ class Run(Stored):
     channel: str = ""
     change: Change | None = None
     run_tests: bool = False
-    deep: bool = False
     copied_root: str = ""
     """The project's folder within `project`. It is deeper where the site reads files above it."""
     copied_site: str = ""
@@ -135,8 +141,9 @@ class JobState:
 
 def runs_of(tree: Tree) -> list[Run]:
     """Oldest first."""
-    runs = filter(None, (Run.at(folder) for folder in tree.runs.glob("*") if folder.is_dir()))
-    return sorted(runs, key=lambda run: run.planned)
+    folders = (tree.runs / name for name in list_folder(tree.runs))
+    runs = filter(None, map(Run.at, filter(Path.is_dir, folders)))
+    return sorted(runs, key=lambda run: (run.ticket, run.planned))
 
 
 def active_runs(tree: Tree) -> list[Run]:
@@ -159,8 +166,8 @@ def job_states(
     shown = [jobs for jobs in states if any(each.is_active for each in jobs)]
     if runs and not shown:
         last = runs[-1]
-        entries = tree.view(channel=last.channel).entries(tool, partitions)
-        if all(entry.planned <= last.planned for entry in entries):
+        entries = tree.in_channel(last.channel).entries(tool, partitions)
+        if all(entry.ticket <= last.ticket for entry in entries):
             together = (_command(run) == _command(last) for run in runs)
             shown = [jobs for jobs, is_part in zip(states, together, strict=True) if is_part]
     return [each for jobs in shown for each in jobs]

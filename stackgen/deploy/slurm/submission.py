@@ -8,17 +8,21 @@ import sys
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
-from stackgen.deploy.manifest import write
-from stackgen.deploy.plan import Item, Plan, tests_digest
+from stackgen.deploy.plan import Plan, PlannedBuild, tests_digest
+from stackgen.deploy.planning import Deployment
+from stackgen.deploy.running import begin, deploy, unattempted
 from stackgen.deploy.slurm import client, outcomes
 from stackgen.deploy.slurm.runs import Job, JobState, Run, SavedResult, Step, active_runs, states_of
-from stackgen.errors import UnavailableError
+from stackgen.errors import StackgenError, UnavailableError
 from stackgen.install import Result, steps
+from stackgen.loading import Project
 from stackgen.model import Build
 from stackgen.model.deployment import SlurmJob
-from stackgen.runtimes.images import Say
+from stackgen.store.records import write
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, write_tree
 from stackgen.support.locks import locked
@@ -27,16 +31,49 @@ _FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 2, 30
 _POLLS_LOST = 10
 
 
-def submit(plan: Plan, *, require_gpu: bool = False, say: Say = lambda message: None) -> Run:
+@dataclass(frozen=True)
+class Submission:
+    """What has become of one plan: a run of jobs, results that needed none, or both."""
+
+    plan: Plan
+    settled: Sequence[Result]
+    run: Run | None = None
+    refusal: StackgenError | None = None
+    """Why Slurm took none of its jobs."""
+
+
+def submit(deployment: Deployment) -> list[Submission]:
+    """Queue each plan's jobs. One partition that is refused holds no other back."""
+    busy = [plan for plan in deployment.plans if plan.pending]
+    if busy:
+        client.require()
+    deployment, ticket = begin(deployment)
+    idle = tuple(plan for plan in deployment.plans if not plan.pending)
+    # Their defaults, or the login scripts, may have changed.
+    done = iter(deploy(replace(deployment, plans=idle, left_out=())) if idle else ())
+    submissions = []
+    for plan in deployment.plans:
+        if not plan.pending:
+            submissions.append(Submission(plan, list(islice(done, len(plan.items)))))
+            continue
+        try:
+            run = _queue(deployment, plan, ticket)
+            submissions.append(Submission(plan, outcomes.without_jobs(run, plan), run))
+        except StackgenError as error:
+            if len(deployment.plans) == 1:
+                raise
+            settled = unattempted(plan, f"no job was queued: {error}")
+            submissions.append(Submission(plan, settled, refusal=error))
+    return submissions
+
+
+def _queue(deployment: Deployment, plan: Plan, ticket: int) -> Run:
     """Fetch the sources, then queue the jobs. If the same work is queued, return that run."""
-    client.require()
-    tree, settings = plan.tree, plan.project.site.deploy
-    tree.create(settings.group, settings.umask)
-    plan = plan.requiring_gpu() if require_gpu else plan
-    how = plan.installer.settings
+    tree, site, say = deployment.tree, deployment.project.site, deployment.options.say
+    identity = plan.installer.identity
     work = [(item.key, item.module, tests_digest(item.build)) for item in plan.pending]
-    modules = plan.project.site.modules.model_dump_json()
-    inputs = digest(work, settings.defaults, modules, require_gpu, tree.partition, tree.channel)
+    where = (plan.require_gpu, plan.slot.partition, tree.channel)
+    inputs = digest(work, site.deploy.defaults, site.modules.model_dump_json(), *where)
     with tree.in_use(), locked(tree.runs / "submit"):
         for run in active_runs(tree):
             is_same = run.is_released and run.inputs == inputs
@@ -48,31 +85,33 @@ def submit(plan: Plan, *, require_gpu: bool = False, say: Say = lambda message: 
         say("fetching sources")
         lacking = _fetch(plan)
         unbuilt = [
-            item for item in plan.pending if not item.installed and item.build not in lacking
+            item for item in plan.pending if not item.installation and item.build not in lacking
         ]
         if unbuilt:
-            say(plan.installer.preparing)
+            say(plan.installer.builder.preparing)
             plan.installer.prepare([item.build for item in unbuilt])
-        folder = tree.runs / f"{plan.made:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
-        copied_root, copied_site = _copy_project(plan, folder / "project")
+        folder = tree.runs / f"{deployment.planned:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
+        copied_root, copied_site = _copy_project(deployment.project, plan, folder / "project")
         run = Run(
             folder=folder,
             tool=plan.tool,
             names=plan.names,
             place=plan.place,
-            planned=plan.made,
+            planned=deployment.planned,
             modules=tuple(item.module for item in plan.items),
             keys={item.module: item.key for item in plan.pending},
             unbuilt=tuple(item.module for item in unbuilt),
+            chosen={x.module: (x.key, identity.hash(x.build)) for x in plan.items},
+            processor=identity.system.processor,
+            ticket=ticket,
             inputs=inputs,
             uid=os.getuid(),
-            require_gpu=require_gpu,
-            timeout=how.timeout,
-            partition=tree.partition,
+            require_gpu=plan.require_gpu,
+            timeout=identity.settings.timeout,
+            partition=plan.slot.partition,
             channel=tree.channel,
-            change=plan.change,
-            run_tests=how.run_tests,
-            deep=how.deep,
+            change=deployment.change,
+            run_tests=identity.settings.run_tests,
             copied_root=copied_root,
             copied_site=copied_site,
         )
@@ -120,16 +159,16 @@ def _fetch(plan: Plan) -> dict[Build, Result]:
     return lacking
 
 
-def _copy_project(plan: Plan, target: Path) -> tuple[str, str]:
+def _copy_project(project: Project, plan: Plan, target: Path) -> tuple[str, str]:
     """Returns where the project's folder and its site are within `target`."""
-    project, root = plan.project, Path(os.path.abspath(plan.project.root))
+    root = Path(os.path.abspath(project.root))
     files = list(project.site_layers)
     files += [root / project.site.modules.layout] if project.site.modules.scheme else []
     files = [Path(os.path.abspath(file)) for file in files]
     top = Path(os.path.commonpath([root, *files]))
+    # It can hold passwords and licensed patches, and only this admin's jobs read it.
+    ensure_dir(target).chmod(stat.S_IRWXU)
     copy = ensure_dir(target / root.relative_to(top) / "site").parent
-    if any(plan.installer.group(item.build) for item in plan.items):
-        target.chmod(stat.S_IMODE(target.stat().st_mode) & ~stat.S_IRWXO)
     write_tree(target, {str(file.relative_to(top)): file.read_bytes() for file in files})
     for name in plan.installer.stack.packages.keys() & project.own:
         package = project[name]
@@ -147,14 +186,14 @@ class _Chain:
         self.held: list[str] = []
         self.condition = "afterok"
 
-    def queue(self, items: Sequence[Item]) -> Run:
+    def queue(self, items: Sequence[PlannedBuild]) -> Run:
         last: dict[Build, str] = {}
         try:
             for batch in self._batches(items):
                 needed = (each for item in batch for each in item.build.dependencies)
                 parents = list(dict.fromkeys(last[each] for each in needed if each in last))
                 apart = bool(self.slurm.test and any(item.build.steps.smoke for item in batch))
-                if not (apart and all(item.installed for item in batch)):
+                if not (apart and all(item.installation for item in batch)):
                     wanted = ["build"] if apart else ["build", "test"]
                     parents = [self._job("build", batch, self.slurm, parents, wanted)]
                 if apart:
@@ -172,7 +211,7 @@ class _Chain:
         released.save()
         return released
 
-    def _batches(self, items: Sequence[Item]) -> list[Sequence[Item]]:
+    def _batches(self, items: Sequence[PlannedBuild]) -> list[Sequence[PlannedBuild]]:
         """One build for each job, or as few as `max_jobs` allows."""
         size = 1
         if self.slurm.max_jobs and items:
@@ -186,7 +225,7 @@ class _Chain:
     def _job(
         self,
         step: Step,
-        batch: Sequence[Item],
+        batch: Sequence[PlannedBuild],
         asked: SlurmJob,
         parents: Sequence[str],
         wanted: Sequence[str],

@@ -15,8 +15,10 @@ from stackgen.tools.interface import Backend, Probe
 from stackgen.tools.rendered import Rendered
 
 if TYPE_CHECKING:
-    from stackgen.install import Installation, Installer
+    from stackgen.building.builder import Builder
+    from stackgen.building.identity import Identity
     from stackgen.runtimes.findings import Finding
+    from stackgen.store import Installation
     from stackgen.tools.evidence import Evidence
     from stackgen.tools.importing.run import Importer
 
@@ -54,10 +56,15 @@ class EasyBuild(Backend):
     def install_folder_command(self, folder: Path) -> list[str]:
         return ["eb", "--easystack", str(folder / files.EASYSTACK), "--robot", str(folder)]
 
-    def installer(self) -> "type[Installer]":
-        from stackgen.tools.easybuild.installer import EasyBuildInstaller
+    def identity(self) -> "type[Identity]":
+        from stackgen.tools.easybuild.identity import EasyBuildIdentity
 
-        return EasyBuildInstaller
+        return EasyBuildIdentity
+
+    def builder(self) -> "type[Builder]":
+        from stackgen.tools.easybuild.builder import EasyBuildBuilder
+
+        return EasyBuildBuilder
 
     def uninstall(self, unused: "Iterable[Installation]", kept: "Iterable[Installation]") -> None:
         """Each installation is wholly inside its own folder."""

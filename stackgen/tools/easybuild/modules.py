@@ -4,13 +4,12 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from stackgen.building.builder import Builder, Job
 from stackgen.errors import InputError
-from stackgen.install.identity import plain
-from stackgen.install.installer import Installer, Job
-from stackgen.install.store import Installation, module_file
 from stackgen.model.build import Build, with_dependencies
 from stackgen.model.site import Site
 from stackgen.model.tools import EasyBuildDependency
+from stackgen.store import Installation, module_file
 from stackgen.support.files import write_tree
 from stackgen.tools.easybuild.render.parameters import sections_of
 from stackgen.tools.listing import Listing
@@ -19,33 +18,19 @@ from stackgen.tools.module_text import with_encoding
 
 Eb = Callable[[Sequence[str], Sequence[str]], None]
 """Runs `eb` on a job's easyconfig, with more arguments, after some shell lines."""
-Action = Callable[[Installer, Job, Path, Eb], str]
+Action = Callable[[Builder, Job, Path, Eb], str]
 
 _FLAT_NAMES = "EasyBuildMNS"
 _SCHEME = Path(__file__).with_name("scheme_script.py")
 _FOOTERS = {"lua": "modluafooter", "tcl": "modtclfooter"}
 
 
-def module_name(build: Build, site: Site) -> str:
-    """The flat name by which other builds load it. `deploy` may publish it under another."""
-    return build.module
-
-
-def provided_module(installer: Installer, built: Installation, known: EasyBuildDependency) -> str:
+def provided_module(builder: Builder, built: Installation, known: EasyBuildDependency) -> str:
     """The module that gave a build a provided dependency. Only eb knows its subtoolchain."""
     start = f"{known.name}/{known.version}"
-    names = Listing.read(installer.store.outside(built.modules)).provided
+    names = Listing.read(builder.store.outside(built.modules)).provided
     names = names | {name: name for name in built.build_modules}
     return next((names[flat] for flat in names if flat.startswith(start)), start + known.suffix)
-
-
-def inputs(build: Build, site: Site) -> Iterator[object]:
-    """What only EasyBuild knows that changes the module and not the files."""
-    for section in sections_of(build):
-        if section.parameters or section.omit:
-            yield plain((section.parameters, section.omit), "easybuild")
-    if not site.modules.is_plain:
-        yield site.modules.syntax, site.modules.scheme
 
 
 def refusals(build: Build, site: Site) -> Iterator[str]:
@@ -71,17 +56,17 @@ def check_site_config(config: Mapping[str, str], site: Site) -> None:
         )
 
 
-def options(installer: Installer, job: Job) -> list[str]:
+def options(builder: Builder, job: Job) -> list[str]:
     """What every call of `eb` is told about modules."""
-    settings = installer.stack.site.modules
-    naming = _naming_options(installer, job) if settings.scheme else []
+    settings = builder.stack.site.modules
+    naming = _naming_options(builder, job) if settings.scheme else []
     return [f"--module-syntax={settings.syntax.title()}", *naming]
 
 
-def install(installer: Installer, job: Job, prefix: Path, eb: Eb, *more: str) -> str:
+def install(builder: Builder, job: Job, prefix: Path, eb: Eb, *more: str) -> str:
     """Install into `prefix`, with the module below `job.modules`. Returns the module's text."""
-    eb([f"--installpath-modules={installer.store.inside(job.modules)}", *more], ())
-    folder, name = job.modules / "all", installer.module(job.build)
+    eb([f"--installpath-modules={builder.store.inside(job.modules)}", *more], ())
+    folder, name = job.modules / "all", builder.module(job.build)
     named = job.work / "naming" / "listing.json"
     listing = Listing.model_validate_json(named.read_bytes()) if named.exists() else Listing()
     # For `hidden`, EasyBuild renames the module, and dependents would no longer find it.
@@ -94,21 +79,21 @@ def install(installer: Installer, job: Job, prefix: Path, eb: Eb, *more: str) ->
     return text.decode(errors="replace")
 
 
-def rewrite(installer: Installer, job: Job, prefix: Path, eb: Eb) -> str:
+def rewrite(builder: Builder, job: Job, prefix: Path, eb: Eb) -> str:
     """The same for the module alone. Nothing is written into `prefix`, not even eb's log."""
-    within = prefix.relative_to(installer.store.inside(job.folder))
+    within = prefix.relative_to(builder.store.inside(job.folder))
     logs = Path(*(".." for _ in within.parts), job.modules.name, "easybuild")
     flags = [
         "--module-only",
         f"--logfile-format={logs},easybuild-%(name)s-%(version)s-%(date)s.%(time)s.log",
-        *([] if installer.stack.site.modules.scheme else _naming_options(installer, job)),
+        *([] if builder.stack.site.modules.scheme else _naming_options(builder, job)),
     ]
-    return install(installer, job, prefix, eb, *flags)
+    return install(builder, job, prefix, eb, *flags)
 
 
-def _naming_options(installer: Installer, job: Job) -> list[str]:
+def _naming_options(builder: Builder, job: Job) -> list[str]:
     """Write stackgen's naming scheme, and the site's, into the job's folder, and select it."""
-    module = installer.module(job.build)
+    module = builder.module(job.build)
     # An installation's folder keeps the name that its first module had.
     installed = (
         each.relative_to(job.folder / "software") for each in job.folder.glob("software/*/*")
@@ -116,14 +101,14 @@ def _naming_options(installer: Installer, job: Job) -> list[str]:
     settings = {
         "module": module,
         "subdir": str(next(installed, module)),
-        "ours": [installer.module(each) for each in with_dependencies([job.build])],
+        "ours": [builder.module(each) for each in with_dependencies([job.build])],
     }
     files = {_SCHEME.name: _SCHEME.read_bytes(), "settings.json": json.dumps(settings).encode()}
-    if scheme := installer.stack.site.modules.scheme:
+    if scheme := builder.stack.site.modules.scheme:
         files["site_scheme.py"] = scheme.encode()
     write_tree(job.work / "naming", files)
     return [
-        f"--include-module-naming-schemes={installer.store.inside(job.work)}/naming/*.py",
+        f"--include-module-naming-schemes={builder.store.inside(job.work)}/naming/*.py",
         "--module-naming-scheme=StackgenMNS",
         "--disable-fixed-installdir-naming-scheme",
     ]

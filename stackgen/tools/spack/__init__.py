@@ -13,8 +13,10 @@ from stackgen.tools.spack.render.files import render_spack, spack_module
 from stackgen.tools.spack.render.package import spack_package_files
 
 if TYPE_CHECKING:
-    from stackgen.install import Installation, Installer
+    from stackgen.building.builder import Builder
+    from stackgen.building.identity import Identity
     from stackgen.runtimes.findings import Finding
+    from stackgen.store import Installation
     from stackgen.tools.evidence import Evidence
     from stackgen.tools.importing.run import Importer
 
@@ -46,10 +48,15 @@ class Spack(Backend):
             return ["spack", "install", spack_spec(wanted, stack)]
         return ["spack", "install", wanted.recipe.name_in(self.name)]
 
-    def installer(self) -> "type[Installer]":
-        from stackgen.tools.spack.installer import SpackInstaller
+    def identity(self) -> "type[Identity]":
+        from stackgen.tools.spack.identity import SpackIdentity
 
-        return SpackInstaller
+        return SpackIdentity
+
+    def builder(self) -> "type[Builder]":
+        from stackgen.tools.spack.builder import SpackBuilder
+
+        return SpackBuilder
 
     def uninstall(self, unused: "Iterable[Installation]", kept: "Iterable[Installation]") -> None:
         from stackgen.tools.spack.uninstall import uninstall

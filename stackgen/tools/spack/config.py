@@ -4,7 +4,7 @@ import stat
 from pathlib import Path
 from typing import Any
 
-from stackgen.install.store import Record
+from stackgen.store.records import Record
 
 WRAPPER = "compiler-wrapper"
 """Spack builds this for its own use, and no installation needs it to run."""
@@ -27,8 +27,6 @@ class Node(Record):
     external: bool
     downloads: bool = True
     """Whether its package has a source to download."""
-    restricted: bool = False
-    """Whether the site's configuration keeps others from reading it."""
     loads: tuple[str, ...]
     """The modules of the externals that it needs at run time."""
 

@@ -32,8 +32,11 @@ class PackageImporter(Importer):
         package = read_package(file, variables)
         yield from listed_sources(package)
         for statement, reason in package.unknown.items():
-            if "version(" in package.script.segment(statement):
+            text = package.script.segment(statement)
+            if "version(" in text:
                 yield package.note(statement.lineno, f"these versions are not known: {reason}")
+            elif "resource(" in text or ("patch(" in text and "sha256" in text):
+                yield package.note(statement.lineno, f"these downloads are not known: {reason}")
 
     def read(self, files: Sequence[Path], run: ImportRun) -> None:
         """Each file is read when its turn comes, since a whole repository's would fill memory."""

@@ -84,9 +84,6 @@ def _describe(spec: Any) -> "dict[str, Any]":
 
 
 def _node(spec: Any) -> "dict[str, Any]":
-    import spack.config
-
-    readers = (spack.config.get(f"packages:{n}:permissions:read") for n in (spec.name, "all"))
     direct = spec.dependencies(deptype=("link", "run"))
     return {
         "name": spec.name,
@@ -95,7 +92,6 @@ def _node(spec: Any) -> "dict[str, Any]":
         "namespace": spec.namespace,
         "external": spec.external,
         "downloads": not spec.external and _downloads(spec.package),
-        "restricted": next(filter(None, readers), "world") != "world",
         "loads": [name for each in direct for name in each.external_modules or ()],
     }
 

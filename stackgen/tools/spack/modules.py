@@ -3,20 +3,18 @@
 import platform
 import re
 import shlex
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
-from stackgen.install.installer import Installer, Job
-from stackgen.install.store import module_file
+from stackgen.building.builder import Builder, Job
 from stackgen.model.build import Build, with_dependencies
-from stackgen.model.site import Site
 from stackgen.model.text import Part, Text
+from stackgen.store import module_file
 from stackgen.support.files import write_tree
 from stackgen.tools.module_help import mend_spacks
 from stackgen.tools.module_text import Piece, Variable, set_variable, with_encoding
 from stackgen.tools.spack.config import Solution
-from stackgen.tools.spack.render.files import spack_module
+from stackgen.tools.spack.left_out import leaving_out
 
 _SET = "stackgen"
 _LIBRARY_PATHS = ["LIBRARY_PATH", "LD_LIBRARY_PATH"]
@@ -25,29 +23,17 @@ _DEBIAN_LIB = f"./lib/{platform.machine()}-linux-gnu"
 # Spack reads a value as a format of its own, and then writes it with no quoting.
 _GARBLED = re.compile(r'["\\{}\n]')
 _FOOTER = "module-footer"
-_SCRIPT = Path(__file__).with_name("module_script.py")
-
-
-def module_name(build: Build, site: Site) -> str:
-    """The flat name by which other builds load it. `deploy` may publish it under another."""
-    return spack_module(build)
-
-
-def inputs(build: Build, site: Site) -> Iterator[object]:
-    """What only Spack knows that changes the module and not the files."""
-    if site.modules.syntax != "tcl":
-        yield site.modules.syntax
 
 
 def refresh(
-    installer: Installer, job: Job, solutions: Mapping[Build, Solution]
+    builder: Builder, job: Job, solutions: Mapping[Build, Solution]
 ) -> tuple[dict[str, Any], str]:
     """The `modules` section for one build, and the command that writes its modules."""
-    solution, syntax = solutions[job.build], installer.stack.site.modules.syntax
+    solution, syntax = solutions[job.build], builder.stack.site.modules.syntax
     # A package that compiles nothing has one hash under all toolchains, and a module for each.
     needed = with_dependencies([job.build])
     names = {
-        solutions[each].node.hash: installer.module(each) for each in needed if each in solutions
+        solutions[each].node.hash: builder.module(each) for each in needed if each in solutions
     }
     nodes = (solution.node, *solution.loaded)
     projections = {node.spec: names[node.hash] for node in nodes if node.hash in names}
@@ -61,7 +47,7 @@ def refresh(
     ours = {name: text for name, text in job.build.steps.module_env.items() if _is_garbled(text)}
     statements = (set_variable(n, [_piece(each, solution) for each in ours[n].parts]) for n in ours)
     footer = "".join(f"{each.in_syntax(syntax)}\n" for each in statements)
-    write_tree(job.work, {_FOOTER: footer.encode(), _SCRIPT.name: _SCRIPT.read_bytes()})
+    write_tree(job.work, {_FOOTER: footer.encode()})
     writer = "lmod" if syntax == "lua" else "tcl"
     if writer == "lmod":
         # All goes to Core/, for `deploy` makes the hierarchy. Spack would guess a core compiler.
@@ -77,23 +63,23 @@ def refresh(
             f"{_DEBIAN_LIB}/pkgconfig": ["PKG_CONFIG_PATH"],
         },
         _SET: {
-            "roots": {writer: str(installer.store.inside(job.modules))},
+            "roots": {writer: str(builder.store.inside(job.modules))},
             "arch_folder": False,
             writer: rules,
         },
     }
     own = [node for node in solution.loaded if node.has_module and node.hash not in names]
     specs = shlex.join(node.spec for node in (solution.node, *own))
-    command = f"python {_SCRIPT.name} {','.join(ours)}" if ours else "module"
-    return settings, f"spack {command} {writer} --name={_SET} refresh -y --upstream-modules {specs}"
+    command = f"{leaving_out(ours)} spack module {writer}"
+    return settings, f"{command} --name={_SET} refresh -y --upstream-modules {specs}"
 
 
-def finish(installer: Installer, job: Job) -> None:
+def finish(builder: Builder, job: Job) -> None:
     """Complete the modules that Spack has written."""
     (job.modules / "module-index.yaml").unlink(missing_ok=True)
     for folder in job.modules.glob("Core/*"):
         folder.rename(job.modules / folder.name)
-    if file := module_file(job.modules, installer.module(job.build)):
+    if file := module_file(job.modules, builder.module(job.build)):
         text = mend_spacks(file.read_bytes(), job.build.recipe.description)
         file.write_bytes(with_encoding(text + (job.work / _FOOTER).read_bytes()))
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from stackgen.install.diagnosis import BuildError
+from stackgen.building.diagnosis import BuildError
 from stackgen.model.build import Build, with_dependencies
 
 Attempt = Callable[[Sequence[Build]], None]

@@ -4,9 +4,11 @@ import os
 import subprocess
 from datetime import UTC, datetime
 
-from stackgen.install.store import Installation, Store
-from stackgen.install.usability import check_installed, inspect
+from stackgen.building.settings import Settings, System
+from stackgen.building.usability import check_installed, inspect
 from stackgen.runtimes import Host
+from stackgen.store import Installation, Store
+from stackgen.tools import backend
 from tests.support.projects import Workspace
 
 _PATHS = {
@@ -53,6 +55,13 @@ class Made:
         self.run(script)
         check_installed(*self.arguments(), self.log, True)
 
+    def stack(self):
+        self.project.recipe("small", self.recipe)
+        provided = "provided: {cmake: {version: 3.25, prefix: /usr}, "
+        provided += "python: {version: 3.11, prefix: /usr}}\n"
+        self.project.site("small", text=provided + self.site)
+        return self.project.resolve()
+
     def arguments(self):
         """Those of `inspect`."""
         inside = self.store.inside
@@ -61,20 +70,14 @@ class Made:
             f"prepend-path {v} {{{root}/{sub}}}" for root in roots for v, sub in _PATHS.items()
         ]
         (self.modules / "small/1.0").write_text("\n".join(["#%Module", *lines, self.module, ""]))
-        self.project.recipe("small", self.recipe)
-        provided = "provided: {cmake: {version: 3.25, prefix: /usr}, "
-        provided += "python: {version: 3.11, prefix: /usr}}\n"
-        self.project.site("small", text=provided + self.site)
-        stack = self.project.resolve()
+        stack = self.stack()
+        identity = backend("easybuild").identity()(stack, System.of(self.runtime), Settings())
         installation = Installation(
+            **dict(identity.describe(stack.builds[-1], {})),
             key="small",
-            tool="easybuild",
+            identity="",
             tool_version="1",
-            package="small",
-            version="1.0",
-            spec="small@1.0",
             module="small/1.0",
-            image=self.runtime.image_id,
             created=datetime.now(UTC),
             prefix=inside(self.prefix),
             modules=inside(self.modules),

@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 from stackgen import InputError
-from stackgen.install.diagnosis import BuildError
-from stackgen.install.identity import file_inputs, module_inputs
+from stackgen.building.diagnosis import BuildError
+from stackgen.building.settings import Settings, System
 from stackgen.model.container import Container
 from stackgen.runtimes import Sandbox, open_runtime
 from stackgen.runtimes.bubblewrap import Bubblewrap
+from stackgen.tools import backend
 from tests.install.inspection.made import Made
 
 LINKS = (
@@ -67,8 +68,9 @@ def test_a_bad_allowance(made, entry, message):
 @pytest.mark.parametrize("tool", ["easybuild", "spack"])
 def test_an_allowance_rebuilds_nothing(made, tool):
     def inputs():
-        build = made.arguments()[0]
-        return file_inputs(build, tool, {}), module_inputs(build, tool)
+        stack = made.stack()
+        identity = backend(tool).identity()(stack, System("", False, ""), Settings())
+        return [(identity.hash(each), identity.module_folder(each)) for each in stack.builds]
 
     before, made.recipe = inputs(), allowing("bin")
     assert inputs() == before

@@ -1,6 +1,7 @@
 """The sources and patches that an easyconfig names, each with its checksums."""
 
 import json
+import os
 import platform
 import re
 from collections.abc import Iterator, Mapping
@@ -23,6 +24,8 @@ RECORDED_CHECKSUMS = "checksums.json"
 """The file beside an easyconfig in which EasyBuild also looks for checksums."""
 
 _URL = re.compile(r"(https?|ftp)://")
+_CRATES = "https://crates.io/api/v1/crates"
+_GIT = ("url", "repo_name", "tag", "commit", "recursive")
 _MAX_URLS = 20
 _OF_DOWNLOADS = (*DOWNLOADS, "data_sources", "postinstallpatches")
 
@@ -190,24 +193,60 @@ def extensions_of(config: Easyconfig, **more_templates: str) -> Iterator[Extensi
             yield Extension(key, name, version, options, templates, found)
 
 
+def _crates(config: Easyconfig) -> list[dict[str, Any]]:
+    """The sources that the Cargo easyblock adds for `crates`."""
+    sources: list[dict[str, Any]] = []
+    for crate in as_list(config.parameters.get("crates")):
+        match crate:
+            case (name, version):
+                address = {
+                    "download_filename": f"{name}/{version}/download",
+                    "source_urls": _CRATES,
+                }
+                sources.append({"filename": f"{name}-{version}.tar.gz", **address})
+            case (name, version, str(repository), str(commit)):
+                url, _, folder = repository.removesuffix(".git").rpartition("/")
+                git = {"url": url, "repo_name": folder, "commit": commit, "recursive": True}
+                sources.append(
+                    {"filename": f"{name}-{version}-{commit[:8]}.tar.xz", "git_config": git}
+                )
+            case _:
+                sources.append({"filename": "", "git_config": {}})
+    return sources
+
+
 def listed_sources(config: Easyconfig) -> Iterator[ListedSource]:
-    """Whatever the easyconfig gives an address for, on this machine's architecture."""
-    machine = {"arch": platform.machine()}
-    line = config.note("sources" if "sources" in config.places else "data_sources", "").line
-    groups = [(config.name, config.version, line, *own_entries(config, **machine))]
+    """Whatever the easyconfig downloads, on this machine's architecture.
+
+    A source whose address or checksum cannot be checked has an empty origin.
+    """
+    machine, own = {"arch": platform.machine()}, _download_parameters(config)
+    own["sources"] = [*as_list(own.get("sources")), *_crates(config)]
+    own = resolve(own, config.templates | machine)
+    key = next((key for key in ("sources", "crates") if key in config.places), "data_sources")
+    line = config.note(key, "").line
+    groups = [(config.name, config.version, line, *entries(own, config.path.parent))]
     for each in extensions_of(config, **machine):
         groups.append(
             (each.name, each.version, config.note(each.parameter, "").line, *each.entries)
         )
     for index, (name, version, line, sources, patches) in enumerate(groups):
-        place = (package_key(name), version)
-        for entry in sources:
-            if entry.origin.url or entry.origin.git:
-                checksums = entry.checksums if entry.origin.url else ()
-                kind: Any = "extension" if index else "source"
-                yield ListedSource(*place, entry.origin, checksums, config.path, line, kind)
-        for entry in patches:
-            if _URL.match(entry.name):
-                yield ListedSource(
-                    *place, entry.origin, entry.checksums, config.path, line, "patch"
-                )
+        kinds: list[tuple[Any, Entry]] = [("extension" if index else "source", e) for e in sources]
+        kinds += [("patch", e) for e in patches if e.checksums or _URL.match(e.name)]
+        for kind, entry in kinds:
+            origin = _listed_origin(entry, kind == "patch", config.path.parent)
+            yield ListedSource(
+                package_key(name), version, origin, entry.checksums, config.path, line, kind
+            )
+
+
+def _listed_origin(entry: Entry, is_patch: bool, folder: Path) -> Origin:
+    if entry.origin.git:
+        others = (value for key, value in entry.details["git_config"].items() if key not in _GIT)
+        is_reproducible = entry.name.endswith((".tar.xz", ".txz")) and not any(others)
+        return entry.origin if is_reproducible or not entry.checksums else Origin()
+    if _URL.match(entry.name) or (entry.origin.url and not is_patch):
+        return entry.origin
+    if "git_config" not in entry.details and os.path.isfile(folder / entry.name):
+        return Origin((folder / entry.name).absolute().as_uri(), sha256=entry.origin.sha256)
+    return entry.origin

@@ -63,6 +63,8 @@ def listed_sources(file: PackageFile) -> Iterator[ListedSource | Note]:
                 origin = Origin(directive.first, sha256=sha256_of(checksums))
         except UnknownError as error:
             yield file.note(directive.line, f"the address of this source is not known: {error}")
+        if not origin and kind != "patch" and any(k in directive.keywords for k in _OTHER_FETCHERS):
+            origin = Origin()
         if origin:
             version = directive.first if kind == "source" else " ".join(directive.conditions)
             yield ListedSource(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from stackgen.errors import Problem
 from stackgen.model.build import Build, Link, Stack, licence_group
 from stackgen.model.machine import compiler_name, compiler_package, nearest_target
 from stackgen.model.site import Provided, Site
@@ -56,15 +57,26 @@ def licensed_permissions(group: str) -> dict[str, str]:
     return {"read": "group", "write": "user", "group": group}
 
 
+def environment_refusals(stack: Stack) -> Iterator[Problem]:
+    """Spack's permissions go by package, so its builds cannot differ in who may read them."""
+    mixed = {name: groups for name, groups in _licence_groups(stack).items() if len(groups) > 1}
+    for build in stack.for_tool("spack"):
+        if licence_group(build) and (groups := mixed.pop(build.recipe.name_in("spack"), None)):
+            readers = " and ".join(f"the group {each}" if each else "everyone" for each in groups)
+            entries = stack.site.builds
+            yield Problem(
+                f"{build.name} has builds for {readers}, and spack.yaml can give a package "
+                "only one group",
+                path=("builds", entries.index(build.request)) if build.request in entries else (),
+                remedy="install them with `stackgen deploy`, which gives each build its own; "
+                "or render with `--tool easybuild`",
+            )
+
+
 def environment_notices(stack: Stack) -> list[str]:
-    """What will stop Spack from solving the environment, and what it cannot say."""
+    """What will stop Spack from solving the environment, or change what it builds."""
     site, builds = stack.site, stack.for_tool("spack")
-    notices = [
-        f"Spack: permissions go by package, so in spack.yaml all of {name} is for "
-        + ("its installer alone" if groups[1] else groups[0])
-        for name, groups in _licence_groups(stack).items()
-        if len(groups) > 1
-    ]
+    notices = []
     for compiler in dict.fromkeys(b.compiler for b in builds if b.recipe.compiled_languages):
         entry = site.provided_compiler(compiler)
         if entry and entry.module and not (entry.prefix or entry.compilers):

@@ -12,6 +12,7 @@ from stackgen.model.site import Site
 from stackgen.tools.rendered import Rendered
 from stackgen.tools.spack.render.environment import (
     environment_notices,
+    environment_refusals,
     environment_settings,
     spack_spec,
 )
@@ -68,4 +69,5 @@ def render_spack(stack: Stack, replaced: Mapping[str, Sequence[str]] | None = No
     )
     rendered.add(ENVIRONMENT, environment)
     rendered.notices += environment_notices(stack)
+    rendered.refusals += environment_refusals(stack)
     return rendered

@@ -1,0 +1,225 @@
+"""What running a tool for one build involves, whichever tool it is."""
+
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from stackgen.building.diagnosis import BuildError, read_log
+from stackgen.building.identity import Identity
+from stackgen.building.smoke import SmokeCase, Verdict, run_smoke
+from stackgen.building.smoke.planning import plan_case
+from stackgen.building.usability import check_installed
+from stackgen.errors import Problem
+from stackgen.model.build import Build, Link, Smoke, Stack, licence_group
+from stackgen.runtimes import Runtime, shell
+from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.environment import module_path_outside
+from stackgen.store import Installation, Store
+from stackgen.store.access import tool_logs
+from stackgen.store.circumstances import Circumstance
+from stackgen.store.licences import closed_dir, group_id
+from stackgen.support.files import ensure_dir
+
+_SANITY_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Job:
+    """One build in progress. Its paths are this machine's."""
+
+    build: Build
+    folder: Path
+    work: Path
+    log: Path
+    needs: Mapping[Build, Installation]
+    """All of its dependencies."""
+    modules: Path
+    """Where the tool writes its module: a folder in `folder`, named by the module's inputs."""
+
+    @property
+    def module_path(self) -> list[Path]:
+        """The folders with its dependencies' modules."""
+        return list(dict.fromkeys(top for each in self.needs.values() for top in each.module_path))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What only the tool knows about an installation. Its paths are those that builds see."""
+
+    prefix: Path
+    modules: Path
+    tool_version: str
+    more_modules: Sequence[Path] = ()
+    build_modules: tuple[str, ...] = ()
+    roots: dict[str, Path] = field(default_factory=dict)
+    compilers: dict[str, str] = field(default_factory=dict)
+
+
+class Builder(ABC):
+    """Runs one tool, in one runtime, for the builds of one stack."""
+
+    preparing: ClassVar[str] = "preparing"
+    """What `prepare` is shown to be doing."""
+    own_helpers: ClassVar[tuple[str, ...]] = ()
+    """Packages that the tool builds for its own use, and that no installation needs to run."""
+    runs_sanity_commands: ClassVar[bool] = True
+    """Whether the tool itself runs a recipe's `sanity.commands` while it installs."""
+
+    def __init__(self, identity: Identity, runtime: Runtime, store: Store) -> None:
+        self.identity, self.runtime, self.store = identity, runtime, store
+        self.stack, self.settings = identity.stack, identity.settings
+        self.reported: list[Circumstance] = []
+        """The site's own code that the tool has named while it was prepared."""
+
+    @staticmethod
+    def is_compiler_runtime(package: str) -> bool:
+        """Whether a package of the tool's own is only a copy of the compiler's libraries."""
+        return False
+
+    @staticmethod
+    def refusals(stack: Stack, site_file: str) -> Iterable[Problem]:
+        """What the stack asks of this tool that an installation could not honour."""
+        return ()
+
+    @abstractmethod
+    def prepare(self, keys: Mapping[Build, str], prefixes: Mapping[Build, Path]) -> None:
+        """Do what is needed once a run, before any build is installed.
+
+        `keys` has the builds and their dependencies, and `prefixes` those that are built already.
+        """
+
+    @abstractmethod
+    def install(self, job: Job) -> Outcome: ...
+
+    @abstractmethod
+    def write_module(self, job: Job, prefix: Path) -> Outcome:
+        """Have the tool write a module for an installation, which it must leave as it is."""
+
+    @abstractmethod
+    def command(self, job: Job, lines: Sequence[str]) -> Command:
+        """Shell lines, in the environment in which the tool installs this build."""
+
+    def shared_prefixes(self) -> list[Path]:
+        """The finished installations in a tree of the tool's own, to which every build may add."""
+        return []
+
+    def module(self, build: Build) -> str:
+        return self.identity.module(build)
+
+    @property
+    def umask(self) -> int | None:
+        """The permissions that installations lack, whatever the tool's own configuration says."""
+        return self.store.access.mask if self.store.access else None
+
+    def sources_of(self, build: Build) -> Path:
+        """The mirror in which the tool finds the build's downloads."""
+        group = licence_group(build)
+        return self.store.licensed_sources(group) if group else self.store.sources
+
+    def fetch(self, builds: Iterable[Build]) -> None:
+        """Download and verify the sources. This is the only step that needs a network."""
+        from stackgen.sources import prepare_mirror
+
+        mirrors: dict[Path, list[Build]] = {}
+        for build in builds:
+            if group := licence_group(build):
+                group_id(group)
+                closed_dir(self.sources_of(build), group, writable=True)
+            mirrors.setdefault(self.sources_of(build), []).append(build)
+        for mirror, own in mirrors.items():
+            prepare_mirror(own, mirror)
+
+    def close_logs(self, prefixes: Iterable[Path]) -> None:
+        """Keep the tool's logs and its copies of the environment from all but the admins."""
+        for prefix in prefixes if self.store.access else ():
+            for log in tool_logs(prefix):
+                assert self.store.access
+                self.store.access.close(log)
+
+    def check(self, job: Job, own: Installation) -> None:
+        """Raise `BuildError` if users could not use what the tool has just installed."""
+        build, where = job.build, (self.stack.site, self.runtime, self.store, job.work, job.log)
+        check_installed(build, own, *where, self._installs_files(build))
+        for command in () if self.runs_sanity_commands else build.steps.sanity_commands:
+            test = Smoke("sanity-command", None, (), command, "", None, _SANITY_SECONDS)
+            case = self.smoke_case(build, test, own, job.needs)
+            (result,) = run_smoke([case], own, self.runtime, self.store)
+            if result.verdict is Verdict.FAILED:
+                raise BuildError(f"a sanity command failed: {result.detail}", log=result.log)
+
+    def smoke_case(
+        self, build: Build, test: Smoke, own: Installation, needs: Mapping[Build, Installation]
+    ) -> SmokeCase:
+        def root_of(link: Link) -> Path | str | None:
+            return needs[link.build].prefix if link.build else self._provided_root(own, link)
+
+        return plan_case(test, build, own, self.stack.site, partial(self._module_of, own), root_of)
+
+    def shell(self, job: Job, lines: Sequence[str], gpu: bool) -> int:
+        """Open a shell where the tool would run, and return its exit code."""
+        prompt = shlex.quote(f"({job.build.name}) \\w $ ")
+        command = self.command(job, [*lines, f"PS1={prompt} exec bash --norc -i"])
+        return self.runtime.interact(replace(command, gpu=gpu))
+
+    def script(self, job: Job, lines: Sequence[str], mounts: Iterable[Mount] = ()) -> Command:
+        """A command that can write only to the build's own two folders, and to `mounts`."""
+        store, site, scratch = self.store, self.stack.site, self.store.inside(job.work / "tmp")
+        env = {
+            "TMPDIR": str(scratch),
+            "XDG_CACHE_HOME": str(scratch / "cache"),
+            # Or `git describe` would answer for a checkout in which the tree happens to lie.
+            "GIT_CEILING_DIRECTORIES": str(store.inside(store.root)),
+            # Both tools are Python, which would hold back what the progress display reads.
+            "PYTHONUNBUFFERED": "1",
+        }
+        own = [store.mount(folder, writable=True) for folder in (job.folder, job.work)]
+        own += map(store.mount, (store.installations, ensure_dir(store.sources)))
+        if not self.runtime.isolated:
+            env["MODULEPATH"] = module_path_outside(store.root)
+            # Any of these may lie in a temporary folder, which stays writable.
+            theirs = [Path(each.path) for each in self.identity.provided_prefixes(job.build)]
+            own += map(Mount, (store.root, *theirs))
+            own += (Mount(Path(each), writable=True) for each in site.deploy.writable)
+        return Command(
+            shell.script(*lines, module_path=job.module_path),
+            cwd=store.inside(job.work),
+            env=env,
+            mounts=[*own, *mounts],
+            network=site.deploy.allows_network(job.build.name),
+            pass_env=site.pass_env,
+            group=licence_group(job.build),
+            confined=True,
+        )
+
+    def _run(self, job: Job, command: Command, summary: str) -> None:
+        if self.runtime.run(command, job.log, self.settings.timeout):
+            raise BuildError.from_output(summary, self._failure_output(job), job.log)
+
+    def _failure_output(self, job: Job) -> str:
+        return read_log(job.log)
+
+    def _installs_files(self, build: Build) -> bool:
+        """False for a package that has no source, and only loads its dependencies."""
+        return bool(build.steps.downloads)
+
+    def _module_of(self, own: Installation, link: Link) -> str | None:
+        """The module that supplies a dependency, if one does."""
+        if link.build:
+            return self.module(link.build)
+        return link.provided.module if link.provided else None
+
+    def _provided_root(self, own: Installation, link: Link) -> Path | str | None:
+        """A dependency's prefix, or the name of the variable in which its module gives it."""
+        assert link.provided
+        if link.provided.prefix:
+            return Path(link.provided.prefix)
+        return link.provided.prefix_env or own.roots.get(link.name)
+
+
+def downloading(command: Command) -> Command:
+    """The same command for a step in which the tool only downloads. It runs no code of a source."""
+    return replace(command, network=True, confined=False)

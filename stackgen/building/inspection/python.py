@@ -1,0 +1,124 @@
+"""Whether Python's metadata is true: requirements are met, and versions are the recipe's."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import Distribution
+from pathlib import Path
+
+from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from stackgen.building.inspection.findings import Finding
+from stackgen.building.inspection.subject import Subject
+
+# Copies that a package keeps for itself, as pip does in `_vendor`, lie deeper.
+_METADATA = re.compile(
+    r"(?P<site>(?:.*/)?(?:site|dist)-packages)/"
+    r"(?P<own>[^/]+\.(?:dist|egg)-info|[^/]+\.egg/EGG-INFO)(?:/METADATA|/PKG-INFO)?"
+)
+_LAYOUT = re.compile(r"(.*/)?lib(?:64)?/(python[\d.]*)")
+_PLACEHOLDER = re.compile(r"(0(\.0)*|0\.1\.dev\d+)([.+-]?(dev|post|unknown|untagged).*|\+.*)?|")
+_SCRIPT = Path(__file__).with_name("python_script.py")
+_YEAR_2000 = 20000000
+
+
+def check_python(subject: Subject) -> Iterator[Finding]:
+    sites: dict[str, dict[str, Distribution]] = {}
+    for match in filter(None, map(_METADATA.fullmatch, subject.files.texts)):
+        own = Distribution.at(subject.folder / match["site"] / match["own"])
+        sites.setdefault(match["site"], {})[match[0]] = own
+    is_alone = sum(map(len, sites.values())) == 1
+    for site, distributions in sites.items():
+        requirements = []
+        for name, distribution in distributions.items():
+            try:
+                fault, stated = (
+                    _wrong_version(subject, distribution, is_alone),
+                    distribution.requires,
+                )
+            except ValueError as error:
+                fault, stated = f"it cannot be read: {error}", None
+            if fault:
+                yield Finding("python-version", name, fault)
+            for text in stated or ():
+                with suppress(InvalidRequirement):  # pip passes over these too.
+                    requirements.append((name, Requirement(text)))
+        if requirements:
+            yield from _unmet(subject, site, requirements)
+
+
+def _wrong_version(subject: Subject, distribution: Distribution, is_alone: bool) -> str:
+    build, metadata = subject.build, distribution.metadata
+    name, stated = ((metadata.get_all(key) or [""])[0] for key in ("Name", "Version"))
+    versions = {_plain(key): own.version for key, own in build.steps.components.items()}
+    # Bindings that another build system installs may have versions of their own.
+    is_only_python = build.recipe.build.system == "python" and not build.steps.components
+    if build.recipe.build.system == "python" and build.steps.source:
+        own = _plain(name if is_alone and is_only_python else build.name)
+        versions.setdefault(own, str(build.version))
+    wanted = versions.get(_plain(name), "")
+    expected = wanted or str(build.version)
+    is_unset = _PLACEHOLDER.fullmatch(stated) and not _PLACEHOLDER.fullmatch(expected)
+    if is_unset or _differ(stated, wanted):
+        return f"it says that {name} is {stated or 'of no version'}, and the recipe has {expected}"
+    return ""
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"^(py|python)-", "", canonicalize_name(name))
+
+
+def _differ(stated: str, wanted: str) -> bool:
+    """Whether they are different releases. A branch's name or a snapshot's date is none."""
+    try:
+        ours, theirs = (Version(Version(each).base_version) for each in (wanted, stated))
+    except InvalidVersion:
+        return False
+    return ours != theirs and (ours.major < _YEAR_2000 or theirs.major >= _YEAR_2000)
+
+
+def _unmet(
+    subject: Subject, site: str, requirements: list[tuple[str, Requirement]]
+) -> Iterator[Finding]:
+    output = _ask_python(subject, site)
+    try:
+        markers, listed = json.loads(output.strip().rpartition("\n")[2])
+    except ValueError:
+        said = output.strip().rpartition("\n")[2] or "there is none"
+        detail = f"no Python starts with only its module loaded: {said}"
+        yield Finding("python-requirement", site, detail)
+        return
+    installed = {canonicalize_name(name): version for name, version in reversed(listed)}
+    for name, requirement in requirements:
+        with suppress(UndefinedComparison, UndefinedEnvironmentName, InvalidVersion):
+            if requirement.marker and not requirement.marker.evaluate({**markers, "extra": ""}):
+                continue
+            wanted = f"{requirement.name}{requirement.specifier}"
+            version = installed.get(canonicalize_name(requirement.name))
+            if version is None:
+                detail = f"it requires {wanted}, which is not found with only its module loaded"
+                yield Finding("python-requirement", name, detail)
+            elif requirement.specifier and not requirement.specifier.contains(version, True):
+                yield Finding("python-requirement", name, f"it requires {wanted}, not {version}")
+
+
+def _ask_python(subject: Subject, site: str) -> str:
+    """Run the script under the Python that `site` is for: its own, the site's, or the module's."""
+    layout = _LAYOUT.match(site)
+    root, program = (layout[1] or "", layout[2]) if layout else ("", "python3")
+    provided = (link.provided for link in subject.build.links if link.name == "python")
+    candidates = [
+        subject.path(f"{root}bin/{program}"),
+        subject.path(f"{root}bin/python"),
+        *(f"{each.prefix}/bin/{program}" for each in provided if each and each.prefix),
+        program,
+        "python3",
+    ]
+    first = f"python=$(type -P {shlex.join(candidates)} | command -p head -n 1)"
+    command = f'[ -z "$python" ] || "$python" -c {shlex.quote(_SCRIPT.read_text())} "$item"'
+    return subject.session.ask(command, [subject.path(site)], first)[subject.path(site)]

@@ -1,0 +1,70 @@
+"""Whether scripts can start."""
+
+import os
+import platform
+import re
+from collections.abc import Iterator
+
+from stackgen.building.inspection.findings import Finding
+from stackgen.building.inspection.subject import COMMAND, Subject
+
+_LINE_BYTES = 4096
+# Users of these shells read such a file with `source`, and nobody else needs it.
+_FOR_ANOTHER_SHELL = (".csh", ".tcsh", ".zsh", ".ksh", ".fish", ".ps1", ".nu")
+_IN_EVERY_SYSTEM = {"/bin/sh", "/bin/bash", "/usr/bin/env", "sh", "bash"}
+# pip and Spack move an interpreter whose path is too long to the second line.
+_SECOND_LINE = re.compile(r"""(?:'''exec' "?|#! ?)(/[^\s"]+)""")
+
+
+def check_scripts(subject: Subject) -> Iterator[Finding]:
+    limit = _interpreter_line_limit()
+    needs: list[tuple[str, str]] = []
+    for name in sorted(subject.files.scripts & subject.files.executable):
+        with open(f"{subject.folder}/{name}", "rb") as file:
+            first, second = (file.readline(_LINE_BYTES).rstrip(b" \t\n") for _ in range(2))
+        programs = _interpreters(os.fsdecode(first), os.fsdecode(second))
+        if len(first) > limit:
+            detail = f"its #! line has {len(first)} bytes, and the kernel reads only {limit}"
+            yield Finding("cannot-start", name, detail)
+        elif private := next(filter(subject.is_private, programs), None):
+            detail = f"its #! line names {private}, which users will not have"
+            yield Finding("cannot-start", name, detail)
+        elif not name.endswith(_FOR_ANOTHER_SHELL):
+            needs += [(name, each) for each in programs if each not in _IN_EVERY_SYSTEM]
+    # Elsewhere, a package has many scripts that it only imports, or that few users need.
+    commands = _commands(subject)
+    needs = [(name, program) for name, program in needs if name in commands]
+    absent = subject.session.absent(each for _, each in needs if each.startswith("/"))
+    searched = (each for _, each in needs if not each.startswith("/"))
+    found = subject.session.ask('type -P -- "$item"', searched)
+    for name, program in needs:
+        if program in absent or not found.get(program, True):
+            detail = f"its #! line names {program}, which is not found with only its module loaded"
+            yield Finding("cannot-start", name, detail)
+
+
+def _interpreter_line_limit() -> int:
+    """The longest `#!` line that this kernel reads whole."""
+    release = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+    return 255 if release >= (5, 1) else 127
+
+
+def _interpreters(first: str, second: str) -> list[str]:
+    """The programs that a script's first lines start. A carriage return is part of a name."""
+    words = re.findall(r"[^ \t]+", first[2:])
+    programs = words[:1]
+    if words and os.path.basename(words[0]) == "env":
+        if len(words) == 2 or words[1:2] == ["-S"]:
+            programs += [word for word in words[1:] if word[0] != "-" and "=" not in word][:1]
+        elif len(words) > 2:
+            programs.append(" ".join(words[1:]))  # The kernel passes all of it as one argument.
+    elif words[:1] == ["/bin/sh"] and (moved := _SECOND_LINE.match(second)):
+        programs.append(moved[1])
+    return programs
+
+
+def _commands(subject: Subject) -> set[str]:
+    """The files in `bin` and `sbin`, and those that links there lead to."""
+    top = os.path.realpath(subject.folder)
+    names = filter(COMMAND.fullmatch, subject.files.names)
+    return {os.path.realpath(f"{top}/{name}").removeprefix(f"{top}/") for name in names}

@@ -1,0 +1,92 @@
+"""Carry out a deploy on this machine: install, test, and publish."""
+
+from dataclasses import replace
+from typing import Any
+
+from stackgen.deploy.licensing import close_superseded
+from stackgen.deploy.plan import Plan, State
+from stackgen.deploy.planning import Deployment
+from stackgen.deploy.publishing import publish
+from stackgen.install import Result, Status, run_stack, steps
+from stackgen.install.checks import Checks
+from stackgen.install.schedule import Watch
+
+
+def deploy(
+    deployment: Deployment, *, jobs: int | None = None, watch: Watch | None = None
+) -> list[Result[Any]]:
+    """A result has passed only if its module is published.
+
+    A partition whose code this machine cannot run is skipped.
+    """
+    deployment, ticket = begin(deployment)
+    with deployment.tree.in_use():
+        made = [(plan, _carry_out(deployment, plan, jobs, watch)) for plan in deployment.plans]
+        results = publish(deployment, made, ticket)
+    return [*results, *(each.result for each in deployment.left_out)]
+
+
+def begin(deployment: Deployment) -> tuple[Deployment, int]:
+    """Do what comes before any build. Returns what is left to do, and the deploy's turn."""
+    tree = deployment.tree.create(deployment.project.site.deploy)
+    deployment = replace(deployment, tree=tree)
+    with tree.changing():
+        seen = (entry for plan in deployment.plans for entry in plan.published.entries.values())
+        ticket = tree.take_ticket(seen) if any(plan.pending for plan in deployment.plans) else 0
+        close_superseded(deployment)
+        if deployment.options.accept:
+            plans = tuple(_accepted(deployment, plan) for plan in deployment.plans)
+            deployment = replace(deployment, plans=plans)
+    return deployment, ticket
+
+
+def as_published(plan: Plan) -> list[Result]:
+    """Each build as passed, with the verdicts that its published module has."""
+    return [
+        replace(
+            steps.result_of(plan.installer, item.build),
+            reused=True,
+            smoke=item.published.smoke if item.published else (),
+        )
+        for item in plan.items
+    ]
+
+
+def unattempted(plan: Plan, reason: str) -> list[Result]:
+    """The results of a plan that could not be started: what is pending is skipped."""
+    return [
+        replace(result, status=Status.SKIPPED, reused=False, smoke=(), error=reason, unchecked=True)
+        if item.is_pending
+        else result
+        for item, result in zip(plan.items, as_published(plan), strict=True)
+    ]
+
+
+def _accepted(deployment: Deployment, plan: Plan) -> Plan:
+    items = []
+    for item in plan.items:
+        if item.state is State.STALE and deployment.accepts(item.build):
+            plan.installer.accept(item.build)
+            item = replace(item, state=State.UP_TO_DATE, reason="")
+        items.append(item)
+    return replace(plan, items=tuple(items))
+
+
+def _carry_out(
+    deployment: Deployment, plan: Plan, jobs: int | None, watch: Watch | None
+) -> list[Result]:
+    if plan.pending and (reason := deployment.obstacle(plan)):
+        return unattempted(
+            plan, f"{reason}; deploy on one of that partition's nodes, or with --slurm"
+        )
+    # A record that lacks some of its inputs gets them on the usual way.
+    found = (item.installation for item in plan.items)
+    if not plan.pending and all(each and each.inputs.is_complete for each in found):
+        return [
+            replace(result, installation=item.installation, log=plan.installer.log(item.build))
+            for item, result in zip(plan.items, as_published(plan), strict=True)
+        ]
+    done = (item for item in plan.items if not item.is_pending)
+    passed = {item.key: item.published.smoke for item in done if item.published}
+    checks = Checks(gpu=True, require_gpu=plan.require_gpu, reuse_verdicts=False, passed=passed)
+    return run_stack([plan.installer], checks, jobs, watch)

@@ -1,0 +1,312 @@
+"""Installing with `eb`."""
+
+import os
+import re
+import shlex
+import stat
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from stackgen.building.builder import Builder, Job, Outcome, downloading
+from stackgen.building.diagnosis import read_log
+from stackgen.errors import FieldPath, Problem, UnavailableError
+from stackgen.model.build import Build, Link, Stack, licence_group, with_dependencies
+from stackgen.runtimes import shell
+from stackgen.runtimes.command import Command
+from stackgen.store import Installation
+from stackgen.support.digests import digest
+from stackgen.support.files import ensure_dir, write_tree
+from stackgen.support.locks import locked
+from stackgen.tools.easybuild import modules, refusals
+from stackgen.tools.easybuild.configuration import code_named
+from stackgen.tools.easybuild.identity import files_by_name, is_gcc
+from stackgen.tools.easybuild.program import Eb, configuration, eb_version, find_eb
+from stackgen.tools.easybuild.refusals import stated_parameters
+from stackgen.tools.easybuild.render.commands import prefix_variable
+
+_NO_CONFIG = 'unset "${!EASYBUILD_@}"; export XDG_CONFIG_HOME=/nowhere XDG_CONFIG_DIRS=/nowhere'
+_MODULES_TOOL = '[ -n "$LMOD_CMD" ] || export EASYBUILD_MODULES_TOOL=EnvironmentModules'
+_SETTING = re.compile(r"^([\w-]+) +\(\w\) = (.*)$", re.MULTILINE)
+_COMMAND_OUTPUT = re.compile(r"output \(stdout \+ stderr\) +-> +(\S.*)")
+# eb would set this to 1. Python then finds none of the bytecode that pip compiled, and a
+# package's tests run without their assertions.
+_PLAIN_PYTHON = {"PYTHONOPTIMIZE": "0"}
+_KNOWS_AMD_GPUS = (5, 1, 2)
+_DOWNLOADS = ("sources", "source_urls", "data_sources", "exts_list", "components", "crates")
+_SEARCHED = (
+    *(("PATH", "bin"), ("CMAKE_PREFIX_PATH", ""), ("CPATH", "include")),
+    *(("LIBRARY_PATH", folder) for folder in ("lib64", "lib")),
+    *(("PKG_CONFIG_PATH", f"{folder}/pkgconfig") for folder in ("share", "lib64", "lib")),
+)
+# Their compilers find their own headers, which must not come before a newer Thrust or rocPRIM.
+_TOOLKITS = ("cuda", "hip")
+
+
+class EasyBuildBuilder(Builder):
+    """Gives each build an installation path of its own, with its dependencies' modules in view."""
+
+    _site_modules: Sequence[Path] = ()
+    _site_sources: Sequence[str] = ()
+
+    @staticmethod
+    def refusals(stack: Stack, site_file: str) -> Iterator[Problem]:
+        site = stack.site
+        for index, reason in refusals.option_refusals(site.deploy.easybuild_options):
+            yield Problem(reason, site_file, ("deploy", "easybuild_options", index))
+        for build in stack.for_tool("easybuild"):
+            has_network = site.deploy.allows_network(build.name)
+            for name, reason in refusals.build_refusals(build, site, has_network):
+                path: FieldPath = ("easybuild", "parameters", name) if name else ("easybuild",)
+                if build.request and name in build.request.easybuild.parameters:
+                    place = site_file, ("builds", site.builds.index(build.request), *path)
+                else:
+                    place = build.package.file, path
+                yield Problem(f"{build.spec}: {reason}", *place)
+
+    def prepare(self, keys: Mapping[Build, str], prefixes: Mapping[Build, Path]) -> None:
+        _, builds = self._eb, list(keys)
+        with tempfile.TemporaryDirectory(dir=ensure_dir(self.store.work)) as name:
+            work = Path(name)
+            (work / "tmp").mkdir()
+            log = self.store.new_log("easybuild-prepare")
+            job = Job(builds[0], ensure_dir(work / "none"), work, log, {}, work / "none")
+            ensure_dir(self.store.installations)
+            if self.settings.site_config:
+                self._read_site_config(job)
+            if missing := self._missing(job, builds):
+                # A source that cannot be had fails the builds that need it, when their turn comes.
+                command = self._collection_command(job, ["--fetch", *missing])
+                self.runtime.run(downloading(command), log)
+
+    def shared_prefixes(self) -> list[Path]:
+        return [each.parent for each in self._collection.glob("software/*/*/easybuild")]
+
+    def _files(self, build: Build) -> dict[str, bytes]:
+        from stackgen.sources.shapes import as_fetched
+
+        return files_by_name(as_fetched(build, self.sources_of(build)), self.stack.site)
+
+    def install(self, job: Job) -> Outcome:
+        easyconfig = next(iter(self._files(job.build).values()))
+        if b"\namdgcn_capabilities =" in easyconfig and () < self._version < _KNOWS_AMD_GPUS:
+            raise UnavailableError(
+                f"EasyBuild {'.'.join(map(str, self._version))} does not know amdgcn_capabilities, "
+                "and would not build for the site's AMD GPUs; upgrade it to 5.1.2 or newer"
+            )
+        if missing := self._missing(job, [job.build]):
+            with locked(self._collection, self.runtime.cancelled):
+                summary = f"eb failed on a dependency ({', '.join(missing)})"
+                self._run(job, self._collection_command(job, missing), summary)
+        if _downloads_by_itself(job.build):
+            # With its credentials, and so only in the job's folder, which is closed.
+            files = files_by_name(job.build, self.stack.site)
+            write_tree(job.work, files)
+            line = self._line(job, job.folder, ["--fetch", "--rebuild", next(iter(files))])
+            fetch = downloading(self.command(job, [f"exec {line}"]))
+            self._run(job, fetch, "eb could not fetch the sources")
+        prefix = self.store.inside(job.folder) / "software" / job.build.module
+        return self._run_eb(job, prefix, modules.install)
+
+    def write_module(self, job: Job, prefix: Path) -> Outcome:
+        return self._run_eb(job, prefix, modules.rewrite)
+
+    def _run_eb(self, job: Job, prefix: Path, action: modules.Action) -> Outcome:
+        files = self._files(job.build)
+        write_tree(job.work, files)
+        setup, flags = self._use_compiler(job.build)
+
+        def eb(arguments: Sequence[str], first: Sequence[str]) -> None:
+            # --rebuild, or eb would stop at a published module of the same name.
+            arguments = [*flags, *arguments, next(iter(files)), "--rebuild"]
+            line = self._line(job, job.folder, arguments)
+            self._run(job, self.command(job, [*setup, *first, f"exec {line}"]), "eb failed")
+
+        built_with = re.search(r"EasyBuild version (\S+)", action(self, job, prefix, eb))
+        return Outcome(
+            prefix=prefix,
+            modules=self.store.inside(job.modules) / "all",
+            tool_version=built_with[1] if built_with else "",
+            build_modules=tuple(
+                name
+                for file in (job.folder / "software").glob("*/*/easybuild/reprod/*.env")
+                for name in re.findall(r"^module load (\S+)", read_log(file), re.MULTILINE)
+            ),
+            more_modules=self._more_modules if _uses_the_collection(job.build) else (),
+        )
+
+    def _use_compiler(self, build: Build) -> tuple[list[str], list[str]]:
+        """Shell lines and flags without which the system toolchain would mean any gcc on PATH."""
+        compilers = self.identity.compilers(build)
+        if not (build.toolchain.is_system and build.recipe.compiled_languages and compilers):
+            return [], []
+        lines, flags = [], []
+        provided = self.stack.site.provided_compiler(build.compiler)
+        if provided and provided.module:
+            lines.append(f"module load {shlex.quote(provided.module)} || exit")
+            flags.append("--detect-loaded-modules=ignore")
+        if is_gcc(compilers):
+            # By their bare names, since EasyBuild puts its RPATH wrappers on PATH.
+            folders = dict.fromkeys(Path(each).parent for each in compilers.values() if "/" in each)
+            lines += [shell.first_on_path(each) for each in folders if each != Path("/usr/bin")]
+            compilers = {name: Path(path).name for name, path in compilers.items()}
+        else:
+            flags.append("--disable-rpath")  # It has wrappers for GCC alone.
+        for program in map(shlex.quote, compilers.values()):
+            missing = shlex.quote(f"ERROR: the site's compiler has no program {program}")
+            lines.append(f"command -v {program} >/dev/null || {{ echo {missing}; exit 1; }}")
+        if "FC" in compilers:
+            compilers |= dict.fromkeys(("F77", "F90"), compilers["FC"])
+        pairs = ",".join(f"{name}:{program}" for name, program in compilers.items())
+        return lines, [*flags, f"--minimal-build-env={pairs}"]
+
+    def _installs_files(self, build: Build) -> bool:
+        return super()._installs_files(build) or _downloads_by_itself(build)
+
+    def command(self, job: Job, lines: Sequence[str]) -> Command:
+        first = [_MODULES_TOOL] if self.settings.site_config else [_NO_CONFIG, _MODULES_TOOL]
+        first.insert(0, f'{shell.HAS_MODULES} || echo "ERROR: there is no module command"')
+        first += [shell.append("MODULEPATH", folder) for folder in self._more_modules]
+        command = self.script(job, [*first, *_search_paths(job.build), *lines], self._eb.mounts)
+        own = configuration() if self.settings.site_config and not self.runtime.isolated else {}
+        return replace(command, env={**own, **_PLAIN_PYTHON, **self._eb.env, **command.env})
+
+    def _failure_output(self, job: Job) -> str:
+        """eb only names the file that has the compiler's words; bring them into the log."""
+        output = read_log(job.log)
+        named = [Path(path.strip()) for path in _COMMAND_OUTPUT.findall(output)]
+        if named and named[-1].is_relative_to(self.store.inside(job.work)):
+            output = read_log(self.store.outside(named[-1]))
+            with job.log.open("a", encoding="utf-8") as log:
+                log.write(f"\n== output of the command that failed:\n{output}")
+        return output
+
+    def _module_of(self, own: Installation, link: Link) -> str | None:
+        known = link.provided and link.provided.easybuild
+        if not known or known.module:
+            return known.module if known else super()._module_of(own, link)
+        return modules.provided_module(self, own, known)
+
+    def _provided_root(self, own: Installation, link: Link) -> Path | str | None:
+        if link.provided and link.provided.easybuild and link.provided.easybuild.name:
+            return prefix_variable(link)
+        return super()._provided_root(own, link)
+
+    @cached_property
+    def _eb(self) -> Eb:
+        return find_eb(self.runtime)
+
+    @cached_property
+    def _version(self) -> tuple[int, ...]:
+        return eb_version(self.runtime, self._eb)
+
+    @property
+    def _collection(self) -> Path:
+        """Where dependencies from EasyBuild's own easyconfigs go, for all builds to share."""
+        return self.store.folder(f"easybuild-{digest(self.runtime.image_id, self.store.seen_at)}")
+
+    @property
+    def _more_modules(self) -> list[Path]:
+        own = self._collection / "modules/all"
+        return [*([self.store.inside(own)] if own.is_dir() else []), *self._site_modules]
+
+    def _line(self, job: Job, target: Path, arguments: Iterable[str]) -> str:
+        store = self.store
+        work, into = store.inside(job.work), store.inside(target)
+        shared = target == self._collection
+        downloads = store.inside(self._downloads) if shared else work / "downloads"
+        sources = [downloads, store.inside(self.sources_of(job.build)), *self._site_sources]
+        flags = [
+            f"--installpath={into}",
+            f"--installpath-software={into}/software",
+            f"--installpath-modules={into}/modules",
+            "--suffix-modules-path=all",
+            *modules.options(self, job),
+            f"--sourcepath={':'.join(map(str, sources))}",
+            f"--buildpath={work}/build",
+            f"--tmpdir={work}/tmp",
+            f"--tmp-logdir={work}/tmp",
+            f"--locks-dir={work}/locks",
+            "--repository=FileRepository",
+            f"--repositorypath={work}/archive",
+            "--output-style=no_color",
+        ]
+        if self.settings.cores:
+            flags.append(f"--max-parallel={self.settings.cores}")
+        if (mask := self.umask) is not None:
+            if licence_group(job.build) and not shared:
+                mask |= stat.S_IWGRP
+            flags.append(f"--umask={mask:03o}")
+            flags += [] if mask & stat.S_IWGRP else ["--group-writable-installdir"]
+        if os.getuid() == 0:
+            flags.append("--allow-use-as-root-and-accept-consequences")
+        return shlex.join([str(self._eb.program), *flags, *self.settings.arguments, *arguments])
+
+    @property
+    def _downloads(self) -> Path:
+        return self.store.root / "downloads" / "easybuild"
+
+    def _read_site_config(self, job: Job) -> None:
+        flags = ["--module-syntax=Tcl", *self.settings.arguments, "--show-config"]
+        line = shlex.join([str(self._eb.program), *flags])
+        allow = "export EASYBUILD_ALLOW_USE_AS_ROOT_AND_ACCEPT_CONSEQUENCES=1"
+        code, output = self.runtime.capture(self.command(job, [allow, line]))
+        if code:
+            raise UnavailableError(f"eb does not start:\n{output.strip()}")
+        config = dict(_SETTING.findall(output))
+        if not self.runtime.isolated:
+            self.reported = [x.model_copy(update={"is_reported": True}) for x in code_named(config)]
+        modules.check_site_config(config, self.stack.site)
+        refusals.check_configured_group(config, self.stack.site.deploy, self.umask)
+        root = config.get("installpath-modules", "")
+        root = root or f"{config['installpath']}/{config.get('subdir-modules', 'modules')}"
+        folder = Path(root, config.get("suffix-modules-path", "all").strip("'"))
+        self._site_modules = [folder] if folder.is_dir() else []
+        self._site_sources = config["sourcepath"].split(", ")
+
+    def _missing(self, job: Job, builds: Sequence[Build]) -> list[str]:
+        """The easyconfigs of EasyBuild's own that `builds` need, and that are not installed."""
+        if not any(map(_uses_the_collection, builds)):
+            return []
+        ours = {build: self._files(build) for build in with_dependencies(builds)}
+        for files in ours.values():
+            write_tree(job.work / "stack", files)
+        names = [next(iter(files)) for files in ours.values()]
+        arguments = ["--missing-modules", "--terse", "--robot=stack"]
+        line = self._line(job, job.folder, [*arguments, *(f"stack/{name}" for name in names)])
+        # If this fails, so will the build, which then says why.
+        listed = self.runtime.capture(self.command(job, [line]))[1].splitlines()
+        return [name for name in listed if re.fullmatch(r"\S+\.eb", name) and name not in names]
+
+    def _collection_command(self, job: Job, arguments: Iterable[str]) -> Command:
+        line = self._line(job, self._collection, ["--robot", *arguments])
+        folders = map(ensure_dir, (self._collection, self._downloads))
+        command = self.command(job, [f"exec {line}"])
+        shared = [self.store.mount(folder, writable=True) for folder in folders]
+        finished = map(self.store.mount, self.shared_prefixes())
+        return replace(command, mounts=[*command.mounts, *shared, *finished])
+
+
+def _search_paths(build: Build) -> Iterator[str]:
+    """Shell lines for the dependencies that have only a prefix. Spack looks there by itself."""
+    for link in build.links:
+        known = link.provided
+        if not known or known.module or known.easybuild or known.prefix in (None, "/usr"):
+            continue
+        is_library = "link" in link.types and link.name not in _TOOLKITS
+        for variable, folder in _SEARCHED if is_library else _SEARCHED[:1]:
+            yield shell.prepend(variable, Path(str(known.prefix), folder))
+
+
+def _downloads_by_itself(build: Build) -> bool:
+    """Whether the easyconfig names downloads that are not the recipe's, and so in no mirror."""
+    stated = stated_parameters(build)
+    return any(stated.get(name) for name in _DOWNLOADS)
+
+
+def _uses_the_collection(build: Build) -> bool:
+    pinned = build.request and build.request.easybuild.pins_dependencies
+    known = any(link.provided and link.provided.easybuild for link in build.links)
+    return bool(pinned or known or build.recipe.is_native or not build.toolchain.is_system)

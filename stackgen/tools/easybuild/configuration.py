@@ -1,0 +1,73 @@
+"""Where EasyBuild takes its settings and a site's own code from, found without starting it."""
+
+import configparser
+import glob
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from stackgen.store.circumstances import Circumstance
+from stackgen.support.digests import digest
+
+HARMLESS_OPTIONS = frozenset(
+    """accept-eula-for allow-use-as-root-and-accept-consequences buildpath cleanup-builddir
+    cleanup-tmpdir color configfiles debug debug-lmod download-timeout github-org github-user
+    failed-install-build-dirs-path failed-install-logs-path ignore-index ignore-locks info
+    installpath installpath-modules installpath-software locks-dir logtostdout max-parallel
+    module-naming-scheme module-syntax modules-tool output-style parallel prefix quiet repository
+    repositorypath show-progress-bar silence-deprecation-warnings silence-hook-trigger sourcepath
+    test-report-env-filter tmp-logdir tmpdir trace umask wait-on-lock-interval wait-on-lock-limit
+    """.split()  # noqa: SIM905
+)
+"""These change no file of an installation, or stackgen sets them itself."""
+_CODE = {
+    "hooks": "the hook",
+    "include-easyblocks": "the site's easyblock",
+    "include-toolchains": "the site's toolchain",
+}
+
+
+def circumstances(
+    options: Sequence[str], variables: Mapping[str, str], with_files: bool
+) -> Iterator[Circumstance]:
+    """`options` count among the inputs themselves. `with_files` is for the configuration files."""
+    given = {name: value for name, _, value in (each[2:].partition("=") for each in options)}
+    from_variables = {
+        name.removeprefix("EASYBUILD_").lower().replace("_", "-"): value
+        for name, value in variables.items()
+        if name.startswith("EASYBUILD_")
+    }
+    for name in sorted(from_variables.keys() - HARMLESS_OPTIONS):
+        label, value = f"EasyBuild's setting {name}", from_variables[name]
+        yield Circumstance(kind="setting", name=label, fingerprint=digest(value))
+    named = (from_variables | given).get("configfiles", "").split(",")
+    patterns = [*(_default_files(variables) if with_files else ()), *filter(None, named)]
+    settings: dict[str, str] = {}
+    for pattern in map(os.path.abspath, patterns):
+        yield Circumstance(kind="files", name="EasyBuild's configuration", path=pattern)
+        for file in sorted(glob.glob(pattern)):
+            settings |= _settings_in(file)
+    yield from code_named(settings | from_variables | given)
+
+
+def code_named(settings: Mapping[str, str]) -> Iterator[Circumstance]:
+    """The files of the hooks, easyblocks and toolchains that some settings name."""
+    for name, label in _CODE.items():
+        for pattern in filter(None, map(str.strip, settings.get(name, "").split(","))):
+            path = os.path.abspath(os.path.expanduser(pattern))
+            yield Circumstance(kind="files", name=label, path=path)
+
+
+def _default_files(variables: Mapping[str, str]) -> Iterator[str]:
+    for folder in reversed(variables.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")):
+        yield os.path.join(folder, "easybuild.d", "*.cfg")
+    own = variables.get("XDG_CONFIG_HOME", os.path.expanduser("~/.config"))
+    yield os.path.join(own, "easybuild", "config.cfg")
+
+
+def _settings_in(file: str) -> dict[str, str]:
+    """A file that cannot be parsed stops `eb`, which then says why."""
+    parser = configparser.RawConfigParser(strict=False)
+    with suppress(configparser.Error, ValueError):
+        parser.read(file, encoding="utf-8")
+    return {name: value for section in parser.values() for name, value in section.items()}

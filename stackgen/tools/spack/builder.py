@@ -1,0 +1,419 @@
+"""Installing with Spack: one solve for the run, then one `spack install` for each build."""
+
+import glob
+import json
+import os
+import shlex
+import shutil
+import stat
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from stackgen.building.builder import Builder, Job, Outcome, downloading
+from stackgen.building.diagnosis import BuildError, read_log
+from stackgen.errors import Problem, UnavailableError
+from stackgen.model.build import Build, Stack, licence_group
+from stackgen.runtimes import shell
+from stackgen.runtimes.bootstrap import Toolbox, toolbox
+from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.environment import module_path_outside
+from stackgen.runtimes.images import CLINGO
+from stackgen.support.digests import digest
+from stackgen.support.files import ensure_dir, replace_file, reset_dir, write_tree
+from stackgen.support.locks import locked
+from stackgen.tools.spack import left_out, modules, refusals
+from stackgen.tools.spack.config import (
+    WRAPPER,
+    Solution,
+    is_runtime,
+    permission_settings,
+    store_settings,
+)
+from stackgen.tools.spack.host import (
+    INQUIRY,
+    Setup,
+    Spack,
+    answer,
+    configuration,
+    find_spack,
+    user_config,
+)
+from stackgen.tools.spack.identity import user_cache
+from stackgen.tools.spack.render.environment import licensed_permissions, spack_spec
+from stackgen.tools.spack.render.files import package_folder, render_spack
+from stackgen.tools.spack.unsolvable import solve_what_can_be
+
+_SOLUTIONS = "solutions.json"
+_MOST_MOUNTS = 2000
+
+
+class SpackBuilder(Builder):
+    """Spack keeps one install tree for each image; a build's own folder has its modules."""
+
+    own_helpers = (WRAPPER,)
+    preparing = "solving"
+    runs_sanity_commands = False
+    _plan: Path
+    """The solved environment."""
+    _solutions: Mapping[Build, Solution] = {}
+    _unsolved: Mapping[Build, BuildError] = {}
+
+    @staticmethod
+    def is_compiler_runtime(package: str) -> bool:
+        return is_runtime(package)
+
+    @staticmethod
+    def refusals(stack: Stack, site_file: str) -> Iterator[Problem]:
+        return refusals.refusals(stack, site_file)
+
+    def prepare(self, keys: Mapping[Build, str], prefixes: Mapping[Build, Path]) -> None:
+        from stackgen.sources.shapes import stack_as_fetched
+
+        builds, stack = list(keys), self.stack
+        for mirror in {self.sources_of(build) for build in builds}:
+            stack = stack_as_fetched(stack, mirror)
+        files = render_spack(stack, self._setup.variants).files
+        environment = self._adapt(yaml.safe_load(files.pop("spack.yaml"))["spack"])
+        for build in builds:
+            # Spack's own hash misses some inputs, such as extra sources, so it is given ours.
+            file = f"{package_folder(build.package, self.stack.site)}/package.py"
+            files[file] += f"\n_STACKGEN_KEY = {keys[build]!r}\n".encode()
+            files[file] += left_out.package_ending(build)
+        try:
+            self._unsolved = {}
+            self._find_plan(builds, files, environment, prefixes)
+        except BuildError as error:
+            if len(builds) == 1:
+                raise
+            attempt = partial(
+                self._find_plan, files=files, environment=environment, prefixes=prefixes
+            )
+            loosen = partial(_stop_unifying, environment["concretizer"])
+            self._unsolved = solve_what_can_be(builds, attempt, error, loosen)
+        self._fetch_collection()
+
+    def _find_plan(
+        self,
+        builds: Sequence[Build],
+        files: Mapping[str, bytes],
+        environment: dict[str, Any],
+        prefixes: Mapping[Build, Path],
+    ) -> None:
+        """Solve `builds`, which include their dependencies, unless that has been done."""
+        self._solutions = {}
+        built = {each: prefixes[each] for each in builds if each in prefixes}
+        setup = (self._spack, self._setup.config if self.settings.site_config else "", os.getuid())
+        wanted = [spack_spec(build, self.stack) for build in builds]
+        inputs = digest(setup, environment, wanted, list(files), *files.values(), self._tree)
+        specs = [_pinned_spec(build, self.stack, built) for build in builds]
+        # The jobs of one run share a solve, for as long as it agrees with what is installed.
+        for name in (inputs, digest(inputs, specs)):
+            self._plan = self.store.root / "plans" / f"spack-{name}"
+            with locked(self._plan, self.runtime.cancelled):
+                if not (self._plan / _SOLUTIONS).exists():
+                    # It may have the patches of licensed software, which quote its source.
+                    reset_dir(self._plan).chmod(stat.S_IRWXU | stat.S_ISGID)
+                    write_tree(self._plan, files)
+                    self._solve(environment, specs)
+            solved = json.loads((self._plan / _SOLUTIONS).read_bytes())
+            self._solutions = {b: Solution(**each) for b, each in zip(builds, solved, strict=True)}
+            if all(self._solutions[build].prefix == built[build] for build in built):
+                break
+
+    def shared_prefixes(self) -> list[Path]:
+        # Spack writes this file last. Another group's installations cannot be written anyway.
+        found = glob.glob(f"{glob.escape(str(self._tree))}/*/.spack/install_manifest.json")
+        return [Path(each).parent.parent for each in found]
+
+    def install(self, job: Job) -> Outcome:
+        solution = self._solution(job.build)
+        self._check_permissions(job, solution)
+        _check_variants(job.build, solution)
+        if not solution.prefix.is_relative_to(self.store.inside(self._tree)):
+            summary = f"Spack already has this build in {solution.prefix}, outside the store"
+            raise BuildError(summary, hint="uninstall it there", log=job.log)
+        flags = ["--only-concrete", "--verbose", "--fail-fast", *self.settings.arguments]
+        if self.settings.cores:
+            flags.append(f"--jobs={self.settings.cores}")
+        if _downloads_by_itself(job.build):
+            self._configure(job)
+            line = f"spack fetch {shlex.quote(solution.node.spec)}"
+            fetch = downloading(self.command(job, [line]))
+            self._run(job, fetch, "Spack could not fetch the sources")
+        line = f"spack install {shlex.join([*flags, solution.node.spec])} || exit"
+        return self._run_spack(job, [line], "spack install failed")
+
+    def write_module(self, job: Job, prefix: Path) -> Outcome:
+        return self._run_spack(job, [], "Spack could not write the module")
+
+    def _solution(self, build: Build) -> Solution:
+        if build in self._unsolved:
+            raise self._unsolved[build]
+        return self._solutions[build]
+
+    def _check_permissions(self, job: Job, solution: Solution) -> None:
+        """Refuse what the site's Spack keeps from others, where the tree would open it to them."""
+        if (mask := self.umask) is None or mask & stat.S_IROTH:
+            return
+        licensed = {self._solutions[b].node.hash for b in self._solutions if licence_group(b)}
+        for node in (solution.node, *solution.needed):
+            is_restricted = self._setup.restricts(node.name) and not node.external
+            if is_restricted and node.hash not in licensed:
+                raise BuildError(
+                    f"Spack's configuration has `permissions` that keep {node.name} from others, "
+                    "and this tree is open to all",
+                    hint="give its build a `group` in the site, or set deploy.umask to 027",
+                )
+
+    def _configure(self, job: Job) -> str:
+        """Write the configuration of one build, and return the command that writes its module."""
+        work, node = self.store.inside(job.work), self._solution(job.build).node
+        settings, refresh = modules.refresh(self, job, self._solutions)
+        packages = {} if self.umask is None else permission_settings(self.umask)
+        if group := licence_group(job.build):
+            packages[node.name] = {"permissions": licensed_permissions(group)}
+        elif self.umask is not None:
+            # For admins alone, until its logs are closed and it has been inspected.
+            others = stat.S_IRWXO | (stat.S_IRWXG if self.umask & stat.S_IWGRP else 0)
+            packages[node.name] = permission_settings(self.umask | others)["all"]
+        scope = {
+            "config": {"build_stage:": [f"{work}/stage"], "source_cache": f"{work}/downloads"},
+            "modules": settings,
+            "packages": packages,
+        }
+        for name, section in scope.items():
+            write_tree(job.work / "config", {f"{name}.yaml": _dump({name: section}).encode()})
+        return refresh
+
+    def _run_spack(self, job: Job, lines: Sequence[str], summary: str) -> Outcome:
+        """Run `lines`, and then have Spack write the build's module."""
+        solution, refresh = self._solution(job.build), self._configure(job)
+        self._run(job, self.command(job, [*lines, refresh]), summary)
+        modules.finish(self, job)
+        return Outcome(
+            solution.prefix,
+            self.store.inside(job.modules),
+            self._spack.version,
+            roots=solution.roots,
+            compilers=solution.compilers,
+        )
+
+    def command(self, job: Job, lines: Sequence[str]) -> Command:
+        (job.work / "config").mkdir(exist_ok=True)
+        define = self._define_spack(f"--config-scope={self.store.inside(job.work)}/config")
+        command = self.script(job, [define, *lines], [*self._mounts(), *self._kept_whole(job)])
+        return replace(command, env={**self._env(), **command.env})
+
+    def _kept_whole(self, job: Job) -> Iterator[Mount]:
+        """What is installed is read-only, and Spack may write where it keeps its own state."""
+        finished = self.shared_prefixes()
+        if self.runtime.isolated:
+            # A container takes only so many mounts, so those that the build can name come first.
+            needed = {self.store.outside(each.prefix) for each in job.needs.values()}
+            finished = sorted(finished, key=lambda each: each not in needed)[:_MOST_MOUNTS]
+        else:
+            state = (ensure_dir(user_cache()), self._spack.root / "opt/spack/gpg")
+            yield from (Mount(folder, writable=True) for folder in state)
+        yield from map(self.store.mount, finished)
+
+    @cached_property
+    def _spack(self) -> Spack:
+        spack, wanted = find_spack(), self.stack.site.spack
+        if spack.is_legacy != wanted.is_legacy:
+            raise UnavailableError(
+                f"the site is for Spack {wanted.version}, and {spack.root} is {spack.version}; "
+                "set SPACK_ROOT to another Spack, or change spack.version in the site"
+            )
+        return spack
+
+    @property
+    def _names(self) -> list[str]:
+        """Those of the stack's packages, which take the place of Spack's own."""
+        return sorted({each.recipe.name_in("spack") for each in self.stack.packages.values()})
+
+    @cached_property
+    def _setup(self) -> Setup:
+        return self._spack.describe(self._names, local_config=self.settings.site_config)
+
+    @cached_property
+    def _toolbox(self) -> Toolbox | None:
+        return toolbox(self.runtime, "clingo", CLINGO) if self.runtime.isolated else None
+
+    @property
+    def _tree(self) -> Path:
+        legacy = self.stack.site.spack.is_legacy
+        revision = [self.settings.revision] if self.settings.revision else []
+        inputs = digest(self.runtime.image_id, self.store.seen_at, legacy, revision)
+        return self.store.folder(f"spack-{inputs}")
+
+    @property
+    def _cache(self) -> Path:
+        return self.store.root / "downloads" / f"spack-{digest(self._spack)}"
+
+    def _define_spack(self, *flags: str) -> str:
+        """A shell function that runs Spack in the solved environment."""
+        argv = [
+            str(self._spack.program),
+            "--color=never",
+            f"--env-dir={self.store.inside(self._plan)}",
+        ]
+        if self._toolbox:
+            # Spack is read-only here, and would otherwise be compiled again at each start.
+            compiled = f"pycache_prefix={self.store.inside(self._cache)}/python"
+            argv = [str(self._toolbox.python), "-X", compiled, *argv]
+        return f'spack() {{ {shlex.join([*argv, *flags])} "$@"; }}; export -f spack'
+
+    def _env(self) -> dict[str, str]:
+        env = {} if self.settings.site_config else {"SPACK_DISABLE_LOCAL_CONFIG": "1"}
+        if not self.runtime.isolated:
+            env = configuration() | env
+            env["SPACK_PYTHON"] = self._setup.python
+            env["MODULEPATH"] = module_path_outside(self.store.root)
+        else:
+            env["SPACK_USER_CACHE_PATH"] = f"{self.store.inside(self._cache)}/user"
+            env["SPACK_USER_CONFIG_PATH"] = str(user_config())
+        return env
+
+    def _mounts(self) -> list[Mount]:
+        folders = (self._plan, self._tree, self._cache)
+        for folder in (*folders, self._cache / "mirror"):
+            folder.mkdir(parents=True, exist_ok=True)
+        return [
+            *self._spack.mounts(),
+            *(self._spack.config_mounts() if self.settings.site_config else ()),
+            *map(Mount, self._setup.repos.values()),
+            *(self._toolbox.mounts if self._toolbox else ()),
+            *(self.store.mount(folder, writable=True) for folder in folders),
+        ]
+
+    def _adapt(self, environment: dict[str, Any]) -> dict[str, Any]:
+        """The rendered environment, without its specs, and pointed at the store."""
+        inside, setup = self.store.inside, self._setup
+        mirrors = {"stackgen": self.store.sources, "stackgen-collection": self._cache / "mirror"}
+        for build in filter(licence_group, self.identity.builds):
+            mirrors[f"stackgen-{digest(licence_group(build))}"] = self.sources_of(build)
+        urls = {name: f"file://{inside(folder)}" for name, folder in mirrors.items()}
+        # An installation of an older recipe satisfies the same spec, so ours are never reused.
+        reuse = {"roots": False, "exclude": self._names} if self.settings.site_config else False
+        for package in environment.get("packages", {}).values():
+            package.pop("permissions", None)  # Each build gets its own, when its turn comes.
+        adapted: dict[str, Any] = environment | {
+            "specs": [],
+            "view": False,
+            "concretizer": {**environment.get("concretizer", {}), "reuse": reuse},
+            "mirrors" if self.settings.site_config else "mirrors:": urls,
+        }
+        if self.runtime.isolated or not self.settings.site_config:
+            own = adapted.pop("repos")
+            theirs = {name: str(root) for name, root in setup.repos.items()}
+            theirs.pop(self.stack.site.spack.namespace, None)
+            adapted["repos:"] = [*own, *theirs.values()] if isinstance(own, list) else own | theirs
+        elif (setup.install_tree / ".spack-db" / "index.json").exists():
+            adapted["upstreams"] = {"stackgen-site": {"install_tree": str(setup.install_tree)}}
+        if self.runtime.isolated:
+            # Spack 0.23 solves specs one by one only if it may bootstrap, though it never needs to.
+            adapted["bootstrap"] = {"enable": adapted["concretizer"]["unify"] is False}
+        return adapted
+
+    def _solve(self, environment: dict[str, Any], specs: list[str]) -> None:
+        # Each plan has its own indexes, since Spack trusts file times to tell two versions of our
+        # repository apart. Those of other repositories take minutes to make, and are shared.
+        indexes, shared = self._plan / "indexes", self._cache / "indexes"
+        self._copy_indexes(shared if shared.is_dir() else self._setup.indexes, indexes)
+        config = store_settings(self.store.inside(self._tree), self.store.inside(indexes))
+        config = {**environment.get("config", {}), **config}
+        environment = environment | {"specs": list(dict.fromkeys(specs))}
+        replace_file(self._plan / "spack.yaml", _dump({"spack": {**environment, "config": config}}))
+        write_tree(self._plan, {INQUIRY.name: INQUIRY.read_bytes()})
+        log = self.store.new_log(self._plan.name)
+        ask = shlex.join(["spack", "python", INQUIRY.name, "solution", *specs])
+        # On this machine Spack may have to fetch its solver, or the index of a build cache.
+        command = self._in_plan(["spack concretize || exit", ask])
+        if self.runtime.run(replace(command, network=not self.runtime.isolated), log):
+            raise BuildError.from_output("Spack could not solve it", read_log(log), log)
+        with locked(shared, self.runtime.cancelled):
+            self._copy_indexes(indexes, shared)
+        replace_file(self._plan / _SOLUTIONS, json.dumps(answer(read_log(log))))
+
+    def _copy_indexes(self, source: Path, target: Path) -> None:
+        for name in self._setup.repos.keys() - {self.stack.site.spack.namespace}:
+            for file in source.glob(f"*/{name}-*index.json"):
+                (target / file.parent.name).mkdir(parents=True, exist_ok=True)
+                copy = target / file.parent.name / file.name
+                copy.unlink(missing_ok=True)
+                shutil.copy2(file, copy)
+                # Spack 1.2 makes them for their owner alone, and other admins need them too.
+                copy.chmod(copy.parent.stat().st_mode & 0o666)
+
+    def _fetch_collection(self) -> None:
+        """Download what Spack will build from its own packages, while there is a network."""
+        namespace = self.stack.site.spack.namespace
+        nodes = {node for each in self._solutions.values() for node in each.needed}
+        specs = sorted(n.spec for n in nodes if n.has_source and n.namespace != namespace)
+        if specs:
+            # A source that cannot be had fails the builds that need it, when their turn comes.
+            mirror = f"config:source_cache:{self.store.inside(self._cache)}/mirror"
+            line = shlex.join(["spack", "-c", mirror, "fetch", "--missing", *specs])
+            command = replace(self._in_plan([line]), network=True)
+            self.runtime.run(command, self.store.new_log("spack-fetch"))
+
+    def _in_plan(self, lines: Sequence[str]) -> Command:
+        ensure_dir(self.store.sources)
+        return Command(
+            shell.script(self._define_spack(), *lines),
+            cwd=self.store.inside(self._plan),
+            env=self._env(),
+            mounts=[*self._mounts(), self.store.mount(self.store.sources)],
+            pass_env=self.stack.site.pass_env,
+        )
+
+
+def _pinned_spec(build: Build, stack: Stack, built: Mapping[Build, Path]) -> str:
+    """A build's spec, which names by its hash whatever is installed in `built` already.
+
+    Spack hashes the code of `package.py`, so it would build again for a new module setting.
+    """
+
+    def installed(each: Build) -> str:
+        return f"{each.recipe.name_in('spack')}/{built[each].name.rpartition('-')[2]}"
+
+    if build in built:
+        return installed(build)
+    pins = [installed(each) for each in build.dependencies if each in built]
+    return " ^".join([spack_spec(build, stack), *pins])
+
+
+def _stop_unifying(concretizer: dict[str, Any]) -> bool:
+    """Let builds have different versions of one dependency. Such a solve takes much longer."""
+    was_unified = concretizer.get("unify") is True
+    if was_unified:
+        concretizer["unify"] = "when_possible"
+    return was_unified
+
+
+def _check_variants(build: Build, solution: Solution) -> None:
+    """Spack takes a variant's values as the least that it may have."""
+    for name, values in solution.variants.items():
+        own = build.variants.get(name)
+        if isinstance(own, tuple) and (more := sorted(set(values) - {*own, "none"})):
+            raise BuildError(
+                f"Spack would build it with {name}={','.join(more)} too",
+                hint="a package's code or Spack's configuration asks for that; add it to the build",
+            )
+
+
+def _downloads_by_itself(build: Build) -> bool:
+    """Whether `package.py` may name downloads that are not the recipe's, and so in no mirror."""
+    section = build.recipe.spack
+    code = f"{section.before}{section.code}{section.after}" if section else ""
+    has_own = bool(section and (section.bases or section.omit) and not build.steps.source)
+    return has_own or any(word in code for word in ("://", "resource("))
+
+
+def _dump(data: object) -> str:
+    return yaml.safe_dump(data, sort_keys=False)
