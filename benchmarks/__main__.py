@@ -7,7 +7,7 @@ import sys
 
 BENCHMARKS = (
     *("render", "versions", "matrix", "sources", "scaling", "catalog", "importing"),
-    *("building", "overhead", "deploying", "login", "audit", "release"),
+    *("building", "inspection", "overhead", "deploying", "history", "login", "audit", "release"),
 )
 """`pool`, `real_software`, `upstream` and `architectures` need more input, and run alone."""
 

@@ -21,10 +21,19 @@ from pathlib import Path
 
 from stackgen import load
 from stackgen.audit import items_of_builds
-from stackgen.audit.findings import subjects_of
+from stackgen.audit.subjects import subjects_of
 from stackgen.deploy import Tree
-from stackgen.deploy.manifest import Entry, Manifest, Place
+from stackgen.generations.records import (
+    BuildEnvironment,
+    Change,
+    ModuleSet,
+    Placement,
+    PublishedModule,
+    Slot,
+)
+from stackgen.model.deployment import Deploy
 from stackgen.model.ingredients import Ingredients, Need, Part
+from stackgen.store.installation import INPUTS_FORMAT, Inputs, Installation
 from tests.audit.records import by_range, osv_scanner, record, write_dump
 
 MODULES, RECORDS, PACKAGES, MOST_MEGABYTES, LEAST_SHARE, RUNS = 3000, 50_000, 20_000, 500, 0.7, 3
@@ -32,36 +41,47 @@ STACKGEN = [sys.executable, "-m", "stackgen"]
 
 
 def write_tree(prefix: Path) -> None:
-    """A manifest in which each module needs up to three of the first three hundred."""
-    chance, entries = random.Random(0), {}
+    """A generation in which each module needs up to three of the first three hundred."""
+    chance, installations, now = random.Random(0), [], datetime.now(UTC)
     for number in range(MODULES):
-        name, earlier = f"p{number}", list(entries.values())[:300]
-        direct = chance.sample(earlier, min(3, len(earlier)))
+        name, direct = f"p{number}", chance.sample(installations[:300], min(3, number))
         needs = tuple(Need(Part(each.package, "1.5"), ("link",), each.spec) for each in direct)
-        entries[f"{name}/1.5"] = Entry(
-            module=f"{name}/1.5",
-            key=f"{name}-1.5-0",
-            prefix=prefix / "store" / name,
-            tool="easybuild",
-            tool_version="5",
-            package=name,
-            version="1.5",
+        inputs = Inputs(
+            format=INPUTS_FORMAT, tool="easybuild", package=name, version="1.5", system=""
+        )
+        made = Installation(
+            inputs=inputs,
             spec=f"{name}@1.5",
-            recipe="",
+            ingredients=Ingredients(Part(name, "1.5", pypi=name), needs=needs, is_complete=True),
+            key=f"{name}-1.5-0",
+            identity="0",
+            tool_version="5",
+            created=now,
+            prefix=prefix / "store" / name,
+            module=f"{name}/1.5",
+            modules=prefix / "store" / name,
             dependencies=tuple({key for each in direct for key in (each.key, *each.dependencies)}),
-            files=(f"{name}/1.5",),
+        )
+        installations.append(made)
+    place = BuildEnvironment(runtime="host", image="", project=prefix)
+    entries = {
+        each.module: PublishedModule(
+            module=each.module,
+            installation=each,
+            placement=Placement(file=each.module, load=(each.module,)),
+            files=(each.module,),
             checksum="",
             tests="",
-            place=Place(runtime="host", image="", project=prefix),
-            planned=datetime.now(UTC),
+            place=place,
+            planned=now,
             user="",
-            ingredients=Ingredients(Part(name, "1.5", pypi=name), needs=needs),
         )
-    Tree.at(prefix).create()
-    generation = prefix / "generations/easybuild/1"
-    (generation / "modules").mkdir(parents=True)
-    (generation / "manifest.json").write_text(Manifest(entries=entries).model_dump_json())
-    (prefix / "modules/easybuild").symlink_to("../generations/easybuild/1/modules")
+        for each in installations
+    }
+    tree, texts = Tree.at(prefix).create(Deploy()), dict.fromkeys(entries, b"#%Module\n")
+    with tree.changing(), tree.draft() as draft:
+        draft.write(Slot("", "easybuild"), ModuleSet(entries=entries), texts)
+        draft.publish(Change())
 
 
 def write_input(work: Path) -> None:

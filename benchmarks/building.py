@@ -15,11 +15,12 @@ from pathlib import Path
 
 from stackgen import load
 from stackgen.errors import UnavailableError
-from stackgen.install import Command, Mount, open_runtime
+from stackgen.install import open_runtime
 from stackgen.paths import shipped
 from stackgen.render import render
 from stackgen.runtimes import shell
 from stackgen.runtimes.bootstrap import toolbox
+from stackgen.runtimes.command import Command, Mount
 from stackgen.runtimes.images import EASYBUILD, images_folder
 from stackgen.sources import prepare_mirror
 from stackgen.support.files import write_tree

@@ -18,6 +18,7 @@ import stackgen
 from benchmarks.render import BIN, seconds
 from benchmarks.synthetic import write_project
 from stackgen import install, sources
+from stackgen.install.results import keep_results
 from stackgen.model import TOOLS
 from stackgen.records import Records
 
@@ -39,7 +40,7 @@ def make_up_records(folder: Path) -> int:
     stack, records = project.resolve(), Records()
     passed = install.Status.PASSED
     results = [install.Result(b, tool, b.module, passed) for b in stack.builds for tool in TOOLS]
-    install.keep_results(project, results)
+    keep_results(project, results)
     refs = [
         (each, ref) for each in stack.packages.values() for ref in sources.refs_of_package(each)
     ]

@@ -19,10 +19,11 @@ from unittest.mock import patch
 from benchmarks.render import AS_USER, BIN, ENV
 from benchmarks.synthetic import write_project
 from stackgen import load
-from stackgen.deploy import Tree, deploy, plan_deploy, remove_modules
-from stackgen.install.installer import Job, Outcome
+from stackgen.building.builder import Job, Outcome
+from stackgen.deploy import Tree, deploy, plan_deploy
+from stackgen.deploy.removal import remove_modules
 from stackgen.support.files import write_tree
-from stackgen.tools.easybuild.installer import EasyBuildInstaller
+from stackgen.tools.easybuild.builder import EasyBuildBuilder
 
 ROUNDS = 3
 DIAMOND, MOST_GROWTH = 300, 12
@@ -109,7 +110,7 @@ def matrix(scratch: Path, count: int) -> Checks:
 def fill_tree(project: Path) -> Tree:
     """Two generations: all of the site, and then the same without its last library."""
 
-    def install(installer: EasyBuildInstaller, job: Job) -> Outcome:
+    def install(builder: EasyBuildBuilder, job: Job) -> Outcome:
         prefix, modules = job.folder / "software" / job.build.module, job.modules / "all"
         write_tree(prefix, {f"share/{n}": b"data" for n in range(FILES)})
         loads = "".join(f"depends-on {each.module}\n" for each in job.build.dependencies)
@@ -120,14 +121,14 @@ def fill_tree(project: Path) -> Tree:
     def nothing(*arguments: Any) -> str:
         return ""
 
-    stand_ins: dict[str, Any] = {"_install": install, "fetch": nothing, "prepare": nothing}
+    stand_ins: dict[str, Any] = dict.fromkeys(("fetch", "prepare", "check"), nothing)
     tree = Tree.at(project / "apps")
     with (
-        patch.multiple(EasyBuildInstaller, **stand_ins),
+        patch.multiple(EasyBuildBuilder, install=install, **stand_ins),
         patch("stackgen.deploy.publishing.load_fault", nothing),
         patch.dict(os.environ, STACKGEN_CACHE=str(project / "cache")),
     ):
-        results = deploy(plan_deploy(load(project), tree, "easybuild"))
+        results = deploy(plan_deploy(load(project), tree))
         if faults := [result.error for result in results if result.error]:
             sys.exit(faults[0])
         remove_modules(tree, [results[-1].module])

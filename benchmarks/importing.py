@@ -76,7 +76,7 @@ def easyconfigs(collection, spack, work):
 
 
 def speed(collection, work):
-    seconds, megabytes = timed_import(collection, work / "project")[1:]
+    seconds, megabytes = timed_import(collection, work / "project", f"--env=HOME={work}")[1:]
     peer = measuring.seconds_to_load(find_files([collection]), work / "peer")
     times = f"{seconds:.1f} s; EasyBuild loads in {peer:.1f} s, {peer / seconds:.1f} times that"
     yield "processor time to import", times, "5 times", peer >= 5 * seconds

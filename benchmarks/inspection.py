@@ -17,7 +17,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from stackgen.install.usability import inspect
+from stackgen.building.usability import inspect
 from tests.install.inspection.made import Made
 
 SIZES, MOST_GROWTH = (20_000, 200_000), 1.3

@@ -10,8 +10,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from stackgen.deploy.login import write_login_scripts
+from stackgen.generations.login import login_of, login_scripts
+from stackgen.generations.records import SlotRecord
 from stackgen.model import Site
+from stackgen.support.files import write_tree
 
 RUNS, MOST_MILLISECONDS = 50, 20
 LMOD = "/usr/share/lmod/lmod/libexec/lmod"
@@ -38,7 +40,8 @@ def main() -> bool:
         for partition in PARTITIONS:
             (root / "partitions" / partition / "modules/easybuild").mkdir(parents=True)
         site = Site.model_validate({"format": 1, "builds": [], "partitions": PARTITIONS})
-        write_login_scripts(root, site)
+        slots = [SlotRecord(partition=each, tool="easybuild", home=1) for each in PARTITIONS]
+        write_tree(root, login_scripts(root, "", login_of(site), slots))
         bare = milliseconds(":")
         ours = milliseconds(f'. {root}/init.sh; [ -n "$STACKGEN_ACTIVE_PARTITION" ]') - bare
         peer = milliseconds(f'eval "$({LMOD} bash use {root}/partitions/any/modules)"') - bare

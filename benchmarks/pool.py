@@ -196,8 +196,11 @@ def _differences(prefix: Path, package: str) -> list[str]:
     """The programs, headers, libraries and Python modules that only one tool installed."""
     files = {}
     for entry in Tree.existing(prefix).entries():
-        if entry.package == package:
-            names = (str(path.relative_to(entry.prefix)) for path in entry.prefix.rglob("*"))
+        if entry.name == package:
+            names = (
+                str(path.relative_to(entry.installation.prefix))
+                for path in entry.installation.prefix.rglob("*")
+            )
             same_lib = (re.sub("^lib64/", "lib/", name) for name in names)
             files[entry.tool] = set(filter(_COMPARED.fullmatch, same_lib))
     shared = set.intersection(*files.values())

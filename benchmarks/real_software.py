@@ -143,8 +143,10 @@ def write_project(project: Path, packages: Path) -> None:
 
 
 def use(tree: Tree, tool: str, package: str, folder: Path) -> bool:
-    [entry] = (each for each in tree.entries() if (each.tool, each.package) == (tool, package))
-    command, expected = (text.format(prefix=entry.prefix, tree=tree.root) for text in USES[package])
+    [entry] = (each for each in tree.entries() if (each.tool, each.name) == (tool, package))
+    command, expected = (
+        text.format(prefix=entry.installation.prefix, tree=tree.root) for text in USES[package]
+    )
     lines = [shell.only_modules([entry.module]), command]
     argv = shell.script(*lines, module_path=[tree.modules(tool)])
     folder.mkdir(parents=True)

@@ -1,4 +1,4 @@
-"""Today's commands beside those of the first release, on the inputs of the other benchmarks.
+"""Today's commands beside those of dd3f425, on the inputs of the other benchmarks.
 
 The two take turns. Each figure is the wall time of a whole command with no earlier output, the best
 of a few runs. Arguments pick some of the parts.
@@ -36,7 +36,8 @@ def catalog(folder: Path) -> Work:
 
 
 def importing(folder: Path) -> Work:
-    yield "import of all easyconfigs", 2, ["import", tables().collections[0], "--out=out"]
+    flags = ["--out=out", f"--env=HOME={folder}"]
+    yield "import of all easyconfigs", 2, ["import", tables().collections[0], *flags]
 
 
 def small(folder: Path) -> Work:
