@@ -66,7 +66,7 @@ def command(
                 change.user,
                 f"{change.action} {origin}".rstrip(),
                 ", ".join(each.partitions),
-                ", ".join(counts),
+                ", ".join(counts) or "unchanged",
                 commit[:10] + dash + state,
                 " ".join(change.message.split()),
             )

@@ -1,17 +1,20 @@
-"""Closing what was installed or downloaded before its build had a licence group."""
+"""Closing licensed software that is open: it had no group when it was made, or was opened since."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stackgen.errors import StackgenError
+from stackgen.install.installer import build_store
 from stackgen.model.build import Build, licence_group
+from stackgen.records import Records
 from stackgen.store import Installation, Store
-from stackgen.store.licences import closed_dir
-from stackgen.store.records import DamagedError
+from stackgen.store.licences import close_top, closed_dir
+from stackgen.store.records import DamagedError, user_name
 from stackgen.support.files import ensure_dir
+from stackgen.support.private import own_folder
 
 if TYPE_CHECKING:
     from stackgen.deploy.planning import Deployment
@@ -22,23 +25,33 @@ Release = tuple[str, str]
 
 def close_superseded(deployment: "Deployment") -> None:
     """Close the copies of each licensed build that the site no longer wants as they are."""
+    store = deployment.tree.store
+    _refuse([path for path, group in store.licensed_tops() if not close_top(path, group)])
     builds = [item.build for item in deployment.items if licence_group(item.build)]
     if not builds:
         return
-    store, groups = deployment.tree.store, {_release(b): str(licence_group(b)) for b in builds}
+    _close_cache()
     # Another partition, or another variant, may be open on purpose.
     others = deployment.project.matrix(sorted({build.name for build in builds})).builds
     wanted = {(each.spec, each.target or "", licence_group(each)) for each in others}
-    live = deployment.tree.live.entries() if deployment.tree.channel else []
-    in_use = {entry.key for entry in live}
+    live = deployment.tree.live.entries()
+    in_use = {entry.key for entry in live} if deployment.tree.channel else set()
 
     def may_stay(old: Installation) -> bool:
         return old.key in in_use or (old.spec, old.inputs.target, old.group) in wanted
 
+    groups = {_release(each): str(licence_group(each)) for each in builds}
+    # A package that turns out to be licensed is so in the versions that the site has dropped, too.
+    offered = {*map(_release, others), *((entry.name, entry.version) for entry in live)}
+    for old in list(_installations(store, groups)):
+        if not (old.group or may_stay(old)):
+            dropped = _releases_of(store, old.package) - offered
+            groups |= dict.fromkeys(dropped, groups[old.package, old.version])
     still_open = {_release(each) for each in others if not licence_group(each)}
-    for build in builds:
-        if _release(build) not in still_open:
-            _move_sources(store, build)
+    for release in groups.keys() - still_open:
+        _move_sources(
+            store, release, groups[release], [x for x in builds if _release(x) == release]
+        )
     close_installations(store, groups, may_stay)
 
 
@@ -50,12 +63,38 @@ def close_installations(
     for old in _installations(store, groups):
         group = groups[old.package, old.version]
         if old.group != group and old.origin == "built" and not may_stay(old):
-            if os.geteuid() in (0, owner := store.folder(old.key).stat().st_uid):
+            if os.geteuid() in (0, store.folder(old.key).stat().st_uid):
                 store.restrict(old, group)
-            else:
-                theirs.append(f'only user {owner} can close {old.prefix} to the group "{group}"')
-    if theirs:
-        raise StackgenError("\n".join([*theirs, "have that admin run this command"]))
+            elif not close_top(old.prefix, group):
+                theirs.append(old.prefix)
+    _refuse(theirs)
+
+
+def _close_cache() -> None:
+    """It may have been open when licensed sources went into it."""
+    from stackgen.sources.cache import Cache
+
+    for folder in (Cache().folder, Records().folder, build_store().root):
+        own_folder(folder)
+
+
+def _refuse(still_open: Sequence[Path]) -> None:
+    lines = [
+        f"{path} is licensed and open, and only {user_name(path.stat().st_uid)} can close it; "
+        f"have that admin deploy, or run: chmod go-rwx {path}"
+        for path in still_open
+    ]
+    if lines:
+        raise StackgenError("\n".join(lines))
+
+
+def _releases_of(store: Store, package: str) -> set[Release]:
+    found = set()
+    for key in (each for each in store.keys() if each.startswith(f"{package}-")):  # noqa: SIM118
+        with suppress(DamagedError):
+            if (old := store.record(key)) and old.package == package:
+                found.add((package, old.version))
+    return found
 
 
 def _installations(store: Store, releases: Iterable[Release]) -> Iterator[Installation]:
@@ -66,13 +105,13 @@ def _installations(store: Store, releases: Iterable[Release]) -> Iterator[Instal
                 yield found
 
 
-def _move_sources(store: Store, build: Build) -> None:
+def _move_sources(store: Store, release: Release, group: str, builds: Sequence[Build]) -> None:
     """Each file has several names in a mirror, and older archives of the release may be there."""
     from stackgen.sources.mirror import copies_in
 
-    group, mirror = str(licence_group(build)), store.sources
-    places = set(copies_in(mirror, [build]))
-    older = (each for old in _installations(store, [_release(build)]) for each in old.sources)
+    mirror = store.sources
+    places = set(copies_in(mirror, builds))
+    older = (each for old in _installations(store, [release]) for each in old.sources)
     pins = {each.sha256 or each.commit for each in older} - {None, ""}
     files = [
         Path(parent, name)

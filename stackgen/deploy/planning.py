@@ -178,8 +178,9 @@ class _Planner:
                 check_owner(self.tree.root, published, place, site.target, keys)
             plan = Plan(names, installer, place, items, published)
             if not (stranded := self._stranded(plan)):
-                for group in filter(None, {licence_group(item.build) for item in plan.pending}):
-                    group_id(group)
+                for item in plan.pending:
+                    if group := licence_group(item.build):
+                        group_id(group, f"deploy {item.module}, which is licensed to")
                 return plan
             listed = names or [request.spec.name for request in site.builds]
             more = {entry.name for entry, _ in stranded if entry.name in project} - {*listed}

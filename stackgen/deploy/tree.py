@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -184,6 +185,10 @@ class Tree:
         """Work in the tree, with its umask. Only a command that deletes needs to be `alone`."""
         marker = self.marker
         with self._writing(marker), self.store.in_use(alone=alone):
+            # What has opened the logs, such as `chmod -R`, has opened those in installations too.
+            if self.store.logs.is_dir() and self.store.logs.stat().st_mode & stat.S_IRWXO:
+                for log in self.store.closed_paths()[1]:
+                    marker.close(log)
             for name in _FOR_ADMINS:
                 marker.close(ensure_dir(self.root / name))
             yield

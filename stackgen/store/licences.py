@@ -3,6 +3,7 @@
 import grp
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from stackgen.errors import InputError
@@ -37,6 +38,27 @@ def closed_file(file: Path, group: str) -> None:
     file.touch(mode=0o600)
     os.chown(file, -1, group_id(group))
     file.chmod(0o640)
+
+
+def close_top(path: Path, group: str) -> bool:
+    """Keep all but `group` out of a file or a folder. False where only its owner could."""
+    status = path.stat()
+    closed = stat.S_IRWXO if _is_named(status.st_gid, group) else stat.S_IRWXO | stat.S_IRWXG
+    if not status.st_mode & closed:
+        return True
+    if os.geteuid() not in (0, status.st_uid):
+        return False
+    with suppress(InputError):  # Its owner may have left the group.
+        os.chown(path, -1, group_id(group))
+        closed = stat.S_IRWXO
+    path.chmod(stat.S_IMODE(status.st_mode) & ~closed)
+    return True
+
+
+def _is_named(number: int, group: str) -> bool:
+    with suppress(KeyError):
+        return group == str(number) or grp.getgrnam(group).gr_gid == number
+    return False
 
 
 def close_all(top: Path, group: str) -> None:

@@ -3,6 +3,7 @@
 import getpass
 import json
 import os
+import pwd
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -84,3 +85,10 @@ def current_user() -> str:
         return getpass.getuser()
     except (KeyError, OSError):
         return str(os.getuid())
+
+
+def user_name(number: int) -> str:
+    try:
+        return pwd.getpwuid(number).pw_name
+    except KeyError:
+        return f"user {number}"

@@ -235,6 +235,17 @@ class Store:
         keys = (each.parent.name for each in self.installations.glob(f"*/{_GROUP}"))
         return set(map(self.outside, self.prefixes(keys)))
 
+    def licensed_tops(self) -> Iterator[tuple[Path, str]]:
+        """Each file or folder that keeps others from licensed software, with its group."""
+        for folder in self.sources.glob("group-*"):
+            yield folder, folder.name.removeprefix("group-")
+        for file in self.installations.glob(f"*/{_GROUP}"):
+            key, group = file.parent.name, file.read_text(encoding="utf-8").strip()
+            paths = set(self._licensed_paths(key))
+            with suppress(DamagedError):
+                paths |= {x for x in self.prefixes([key]) if file.parent not in x.parents}
+            yield from ((path, group) for path in paths if os.path.exists(path))
+
     def withheld(self, top: Path) -> Iterator[Path]:
         """The tools' logs in an installation's folder or prefix, which are for admins alone."""
         found = self.record(top.name) if top.parent == self.installations else None

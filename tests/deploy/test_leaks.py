@@ -39,15 +39,15 @@ def found_by(user, cluster, *folders):
     return cluster.node.run(user, sys.executable, "-c", _SEARCH, MARKER, *folders).stdout.split()
 
 
-def publish(cluster, name, text, more="true", **recipe):
+def publish(cluster, name, text, more="true", version="1.0", **recipe):
     """A package that the node's own server has, behind a password. Its build prints its source."""
     install = f"install -D source.txt $(PREFIX)/share/{name}"
     files = {"Makefile": _MAKEFILE.format(more=more, install=install), "source.txt": text}
-    archive = make_archive(files, f"{name}-1.0")
-    (cluster.folder / "served" / f"{name}-1.0.tar.gz").write_bytes(archive)
+    archive = make_archive(files, f"{name}-{version}")
+    (cluster.folder / "served" / f"{name}-{version}.tar.gz").write_bytes(archive)
     recipe |= {
         "source": {"url": f"http://me:{MARKER}@127.0.0.1:8080/{name}-{{version}}.tar.gz"},
-        "versions": {"1.0": {"sha256": sha256(archive)}},
+        "versions": {version: {"sha256": sha256(archive)}},
         "build": {"system": "make"},
         "sanity": {"files": [f"share/{name}"]},
         "smoke": {"look": {"run": "true"}},
@@ -112,8 +112,11 @@ def test_a_plain_user_reads_the_marker_nowhere(served, each_tool):
 
 
 def test_a_group_that_is_added_closes_the_old_installation_and_its_source(served, each_tool):
-    publish(served, "solver", f"{MARKER}\n")
+    publish(served, "solver", f"{MARKER} at first\n", version="0.9")
     served.site("solver")
+    served.run("deploy")
+    served.run("remove", "solver")
+    publish(served, "solver", f"{MARKER}\n")
     served.run("deploy")
     old = served.rows("status")["solver"]["prefix"]
     assert len(found_by("carol", served, served.prefix)) >= 2
@@ -121,6 +124,28 @@ def test_a_group_that_is_added_closes_the_old_installation_and_its_source(served
     served.run("deploy")
     assert found_by("carol", served, served.prefix, served.signals) == []
     assert f"{old}/share/solver" in found_by("bob", served, old)
+
+    served.node.run("alice", "chmod", "-R", "a+rX", served.prefix, served.signals / "cache")
+    served.run("status", "--check", code=1)
+    served.run("deploy")
+    assert found_by("carol", served, served.prefix, served.signals) == []
+
+
+def test_what_an_admin_outside_the_group_built_can_be_closed(served):
+    publish(served, "solver", f"{MARKER}\n")
+    served.site("solver", deploy={"group": "apps"})
+    served.env["STACKGEN_CACHE"] = ""
+    served.run("deploy", user="bob")
+    served.site({"spec": "solver", "group": "alice"}, deploy={"group": "apps"})
+    assert (
+        "can deploy solver/1.0, which is licensed"
+        in served.run("deploy", user="bob", code=2).stderr
+    )
+    refusal, _, remedy = served.run("deploy", code=1).stderr.partition("or run: ")
+    assert "only bob can close it" in refusal
+    served.node.run("bob", *remedy.split())
+    served.run("deploy")
+    assert found_by("carol", served, served.prefix) == []
 
 
 def test_an_export_packs_only_stackgens_own_scripts(stack, tmp_path):

@@ -92,16 +92,16 @@ class Machine:
     def step(self, arguments, *fault, **how):
         heads, before = self.heads(), self.seen
         done = self.run(arguments, *fault, **how)
-        self.check(arguments)
+        # `status` is slow, and is spared where a kill at one of many renames has switched nothing.
+        is_spared = fault[:1] == ("rename",) and done.returncode == KILLED and self.heads() == heads
+        self.check(arguments, is_whole=not is_spared)
         assert self.heads() != heads or self.seen == before
         return done.returncode
 
     def kill_at_every_rename(self, arguments):
         """Returns how often. What one kind of command died at before is not tried again."""
         file = self.cluster.signals / "".join([arguments[0], *(x for x in arguments if "-" in x)])
-        return next(
-            n for n in itertools.count() if self.step(arguments, "rename", 0, file) != KILLED
-        )
+        return next(n for n in range(200) if self.step(arguments, "rename", 0, file) != KILLED)
 
     def damage(self, kind):
         """No command may lose software while the tree is damaged, and its remedy mends it."""
