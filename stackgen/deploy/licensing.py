@@ -1,4 +1,4 @@
-"""Closing licensed software that is open: it had no group when it was made, or was opened since."""
+"""Closing what was installed or downloaded before its build had a licence group."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stackgen.errors import StackgenError
+from stackgen.deploy.permissions import opened, refuse_wrong_modes
 from stackgen.install.installer import build_store
 from stackgen.model.build import Build, licence_group
 from stackgen.records import Records
 from stackgen.store import Installation, Store
-from stackgen.store.licences import close_top, closed_dir
-from stackgen.store.records import DamagedError, user_name
+from stackgen.store.licences import closed_dir, is_closed
+from stackgen.store.records import DamagedError
 from stackgen.support.files import ensure_dir
 from stackgen.support.private import own_folder
 
@@ -26,7 +26,6 @@ Release = tuple[str, str]
 def close_superseded(deployment: "Deployment") -> None:
     """Close the copies of each licensed build that the site no longer wants as they are."""
     store = deployment.tree.store
-    _refuse([path for path, group in store.licensed_tops() if not close_top(path, group)])
     builds = [item.build for item in deployment.items if licence_group(item.build)]
     if not builds:
         return
@@ -65,9 +64,9 @@ def close_installations(
         if old.group != group and old.origin == "built" and not may_stay(old):
             if os.geteuid() in (0, store.folder(old.key).stat().st_uid):
                 store.restrict(old, group)
-            elif not close_top(old.prefix, group):
-                theirs.append(old.prefix)
-    _refuse(theirs)
+            elif not is_closed(old.prefix, group):
+                theirs.append(opened(old.prefix, group))
+    refuse_wrong_modes(theirs)
 
 
 def _close_cache() -> None:
@@ -76,16 +75,6 @@ def _close_cache() -> None:
 
     for folder in (Cache().folder, Records().folder, build_store().root):
         own_folder(folder)
-
-
-def _refuse(still_open: Sequence[Path]) -> None:
-    lines = [
-        f"{path} is licensed and open, and only {user_name(path.stat().st_uid)} can close it; "
-        f"have that admin deploy, or run: chmod go-rwx {path}"
-        for path in still_open
-    ]
-    if lines:
-        raise StackgenError("\n".join(lines))
 
 
 def _releases_of(store: Store, package: str) -> set[Release]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from stackgen.deploy.licensing import close_superseded
+from stackgen.deploy.permissions import mend_modes
 from stackgen.deploy.plan import Plan, State
 from stackgen.deploy.planning import Deployment
 from stackgen.deploy.publishing import publish
@@ -33,6 +34,7 @@ def begin(deployment: Deployment) -> tuple[Deployment, int]:
     with tree.changing():
         seen = (entry for plan in deployment.plans for entry in plan.published.entries.values())
         ticket = tree.take_ticket(seen) if any(plan.pending for plan in deployment.plans) else 0
+        mend_modes(tree)
         close_superseded(deployment)
         if deployment.options.accept:
             plans = tuple(_accepted(deployment, plan) for plan in deployment.plans)

@@ -8,6 +8,7 @@ from typing import Any
 
 from stackgen.building.settings import System, host_processor
 from stackgen.deploy.health import health_of
+from stackgen.deploy.permissions import wrong_modes
 from stackgen.deploy.plan import PlannedBuild, compare
 from stackgen.deploy.planning import DeployOptions, settings_of
 from stackgen.deploy.tree import Tree
@@ -90,6 +91,7 @@ def survey_tree(
     default = (project.site.deploy.tool if project is not None else None) or DEFAULT_TOOL
     tools = [tool] if tool else used or [default]
     faults = [fault for name in {"", tree.channel} for fault in tree.series.faults(name)]
+    faults += map(str, wrong_modes(tree))
     survey = _Survey(tree, Judge(tree.store, deep=deep), project is not None, truncate_list(faults))
     found: list[ModuleStatus] = []
     for name in dict.fromkeys(names or [*wanted, *snapshot.partitions]):
@@ -132,7 +134,7 @@ def partition_gaps(
 
 class _Survey:
     def __init__(self, tree: Tree, judge: Judge, has_project: bool, fault: str) -> None:
-        """`fault` keeps users from all of the modules."""
+        """`fault` is one of the whole tree."""
         self.tree, self.judge, self.has_project, self.fault = tree, judge, has_project, fault
         self.snapshot = tree.snapshot()
 

@@ -1,6 +1,7 @@
 """A deployed tree: one store, and one series of generations of its modules."""
 
 import errno
+import json
 import os
 import re
 import stat
@@ -14,6 +15,7 @@ from stackgen import legacy
 from stackgen.deploy.snapshot import Snapshot
 from stackgen.errors import InputError, UnavailableError, suggest
 from stackgen.generations.draft import Draft, drafting
+from stackgen.generations.generation import MANIFEST
 from stackgen.generations.login import SCRIPTS
 from stackgen.generations.preamble import LOADED_TEXTS
 from stackgen.generations.records import MARKER, PublishedModule, Retest, Slot, TreeMarker
@@ -22,12 +24,12 @@ from stackgen.model.deployment import Deploy
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.store import Store
 from stackgen.store.access import Access
-from stackgen.store.records import read, write
+from stackgen.store.records import FORMAT, read, write
 from stackgen.support.files import ensure_dir, replace_file
 from stackgen.support.locks import locked
 
 # What a build prints, sees or is made from can be licensed or secret.
-_FOR_ADMINS = ("logs", "work", "plans")
+FOR_ADMINS = ("logs", "work", "plans")
 _FOR_ALL = (
     *("store", "generations", "sources", "downloads", "verdicts", "runs", "tests"),
     *("partitions", "channels", LOADED_TEXTS),
@@ -60,6 +62,11 @@ class Tree:
                     "that path; move it back, link it from there, or deploy into a new folder"
                 )
             return cls(marker.root)
+        if any(root.glob(f"generations/[0-9]*/{MANIFEST}")) and not (root / MARKER).exists():
+            text = json.dumps({"format": FORMAT, "root": str(root)})
+            raise InputError(
+                f"{root / MARKER} is gone; restore it, or write {text} there and deploy"
+            )
         if unsafe := _UNSAFE.search(str(root)):
             raise InputError(
                 f"{root}: the tools cannot install under a path with {unsafe[0]!r} in it; "
@@ -160,7 +167,7 @@ class Tree:
             return self
         access.group_id()
         # Looked for in this order, since another admin may be starting the tree now.
-        folders = (*_FOR_ALL, *_FOR_ADMINS, *(Slot("", tool).path for tool in TOOLS))
+        folders = (*_FOR_ALL, *FOR_ADMINS, *(Slot("", tool).path for tool in TOOLS))
         taken = [f"a folder {name}/" for name in folders if (self.root / name).exists()]
         taken += [f"a file {n}" for n in (*SCRIPTS, "current") if os.path.lexists(self.root / n)]
         if taken and not self.exists:
@@ -189,7 +196,7 @@ class Tree:
             if self.store.logs.is_dir() and self.store.logs.stat().st_mode & stat.S_IRWXO:
                 for log in self.store.closed_paths()[1]:
                     marker.close(log)
-            for name in _FOR_ADMINS:
+            for name in FOR_ADMINS:
                 marker.close(ensure_dir(self.root / name))
             yield
 

@@ -99,7 +99,9 @@ class Draft:
             self._set(slot, None, modules)
         elif slot not in earlier.slots:
             self.write(slot, modules, {}, added)
-        elif _is_alike(earlier.hand_added(slot, folder := earlier.folder(slot)), added):
+        elif self._is_lost(slot) or _is_alike(
+            earlier.hand_added(slot, folder := earlier.folder(slot)), added
+        ):
             self._set(slot, earlier.slots[slot], modules)
         else:
             self.write(slot, modules, read_texts(folder, modules), added)
@@ -156,6 +158,12 @@ class Draft:
         owner = self._owner(slot)
         before = owner.readable_modules(slot) if owner else ModuleSet.empty()
         self._changes[slot] = SlotChange.between(slot, before, modules)
+
+    def _is_lost(self, slot: Slot) -> bool:
+        """Whether the newest generation may have had the slot, and its folder is gone."""
+        if owner := self._owner(slot):
+            return not self._folders[owner][slot].is_dir()
+        return bool(self.base and not self.base.is_whole)
 
     def _owner(self, slot: Slot) -> Generation | None:
         """The generation from which the slot's users get their modules now."""

@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 
-from stackgen.errors import InputError
+from stackgen.errors import InputError, Problem
 from stackgen.generations.folders import OwnFiles
 from stackgen.generations.generation import Generation, SalvagedGeneration
 from stackgen.generations.login import SCRIPTS
@@ -112,9 +112,7 @@ class Series:
             return []
         links = self._links(head)
         found = [
-            f"the link {link} {'leads elsewhere' if os.path.lexists(link) else 'is gone'}"
-            for link, target in links.items()
-            if _target(link) != target
+            f"the link {link} {_state(link)}" for link, to in links.items() if _target(link) != to
         ]
         return [*found, *script_faults(head)]
 
@@ -158,11 +156,10 @@ class Series:
 
     def _restore(self, links: dict[Path, str]) -> bool:
         wrong = {link: target for link, target in links.items() if _target(link) != target}
+        if folders := [link for link in wrong if _is_folder(link)]:
+            message = "is a folder, and stackgen needs a link there"
+            raise InputError(*(Problem(message, str(x), remedy="move it away") for x in folders))
         for link, target in wrong.items():
-            if link.is_dir() and not link.is_symlink():
-                raise InputError(
-                    f"{link} is a folder, and stackgen needs a link there; move it away"
-                )
             # A file of the admin's may stand where a `default` link was.
             if link.name != "default" or not os.path.lexists(link):
                 replace_link(link, target)
@@ -205,6 +202,16 @@ def script_faults(generation: Generation) -> Iterator[str]:
             yield f"the login script {name} is gone"
         elif digest(read_file(file)) != checksum:
             yield f"the login script {name} was edited"
+
+
+def _is_folder(link: Path) -> bool:
+    return link.is_dir() and not link.is_symlink()
+
+
+def _state(link: Path) -> str:
+    if _is_folder(link):
+        return "has become a folder, which must be moved away"
+    return "leads elsewhere" if os.path.lexists(link) else "is gone"
 
 
 def _target(link: Path) -> str | None:

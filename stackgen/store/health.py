@@ -2,7 +2,6 @@
 
 import os
 import socket
-import stat
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import IntEnum
@@ -12,7 +11,8 @@ from typing import NamedTuple
 from stackgen.errors import truncate_list
 from stackgen.store.circumstances import Circumstance, Circumstances, Fingerprints
 from stackgen.store.installation import Installation
-from stackgen.store.inventory import find_damage, has_files
+from stackgen.store.inventory import find_damage, has_files, mode_fault
+from stackgen.store.licences import is_closed
 from stackgen.store.records import DamagedError
 from stackgen.store.store import Store
 
@@ -153,12 +153,12 @@ def _place(installation: Installation) -> object:
 
 
 def _way_faults(store: Store, prefix: Path, readers: int, group: str | None) -> Iterator[str]:
-    """The folders from the store down to `prefix` that keep its users out, or let others in."""
+    """The folders below the store, down to `prefix` that keep its users out, or let others in."""
     start, enter = len(str(store.installations)), readers >> 2
     folder = str(prefix)
-    if group and stat.S_IMODE(os.stat(folder).st_mode) & stat.S_IRWXO:
+    if group and not is_closed(prefix, group):
         yield f'it is open to users outside the group "{group}"'
-    while len(folder) >= start and folder.startswith(str(store.installations)):
-        if os.stat(folder).st_mode & enter != enter:
-            yield f"{folder} is closed to its users"
+    while len(folder) > start and folder.startswith(str(store.installations)):
+        if fault := mode_fault(os.stat(folder), enter):
+            yield f"{folder} {fault}"
         folder = os.path.dirname(folder)

@@ -72,7 +72,7 @@ def find_damage(prefix: Path, inventory: bytes, readers: int, deep: bool = False
                 faults[name] = "" if is_same else "was replaced"
                 del links[name]
             elif stat.S_ISDIR(status.st_mode):
-                faults[name] = _mode_fault(status, readers | readers >> 2)
+                faults[name] = mode_fault(status, readers | readers >> 2)
             elif is_whole and (entry.is_symlink() or stat.S_ISREG(status.st_mode)):
                 faults[name] = "was added"
     except (ValueError, KeyError, TypeError):
@@ -97,13 +97,16 @@ def _file_fault(
         return "was changed" if status.st_size else "is empty"
     if runs and not status.st_mode & stat.S_IXUSR:
         return "is no longer executable"
-    if closed := _mode_fault(status, readers | (readers >> 2 if runs else 0)):
+    if closed := mode_fault(status, readers | (readers >> 2 if runs else 0)):
         return closed
     is_changed = (deep or status.st_mtime_ns != time) and _sha256(path) != sha256
     return "was changed" if is_changed else ""
 
 
-def _mode_fault(status: os.stat_result, needed: int) -> str:
+def mode_fault(status: os.stat_result, needed: int) -> str:
+    """`needed` has the bits that its users need. Where it has only an owner, it is out of reach."""
+    if status.st_mode & stat.S_IWOTH and needed & ~stat.S_IRWXU:
+        return "can be changed by everyone"
     return "" if status.st_mode & needed == needed else "is closed to its users"
 
 

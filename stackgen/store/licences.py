@@ -40,25 +40,27 @@ def closed_file(file: Path, group: str) -> None:
     file.chmod(0o640)
 
 
-def close_top(path: Path, group: str) -> bool:
-    """Keep all but `group` out of a file or a folder. False where only its owner could."""
+def is_closed(path: Path, group: str) -> bool:
+    """Whether a file or a folder keeps out all but `group` and its owner."""
     status = path.stat()
-    closed = stat.S_IRWXO if _is_named(status.st_gid, group) else stat.S_IRWXO | stat.S_IRWXG
-    if not status.st_mode & closed:
-        return True
-    if os.geteuid() not in (0, status.st_uid):
-        return False
-    with suppress(InputError):  # Its owner may have left the group.
-        os.chown(path, -1, group_id(group))
-        closed = stat.S_IRWXO
-    path.chmod(stat.S_IMODE(status.st_mode) & ~closed)
-    return True
+    return not status.st_mode & _outsiders(status, group)
 
 
-def _is_named(number: int, group: str) -> bool:
+def close_top(path: Path, group: str) -> None:
+    """Make it so, if this user owns it."""
+    if os.geteuid() in (0, path.stat().st_uid):
+        with suppress(InputError):  # Its owner may not be in the group.
+            os.chown(path, -1, group_id(group))
+        status = path.stat()
+        path.chmod(stat.S_IMODE(status.st_mode) & ~_outsiders(status, group))
+
+
+def _outsiders(status: os.stat_result, group: str) -> int:
+    """The bits for those outside `group`. Where that is unknown, the file's own is taken for it."""
     with suppress(KeyError):
-        return group == str(number) or grp.getgrnam(group).gr_gid == number
-    return False
+        if status.st_gid != (int(group) if group.isdecimal() else grp.getgrnam(group).gr_gid):
+            return stat.S_IRWXO | stat.S_IRWXG
+    return stat.S_IRWXO
 
 
 def close_all(top: Path, group: str) -> None:

@@ -125,10 +125,13 @@ def test_a_group_that_is_added_closes_the_old_installation_and_its_source(served
     assert found_by("carol", served, served.prefix, served.signals) == []
     assert f"{old}/share/solver" in found_by("bob", served, old)
 
-    served.node.run("alice", "chmod", "-R", "a+rX", served.prefix, served.signals / "cache")
-    served.run("status", "--check", code=1)
-    served.run("deploy")
-    assert found_by("carol", served, served.prefix, served.signals) == []
+    opening = [("chmod", "a+rX", served.prefix / "sources"), ("chgrp", "carol", served.prefix)]
+    for program, how, top in [*opening, ("chmod", "a+rX", served.prefix)]:
+        served.node.run("root", program, "-R", how, top)
+        assert "is open to users outside" in served.run("status", "--check", code=1).stdout
+        served.run("deploy")
+        served.run("status", "--check")
+        assert found_by("carol", served, served.prefix, served.signals) == []
 
 
 def test_what_an_admin_outside_the_group_built_can_be_closed(served):
@@ -142,7 +145,7 @@ def test_what_an_admin_outside_the_group_built_can_be_closed(served):
         in served.run("deploy", user="bob", code=2).stderr
     )
     refusal, _, remedy = served.run("deploy", code=1).stderr.partition("or run: ")
-    assert "only bob can close it" in refusal
+    assert "only bob can change that" in refusal
     served.node.run("bob", *remedy.split())
     served.run("deploy")
     assert found_by("carol", served, served.prefix) == []

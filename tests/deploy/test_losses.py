@@ -131,6 +131,11 @@ def test_a_module_that_was_added_by_hand_is_carried_along(stack):
     for command in commands:
         stack.run(*command)
         assert stack.shell("module load matlab; echo $MATLAB") == "here"
+    stack.package("other", 4)
+    stack.run("deploy")
+    shutil.rmtree((stack.prefix / "current").resolve())
+    stack.run("rollback")
+    assert stack.shell("module load matlab; echo $MATLAB") == "here"
 
 
 @pytest.mark.long
@@ -215,3 +220,12 @@ def test_a_store_without_its_generations_is_not_cleaned(stack):
     shutil.rmtree(stack.prefix / "generations")
     stack.run("remove", *NOW, code=2)
     assert installations(stack) == before
+
+
+def test_a_lost_marker_is_named_with_its_remedy(stack):
+    (marker := stack.prefix / "stackgen-tree.json").unlink()
+    for command in ("status", "deploy"):
+        refusal = stack.run(command, code=2).stderr
+        assert f"{marker} is gone" in refusal
+    marker.write_text(refusal[refusal.index("{") : refusal.index("}") + 1])
+    assert set(stack.field("reused", "deploy").values()) == {True}

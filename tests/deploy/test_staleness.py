@@ -162,6 +162,7 @@ def _lose_a_login_script(prefix, tree):
     [
         (_add_a_program, "bin/ls"),
         (_close_a_folder, "bin"),
+        (lambda prefix, tree: (prefix / "data").chmod(0o666), "data can be changed by everyone"),
         (_lose_the_list_of_files, "the record of its files is gone"),
         (_lose_a_login_script, "the login script init.sh is gone"),
     ],
@@ -193,3 +194,26 @@ def test_without_a_target_the_build_machines_processor_is_an_input(quick, monkey
 
 def test_a_message_that_is_not_utf8_is_refused(stack):
     assert "UTF-8" in stack.run("deploy", "-m", os.fsdecode(b"f\xfcr"), code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "mode", "reason"),
+    [
+        *((each, 0o750, "is closed to its users") for each in ("store", "generations", "modules")),
+        *(
+            (each, 0o640, "is closed to its users")
+            for each in ("init.sh", "modules/easybuild/top/1.0")
+        ),
+        ("modules/easybuild/top", 0o777, "can be changed by everyone"),
+        ("logs", 0o755, "is open to more than the admins"),
+    ],
+)
+def test_a_wrong_mode_on_the_way_to_the_modules_is_mended_with_no_rebuild(
+    stack, path, mode, reason
+):
+    before = (stack.prefix / path).stat().st_mode
+    (stack.prefix / path).chmod(mode)
+    assert standing(stack, "top") == f"broken: {(stack.prefix / path).resolve()} {reason}"
+    assert set(stack.field("reused", "deploy").values()) == {True}
+    assert (stack.prefix / path).stat().st_mode == before
+    stack.run("status", "--check")
