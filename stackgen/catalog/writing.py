@@ -11,6 +11,7 @@ from stackgen.catalog.content import FORMAT, Catalog, Entry
 from stackgen.catalog.dependencies import dependencies_of
 from stackgen.catalog.describing import describe_package, describe_site, restricted
 from stackgen.catalog.files import Download, downloads_of
+from stackgen.catalog.licensed import licensed_packages
 from stackgen.catalog.offers import Offers
 from stackgen.catalog.pages import Pages
 from stackgen.catalog.results import Results
@@ -18,7 +19,7 @@ from stackgen.catalog.vendors import Vendors
 from stackgen.deploy import Tree
 from stackgen.errors import InputError
 from stackgen.loading import Project
-from stackgen.model import Package, Stack
+from stackgen.model import Stack
 from stackgen.records import Records
 from stackgen.render.output import Changes, read_manifest, write_output
 from stackgen.sources import stack_without_credentials
@@ -62,7 +63,7 @@ def write_catalog(
     offers = Offers(matrix.stacks.values(), results, tree, _affected(project, tree, advisories))
     stack = _without_hidden(matrix.overview, offers)
     licensed = {build.name for build in matrix.builds if offers.is_licensed(build)}
-    licensed |= {name for name, package in stack.packages.items() if _names_a_group(package)}
+    licensed |= licensed_packages(project, stack, tree)
     downloads: dict[str, list[Download]] = {name: [] for name in stack.packages}
     notices = []
     # An easyconfig has a URL in pieces, in which a secret can no longer be told.
@@ -133,16 +134,6 @@ def _without_hidden(stack: Stack, offers: Offers) -> Stack:
     gone = {build.name for build in stack.builds} - {build.name for build in builds}
     packages = {name: package for name, package in stack.packages.items() if name not in gone}
     return replace(stack, packages=packages, builds=builds)
-
-
-def _names_a_group(package: Package) -> bool:
-    """Whether the recipe is for licensed software, even in a version that the site lacks."""
-    own = package.recipe.easybuild
-    return (
-        any(each.parameters.get("group") for each in (own, *own.versions.values()))
-        if own
-        else False
-    )
 
 
 def _entries(

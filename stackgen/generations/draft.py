@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -79,6 +80,10 @@ class Draft:
             self._served_at or self.series.root,
             keep_copies=not self._served_at,
         )
+        if self.channel and self.live and (below := self._folders[self.live].get(slot)):
+            live = self.live.hand_added(slot, below) or HandAdded()
+            names = (name for name in live.names if not os.path.lexists(folder / name))
+            replace(live, names=tuple(names)).copy_to(folder)
         write(record_of(folder), modules, indent=None)
         self._set(slot, SlotRecord.of(slot, self.number, modules), modules)
         return folder

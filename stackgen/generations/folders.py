@@ -66,7 +66,12 @@ class HandAdded:
             for name in _files_below(folder)
             if name not in known and _target(folder / name) != own.links.get(name, "")
         )
-        return cls(folder, tuple(sorted(names)))
+        try:
+            return cls(folder, tuple(sorted(names)))
+        except PermissionError as error:
+            message = "cannot be read, so it cannot be carried into the next generation"
+            remedy = "let every admin read it, or have its owner run this"
+            raise InputError(Problem(message, str(error.filename), remedy=remedy)) from None
 
     def contents(self) -> dict[str, object]:
         """What a copy must have in common with them."""

@@ -76,6 +76,8 @@ class Installer:
 
     def install(self, build: Build) -> Installation:
         """Install a build whose dependencies are installed, or write the module that it lacks."""
+        if (health := self.finder.choice(build).health) and health.is_broken:
+            raise BuildError(health.reason, hint="restore it, or correct the site's `provided`")
         if (done := self.finder.find(build)) and done.inputs.is_complete:
             return done
         with locked(self.store.work / self.finder.key(build), self.runtime.cancelled):

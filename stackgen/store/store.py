@@ -231,19 +231,22 @@ class Store:
         if self.access:
             self.access.apply(folder, spare=set(tool_logs(folder)))
 
+    def licensed_keys(self) -> list[str]:
+        keys = list_folder(self.installations)
+        return [key for key in keys if os.path.exists(self._file(key, _GROUP))]
+
     def licensed_prefixes(self) -> set[Path]:
-        keys = (each.parent.name for each in self.installations.glob(f"*/{_GROUP}"))
-        return set(map(self.outside, self.prefixes(keys)))
+        return set(map(self.outside, self.prefixes(self.licensed_keys())))
 
     def licensed_tops(self) -> Iterator[tuple[Path, str]]:
         """Each file or folder that keeps others from licensed software, with its group."""
         for folder in self.sources.glob("group-*"):
             yield folder, folder.name.removeprefix("group-")
-        for file in self.installations.glob(f"*/{_GROUP}"):
-            key, group = file.parent.name, file.read_text(encoding="utf-8").strip()
+        for key in self.licensed_keys():
+            group = (self.folder(key) / _GROUP).read_text(encoding="utf-8").strip()
             paths = set(self._licensed_paths(key))
             with suppress(DamagedError):
-                paths |= {x for x in self.prefixes([key]) if file.parent not in x.parents}
+                paths |= {x for x in self.prefixes([key]) if self.folder(key) not in x.parents}
             yield from ((path, group) for path in paths if os.path.exists(path))
 
     def withheld(self, top: Path) -> Iterator[Path]:

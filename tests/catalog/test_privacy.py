@@ -57,6 +57,16 @@ def test_licensed_software_is_listed_without_its_files_or_its_errors(project, ou
     assert (shown["offers"][0]["group"], shown["tools"]["easybuild"]["status"]) == ("lab", "failed")
 
 
+@pytest.mark.parametrize("other", ["format: 1\nbuilds: [{spec: solver, group: lab}]", "builds: ["])
+def test_another_site_may_be_the_one_that_names_the_group(project, out, other):
+    project.recipe("solver", "https://example.org/PRIVATE.tgz", b"source")
+    project.recipe("free", "https://example.org/free.tgz", b"free")
+    project.site("free")
+    assert b"PRIVATE" in published(project, out)
+    project.write("site/other.yaml", other)
+    assert b"PRIVATE" not in published(project, out)
+
+
 def test_no_secret_is_published_wherever_a_url_has_it(project, out):
     login = "https://me:hunter2@example.org"
     project.recipe("site", pinned=b"source")

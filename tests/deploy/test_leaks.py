@@ -100,6 +100,8 @@ def test_a_plain_user_reads_the_marker_nowhere(served, each_tool):
         cluster.run("audit", "--advisories", out / "none", code=2).stderr
     )
     cluster.run("catalog", "--out", out / "catalogue")
+    cluster.site(licensed[1], "free", pass_env=["SERIAL"])
+    cluster.run("catalog", "--out", out / "without-its-entry")
     assert found_by("carol", cluster, cluster.prefix, out) == []
     # The search can find it: a member of the group reads the source and the installation.
     assert {Path(each).name for each in found_by("bob", cluster, cluster.prefix)} >= {"solver"}

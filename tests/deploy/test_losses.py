@@ -124,6 +124,7 @@ def test_the_login_scripts_switch_with_the_generation(quick):
 def test_a_module_that_was_added_by_hand_is_carried_along(stack):
     stack.package("other", 2)
     stack.run("deploy")
+    stack.run("deploy", "--channel=new")
     (folder := stack.prefix / "modules/easybuild/matlab").mkdir()
     (folder / "2026a").write_text("#%Module\nsetenv MATLAB here\n")
     stack.package("other", 3)
@@ -131,6 +132,7 @@ def test_a_module_that_was_added_by_hand_is_carried_along(stack):
     for command in commands:
         stack.run(*command)
         assert stack.shell("module load matlab; echo $MATLAB") == "here"
+    assert stack.shell("module load matlab; echo $MATLAB", STACKGEN_CHANNEL="new") == "here"
     stack.package("other", 4)
     stack.run("deploy")
     shutil.rmtree((stack.prefix / "current").resolve())

@@ -98,6 +98,21 @@ def test_and_a_mended_header_of_a_provided_library(quick, tmp_path):
     assert standing(quick).startswith("stale: the provided zlib in ")
     assert quick.field("reused", "deploy", "--rebuild") == {"base/1.0": False, "other/1.0": True}
     assert standing(quick, code=0) == "up-to-date: "
+    shutil.rmtree(tmp_path / "zlib")
+    assert quick.field("status", "deploy", code=1) == {"base/1.0": "failed", "other/1.0": "passed"}
+
+
+def test_and_a_file_that_a_hook_imports(quick):
+    hook = quick.project.write("hooks/main.py", "import os, first\n")
+    quick.project.write("hooks/first.py", "from second.flags import FLAGS\n")
+    flags = quick.project.write("hooks/second/flags.py", "import first; FLAGS = 1\n")
+    quick.package("base")
+    quick.site("base", deploy={"easybuild_options": [f"--hooks={hook}"]})
+    quick.run("deploy")
+    quick.project.write("hooks/unrelated.py", "")
+    assert standing(quick, code=0) == "up-to-date: "
+    flags.write_text("FLAGS = 2\n")
+    assert standing(quick).startswith("stale: the hook's import ")
 
 
 @pytest.mark.long

@@ -1,5 +1,6 @@
 """Where EasyBuild takes its settings and a site's own code from, found without starting it."""
 
+import ast
 import configparser
 import glob
 import os
@@ -8,6 +9,7 @@ from contextlib import suppress
 
 from stackgen.store.circumstances import Circumstance
 from stackgen.support.digests import digest
+from stackgen.support.files import read_file
 
 HARMLESS_OPTIONS = frozenset(
     """accept-eula-for allow-use-as-root-and-accept-consequences buildpath cleanup-builddir
@@ -56,6 +58,31 @@ def code_named(settings: Mapping[str, str]) -> Iterator[Circumstance]:
         for pattern in filter(None, map(str.strip, settings.get(name, "").split(","))):
             path = os.path.abspath(os.path.expanduser(pattern))
             yield Circumstance(kind="files", name=label, path=path)
+            for each in _imported_beside(path) if name == "hooks" else ():
+                yield Circumstance(kind="files", name="the hook's import", path=each)
+
+
+def _imported_beside(hook: str) -> list[str]:
+    """Patterns for the modules and packages in a hook's folder that it imports, directly or not."""
+    found: list[str] = []
+    folder, pending = os.path.dirname(hook), [hook]
+    while pending:
+        for name in _imports(pending.pop()):
+            for pattern in (f"{folder}/{name}.py", f"{folder}/{name}/*.py"):
+                if pattern not in (hook, *found) and (files := glob.glob(pattern)):
+                    found.append(pattern)
+                    pending += files
+    return sorted(found)
+
+
+def _imports(file: str) -> Iterator[str]:
+    """A file that cannot be read or parsed stops `eb`, which then says why."""
+    with suppress(OSError, SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(read_file(file))):
+            if isinstance(node, ast.Import):
+                yield from (each.name.partition(".")[0] for each in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                yield node.module.partition(".")[0]
 
 
 def _default_files(variables: Mapping[str, str]) -> Iterator[str]:
