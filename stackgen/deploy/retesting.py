@@ -97,9 +97,10 @@ def _retest(
         )
     installation = store.read(entry.key)
     assert installation
-    if installation.group and not os.access(installation.prefix, os.R_OK | os.X_OK):
-        error = f'only members of the group "{installation.group}" can test it'
-        return _result(entry, Status.SKIPPED, error=error)
+    for each in (installation, *map(Judge(store).record, entry.needs.values())):
+        if each and each.group and not os.access(each.prefix, os.R_OK | os.X_OK):
+            error = f'only members of the group "{each.group}" can test it'
+            return _result(entry, Status.SKIPPED, error=error)
     smoke = run_smoke(
         [published_case(case, entry.placement) for case in _cases(tree, entry)],
         installation.model_copy(update={"module": load[-1]}),

@@ -43,3 +43,12 @@ def test_only_the_group_can_read_it_at_any_moment(each_tool, cluster):
 
     cluster.site({"spec": "solver", "group": "carol"})
     assert "only a member of the group" in cluster.run("deploy", code=2).stderr
+
+
+def test_an_admin_outside_the_group_does_not_test_what_loads_it(cluster):
+    cluster.program("solver")
+    cluster.program("plugin", needs="solver", smoke="solver")
+    cluster.site({"spec": "solver", "group": "alice"}, "plugin", deploy={"group": "apps"})
+    cluster.run("deploy")
+    assert set(cluster.results("test", user="bob", code=3).values()) == {"skipped"}
+    cluster.run("status", "--check")
