@@ -16,13 +16,9 @@ import yaml
 
 from stackgen.building.builder import Builder, Job, Outcome, downloading
 from stackgen.building.diagnosis import BuildError, read_log
-from stackgen.errors import Problem, UnavailableError
+from stackgen.errors import Problem
 from stackgen.model.build import Build, Stack, licence_group
-from stackgen.runtimes import shell
-from stackgen.runtimes.bootstrap import Toolbox, toolbox
 from stackgen.runtimes.command import Command, Mount
-from stackgen.runtimes.environment import module_path_outside
-from stackgen.runtimes.images import CLINGO
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, replace_file, reset_dir, write_tree
 from stackgen.support.locks import locked
@@ -36,14 +32,10 @@ from stackgen.tools.spack.config import (
 )
 from stackgen.tools.spack.host import (
     INQUIRY,
-    Setup,
-    Spack,
     answer,
-    configuration,
-    find_spack,
-    user_config,
 )
 from stackgen.tools.spack.identity import user_cache
+from stackgen.tools.spack.invocation import Invocation
 from stackgen.tools.spack.render.environment import licensed_permissions, spack_spec
 from stackgen.tools.spack.render.files import package_folder, render_spack
 from stackgen.tools.spack.unsolvable import solve_what_can_be
@@ -77,7 +69,7 @@ class SpackBuilder(Builder):
         builds, stack = list(keys), self.stack
         for mirror in {self.sources_of(build) for build in builds}:
             stack = stack_as_fetched(stack, mirror)
-        files = render_spack(stack, self._setup.variants).files
+        files = render_spack(stack, self._spack.setup.variants).files
         environment = self._adapt(yaml.safe_load(files.pop("spack.yaml"))["spack"])
         for build in builds:
             # Spack's own hash misses some inputs, such as extra sources, so it is given ours.
@@ -107,9 +99,13 @@ class SpackBuilder(Builder):
         """Solve `builds`, which include their dependencies, unless that has been done."""
         self._solutions = {}
         built = {each: prefixes[each] for each in builds if each in prefixes}
-        setup = (self._spack, self._setup.config if self.settings.site_config else "", os.getuid())
+        setup = (
+            self._spack.found,
+            self._spack.setup.config if self.settings.site_config else "",
+            os.getuid(),
+        )
         wanted = [spack_spec(build, self.stack) for build in builds]
-        inputs = digest(setup, environment, wanted, list(files), *files.values(), self._tree)
+        inputs = digest(setup, environment, wanted, list(files), *files.values(), self._spack.tree)
         specs = [_pinned_spec(build, self.stack, built) for build in builds]
         # The jobs of one run share a solve, for as long as it agrees with what is installed.
         for name in (inputs, digest(inputs, specs)):
@@ -127,14 +123,14 @@ class SpackBuilder(Builder):
 
     def shared_prefixes(self) -> list[Path]:
         # Spack writes this file last. Another group's installations cannot be written anyway.
-        found = glob.glob(f"{glob.escape(str(self._tree))}/*/.spack/install_manifest.json")
+        found = glob.glob(f"{glob.escape(str(self._spack.tree))}/*/.spack/install_manifest.json")
         return [Path(each).parent.parent for each in found]
 
     def install(self, job: Job) -> Outcome:
         solution = self._solution(job.build)
         self._check_permissions(job, solution)
         _check_variants(job.build, solution)
-        if not solution.prefix.is_relative_to(self.store.inside(self._tree)):
+        if not solution.prefix.is_relative_to(self.store.inside(self._spack.tree)):
             summary = f"Spack already has this build in {solution.prefix}, outside the store"
             raise BuildError(summary, hint="uninstall it there", log=job.log)
         flags = ["--only-concrete", "--verbose", "--fail-fast", *self.settings.arguments]
@@ -162,7 +158,7 @@ class SpackBuilder(Builder):
             return
         licensed = {self._solutions[b].node.hash for b in self._solutions if licence_group(b)}
         for node in (solution.node, *solution.needed):
-            is_restricted = self._setup.restricts(node.name) and not node.external
+            is_restricted = self._spack.setup.restricts(node.name) and not node.external
             if is_restricted and node.hash not in licensed:
                 raise BuildError(
                     f"Spack's configuration has `permissions` that keep {node.name} from others, "
@@ -198,16 +194,20 @@ class SpackBuilder(Builder):
         return Outcome(
             solution.prefix,
             self.store.inside(job.modules),
-            self._spack.version,
+            self._spack.found.version,
             roots=solution.roots,
             compilers=solution.compilers,
         )
 
     def command(self, job: Job, lines: Sequence[str]) -> Command:
         (job.work / "config").mkdir(exist_ok=True)
-        define = self._define_spack(f"--config-scope={self.store.inside(job.work)}/config")
-        command = self.script(job, [define, *lines], [*self._mounts(), *self._kept_whole(job)])
-        return replace(command, env={**self._env(), **command.env})
+        define = self._spack.define(
+            self._plan, f"--config-scope={self.store.inside(job.work)}/config"
+        )
+        command = self.script(
+            job, [define, *lines], [*self._spack.mounts(self._plan), *self._kept_whole(job)]
+        )
+        return replace(command, env={**self._spack.env(), **command.env})
 
     def _kept_whole(self, job: Job) -> Iterator[Mount]:
         """What is installed is read-only, and Spack may write where it keeps its own state."""
@@ -217,89 +217,28 @@ class SpackBuilder(Builder):
             needed = {self.store.outside(each.prefix) for each in job.needs.values()}
             finished = sorted(finished, key=lambda each: each not in needed)[:_MOST_MOUNTS]
         else:
-            state = (ensure_dir(user_cache()), self._spack.root / "opt/spack/gpg")
+            state = (ensure_dir(user_cache()), self._spack.found.root / "opt/spack/gpg")
             yield from (Mount(folder, writable=True) for folder in state)
         yield from map(self.store.mount, finished)
 
     @cached_property
-    def _spack(self) -> Spack:
-        spack, wanted = find_spack(), self.stack.site.spack
-        if spack.is_legacy != wanted.is_legacy:
-            raise UnavailableError(
-                f"the site is for Spack {wanted.version}, and {spack.root} is {spack.version}; "
-                "set SPACK_ROOT to another Spack, or change spack.version in the site"
-            )
-        return spack
-
-    @property
-    def _names(self) -> list[str]:
-        """Those of the stack's packages, which take the place of Spack's own."""
-        return sorted({each.recipe.name_in("spack") for each in self.stack.packages.values()})
-
-    @cached_property
-    def _setup(self) -> Setup:
-        return self._spack.describe(self._names, local_config=self.settings.site_config)
-
-    @cached_property
-    def _toolbox(self) -> Toolbox | None:
-        return toolbox(self.runtime, "clingo", CLINGO) if self.runtime.isolated else None
-
-    @property
-    def _tree(self) -> Path:
-        legacy = self.stack.site.spack.is_legacy
-        revision = [self.settings.revision] if self.settings.revision else []
-        inputs = digest(self.runtime.image_id, self.store.seen_at, legacy, revision)
-        return self.store.folder(f"spack-{inputs}")
-
-    @property
-    def _cache(self) -> Path:
-        return self.store.root / "downloads" / f"spack-{digest(self._spack)}"
-
-    def _define_spack(self, *flags: str) -> str:
-        """A shell function that runs Spack in the solved environment."""
-        argv = [
-            str(self._spack.program),
-            "--color=never",
-            f"--env-dir={self.store.inside(self._plan)}",
-        ]
-        if self._toolbox:
-            # Spack is read-only here, and would otherwise be compiled again at each start.
-            compiled = f"pycache_prefix={self.store.inside(self._cache)}/python"
-            argv = [str(self._toolbox.python), "-X", compiled, *argv]
-        return f'spack() {{ {shlex.join([*argv, *flags])} "$@"; }}; export -f spack'
-
-    def _env(self) -> dict[str, str]:
-        env = {} if self.settings.site_config else {"SPACK_DISABLE_LOCAL_CONFIG": "1"}
-        if not self.runtime.isolated:
-            env = configuration() | env
-            env["SPACK_PYTHON"] = self._setup.python
-            env["MODULEPATH"] = module_path_outside(self.store.root)
-        else:
-            env["SPACK_USER_CACHE_PATH"] = f"{self.store.inside(self._cache)}/user"
-            env["SPACK_USER_CONFIG_PATH"] = str(user_config())
-        return env
-
-    def _mounts(self) -> list[Mount]:
-        folders = (self._plan, self._tree, self._cache)
-        for folder in (*folders, self._cache / "mirror"):
-            folder.mkdir(parents=True, exist_ok=True)
-        return [
-            *self._spack.mounts(),
-            *(self._spack.config_mounts() if self.settings.site_config else ()),
-            *map(Mount, self._setup.repos.values()),
-            *(self._toolbox.mounts if self._toolbox else ()),
-            *(self.store.mount(folder, writable=True) for folder in folders),
-        ]
+    def _spack(self) -> Invocation:
+        return Invocation(self.stack, self.settings, self.runtime, self.store)
 
     def _adapt(self, environment: dict[str, Any]) -> dict[str, Any]:
         """The rendered environment, without its specs, and pointed at the store."""
-        inside, setup = self.store.inside, self._setup
-        mirrors = {"stackgen": self.store.sources, "stackgen-collection": self._cache / "mirror"}
+        inside, setup = self.store.inside, self._spack.setup
+        mirrors = {
+            "stackgen": self.store.sources,
+            "stackgen-collection": self._spack.cache / "mirror",
+        }
         for build in filter(licence_group, self.identity.builds):
             mirrors[f"stackgen-{digest(licence_group(build))}"] = self.sources_of(build)
         urls = {name: f"file://{inside(folder)}" for name, folder in mirrors.items()}
         # An installation of an older recipe satisfies the same spec, so ours are never reused.
-        reuse = {"roots": False, "exclude": self._names} if self.settings.site_config else False
+        reuse = (
+            {"roots": False, "exclude": self._spack.names} if self.settings.site_config else False
+        )
         for package in environment.get("packages", {}).values():
             package.pop("permissions", None)  # Each build gets its own, when its turn comes.
         adapted: dict[str, Any] = environment | {
@@ -323,9 +262,9 @@ class SpackBuilder(Builder):
     def _solve(self, environment: dict[str, Any], specs: list[str]) -> None:
         # Each plan has its own indexes, since Spack trusts file times to tell two versions of our
         # repository apart. Those of other repositories take minutes to make, and are shared.
-        indexes, shared = self._plan / "indexes", self._cache / "indexes"
-        self._copy_indexes(shared if shared.is_dir() else self._setup.indexes, indexes)
-        config = store_settings(self.store.inside(self._tree), self.store.inside(indexes))
+        indexes, shared = self._plan / "indexes", self._spack.cache / "indexes"
+        self._copy_indexes(shared if shared.is_dir() else self._spack.setup.indexes, indexes)
+        config = store_settings(self.store.inside(self._spack.tree), self.store.inside(indexes))
         config = {**environment.get("config", {}), **config}
         environment = environment | {"specs": list(dict.fromkeys(specs))}
         replace_file(self._plan / "spack.yaml", _dump({"spack": {**environment, "config": config}}))
@@ -333,7 +272,7 @@ class SpackBuilder(Builder):
         log = self.store.new_log(self._plan.name)
         ask = shlex.join(["spack", "python", INQUIRY.name, "solution", *specs])
         # On this machine Spack may have to fetch its solver, or the index of a build cache.
-        command = self._in_plan(["spack concretize || exit", ask])
+        command = self._spack.in_plan(self._plan, ["spack concretize || exit", ask])
         if self.runtime.run(replace(command, network=not self.runtime.isolated), log):
             raise BuildError.from_output("Spack could not solve it", read_log(log), log)
         with locked(shared, self.runtime.cancelled):
@@ -341,7 +280,7 @@ class SpackBuilder(Builder):
         replace_file(self._plan / _SOLUTIONS, json.dumps(answer(read_log(log))))
 
     def _copy_indexes(self, source: Path, target: Path) -> None:
-        for name in self._setup.repos.keys() - {self.stack.site.spack.namespace}:
+        for name in self._spack.setup.repos.keys() - {self.stack.site.spack.namespace}:
             for file in source.glob(f"*/{name}-*index.json"):
                 (target / file.parent.name).mkdir(parents=True, exist_ok=True)
                 copy = target / file.parent.name / file.name
@@ -357,20 +296,10 @@ class SpackBuilder(Builder):
         specs = sorted(n.spec for n in nodes if n.has_source and n.namespace != namespace)
         if specs:
             # A source that cannot be had fails the builds that need it, when their turn comes.
-            mirror = f"config:source_cache:{self.store.inside(self._cache)}/mirror"
+            mirror = f"config:source_cache:{self.store.inside(self._spack.cache)}/mirror"
             line = shlex.join(["spack", "-c", mirror, "fetch", "--missing", *specs])
-            command = replace(self._in_plan([line]), network=True)
+            command = replace(self._spack.in_plan(self._plan, [line]), network=True)
             self.runtime.run(command, self.store.new_log("spack-fetch"))
-
-    def _in_plan(self, lines: Sequence[str]) -> Command:
-        ensure_dir(self.store.sources)
-        return Command(
-            shell.script(self._define_spack(), *lines),
-            cwd=self.store.inside(self._plan),
-            env=self._env(),
-            mounts=[*self._mounts(), self.store.mount(self.store.sources)],
-            pass_env=self.stack.site.pass_env,
-        )
 
 
 def _pinned_spec(build: Build, stack: Stack, built: Mapping[Build, Path]) -> str:
