@@ -192,3 +192,11 @@ def test_a_plain_user_lints_with_a_spack_that_is_not_theirs(cluster, real_spack)
     lint = [sys.executable, "-m", "stackgen", "lint", "tally", "--native", "--tool=spack"]
     done = cluster.node.run("alice", *lint, env=cluster.env, cwd=cluster.project.root)
     assert "No problems found" in done.stdout
+
+
+def test_root_can_deploy_though_its_lmod_reads_only_what_everyone_may(cluster, real_spack):
+    cluster.use_spack(real_spack)
+    cluster.program("base")
+    cluster.site("base")
+    cluster.run("deploy", user="root", env={"HOME": cluster.node.home("alice")})
+    assert cluster.says("base") == ["base 1"]

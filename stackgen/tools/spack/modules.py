@@ -79,6 +79,11 @@ def finish(builder: Builder, job: Job) -> None:
     (job.modules / "module-index.yaml").unlink(missing_ok=True)
     for folder in job.modules.glob("Core/*"):
         folder.rename(job.modules / folder.name)
+    # Spack gives a module its package's modes, and root's Lmod reads only what everyone may.
+    for path in job.modules.rglob("*"):
+        path.chmod(
+            path.stat().st_mode | (0o555 if path.is_dir() else 0o444) & ~(builder.umask or 0)
+        )
     if file := module_file(job.modules, builder.module(job.build)):
         text = mend_spacks(file.read_bytes(), job.build.recipe.description)
         file.write_bytes(with_encoding(text + (job.work / _FOOTER).read_bytes()))
