@@ -50,7 +50,7 @@ def doubts_about(subject: Subject, records: Records) -> Iterator[Doubt]:
         yield Doubt(name, f"{reason}: {_HOW_TO_ASK}", "privacy")
         return
     ecosystems = sorted({ecosystem for ecosystem, _ in subject.packages or subject.likely})
-    if lacking := [d for each in ecosystems or [GIT] if (d := _lacking(name, each, records))]:
+    if lacking := [d for each in ecosystems or [GIT] if (d := _lacking(subject, each, records))]:
         yield from lacking
     elif subject.likely:
         if not records.names_any(subject.likely):
@@ -61,10 +61,12 @@ def doubts_about(subject: Subject, records: Records) -> Iterator[Doubt]:
         yield Doubt(name, f"may be known by another name: no record names {repositories} at all")
 
 
-def _lacking(name: str, ecosystem: str, records: Records) -> Doubt | None:
+def _lacking(subject: Subject, ecosystem: str, records: Records) -> Doubt | None:
     if records.is_live:
         return None
-    if not (coverage := records.coverage.get(ecosystem)):
+    name, coverage = subject.name, records.coverage.get(ecosystem)
+    names = (*subject.names, *subject.likely)
+    if not coverage or (records.has_no_dump and not records.names_any(names)):
         reason = f"needs records for {ecosystem}, and there is no dump of those"
         # OSV makes a dump only of an ecosystem that has records, which this one may not.
         return Doubt(name, reason, "identity" if ecosystem == BIOCONDUCTOR else "records")

@@ -4,13 +4,13 @@ import os
 import re
 import stat
 import zipfile
-from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from stackgen.audit.coverage import Batches
 from stackgen.audit.identity import Name
-from stackgen.audit.records import LARGEST_RECORD, Coverage, Records, parse_json, past_the_limit
+from stackgen.audit.records import LARGEST_RECORD, Records, parse_json, past_the_limit
 from stackgen.errors import InputError, Problem, UnavailableError
 from stackgen.loading.document import parse_document
 from stackgen.model.fields import Unquoted
@@ -33,25 +33,23 @@ def read_dump(paths: Sequence[Path], wanted: Container[Name]) -> Records:
     Raises `InputError` for a record that cannot be read, since it might be the one that matters.
     """
     records = Records(", ".join(map(str, paths)))
-    dumps: dict[tuple[str, Path], Coverage] = defaultdict(Coverage)
+    batches = Batches()
     for path in paths:
         before = records.total.count
         for file in _files(path):
-            dump = file.parent if _is_record(file.name) else file
-            labels = {dump.stem.lower(), dump.parent.name.lower()}
+            is_loose = _is_record(file.name)
+            dump = (file.parent if is_loose else file).absolute()
+            labels = {dump.stem.lower(), dump.name.lower(), dump.parent.name.lower()}
             for place, content in _contents(file):
-                ecosystems, modified = records.add(_parse(content, place), place, wanted)
-                # A record of several ecosystems is in the dump of each, so it shows none of them.
-                for each in ecosystems:
-                    if len(ecosystems) == 1 or each.lower() in labels:
-                        dumps[each, dump].add(modified)
+                data = _parse(content, place)
+                found = records.add(data, place, wanted)
+                key = str(data["id"]) if is_loose else None
+                batches.add(path if is_loose else file, labels, key, *found)
                 if records.total.count > MOST_RECORDS:
                     raise _too_many(path)
         if records.total.count == before:
             raise UnavailableError(f"{path}: holds no OSV record, so nothing was checked")
-    # An ecosystem is as old as its largest dump: a site's own new record does not renew that.
-    for (ecosystem, _), coverage in sorted(dumps.items(), key=lambda e: (e[1].count, e[1].newest)):
-        records.coverage[ecosystem] = coverage
+    batches.settle(records)
     return records
 
 

@@ -153,7 +153,8 @@ def _candidates(
         raise failure
     for version in reversed(later):
         tag, commit = revisions[version]
-        yield version, replace(subject, version=str(version), tag=tag, commit=commit, branch="")
+        release = replace(subject, version=str(version), tag=tag, commit=commit)
+        yield version, replace(release, branch="", file_version="")
 
 
 def _with_holdouts(fix: Fix, project: Project) -> Fix:

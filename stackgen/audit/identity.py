@@ -8,11 +8,11 @@ from urllib.parse import unquote, urlsplit
 from packaging.utils import canonicalize_name
 
 from stackgen.audit import tables
-from stackgen.audit.releases import version_in
+from stackgen.audit.addresses import HEADS, archive_of, version_in_name
+from stackgen.audit.releases import release_of, version_in
 from stackgen.model.ingredients import Part
 from stackgen.model.origin import ARCHIVE_ENDING
 from stackgen.sources.urls import host_of
-from stackgen.upkeep.forges import forge_of
 from stackgen.upkeep.pypi import pypi_project
 
 GIT, PYPI, CRATES, CRAN, BIOCONDUCTOR = "GIT", "PyPI", "crates.io", "CRAN", "Bioconductor"
@@ -52,6 +52,8 @@ class Subject:
     """What a registry would call it, for a package of a language that came from elsewhere."""
     commit_from: str = ""
     """The URL of the repository that the commit was taken from."""
+    file_version: str = ""
+    """The version in the download's name, where that is another release than `version`."""
 
     @property
     def names(self) -> tuple[Name, ...]:
@@ -114,7 +116,7 @@ def identify(part: Part) -> Subject:
     """What a part's recipe states and its source's address shows."""
     origin = part.origin
     urls = [url for url in (origin.url, *origin.mirrors) if url] if origin else []
-    forges = [forge for url in urls if (forge := forge_of(url))]
+    forges = [forge for url in urls if (forge := archive_of(url))]
     repositories = [*part.repositories, origin.git if origin else None]
     repositories += [each.home for each in forges]
     projects = [part.pypi] if part.pypi else [p.name for url in urls if (p := pypi_project(url))]
@@ -133,9 +135,9 @@ def identify(part: Part) -> Subject:
     commit = (origin and origin.commit) or (revision if _COMMIT.fullmatch(revision) else "")
     own_tag = (origin and origin.tag) or ("" if commit else revision)
     branch = (origin.branch or "") if origin and not origin.commit else ""
-    if own_tag and not commit and not re.search(r"\d", own_tag):
+    if own_tag and not commit and (own_tag.startswith(HEADS) or not re.search(r"\d", own_tag)):
         # A forge serves `archive/main.tar.gz` as it serves a tag's archive.
-        own_tag, branch = "", own_tag
+        own_tag, branch = "", own_tag.removeprefix(HEADS)
     # An extra source has no version of its own.
     label = own_tag or ("" if commit or not origin else ARCHIVE_ENDING.sub("", origin.base_name))
     return Subject(
@@ -149,7 +151,19 @@ def identify(part: Part) -> Subject:
         tuple(dict.fromkeys(url for url in mirrors if url not in homes)),
         () if packages else _likely_names(part, homes),
         commit and ((origin and origin.git) or (forges[0].home if forges else "")),
+        _file_version(part.version, urls[0]) if urls else "",
     )
+
+
+def _file_version(version: str, url: str) -> str:
+    """Outside a registry a name may hold any number, so only another stage of `version` counts."""
+    is_registry = bool(pypi_project(url) or _R_FILE.search(url))
+    named = version_in_name(url, is_registry)
+    ours, theirs = release_of(version), release_of(named)
+    if not (version and theirs) or ours == theirs:
+        return ""
+    is_a_stage = ours and ours.numbers == theirs.numbers and theirs.rest
+    return named if is_registry or is_a_stage else ""
 
 
 def _likely_names(part: Part, repositories: tuple[str, ...]) -> tuple[Name, ...]:

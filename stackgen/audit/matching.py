@@ -1,5 +1,6 @@
 """Decides whether one record applies to one release, as the OSV schema describes."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -17,21 +18,29 @@ from stackgen.audit.ranges import (
     semantic,
 )
 from stackgen.audit.records import Affected, Range, Record, package_names
-from stackgen.audit.releases import readings, release_of, version_in
+from stackgen.audit.releases import may_be_joined, readings, release_of, version_in
 
 _SCHEMES: dict[str, Scheme] = {PYPI: (pep_440,), CRATES: (semantic,)}
+_BOUND = re.compile(r"\s*<(=?)\s*(\S+)\s*")
 _VERSIONS_BESIDE = ("versions", "extracted_events", "events")
 
 
 def judge(record: Record, subject: Subject, is_named: bool = True) -> Verdict | None:
     """`is_named` says whether any record at all has one of the subject's own names."""
+    versions = [subject.version, *filter(None, [subject.file_version])]
+    found = [_judge(record, replace(subject, version=each), is_named) for each in versions]
+    return agreed(found, f"it applies to only one of the version and the file's, {versions[-1]}")
+
+
+def _judge(record: Record, subject: Subject, is_named: bool) -> Verdict | None:
     ours = {*subject.names, *subject.likely}
     verdicts = []
     for entry in record.affected or ():
         if ours.isdisjoint(_names(entry)):
             verdicts.append(_of_namesake(entry, subject, is_named))
         else:
-            verdicts.append(_of_entry(entry, subject, ours) or _unresolved(record, entry, subject))
+            found = _of_entry(entry, subject, ours) or _unresolved(record, entry, subject)
+            verdicts.append(found or _last_known(entry, subject))
     return _gravest(verdicts)
 
 
@@ -72,7 +81,7 @@ def _of_entry(entry: Affected, subject: Subject, names: set[Name]) -> Verdict | 
         if not each.repo or name_in(GIT, each.repo) in names or not names.isdisjoint(packages)
     ]
     commits = [each for each in ranges if each.type == "GIT"]
-    scheme = next((_SCHEMES[each] for each, _ in packages if each in _SCHEMES), ANY_SCHEME)
+    scheme = _scheme(entry)
     stated = [_in_range(each, subject, scheme) for each in ranges if each.type != "GIT"]
     spans = [events for each in commits for events in _beside(each.database_specific)]
     beside = [_placed(subject, events, ANY_SCHEME) for events in spans]
@@ -105,6 +114,24 @@ def _of_entry(entry: Affected, subject: Subject, names: set[Name]) -> Verdict | 
     is_by_tags = commits or any(ecosystem == GIT for ecosystem, _ in packages)
     doubt = _doubt_about_tags(entry.versions, commits, subject) if is_by_tags else ""
     return Verdict(doubt, applies.fixed) if doubt else None
+
+
+def _scheme(entry: Affected) -> Scheme:
+    packages = package_names(entry.package or {})
+    return next((_SCHEMES[each] for each, _ in packages if each in _SCHEMES), ANY_SCHEME)
+
+
+def _last_known(entry: Affected, subject: Subject) -> Verdict | None:
+    """GitHub's records have a bound beside their ranges, which may reach further than those."""
+    if not (text := (entry.database_specific or {}).get("last_known_affected_version_range")):
+        return None
+    doubt = f'it does not list this release, but gives "{text}" as affected'
+    if not (bound := _BOUND.fullmatch(str(text))):
+        return Verdict(doubt)
+    events = (e for each in entry.ranges or () if each.type != "GIT" for e in each.events or ())
+    starts = [event for event in events if "introduced" in event] or [{"introduced": "0"}]
+    end = {"last_affected" if bound[1] else "fixed": bound[2]}
+    return _placed(subject, [starts[-1], end], _scheme(entry)) and Verdict(doubt)
 
 
 def _runs(events: Events) -> int:
@@ -165,7 +192,9 @@ def _is_listed(entry: Affected, subject: Subject, order: Order) -> bool:
     if any(each and each in listed for each in (subject.version, subject.tag)):
         return True
     if order in (pep_440, semantic) and (own := order(subject.version)) is not None:
-        return own in filter(None, map(order, listed))
+        return not {own, order(version_in(subject.tag))}.isdisjoint(
+            filter(None, map(order, listed))
+        )
     ours = {release_of(subject.version), *readings(subject.tag, words)[:1]}
     return any(not ours.isdisjoint(readings(tag, words)) for tag in listed)
 
@@ -177,6 +206,8 @@ def _doubt_about_tags(tags: list[str], ranges: list[Range], subject: Subject) ->
     listed = sorted(found[0] for tag in tags if (found := readings(tag, words)))
     if not own or not listed:
         return "its tags cannot be compared with this version"
+    if twin := next((tag for tag in tags if may_be_joined(tag, subject.version)), ""):
+        return f"it lists {twin}, which may be this release"
     events = [pair for each in ranges for event in each.events or () for pair in event.items()]
     if events and own > listed[0] and all(kind == "introduced" for kind, _ in events):
         return "it names no fix, and does not list this later release"

@@ -81,6 +81,8 @@ class Records:
     by_commit: dict[str, set[str]] = field(default_factory=dict)
     """The records that the service, which has the repositories, found for each commit."""
     is_live: bool = False
+    has_no_dump: bool = False
+    """Whether there are only a few loose records, which say nothing of other packages."""
     withheld: set[Subject] = field(default_factory=set)
     """What the service was not asked about."""
     _kept: dict[str, tuple[datetime, set[bytes]]] = field(default_factory=dict)

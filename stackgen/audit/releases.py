@@ -14,6 +14,7 @@ _NOISE = re.compile(r"\+.*|[._/-](?:final|release|stable|ga|lts|src)$")
 _RELEASE = re.compile(r"\D*(\d{1,30}(?:[._-]\d{1,30})*)(.*)", re.ASCII)
 _NUMBERED_WORD = re.compile(r"\D*[a-z]{2}\d+[/-](?=\D*\d)")
 _NUMBER_ON = re.compile(r"(?:^|[._/-])[vnr]?(\d.*)", re.IGNORECASE)
+_DATE = re.compile(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\d)")
 _SEGMENT = re.compile(r"\d{1,30}|[a-z]+", re.ASCII)
 
 
@@ -48,7 +49,7 @@ def release_of(text: str) -> Release | None:
     number = re.sub(r"^\D*", "", _NOISE.sub("", text.lower()))
     if not (match := _RELEASE.fullmatch(year_first(number))):
         return None
-    numbers = [int(each) for each in re.split("[._-]", match[1])]
+    numbers = [int(each) for each in re.split("[._-]", _DATE.sub(r"\1.\2.\3", match[1]))]
     while numbers and not numbers[-1]:
         numbers.pop()
     words = _SEGMENT.findall(match[2])
@@ -57,6 +58,12 @@ def release_of(text: str) -> Release | None:
     if words and words[0] in _STAGES and (len(words[0]) > 1 or len(words) > 1):
         return Release(tuple(numbers), _BEFORE, ((_STAGES[words[0]], ""), *rest[1:]))
     return Release(tuple(numbers), _AFTER if words else _FINAL, tuple(rest))
+
+
+def may_be_joined(one: str, other: str) -> bool:
+    """Whether one is the other without its dots, as `v621` may be `6.2.1`."""
+    short, long = sorted((re.findall(r"\d+", version_in(each)) for each in (one, other)), key=len)
+    return len(long) > 1 and short == ["".join(long)]
 
 
 @lru_cache(maxsize=1 << 16)
