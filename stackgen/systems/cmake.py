@@ -14,6 +14,10 @@ from stackgen.systems.drafting.cmake import read_cmake
 from stackgen.systems.drafting.findings import Findings, Tree
 
 _STUBS = '[^":]*/stubs(/lib|/lib64)?/?'
+# Projects give switches of their own such names as CMAKE_USE_OPENSSL.
+_OWN = re.compile(
+    r"CMAKE_(?!USE_|WITH_|ENABLE_).*|CMAKE_USE_RELATIVE_PATHS|CMAKE_ENABLE_EXPORTS|BUILD_SHARED_LIBS"
+)
 _PYTHONS = ("PYTHON_EXECUTABLE", "Python_EXECUTABLE", "Python3_EXECUTABLE")
 
 
@@ -61,8 +65,8 @@ class CMake(BuildSystem):
 
     def reported_name(self, argument: str) -> str:
         """No project lacks CMake's own variables, though it may have no use for one."""
-        found = re.match(r"-D(?!CMAKE_|BUILD_SHARED_LIBS\b)([\w.+*/-]+)(:\w+)?=", argument)
-        return found[1] if found else ""
+        found = re.match(r"-D([\w.+*/-]+)(:\w+)?=", argument)
+        return found[1] if found and not _OWN.fullmatch(found[1]) else ""
 
     def script_hints(self, recipe: Recipe, python: Sequence[OptionCase]) -> Hints:
         hints = {Text.of(name): tuple(python) for name in _PYTHONS if python}

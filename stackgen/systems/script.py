@@ -12,29 +12,19 @@ from dataclasses import dataclass, field
 from stackgen.model.components import Component, component_folder
 from stackgen.model.consistency import map_texts, texts_in
 from stackgen.model.flags import ValueCase
-from stackgen.model.options import BuildSettings, Copy, Pass
+from stackgen.model.options import BuildSettings, Pass
 from stackgen.model.origin import component_origin
 from stackgen.model.recipe import Recipe
 from stackgen.model.source import Patch
 from stackgen.model.spec import ALWAYS, Spec
-from stackgen.model.steps import PHASES, Edit, Phase, Step
-from stackgen.model.text import Kind, Part, Placeholder, Text, installed
+from stackgen.model.steps import PHASES, Phase, Step
+from stackgen.model.text import Kind, Part, Placeholder, Text
 from stackgen.systems.base import Hints
-from stackgen.systems.functions import EDIT, UNPACK, USE_PREFIX
+from stackgen.systems.files import copy_line, edit_line
+from stackgen.systems.functions import UNPACK, USE_PREFIX
 from stackgen.systems.patching import APPLY, EXACTLY
-from stackgen.systems.shell import (
-    Line,
-    Node,
-    WhenTesting,
-    Words,
-    first,
-    pattern,
-    quote,
-    quoted,
-    run,
-    when,
-)
-from stackgen.systems.unknown_options import CHECKED
+from stackgen.systems.shell import Line, Node, WhenTesting, Words, first, quote, quoted, run, when
+from stackgen.systems.unknown_options import CHECKED, NOTED, over_passes
 from stackgen.systems.variables import variables
 
 MOST_COMPONENTS = 200
@@ -142,7 +132,7 @@ class _Tree:
         self.hints = {key: cases for key, cases in hints.items() if not settings.sets(key.plain)}
         settings = self.system.completed(settings)
         self.version = settings.version if isinstance(settings, Component) else None
-        self.parallel = settings.parallel
+        self.parallel, self.has_several_passes = settings.parallel, len(settings.passes) > 1
         self.settings = map_texts(settings, self._here) if self.version else settings
 
     def _here(self, text: Text) -> Text:
@@ -167,14 +157,8 @@ class _Tree:
             copy = Text.of("install -D ", _below(FILES, added.file), " ", _below(self.top, name))
             nodes += when(added.when, Line(copy))
         for edit in self.settings.edits:
-            nodes += when(edit.when, self._edit(edit))
+            nodes += when(edit.when, edit_line(edit, self.top))
         return nodes
-
-    def _edit(self, edit: Edit) -> Line:
-        need = "optional" if edit.optional else "required"
-        words = [quoted(edit.pattern), quoted(edit.replacement), *map(pattern, edit.file)]
-        command = Text.of(f"edit {need}", *(Text.of(" ", word) for word in words))
-        return Line(Text.of("(cd ", self.top, " && ", command, ")"), function=EDIT)
 
     def _steps(self, *steps: Step) -> list[Node]:
         return [node for step in steps for node in when(step.when, run(self.source, step.run))]
@@ -220,9 +204,11 @@ class _Tree:
         restore = Text.of('find "$top" -mindepth 1 -delete; cp -a "$fresh/." "$top"')
         if self.system.out_of_tree:
             restore = Text.of("rm -rf ", self.build, "; ", restore)
+        runs: list[Node] = []
         for one in self.settings.passes:
             body = [*variables(one, self.settings, languages), *self._pass(one)]
-            nodes += when(one.when, Line(Text.of("(", restore)), *body, Line(Text.of(")")))
+            runs += when(one.when, Line(Text.of("(", restore)), *body, Line(Text.of(")")))
+        nodes += over_passes(runs) if self.needed and self.has_several_passes else runs
         return [*nodes, Line(Text.of('rm -rf "$fresh"'))]
 
     def _pass(self, one: Pass) -> list[Node]:
@@ -270,20 +256,13 @@ class _Tree:
         command = self._here(Text.parse(self.system.command(name, self.has_wheel)))
         function = Text.parse(self.system.function) if name == "install" else Text()
         if name == "configure" and self.needed:
-            command, function = Text.of("checked ", command), CHECKED
+            check, function = ("noted", NOTED) if self.has_several_passes else ("checked", CHECKED)
+            command = Text.of(f"{check} ", command)
         return Line(Text.of("(cd ", folder, " && ", command), words, ")", function)
 
     def copying(self) -> list[Node]:
-        return [node for copy in self.settings.copies for node in when(copy.when, self._copy(copy))]
-
-    def _copy(self, copy: Copy) -> Line:
-        folder = quoted(installed(Text.of(posixpath.normpath(copy.destination))))
-        what = quoted(f"./{copy.dir}/.") if copy.dir else pattern(copy.paths or copy.files or "")
-        target = Text.of(folder, "/", quoted(copy.name) if copy.name else "")
-        chmod = Text.of("chmod -R +x -- ", what, " && ") if copy.executable else ""
-        cp = "cp -RpT -- " if copy.name else "cp -Rp -- "
-        command = Text.of("mkdir -p ", folder, " && ", chmod, cp, what, " ", target)
-        return Line(Text.of("(cd ", self.source, " && ", command, ")"))
+        copies = self.settings.copies
+        return [node for each in copies for node in when(each.when, copy_line(each, self.source))]
 
 
 def bootstrap(

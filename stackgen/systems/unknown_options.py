@@ -14,7 +14,7 @@ from stackgen.model.spec import Setting, Spec
 from stackgen.model.text import Text
 from stackgen.model.versions import VersionRange
 from stackgen.systems.base import BuildSystem
-from stackgen.systems.shell import Node, Variable, first, when
+from stackgen.systems.shell import Line, Node, Variable, first, when
 
 Options = Mapping[Text, Sequence[OptionCase]]
 
@@ -38,7 +38,38 @@ CHECKED = Text.of(
 )
 """A shell function that runs the command which configures, and reads its warning."""
 
+NOTED = Text.of(
+    f"""noted() {{
+  local log="$option_notes/log" unused="$option_notes/last"
+  (set -o pipefail; "$@" 2>&1 | tee "$log") || return
+  sed -En '/{WARNING}/,/^[^ ]/p' "$log" |
+    tr ', ' '\\n' | grep -xE "${{needed_options// /|}}" > "$unused" || true
+  cat "$unused" >> "$option_notes/unused"
+  for word; do echo "${{word#-D}}"; done | sed 's/[:=].*//' |
+    grep -vxFf "$unused" >> "$option_notes/read"
+}}"""
+)
+"""In place of `CHECKED` in one of several passes: it notes what was read, and what was not."""
+
+_READ_BY_A_PASS = Text.of(
+    f"""read_by_a_pass() {{
+  local unknown=$(grep -vxFf "$option_notes/read" "$option_notes/unused" | sort -u | xargs)
+  rm -r "$option_notes"
+  [ -z "$unknown" ] && return
+  echo configure: "error: {REFUSAL} $unknown in any pass" >&2
+  echo '{REMEDY}' >&2
+  return 1
+}}"""
+)
+
 _OFF = re.compile(r"(?i)--(disable|without)-.*|[^=]*=(off|no|n|false|0|none|)")
+
+
+def over_passes(passes: Sequence[Node]) -> list[Node]:
+    """`passes`, which configure with `NOTED`, and then a refusal of what none of them read."""
+    start = 'option_notes=$(mktemp -d); touch "$option_notes/read" "$option_notes/unused"'
+    end = Line(Text.of("read_by_a_pass"), function=_READ_BY_A_PASS)
+    return [Line(Text.of(start)), *passes, end]
 
 
 def needed_options(

@@ -44,6 +44,8 @@ def needed(parameters):
         ("cmake", "A: {value: avx, when: +fast}, B: {value: OFF, when: +fast}", ["A"]),
         ("cmake", "A: [{value: OFF, when: ~fast}, ON], B: [{value: OFF, when: ~slow}, ON]", ["A"]),
         ("cmake", "A_ROOT: {value: '{prefix}', when: +fast}, CMAKE_A: {variant: fast}", []),
+        ("cmake", "CMAKE_USE_A: {variant: fast}", ["CMAKE_USE_A"]),
+        ("cmake", "CMAKE_ENABLE_EXPORTS: {variant: fast}, BUILD_SHARED_LIBS: {variant: fast}", []),
         ("cmake", "A: {variant: simd}, B: {variant: types}", ["B"]),
         ("cmake", "'A_{VALUE}': {each: types}, 'B_{VALUE}': {chosen: types}", ["A_INT", "B_.*"]),
         ("autotools", "with-a: '{prefix}', enable-b: OFF, with-c: no, CC: cc", ["--with-a"]),
