@@ -9,6 +9,7 @@ from pathlib import Path
 from stackgen.errors import InputError, Problem
 from stackgen.importing.discovery import find_files
 from stackgen.tools import backend
+from stackgen.tools.importing.digests import Digests, sha256_of
 from stackgen.tools.importing.evaluator import NO_VARIABLES
 from stackgen.tools.importing.report import ListedSource, Note, tool_of
 
@@ -71,20 +72,32 @@ def conflicting_pins(sources: Iterable[ListedSource]) -> list[Problem]:
     """One problem for each URL that is pinned to checksums of which no download can match all."""
     by_url: dict[str, list[tuple[str, ListedSource]]] = defaultdict(list)
     for source in sources:
-        for url in source.urls if source.origin.sha256 else ():
+        for url in source.urls if _sha256(source) else ():
             by_url[_SPELLING.sub("", url)].append((url, source))
     problems: dict[tuple[str, ...], Problem] = {}
     for pinned in by_url.values():
         for url, rivals in _rivals(pinned) if len(pinned) > 1 else ():
-            pins = {frozenset(source.checksums): source for source in reversed(rivals)}
+            pins = {frozenset(_checksums(source)): source for source in reversed(rivals)}
             if not frozenset.intersection(*pins):
                 first = rivals[0]
-                places = sorted(f"{s.file}:{s.line}: {s.origin.sha256}" for s in pins.values())
+                places = sorted(f"{s.file}:{s.line}: {_sha256(s)}" for s in pins.values())
                 message = f"{first.package} {first.version}: {url} is pinned to different checksums"
                 remedy = "\n    ".join([*places, "`stackgen verify` on them shows which holds"])
                 problem = Problem(message, str(first.file), remedy=remedy, line=first.line)
                 problems.setdefault(tuple(places), problem)
     return list(problems.values())
+
+
+def _checksums(source: ListedSource) -> Digests:
+    """Each by itself, also of those that must hold together. A size tells no files apart."""
+    parts = (
+        zip(kinds.split("+"), values.split("+"), strict=True) for kinds, values in source.checksums
+    )
+    return tuple(each for part in parts for each in part if each[0] != "size")
+
+
+def _sha256(source: ListedSource) -> str | None:
+    return sha256_of(_checksums(source))
 
 
 def _rivals(pinned: list[tuple[str, ListedSource]]) -> Iterator[tuple[str, list[ListedSource]]]:

@@ -13,6 +13,7 @@ import shutil
 import threading
 import time
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,14 +26,27 @@ from stackgen.support.private import make_own_folder, own_folder
 
 FORMAT = 1
 
+_ZLIB = {"adler32": zlib.adler32, "crc32": zlib.crc32}
 _ABANDONED_AFTER = 7 * 24 * 3600
 """Seconds. Only age tells that a run is over on a file system that has no locks."""
 
 
 def checksum_of(path: Path, algorithm: str = "sha256") -> str:
-    """The checksum of a file; empty where it cannot be read."""
+    """The checksum of a file; empty where it cannot be read.
+
+    `algorithm` may be any of EasyBuild's types, or several that are joined by `+`.
+    """
+    if "+" in algorithm:
+        return "+".join(checksum_of(path, each) for each in algorithm.split("+"))
     try:
+        if algorithm == "size":
+            return str(path.stat().st_size)
         with path.open("rb") as file:
+            if update := _ZLIB.get(algorithm):
+                value = update(b"")
+                while chunk := file.read(1 << 20):
+                    value = update(chunk, value)
+                return f"0x{value}"  # EasyBuild writes it so, in decimal.
             return hashlib.file_digest(file, algorithm).hexdigest()
     except OSError:
         return ""

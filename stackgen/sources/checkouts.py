@@ -36,7 +36,7 @@ def check_repository(ref: SourceRef, remote: Remote, scratch: Path) -> Result:
             return Result(ref, Status.MISMATCH, git.url, commit, explanation=why)
     elif git.submodules:
         remote.checkout(git, commit, scratch / "checkout")
-    if git.commit or ref.alternatives:
+    if git.commit or (ref.alternatives and not ref.allows_by_size):
         return Result(ref, Status.OK, git.url, commit)
     return Result(ref, Status.UNPINNED, git.url, commit, why_unpinned(git))
 

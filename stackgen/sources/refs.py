@@ -38,7 +38,10 @@ class SourceRef:
     """Where the file is published, then its mirrors in the order to try them."""
     sha256: str = ""
     alternatives: tuple[tuple[str, str], ...] = ()
-    """Other checksums that are as good, each after its algorithm. An easyconfig may have them."""
+    """Other checksums that are as good, each after its algorithm. An easyconfig may have them.
+
+    Those that must hold together are one, with `+` between their algorithms and their digests.
+    """
     content: str = ""
     """The digest of the unpacked content."""
     role: Role = "source"
@@ -88,6 +91,11 @@ class SourceRef:
         if self.git:
             return replace(self, git=replace(self.git, commit=pin))
         return replace(self, sha256=pin)
+
+    @property
+    def allows_by_size(self) -> bool:
+        """Whether any file of the right size will do, which pins nothing."""
+        return any(algorithm == "size" for algorithm, _ in self.alternatives)
 
     @property
     def follows_branch(self) -> bool:

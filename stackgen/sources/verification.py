@@ -93,7 +93,17 @@ def _check(ref: SourceRef, net: Downloader, cache: Cache, mirror: str) -> Result
         # The tools go on to a mirror where a URL gives nothing, but stop at a wrong file.
         if results[-1].actual:
             break
-    return replace(verdict_of(results), attempts=tuple(map(Attempt.of, results)))
+    return replace(_qualified(verdict_of(results)), attempts=tuple(map(Attempt.of, results)))
+
+
+def _qualified(result: Result) -> Result:
+    """Says where an easyconfig's checksum means less than it seems to."""
+    if result.status is Status.OK and result.ref.allows_by_size:
+        return replace(result, status=Status.UNPINNED, detail="any file of this size would do")
+    if result.status is Status.MISMATCH and result.ref.pin.lower() == result.actual:
+        why = Explanation(Cause.UNKNOWN, "EasyBuild takes a checksum only in lower case")
+        return replace(result, explanation=why)
+    return result
 
 
 class _FileCheck:

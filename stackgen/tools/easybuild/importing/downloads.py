@@ -3,20 +3,22 @@
 import json
 import os
 import platform
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from stackgen.model.origin import Origin
 from stackgen.model.spec import package_key
+from stackgen.tools.easybuild.importing.checksums import accepted, converted
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.tables import easyblock_defaults, tables
 from stackgen.tools.easybuild.importing.templates import resolve, templates_of_package
 from stackgen.tools.importing.digests import ALGORITHMS, Digests, digest, sha256_of
-from stackgen.tools.importing.report import ListedSource
+from stackgen.tools.importing.report import ListedSource, Note
 
 DOWNLOADS = ("source_urls", "sources", "patches", "checksums")
 """Checksums go by position and by name, so these are kept or replaced together."""
@@ -27,6 +29,7 @@ _URL = re.compile(r"(https?|ftp)://")
 _CRATES = "https://crates.io/api/v1/crates"
 _GIT = ("url", "repo_name", "tag", "commit", "recursive")
 _MAX_URLS = 20
+_TEMPLATE = "a template that only a build can fill"
 _OF_DOWNLOADS = (*DOWNLOADS, "data_sources", "postinstallpatches")
 
 
@@ -40,6 +43,8 @@ class Entry:
     checksums: Digests
     details: Mapping[str, Any]
     """The entry as a dict."""
+    stated: Any = None
+    """Its checksum as it is written."""
 
 
 Entries = tuple[list[Entry], list[Entry]]
@@ -62,7 +67,9 @@ def entries(parameters: Mapping[str, Any], folder: Path) -> Entries:
         given = checksums if isinstance(checksums, dict) else in_order[index : index + 1]
         digests = _digests(given, name) or _digests(_recorded_checksums(folder).get(name), name)
         origin = _origin(name, details, bases, digests)
-        found.append(Entry(name, origin, digests, details))
+        stated = given.get(name) if isinstance(given, dict) else next(iter(given), None)
+        stated = _recorded_checksums(folder).get(name) if stated is None else stated
+        found.append(Entry(name, origin, digests, details, stated))
     return found[: len(sources)], found[len(sources) :]
 
 
@@ -215,14 +222,15 @@ def _crates(config: Easyconfig) -> list[dict[str, Any]]:
     return sources
 
 
-def listed_sources(config: Easyconfig) -> Iterator[ListedSource]:
+def listed_sources(config: Easyconfig) -> Iterator[ListedSource | Note]:
     """Whatever the easyconfig downloads, on this machine's architecture.
 
-    A source whose address or checksum cannot be checked has an empty origin.
+    A source whose address or git archive cannot be checked has an empty origin.
     """
     machine, own = {"arch": platform.machine()}, _download_parameters(config)
     own["sources"] = [*as_list(own.get("sources")), *_crates(config)]
     own = resolve(own, config.templates | machine)
+    own["checksums"] = converted(own.get("checksums"))
     key = next((key for key in ("sources", "crates") if key in config.places), "data_sources")
     line = config.note(key, "").line
     groups = [(config.name, config.version, line, *entries(own, config.path.parent))]
@@ -232,11 +240,18 @@ def listed_sources(config: Easyconfig) -> Iterator[ListedSource]:
         )
     for index, (name, version, line, sources, patches) in enumerate(groups):
         kinds: list[tuple[Any, Entry]] = [("extension" if index else "source", e) for e in sources]
-        kinds += [("patch", e) for e in patches if e.checksums or _URL.match(e.name)]
+        kinds += [("patch", e) for e in patches if e.stated is not None or _URL.match(e.name)]
         for kind, entry in kinds:
+            checksums = accepted(entry.stated, posixpath.basename(entry.name))
+            if checksums is None:
+                lack = _TEMPLATE if "%(" in entry.name else "no checksum that EasyBuild can use"
+                yield Note(line, f"{entry.name} has {lack}")
+                continue
+            entry = replace(entry, checksums=checksums)
             origin = _listed_origin(entry, kind == "patch", config.path.parent)
+            origin = replace(origin, sha256=sha256_of(checksums)) if origin.url else origin
             yield ListedSource(
-                package_key(name), version, origin, entry.checksums, config.path, line, kind
+                package_key(name), version, origin, checksums, config.path, line, kind
             )
 
 
@@ -248,5 +263,5 @@ def _listed_origin(entry: Entry, is_patch: bool, folder: Path) -> Origin:
     if _URL.match(entry.name) or (entry.origin.url and not is_patch):
         return entry.origin
     if "git_config" not in entry.details and os.path.isfile(folder / entry.name):
-        return Origin((folder / entry.name).absolute().as_uri(), sha256=entry.origin.sha256)
+        return Origin((folder / entry.name).absolute().as_uri())
     return entry.origin
