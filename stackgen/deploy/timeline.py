@@ -118,6 +118,13 @@ def rollback(
         if faults := list(_faults(tree, target, moves, deep)):
             summary = f"generation {target.number} cannot be restored, so nothing was changed:"
             raise StackgenError("\n    ".join([summary, *faults]))
+        if (
+            was_mended
+            and not moves
+            and (faults := list(_faults(tree, target, [*target.slots], deep)))
+        ):
+            summary = "the tree's links are restored, but these need `stackgen deploy`:"
+            raise StackgenError("\n    ".join([summary, *faults]))
         pairs = ((head.readable_modules(slot), target.modules(slot)) for slot in moves)
         found = [each for pair in pairs for each in differences(*pair)]
         if not dry_run:

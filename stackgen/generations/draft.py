@@ -8,7 +8,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from stackgen.generations.folders import HandAdded, read_texts, write_folder, write_spider_cache
+from stackgen.generations.folders import (
+    HandAdded,
+    OwnFiles,
+    read_texts,
+    write_folder,
+    write_spider_cache,
+)
 from stackgen.generations.generation import CHANGE, MANIFEST, Generation, record_of
 from stackgen.generations.login import login_scripts
 from stackgen.generations.records import (
@@ -71,6 +77,8 @@ class Draft:
         needed = {name for entry in modules.entries.values() for name in entry.files}
         if owner and not needed <= texts.keys():
             texts = {**read_texts(self._folders[owner][slot], modules), **texts}
+        if owner and not owner.readable_modules(slot).entries:
+            _name_forgotten(self._folders[owner][slot], needed)
         remove_dir(folder)
         write_folder(
             folder,
@@ -189,6 +197,17 @@ def drafting(series: Series, channel: str = "", served_at: Path | None = None) -
         yield draft
     finally:
         remove_dir(draft.path)
+
+
+def _name_forgotten(folder: Path, kept: set[str]) -> None:
+    """The modules of a folder whose record is lost, which nothing publishes again."""
+    own = OwnFiles.kept_in(folder)
+    files = (each for each in (own.files if own else ()) if not Path(each).name.startswith("."))
+    if lost := [each for each in files if each not in kept]:
+        _log.warning(
+            f"warning: the record of {', '.join(lost)} is lost, so they are no longer published; "
+            f"add them to the site and deploy. Their files stay in {folder}"
+        )
 
 
 def _is_alike(one: HandAdded | None, other: HandAdded) -> bool:

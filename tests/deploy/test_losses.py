@@ -231,3 +231,20 @@ def test_a_lost_marker_is_named_with_its_remedy(stack):
         assert f"{marker} is gone" in refusal
     marker.write_text(refusal[refusal.index("{") : refusal.index("}") + 1])
     assert set(stack.field("reused", "deploy").values()) == {True}
+
+
+def test_a_module_that_goes_with_its_damaged_record_is_named(stack, caplog):
+    program = stack.prefix_of("other") / "bin/other"
+    (stack.prefix / "current/modules/easybuild.json").write_text("")
+    stack.site("top")
+    stack.run("deploy", "--take-over")
+    assert "the record of other/1.0 is lost" in caplog.text
+    stack.run("remove", "--unused")
+    assert program.exists()
+
+
+def test_a_rollback_that_only_restores_links_names_what_is_still_damaged(stack):
+    (stack.prefix_of("other") / "data").unlink()
+    (stack.prefix / "current").unlink()
+    assert "other/1.0 (easybuild): data is missing" in stack.run("rollback", "1", code=1).stderr
+    assert stack.says("top") == "top 1 on base 1"
