@@ -72,5 +72,5 @@ def test_every_user_can_see_what_a_module_came_from(deployed):
     assert tally["variants"]["types"] == ["int", "float"]
     assert (tally["tool_version"], tally["user"]) == (version("easybuild"), "alice")
     assert [(each["name"], each["verdict"]) for each in tally["smoke"]] == [("sum", "ran-on-cpu")]
-    kept = json.loads((deployed.prefix / "store" / tally["key"] / "provenance.json").read_text())
+    kept = json.loads((deployed.prefix / "store" / tally["key"] / "installation.json").read_text())
     assert (kept["recipe"], kept["sources"]) == (tally["recipe"], tally["sources"])
