@@ -5,8 +5,11 @@ from pathlib import Path
 
 from stackgen.building.diagnosis import BuildError
 from stackgen.building.inspection.cmake import check_cmake
+from stackgen.building.inspection.commands import check_commands
 from stackgen.building.inspection.findings import Finding, allowance_for, refusal
+from stackgen.building.inspection.layout import check_layout
 from stackgen.building.inspection.libraries import check_libraries
+from stackgen.building.inspection.linking import check_linking
 from stackgen.building.inspection.links import check_links
 from stackgen.building.inspection.pkgconfig import check_pkg_config
 from stackgen.building.inspection.processor import check_processor
@@ -22,9 +25,12 @@ from stackgen.store import Installation, Store
 from stackgen.store.inventory import has_files
 
 _CHECKS = (
+    check_layout,
     check_libraries,
+    check_linking,
     check_links,
     check_scripts,
+    check_commands,
     check_texts,
     check_pkg_config,
     check_cmake,

@@ -30,9 +30,11 @@ FindingKind = Literal[
     "broken-link",
     "build-path",
     "cannot-start",
+    "layout",
     "pkg-config",
     "cmake",
     "python-requirement",
+    "python-import",
     "python-version",
     "instructions",
 ]

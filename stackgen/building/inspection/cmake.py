@@ -20,6 +20,14 @@ _SETTING = re.compile(
     r'(/usr/local(?:/[^\s";)]*)?)[\s";)]',
     re.MULTILINE | re.IGNORECASE,
 )
+_FOUND_BY_NAME = re.compile(
+    r"(lib(64)?|share)/(cmake/)?(?P<folder>[^/]+)/(cmake/)?(?P<name>[^/]+?)(Config|-config)\.cmake"
+)
+_NO_CODE = re.compile(r'#\[(=*)\[.*?(?:\]\1\]|\Z)|#[^\n]*|("(?:[^"\\]|\\.)*")', re.DOTALL)
+_COMMAND = re.compile(r"\b(\w+)[ \t]*\(([^()]*)")
+_BLOCKS = ("if", "foreach", "while", "function", "macro")
+_BESIDE = re.compile(r'\s*"?\$\{CMAKE_CURRENT_LIST_DIR\}/([\w./+-]+)"?\s*')
+_FIRST_TIME = re.compile(r"\s*NOT\s+TARGET\s+\S+\s*")
 
 
 def check_cmake(subject: Subject) -> Iterator[Finding]:
@@ -28,6 +36,7 @@ def check_cmake(subject: Subject) -> Iterator[Finding]:
         text = subject.text(name)
         if config := _CONFIG.search(name):
             yield from _default_prefixes(subject, name, config[1], text)
+            yield from _absent_includes(subject, name, text)
         if _EXPORT.search(text):
             exports[name] = text
             if prefix := _import_prefix(subject.path(name), text):
@@ -49,6 +58,33 @@ def check_cmake(subject: Subject) -> Iterator[Finding]:
     for name, path in named:
         if path in absent and not subject.build_paths.match(path):
             yield Finding("cmake", name, f"it names {path}, which does not exist")
+
+
+def _absent_includes(subject: Subject, name: str, text: str) -> Iterator[Finding]:
+    place = _FOUND_BY_NAME.fullmatch(name)
+    if place and place["folder"].lower().startswith(place["name"].lower()):
+        folder = os.path.dirname(subject.path(name))
+        for path in subject.session.absent(f"{folder}/{each}" for each in _always_included(text)):
+            yield Finding("cmake", name, f"it includes {path}, which does not exist")
+
+
+def _always_included(text: str) -> Iterator[str]:
+    """The files beside a package file that a project's first `find_package` is sure to read."""
+    # A message may hold what looks like a command.
+    code = _NO_CODE.sub(lambda match: re.sub(r"[()]", "", match[2] or ""), text)
+    is_entered: list[bool] = []
+    for word, arguments in _COMMAND.findall(code):
+        command = word.lower()
+        if command in ("return", "file", "configure_file", "execute_process"):
+            return
+        if command in _BLOCKS:
+            is_entered.append(command == "if" and bool(_FIRST_TIME.fullmatch(arguments)))
+        elif command in ("else", "elseif"):
+            is_entered[-1:] = [False]
+        elif command.removeprefix("end") in _BLOCKS:
+            del is_entered[-1:]
+        elif command == "include" and all(is_entered) and (own := _BESIDE.fullmatch(arguments)):
+            yield own[1]
 
 
 def _import_prefix(path: str, text: str) -> str:

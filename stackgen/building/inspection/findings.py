@@ -13,7 +13,7 @@ _MAX_WIDTH = 400
 _REMEDIES: dict[FindingKind, str] = {
     "missing-library": (
         "make the library's package a `link` dependency; a library of this package needs to be "
-        "installed in lib, and to have a soname if it is linked by its path"
+        "installed in lib under its soname, and to have a soname if it is linked by its path"
     ),
     "stub-library": "link the stubs with -L alone, and keep their folder out of the run-time path",
     "broken-link": "install what the link points to, or remove the link in a later step",
@@ -25,12 +25,17 @@ _REMEDIES: dict[FindingKind, str] = {
         "make the interpreter a `run` dependency, or correct the file in a step after the install; "
         "for a line that is too long, use `#!/usr/bin/env NAME` or deploy under a shorter prefix"
     ),
+    "layout": (
+        "the install step takes the prefix for DESTDIR, so give it the prefix in the variable that "
+        "it reads, or name the folders under the recipe's module.paths"
+    ),
     "pkg-config": (
         "give the prefix to the step that writes the file, and make each package that it requires "
         "a `link` dependency"
     ),
     "cmake": "give the prefix when the project is configured, and install all that the file names",
     "python-requirement": "add the package to the recipe, as a `run` dependency or a component",
+    "python-import": "patch the project's list of packages, so that all its modules are installed",
     "python-version": (
         "add the plug-in that sets the version, such as setuptools-scm, as a `build` dependency, "
         "and build from a release's archive"

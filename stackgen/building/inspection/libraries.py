@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from stackgen.building.inspection.files import COMMAND
 from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import COMMAND, Subject
+from stackgen.building.inspection.subject import Subject
 
 if TYPE_CHECKING:
     from stackgen.building.inspection.elf import Binary
@@ -19,7 +20,8 @@ GPU_DRIVER = re.compile(
     r"|ze_intel_gpu)\.so[.\d]*"
 )
 """Libraries that come with a node's GPU driver, and that a build machine need not have."""
-_PUBLIC_LIBRARY = re.compile(r"lib(64)?/([\w]+-linux-gnu/)?[^/]+")
+PUBLIC_LIBRARY = re.compile(r"lib(64)?/([\w]+-linux-gnu/)?[^/]+")
+"""A file in a folder that the linker and the loader search."""
 # Archives from npm, Maven and PyPI hold copies of a library for musl and Android too.
 _OTHER_LIBC = re.compile(r"libc\.so|(libc\.|ld-)musl-.*")
 # Another loader would run the program.
@@ -43,7 +45,7 @@ _UNDEFINED = re.compile(r"^(?:symbol .*|undefined symbol: (.+))\t\((.+)\)$", re.
 
 def check_libraries(subject: Subject) -> Iterator[Finding]:
     for binary in subject.binaries:
-        is_public = COMMAND.fullmatch(binary.name) or _PUBLIC_LIBRARY.fullmatch(binary.name)
+        is_public = COMMAND.fullmatch(binary.name) or PUBLIC_LIBRARY.fullmatch(binary.name)
         if binary.damage and is_public:
             yield Finding("cannot-start", binary.name, f"it is damaged: {binary.damage}")
         if binary.is_program and is_public and binary.name not in subject.files.executable:
@@ -95,6 +97,9 @@ class _Loading:
         if not (missing or faults or _LOADED.search(trace)):
             yield f"the dynamic loader does not say what it needs: {trace.strip()}"
         yield from (f"it cannot be loaded: {error or version}" for error, version in faults)
+        for _, path in _LOADED.findall(trace):
+            if self.subject.is_temporary(path):
+                yield f"it needs {path}, which is in a temporary folder of this machine"
         for library in missing:
             if self.subject.is_private(library):
                 yield f"it needs {library}, which is deleted after the build"
@@ -114,7 +119,7 @@ class _Loading:
                 return is_own and bool(self._launchers)
             launchers = self.subject.mentioning(os.path.basename(binary.name), self._launchers)
             return is_own and any(launchers)
-        if _PUBLIC_LIBRARY.fullmatch(binary.name):
+        if PUBLIC_LIBRARY.fullmatch(binary.name):
             return library in self._opened_by_name
         if library in self._loaded_by_others or library in self._opened_by_name:
             return True

@@ -13,6 +13,7 @@ _FILE = re.compile(r"(lib(64)?(/[^/]+)?|share)/pkgconfig/[^/]+\.pc")
 _LINE = re.compile(r"^[ \t]*([\w.]+)[ \t]*([=:])[ \t]*([^#\n]*)", re.MULTILINE)
 _VARIABLE = re.compile(r"\$\{([\w.]+)\}")
 _UNFILLED = re.compile(r"@\w+@")
+_OF_CMAKE = re.compile(r"-l.*(\w::\w|\$<)")
 _MAX_VALUE = 1 << 16
 _PLACES = ("prefix", "exec_prefix", "libdir", "includedir")
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".mod")
@@ -41,6 +42,11 @@ def check_pkg_config(subject: Subject) -> Iterator[Finding]:
                 if absent.issuperset(paths)
             ),
             *(f"{flag} was never filled in" for flag in flags[name] if _UNFILLED.search(flag)),
+            *(
+                f"{flag} is CMake's, and no library"
+                for flag in flags[name]
+                if _OF_CMAKE.match(flag)
+            ),
         ]
         folders = [flag[2:] for flag in flags[name] if flag.startswith("-I")]
         if has_headers and folders and absent.issuperset(folders):

@@ -9,12 +9,16 @@ import platform
 import re
 from collections.abc import Iterator
 
+from stackgen.building.inspection.files import COMMAND
 from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import COMMAND, Subject
+from stackgen.building.inspection.subject import Subject
 from stackgen.model.machine import required_flags, target_family
 
 _READS_CPUINFO = re.compile(r"/proc/cpuinfo|lscpu|cpuinfo\b")
 _FLAGS_SHOWN = 4
+# A file that is named for SSE is the one that callers pick for a processor without AVX.
+_SSE = re.compile(r"(?<![a-z])ss?se(?![a-z])|ssse3|sse4", re.IGNORECASE)
+_SSE_FLAGS = frozenset({"ssse3", "sse4_1", "sse4_2", "sse4a", "popcnt"})
 
 
 def check_processor(subject: Subject) -> Iterator[Finding]:
@@ -28,10 +32,11 @@ def check_processor(subject: Subject) -> Iterator[Finding]:
     names = [each.name for each in subject.binaries if not each.damage] + files.archives
     available, surveys = required_flags(target), {}
     for name in names:
-        if x86.INSTRUCTION_SET.search(name):
+        if x86.INSTRUCTION_SET.search(_SSE.sub("", name)):
             continue
+        claimed = _SSE_FLAGS if _SSE.search(name) else frozenset()
         try:
-            surveys[name] = x86.survey(subject.folder / name, available)
+            surveys[name] = x86.survey(subject.folder / name, available | claimed)
         except elf.DAMAGED as error:
             yield Finding("instructions", name, f"its code cannot be read: {error}")
     suspects = {

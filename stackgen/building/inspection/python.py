@@ -1,12 +1,14 @@
-"""Whether Python's metadata is true: requirements are met, and versions are the recipe's."""
+"""Whether Python's metadata is true: its requirements, its modules and its versions."""
 
 import json
 import re
 import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import Distribution
 from pathlib import Path
+from typing import Any
 
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
@@ -14,6 +16,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from stackgen.building.inspection.findings import Finding
+from stackgen.building.inspection.python_imports import ImportSearch
 from stackgen.building.inspection.subject import Subject
 
 # Copies that a package keeps for itself, as pip does in `_vendor`, lie deeper.
@@ -25,6 +28,9 @@ _LAYOUT = re.compile(r"(.*/)?lib(?:64)?/(python[\d.]*)")
 _PLACEHOLDER = re.compile(r"(0(\.0)*|0\.1\.dev\d+)([.+-]?(dev|post|unknown|untagged).*|\+.*)?|")
 _SCRIPT = Path(__file__).with_name("python_script.py")
 _YEAR_2000 = 20000000
+# Distributions that are named otherwise than the standard module that has replaced them.
+_BACKPORTS = {"enum34": "enum", "futures": "concurrent", "ordereddict": "collections"}
+_COMMAND_MODULE = re.compile(r"\s*(\w+(?:\.\w+)*)\s*:[^\[]*")
 
 
 def check_python(subject: Subject) -> Iterator[Finding]:
@@ -34,7 +40,7 @@ def check_python(subject: Subject) -> Iterator[Finding]:
         sites.setdefault(match["site"], {})[match[0]] = own
     is_alone = sum(map(len, sites.values())) == 1
     for site, distributions in sites.items():
-        requirements = []
+        requirements, commands = [], []
         for name, distribution in distributions.items():
             try:
                 fault, stated = (
@@ -48,8 +54,62 @@ def check_python(subject: Subject) -> Iterator[Finding]:
             for text in stated or ():
                 with suppress(InvalidRequirement):  # pip passes over these too.
                     requirements.append((name, Requirement(text)))
-        if requirements:
-            yield from _unmet(subject, site, requirements)
+            if not (fault or stated) and _is_empty(subject, site, distribution):
+                yield Finding("python-import", name, "nothing but its metadata is installed")
+            commands += _commands(subject, distribution)
+        if not (requirements or commands):
+            continue
+        said = _ask_python(subject, site).strip().rpartition("\n")[2]
+        try:
+            python = json.loads(said)
+        except ValueError:
+            detail = f"no Python starts with only its module loaded: {said or 'there is none'}"
+            if requirements:
+                yield Finding("python-requirement", site, detail)
+            continue
+        yield from _unmet(python, requirements)
+        yield from _failing_imports(subject, site, commands, set(python["elsewhere"]))
+
+
+def _is_empty(subject: Subject, site: str, distribution: Distribution) -> bool:
+    """Whether pip was to install code, and found none. A backport may have none to install."""
+    name = (distribution.metadata.get_all("Name") or [""])[0]
+    build, record = subject.build, (distribution.read_text("RECORD") or "").splitlines()
+    is_component = _plain(name) in map(_plain, build.steps.components)
+    if not (is_component or build.recipe.build.system == "python"):
+        return False
+    module = _as_module(name)
+    if module in sys.stdlib_module_names or (subject.folder / site / module).is_dir():
+        return False
+    return bool(record) and all(".dist-info/" in line for line in record if line)
+
+
+def _as_module(distribution: str) -> str:
+    name = canonicalize_name(distribution)
+    return _BACKPORTS.get(name, name.replace("-", "_"))
+
+
+def _commands(subject: Subject, distribution: Distribution) -> Iterator[tuple[str, str]]:
+    """Each installed command that needs no extra, with its module."""
+    with suppress(TypeError, ValueError, AssertionError):  # The list is garbled.
+        for each in distribution.entry_points:
+            name, module = f"bin/{each.name}", _COMMAND_MODULE.fullmatch(each.value)
+            is_command = each.group in ("console_scripts", "gui_scripts")
+            # A later step may have replaced the script.
+            is_there = is_command and name in subject.files.scripts
+            if is_there and module and f"from {module[1]} import" in subject.text(name):
+                yield name, module[1]
+
+
+def _failing_imports(
+    subject: Subject, site: str, commands: list[tuple[str, str]], elsewhere: set[str]
+) -> Iterator[Finding]:
+    folder = subject.folder / site
+    search, has_hooks = ImportSearch(folder, elsewhere), any(folder.glob("*.pth"))
+    for name, module in commands:
+        # A .pth file can supply a top-level module.
+        if (missing := search.missing(module)) and ("." in missing or not has_hooks):
+            yield Finding("python-import", name, f"it imports {missing}, which is not installed")
 
 
 def _wrong_version(subject: Subject, distribution: Distribution, is_alone: bool) -> str:
@@ -82,17 +142,8 @@ def _differ(stated: str, wanted: str) -> bool:
     return ours != theirs and (ours.major < _YEAR_2000 or theirs.major >= _YEAR_2000)
 
 
-def _unmet(
-    subject: Subject, site: str, requirements: list[tuple[str, Requirement]]
-) -> Iterator[Finding]:
-    output = _ask_python(subject, site)
-    try:
-        markers, listed = json.loads(output.strip().rpartition("\n")[2])
-    except ValueError:
-        said = output.strip().rpartition("\n")[2] or "there is none"
-        detail = f"no Python starts with only its module loaded: {said}"
-        yield Finding("python-requirement", site, detail)
-        return
+def _unmet(python: Any, requirements: list[tuple[str, Requirement]]) -> Iterator[Finding]:
+    markers, listed = python["markers"], python["distributions"]
     installed = {canonicalize_name(name): version for name, version in reversed(listed)}
     for name, requirement in requirements:
         with suppress(UndefinedComparison, UndefinedEnvironmentName, InvalidVersion):
@@ -100,6 +151,8 @@ def _unmet(
                 continue
             wanted = f"{requirement.name}{requirement.specifier}"
             version = installed.get(canonicalize_name(requirement.name))
+            if version is None and _as_module(requirement.name) in python["standard"]:
+                continue
             if version is None:
                 detail = f"it requires {wanted}, which is not found with only its module loaded"
                 yield Finding("python-requirement", name, detail)

@@ -27,6 +27,12 @@ def distributions(folders):  # type: (list[str]) -> dict[str, str]
     return found
 
 
+def modules(folders):  # type: (list[str]) -> list[str]
+    """The names that may be top-level modules in the folders."""
+    entries = (entry for each in filter(os.path.isdir, folders) for entry in os.listdir(each))
+    return sorted({entry.partition(".")[0] for entry in entries})
+
+
 if __name__ == "__main__":
     markers = {
         "python_version": ".".join(platform.python_version_tuple()[:2]),
@@ -35,4 +41,12 @@ if __name__ == "__main__":
         "implementation_name": platform.python_implementation().lower(),
         "platform_python_implementation": platform.python_implementation(),
     }
-    print(json.dumps([markers, list(distributions(sys.argv[1:] + sys.path).items())]))
+    own = [os.path.realpath(each) for each in sys.argv[1:]]
+    others = [each for each in sys.path if os.path.realpath(each) not in own]
+    answer = {
+        "markers": markers,
+        "distributions": list(distributions(sys.argv[1:] + sys.path).items()),
+        "standard": modules([os.path.dirname(os.__file__)]),
+        "elsewhere": modules(others) + list(sys.builtin_module_names),
+    }
+    print(json.dumps(answer))

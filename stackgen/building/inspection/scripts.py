@@ -5,8 +5,9 @@ import platform
 import re
 from collections.abc import Iterator
 
+from stackgen.building.inspection.files import COMMAND
 from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import COMMAND, Subject
+from stackgen.building.inspection.subject import Subject
 
 _LINE_BYTES = 4096
 # Users of these shells read such a file with `source`, and nobody else needs it.
@@ -14,6 +15,12 @@ _FOR_ANOTHER_SHELL = (".csh", ".tcsh", ".zsh", ".ksh", ".fish", ".ps1", ".nu")
 _IN_EVERY_SYSTEM = {"/bin/sh", "/bin/bash", "/usr/bin/env", "sh", "bash"}
 # pip and Spack move an interpreter whose path is too long to the second line.
 _SECOND_LINE = re.compile(r"""(?:'''exec' "?|#! ?)(/[^\s"]+)""")
+_PYTHON = re.compile(r"(.*/)?python[\d.]*")
+_PYTHON_2 = re.compile(r"""^[ \t]*(print +["'\w>]|except +[\w.]+ *, *\w+ *:)""", re.MULTILINE)
+# An item is a Python, a line break and a script, which is compiled and not run.
+_COMPILE = """"${item%%$'\n'*}" -c 'import sys
+try: compile(open(sys.argv[1], "rb").read(), "", "exec")
+except SyntaxError as error: print("line=%d" % error.lineno)' "${item#*$'\n'}\""""
 
 
 def check_scripts(subject: Subject) -> Iterator[Finding]:
@@ -32,8 +39,7 @@ def check_scripts(subject: Subject) -> Iterator[Finding]:
         elif not name.endswith(_FOR_ANOTHER_SHELL):
             needs += [(name, each) for each in programs if each not in _IN_EVERY_SYSTEM]
     # Elsewhere, a package has many scripts that it only imports, or that few users need.
-    commands = _commands(subject)
-    needs = [(name, program) for name, program in needs if name in commands]
+    needs = [(name, program) for name, program in needs if name in subject.files.commands]
     absent = subject.session.absent(each for _, each in needs if each.startswith("/"))
     searched = (each for _, each in needs if not each.startswith("/"))
     found = subject.session.ask('type -P -- "$item"', searched)
@@ -41,6 +47,20 @@ def check_scripts(subject: Subject) -> Iterator[Finding]:
         if program in absent or not found.get(program, True):
             detail = f"its #! line names {program}, which is not found with only its module loaded"
             yield Finding("cannot-start", name, detail)
+    yield from _for_python_2(subject, [each for each in needs if _PYTHON.fullmatch(each[1])])
+
+
+def _for_python_2(subject: Subject, scripts: list[tuple[str, str]]) -> Iterator[Finding]:
+    """Each script that looks like Python 2 is shown to its own interpreter."""
+    items = {
+        f"{python}\n{subject.path(name)}": (name, python)
+        for name, python in scripts
+        if _PYTHON_2.search(subject.text(name))
+    }
+    for item, answer in subject.session.ask(_COMPILE, items).items():
+        if error := re.search(r"^line=(\d+)$", answer, re.MULTILINE):
+            name, python = items[item]
+            yield Finding("cannot-start", name, f"{python} finds a syntax error", int(error[1]))
 
 
 def _interpreter_line_limit() -> int:
@@ -61,10 +81,3 @@ def _interpreters(first: str, second: str) -> list[str]:
     elif words[:1] == ["/bin/sh"] and (moved := _SECOND_LINE.match(second)):
         programs.append(moved[1])
     return programs
-
-
-def _commands(subject: Subject) -> set[str]:
-    """The files in `bin` and `sbin`, and those that links there lead to."""
-    top = os.path.realpath(subject.folder)
-    names = filter(COMMAND.fullmatch, subject.files.names)
-    return {os.path.realpath(f"{top}/{name}").removeprefix(f"{top}/") for name in names}

@@ -52,6 +52,10 @@ class Session:
         """The folders in a variable, with the module loaded."""
         return list(filter(None, self._environment.get(variable, "").split(":")))
 
+    def has_value(self, text: str) -> bool:
+        """Whether any variable has `text` in it, with the module loaded."""
+        return any(text in value for value in self._environment.values())
+
     def absent(self, paths: Iterable[str]) -> set[str]:
         """Those of the absolute `paths` that lead to nothing."""
         if not self.runtime.isolated:

@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from stackgen.building.inspection.elf import Binary
 
 _MAX_TEXT_BYTES = 16 << 20
-COMMAND = re.compile(r"s?bin/[^/]+")
-"""A file that users start by its name."""
+_TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/")
 
 
 @dataclass
@@ -79,6 +78,13 @@ class Subject:
         is_own = sys.prefix != sys.base_prefix and sys.prefix not in self.provided_prefixes
         in_own = is_own and not self.holds(path) and path.startswith(f"{sys.prefix}/")
         return in_own or bool(self.build_paths.match(path))
+
+    def is_temporary(self, path: str) -> bool:
+        """Whether `path` is in a node's temporary folder, and the site's software is not."""
+        path = os.path.normpath(path)
+        kept = (*self._spellings, *(f"{each}/" for each in self.provided_prefixes))
+        folders = (each for each in _TEMPORARY if path.startswith(each))
+        return any(not any(own.startswith(each) for own in kept) for each in folders)
 
     def path(self, name: str) -> str:
         return f"{self.prefix}/{name}"

@@ -16,7 +16,7 @@ from stackgen.store import module_file
 _ACTED_ON = re.compile(
     r"\.(pc|cmake|mk|sh|bash|csh|zsh|pth|egg-link|desktop|icd)$|wrapper-data\.txt$"
     r"|(^|/)(Make(conf|\.inc|file\.inc|file\.config)|make\.inc|__editable__[^/]*\.py)$"
-    r"|^etc/.*\.(conf|cfg|ini|rc)$"
+    r"|^etc/.*\.(conf|cfg|ini|rc)$|^lib(64)?/lib[^/]+\.(so|a)$"
 )
 _SOURCE_CODE = re.compile(r"\.(h|hh|hpp|hxx|cuh|inc|py|pm|pl|rb|tcl|lua|R|la)$")
 _LOADS = re.compile(
@@ -43,7 +43,17 @@ _RECORD = re.compile(
 _CONFIGURE = re.compile(r"[^\s\"']*/configure\b")
 _TEMPORARY = re.compile(r"(?<![\w./:})-])(?:-[IL])?((?:/var)?/tmp/[\w.+/@=-]+)(?![^\s\"';:,)>])")
 _METADATA = re.compile(r"(?i)\.pc$|(config|targets)[^/]*\.cmake$")
-_BRACKET_COMMENT = re.compile(r"#\[(=*)\[.*?(\]\1\]|\Z)", re.DOTALL)
+_LAST_COMMENT = re.compile(r"""^((?:[^"'#]|"[^"]*"|'[^']*')*\s)#\s.*""")
+# By a file's name and first line, its language's other comments, as the group `comment`.
+_OTHER_COMMENTS = {
+    r"\.cmake\n": r"(?s)(?P<comment>#\[(=*)\[.*?(\]\2\]|\Z))",
+    r"\.(conf|cfg|ini|rc)\n": r"(?m)(?P<comment>^[ \t]*;.*)",
+    r"\.(so|a)\n": r"(?s)(?P<comment>/\*.*?(\*/|\Z))",
+    r"\n#!.*perl": r"(?ms)(?P<comment>^=[a-z].*?(^=cut|\Z)|^__END__$.*)",
+    r"\.py\n|\n#!.*python": (
+        r"""(?ms)(?P<comment>^[ \t]*[ru]?("{3}|'{3}).*?(\2|\Z))|("{3}|'{3}).*?(\4|\Z)"""
+    ),
+}
 
 
 def check_texts(subject: Subject) -> Iterator[Finding]:
@@ -97,20 +107,27 @@ def _lines_that_load(text: str) -> Iterator[tuple[int, str]]:
 
 def _lines_in_use(name: str, text: str) -> Iterator[tuple[int, str]]:
     """Each line without the part that is only a record."""
-    if name.endswith(".cmake"):
-        text = _BRACKET_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    start = f"{name}\n" + text.partition("\n")[0]
+    for language, comments in _OTHER_COMMENTS.items():
+        if re.search(language, start):
+            text = re.sub(comments, _without_comment, text)
     used = set(_REFERENCE.findall(text))
     is_shell_program = bool(re.match(r"#!.*sh\b", text)) and not name.endswith("sh")
     for number, line in enumerate(text.split("\n"), 1):
         if _COMMENT.match(line):
             continue
-        if assignment := _ASSIGNMENT.match(line):
+        code = _LAST_COMMENT.sub(r"\1", line)
+        if assignment := _ASSIGNMENT.match(code):
             variable = assignment["name"]
             # Another file may read a variable, unless it is a program's own.
-            is_own = is_shell_program and not assignment["export"] and _is_only_assignment(line)
+            is_own = is_shell_program and not assignment["export"] and _is_only_assignment(code)
             if variable not in used and (is_own or _NAMES_A_RECORD.search(variable)):
                 continue
-        yield number, _RECORD.sub("", _CONFIGURE.sub("/configure", line))
+        yield number, _RECORD.sub("", _CONFIGURE.sub("/configure", code))
+
+
+def _without_comment(match: re.Match[str]) -> str:
+    return "\n" * match[0].count("\n") if match["comment"] else match[0]
 
 
 def _is_only_assignment(line: str) -> bool:

@@ -111,6 +111,22 @@ def test_kernels_that_are_picked_at_run_time(refused):
     """)
 
 
+def test_a_name_with_sse_does_not_cover_avx(refused):
+    script = """
+        gcc -O2 -march=haswell plain.c -o $P/bin/align.sse2
+        echo 'int f(long x) { return __builtin_popcountl(x); }' |
+            compile $P/lib/libalign_sse42.so -O2 -shared -march=nehalem
+    """
+    assert refused(script, "x86_64") == ["bin/align.sse2"]
+
+
+def test_a_command_in_a_folder_of_tests(refused):
+    assert refused("""
+        mkdir $P/test; gcc -O2 -march=haswell plain.c -o $P/test/real; cp $P/test/{real,sample}
+        ln -s ../test/real $P/bin
+    """) == ["test/real"]
+
+
 def test_a_large_library_that_asks_the_processor(refused):
     assert refused(r"""
         large() {
