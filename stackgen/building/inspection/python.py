@@ -40,7 +40,8 @@ def check_python(subject: Subject) -> Iterator[Finding]:
         sites.setdefault(match["site"], {})[match[0]] = own
     is_alone = sum(map(len, sites.values())) == 1
     for site, distributions in sites.items():
-        requirements, commands = [], []
+        requirements = []
+        commands: list[tuple[str, str]] = []
         for name, distribution in distributions.items():
             try:
                 fault, stated = (
@@ -104,11 +105,9 @@ def _commands(subject: Subject, distribution: Distribution) -> Iterator[tuple[st
 def _failing_imports(
     subject: Subject, site: str, commands: list[tuple[str, str]], elsewhere: set[str]
 ) -> Iterator[Finding]:
-    folder = subject.folder / site
-    search, has_hooks = ImportSearch(folder, elsewhere), any(folder.glob("*.pth"))
+    search = ImportSearch(subject.folder / site, elsewhere)
     for name, module in commands:
-        # A .pth file can supply a top-level module.
-        if (missing := search.missing(module)) and ("." in missing or not has_hooks):
+        if missing := search.missing(module):
             yield Finding("python-import", name, f"it imports {missing}, which is not installed")
 
 

@@ -9,6 +9,7 @@ import re
 import warnings
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -36,8 +37,9 @@ class ImportSearch:
 
     def missing(self, module: str) -> str:
         """The first module of its own package that `import module` fails on, if any."""
-        top, pending, seen = module.partition(".")[0], [module], set()
-        if top in self.elsewhere and not (self.site / top / "__init__.py").exists():
+        top, pending, seen = module.partition(".")[0], [module], set[str]()
+        may_be_elsewhere = top in self.elsewhere or self._has_hooks
+        if may_be_elsewhere and not (self.site / top / "__init__.py").exists():
             return ""
         try:
             while pending and len(seen) < _MAX_MODULES:
@@ -55,6 +57,11 @@ class ImportSearch:
         except _UnknownError:
             pass
         return ""
+
+    @cached_property
+    def _has_hooks(self) -> bool:
+        """A .pth file can supply any top-level module, or a part of a namespace package."""
+        return any(self.site.glob("*.pth"))
 
     def _read(self, name: str) -> list[str] | None:
         """What a module imports whatever happens. Nothing if it is not there."""

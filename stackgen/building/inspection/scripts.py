@@ -5,7 +5,6 @@ import platform
 import re
 from collections.abc import Iterator
 
-from stackgen.building.inspection.files import COMMAND
 from stackgen.building.inspection.findings import Finding
 from stackgen.building.inspection.subject import Subject
 

@@ -159,6 +159,7 @@ def test_python_commands_that_may_well_start(made):
         entry own space.own; entry other space.other; entry standard json.tool
         entry removed small.gone; rm $P/bin/removed
     """)
+    assert not made.findings(f"{COMMANDS} module hook.pth; entry hooked space.supplied")
 
 
 @pytest.mark.parametrize(
