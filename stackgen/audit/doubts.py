@@ -87,6 +87,8 @@ def doubts_inside(item: Item) -> Iterator[Doubt]:
         unlisted.append("git submodules")
     for code in unlisted:
         yield Doubt(name, f"has {code} in it, which its recipe does not list")
+    if not item.distributions.is_whole:
+        yield Doubt(name, "has folders that you cannot read, which may hold Python packages")
     if not (item.is_provided or ingredients.is_complete or _holds_no_more(item)):
         yield Doubt(name, "may hold code that was not recorded when it was deployed")
 

@@ -1,14 +1,13 @@
 """The software of a deployed tree, or of what a site would build, as one graph."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from stackgen.audit.identity import identify
+from stackgen.audit.installed import Distributions, distributions_in, has_static_program, kinds_in
 from stackgen.deploy.tree import Tree
 from stackgen.generations.records import PublishedModule
 from stackgen.model.build import Build, licence_group
@@ -19,8 +18,6 @@ from stackgen.model.versions import Version
 from stackgen.store import Installation
 from stackgen.store.health import Judge
 from stackgen.support.digests import digest
-
-_SHARED_LIBRARY = re.compile(r"\.so(\.[\d.]+)?$")
 
 
 @dataclass(eq=False)
@@ -61,22 +58,24 @@ class Item:
         kinds = needed.libraries
         if "shared" in kinds:
             # A shared library that is not there at run time cannot have been the one linked.
-            return "static" in kinds and need.types == ("build",)
-        return "static" in kinds or ("headers" in kinds and "programs" not in kinds)
+            return "static" in kinds and (need.types == ("build",) or self._has_static_program)
+        is_a_tool = "programs" in kinds and "link" not in need.types
+        return "static" in kinds or ("headers" in kinds and not is_a_tool)
 
     @cached_property
     def libraries(self) -> set[str]:
         """Which of `shared`, `static`, `headers` and `programs` it has installed."""
+        return kinds_in(self.prefix) if self.prefix and not self.is_provided else set()
+
+    @cached_property
+    def distributions(self) -> Distributions:
         if not self.prefix or self.is_provided:
-            return set()
-        folders = {"headers": "include", "programs": "bin"}
-        kinds = {kind for kind, name in folders.items() if os.path.isdir(self.prefix / name)}
-        for name in ("lib", "lib64"):
-            with suppress(OSError):
-                files = os.listdir(self.prefix / name)
-                kinds |= {"static" for file in files if file.endswith(".a")}
-                kinds |= {"shared" for file in files if _SHARED_LIBRARY.search(file)}
-        return kinds
+            return Distributions()
+        return distributions_in(self.prefix)
+
+    @cached_property
+    def _has_static_program(self) -> bool:
+        return bool(self.prefix and has_static_program(self.prefix))
 
 
 def items_of_builds(builds: Iterable[Build]) -> list[Item]:

@@ -1,13 +1,10 @@
 """All that must be looked up for one installation."""
 
-import re
 from dataclasses import replace
-from pathlib import Path
 
 from stackgen.audit.identity import PYPI, Subject, identify, name_in
 from stackgen.audit.inventory import Item
-
-_DISTRIBUTION = re.compile(r"([\w.]+)-([^-]+)(?:-py.+)?\.(?:dist-info|egg-info|egg)")
+from stackgen.audit.releases import release_of
 
 
 def subjects_of(item: Item) -> list[Subject]:
@@ -18,16 +15,15 @@ def subjects_of(item: Item) -> list[Subject]:
     subjects = inside if is_bare_bundle else [own, *inside]
     if item.is_provided or not item.prefix:
         return subjects
-    installed = _python_packages(item.prefix)
+    installed = _python_packages(item.distributions.own)
     subjects = [_as_installed(each, installed) for each in subjects]
-    named = {name for each in subjects for name in each.packages}
-    return subjects + [each for each in installed if named.isdisjoint(each.packages)]
+    known = {(name, release_of(each.version)) for each in subjects for name in each.packages}
+    installed += _python_packages(item.distributions.others)
+    return subjects + [e for e in installed if (e.packages[0], release_of(e.version)) not in known]
 
 
-def _python_packages(prefix: Path) -> list[Subject]:
-    folders = (file.name for file in prefix.glob("lib*/python*/*-packages/*-*"))
-    found = filter(None, map(_DISTRIBUTION.fullmatch, sorted(set(folders))))
-    return [Subject(each[1], each[2], packages=(name_in(PYPI, each[1]),)) for each in found]
+def _python_packages(found: list[tuple[str, str]]) -> list[Subject]:
+    return [Subject(name, version, packages=(name_in(PYPI, name),)) for name, version in found]
 
 
 def _as_installed(subject: Subject, installed: list[Subject]) -> Subject:

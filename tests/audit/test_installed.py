@@ -1,13 +1,15 @@
 """What an installation's own files add to its record."""
 
 import json
+import os
+import subprocess
 
 import pytest
 from pydantic import TypeAdapter
 
 from stackgen.audit import audit
 from stackgen.audit.inventory import Item
-from stackgen.model.ingredients import Ingredients, Part
+from stackgen.model.ingredients import Ingredients, Need, Part
 from tests.audit.records import REPO, by_range, by_tags, record, unrelated, write_dump
 
 STORED_EARLIER = {"package": {"name": "lib", "version": "1.0", "repositories": [REPO]}}
@@ -62,3 +64,41 @@ def test_what_an_earlier_release_did_not_record_is_not_clear(status, files, expe
 def test_installed_metadata_names_a_python_package(status, metadata, expected):
     part = Part("lib", "1.0", repositories=(REPO,), language="python")
     assert status(Ingredients(part, is_complete=True), {f"{SITE}/{metadata}/x": ""}) == expected
+
+
+@pytest.mark.parametrize("folder", [f"libexec/venv/{SITE}", f"{SITE}/lib/_vendor", "share/app"])
+def test_a_python_package_is_found_anywhere(status, folder):
+    ingredients = Ingredients(Part("lib", "1.0", repositories=(REPO,)), is_complete=True)
+    assert status(ingredients, {f"{folder}/my_pkg-1.0.dist-info/METADATA": ""}) == "affected"
+
+
+def test_a_folder_that_cannot_be_read_is_not_clear(status, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if str(path).endswith("closed"):
+            raise PermissionError  # Modes would not stop root.
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    ingredients = Ingredients(Part("lib", "1.0", repositories=(REPO,)), is_complete=True)
+    assert status(ingredients, {"closed/x": ""}) == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("files", "types", "flags", "is_built_in"),
+    [
+        ("include/a.h bin/a", ("build", "link"), [], True),
+        ("include/a.h bin/a", ("build",), [], False),
+        ("include/a.h bin/a lib/x86_64-linux-gnu/liba.so", ("link",), [], False),
+        ("lib/liba.a lib/liba.so", ("link",), [], False),
+        ("lib/liba.a lib/liba.so", ("link",), ["-static"], True),
+    ],
+)
+def test_what_is_built_into_a_dependent(tmp_path, files, types, flags, is_built_in):
+    for name in (*(f"a/{each}" for each in files.split()), "app/bin/script"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("text")
+    command = ["gcc", *flags, "-xc", "-", "-o", tmp_path / "app/bin/app"]
+    subprocess.run(command, input=b"int main(void) { return 0; }", check=True)
+    library, app = (Item(n, Ingredients(Part(n, "1")), prefix=tmp_path / n) for n in ("a", "app"))
+    app.needs[library] = Need(library.part, types)
+    assert app.has_built_in(library) == is_built_in

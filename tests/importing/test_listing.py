@@ -32,6 +32,11 @@ def test_spack_derives_each_url_from_one(tmp_path):
     ]
 
 
+def test_a_resource_has_the_version_of_its_condition(tmp_path):
+    package(tmp_path, 'resource(name="r", url="https://example.org/r.tgz", when="@1.0")')
+    assert [source.version for source in list_sources([tmp_path]).sources] == ["1.0", "1.0"]
+
+
 def test_one_url_with_two_checksums_names_both_files(tmp_path):
     more = f"source_urls = ['http://www.example.org/releases']\nchecksums = ['{sha('other')}']"
     files = [easyconfig(tmp_path, more), package(tmp_path, name="renamed")]

@@ -66,7 +66,8 @@ def listed_sources(file: PackageFile) -> Iterator[ListedSource | Note]:
         if not origin and kind != "patch" and any(k in directive.keywords for k in _OTHER_FETCHERS):
             origin = Origin()
         if origin:
-            version = directive.first if kind == "source" else " ".join(directive.conditions)
+            condition = " ".join(directive.conditions).removeprefix("@")
+            version = directive.first if kind == "source" else condition
             yield ListedSource(
                 file.name, version, origin, checksums, file.path, directive.line, kind
             )
