@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from stackgen.importing.record import ImportRecord, read_record, write_record
 from stackgen.importing.site_file import SiteFile
 from stackgen.importing.writing import changed_files, file_edits, key_digests, recipe_files
 from stackgen.loading import Project
-from stackgen.model.site import BuildRequest
+from stackgen.model.site import BuildRequest, Site
+from stackgen.resolve import resolve_matrix
 from stackgen.support.digests import digest
 from stackgen.support.files import replace_file
 from stackgen.support.locks import locked
@@ -85,15 +87,25 @@ def import_paths(
         raise InputError(Problem("the selection leaves no file to import", remedy=remedy))
     order = dict.fromkeys([*files, *sorted(run.reports.keys() - set(files))])
     reports = [run.reports[file] for file in order if file in run.reports]
-    return Outcome(reports, target.site.path, _missing(run))
+    return Outcome(reports, target.site.path, _missing(run, target.project))
 
 
-def _missing(run: ImportRun) -> dict[Path, list[str]]:
+def _missing(run: ImportRun, project: Project) -> dict[Path, list[str]]:
+    there = {*run.builds, *project.fallbacks}
     lacking = {
-        file: sorted({name for name in names if not (name in run.builds or run.supply.has(name))})
+        file: sorted({name for name in names if not (name in there or run.supply.has(name))})
         for file, names in run.needs.items()
     }
     return {file: names for file, names in lacking.items() if names}
+
+
+def _unused_fallbacks(project: Project, site: Site) -> set[str]:
+    """The shipped recipes that the site neither lists nor builds for those that it lists."""
+    used = project.fallbacks & {request.spec.name for request in site.builds}
+    if used:
+        with suppress(InputError):
+            used |= {build.name for build in resolve_matrix(site, project, sorted(used)).builds}
+    return project.fallbacks - used
 
 
 class _Import:
@@ -108,12 +120,13 @@ class _Import:
         self.out, self.overwrite = out, overwrite
         table = load_names(names)
         self.site = SiteFile(out, site)
-        project = Project(out)
+        project = self.project = Project(out)
         self.folders = {name: project.folders[name] for name in project.own}
         self.records: dict[str, ImportRecord] = {}
         """For each recipe that has been written; the builds are still those of earlier imports."""
         known, is_new = self.site.site, not self.site.exists
-        self.run = ImportRun(known, is_new, table, variables, self._write, Supply(known, project))
+        supply = Supply(known, project, _unused_fallbacks(project, known))
+        self.run = ImportRun(known, is_new, table, variables, self._write, supply)
 
     def _folder(self, name: str) -> Path:
         return self.folders.get(name) or self.out / "recipes" / name

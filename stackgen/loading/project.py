@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +21,12 @@ from stackgen.paths import shipped
 from stackgen.resolve import Matrix, resolve_matrix
 from stackgen.resolve.matrix import choose_partitions
 
+_LIKE_A_PROJECTS_OWN = frozenset(
+    ("cccl", "clblast", "cudpp", "hipcub", "kokkos", "rocprim", "rocrand", "rocthrust")
+)
+"""Projects rely on these shipped recipes being chosen as their own are. All others are fallbacks,
+so that shipping one more changes no project."""
+
 
 class Project(Mapping[str, Package]):
     """Every package that can be named, by name. Each file is read when it is first needed."""
@@ -33,11 +40,14 @@ class Project(Mapping[str, Package]):
         """The names of the project's own recipes, which commands take where none is named."""
         self.folders = {**_recipe_folders(shipped()), **own}
         """Each recipe's folder, by name."""
+        is_shipped = bool(own) and root.samefile(shipped())
+        self.fallbacks = self.folders.keys() - _LIKE_A_PROJECTS_OWN - {*(() if is_shipped else own)}
+        """The shipped recipes that serve only where they are asked for, or nothing else can."""
         self._loaded: dict[str, Package] = {}
 
     def __getitem__(self, name: str) -> Package:
         if name not in self._loaded:
-            self._loaded[name] = load_package(self.folders[name])
+            self._keep(name, load_package(self.folders[name]))
         return self._loaded[name]
 
     def __contains__(self, name: object) -> bool:
@@ -125,7 +135,7 @@ class Project(Mapping[str, Package]):
             if isinstance(outcome, InputError):
                 problems += outcome.problems
             else:
-                self._loaded[name] = outcome
+                self._keep(name, outcome)
         if problems:
             raise InputError(*problems)
         return [self[name] for name in chosen]
@@ -191,6 +201,10 @@ class Project(Mapping[str, Package]):
         except InputError as error:
             raise InputError(*locate(error.problems)) from None
 
+    def _keep(self, name: str, package: Package) -> None:
+        is_fallback = name in self.fallbacks
+        self._loaded[name] = replace(package, is_fallback=True) if is_fallback else package
+
     def _naming_scheme(self, name: str, site_file: Path) -> str:
         try:
             return read_bytes(self.root / name).decode()
@@ -207,7 +221,7 @@ class Project(Mapping[str, Package]):
                 wanted.setdefault(request.spec.name, set()).update(request.easybuild.files)
         for name, files in wanted.items():
             if not files <= self[name].files.keys():
-                self._loaded[name] = load_package(self.folders[name], sorted(files))
+                self._keep(name, load_package(self.folders[name], sorted(files)))
 
 
 def load(project: str | Path | None = None, site: str | Path | None = None) -> Project:

@@ -17,6 +17,8 @@ class Package:
     """The patches and the smoke programs, by their path relative to the recipe."""
     file: str = ""
     """Where the recipe was read from, for messages; empty for one made in Python."""
+    is_fallback: bool = False
+    """Whether it is a shipped recipe that serves only when asked for, or if nothing else can."""
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """The site's own builds: each entry with its choice, and each package as the site adjusts it."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from stackgen.model.machine import check_target
 from stackgen.model.origin import origin_of, subdir_of
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
-from stackgen.model.site import BuildRequest
+from stackgen.model.site import BuildRequest, Site
 from stackgen.model.spec import Spec
 from stackgen.model.tools import Toolchain
 from stackgen.resolve.cells import Cell, Cells, is_compiler
@@ -64,8 +64,11 @@ class Entry:
 class Requests:
     """Looks at a package's entries only when the package is first needed."""
 
-    def __init__(self, cells: Cells, packages: Mapping[str, Package], site_file: str) -> None:
+    def __init__(
+        self, cells: Cells, packages: Mapping[str, Package], site_file: str, site: Site
+    ) -> None:
         self.cells, self.packages, self.site_file = cells, packages, site_file
+        self._site = site
         self._chosen: dict[str, list[tuple[Entry, Wanted | InputError]]] = {}
         self._adjusted: dict[str, Package] = {}
 
@@ -76,6 +79,31 @@ class Requests:
         for index, request in enumerate(self.cells.site.builds):
             listed.setdefault(request.spec.name, []).append((("builds", index), request))
         return listed
+
+    def has_recipe(self, name: str) -> bool:
+        """Whether `name` stands for a recipe.
+
+        A fallback that is not listed gives way to whatever the site has under its name, even on
+        another partition or in another version.
+        """
+        if name not in self.packages:
+            return False
+        is_fallback = name not in self.listed and self.packages[name].is_fallback
+        return not (is_fallback and name in self._supplied)
+
+    @cached_property
+    def _supplied(self) -> set[str]:
+        """The names of all that the site provides anywhere, or that its builds may provide."""
+        site, names = self._site, set[str]()
+        tables = [site.provided, *(each.provided for each in site.toolchains.values())]
+        for table in (*tables, *(each.provided for each in site.partitions.values())):
+            for key, entries in table.items():
+                names |= {key, *(name for each in entries for name in each.provides)}
+                names |= {each.spack.name for each in entries if each.spack}
+        for name in self.listed:
+            with suppress(InputError, KeyError):  # Its own builds report that.
+                names |= {each.name for each in self.packages[name].recipe.provides}
+        return names
 
     def chosen(self, name: str) -> list[tuple[Entry, Wanted | InputError]]:
         """A package's entries in each of their cells, with the build or why there is none."""
@@ -136,7 +164,7 @@ class Requests:
             self._target(spec, cell),
             usual.gpus,
             tuple(
-                exact(pin, self.packages[pin.name].recipe) if pin.name in self.packages else pin
+                exact(pin, self.packages[pin.name].recipe) if self.has_recipe(pin.name) else pin
                 for pin in spec.dependencies
             ),
         )

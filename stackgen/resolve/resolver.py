@@ -36,7 +36,7 @@ class Resolver:
     ) -> None:
         self.cells = Cells(site, partition)
         self.site, self.packages, self.site_file = self.cells.site, packages, site_file
-        self.requests = Requests(self.cells, packages, site_file)
+        self.requests = Requests(self.cells, packages, site_file, site)
         self.pins = Pins(self.requests)
         self.suppliers = cache(partial(Suppliers, self.requests))
         self.failures: list[tuple[Entry, InputError]] = []
@@ -51,7 +51,8 @@ class Resolver:
         builds, clashes = self.builds(names, also)
         if clashes:
             raise InputError(*clashes.values())
-        packages = self._packages_of([*also, *(build.name for build in builds)])
+        others = [name for name in also if not self.packages[name].is_fallback]
+        packages = self._packages_of([*others, *(build.name for build in builds)])
         return Stack(self.site, packages, tuple(builds), partition=self.cells.partition)
 
     def builds(
@@ -98,7 +99,10 @@ class Resolver:
         return wanted if isinstance(wanted, InputError) else self._make(wanted)
 
     def _packages_of(self, names: list[str]) -> dict[str, Package]:
-        """`names` and every recipe that Spack could need for them, under any condition."""
+        """`names` and every recipe that Spack could need for them, under any condition.
+
+        A fallback is not among those, since it would take the place of Spack's own package.
+        """
         found: dict[str, Package] = {}
         suppliers = [self.suppliers(cell) for cell in self.cells.usual]
         while names:
@@ -109,6 +113,10 @@ class Resolver:
                     for needed in package.recipe.dependencies
                     if needed.name in self.packages
                     and not all(each.is_provided(needed.name) for each in suppliers)
+                    and (
+                        needed.name in self.requests.listed
+                        or not self.packages[needed.name].is_fallback
+                    )
                 ]
         return dict(sorted(found.items()))
 
@@ -272,7 +280,7 @@ class Resolver:
         specs = [pin for pin in choice.context.pins if pin.name == name]
         for entry in entries:
             spec = entry.at(choice.version)
-            in_step = entry.in_step and name in self.packages
+            in_step = entry.in_step and self.requests.has_recipe(name)
             specs.append(exact(spec, self.packages[name].recipe) if in_step else spec)
         types = frozenset(kind for entry in entries for kind in entry.type)
         try:

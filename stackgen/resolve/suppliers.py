@@ -1,7 +1,7 @@
 """Finds what meets a dependency.
 
-In order: one of the site's builds, what the site provides, a new build of the recipe, and last a
-site's build that provides it as a virtual package.
+In order: one of the site's builds, what the site provides, a new build of the recipe, and a site's
+build that provides it as a virtual package. A fallback recipe comes last.
 """
 
 from collections.abc import Sequence
@@ -108,12 +108,14 @@ class Suppliers:
             p for each in outcomes if isinstance(each, InputError) for p in each.problems
         ]:
             raise InputError(*refused)
-        if name in self.packages:
-            pinned = (each.choice.version for each in own)
-            return Wanted(choose(self.packages[name].recipe, specs, context, pinned))
-        if providers := self._providers(name, specs, context):
-            return self._best(providers, context)
-        raise InputError(self._missing(name, specs, dependent.name))
+        if not self.requests.has_recipe(name):
+            if providers := self._providers(name, specs, context):
+                return self._best(providers, context)
+            # Whoever asks for a fallback asks for those that it stands on.
+            if not (name in self.packages and self.packages[dependent.name].is_fallback):
+                raise InputError(self._missing(name, specs, dependent.name))
+        pinned = (each.choice.version for each in own)
+        return Wanted(choose(self.packages[name].recipe, specs, context, pinned))
 
     def _best(self, candidates: list[Wanted], context: Context) -> Wanted:
         def rank(wanted: Wanted) -> tuple[object, ...]:
@@ -182,7 +184,12 @@ class Suppliers:
                 for each in self._provided[name]
             )
             remedy = "provide one that fits, or build another version"
+            if name in self.packages:
+                remedy = f"provide one that fits, or add {name} to the site's builds"
             return Problem(f"needs {wanted}, but the site provides {there}", remedy=remedy)
+        if name in self.packages:
+            remedy = f"provide it here too, or add {name} to the site's builds"
+            return Problem(f"needs {wanted}, which the site has only elsewhere", remedy=remedy)
         [guess] = get_close_matches(name, [*self._provided, *self.packages], 1, _ALIKE) or [""]
         remedy = "add it under the site's `provided`, or write its recipe"
         return Unsupplied(
