@@ -89,14 +89,15 @@ COUNTED: dict[type, str] = {
 NOT_COUNTED: dict[type, str] = {
     # Names and addresses, which change no byte of what is installed.
     AppliedPatch: "file_name file url",
-    Component: "url mirrors type identity",
+    BuildSettings: "jobs",
+    Component: "url mirrors type identity jobs",
     Download: "file_name",
     Link: "provided_as",
     Origin: "mirrors content type shape",
     Provided: "identity",
-    Steps: "smoke",
+    Steps: "smoke libraries",
     # These count in their resolved form, or say only where a build is offered.
-    Build: "package suffix steps provides skipped request partition toolchain_name",
+    Build: "package decided suffix steps provides skipped request partition toolchain_name",
     EasyBuildBuild: "skip",
     EasyBuildRecipe: "skip when versions",
     EasyBuildVersion: "skip",

@@ -75,7 +75,7 @@ def _metadata(recipe: Recipe) -> Iterator[Problem]:
 def _choices(recipe: Recipe) -> Iterator[Problem]:
     if recipe.is_native or (recipe.spack and recipe.spack.code):
         return
-    settings = [recipe.build, *(each for cases in recipe.components.values() for each in cases)]
+    settings = [each for _, each in recipe.all_settings]
     tables = [each.options for each in settings]
     tables += [one.options for each in settings for one in each.passes]
     tables += [test.options for test in recipe.smoke.values()]
@@ -85,9 +85,11 @@ def _choices(recipe: Recipe) -> Iterator[Problem]:
             used.update(name for name, _ in condition.variants)
             if path[0] == "conflicts" and not condition:
                 yield Problem("this refuses every build", path=path)
+        else:
+            used.update(each.name for each in condition.placeholders if each.kind == "variant")
     remedy = "use it in an option or a condition, or remove it"
     for name in recipe.variants:
-        if name not in used and name not in recipe.system.own_variants:
+        if name not in used and not any(name in each.builder.own_variants for each in settings):
             yield Problem("this variant changes nothing", path=("variants", name), remedy=remedy)
     for platform in recipe.gpus:
         if ARCH_VARIANT[platform] not in used:

@@ -74,12 +74,25 @@ def _pairs(mapping: yaml.MappingNode) -> dict[str, list[Any]]:
     return pairs
 
 
+def _entry_with(entries: Any, dependency: int) -> int:
+    """One entry of `dependencies` can list several specs, which the model counts singly."""
+    for index, entry in enumerate(entries.value if isinstance(entries, yaml.SequenceNode) else ()):
+        specs = _pairs(entry).get("spec") if isinstance(entry, yaml.MappingNode) else None
+        is_group = specs and isinstance(specs[0][1], yaml.SequenceNode)
+        dependency -= len(specs[0][1].value) or 1 if specs and is_group else 1
+        if dependency < 0:
+            return index
+    return dependency
+
+
 def _with_line(problem: Problem, node: Any, lines: list[bytes]) -> Problem:
     if node is None or not problem.path:
         return replace(problem, line=1)
     row = node.start_mark.line
     typed: list[str | int] = []
     for key in problem.path:
+        if typed == ["dependencies"] and isinstance(key, int):
+            key = _entry_with(node, key)
         # A shorthand leaves levels out, so a step that the file does not have is passed over.
         if isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
             node = node.value[key]

@@ -18,6 +18,7 @@ from stackgen.model.options import BuildSettings, Copy
 from stackgen.model.origin import Origin
 from stackgen.model.package import Package
 from stackgen.model.recipe import DependencyType, Recipe
+from stackgen.model.relations import Library
 from stackgen.model.site import BuildRequest, Provided, Site
 from stackgen.model.spec import Setting, Spec, spell_variant
 from stackgen.model.text import Text
@@ -122,6 +123,7 @@ class Steps:
     component_sources: tuple[Download, ...] = ()
     files: Mapping[str, str] = field(default_factory=dict)
     """The checksums of the files beside the recipe that those two name."""
+    libraries: tuple[Library, ...] = ()
 
     @property
     def downloads(self) -> tuple[Download, ...]:
@@ -163,10 +165,12 @@ class Build:
     """The partition that it is made for: a name, `common`, or nothing."""
     toolchain_name: str = ""
     """Its toolchain's name under the site's `toolchains`; nothing for the site's own."""
+    decided: Recipe | None = None
+    """Its recipe, where the languages, the variants or `build` differ from build to build."""
 
     @property
     def recipe(self) -> Recipe:
-        return self.package.recipe
+        return self.decided or self.package.recipe
 
     @property
     def name(self) -> str:

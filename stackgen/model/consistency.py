@@ -6,7 +6,10 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar, cast
 
+from pydantic import ValidationError
+
 from stackgen.errors import FieldPath, Problem, suggest
+from stackgen.model.by_version import BuildCases, VersionedVariant
 from stackgen.model.fields import Conditional, Model
 from stackgen.model.gpu import ARCH_VARIANT, PLATFORM_OF_VARIANT
 from stackgen.model.machine import target_in
@@ -28,13 +31,19 @@ Leaf = tuple[FieldPath, Spec | Text]
 
 def check_recipe(recipe: Recipe) -> list[Problem]:
     """The problems of one recipe, each with the path to its field."""
-    problems = [*_check_sources(recipe), *_check_variants(recipe)]
+    problems = [*_check_sources(recipe), *_check_variants(recipe), *_check_versions(recipe)]
     dependencies = {each.name for each in (*recipe.dependencies, *recipe.tool_dependencies)}
     for path, value in leaves(recipe):
         if isinstance(value, Spec):
             problems += _check_condition(recipe, value, path)
         else:
             problems += check_placeholders(value, dependencies, path)
+            problems += _check_variant_values(recipe, value, path)
+    virtuals = {each.name for each in recipe.provides}
+    for index, library in enumerate(recipe.libraries):
+        if library.provides and library.provides not in virtuals:
+            message = f'the recipe does not provide "{library.provides}"'
+            problems.append(Problem(message, path=("libraries", index, "provides")))
     for place, settings in recipe.all_settings:
         problems += _check_settings(recipe, settings, dependencies, place)
     if recipe.easybuild:
@@ -87,6 +96,37 @@ def check_placeholders(text: Text, dependencies: set[str], path: FieldPath) -> I
             )
 
 
+def _check_variant_values(recipe: Recipe, text: Text, path: FieldPath) -> Iterator[Problem]:
+    for name in (each.name for each in text.placeholders if each.kind == "variant"):
+        if name in PLATFORM_OF_VARIANT:
+            remedy = f"use an option with `variant: {name}`"
+            yield Problem("a text cannot hold GPU architectures", path=path, remedy=remedy)
+        elif name not in recipe.variants:
+            yield _no_variant(recipe, name, path)
+        elif recipe.variants[name].values is None:
+            remedy = f"give the text cases, with `when: +{name}`"
+            yield Problem(f'"{name}" is on or off, and has no text', path=path, remedy=remedy)
+
+
+def _check_versions(recipe: Recipe) -> Iterator[Problem]:
+    """Whether each version has a way to be built, and a default for each variant."""
+    if isinstance(build := recipe.build, BuildCases):
+        if lacking := next((v for v in recipe.versions if not build.at(v)), None):
+            yield Problem(f"no case is for version {lacking}", path=("build",))
+        if (own := recipe.spack) and (own.bases or "build" in own.omit):
+            message = "with cases of `build`, stackgen chooses Spack's base class and builds"
+            yield Problem(message, path=("spack",), remedy="remove `bases` and `omit: build`")
+    for name, variant in recipe.variants.items():
+        for version in recipe.versions if isinstance(variant, VersionedVariant) else ():
+            assert isinstance(variant, VersionedVariant)
+            try:
+                variant.at(version)
+            except ValidationError as error:
+                fault = error.errors()[0]["msg"].removeprefix("Value error, ")
+                yield Problem(f"for version {version}, {fault}", path=("variants", name))
+                break
+
+
 def check_options(
     recipe: Recipe, options: Mapping[Text, tuple[OptionCase, ...]], path: FieldPath
 ) -> Iterator[Problem]:
@@ -135,7 +175,10 @@ def _check_condition(recipe: Recipe, condition: Spec, path: FieldPath) -> Iterat
             yield Problem(str(error), path=path)
     if (path[0] == "source" or "architectures" in path) and replace(condition, versions=None):
         yield Problem("this condition may name only versions, as in @7.2:", path=path)
-    elif path[0] in ("variants", "gpus", "provides") and condition.dependencies:
+    elif (
+        path[0] in ("variants", "gpus", "provides", "languages", "libraries")
+        and condition.dependencies
+    ):
         yield Problem("this is settled before the dependencies are, so ^ has no use", path=path)
 
 
@@ -236,8 +279,8 @@ def map_texts(
 def _collect(value: Any, path: FieldPath, found: list[Leaf]) -> None:
     kind: Any = type(value)
     items: Iterable[tuple[str | int, Any]]
-    if kind is tuple:
-        items = enumerate(value)
+    if kind is tuple or kind is BuildCases:
+        items = enumerate(value if kind is tuple else value.cases)
     elif kind is dict:
         items = zip(map(str, value), value.values(), strict=True)
     else:

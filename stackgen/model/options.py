@@ -40,7 +40,7 @@ def systems() -> "dict[str, BuildSystem]":
 
 
 System = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(list(systems())))]
-PLAIN_FIELDS = {"system", "options", "env", "targets", "install_targets", "copies"}
+PLAIN_FIELDS = {"system", "options", "env", "targets", "install_targets", "copies", "jobs"}
 Target = Annotated[str, matching(r"[\w./+-]+", "a make target")]
 
 
@@ -169,6 +169,8 @@ class BuildSettings(Model):
     """For autotools: whether to generate `configure`. By default, where the source has none."""
     parallel: bool = True
     """Whether the build may run several jobs at once."""
+    jobs: Annotated[int, Field(ge=1)] | None = None
+    """The most jobs that it may run at once, as where each needs much memory."""
     flags: Flags = empty(Flags)
     """Compiler flags."""
     files: Many[AddedFile] = ()

@@ -3,19 +3,19 @@
 Each field is valid by itself. `consistency.py` checks that they fit together.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, field_validator
+from pydantic import AfterValidator, BeforeValidator, TypeAdapter, WrapValidator, field_validator
 
 from stackgen.errors import FieldPath
 from stackgen.model.advisories import Identity
+from stackgen.model.by_version import AnyVariant, BuildCases, StatedBuild, VersionedVariant
 from stackgen.model.components import Component
 from stackgen.model.fields import (
     TOOLS,
     Cases,
-    Condition,
     Conditional,
     Format,
     Line,
@@ -32,13 +32,14 @@ from stackgen.model.fields import (
     matching,
 )
 from stackgen.model.gpu import Platform
-from stackgen.model.installed import Module, Sanity, SmokeTest
+from stackgen.model.installed import Module, Sanity, SanityPath, SmokeTest
 from stackgen.model.options import BuildSettings
+from stackgen.model.relations import Conflict, Library, Requirement
 from stackgen.model.source import ExtraSource, Patch, Release, Upstream
 from stackgen.model.spec import Spec, package_key
 from stackgen.model.tolerance import Tolerance
 from stackgen.model.tools import EasyBuildRecipe, SpackRecipe
-from stackgen.model.variants import GpuSupport, Variant, VariantName
+from stackgen.model.variants import GpuSupport, VariantName
 from stackgen.model.versions import Version
 
 if TYPE_CHECKING:
@@ -87,13 +88,45 @@ class Dependency(Related):
     """When it is needed, as in Spack. A `test` dependency is for `spack install --test` alone."""
 
 
-class Conflict(Model):
-    """A build that cannot work."""
+class DependencyGroup(Conditional):
+    """Several dependencies with one `when` and `type`."""
 
-    when: Condition
-    """The condition that such a build meets."""
-    message: Line = ""
-    """Why it cannot."""
+    spec: list[Pattern]
+    """Their specs."""
+    type: Many[DependencyType] = ("build", "link")
+    """When they are needed."""
+
+
+def _ungrouped(entries: Any) -> Any:
+    if entries == "":
+        return ()
+    found = []
+    for entry in entries if isinstance(entries, list | tuple) else [entries]:
+        specs = entry.get("spec") if isinstance(entry, dict) else None
+        is_group = specs and isinstance(specs, list)
+        found += [{**entry, "spec": spec} for spec in specs] if specs and is_group else [entry]
+    return found
+
+
+Dependencies = Annotated[
+    tuple[Dependency, ...],
+    BeforeValidator(_ungrouped, json_schema_input_type=tuple[Dependency | DependencyGroup, ...]),
+]
+
+
+class LanguageCase(Conditional):
+    """A language that some builds need."""
+
+    value: Language
+    """The language."""
+
+
+_LANGUAGE: TypeAdapter[Language] = TypeAdapter(Language)
+
+
+def _language(data: Any, _: Any) -> Language | LanguageCase:
+    is_case = isinstance(data, dict | LanguageCase)
+    return LanguageCase.model_validate(data) if is_case else _LANGUAGE.validate_python(data)
 
 
 def _not_empty(text: str) -> str:
@@ -123,7 +156,7 @@ class Recipe(Model):
     """Who looks after the recipe; Spack expects GitHub names."""
     identity: Identity = empty(Identity)
     """What advisories call it, where `audit` cannot tell from its source."""
-    languages: Many[Language] | None = None
+    languages: Many[Annotated[Language | LanguageCase, WrapValidator(_language)]] | None = None
     """The compilers that it needs. By default C and C++, or none for python and copy."""
     source: Upstream | None = None
     """Where releases come from. A `native` recipe and a bundle of components need none."""
@@ -133,18 +166,22 @@ class Recipe(Model):
     """More archives or repositories to unpack into the source tree."""
     patches: Many[Patch] = ()
     """Patches, applied in order."""
-    variants: Table[VariantName, Variant] = {}
+    variants: Table[VariantName, AnyVariant] = {}
     """The choices that a build can make."""
     gpus: Table[Platform, GpuSupport] = {}
     """GPU architectures, which specs and options know as `cuda_arch` and `amdgpu_target`."""
-    dependencies: Many[Dependency] = ()
-    """What it needs."""
+    dependencies: Dependencies = ()
+    """What it needs. An entry's `spec` may be a list, under one `when` and `type`."""
     provides: Many[Related] = ()
     """The virtual packages that it can stand in for."""
+    libraries: Many[Library] = ()
+    """What `{NAME.libs}` gives its dependents, in the order of linking."""
     conflicts: Many[Conflict] = ()
     """Builds to refuse."""
-    build: BuildSettings
-    """How it is built."""
+    requires: Many[Requirement] = ()
+    """What every build must meet."""
+    build: StatedBuild
+    """How it is built; a list of cases where that depends on the version."""
     components: Table[ItemName, Cases[Component]] = {}
     """More sources, built in order into the same installation: a bundle."""
     tolerate: Tolerance = empty(Tolerance)
@@ -189,14 +226,50 @@ class Recipe(Model):
     @property
     def compiled_languages(self) -> tuple[Language, ...]:
         if self.languages is not None:
-            return self.languages
+            names = (each if isinstance(each, str) else each.value for each in self.languages)
+            return tuple(dict.fromkeys(names))
         compiles = any(settings.builder.compiles for _, settings in self.all_settings)
         return ("c", "cxx") if compiles or any(t.cmake for t in self.smoke.values()) else ()
 
+    def at(self, version: Version) -> "Recipe":
+        """The recipe with the variants and the `build` of one version."""
+        changes: dict[str, Any] = {}
+        if isinstance(self.build, BuildCases):
+            changes["build"] = self.build.at(version)
+        if any(isinstance(each, VersionedVariant) for each in self.variants.values()):
+            changes["variants"] = {
+                name: each.at(version) if isinstance(each, VersionedVariant) else each
+                for name, each in self.variants.items()
+            }
+        return self.model_copy(update=changes) if changes else self
+
+    def decided(self, version: Version, holds: Callable[[Spec], bool]) -> "Recipe":
+        """The same, with the languages of one build."""
+        recipe, stated = self.at(version), self.languages or ()
+        if all(isinstance(each, str) for each in stated):
+            return recipe
+        names = (
+            e if isinstance(e, str) else e.value
+            for e in stated
+            if isinstance(e, str) or holds(e.when)
+        )
+        return recipe.model_copy(update={"languages": tuple(dict.fromkeys(names))})
+
+    @property
+    def expected_files(self) -> tuple[SanityPath, ...]:
+        """The files of `sanity`, and each of `libraries`."""
+        libraries = (
+            SanityPath(any_of=[f"lib/lib{each.value}.{end}" for end in ("so", "a")], when=each.when)
+            for each in self.libraries
+        )
+        return (*self.sanity.files, *libraries)
+
     @property
     def all_settings(self) -> list[tuple[FieldPath, BuildSettings]]:
-        """`build` and every case of every component, each with its place."""
+        """Every case of `build` and of each component, with its place."""
         found: list[tuple[FieldPath, BuildSettings]] = [(("build",), self.build)]
+        if isinstance(self.build, BuildCases):
+            found = [(("build", index), case) for index, case in enumerate(self.build.cases)]
         for name, cases in self.components.items():
             found += [(("components", name, index), case) for index, case in enumerate(cases)]
         return found
@@ -204,7 +277,7 @@ class Recipe(Model):
     @property
     def tool_dependencies(self) -> list[Dependency]:
         """What the build systems run. Each counts as a dependency where the site provides it."""
-        if not (self.components or self.build.autoreconf):
+        if not (self.components or self.build.autoreconf or isinstance(self.build, BuildCases)):
             return self.system.tool_dependencies
         found: dict[str, Dependency] = {}
         for _, settings in self.all_settings:

@@ -15,7 +15,7 @@ from stackgen.model.spec import package_key
 
 Kind = Literal[
     "version", "prefix", "libdir", "source", "env", "value", "root", "release",
-    "short_release", "libs", "python", "site_packages", "tool", "jobs", "build",
+    "short_release", "libs", "python", "site_packages", "tool", "jobs", "build", "variant",
     "top", "work", "files",
 ]  # fmt: skip
 """The last three are for stackgen's own commands: the archive's top folder, the folder that holds
@@ -64,7 +64,7 @@ class Placeholder:
 
     kind: Kind
     name: str = ""
-    """The dependency, the variable, the part of the version, or `VALUE` as it was typed."""
+    """The dependency, variable, variant or part of the version; `VALUE` as typed; a cap on jobs."""
 
     @staticmethod
     @lru_cache(maxsize=1024)
@@ -78,6 +78,8 @@ class Placeholder:
             return Placeholder("version", tail)
         if head == "env" and tail.isidentifier():
             return Placeholder("env", tail)
+        if head == "variant" and tail:
+            return Placeholder("variant", tail)
         if tail in _OF_DEPENDENCY:
             return Placeholder(_OF_DEPENDENCY[tail], package_key(head))
         parts = ", ".join(filter(None, _VERSION_PARTS))
@@ -85,7 +87,7 @@ class Placeholder:
             f'"{{{text}}}" is not a placeholder; write {{{{{text}}}}} for the text itself, or use '
             "{prefix}, {libdir}, {source}, {DEPENDENCY.prefix}, {DEPENDENCY.version}, {env.NAME}, "
             "{DEPENDENCY.libs}, {build}, {jobs}, {cc}, {mpicc} and their kin, {python}, "
-            f"{{version}} or {{version.PART}} ({parts})"
+            f"{{variant.NAME}}, {{version}} or {{version.PART}} ({parts})"
         )
 
     @cached_property

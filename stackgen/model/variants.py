@@ -33,11 +33,11 @@ class Variant(Conditional):
     description: Line = ""
     """What the choice does."""
     values: Many[VariantValue] | None = None
-    """The values to choose from, or `any`. Leave it out for an on/off variant."""
+    """The values to choose from, or `any`; none for an on/off variant. Each may have a `when`."""
     multi: bool = False
     """Whether several values can be chosen at once."""
     default: Many[VariantValue] | bool = False
-    """What a build gets unless it asks: off, or no values, where it is left out."""
+    """What a build gets unless it asks, or cases of that. Without it: off, or no values."""
 
     @model_validator(mode="before")
     @classmethod

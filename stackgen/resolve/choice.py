@@ -72,6 +72,12 @@ def choose(
     """The build of `recipe` that meets all `specs`, at one of the `pinned` versions if one fits."""
     version = _version(recipe, specs, set(pinned))
     asked = _asked(recipe, specs)
+    if (of_version := recipe.at(version)) is not recipe:
+        recipe = of_version
+        for name, setting in asked.items():
+            if name in recipe.variants and (fault := recipe.variants[name].fault(setting)):
+                message = f'in {recipe.key}@{version}, "{name}" {fault}'
+                raise InputError(Problem(message, culprit=name))
     facts = Facts(
         context.cell.site, version, context.compiler, context.target, skipped=recipe.skipped
     )

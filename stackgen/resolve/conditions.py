@@ -7,6 +7,7 @@ from stackgen.errors import InputError, Problem
 from stackgen.model.build import Link
 from stackgen.model.fields import Tool
 from stackgen.model.machine import compiler_name, target_in
+from stackgen.model.recipe import Recipe
 from stackgen.model.site import Provided, Site
 from stackgen.model.spec import ALWAYS, Setting, Spec, spell_variant
 from stackgen.model.versions import Version
@@ -93,7 +94,11 @@ class Facts:
         """Spack decides conditions for itself, so one that is open here does no harm."""
         return "easybuild" in self.skipped
 
-    def holds(self, condition: Spec) -> bool:
+    def may_hold(self, condition: Spec) -> bool:
+        """As `holds`, but true of a condition that is left to Spack."""
+        return self.holds(condition, if_open=True)
+
+    def holds(self, condition: Spec, if_open: bool = False) -> bool:
         if condition is ALWAYS:
             return True
         if not meets(condition, self.version, self.variants):
@@ -105,7 +110,7 @@ class Facts:
             undecided = undecided or (None if answer is True else answer)
         if undecided and not self.only_spack:
             raise undecided
-        return not undecided
+        return if_open or not undecided
 
     def _answers(self, condition: Spec) -> Iterator[bool | UndecidedError]:
         for key, wanted in condition.machine:
@@ -140,3 +145,17 @@ class Facts:
         variants = "".join(f" {spell_variant(*variant)}" for variant in wanted.variants)
         hint = f"`spack: {wanted.name}{variants}` or its opposite" if variants else "its version"
         return UndecidedError(f"^{wanted}", f"under provided, give {wanted.name} {hint}")
+
+
+def refusals(recipe: Recipe, facts: Facts) -> Iterator[Problem]:
+    """The conflicts that a build meets, and the requirements that it does not."""
+    for conflict in recipe.conflicts:
+        if facts.holds(conflict.when):
+            remedy = f'change the build so that it does not meet "{conflict.when}"'
+            yield Problem(conflict.message or "this build cannot work", remedy=remedy)
+    for required in recipe.requires:
+        if facts.holds(required.when) and not any(facts.may_hold(each) for each in required.spec):
+            wanted = " or ".join(f'"{each}"' for each in required.spec)
+            subject = f'"{required.when}"' if required.when else "it"
+            remedy = f"change the build so that it meets {wanted}"
+            yield Problem(required.message or f"{subject} requires {wanted}", remedy=remedy)

@@ -18,7 +18,7 @@ from stackgen.model.site import COMMON, BuildRequest, Site
 from stackgen.resolve.cells import Cells
 from stackgen.resolve.checks import shared_modules, split_dependencies
 from stackgen.resolve.choice import Choice, exact
-from stackgen.resolve.conditions import Facts, link_meets, link_names, reachable
+from stackgen.resolve.conditions import Facts, link_meets, link_names, reachable, refusals
 from stackgen.resolve.pins import Pins, pins_as_links
 from stackgen.resolve.requests import Entry, Requests, Wanted, blaming
 from stackgen.resolve.steps import plan_steps
@@ -154,10 +154,11 @@ class Resolver:
         choice, request = wanted.choice, wanted.request
         adjusted = self.requests.adjusted(choice.name)
         package = self.packages[choice.name] if request else adjusted
-        recipe = package.recipe
-        facts = choice.facts({**wanted.skipped, **recipe.skipped})
+        facts = choice.facts({**wanted.skipped, **package.recipe.skipped})
         place = self._place(choice.name, wanted.path)
         with blaming(*place, f"{choice.name}@{choice.version} "):
+            recipe = package.recipe.decided(choice.version, facts.holds)
+            package = package if recipe is package.recipe else replace(package, recipe=recipe)
             if request and request.easybuild.pins_dependencies:
                 links = yield from self._pinned(wanted)
                 facts.links = pins_as_links(request)
@@ -194,6 +195,7 @@ class Resolver:
             request,
             partition=context.cell.partition,
             toolchain_name=context.cell.toolchain,
+            decided=adjusted.recipe.decided(choice.version, facts.holds),
         )
         # Pins and architectures that were handed down but changed nothing make no second build.
         settled = choice
@@ -297,14 +299,7 @@ class Resolver:
     def _check(
         self, recipe: Recipe, choice: Choice, facts: Facts, request: BuildRequest | None
     ) -> None:
-        problems = [
-            Problem(
-                conflict.message or "this build cannot work",
-                remedy=f'change the build so that it does not meet "{conflict.when}"',
-            )
-            for conflict in recipe.conflicts
-            if facts.holds(conflict.when)
-        ]
+        problems = list(refusals(recipe, facts))
         for pin in choice.context.pins if request else ():
             found = [link for link in reachable(facts.links) if pin.name in link_names(link)]
             if not found:

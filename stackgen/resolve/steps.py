@@ -81,7 +81,7 @@ class _Planner:
             arguments=self._arguments(recipe.system, options),
             env=self._variables(recipe.build.env),
             copies=settings.copies if settings else tuple(self._active(recipe.build.copies)),
-            sanity_files=self._paths(sanity.files),
+            sanity_files=self._paths(recipe.expected_files),
             sanity_dirs=self._paths(sanity.dirs),
             sanity_commands=tuple(map(self._text, checks)),
             smoke=tuple(self._smoke()),
@@ -96,6 +96,7 @@ class _Planner:
             components=components,
             component_sources=tuple(_download(*each) for each in components.items()),
             files={name: sha256(self.package.files[name]) for name in named},
+            libraries=tuple(self._active(recipe.libraries)),
         )
 
     def _components(self) -> Iterator[tuple[str, Component]]:
@@ -115,7 +116,16 @@ class _Planner:
     def _text(self, text: Text) -> Text:
         return text.at(self.version).fill(self._dependency) if text.placeholders else text
 
-    def _dependency(self, placeholder: Placeholder) -> Part:
+    def _variant(self, placeholder: Placeholder) -> str:
+        """Several values are in the order of their text, as Spack keeps them."""
+        if not isinstance(values := self.facts.variants.get(placeholder.name), tuple):
+            message = f"{placeholder} has no value: this build has no such variant with values"
+            raise InputError(Problem(message, remedy="give it the same `when` as the variant"))
+        return ",".join(sorted(values)) or "none"
+
+    def _dependency(self, placeholder: Placeholder) -> Part | Text:
+        if placeholder.kind == "variant":
+            return self._variant(placeholder)
         if not (name := placeholder.dependency):
             return placeholder
         link = next((each for each in self.facts.links if each.name == name), None)
@@ -125,6 +135,11 @@ class _Planner:
             raise InputError(Problem(message, remedy="give it the same `when` as the dependency"))
         if placeholder.kind == "release" and link and link.version:
             return str(link.version)
+        if placeholder.kind == "libs" and link and link.build and link.build.steps.libraries:
+            virtual = None if name == link.build.name else name
+            names = (each.value for each in link.build.steps.libraries if each.serves(virtual))
+            flags = "".join(f" -l{each}" for each in dict.fromkeys(names))
+            return Text.of("-L", Placeholder("root", name), "/lib", flags)
         if placeholder.kind not in ("python", "short_release", "site_packages"):
             return placeholder
         if placeholder.kind == "python":

@@ -17,8 +17,8 @@ from stackgen.systems.drafting.findings import Findings, Tree
 Hints = dict[Text, tuple[OptionCase, ...]]
 
 COMMON_KEYS = (
-    *("env", "copy", "parallel", "flags", "files", "edits", "arguments", "steps", "passes"),
-    *("test_suite", "records_compiler", "imports"),
+    *("env", "copy", "parallel", "jobs", "flags", "files", "edits", "arguments", "steps"),
+    *("passes", "test_suite", "records_compiler", "imports"),
 )
 
 
@@ -90,6 +90,8 @@ class BuildSystem:
     """What that class depends on besides `tools`, under any condition."""
     spack_phases: Mapping[Phase, str] = {"install": "install"}
     """The base class's phase that starts each of ours."""
+    spack_runner = "make"
+    """The program that the base class builds with, under its name in `package.py`."""
     spack_folder = ""
     """The attribute that names the folder to build in."""
     spack_arguments = ""

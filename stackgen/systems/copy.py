@@ -17,6 +17,7 @@ class Copying(BuildSystem):
     compiles = False
     easyblocks = ("Tarball",)
     easybuild_steps = ()
+    spack_runner = ""
 
     def easybuild_parameters(self, build: Build, options: str, modules: set[str]) -> dict[str, Any]:
         if not build.recipe.build.copies:

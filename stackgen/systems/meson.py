@@ -22,6 +22,7 @@ class Meson(BuildSystem):
     easyblocks = ("MesonNinja",)
     spack_base = "MesonPackage"
     spack_phases = {"configure": "meson", "build": "build", "install": "install"}
+    spack_runner = "ninja"
     spack_folder = "root_mesonlists_dir"
     spack_arguments = "meson_args"
     signs = {"meson.build": 30}

@@ -37,6 +37,7 @@ class Python(BuildSystem):
     easybuild_options = "installopts"
     spack_base = "PythonPackage"
     spack_base_needs = ("py-pip", "py-wheel")
+    spack_runner = ""
     spack_folder = "build_directory"
     search_paths = {"PYTHONPATH": "{python.site_packages}"}
     # Only a source distribution has a PKG-INFO; many other projects have a pyproject.toml.

@@ -19,6 +19,7 @@ class R(BuildSystem):
     easybuild_steps = ("install",)
     easybuild_options = "installopts"
     spack_base = "RPackage"
+    spack_runner = ""
     # R_LIBS_SITE would hide the libraries that the OS has for its R.
     search_paths = {"R_LIBS": "rlib"}
 

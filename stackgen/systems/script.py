@@ -132,13 +132,16 @@ class _Tree:
         self.hints = {key: cases for key, cases in hints.items() if not settings.sets(key.plain)}
         settings = self.system.completed(settings)
         self.version = settings.version if isinstance(settings, Component) else None
-        self.parallel, self.has_several_passes = settings.parallel, len(settings.passes) > 1
+        self.parallel, self.jobs = settings.parallel, settings.jobs
+        self.has_several_passes = len(settings.passes) > 1
         self.settings = map_texts(settings, self._here) if self.version else settings
 
     def _here(self, text: Text) -> Text:
         def own(each: Placeholder) -> Part | Text:
             if each.kind == "jobs" and not self.parallel:
                 return "1"
+            if each.kind == "jobs" and self.jobs and self.version:
+                return Placeholder("jobs", str(self.jobs))
             return {"source": self.source, "build": self.build}.get(each.kind, each)
 
         return (text.at(self.version) if self.version else text).fill(own)

@@ -8,9 +8,15 @@ from stackgen.model.steps import PHASES
 
 
 def is_scripted(
-    tool: Tool, settings: BuildSettings, components: Collection[str], class_fits: bool = True
+    tool: Tool,
+    settings: BuildSettings,
+    components: Collection[str],
+    class_fits: bool = True,
+    class_iterates: bool = False,
 ) -> bool:
-    """`class_fits` says whether the tool's class works with the build's dependencies."""
+    """`class_fits` says whether the tool's class works with the build's dependencies, and
+    `class_iterates` whether it can run once for each of several lists of options.
+    """
     if components or settings.builder.only_script or not class_fits:
         return True
     if settings.is_plain:
@@ -19,4 +25,10 @@ def is_scripted(
     has_own_install = settings.builder.commands and settings.install_targets
     # An easyblock has a parameter for each command's words. Spack's classes have not.
     has_arguments = tool == "spack" and any(settings.arguments.of(phase) for phase in PHASES)
-    return bool(settings.passes or is_replaced or has_arguments or not has_own_install)
+    has_passes = settings.passes and not (class_iterates and _differ_only_in_words(settings))
+    return bool(has_passes or is_replaced or has_arguments or not has_own_install)
+
+
+def _differ_only_in_words(settings: BuildSettings) -> bool:
+    words = {"when", "options", "arguments"}
+    return not settings.copies and all(each.model_fields_set <= words for each in settings.passes)

@@ -189,7 +189,8 @@ def test_spack_ignores_pins_though_they_lead_to_a_build_that_it_cannot_make(work
     workspace.recipe("binutils", "build: native\neasybuild: {easyblock: Bundle}")
     workspace.recipe("core")
     workspace.recipe("app", "dependencies: [core]")
-    workspace.site("app", pinned("core", "system", "binutils/1.0"), "binutils")
+    binutils = {"spec": "binutils", "spack": {"skip": "It is EasyBuild's own."}}
+    workspace.site("app", pinned("core", "system", "binutils/1.0"), binutils)
     core, app = workspace.resolve().for_tool("spack")
     assert (core.dependencies, app.dependencies) == ([], [core])
     plan = workspace.run("deploy", "--dry-run", "--tool=spack", "--prefix", tmp_path / "tree")

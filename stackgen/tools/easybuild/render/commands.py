@@ -83,6 +83,8 @@ def prefix_variable(link: Link) -> str | None:
 def _piece(placeholder: Placeholder, build: Build) -> _Piece:
     if placeholder.kind == "env":
         return _Variable(placeholder.name)
+    if placeholder.kind == "jobs" and (most := placeholder.name):
+        return _Template(f"$((%(parallel)s<{most}?%(parallel)s:{most}))")
     if placeholder.kind in _TEMPLATES:
         return _Template(_TEMPLATES[placeholder.kind])
     if placeholder.kind == "top":

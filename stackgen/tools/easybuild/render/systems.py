@@ -29,6 +29,7 @@ from stackgen.systems.variables import (
 )
 from stackgen.tools.easybuild.render.commands import shell_code, shell_word, shell_words
 from stackgen.tools.easybuild.render.guards import options_needed_by
+from stackgen.tools.easybuild.render.passes import as_lists, can_iterate, each_pass
 
 _STEP_OF = {"configure": "config", "build": "build", "install": "install"}
 # What EasyBuild sets by itself on the system toolchain.
@@ -82,7 +83,7 @@ def _testing(build: Build) -> Build:
 def runs_script(build: Build, modules: set[str]) -> bool:
     settings = build.steps.settings or build.recipe.build
     fits = build.recipe.system.easyblock_fits(build, modules)
-    return is_scripted("easybuild", settings, build.steps.components, fits)
+    return is_scripted("easybuild", settings, build.steps.components, fits, can_iterate(build))
 
 
 def _plan(build: Build, site: Site) -> Plan:
@@ -107,14 +108,23 @@ class _Writer:
     def parameters(self) -> dict[str, Any]:
         options, settings = self._toolchain_options()
         exports = "".join(f"{line} && " for line in self._exports(settings))
-        parameters = (
-            self._script(exports) if runs_script(self.build, self.modules) else self._usual(exports)
-        )
+        if runs_script(self.build, self.modules):
+            parameters = self._script(exports)
+        else:
+            rounds = (
+                _Writer(each, self.site, self.modules, self.guarded)
+                for each in each_pass(self.build, self.site)
+            )
+            parameters = (
+                as_lists([each._usual(exports) for each in rounds])
+                if settings.passes
+                else self._usual(exports)
+            )
         if self._may_lack_rpath():
             parameters["check_readelf_rpath"] = False
         return parameters | {
             "toolchainopts": options,
-            "maxparallel": None if settings.parallel else 1,
+            "maxparallel": settings.jobs if settings.parallel else 1,
         }
 
     def _may_lack_rpath(self) -> bool:

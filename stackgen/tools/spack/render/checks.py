@@ -1,8 +1,10 @@
 """A package's sanity checks, and its smoke tests as stand-alone tests."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from stackgen.model.by_version import BuildCase, BuildCases
+from stackgen.model.components import Component
 from stackgen.model.installed import Sanity, SanityPath, SmokeTest
 from stackgen.model.options import BuildSettings
 from stackgen.model.text import LIBDIR, Text
@@ -26,6 +28,7 @@ from stackgen.tools.spack.render.spelling import Spelling
 NO_DEVICE = 77
 """The exit code with which a smoke test says that it found no device."""
 
+_NO_CHECKS = Sanity.model_construct()
 _LIB = re.compile(r"lib(64)?(?=/|$)")
 
 
@@ -50,7 +53,10 @@ def _is_simple(entry: SanityPath) -> bool:
 
 def _sanity(spelling: Spelling) -> Sanity:
     recipe = spelling.recipe
-    return Sanity() if recipe.spack and "sanity" in recipe.spack.omit else recipe.sanity
+    if recipe.spack and "sanity" in recipe.spack.omit:
+        return _NO_CHECKS
+    files = {"files": recipe.expected_files}
+    return recipe.sanity.model_copy(update=files) if recipe.libraries else recipe.sanity
 
 
 def sanity_attributes(spelling: Spelling) -> Iterator[Statement]:
@@ -66,7 +72,7 @@ def checking_methods(spelling: Spelling) -> Iterator[Method]:
         if others := [entry for entry in entries if not _is_simple(entry)]:
             yield _path_check(spelling, kind, others)
     commands = [(each.when, each.run) for each in sanity.commands]
-    imports = _imports(spelling) if sanity is recipe.sanity else []
+    imports = _imports(spelling) if sanity is not _NO_CHECKS else []
     if commands or imports:
         body: list[Statement] = ['"""run the sanity commands"""', 'sh = which("sh", required=True)']
         for condition, command in commands:
@@ -94,8 +100,10 @@ def _imports(spelling: Spelling) -> list[Statement]:
             )
         ]
 
-    statements = checks(spelling.recipe.build)
-    for cases in spelling.recipe.components.values():
+    build = spelling.recipe.build
+    parts: list[Sequence[BuildCase | Component]] = [*spelling.recipe.components.values()]
+    statements = [] if isinstance(build, BuildCases) else checks(build)
+    for cases in [build.cases, *parts] if isinstance(build, BuildCases) else parts:
         if any(case.imports for case in cases):
             statements += branches((spelling.test(c.when), checks(c) or ["pass"]) for c in cases)
     return statements

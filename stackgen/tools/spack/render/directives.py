@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from stackgen.model.arguments import architecture_word
+from stackgen.model.by_version import BuildCases, VersionedVariant
 from stackgen.model.gpu import ARCH_VARIANT, GpuArch, Platform, is_known_to_every_spack
 from stackgen.model.recipe import Dependency, Recipe, Related
 from stackgen.model.spec import Spec
@@ -39,14 +40,15 @@ def gpu_bases(recipe: Recipe) -> dict[Platform, str]:
 
 
 def variants(spelling: Spelling) -> Iterator[Statement]:
-    for name, variant in spelling.recipe.variants.items():
-        yield call(
-            "variant",
-            string(name),
-            **_choices(variant),
-            description=string(variant.description or f"Set {name}"),
-            when=spelling.when(variant.when),
-        )
+    for name, stated in spelling.recipe.variants.items():
+        for variant, when in _definitions(spelling, stated):
+            yield call(
+                "variant",
+                string(name),
+                **_choices(variant),
+                description=string(variant.description or f"Set {name}"),
+                when=when,
+            )
     for platform in spelling.recipe.gpus:
         yield from _architectures(spelling, platform)
 
@@ -62,6 +64,18 @@ def absent_variants(recipe: Recipe, names: Iterable[str]) -> Iterator[Statement]
         if name not in own:
             anything = {"default": '"none"', "values": "str", "multi": "True"}
             yield call("variant", string(name), **anything, when='"@=none"')
+
+
+def _definitions(spelling: Spelling, variant: Variant) -> Iterator[tuple[Variant, str | None]]:
+    """One for each set of versions that have the same values and default, with its `when=`."""
+    if not isinstance(variant, VersionedVariant):
+        yield variant, spelling.when(variant.when)
+        return
+    recipe, allowed = spelling.recipe, variant.when.versions
+    versions = (each for each in recipe.versions if not allowed or each in allowed)
+    for own, members in grouped(versions, variant.at).items():
+        when = replace(spelling.spec(variant.when), versions=covering(recipe, members))
+        yield own, string(str(when))
 
 
 def _choices(variant: Variant) -> dict[str, Code | None]:
@@ -120,8 +134,12 @@ def _versions_without(recipe: Recipe, architecture: GpuArch) -> list[Version]:
 
 def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator[Statement]:
     recipe, site = spelling.recipe, spelling.stack.site
-    for language in recipe.compiled_languages:
-        yield f'depends_on("{language}", type="build")'
+    for language in recipe.languages or recipe.compiled_languages:
+        if isinstance(language, str):
+            yield f'depends_on("{language}", type="build")'
+        else:
+            when = spelling.when(language.when)
+            yield call("depends_on", string(language.value), type='"build"', when=when)
     listed = list(recipe.dependencies)
     adds = not recipe.spack or recipe.spack.defaults
     if adds and not recipe.is_native:
@@ -134,7 +152,7 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
     present = brought | {each.name for each in listed if not each.when or each.name not in run}
     listed += [
         each
-        for each in (recipe.tool_dependencies if builds else ())
+        for each in (_tools(recipe) if builds else ())
         if each.name not in present and (each.name in run or each.name in site.provided)
     ]
     needed = ["cmake"] if any(test.cmake for test in recipe.smoke.values()) else []
@@ -153,6 +171,20 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
             yield from _related(spelling, "depends_on", dependency, spelled)
 
 
+def _tools(recipe: Recipe) -> Iterator[Dependency]:
+    """Where `build` has cases, each tool is for the versions that run it."""
+    if not isinstance(recipe.build, BuildCases):
+        yield from recipe.tool_dependencies
+        return
+    needs = {v: {each.name for each in recipe.at(v).tool_dependencies} for v in recipe.versions}
+    for tool in recipe.tool_dependencies:
+        users = [version for version, names in needs.items() if tool.name in names]
+        if len(users) == len(needs):
+            yield tool
+        elif users:
+            yield tool.model_copy(update={"when": Spec(versions=VersionRange.exactly(*users))})
+
+
 def is_left_out(spelling: Spelling, dependency: Dependency) -> bool:
     """Whether the site says that Spack has no such package."""
     provided = spelling.stack.site.provided.get(dependency.name, ())
@@ -168,6 +200,14 @@ def conflicts(spelling: Spelling) -> Iterator[Statement]:
     for conflict in spelling.recipe.conflicts:
         message = string(conflict.message) if conflict.message else None
         yield call("conflicts", spelling.when(conflict.when) or '"@:"', msg=message)
+    for required in spelling.recipe.requires:
+        yield call(
+            "requires",
+            *(spelling.when(each) or '"@:"' for each in required.spec),
+            policy='"any_of"' if len(required.spec) > 1 else None,
+            when=spelling.when(required.when),
+            msg=string(required.message) if required.message else None,
+        )
 
 
 def _related(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import dropwhile
 
+from stackgen.model.by_version import BuildCases
 from stackgen.model.installed import ModuleValue
 from stackgen.model.options import OptionCase
 from stackgen.model.origin import subdir_of
@@ -67,6 +68,14 @@ class Building:
             or not self.is_written
             or recipe.system.spack_base_fits(spelling.stack.site)
         )
+        self.cases: list[tuple[str, Building]] = []
+        """Where `build` has cases: the test for each, and its own script."""
+        if isinstance(recipe.build, BuildCases):
+            self.keeps_base = False
+            self.cases = [
+                (spelling.test(case.when), Building(spelling.of_case(case.settings), guarded))
+                for case in recipe.build.cases
+            ]
         self.is_scripted = is_scripted("spack", recipe.build, recipe.components, self.keeps_base)
 
     @property
@@ -76,9 +85,9 @@ class Building:
     def attributes(self) -> Iterator[Statement]:
         if not self.is_written:
             return
-        if not self.recipe.build.parallel:
+        if not (self.recipe.build.parallel or self.cases):
             yield "parallel = False"
-        if self.is_scripted and len(self.recipe.system.spack_phases) > 1:
+        if self.is_scripted and not self.cases and len(self.recipe.system.spack_phases) > 1:
             yield 'phases = ["install"]'
         for _, settings in self.recipe.all_settings:
             for path in settings.records_compiler:
@@ -97,11 +106,14 @@ class Building:
             yield from guards.exact_patches(spelling, len(recipe.patches) > len(self.plan.patches))
         if spelling.has_subdir and self.is_written and not recipe.is_native:
             yield _source_folder(spelling)
-            if system.spack_folder:
+            if system.spack_folder and not self.cases:
                 yield [f"{system.spack_folder} = source_folder"]
         if not self.is_written:
             return
         nodes = expected_variables([settings for _, settings in recipe.all_settings])
+        if self.cases:
+            yield from self._of_cases(nodes)
+            return
         nodes += variables(recipe.build, recipe.build, self.plan.languages)
         late = script.are_late(nodes)
         setting = script.environment(spelling, nodes, late)
@@ -119,6 +131,19 @@ class Building:
         if self.guarded and (needed := self.plan.needed[""]):
             yield guards.known_options(spelling, needed)
         yield from self._hooks(start)
+
+    def _of_cases(self, expected: list[Node]) -> Iterator[Method]:
+        def install(case: Building) -> list[Statement]:
+            settings, spelling = case.recipe.build, case.spelling
+            nodes = [*expected, *variables(settings, settings, case.plan.languages)]
+            setting = script.environment(spelling, nodes, late=True)
+            return [*setting, *script.running(spelling, case.plan.whole())]
+
+        if body := self._run_environment():
+            yield [Block("def setup_run_environment(self, env)", body)]
+        yield guards.without_jobserver(self.spelling, "install")
+        body = branches((test, install(case)) for test, case in self.cases)
+        yield [Block("def install(self, spec, prefix)", body)]
 
     def _run_environment(self) -> list[Statement]:
         spelling, module = self.spelling, self.recipe.module
@@ -143,8 +168,15 @@ class Building:
         adds = not recipe.spack or recipe.spack.defaults
         knows_make = "gmake" in (*system.tools, *system.spack_base_needs)
         may_run_make = adds and recipe.compiled_languages and not knows_make
-        if any(hooks.values()) or (self.guarded and may_run_make):
+        is_capped = recipe.build.jobs and system.spack_runner
+        if any(hooks.values()) or is_capped or (self.guarded and may_run_make):
             yield guards.without_jobserver(spelling, next(iter(phases.values())))
+        if is_capped:
+            cap = f"{system.spack_runner}.jobs = min(make_jobs, {recipe.build.jobs})"
+            yield [
+                f'@run_before("{next(iter(phases.values()))}")',
+                Block("def limit_jobs(self)", [cap]),
+            ]
         if self.guarded and adds:
             hooks["install"] = [*hooks.get("install", ()), *without_stubs(recipe)]
         waiting: list[Node] = []

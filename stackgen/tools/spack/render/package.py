@@ -22,6 +22,7 @@ from stackgen.support.python_syntax import (
 from stackgen.tools.rendered import Rendered
 from stackgen.tools.spack.render import carried, directives
 from stackgen.tools.spack.render.checks import checking_methods, sanity_attributes
+from stackgen.tools.spack.render.dependents import for_dependents
 from stackgen.tools.spack.render.methods import Building
 from stackgen.tools.spack.render.sources import Sources
 from stackgen.tools.spack.render.spelling import Spelling, class_name
@@ -95,7 +96,9 @@ def _module(
         sanity_attributes(spelling),
         [] if "url" in section.omit else sources.url_method(),
         sources.staging_method(),
-        *carried.not_in_code([*building.methods(), *checking_methods(spelling)], section),
+        *carried.not_in_code(
+            [*building.methods(), *for_dependents(spelling), *checking_methods(spelling)], section
+        ),
     ]
     body = [text for statements in paragraphs if (text := "\n".join(layout(statements)))]
     legacy = spelling.stack.site.spack.is_legacy

@@ -4,10 +4,12 @@ import keyword
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable, Iterable
+from copy import copy
 from dataclasses import replace
 from typing import TypeVar
 
 from stackgen.model.build import Build, Stack
+from stackgen.model.options import BuildSettings
 from stackgen.model.origin import origin_of
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
@@ -132,8 +134,15 @@ class Spelling:
     def __init__(self, recipe: Recipe, stack: Stack) -> None:
         self.recipe, self.stack = recipe, stack
         self.modules: set[str] = set()
+        self.is_case = False
         self.builds = [b for b in stack.builds_of(recipe.key) if "spack" not in b.skipped]
         self.origins = {version: origin_of(recipe, version) for version in recipe.versions}
+
+    def of_case(self, settings: BuildSettings) -> "Spelling":
+        """For one case of `build`, which no base class helps with."""
+        own = copy(self)
+        own.recipe, own.is_case = self.recipe.model_copy(update={"build": settings}), True
+        return own
 
     def name(self, name: str) -> str:
         package = self.stack.packages.get(name)
@@ -200,7 +209,19 @@ class Spelling:
             case "tool":
                 return self._expression(Placeholder("env", COMPILERS[placeholder.name]))
             case "build" if self.recipe.system.out_of_tree:
-                return "self.build_directory"
+                return (
+                    'join_path(self.stage.path, "build")'
+                    if self.is_case
+                    else "self.build_directory"
+                )
+            case "jobs" if self.is_case and not self.recipe.build.parallel:
+                return "1"
+            case "jobs" if caps := {int(placeholder.name or 0), self.recipe.build.jobs or 0} - {0}:
+                return f"min(make_jobs, {min(caps)})"
+            case "variant":
+                values = f'self.spec.variants["{placeholder.name}"].value'
+                is_multi = self.recipe.variants[placeholder.name].multi
+                return f'",".join({values})' if is_multi else values
             case "env":
                 self.modules.add("os")
                 return f'os.environ.get("{placeholder.name}", "")'
