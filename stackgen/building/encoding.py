@@ -94,8 +94,8 @@ NOT_COUNTED: dict[type, str] = {
     Download: "file_name",
     Link: "provided_as",
     Origin: "mirrors content type shape",
-    Provided: "identity",
     Steps: "smoke libraries",
+    Provided: "identity replaceable",
     # These count in their resolved form, or say only where a build is offered.
     Build: "package decided suffix steps provides skipped request partition toolchain_name",
     EasyBuildBuild: "skip",

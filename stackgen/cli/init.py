@@ -32,8 +32,7 @@ def command(folder: Path | None, project: Path | None, site: str | None) -> None
     file = new_site_file(root, site or "default", remedy)
     packages = Project(root)
     machine = survey_machine()
-    wanted = packages.own or [name for name in packages if name not in packages.fallbacks]
-    text = site_text(machine, packages, list(wanted))
+    text = site_text(machine, packages, list(packages.own))
     create_site(file, text, root / "recipes")
 
     found = {

@@ -126,6 +126,9 @@ class Provided(Model):
     """Its spec in Spack: variants, or the provider of a virtual package. `none` leaves it out."""
     provides: Many[Key] = ()
     """The virtual packages that it stands in for."""
+    replaceable: bool = False
+    """Whether the whole site takes its recipe instead, once a dependency asks for a version or a
+    variant that this entry does not state, or once the site builds it or a rival provider."""
     compilers: Table[Language, AbsolutePath] = {}
     """A compiler's programs for `c`, `cxx` and `fortran`, where they are not the usual ones in
     the `bin` of its prefix."""
@@ -271,6 +274,8 @@ class Site(Model):
     """How the site uses Spack."""
     provided: Table[Key, Cases[Provided]] = {}
     """What stackgen does not build, by name; a list where there are several versions."""
+    providers: Table[Key, NamedSpec] = {}
+    """By virtual package, the recipe to take where no build or several provide it."""
     dependencies: Many[Dependency] = ()
     """Provided software that every build depends on, such as `binutils`."""
     pins: Table[ToolchainName, Table[Name, Pin]] = {}

@@ -26,6 +26,16 @@ def shared_modules(builds: Sequence[Build]) -> Iterator[Fault]:
 
 def split_dependencies(builds: Sequence[Build]) -> Iterator[Fault]:
     """A build whose module would load two builds of one package; `builds` are in order."""
+    for build, first, other in loaded_together(builds):
+        yield (
+            build,
+            f"{build.name} would load both {first.module} and {other.module}",
+            f"list a build of {first.name} that suits all its users, or pin it with ^{first.name}",
+        )
+
+
+def loaded_together(builds: Sequence[Build]) -> Iterator[tuple[Build, Build, Build]]:
+    """Each such build, with the two that it would load."""
     counts = Counter(build.name for build in builds)
     loads: dict[Build, dict[str, Build]] = {}
     for build in builds:
@@ -35,10 +45,6 @@ def split_dependencies(builds: Sequence[Build]) -> Iterator[Fault]:
                 continue
             for name, other in loads[link.build].items():
                 if (first := mine.setdefault(name, other)) is not other:
-                    yield (
-                        build,
-                        f"{build.name} would load both {first.module} and {other.module}",
-                        f"list a build of {name} that suits all its users, or pin it with ^{name}",
-                    )
+                    yield build, first, other
         if counts[build.name] > 1:
             mine[build.name] = build

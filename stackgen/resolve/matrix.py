@@ -10,6 +10,7 @@ from stackgen.model.package import Package
 from stackgen.model.site import Site
 from stackgen.resolve.requests import Entry
 from stackgen.resolve.resolver import Resolver
+from stackgen.resolve.settling import settle
 from stackgen.resolve.suppliers import join_unsupplied
 
 
@@ -105,9 +106,7 @@ def resolve_matrix(
     """
     chosen = choose_partitions(site, partitions)
     names, also = None if names is None else list(names), list(also)
-    resolvers = {
-        name: Resolver(site, name, packages, site_file) for name in site.partitions or [""]
-    }
+    site, resolvers = settle(site, packages, site_file, chosen, names, also)
     stacks: dict[str, Stack] = {}
     problems: list[Problem] = []
     failures: dict[object, list[tuple[str, Entry, InputError]]] = {}
@@ -116,7 +115,7 @@ def resolve_matrix(
             stacks[name] = resolvers[name].stack(names, also)
         except InputError as error:
             problems += error.problems
-        for entry, failure in resolvers[name].failures:
+        for entry, failure in resolvers[name].resolved(names, also).failures:
             failures.setdefault(entry.key, []).append((name, entry, failure))
     absent: list[Absent] = []
     faults: list[Problem] = []

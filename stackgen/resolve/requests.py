@@ -1,6 +1,6 @@
 """The site's own builds: each entry with its choice, and each package as the site adjusts it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,9 +15,21 @@ from stackgen.model.recipe import Recipe
 from stackgen.model.site import BuildRequest, Site
 from stackgen.model.spec import Spec
 from stackgen.model.tools import Toolchain
+from stackgen.model.versions import Version
 from stackgen.resolve.cells import Cell, Cells, is_compiler
 from stackgen.resolve.choice import Choice, Context, choose, exact
+from stackgen.resolve.conditions import has_setting, meets
 from stackgen.resolve.steps import with_source
+
+Group = tuple[object, ...]
+"""What the builds of a package share that could be one build."""
+Merges = Mapping[Group, tuple[Spec, ...]]
+"""The builds that suit several dependents at once, the one to try first at the front."""
+
+
+def group_of(name: str, context: Context) -> Group:
+    cell = context.cell
+    return name, cell.partition, cell.toolchain, context.toolchain, context.compiler, context.target
 
 
 @contextmanager
@@ -44,6 +56,8 @@ class Wanted:
     path: FieldPath = field(default=(), compare=False)
     """Where the site file asks for it, for messages."""
     skipped: dict[Tool, str] = field(default_factory=dict, compare=False)
+    stated: Choice | None = field(default=None, compare=False)
+    """The entry's choice before its dependents added to it, which names its module."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +79,15 @@ class Requests:
     """Looks at a package's entries only when the package is first needed."""
 
     def __init__(
-        self, cells: Cells, packages: Mapping[str, Package], site_file: str, site: Site
+        self,
+        cells: Cells,
+        packages: Mapping[str, Package],
+        site_file: str,
+        site: Site,
+        merges: Merges,
     ) -> None:
         self.cells, self.packages, self.site_file = cells, packages, site_file
-        self._site = site
+        self.site, self.merges = site, merges
         self._chosen: dict[str, list[tuple[Entry, Wanted | InputError]]] = {}
         self._adjusted: dict[str, Package] = {}
 
@@ -94,12 +113,12 @@ class Requests:
     @cached_property
     def _supplied(self) -> set[str]:
         """The names of all that the site provides anywhere, or that its builds may provide."""
-        site, names = self._site, set[str]()
+        site, names = self.site, set[str]()
         tables = [site.provided, *(each.provided for each in site.toolchains.values())]
         for table in (*tables, *(each.provided for each in site.partitions.values())):
             for key, entries in table.items():
-                names |= {key, *(name for each in entries for name in each.provides)}
-                names |= {each.spack.name for each in entries if each.spack}
+                for each in (each for each in entries if not each.replaceable):
+                    names |= {key, *each.provides, *([each.spack.name] if each.spack else [])}
         for name in self.listed:
             with suppress(InputError, KeyError):  # Its own builds report that.
                 names |= {each.name for each in self.packages[name].recipe.provides}
@@ -133,16 +152,43 @@ class Requests:
         self.chosen(name)
         return self._adjusted.get(name) or self.packages[name]
 
+    def unlisted(
+        self, name: str, specs: Sequence[Spec], context: Context, pinned: Iterable[Version] = ()
+    ) -> Wanted:
+        """A new build that meets `specs`: one that suits other dependents too, if there is one."""
+        recipe = self.packages[name].recipe
+        for merge in self.merges.get(group_of(name, context), ()) if self.merges else ():
+            choice = choose(recipe, [merge], context)
+            if all(meets(spec, choice.version, dict(choice.variants)) for spec in specs):
+                return Wanted(choice)
+        return Wanted(choose(recipe, specs, context, pinned))
+
+    def _widened(self, request: BuildRequest, choice: Choice) -> Choice:
+        """An entry's choice, with what its dependents add where the entry leaves that open."""
+        recipe = self.packages[choice.name].recipe
+        for merge in self.merges.get(group_of(choice.name, choice.context), ()):
+            with suppress(InputError):
+                wider = choose(recipe, [exact(request.spec, recipe), merge], choice.context)
+                now = dict(wider.variants)
+                if wider.version == choice.version and all(
+                    not setting or has_setting(now.get(name), setting)
+                    for name, setting in choice.variants
+                ):
+                    return wider
+        return choice
+
     def _attempt(self, entry: Entry) -> Wanted | InputError:
         request = entry.request
         try:
             if not request:
                 package = self.packages[entry.name]
                 with blaming(package.file, ("name",)):
-                    return Wanted(choose(package.recipe, (), Context.of(entry.cell)))
+                    return self.unlisted(entry.name, (), Context.of(entry.cell))
             with blaming(self.site_file, entry.path):
                 choice = self._choose(request, entry.cell)
-            return Wanted(choice, request, entry.path, request.skipped)
+            is_open = self.merges and self.packages[entry.name].is_fallback
+            wider = self._widened(request, choice) if is_open else choice
+            return Wanted(wider, request, entry.path, request.skipped, choice)
         except InputError as error:
             return error
 

@@ -8,6 +8,7 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cache, partial
+from typing import NamedTuple
 
 from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.model.build import Build, Link, Stack, with_dependencies
@@ -15,12 +16,13 @@ from stackgen.model.fields import Tool
 from stackgen.model.package import Package
 from stackgen.model.recipe import Dependency, Recipe
 from stackgen.model.site import COMMON, BuildRequest, Site
+from stackgen.model.spec import Spec
 from stackgen.resolve.cells import Cells
 from stackgen.resolve.checks import shared_modules, split_dependencies
 from stackgen.resolve.choice import Choice, exact
 from stackgen.resolve.conditions import Facts, link_meets, link_names, reachable, refusals
 from stackgen.resolve.pins import Pins, pins_as_links
-from stackgen.resolve.requests import Entry, Requests, Wanted, blaming
+from stackgen.resolve.requests import Entry, Group, Merges, Requests, Wanted, blaming
 from stackgen.resolve.steps import plan_steps
 from stackgen.resolve.suffix import version_suffix
 from stackgen.resolve.suppliers import FromSite, Suppliers, provided_by
@@ -28,43 +30,70 @@ from stackgen.resolve.suppliers import FromSite, Suppliers, provided_by
 _Making = Generator[Wanted, Build, Build]
 
 
+class Resolved(NamedTuple):
+    """What came of the builds that were asked for."""
+
+    builds: list[Build]
+    """Those that can be made."""
+    clashes: dict[Build, Problem]
+    """A problem for each that clashes with another."""
+    failures: list[tuple[Entry, InputError]]
+    """The entries that could not be made."""
+
+
 class Resolver:
     """Resolves the builds of one partition, with all toolchains."""
 
     def __init__(
-        self, site: Site, partition: str, packages: Mapping[str, Package], site_file: str
+        self,
+        site: Site,
+        partition: str,
+        packages: Mapping[str, Package],
+        site_file: str,
+        merges: Merges | None = None,
     ) -> None:
         self.cells = Cells(site, partition)
         self.site, self.packages, self.site_file = self.cells.site, packages, site_file
-        self.requests = Requests(self.cells, packages, site_file, site)
+        self.requests = Requests(self.cells, packages, site_file, site, merges or {})
         self.pins = Pins(self.requests)
         self.suppliers = cache(partial(Suppliers, self.requests))
-        self.failures: list[tuple[Entry, InputError]] = []
-        """The entries that could not be made."""
+        self.wanted: dict[Build, Wanted] = {}
         self.places: dict[Build, tuple[str, FieldPath]] = {}
+        self._resolved: dict[object, Resolved] = {}
         self._outcomes: dict[Wanted, Build | InputError] = {}
         self._distinct: dict[object, Build] = {}
         self._common: dict[object, Wanted] | None = None
 
+    def with_merge(self, group: Group, spec: Spec) -> "Resolver":
+        """A resolver that prefers `spec` for the builds of `group`."""
+        site, merges = self.requests.site, self.requests.merges
+        merges = {**merges, group: (spec, *merges.get(group, ()))}
+        return Resolver(site, self.cells.partition, self.packages, self.site_file, merges)
+
     def stack(self, names: Sequence[str] | None, also: Sequence[str]) -> Stack:
         """The builds that can be made. Raises `InputError` where they do not fit together."""
-        builds, clashes = self.builds(names, also)
+        builds, clashes, _ = self.resolved(names, also)
         if clashes:
             raise InputError(*clashes.values())
         others = [name for name in also if not self.packages[name].is_fallback]
         packages = self._packages_of([*others, *(build.name for build in builds)])
         return Stack(self.site, packages, tuple(builds), partition=self.cells.partition)
 
-    def builds(
-        self, names: Sequence[str] | None, also: Sequence[str]
-    ) -> tuple[list[Build], dict[Build, Problem]]:
-        """The builds that can be made, and a problem for each that clashes with another."""
+    def resolved(self, names: Sequence[str] | None, also: Sequence[str] = ()) -> Resolved:
+        """The builds of `names`, or else all of the site's, and those listed for `also`."""
+        key = None if names is None else (tuple(names), tuple(also))
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(names, also)
+        return self._resolved[key]
+
+    def _resolve(self, names: Sequence[str] | None, also: Sequence[str]) -> Resolved:
+        failures = []
         roots: dict[Build, None] = {}
         named = dict.fromkeys(names or ())
         for name in self.requests.listed if names is None else named | dict.fromkeys(also):
             for entry, wanted in self._entries(name, build_unlisted=name in named):
                 if isinstance(outcome := self._outcome(wanted), InputError):
-                    self.failures.append((entry, outcome))
+                    failures.append((entry, outcome))
                     continue
                 if outcome in roots:
                     # An entry that is typed twice is refused like any two with one module.
@@ -73,7 +102,8 @@ class Resolver:
                 roots[outcome] = None
         builds = with_dependencies(roots)
         faults = [*shared_modules(builds), *split_dependencies(builds)]
-        return builds, {b: Problem(text, *self.places[b], remedy) for b, text, remedy in faults}
+        clashes = {b: Problem(text, *self.places[b], remedy) for b, text, remedy in faults}
+        return Resolved(builds, clashes, failures)
 
     def can_make(self, entry: Entry, toolchain: str | None) -> bool:
         """Whether another cell's entry has a build on this partition: with `toolchain`, or any."""
@@ -177,7 +207,7 @@ class Resolver:
             provides = provided_by(recipe, choice)
         suffix = request.suffix if request else None
         if suffix is None:
-            suffix = version_suffix(recipe, choice, links)
+            suffix = version_suffix(recipe, wanted.stated or choice, links)
         context = choice.context
         build = Build(
             adjusted,
@@ -203,7 +233,7 @@ class Resolver:
             settled = replace(choice, context=replace(context, gpus=(), pins=()))
         suppliers = tuple(link.build or id(link.provided) for link in links)
         build = self._distinct.setdefault((Wanted(settled, request), suppliers), build)
-        self.places[build] = place
+        self.places[build], self.wanted[build] = place, wanted
         if context.cell.partition == COMMON and not request and self._common is not None:
             self._common.setdefault(_module_key(choice), wanted)
         return build

@@ -1,7 +1,7 @@
 """Finds what meets a dependency.
 
 In order: one of the site's builds, what the site provides, a new build of the recipe, and a site's
-build that provides it as a virtual package. A fallback recipe comes last.
+build that provides it as a virtual package. A fallback recipe or a default provider comes last.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 
-from stackgen.errors import InputError, Problem
+from stackgen.errors import InputError, Problem, suggest
+from stackgen.model.providers import DEFAULT_PROVIDERS, KNOWN_PROVIDERS
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import Provided
 from stackgen.model.spec import Spec
@@ -17,7 +18,7 @@ from stackgen.model.toolchains import subtoolchains
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version
 from stackgen.resolve.cells import Cell
-from stackgen.resolve.choice import Choice, Context, choose, preference
+from stackgen.resolve.choice import Choice, Context, preference
 from stackgen.resolve.conditions import meets, provided_meets
 from stackgen.resolve.requests import Requests, Wanted
 
@@ -111,11 +112,83 @@ class Suppliers:
         if not self.requests.has_recipe(name):
             if providers := self._providers(name, specs, context):
                 return self._best(providers, context)
+            if provider := self._default_provider(name, context):
+                return self._as_provider(provider, name, specs, replace(dependent, context=context))
             # Whoever asks for a fallback asks for those that it stands on.
             if not (name in self.packages and self.packages[dependent.name].is_fallback):
                 raise InputError(self._missing(name, specs, dependent.name))
         pinned = (each.choice.version for each in own)
-        return Wanted(choose(self.packages[name].recipe, specs, context, pinned))
+        return self.requests.unlisted(name, specs, context, pinned)
+
+    def _default_provider(self, virtual: str, context: Context) -> str | None:
+        """The package to take for a virtual one that nothing on the site supplies."""
+        if virtual in self._provided:
+            return None
+        for name in self.requests.listed:
+            self._raise_if_listed(name, virtual)
+        for name in (pin.name for pin in context.pins if pin.name in self.packages):
+            if any(each.name == virtual for each in self.packages[name].recipe.provides):
+                return name
+        if chosen := self.cell.site.providers.get(virtual):
+            return chosen.name
+        for name in KNOWN_PROVIDERS.get(virtual, ()):
+            if any(not each.provided.replaceable for each in self._provided.get(name, ())):
+                return name
+        default = DEFAULT_PROVIDERS.get(virtual)
+        return default if default in self.packages else None
+
+    def _raise_if_listed(self, name: str, virtual: str) -> None:
+        """Another provider in place of the one that the site lists would be a surprise."""
+        provides = self.packages[name].recipe.provides if name in self.packages else ()
+        if not any(each.name == virtual for each in provides):
+            return
+        for entry, outcome in self.requests.chosen(name):
+            if self.cell.sees(entry.cell) and isinstance(outcome, InputError):
+                raise outcome
+        for wanted, offered in self._virtuals.get(virtual, ()):
+            choice = wanted.choice
+            message = (
+                f"the site's {choice.name}@{choice.version}, which provides {offered} on the "
+                f"toolchain {choice.context.toolchain}, does not fit"
+            )
+            raise InputError(Problem(message, remedy=f"list a provider of {virtual} that does"))
+
+    def _as_provider(
+        self, name: str, virtual: str, specs: Sequence[Spec], dependent: Choice
+    ) -> Wanted | FromSite:
+        if name not in self.packages and name not in self._provided:
+            remedy = suggest(name, [*self._provided, *self.packages])
+            message = f'the provider of {virtual}, "{name}", is neither a recipe nor provided'
+            raise InputError(
+                Problem(message, self.requests.site_file, ("providers", virtual), remedy)
+            )
+        own = (*dependent.context.pins, *self.cell.site.providers.values())
+        found = self.find(name, [each for each in own if each.name == name], dependent)
+        if isinstance(found, FromSite):
+            return found
+        offered = provided_by(self.packages[name].recipe, found.choice)
+        remedy = f"list a build that provides {virtual}, or name one under the site's `providers`"
+        if not any(e.name == virtual and all(_overlap(e, s) for s in specs) for e in offered):
+            wanted = " and ".join(dict.fromkeys(map(str, specs)))
+            message = f"needs {wanted}, which {name}@{found.choice.version} does not provide here"
+            raise InputError(Problem(message, remedy=remedy))
+        for other in (each.name for each in offered):
+            if rivals := self._suppliers_of(other) - {name}:
+                message = (
+                    f"needs {virtual}; {name} would provide it, but would be a second {other} "
+                    f"beside {', '.join(sorted(rivals))}"
+                )
+                raise InputError(Problem(message, remedy=remedy))
+        return found
+
+    def _suppliers_of(self, virtual: str) -> set[str]:
+        """The packages that the site itself has for a virtual one."""
+        chosen = self.cell.site.providers.get(virtual)
+        return {
+            *(each.key for each in self._provided.get(virtual, ())),
+            *(wanted.choice.name for wanted, _ in self._virtuals.get(virtual, ())),
+            *([chosen.name] if chosen else []),
+        }
 
     def _best(self, candidates: list[Wanted], context: Context) -> Wanted:
         def rank(wanted: Wanted) -> tuple[object, ...]:
@@ -139,11 +212,12 @@ class Suppliers:
 
     def _from_site(self, name: str, specs: Sequence[Spec], context: Context) -> FromSite | None:
         # Of what the site does not describe, such as variants, it is trusted to have what is asked.
-        fitting = [
-            each
-            for each in self._provided.get(name, ())
-            if all(provided_meets(spec, each.key, each.provided) is not False for spec in specs)
-        ]
+        def fits(each: FromSite) -> bool:
+            answers = {provided_meets(spec, each.key, each.provided) for spec in specs}
+            is_trusted = not (each.provided.replaceable and self.requests.has_recipe(name))
+            return False not in answers and (is_trusted or None not in answers)
+
+        fitting = list(filter(fits, self._provided.get(name, ())))
         pinned = {pin.name for pin in context.pins}
 
         def rank(each: FromSite) -> tuple[bool, Version]:
@@ -159,9 +233,12 @@ class Suppliers:
             if _fits(wanted.choice, (), context) and all(_overlap(virtual, s) for s in specs)
         ]
         pinned = {pin.name for pin in context.pins}
-        fitting = [each for each in fitting if each.choice.name in pinned] or fitting
+        chosen = self.cell.site.providers.get(name)
+        for preferred in (pinned, {chosen.name if chosen else DEFAULT_PROVIDERS.get(name)}):
+            fitting = [each for each in fitting if each.choice.name in preferred] or fitting
         if len(names := sorted({each.choice.name for each in fitting})) > 1:
             remedy = "pick one in the build: " + " or ".join(f"^{each}" for each in names)
+            remedy += "; or for all builds, under the site's `providers`"
             raise InputError(Problem(f'several builds provide "{name}"', remedy=remedy))
         return fitting
 

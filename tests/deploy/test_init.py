@@ -14,7 +14,7 @@ from stackgen.deploy.init.software import find_software
 from stackgen.loading import parse_site
 from stackgen.model.machine import host_target, why_not_runnable
 from tests.deploy.cluster import MODULE_TOOLS, module_init
-from tests.support.projects import run
+from tests.support.projects import Workspace, run
 from tests.support.tools import PATH, provided_here
 
 
@@ -46,6 +46,9 @@ def test_the_site_passes_lint_and_the_next_command_works(machine, tmp_path, monk
         assert [(str(each.version), each.prefix) for each in site.provided[name]] == [
             (entry["version"], "/usr")
         ]
+    assert site.builds == ()
+    file = tmp_path / "new projéct/site/default.yaml"
+    file.write_text(file.read_text().replace("\nbuilds:\n", "\nbuilds:\n  - kokkos\n"))
     monkeypatch.chdir(tmp_path)
     plan = run(*shlex.split(printed.splitlines()[-1])[1:])
     assert (plan.exit_code, "new  easybuild  Kokkos/" in plan.stdout) == (0, True)
@@ -71,13 +74,15 @@ def test_toolkits_and_gpus(machine, tmp_path, monkeypatch):
     machine.write(rocm / "share/rocm/cmake/ROCMConfig.cmake", "")
     (machine.root / "bin/hipconfig").symlink_to(rocm / "bin/hipconfig")
     monkeypatch.setenv("CUDA_HOME", str(cuda))
+    own = Workspace(tmp_path / "new projéct")
+    own.recipe("prims", "variants: {cuda: }\ndependencies: [{spec: cuda, when: +cuda}]")
+    own.recipe("waves", "dependencies: [hip@6]")
 
     site, _ = start(tmp_path)
     found = {name: (str(each.version), each.prefix) for name, [each] in site.provided.items()}
     assert (found["cuda"], found["hip"]) == (("12.4.131", str(cuda)), ("6.4.3", str(rocm)))
     assert [each.name for each in site.gpus] == ["sm_90"]
-    assert any("+cuda" in str(each.spec) for each in site.builds)
-    assert {"rocprim@6.4.3", "hipcub@6.4.3"} <= {str(each.spec) for each in site.builds}
+    assert [str(each.spec) for each in site.builds] == ["prims@1.0 +cuda", "waves@1.0"]
 
 
 @pytest.mark.long

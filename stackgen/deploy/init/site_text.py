@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Container, Iterator, Mapping
+from functools import partial
 from itertools import chain, count
 from typing import Any
 
@@ -13,16 +14,18 @@ from stackgen.errors import InputError
 from stackgen.loading import parse_site
 from stackgen.model import BuildRequest, GpuArch, Package, Site, Spec
 from stackgen.model.machine import common_target, why_not_runnable
+from stackgen.model.providers import DEFAULT_PROVIDERS
 from stackgen.model.site import COMMON
 from stackgen.resolve import resolve
 
 _MODULES_SHOWN = 30
+_EXAMPLES = ("gromacs", "petsc", "netcdf-fortran")
 _TOOLCHAINS = ("GCC", "foss", "intel-compilers", "NVHPC")
 
 
 def site_text(machine: Machine, packages: Mapping[str, Package], wanted: list[str]) -> str:
     """A site that builds each of `wanted` that the machine can, and says why not of the others."""
-    sections = (_machine, _partitions, _tools, _toolchains, _provided)
+    sections = (_machine, _partitions, _tools, _toolchains, partial(_provided, packages))
     head = "\n".join(line for section in sections for line in (*section(machine), ""))
     site = parse_site(f"{head}\nbuilds:", "site")
     lines = {name: _build(site, machine, packages, name) for name in wanted}
@@ -35,6 +38,7 @@ def site_text(machine: Machine, packages: Mapping[str, Package], wanted: list[st
         "# What to build: NAME@VERSION +variant ~variant key=value. `stackgen list` shows more."
     ]
     builds += ["builds:", *sorted(lines.values(), key=lambda line: "#" in line)]
+    builds += [] if lines else [f"  # - {name}" for name in _EXAMPLES]
     return "\n".join([head, *builds, "", *_deploy(machine), "", *_slurm(machine), ""])
 
 
@@ -150,11 +154,15 @@ def _tools(machine: Machine) -> Iterator[str]:
         yield f"  version: {'0.23' if machine.spack.startswith('0.') else '1'}"
 
 
-def _provided(machine: Machine) -> Iterator[str]:
+def _provided(packages: Mapping[str, Package], machine: Machine) -> Iterator[str]:
     yield "# What stackgen does not build: in the OS (prefix), a module, or from the tools' own"
     yield "# collections, as in `zlib: {version: 1.3.1, easybuild: zlib/1.3.1}`."
+    yield "# What is `replaceable` gives way to a recipe once a build asks for more of it."
     yield "provided:"
     for name, entry in machine.provided.items():
+        has_recipe = name in packages and packages[name].is_fallback
+        if has_recipe or DEFAULT_PROVIDERS.keys() & entry.get("provides", ()):
+            entry = {**entry, "replaceable": "true"}
         yield f"  {name}: {_flow(entry)}"
     used = {entry.get("module") for entry in machine.provided.values()}
     if others := [each for each in machine.modules if each not in used]:

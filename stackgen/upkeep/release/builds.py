@@ -12,7 +12,7 @@ from stackgen.errors import Problem
 from stackgen.model import BuildRequest, Package, Recipe, Site, Spec, Version
 from stackgen.model.tools import Toolchain
 from stackgen.resolve.choice import preference
-from stackgen.resolve.resolver import Resolver
+from stackgen.resolve.settling import settle
 from stackgen.upkeep.release.moves import Move, Status
 from stackgen.upkeep.release.toolchains import Toolchains
 
@@ -166,10 +166,9 @@ def _resolve(
     failures: dict[int, list[tuple[_Place, Problem]]] = {}
     versions: dict[int, Version] = {}
     indices = {id(request): index for index, request in enumerate(site.builds)}
-    for partition in site.partitions or [""]:
-        resolver = Resolver(site, partition, packages, _FILE)
-        builds, clashes = resolver.builds(None, ())
-        for entry, error in resolver.failures:
+    for partition, resolver in settle(site, packages, _FILE)[1].items():
+        builds, clashes, failed = resolver.resolved(None)
+        for entry, error in failed:
             place = partition, entry.cell.toolchain
             failures.setdefault(indices[id(entry.request)], []).extend(
                 (place, p) for p in error.problems

@@ -171,7 +171,10 @@ def _pin(link: Link, stack: Stack) -> Spec | None:
         return _whole_node(link.build, stack) if _is_mixed(stack) else _node(link.build, stack)
     assert link.provided
     site, key = stack.site, link.provided_as
+    known_as = (key, *link.provided.provides, link.provided.spack and link.provided.spack.name)
     has_rivals = len(_entries(site, key)) > 1 or link.name in stack.packages
+    # Where the site does not say that it is the provider, nothing else tells Spack.
+    has_rivals = has_rivals or link.name not in known_as
     if not has_rivals or link.provided.unknown_to_spack:
         return None
     return _provided_spec(key, link.provided, site)

@@ -1,0 +1,96 @@
+"""Settles what depends on a site's builds taken together, whichever of them are asked for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from stackgen.model.build import Build, Link
+from stackgen.model.package import Package
+from stackgen.model.providers import DEFAULT_PROVIDERS
+from stackgen.model.site import Partition, Provided, Site, SiteToolchain
+from stackgen.model.spec import Spec
+from stackgen.resolve.merging import may_be_merged, merged
+from stackgen.resolve.resolver import Resolver
+
+_Place = TypeVar("_Place", Site, Partition, SiteToolchain)
+
+
+def settle(
+    site: Site,
+    packages: Mapping[str, Package],
+    site_file: str,
+    partitions: Iterable[str] = (),
+    names: Sequence[str] | None = None,
+    also: Sequence[str] = (),
+) -> tuple[Site, dict[str, Resolver]]:
+    """The site without what its builds replace, and a resolver for each of its partitions.
+
+    The rest of the site is looked at only if it can change the builds of `names` on `partitions`.
+    """
+
+    def start() -> dict[str, Resolver]:
+        return {name: Resolver(site, name, packages, site_file) for name in site.partitions or [""]}
+
+    resolvers = start()
+    asked = (resolvers[name].resolved(names, also) for name in partitions or resolvers)
+    if not any(_is_open(build) for each in asked for build in each.builds):
+        return site, resolvers
+    whole = None if names is None else [*(each.spec.name for each in site.builds), *names]
+    while True:
+        resolvers = {name: merged(resolver, whole) for name, resolver in resolvers.items()}
+        builds = [build for each in resolvers.values() for build in each.resolved(whole).builds]
+        if (settled := _with_one_provider(_without_replaced(site, builds), builds)) is site:
+            return site, resolvers
+        site = settled
+        resolvers = start()
+
+
+def _is_open(build: Build) -> bool:
+    return may_be_merged(build) or any(
+        link.provided.replaceable if link.provided else _is_default(link) for link in build.links
+    )
+
+
+def _is_default(link: Link) -> bool:
+    build = link.build
+    return bool(build and not build.request and build.name == DEFAULT_PROVIDERS.get(link.name))
+
+
+def _without_replaced(site: Site, builds: Sequence[Build]) -> Site:
+    """No build takes a `replaceable` entry once another has something else in its place."""
+    built = {build.name for build in builds}
+    others = {spec.name for build in builds for spec in build.provides}
+
+    def without(place: _Place) -> _Place:
+        table: dict[str, tuple[Provided, ...]] = {}
+        for key, entries in place.provided.items():
+            rivals = others | {v for v, spec in site.providers.items() if spec.name != key}
+            table[key] = tuple(
+                each.model_copy(update={"provides": ()})
+                if each.replaceable and rivals.intersection(each.provides)
+                else each
+                for each in entries
+                if not (each.replaceable and key in built)
+            )
+        if table == place.provided:
+            return place
+        return place.model_copy(update={"provided": {k: own for k, own in table.items() if own}})
+
+    partitions = {name: without(each) for name, each in site.partitions.items()}
+    toolchains = {name: without(each) for name, each in site.toolchains.items()}
+    if (partitions, toolchains) != (site.partitions, site.toolchains):
+        site = site.model_copy(update={"partitions": partitions, "toolchains": toolchains})
+    return without(site)
+
+
+def _with_one_provider(site: Site, builds: Sequence[Build]) -> Site:
+    """A provider that a recipe asks for by name takes the default one's place."""
+    links = [link for build in builds for link in build.links]
+    defaulted = {link.name for link in links if _is_default(link)} - site.providers.keys()
+    named = {
+        virtual.name: Spec(link.name)
+        for link in links
+        if link.build and link.at_run_time and link.name == link.build.name
+        for virtual in link.build.provides
+        if virtual.name in defaulted and link.name != DEFAULT_PROVIDERS[virtual.name]
+    }
+    return site.model_copy(update={"providers": site.providers | named}) if named else site
