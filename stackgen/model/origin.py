@@ -96,7 +96,7 @@ def pinned_origin(pin: Pin, version: Version, upstream: Upstream | None = None) 
             submodules=submodules,
             shape=pin.shape,
         )
-    url = pin.url or _first(upstream.url, version)
+    url = pin.url or _first(upstream.urls, version)
     if url is None:
         return None
     mirrors = pin.mirrors if pin.url else pin.mirrors + upstream.mirrors
@@ -133,7 +133,7 @@ def has_origin(recipe: Recipe, version: Version) -> bool:
     release, upstream = recipe.versions[version], recipe.source or Upstream()
     if release.is_git:
         return bool(release.git or upstream.git)
-    return bool(release.url or _first(upstream.url, version))
+    return bool(release.url or _first(upstream.urls, version))
 
 
 def subdir_of(recipe: Recipe, version: Version) -> str:

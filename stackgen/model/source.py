@@ -1,6 +1,9 @@
 """Where a package's code comes from: archives, git, patches and extra sources."""
 
+import re
+from functools import cache
 from typing import Annotated, Literal
+from urllib.parse import urljoin
 
 from pydantic import Field, model_validator
 
@@ -22,6 +25,7 @@ from stackgen.model.fields import (
     VersionField,
     empty,
 )
+from stackgen.model.text import Text
 
 FileType = Literal[
     "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "tar", "zip", "file", "executable"
@@ -50,6 +54,8 @@ class Upstream(Model):
 
     url: Cases[UrlCase] = ()
     """The archive's URL, with `{version}`; a list of cases where it changes with the version."""
+    pypi: Pattern | None = None
+    """In place of `url`: a project on PyPI and its archive, as in `h5py/h5py-{version}.tar.gz`."""
     mirrors: Many[UrlPattern] = ()
     """Other URLs of the same bytes, tried in order."""
     subdir: Cases[SubdirCase] = ()
@@ -62,6 +68,36 @@ class Upstream(Model):
     """A page that lists the releases, for `outdated`."""
     submodules: bool = False
     """Whether git sources need their submodules."""
+
+    @property
+    def urls(self) -> tuple[UrlCase, ...]:
+        """The cases of `url`, or the one that `pypi` stands for."""
+        return (_on_pypi(self.pypi),) if self.pypi else self.url
+
+    @model_validator(mode="after")
+    def _one_address(self) -> "Upstream":
+        if self.pypi is None:
+            return self
+        if self.url:
+            raise ValueError("give a url or pypi, not both")
+        if not re.fullmatch(r"[A-Za-z0-9][\w.-]*/\w[\w.+{}-]*", self.pypi.plain, re.ASCII):
+            raise ValueError("pypi must be a project and a file, as in h5py/h5py-{version}.tar.gz")
+        return self
+
+
+@cache
+def pypi_server() -> str:
+    """PyPI's address, which the library of purls knows."""
+    from packageurl.contrib.purl2url import get_repo_url
+
+    page = get_repo_url("pkg:pypi/any")  # type: ignore[no-untyped-call]
+    return str(urljoin(page, "/")).rstrip("/")
+
+
+@cache
+def _on_pypi(path: Text) -> UrlCase:
+    """PyPI sends a request for this path on to the host that has the file."""
+    return UrlCase(value=Text.of(f"{pypi_server()}/packages/source/{path.plain[0]}/", path))
 
 
 class Pin(Model):

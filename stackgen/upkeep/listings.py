@@ -48,7 +48,7 @@ def places_of(recipe: Recipe) -> list[Place]:
     source, releases = recipe.source, releases_of(recipe)
     newest = releases[-1] if releases else None
     origin = origin_of(recipe, newest) if newest else None
-    urls = [case.value for case in source.url if _reaches(case.when, newest)] if source else []
+    urls = [case.value for case in source.urls if _reaches(case.when, newest)] if source else []
     if newest and origin and origin.url and recipe.versions[newest].url:
         urls.insert(0, pattern_of(origin.url, newest))
     urls = [url for url in dict.fromkeys(urls) if url.placeholders]

@@ -3,10 +3,10 @@
 import os
 import re
 from dataclasses import dataclass
-from urllib.parse import urljoin
 
 from packaging.utils import canonicalize_name
 
+from stackgen.model.source import pypi_server
 from stackgen.sources.urls import host_of
 
 _LAYOUTS = (
@@ -27,11 +27,8 @@ class PypiProject:
     def index(self) -> str:
         """The project's page in the simple index."""
         simple = f"{self.server}/simple"
-        if _is_pypis_file_host(self.server):
-            from packageurl.contrib.purl2url import get_repo_url
-
-            page = get_repo_url(f"pkg:pypi/{self.name}")  # type: ignore[no-untyped-call]
-            simple = os.environ.get("PIP_INDEX_URL") or urljoin(page, "/simple")
+        if self.server == pypi_server() or _is_pypis_file_host(self.server):
+            simple = os.environ.get("PIP_INDEX_URL") or f"{pypi_server()}/simple"
         return f"{simple.rstrip('/')}/{self.name}/"
 
 

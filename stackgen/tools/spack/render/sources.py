@@ -64,7 +64,7 @@ class Sources:
 
     def _formula(self, version: Version) -> str | None:
         """The expression for a version's URL; nothing where the version spells its URL out."""
-        cases = self.recipe.source.url if self.recipe.source else ()
+        cases = self.recipe.source.urls if self.recipe.source else ()
         if self.recipe.versions[version].url or not cases or len(self.archives) == 1:
             return None
         pattern = next(c.value for c in cases if not c.when.versions or version in c.when.versions)
