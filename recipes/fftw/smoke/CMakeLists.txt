@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.18)
+project(smoke LANGUAGES C)
+
+find_package(PkgConfig REQUIRED)
+
+set(letter_float f)
+set(letter_long_double l)
+set(letter_quad q)
+foreach(precision IN LISTS PRECISIONS)
+  set(letter ${letter_${precision}})
+  pkg_check_modules(${precision} REQUIRED IMPORTED_TARGET fftw3${letter})
+  add_executable(transform_${precision} transform.c)
+  target_compile_definitions(transform_${precision} PRIVATE PREFIX=fftw${letter}_)
+  target_link_libraries(transform_${precision} PRIVATE PkgConfig::${precision} m)
+endforeach()
+
+if(WITH_MPI)
+  find_package(MPI REQUIRED)
+  pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3)
+  find_library(FFTW_MPI fftw3_mpi HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+  add_executable(distributed distributed.c)
+  target_link_libraries(distributed PRIVATE ${FFTW_MPI} PkgConfig::FFTW MPI::MPI_C m)
+endif()
