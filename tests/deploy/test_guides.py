@@ -56,4 +56,6 @@ def test_changing_a_live_tree(stack):
             stack.run(*arguments)
         seen.append(stack.says("base"))
     assert seen == ["base 2", "base 1", *["base 2"] * 5]
+    assert len(list(stack.tree.store.installations.iterdir())) == 5
+    stack.run("remove", "--unused", "--older-than=0s")
     assert len(list(stack.tree.store.installations.iterdir())) == 2

@@ -20,6 +20,7 @@ from stackgen.support.python_syntax import (
     string,
     value,
 )
+from stackgen.systems import SYSTEMS
 from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, has_labels, label
 
 # For each platform: Spack's base class, and where that class lists the architectures.
@@ -176,8 +177,16 @@ def _tools(recipe: Recipe) -> Iterator[Dependency]:
     if not isinstance(recipe.build, BuildCases):
         yield from recipe.tool_dependencies
         return
-    needs = {v: {each.name for each in recipe.at(v).tool_dependencies} for v in recipe.versions}
-    for tool in recipe.tool_dependencies:
+    needs = {}
+    for version in recipe.versions:
+        own = recipe.at(version)
+        # The script runs the make that a base class would have brought.
+        brought = {"gmake"}.intersection(own.system.spack_base_needs)
+        needs[version] = brought | {each.name for each in own.tool_dependencies}
+    tools = {
+        each.name: each for each in (*SYSTEMS["make"].tool_dependencies, *recipe.tool_dependencies)
+    }
+    for tool in tools.values():
         users = [version for version, names in needs.items() if tool.name in names]
         if len(users) == len(needs):
             yield tool
