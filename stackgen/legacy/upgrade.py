@@ -22,6 +22,7 @@ from stackgen.legacy.series import OldGeneration, OldSeries
 from stackgen.store import Installation, Store
 from stackgen.store.access import tool_logs
 from stackgen.store.inventory import has_files
+from stackgen.store.licences import close_top
 from stackgen.store.records import FORMAT, DamagedError, read, write
 from stackgen.store.store import RECORD
 from stackgen.support.files import ensure_dir, list_folder, remove_dir, replace_link
@@ -56,6 +57,9 @@ def upgrade(marker: TreeMarker, store: Store) -> None:
     series.mend_links()
     for key in list_folder(store.installations):
         _upgrade_record(store, key)
+    # Format 1 left the output of licensed software's tests open.
+    for path, group in store.licensed_tops():
+        close_top(path, group)
     (series.folder / _STARTED).unlink(missing_ok=True)
     write(file, marker.model_copy(update={"is_upgrading": False}))
 
