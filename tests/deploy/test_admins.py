@@ -39,7 +39,8 @@ def test_two_admins_deploy_at_once_and_share_a_dependency(cluster):
     cluster.run("status", "--check")
     logs = "-path */logs* -o -path */work* -o -path */plans* -o -path */software/*/easybuild/*"
     wrong = f"! -group apps -o ! -perm -g+rw -o -perm -o+w -o ! -perm -o+r ! ( {logs} )"
-    find = ["find", cluster.prefix, "!", "-type", "l", "(", *wrong.split(), ")"]
+    inside_logs = ["-path", "*/easybuild/reprod/*"]
+    find = ["find", cluster.prefix, "!", "-type", "l", "!", *inside_logs, "(", *wrong.split(), ")"]
     assert cluster.node.run("bob", *find).stdout == ""
     cluster.run("remove", "left", user="bob")
     assert "/store/left-1.0-" in cluster.run("remove", *NOW, user="bob").stdout

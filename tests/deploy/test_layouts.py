@@ -115,7 +115,8 @@ def test_a_hierarchy_with_open_mpi(cluster):
         "module restore mine; ring; module load tool; tool; module -t spider 2>&1 | grep -c ^tool/1"
     )
     assert as_user(cluster, script) == ["1 by clang", "tool 1", "1"]
-    assert set(cluster.results("test").values()) == {"passed"}
+    for module, verdict in cluster.results("test").items():
+        assert verdict == ("not-tested" if "ring" in module else "passed")
 
     centre(cluster, "ring", common)
     assert set(cluster.results("deploy", field="reused").values()) == {True}

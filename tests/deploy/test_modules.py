@@ -55,12 +55,13 @@ def test_a_plain_user_can_change_nothing(deployed):
 
 
 def test_a_second_run_does_nothing(deployed):
-    listing = f"find {deployed.prefix} -printf '%p %T@ %s\\n' | sort"
-    before = deployed.shell(listing)
+    # A draft is started among the generations, and dropped when it turns out the same.
+    listing = f"find {deployed.prefix} ! -name generations -printf '%p %T@ %s\\n' | sort"
+    before = deployed.shell(listing).splitlines()
     assert set(deployed.results("deploy", "--dry-run", field="state").values()) == {"up-to-date"}
     assert set(deployed.results("deploy", field="reused").values()) == {True}
     assert "Nothing has changed." in deployed.run("deploy").stdout
-    assert deployed.shell(listing) == before
+    assert set(deployed.shell(listing).splitlines()) ^ set(before) == set()
 
 
 def test_every_user_can_see_what_a_module_came_from(deployed):

@@ -58,7 +58,7 @@ def test_one_command_is_one_generation_for_all_tools_and_partitions(centre):
     history = [(row["tools"], row["partitions"]) for row in centre.rows("history")]
     assert history == [(["easybuild", "spack"], ["cpu", "login"])] * 2
     assert len(centre.rows("rollback")) == 4
-    centre.run("rollback", "2", "--partition=cpu")
+    centre.run("rollback", "3", "--partition=cpu")
     assert [centre.says("base", partition=name) for name in PARTITIONS] == ["base 1", "base 2"]
 
 
