@@ -37,7 +37,9 @@ def at_new_rename(file):
 
     def hear(event, details):
         if event == "os.rename":
-            place = re.sub(r"\b([0-9]+|[0-9a-f]{16,}|inspection-\w+)\b", "N", str(details[1]))
+            place = re.sub(
+                r"\b([0-9]+|[0-9a-f]{16,}|(inspection|export)-\w+)\b", "N", str(details[1])
+            )
             if place not in known:
                 with open(file, "a") as listed:
                     print(place, file=listed)
