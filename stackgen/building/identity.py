@@ -81,7 +81,7 @@ class Identity(ABC):
 
     def inputs(self, build: Build) -> Inputs:
         recipe, steps, group = build.recipe, build.steps, licence_group(build)
-        name, label = recipe.name_in(self.tool), recipe.version_in(self.tool, build.version)
+        name, label = recipe.module_name(self.tool), recipe.version_in(self.tool, build.version)
         settings: Any = self.encode(
             {
                 "name": name if name != build.name else None,

@@ -44,7 +44,7 @@ def identity_of(
     tool, recipe, request = identity.tool, build.recipe, build.request
     encode = _OldEncoder(tool, keys)
     parts = [
-        (recipe.name_in(tool), recipe.version_in(tool, build.version), recipe.languages),
+        (recipe.module_name(tool), recipe.version_in(tool, build.version), recipe.languages),
         counted_fields(build) | {"variants": dict(sorted(build.variants.items()))},
         counted_fields(build.steps, OF_THE_MODULE),
         (recipe.build.system, recipe.build.targets, recipe.build.install_targets),

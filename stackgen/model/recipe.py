@@ -36,6 +36,7 @@ from stackgen.model.installed import Module, Sanity, SanityPath, SmokeTest
 from stackgen.model.options import BuildSettings
 from stackgen.model.relations import Conflict, Library, Requirement
 from stackgen.model.source import ExtraSource, Patch, Release, Upstream
+from stackgen.model.spack_names import package_name
 from stackgen.model.spec import Spec, package_key
 from stackgen.model.tolerance import Tolerance
 from stackgen.model.tools import EasyBuildRecipe, SpackRecipe
@@ -307,6 +308,10 @@ class Recipe(Model):
                 yield ("easybuild", "versions", str(version), "files", index), name
 
     def name_in(self, tool: Tool) -> str:
+        name = self.module_name(tool)
+        return package_name(name) if tool == "spack" and tool not in self.skipped else name
+
+    def module_name(self, tool: Tool) -> str:
         if tool == "easybuild":
             return (self.easybuild and self.easybuild.name) or self.name
         return (self.spack and self.spack.name) or self.key

@@ -174,6 +174,31 @@ def test_a_dependency_from_spacks_collection_is_published_too(cluster, real_spac
     assert cluster.offered() == ["zlib/1.0"]
 
 
+def test_a_recipe_can_be_named_after_a_build_tool_or_a_virtual_package(cluster, real_spack):
+    """`top` is made by the site's own CMake, and links to a library that the system's made."""
+    cluster.use_spack(real_spack)
+    cluster.tally()
+    cluster.program("szip")
+    wrapper = '#!/bin/sh\nexec env WHOSE=ours /usr/bin/cmake "$@"\n'
+    install = "all:\ninstall:\n\tinstall -D cmake $(PREFIX)/bin/cmake\n"
+    checksum = cluster.source({"cmake": wrapper, "Makefile": install}, "cmake-3.99")
+    recipe = f"versions: {{3.99: {{sha256: {checksum}}}}}\nsanity: {{files: [bin/cmake]}}\n"
+    cluster.project.recipe("cmake", f"{recipe}build: make\n")
+    project = (
+        "cmake_minimum_required(VERSION 3.16)\nproject(top NONE)\n"
+        'file(WRITE ${CMAKE_BINARY_DIR}/top "#!/bin/sh\\necho $ENV{WHOSE}\\n")\n'
+        "install(PROGRAMS ${CMAKE_BINARY_DIR}/top DESTINATION bin)\n"
+    )
+    checksum = cluster.source({"CMakeLists.txt": project}, "top-1.0")
+    recipe = f"versions: {{1.0: {{sha256: {checksum}}}}}\nsanity: {{files: [bin/top]}}\n"
+    needs = "dependencies: [{spec: 'cmake@3.99:', type: build}, szip, tally]\n"
+    cluster.project.recipe("top", recipe + needs)
+    cluster.site("top")
+    cluster.run("deploy")
+    assert cluster.says("top", "top", "szip") == ["ours", "szip 1"]
+    assert {"cmake/3.99", "szip/1.0"} <= set(cluster.offered())
+
+
 def test_meson_needs_no_python_in_the_site(cluster, real_spack):
     cluster.use_spack(real_spack)
     project = "project('hello', 'c')\nexecutable('hello', 'hello.c', install: true)\n"

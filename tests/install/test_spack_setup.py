@@ -27,12 +27,10 @@ def test_it_is_read_as_spack_reads_it(real_spack, describe, tmp_path, monkeypatc
     real_spack("reindex")
     (database,) = tmp_path.rglob(".spack-db")
 
-    setup = describe(["zlib", "no-such-package"])
+    setup = describe()
     assert setup.install_tree == database.parent
     assert len(str(setup.install_tree)) == 200
     assert (setup.restricts("zlib"), setup.restricts("m4")) == (True, False)
-    assert "pic" in setup.variants["zlib"]
-    assert setup.variants["no-such-package"] == []
     assert (setup.repos["builtin"] / "packages/zlib/package.py").is_file()
     assert list(setup.indexes.glob("providers/builtin-*"))
     assert setup.python == sys.executable

@@ -56,7 +56,7 @@ class Hierarchy:
             return self.identity.module(build)
         recipe, tool = build.recipe, self.identity.tool
         suffix = build.suffix.removeprefix(f"-{build.toolchain_name}")
-        return f"{recipe.name_in(tool)}/{recipe.version_in(tool, build.version)}{suffix}"
+        return f"{recipe.module_name(tool)}/{recipe.version_in(tool, build.version)}{suffix}"
 
     def level(self, build: Build) -> Level:
         mpi = self._mpi[build]

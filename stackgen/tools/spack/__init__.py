@@ -11,6 +11,7 @@ from stackgen.tools.rendered import Rendered
 from stackgen.tools.spack.render.environment import spack_spec
 from stackgen.tools.spack.render.files import render_spack, spack_module
 from stackgen.tools.spack.render.package import spack_package_files
+from stackgen.tools.spack.render.shadowing import builtin
 
 if TYPE_CHECKING:
     from stackgen.building.builder import Builder
@@ -35,7 +36,7 @@ class Spack(Backend):
     def package_files(self, package: Package, stack: Stack) -> tuple[list[str], dict[str, bytes]]:
         if self.name in package.recipe.skipped:
             return [], {}
-        return ["package.py"], spack_package_files(package, stack).files
+        return ["package.py"], spack_package_files(package, stack, [builtin(stack)]).files
 
     def module(self, build: Build) -> str:
         return spack_module(build)

@@ -69,7 +69,7 @@ class SpackBuilder(Builder):
         builds, stack = list(keys), self.stack
         for mirror in {self.sources_of(build) for build in builds}:
             stack = stack_as_fetched(stack, mirror)
-        files = render_spack(stack, self._spack.setup.variants).files
+        files = render_spack(stack, self._spack.setup.having).files
         environment = self._adapt(yaml.safe_load(files.pop("spack.yaml"))["spack"])
         for build in builds:
             # Spack's own hash misses some inputs, such as extra sources, so it is given ours.
@@ -129,6 +129,7 @@ class SpackBuilder(Builder):
     def install(self, job: Job) -> Outcome:
         solution = self._solution(job.build)
         self._check_permissions(job, solution)
+        _check_package(job.build, solution, self.stack.site.spack.namespace)
         _check_variants(job.build, solution)
         if not solution.prefix.is_relative_to(self.store.inside(self._spack.tree)):
             summary = f"Spack already has this build in {solution.prefix}, outside the store"
@@ -323,6 +324,14 @@ def _stop_unifying(concretizer: dict[str, Any]) -> bool:
     if was_unified:
         concretizer["unify"] = "when_possible"
     return was_unified
+
+
+def _check_package(build: Build, solution: Solution, namespace: str) -> None:
+    if (node := solution.node).namespace != namespace:
+        raise BuildError(
+            f"Spack would build {node.namespace}.{node.name} in place of the recipe",
+            hint=f"it takes {build.name} for a virtual package; give the recipe a `spack.name`",
+        )
 
 
 def _check_variants(build: Build, solution: Solution) -> None:

@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,8 @@ from stackgen.runtimes.command import Mount
 from stackgen.runtimes.environment import variables
 from stackgen.support.processes import ask
 from stackgen.tools.spack import inquiry
+from stackgen.tools.spack.render.shadowing import BUILTIN, Repository
+from stackgen.tools.spack.render.spelling import folder_name
 
 INQUIRY = Path(inquiry.__file__)
 # Not `opt`, with the user's installations, nor the rest of `etc`, which describes this machine.
@@ -59,15 +60,15 @@ class Spack:
         folders = (self.root / "etc", Path("/etc/spack"), user_config())
         return [Mount(folder) for folder in folders if folder.is_dir()]
 
-    def describe(self, packages: Iterable[str] = (), *, local_config: bool = True) -> "Setup":
+    def describe(self, *, local_config: bool = True) -> "Setup":
         """Ask it. Spack 1.x clones its package repository now, if it never has.
 
         Without `local_config`, the user's and the system's files count only for the repositories.
         """
-        found = answer(self._ask("python", str(INQUIRY), "itself", *packages))
+        found = answer(self._ask("python", str(INQUIRY), "itself"))
         listed = _REPOSITORY.findall(self._ask("repo", "list"))
         repos = {namespace: Path(root) for namespace, root in listed}
-        if "builtin" not in repos:
+        if BUILTIN not in repos:
             raise UnavailableError("Spack has no `builtin` repository; see `spack repo list`")
         env = None if local_config else {**os.environ, "SPACK_DISABLE_LOCAL_CONFIG": "1"}
         sections = _plain_keys(yaml.safe_load(self._ask("config", "get", env=env)))["spack"]
@@ -79,7 +80,6 @@ class Spack:
             install_tree=_below_padding(self._path(root)),
             config=json.dumps([sections.get(name) for name in _SOLVING], default=str),
             python=found["python"],
-            variants=found["variants"],
             readers={
                 name: readers
                 for name, settings in sections["packages"].items()
@@ -141,10 +141,18 @@ class Setup:
     config: str
     python: str
     """The one that it runs on, whatever a build has on its PATH."""
-    variants: dict[str, list[str]]
-    """Those of its own packages that it was asked about."""
     readers: dict[str, str]
     """Who may read each package, or `all`, where `permissions` say."""
+
+    def having(self, package: str) -> list[Repository]:
+        """The repositories besides `builtin` that have a package of this name."""
+        found = []
+        for namespace, root in self.repos.items():
+            is_legacy = "spack_repo" not in root.parts
+            file = root / "packages" / folder_name(package, is_legacy) / "package.py"
+            if namespace != BUILTIN and file.is_file():
+                found.append(Repository(namespace, is_legacy))
+        return found
 
     def restricts(self, package: str) -> bool:
         return self.readers.get(package, self.readers.get("all", "world")) != "world"

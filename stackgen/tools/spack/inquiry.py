@@ -10,22 +10,6 @@ from typing import Any
 
 MARKER = "stackgen-answer: "
 _VARIABLES = {"c": "CC", "cxx": "CXX", "fortran": "FC"}
-_SPECFILE_VERSION = 4
-"""The newest that every Spack reads."""
-
-
-def about_itself(packages: "list[str]") -> "dict[str, Any]":
-    """Its Python, and the variants of those `packages` that it has."""
-    return {"python": sys.executable, "variants": {name: _variants(name) for name in packages}}
-
-
-def _variants(name: str) -> "list[str]":
-    # Only a concrete spec has a package, and this is the least that passes for one.
-    node = {"name": name, "version": "0", "parameters": {}, "hash": name}
-    try:
-        return sorted(_spec([node], _SPECFILE_VERSION).package.variant_names())
-    except Exception:
-        return []  # There is none; or it is broken, which may be why the site has its own.
 
 
 def _spec(nodes: "list[Any]", specfile_version: int) -> Any:
@@ -111,5 +95,6 @@ def _compilers(spec: Any) -> "dict[str, str]":
 
 
 if __name__ == "__main__":
-    about = about_solution if sys.argv[1] == "solution" else about_itself
-    print(MARKER + json.dumps(about(sys.argv[2:])))
+    is_solution = sys.argv[1] == "solution"
+    about = about_solution(sys.argv[2:]) if is_solution else {"python": sys.executable}
+    print(MARKER + json.dumps(about))

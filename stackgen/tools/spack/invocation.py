@@ -52,7 +52,7 @@ class Invocation:
 
     @cached_property
     def setup(self) -> Setup:
-        return self.found.describe(self.names, local_config=self.settings.site_config)
+        return self.found.describe(local_config=self.settings.site_config)
 
     @cached_property
     def _toolbox(self) -> Toolbox | None:

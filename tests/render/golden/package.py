@@ -7,6 +7,11 @@ from spack_repo.builtin.build_systems.cmake import CMakePackage
 
 from spack.package import *
 
+try:
+    from spack_repo.builtin.packages.tally.package import Tally as BuiltinTally
+except ImportError:
+    BuiltinTally = None
+
 
 class Tally(CMakePackage):
     """A library for stackgen's tests, 99% of which is switches. In %(name)s, "{version}" is text."""
@@ -135,3 +140,14 @@ class Tally(CMakePackage):
             cmake("--build", ".")
             output = sh("-c", "./smoke", output=str.split, error=str.split)
         check_outputs(["(?m)^sum is 42$"], output)
+
+    # Other packages may name the variants of a package that this one shadows.
+    for absent in BuiltinTally.variant_names() if BuiltinTally else ():
+        variant(
+            absent,
+            default="none",
+            values=str,
+            multi=True,
+            description="Not in this package",
+            when="os=none",
+        )

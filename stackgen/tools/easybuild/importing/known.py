@@ -74,5 +74,6 @@ class Known:
             self._recipes[software] = None
             if package and (recipe := package.recipe).name_in("easybuild") == software:
                 is_portable = "spack" not in recipe.skipped
-                self.add(software, OwnRecipe(package.name, recipe.name_in("spack"), is_portable))
+                spack_name = recipe.module_name("spack")
+                self.add(software, OwnRecipe(package.name, spack_name, is_portable))
         return self._recipes[software]

@@ -1,6 +1,6 @@
 """A package's variants, dependencies and conflicts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from stackgen.model.arguments import architecture_word
@@ -52,19 +52,6 @@ def variants(spelling: Spelling) -> Iterator[Statement]:
             )
     for platform in spelling.recipe.gpus:
         yield from _architectures(spelling, platform)
-
-
-def absent_variants(recipe: Recipe, names: Iterable[str]) -> Iterator[Statement]:
-    """Variants that other packages may name, and that no version has.
-
-    Spack refuses every solve while any package that it might use names an unknown variant, as many
-    do with `zlib+pic`. With these, only a build that really needs one fails.
-    """
-    own = {"build_system", *recipe.variants, *(ARCH_VARIANT[each] for each in recipe.gpus)}
-    for name in names:
-        if name not in own:
-            anything = {"default": '"none"', "values": "str", "multi": "True"}
-            yield call("variant", string(name), **anything, when='"@=none"')
 
 
 def _definitions(spelling: Spelling, variant: Variant) -> Iterator[tuple[Variant, str | None]]:
@@ -202,7 +189,10 @@ def is_left_out(spelling: Spelling, dependency: Dependency) -> bool:
 
 def provides(spelling: Spelling) -> Iterator[Statement]:
     for virtual in spelling.recipe.provides:
-        yield from _related(spelling, "provides", virtual, None)
+        # Spack takes a name that anything provides for a virtual one, and would not build it.
+        rival = spelling.stack.packages.get(virtual.name)
+        if not rival or "spack" in rival.recipe.skipped:
+            yield from _related(spelling, "provides", virtual, None)
 
 
 def conflicts(spelling: Spelling) -> Iterator[Statement]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import yaml
 
@@ -17,6 +17,7 @@ from stackgen.tools.spack.render.environment import (
     spack_spec,
 )
 from stackgen.tools.spack.render.package import spack_package_files
+from stackgen.tools.spack.render.shadowing import Repository, builtin
 from stackgen.tools.spack.render.spelling import folder_name
 from stackgen.tools.templates import fill_template
 
@@ -42,17 +43,19 @@ def spack_module(build: Build) -> str:
     suffix = build.suffix if is_labelled else toolchain + build.suffix
     version = recipe.version_in("spack", build.version) + suffix
     # Spack makes this replacement in whatever name it is given.
-    return f"{recipe.name_in('spack')}/{re.sub(r'[^A-Za-z0-9_.+-]', '_', version)}"
+    return f"{recipe.module_name('spack')}/{re.sub(r'[^A-Za-z0-9_.+-]', '_', version)}"
 
 
-def render_spack(stack: Stack, replaced: Mapping[str, Sequence[str]] | None = None) -> Rendered:
-    """All of `spack/`. `replaced` has the variants of Spack's own packages of the same names."""
+def render_spack(
+    stack: Stack, having: Callable[[str], Sequence[Repository]] | None = None
+) -> Rendered:
+    """All of `spack/`. `having` gives the site's own repositories with a package of some name."""
     site = stack.site
     rendered = Rendered()
     for package in stack.packages.values():
         if "spack" not in package.recipe.skipped:
-            theirs = (replaced or {}).get(package.recipe.name_in("spack"), ())
-            files = spack_package_files(package, stack, theirs)
+            others = having(package.recipe.name_in("spack")) if having else ()
+            files = spack_package_files(package, stack, [builtin(stack), *others])
             rendered.update(files, f"{package_folder(package, site)}/")
     repository = repository_path(site)
     if not rendered.files:

@@ -24,6 +24,7 @@ from stackgen.tools.spack.render import carried, directives
 from stackgen.tools.spack.render.checks import checking_methods, sanity_attributes
 from stackgen.tools.spack.render.dependents import for_dependents
 from stackgen.tools.spack.render.methods import Building
+from stackgen.tools.spack.render.shadowing import Repository, Shadowing
 from stackgen.tools.spack.render.sources import Sources
 from stackgen.tools.spack.render.spelling import Spelling, class_name
 from stackgen.tools.templates import fill_template
@@ -41,9 +42,9 @@ _NO_SECTION = SpackRecipe.model_construct()
 
 
 def spack_package_files(
-    package: Package, stack: Stack, theirs: Sequence[str] = (), guarded: bool = True
+    package: Package, stack: Stack, shadowed: Sequence[Repository] = (), guarded: bool = True
 ) -> Rendered:
-    """The files of one package's folder. `theirs` are the variants of the one that it replaces.
+    """The files of one package's folder. `shadowed` may have a package of the same name.
 
     Unless it is `guarded`, a base class builds it with none of stackgen's own checks.
     """
@@ -52,7 +53,8 @@ def spack_package_files(
     spelling = Spelling(recipe, stack)
     sources = Sources(spelling)
     rendered = Rendered()
-    rendered.add("package.py", _module(Building(spelling, guarded), sources, section, theirs))
+    shadowing = Shadowing(recipe, stack, shadowed)
+    rendered.add("package.py", _module(Building(spelling, guarded), sources, section, shadowing))
     for file in (file for place, file in recipe.named_files if place[0] != "easybuild"):
         rendered.add(posixpath.normpath(file), package.files[file])
     for name, test in recipe.smoke.items():
@@ -65,7 +67,7 @@ def spack_package_files(
 
 
 def _module(
-    building: Building, sources: Sources, section: SpackRecipe, theirs: Sequence[str]
+    building: Building, sources: Sources, section: SpackRecipe, shadowing: Shadowing
 ) -> bytes:
     spelling, recipe = building.spelling, building.recipe
     if not building.keeps_base:
@@ -73,13 +75,15 @@ def _module(
         section = section.model_copy(update={"omit": tuple(set(section.omit) - {"url"})})
     bases = section.bases or (building.base, *directives.gpu_bases(recipe).values())
     attributes: list[Statement] = [
-        prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()
+        *shadowing.attributes(),
+        *(prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()),
     ]
     if any(test.cmake for test in recipe.smoke.values()):
         attributes.append("test_requires_compiler = True")
     attributes += building.attributes()
     homepage = [] if "homepage" in section.omit else [f"homepage = {string(recipe.homepage)}"]
     licence = "" if "license" in section.omit else recipe.license
+    offered = [*shadowing.methods(), *for_dependents(spelling)]
     paragraphs: list[Iterable[Statement]] = [
         [*homepage, *carried.addresses(sources, section)],
         [call("maintainers", *map(string, recipe.maintainers))] if recipe.maintainers else [],
@@ -87,7 +91,6 @@ def _module(
         attributes,
         carried.versions(sources, section),
         directives.variants(spelling),
-        directives.absent_variants(recipe, theirs),
         directives.dependencies(spelling, building.keeps_base, building.is_written),
         directives.provides(spelling),
         directives.conflicts(spelling),
@@ -96,24 +99,25 @@ def _module(
         sanity_attributes(spelling),
         [] if "url" in section.omit else sources.url_method(),
         sources.staging_method(),
-        *carried.not_in_code(
-            [*building.methods(), *for_dependents(spelling), *checking_methods(spelling)], section
-        ),
+        *carried.not_in_code([*building.methods(), *offered, *checking_methods(spelling)], section),
     ]
     body = [text for statements in paragraphs if (text := "\n".join(layout(statements)))]
+    body += [_indented(section.code)] if section.code else []
+    body += filter(None, ["\n".join(layout(shadowing.variants()))])
     legacy = spelling.stack.site.spack.is_legacy
     return fill_template(
         "spack/package.py.j2",
         recipe=recipe.key,
         modules=sorted(spelling.modules),
         imports=[*([] if legacy else _class_imports(recipe, bases, section)), *section.imports],
+        shadowed=list(shadowing.imports()),
         before=section.before,
         after=section.after,
         decorators=section.decorators,
         name=class_name(recipe.name_in("spack")),
         bases=", ".join(bases),
         docstring=docstring(recipe.description),
-        paragraphs=[*body, _indented(section.code)] if section.code else body,
+        paragraphs=body,
     )
 
 
