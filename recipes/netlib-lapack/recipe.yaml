@@ -59,7 +59,7 @@ build:
     BUILD_SHARED_LIBS: {variant: shared}
     CMAKE_POSITION_INDEPENDENT_CODE: {variant: pic}
     LAPACKE: {variant: lapacke}
-    CBLAS: {variant: external-blas, on: OFF, off: ON}
+    CBLAS: [{value: OFF, when: +external-blas}, ON]
     BLAS_LIBRARIES: {value: "{blas.libs}", when: +external-blas}
     BUILD_DEPRECATED: ON          # many programs still call these routines
     # Its _64 suffix pushes some lines past Fortran's column 72.
