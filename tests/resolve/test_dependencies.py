@@ -39,8 +39,8 @@ def test_architectures_are_handed_down_through_a_package_without_any(workspace):
 
 
 def test_a_virtual_package_is_met_by_a_build_that_provides_it(workspace):
-    workspace.recipe("fast", "variants: {netlib: }\nprovides: [{spec: blas, when: +netlib}]")
-    workspace.recipe("app", "dependencies: [blas]")
+    workspace.recipe("fast", "variants: {netlib: }\nprovides: [{spec: sparse, when: +netlib}]")
+    workspace.recipe("app", "dependencies: [sparse]")
     workspace.site("app", "fast +netlib")
     assert modules(workspace) == ["fast/1.0-netlib", "app/1.0"]
     workspace.site("app", "fast")
@@ -172,8 +172,8 @@ def test_a_pin_must_have_the_builds_toolchain_and_suffix(workspace, pin, linked)
 
 
 def test_one_message_lists_all_that_nothing_supplies(workspace):
-    workspace.recipe("core", "dependencies: [zlib, xz]")
-    workspace.recipe("app", "dependencies: [core, zlib, cor]")
+    workspace.recipe("core", "dependencies: [zoo, xz]")
+    workspace.recipe("app", "dependencies: [core, zoo, cor]")
     workspace.site("app")
     with pytest.raises(InputError) as caught:
         workspace.resolve()
@@ -181,7 +181,7 @@ def test_one_message_lists_all_that_nothing_supplies(workspace):
     assert [line.strip() for line in problem.message.splitlines()[1:]] == [
         'cor (for app); did you mean "core"?',
         "xz (for core)",
-        "zlib (for core, app)",
+        "zoo (for core, app)",
     ]
 
 

@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.18)
+project(smoke LANGUAGES Fortran)
+
+find_path(NETCDFF_MODULES netcdf.mod REQUIRED)
+find_library(NETCDFF_LIBRARY netcdff REQUIRED)
+find_library(NETCDF_LIBRARY netcdf REQUIRED)
+include_directories(${NETCDFF_MODULES})
+link_libraries(${NETCDFF_LIBRARY} ${NETCDF_LIBRARY})
+
+if(PARALLEL)
+  find_package(MPI REQUIRED)
+  add_executable(parallel parallel.f90)
+  target_link_libraries(parallel PRIVATE MPI::MPI_Fortran)
+else()
+  add_executable(serial serial.f90)
+endif()
