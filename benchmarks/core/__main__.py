@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.core.against_eb import compare
 from benchmarks.core.deployment import deploy
 from benchmarks.core.entries import read_entries
 from benchmarks.core.project import Bench
@@ -27,6 +28,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--compiler", choices=("gcc", "llvm"), default="gcc")
     add("--hierarchy", action="store_true", help="publish a hierarchy of Lua modules")
     add("--jobs", type=int, default=1, help="builds at a time")
+    add("--against-eb", action="store_true", help="time a deploy from nothing beside bare eb")
     add("--dry-run", action="store_true", help="show what would be built, and stop")
     add("--write-project", type=Path, metavar="DIR", help="write the project there, and stop")
     return parser
@@ -41,19 +43,23 @@ def main() -> int:
         options.unoptimised,
         options.compiler,
         options.hierarchy,
+        ccache=not options.against_eb,
     )
+    tools = ["easybuild"] if options.against_eb else [options.tool] if options.tool else TOOLS
     if options.write_project:
-        bench.write_project(options.write_project, options.tool or TOOLS[0])
+        bench.write_project(options.write_project, tools[0])
         return 0
     verdicts = []
     with tempfile.TemporaryDirectory() as name:
-        for tool in [options.tool] if options.tool else TOOLS:
+        for tool in tools:
             bench.write_project(project := Path(name), tool)
             if options.dry_run:
                 plan = ["deploy", "--dry-run", f"--tool={tool}", *options.names]
                 done = bench.stackgen(project, *plan)
                 print(done.stdout, end="")
                 verdicts.append(not done.returncode)
+            elif options.against_eb:
+                verdicts.append(compare(bench, project, options.names))
             else:
                 arguments = [f"--jobs={options.jobs}", *options.names]
                 verdicts.append(deploy(bench, project, tool, arguments))

@@ -1,7 +1,6 @@
 """Compiler wrappers that turn optimisation off, for a machine with few cores."""
 
 import shlex
-import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -22,14 +21,14 @@ exec {ccache} {program} "$@" $flags
 
 
 def write_wrappers(
-    programs: Mapping[str, str], folder: Path, cache: Path, optimised: Iterable[str]
+    programs: Mapping[str, str], folder: Path, optimised: Iterable[str], ccache: str, cache: Path
 ) -> dict[str, str]:
     """Wrap each language's compiler under its own name. `optimised` packages keep their flags."""
     wrappers = {}
     for language, program in programs.items():
         text = _WRAPPER.format(
             program=shlex.quote(program),
-            ccache=shlex.quote("" if language == "fortran" else shutil.which("ccache") or ""),
+            ccache=shlex.quote("" if language == "fortran" else ccache),
             cache=shlex.quote(str(ensure_dir(cache))),
             optimised=" | ".join(f"*/work/{name}-[0-9]*" for name in optimised) or "/nowhere",
         )

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.core.project import Bench
+from benchmarks.core.user import build_and_run
 from stackgen.support.files import replace_file
 
 Row = Mapping[str, Any]
 
 
 def deploy(bench: Bench, project: Path, tool: str, arguments: Sequence[str]) -> bool:
-    """Deploy with one tool and print the table. True if every build passed and its tests ran."""
+    """Deploy with one tool, print the table, and use the result. True if all of it worked."""
     done = bench.stackgen(project, "deploy", f"--tool={tool}", "--format=json", *arguments)
     if not (rows := json.loads(done.stdout or "{}").get("results")):
         sys.exit(f"stackgen deploy built nothing:\n{done.stdout}")
@@ -37,7 +38,8 @@ def deploy(bench: Bench, project: Path, tool: str, arguments: Sequence[str]) -> 
         "met   " if is_met else "MISSED",
         f"{ran} of {len(own)} deployed with {tool}, with all their smoke tests run",
     )
-    return is_met
+    modules = {row["package"]: row["module"] for row in rows if row["status"] == "passed"}
+    return ("netcdf-c" not in modules or build_and_run(bench, tool, modules)) and is_met
 
 
 def _verdict(row: Row) -> str:

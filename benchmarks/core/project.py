@@ -32,6 +32,7 @@ class Bench:
     unoptimised: bool = False
     compiler: str = "gcc"
     hierarchy: bool = False
+    ccache: bool = True
 
     @property
     def tree(self) -> Path:
@@ -68,10 +69,14 @@ class Bench:
             wrappers = self._wrappers(compiler)
             compiler |= {"compilers": wrappers} if tool == "spack" else {}
             deploy = {"revision": "unoptimised", "writable": [str(self.folder / "ccache")]}
-        mended = self.folder / "mended"
+        mended, choice = (
+            self.folder / "mended",
+            {"compiler": f"{self.compiler}@{compiler['version']}"},
+        )
         site = {
             "format": 1,
-            "compiler": f"{self.compiler}@{compiler['version']}",
+            # A hierarchy has a level for each of the site's toolchains.
+            **({"toolchains": {self.compiler: choice}} if self.hierarchy else choice),
             # Below the newest level, the inspection sees code that was built for the build host.
             "target": machine["target"].replace("x86_64_v4", "x86_64_v3"),
             "provided": provided,
@@ -88,7 +93,8 @@ class Bench:
         programs = {language: f"{compiler['prefix']}/bin/{name}" for language, name in usual}
         programs |= compiler.get("compilers", {})
         optimised = [name for name, entry in self.entries.items() if entry.optimised]
-        return write_wrappers(programs, self._wrapper_folder, self.folder / "ccache", optimised)
+        cache, ccache = self.folder / "ccache", self.ccache and shutil.which("ccache")
+        return write_wrappers(programs, self._wrapper_folder, optimised, ccache or "", cache)
 
     def _machine(self) -> Any:
         """What `init` found in the first run, so that a resumed one builds on the same."""
