@@ -43,7 +43,13 @@ class Job:
     @property
     def module_path(self) -> list[Path]:
         """The folders with its dependencies' modules."""
-        return list(dict.fromkeys(top for each in self.needs.values() for top in each.module_path))
+        return self.module_path_with(())
+
+    def module_path_with(self, more: Iterable[Path]) -> list[Path]:
+        """The site's own builds come first, since a tool may have built others of their names."""
+        paths = [each.module_path for each in self.needs.values()]
+        own, rest = (top for x in paths for top in x[:1]), (top for x in paths for top in x[1:])
+        return list(dict.fromkeys((*own, *more, *rest)))
 
 
 @dataclass(frozen=True)
@@ -165,7 +171,13 @@ class Builder(ABC):
         command = self.command(job, [*lines, f"PS1={prompt} exec bash --norc -i"])
         return self.runtime.interact(replace(command, gpu=gpu))
 
-    def script(self, job: Job, lines: Sequence[str], mounts: Iterable[Mount] = ()) -> Command:
+    def script(
+        self,
+        job: Job,
+        lines: Sequence[str],
+        mounts: Iterable[Mount] = (),
+        modules: Iterable[Path] = (),
+    ) -> Command:
         """A command that can write only to the build's own two folders, and to `mounts`."""
         store, site, scratch = self.store, self.stack.site, self.store.inside(job.work / "tmp")
         env = {
@@ -185,7 +197,7 @@ class Builder(ABC):
             own += map(Mount, (store.root, *theirs))
             own += (Mount(Path(each), writable=True) for each in site.deploy.writable)
         return Command(
-            shell.script(*lines, module_path=job.module_path),
+            shell.script(*lines, module_path=job.module_path_with(modules)),
             cwd=store.inside(job.work),
             env=env,
             mounts=[*own, *mounts],

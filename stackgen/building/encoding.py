@@ -92,7 +92,7 @@ NOT_COUNTED: dict[type, str] = {
     BuildSettings: "jobs",
     Component: "url mirrors type identity jobs",
     Download: "file_name",
-    Link: "provided_as",
+    Link: "provided_as implied compiles",
     Origin: "mirrors content type shape",
     Steps: "smoke libraries",
     Provided: "identity replaceable",

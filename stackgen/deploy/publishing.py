@@ -97,7 +97,12 @@ def _write_slot(deployment: Deployment, part: _Part, snapshot: Snapshot, draft: 
             new = new.model_copy(
                 update={"site": plan.place.site, "target": stack.site.target or ""}
             )
-        texts |= {name: text for module in taken for name, text in part.texts[module].items()}
+        # What a tool has built from its own collection never replaces a module of the site's.
+        owners = {entry.placement.file: module for module, entry in entries.items()}
+        for module in taken:
+            texts |= {
+                n: t for n, t in part.texts[module].items() if owners.get(n, module) == module
+            }
         faults = _load_faults(plan, draft.write(slot, new, texts), list(taken.values()))
         if not faults:
             return

@@ -200,7 +200,7 @@ class Installer:
         if not (is_there and module_file(store.outside(outcome.modules), module)):
             summary = f"{self.tool} reported success, but did not make the module {module}"
             raise BuildError.from_output(summary, read_log(job.log), job.log)
-        folders = dict.fromkeys((outcome.modules, *job.module_path, *outcome.more_modules))
+        folders = dict.fromkeys((outcome.modules, *job.module_path_with(outcome.more_modules)))
         return StagedModule(module=module, modules=outcome.modules, module_path=tuple(folders))
 
     def _check_untouched(self, job: Job) -> None:

@@ -39,12 +39,19 @@ class Link:
     """The key of `provided` in the site."""
     pinned: bool = False
     """Whether it stands for one of a build's exact EasyBuild dependencies, which Spack ignores."""
+    implied: bool = False
+    """Whether EasyBuild's toolchain stands for it, so that an easyconfig does not list it."""
+    compiles: bool = False
+    """Whether it is the compiler, which the site builds."""
 
     @property
     def version(self) -> Version | None:
         supplier = self.build or self.provided
         assert supplier is not None
         return supplier.version
+
+    def counts_for(self, tool: Tool) -> bool:
+        return not (self.compiles and self.implied if tool == "easybuild" else self.pinned)
 
     @property
     def at_run_time(self) -> bool:
@@ -196,6 +203,11 @@ class Build:
         return list(dict.fromkeys(link.build for link in self.links if link.build))
 
     @property
+    def own_compiler(self) -> "Build | None":
+        """The site's build of its compiler."""
+        return next((link.build for link in self.links if link.compiles), None)
+
+    @property
     def is_pinned(self) -> bool:
         """Whether the site gives EasyBuild its exact dependencies."""
         return bool(self.request and self.request.easybuild.pins_dependencies)
@@ -261,16 +273,18 @@ class Stack:
         return list(self._index.get((name, version), ()))
 
     def for_tool(self, tool: Tool) -> list[Build]:
-        """The builds that a tool makes. Only EasyBuild's keep their pinned links."""
-        builds = self.builds if tool == "easybuild" else self._unpinned
-        return [build for build in builds if tool not in build.skipped]
+        """The builds that a tool makes, each with only the links that count for that tool."""
+        if tool not in self._by_tool:
+            copies: dict[Build | None, Build] = {}
+            for build in self.builds:
+                if any(link.build in copies or not link.counts_for(tool) for link in build.links):
+                    kept = (link for link in build.links if link.counts_for(tool))
+                    links = (replace(x, build=copies.get(x.build, x.build)) for x in kept)
+                    copies[build] = replace(build, links=tuple(links))
+            own = (copies.get(build, build) for build in self.builds if tool not in build.skipped)
+            self._by_tool[tool] = tuple(own)
+        return list(self._by_tool[tool])
 
     @cached_property
-    def _unpinned(self) -> tuple[Build, ...]:
-        copies: dict[Build | None, Build] = {}
-        for build in self.builds:
-            if any(link.pinned or link.build in copies for link in build.links):
-                kept = (link for link in build.links if not link.pinned)
-                links = (replace(link, build=copies.get(link.build, link.build)) for link in kept)
-                copies[build] = replace(build, links=tuple(links))
-        return tuple(copies.get(build, build) for build in self.builds)
+    def _by_tool(self) -> dict[Tool, tuple[Build, ...]]:
+        return {}

@@ -27,6 +27,8 @@ _PROGRAMS = {
     "nvhpc": ("nvc", "nvc++", "nvfortran"),
     "cce": ("craycc", "crayCC", "crayftn"),
 }
+COMPILER_PACKAGES = ("gcc", "llvm")
+"""Those that a site can build as its compiler, with their programs in `bin`."""
 # archspec has no flags for these, and their versions are not Clang's.
 _MADE_FROM_CLANG = ("rocmcc", "cce")
 # Virtual machines and kernels hide these, and no compiler uses them unless the source asks.

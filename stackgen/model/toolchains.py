@@ -1,14 +1,17 @@
 """How EasyBuild's toolchains build on each other.
 
 `toolchains.json` lists the subtoolchains of those in EasyBuild 5.4's collection, as EasyBuild's own
-`get_toolchain_hierarchy` gives them.
+`get_toolchain_hierarchy` gives them. `toolchain_parts.json`, which `scripts/toolchains` writes, has
+what each of them loads.
 """
 
 import json
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from stackgen.model.tools import Toolchain
+from stackgen.model.tools import EasyBuildDependency, Toolchain
 
 
 @cache
@@ -33,3 +36,54 @@ def subtoolchains(toolchain: Toolchain) -> tuple[Toolchain, ...]:
     if toolchain.name == "GCC":
         return (Toolchain("GCCcore", toolchain.version),)
     return tuple(map(Toolchain.parse, _table().get(str(toolchain), ())))
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A module that a toolchain is, or that it loads."""
+
+    name: str
+    version: str
+    toolchain: Toolchain
+    suffix: str = ""
+
+    @property
+    def module(self) -> str:
+        own = self.toolchain
+        label = "" if own.is_system else f"-{own.name}-{own.version}"
+        return f"{self.name}/{self.version}{label}{self.suffix}"
+
+    @property
+    def as_dependency(self) -> EasyBuildDependency:
+        return EasyBuildDependency(
+            name=self.name, version=self.version, suffix=self.suffix, toolchain=str(self.toolchain)
+        )
+
+
+@cache
+def _parts() -> dict[str, dict[str, Any]]:
+    file = Path(__file__).with_name("toolchain_parts.json")
+    tables: dict[str, dict[str, Any]] = json.loads(file.read_bytes())
+    return tables
+
+
+def with_subtoolchains(toolchain: Toolchain) -> tuple[Toolchain, ...]:
+    """The toolchain and those below it, without `system`."""
+    return () if toolchain.is_system else (toolchain, *subtoolchains(toolchain))
+
+
+@cache
+def parts_of(toolchain: Toolchain) -> dict[str, Part]:
+    """By EasyBuild's name: the toolchain, its subtoolchains, and all that they load."""
+    parts = {}
+    for each in with_subtoolchains(toolchain):
+        parts[each.name] = Part(each.name, each.version, Toolchain())
+        for row in _parts()["loads"].get(str(each), ()):
+            name, version, own, *suffix = row.split()
+            parts.setdefault(name, Part(name, version, Toolchain.parse(own), *suffix))
+    return parts
+
+
+def virtuals_of(toolchain: Toolchain) -> dict[str, str]:
+    """EasyBuild's name for what a toolchain has as `mpi`, `blas` and so on, in any version."""
+    return dict(_parts()["virtuals"].get(toolchain.name, {}))

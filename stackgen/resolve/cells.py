@@ -29,6 +29,11 @@ class Cell:
         return self.whole.model_copy(update={"compiler": first.compiler})
 
     @cached_property
+    def views(self) -> list[Site]:
+        """The site as it is by itself, and then with each of its toolchains."""
+        return [self.whole.for_toolchain(name) for name in ("", *self.whole.toolchains)]
+
+    @cached_property
     def label(self) -> str:
         """The start of a version suffix, where EasyBuild's toolchain does not tell cells apart."""
         if not self.toolchain:
@@ -65,6 +70,10 @@ class Cells:
     def usual(self) -> list[Cell]:
         """The cells of an entry that is not narrowed."""
         return [self._cells[self.partition, name] for name in self.site.toolchains or [""]]
+
+    def shared(self, cell: Cell) -> Cell:
+        """The cell beside `cell` for what is built once for all toolchains."""
+        return self._cells[cell.partition, ""]
 
     def of(self, request: BuildRequest) -> list[Cell]:
         if request.is_common:

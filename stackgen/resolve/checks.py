@@ -41,7 +41,8 @@ def loaded_together(builds: Sequence[Build]) -> Iterator[tuple[Build, Build, Bui
     for build in builds:
         mine = loads[build] = {}
         for link in build.links:
-            if link.pinned or not (link.build and link.at_run_time):
+            is_loaded = link.at_run_time or (link.compiles and not link.implied)
+            if link.pinned or not (link.build and is_loaded):
                 continue
             for name, other in loads[link.build].items():
                 if (first := mine.setdefault(name, other)) is not other:

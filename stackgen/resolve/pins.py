@@ -31,22 +31,27 @@ class Pins:
         assert wanted.request
         context = wanted.choice.context
         for pin, types in _pins(wanted.request).items():
-            if not (pin.name and (names := self._names(pin.name))):
+            if not (pin.name and self.names(pin.name)):
                 continue
             toolchains = [context.toolchain, *subtoolchains(context.toolchain)]
             if pin.toolchain:
                 toolchains = [Toolchain.parse(pin.toolchain)]
             found = [
                 each
-                for name in names
-                for each in self.requests.wanted(name)
-                if each != wanted
-                and context.cell.sees(each.choice.context.cell)
-                and each.choice.context.toolchain in toolchains
-                and self._is(each, pin)
+                for each in self.matching(pin, toolchains)
+                if each != wanted and context.cell.sees(each.choice.context.cell)
             ]
             order = {toolchain: place for place, toolchain in enumerate(toolchains)}
             yield pin, types, sorted(found, key=lambda each: order[each.choice.context.toolchain])
+
+    def matching(self, pin: EasyBuildDependency, toolchains: list[Toolchain]) -> list[Wanted]:
+        """The site's builds that may be `pin` on one of `toolchains`, in any cell."""
+        return [
+            each
+            for name in self.names(pin.name or "")
+            for each in self.requests.wanted(name)
+            if each.choice.context.toolchain in toolchains and self._is(each, pin)
+        ]
 
     def _is(self, wanted: Wanted, pin: EasyBuildDependency) -> bool:
         recipe = self.packages[wanted.choice.name].recipe
@@ -57,7 +62,7 @@ class Pins:
             and wanted.request.suffix in (None, pin.suffix)
         )
 
-    def _names(self, title: str) -> list[str]:
+    def names(self, title: str) -> list[str]:
         """The site's packages that EasyBuild may know by this name."""
         key = package_key(title)
         return [key] if key in self.requests.listed else self._renamed.get(title, [])

@@ -8,17 +8,19 @@ from functools import cached_property
 from stackgen.errors import FieldPath, InputError, Problem, suggest
 from stackgen.model.consistency import check_options, check_placeholders, check_setting
 from stackgen.model.fields import Tool
-from stackgen.model.machine import check_target
+from stackgen.model.machine import check_target, compiler_name, compiler_package
 from stackgen.model.origin import origin_of, subdir_of
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import BuildRequest, Site
-from stackgen.model.spec import Spec
+from stackgen.model.spec import Spec, package_key
+from stackgen.model.toolchains import with_subtoolchains
 from stackgen.model.tools import Toolchain
-from stackgen.model.versions import Version
+from stackgen.model.versions import Version, VersionRange
 from stackgen.resolve.cells import Cell, Cells, is_compiler
 from stackgen.resolve.choice import Choice, Context, choose, exact
 from stackgen.resolve.conditions import has_setting, meets
+from stackgen.resolve.homes import Home, check_is_known, compiler_of, first_compiler, home_of
 from stackgen.resolve.steps import with_source
 
 Group = tuple[object, ...]
@@ -58,6 +60,8 @@ class Wanted:
     skipped: dict[Tool, str] = field(default_factory=dict, compare=False)
     stated: Choice | None = field(default=None, compare=False)
     """The entry's choice before its dependents added to it, which names its module."""
+    suffix: str | None = field(default=None, compare=False)
+    """That of the module whose place it takes in a toolchain."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +72,7 @@ class Entry:
     cell: Cell
     request: BuildRequest | None = None
     path: FieldPath = ()
+    home: Home | None = None
 
     @property
     def key(self) -> object:
@@ -89,6 +94,7 @@ class Requests:
         self.cells, self.packages, self.site_file = cells, packages, site_file
         self.site, self.merges = site, merges
         self._chosen: dict[str, list[tuple[Entry, Wanted | InputError]]] = {}
+        self._compilers: dict[tuple[Spec, Cell], Wanted | None] = {}
         self._adjusted: dict[str, Package] = {}
 
     @cached_property
@@ -128,15 +134,51 @@ class Requests:
         """A package's entries in each of their cells, with the build or why there is none."""
         if name not in self._chosen:
             entries = (
-                Entry(name, cell, request, path)
+                Entry(name, cell, request, path, home)
                 for path, request in self.listed.get(name, ())
-                for cell in self.cells.of(request)
+                for cell, home in self._places(request)
             )
             self._chosen[name] = [(each, self._attempt(each)) for each in entries]
             wanted = self.wanted(name)
             if len(wanted) > 1 or any(each.request and each.request.source for each in wanted):
                 self._reconcile(name, wanted)
         return self._chosen[name]
+
+    def _places(self, request: BuildRequest) -> Iterable[tuple[Cell, Home | None]]:
+        places: dict[tuple[Cell, Home | None], None] = {}
+        for cell in self.cells.of(request):
+            home = None
+            with suppress(InputError, KeyError):  # The attempt to build it reports that.
+                home = home_of(self.packages[request.spec.name], request, cell)
+            places[self.cells.shared(cell) if home and home.is_shared else cell, home] = None
+        return places
+
+    def own_compiler(self, context: Context) -> Wanted | None:
+        """The site's build of the compiler that `context` has."""
+        if not (compiler := context.compiler):
+            return None
+        if (key := (compiler, context.cell)) not in self._compilers:
+            self._compilers[key] = self._find_compiler(compiler, context.cell)
+        return self._compilers[key]
+
+    def _find_compiler(self, compiler: Spec, cell: Cell) -> Wanted | None:
+        if not compiler.versions or cell.whole.provided_compiler(compiler):
+            return None
+        toolchains = with_subtoolchains(Toolchain.parse(cell.site.easybuild.toolchain))
+        names = compiler_package(compiler.name), compiler_name(compiler.name), "gcccore"
+        for name in dict.fromkeys([*names, *(package_key(each.name) for each in toolchains)]):
+            for entry, outcome in self.chosen(name):
+                if isinstance(outcome, InputError):
+                    raise outcome
+                recipe, version = self.packages[name].recipe, outcome.choice.version
+                if compiler_of(recipe, version, entry.request, entry.cell) != compiler:
+                    continue
+                if not cell.sees(entry.cell):
+                    remedy = f"give {name} the `partitions` of its users"
+                    message = f"needs {compiler}, which the site builds only elsewhere"
+                    raise InputError(Problem(message, remedy=remedy))
+                return outcome
+        return None
 
     def wanted(self, name: str) -> list[Wanted]:
         """The site's builds of one package."""
@@ -185,14 +227,15 @@ class Requests:
                 with blaming(package.file, ("name",)):
                     return self.unlisted(entry.name, (), Context.of(entry.cell))
             with blaming(self.site_file, entry.path):
-                choice = self._choose(request, entry.cell)
+                choice = self._choose(request, entry.cell, entry.home)
             is_open = self.merges and self.packages[entry.name].is_fallback
             wider = self._widened(request, choice) if is_open else choice
-            return Wanted(wider, request, entry.path, request.skipped, choice)
+            suffix = entry.home.suffix if entry.home else None
+            return Wanted(wider, request, entry.path, request.skipped, choice, suffix)
         except InputError as error:
             return error
 
-    def _choose(self, request: BuildRequest, cell: Cell) -> Choice:
+    def _choose(self, request: BuildRequest, cell: Cell, home: Home | None) -> Choice:
         spec = request.spec
         if spec.name not in self.packages:
             remedy = suggest(spec.name, self.packages)
@@ -203,6 +246,10 @@ class Requests:
         if problems := list(self._check_overrides(recipe, request)):
             raise InputError(*problems)
         usual = Context.of(cell)
+        if home:
+            usual = replace(usual, toolchain=home.toolchain)
+            if home.version:
+                spec = replace(spec, versions=VersionRange.exactly(home.version))
         context = Context(
             cell,
             Toolchain.parse(request.toolchain) if request.toolchain else usual.toolchain,
@@ -215,6 +262,11 @@ class Requests:
             ),
         )
         choice = choose(recipe, [exact(spec, recipe)], context)
+        if own := compiler_of(recipe, choice.version, request, cell):
+            check_is_known(own)
+            if not spec.compiler:
+                context = replace(context, compiler=first_compiler(own, cell))
+                choice = choose(recipe, [exact(spec, recipe)], context)
         with_source(recipe, choice.version, request)
         return choice
 

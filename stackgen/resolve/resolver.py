@@ -14,19 +14,21 @@ from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.model.build import Build, Link, Stack, with_dependencies
 from stackgen.model.fields import Tool
 from stackgen.model.package import Package
-from stackgen.model.recipe import Dependency, Recipe
+from stackgen.model.recipe import Dependency, DependencyType, Recipe
 from stackgen.model.site import COMMON, BuildRequest, Site
 from stackgen.model.spec import Spec
 from stackgen.resolve.cells import Cells
 from stackgen.resolve.checks import shared_modules, split_dependencies
-from stackgen.resolve.choice import Choice, exact
+from stackgen.resolve.choice import Choice, Context, exact
 from stackgen.resolve.conditions import Facts, link_meets, link_names, reachable, refusals
 from stackgen.resolve.pins import Pins, pins_as_links
 from stackgen.resolve.requests import Entry, Group, Merges, Requests, Wanted, blaming
 from stackgen.resolve.steps import plan_steps
 from stackgen.resolve.suffix import version_suffix
 from stackgen.resolve.suppliers import FromSite, Suppliers, provided_by
+from stackgen.resolve.toolchains import FromToolchain, own_parts
 
+_LOADED = frozenset[DependencyType](["build", "link"])
 _Making = Generator[Wanted, Build, Build]
 
 
@@ -194,6 +196,8 @@ class Resolver:
                 facts.links = pins_as_links(request)
             else:
                 links = yield from self._links(package, choice, facts)
+            below = yield from self._toolchain(wanted, links)
+            below += yield from self._compiler(wanted, recipe, facts)
         with blaming(*place, f"{choice.name}@{choice.version}: "):
             self._check(
                 recipe,
@@ -205,10 +209,12 @@ class Resolver:
                 facts.skipped.setdefault("easybuild", f"the recipe has it build only {only}")
             steps = plan_steps(package, facts, request)
             provides = provided_by(recipe, choice)
-        suffix = request.suffix if request else None
+        context = choice.context
+        suffix = wanted.suffix if not request or request.suffix is None else request.suffix
         if suffix is None:
             suffix = version_suffix(recipe, wanted.stated or choice, links)
-        context = choice.context
+            suffix += "-bootstrap" if not request and self._is_for_compiler(context) else ""
+        links += below
         build = Build(
             adjusted,
             choice.version,
@@ -253,6 +259,44 @@ class Resolver:
                     links.append(Link(build.name, types, build=build, pinned=True))
                     break
         return tuple(links)
+
+    def _toolchain(
+        self, wanted: Wanted, links: tuple[Link, ...]
+    ) -> Generator[Wanted, Build, tuple[Link, ...]]:
+        """Links to the site's builds that EasyBuild's toolchain consists of."""
+        found = []
+        for part, candidates in own_parts(self.pins, wanted, links):
+            for candidate in candidates:
+                build = yield candidate
+                if build.suffix == part.suffix and "easybuild" not in build.skipped:
+                    if all(link.build is not build for link in links):
+                        found.append(Link(build.name, _LOADED, build, pinned=True, implied=True))
+                    break
+        return tuple(found)
+
+    def _compiler(
+        self, wanted: Wanted, recipe: Recipe, facts: Facts
+    ) -> Generator[Wanted, Build, tuple[Link, ...]]:
+        """A link to the compiler, if the site builds it."""
+        context, request = wanted.choice.context, wanted.request
+        # The module that opens a named toolchain's level of a hierarchy loads its compiler.
+        is_needed = recipe.compiled_languages or recipe.is_native or context.cell.toolchain
+        if not (is_needed and (own := self.requests.own_compiler(context))):
+            return ()
+        is_exact = recipe.is_native or bool(request and request.easybuild.pins_dependencies)
+        implied = is_exact or not context.toolchain.is_system
+        if implied and "spack" in (own.skipped | self.packages[own.choice.name].recipe.skipped):
+            return ()
+        build = yield own
+        if "easybuild" in build.skipped and not implied:
+            facts.skipped.setdefault("easybuild", f"its compiler, {build.name}, is skipped")
+        types, pinned = frozenset[DependencyType](["build"]), "spack" in build.skipped
+        return (Link("compiler", types, build, pinned=pinned, implied=implied, compiles=True),)
+
+    def _is_for_compiler(self, context: Context) -> bool:
+        """Whether this is where the site's compiler, and what that needs, is built."""
+        usual = replace(context, compiler=context.cell.site.compiler)
+        return context.compiler != usual.compiler and bool(self.requests.own_compiler(usual))
 
     def _links(
         self, package: Package, choice: Choice, facts: Facts
@@ -319,6 +363,8 @@ class Resolver:
             found = self.suppliers(choice.context.cell).find(name, specs, choice)
             if isinstance(found, FromSite):
                 return Link(name, types, provided=found.provided, provided_as=found.key)
+            if isinstance(found, FromToolchain):
+                return Link(name, types, None, found.provided, found.key, implied=found.is_loaded)
             if self._common and not found.request:
                 found = self._common.get(_module_key(found.choice), found)
             return Link(name, types, build=(yield found))

@@ -46,7 +46,8 @@ def settle(
 
 def _is_open(build: Build) -> bool:
     return may_be_merged(build) or any(
-        link.provided.replaceable if link.provided else _is_default(link) for link in build.links
+        (link.provided.replaceable or link.implied) if link.provided else _is_default(link)
+        for link in build.links
     )
 
 
@@ -59,6 +60,7 @@ def _without_replaced(site: Site, builds: Sequence[Build]) -> Site:
     """No build takes a `replaceable` entry once another has something else in its place."""
     built = {build.name for build in builds}
     others = {spec.name for build in builds for spec in build.provides}
+    others |= {link.name for build in builds for link in build.links if link.implied}
 
     def without(place: _Place) -> _Place:
         table: dict[str, tuple[Provided, ...]] = {}

@@ -1,7 +1,8 @@
 """Finds what meets a dependency.
 
 In order: one of the site's builds, what the site provides, a new build of the recipe, and a site's
-build that provides it as a virtual package. A fallback recipe or a default provider comes last.
+build that provides it as a virtual package. Then comes what EasyBuild's toolchain loads, and last a
+fallback recipe or a default provider.
 """
 
 from collections.abc import Sequence
@@ -14,13 +15,14 @@ from stackgen.model.providers import DEFAULT_PROVIDERS, KNOWN_PROVIDERS
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import Provided
 from stackgen.model.spec import Spec
-from stackgen.model.toolchains import subtoolchains
+from stackgen.model.toolchains import parts_of, subtoolchains
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version
 from stackgen.resolve.cells import Cell
 from stackgen.resolve.choice import Choice, Context, preference
 from stackgen.resolve.conditions import meets, provided_meets
 from stackgen.resolve.requests import Requests, Wanted
+from stackgen.resolve.toolchains import FromToolchain, from_toolchain
 
 _OLDEST = Version.parse("A")
 _USERS_SHOWN = 4
@@ -32,6 +34,9 @@ _ALIKE = 0.75
 class FromSite:
     key: str
     provided: Provided
+
+
+Supplier = Wanted | FromSite | FromToolchain
 
 
 def provided_by(recipe: Recipe, choice: Choice) -> tuple[Spec, ...]:
@@ -92,7 +97,7 @@ class Suppliers:
     def is_provided(self, name: str) -> bool:
         return name in self._provided
 
-    def find(self, name: str, specs: Sequence[Spec], dependent: Choice) -> Wanted | FromSite:
+    def find(self, name: str, specs: Sequence[Spec], dependent: Choice) -> Supplier:
         """What meets all `specs` for `dependent`."""
         context = dependent.context
         if inherited := [pin for spec in specs for pin in spec.dependencies]:
@@ -100,9 +105,10 @@ class Suppliers:
         chosen = self.requests.chosen(name) if name in self.packages else []
         outcomes = [outcome for entry, outcome in chosen if self.cell.sees(entry.cell)]
         own = [each for each in outcomes if isinstance(each, Wanted)]
-        if fitting := [each for each in own if _fits(each.choice, specs, context)]:
+        if fitting := [each for each in own if self._fits(each, specs, context)]:
             return self._best(fitting, context)
-        if provided := self._from_site(name, specs, context):
+        provided, loaded = self._from_site(name, specs, context), self._loaded(name, context)
+        if provided and not (loaded and provided.provided.replaceable):
             return provided
         # Another build in place of the one that the site asks for would be a surprise.
         if refused := [
@@ -112,13 +118,44 @@ class Suppliers:
         if not self.requests.has_recipe(name):
             if providers := self._providers(name, specs, context):
                 return self._best(providers, context)
+            if loaded and (provided or name not in self._provided):
+                return _if_it_fits(loaded, specs, context)
             if provider := self._default_provider(name, context):
                 return self._as_provider(provider, name, specs, replace(dependent, context=context))
             # Whoever asks for a fallback asks for those that it stands on.
             if not (name in self.packages and self.packages[dependent.name].is_fallback):
                 raise InputError(self._missing(name, specs, dependent.name))
+        if loaded and self.packages[name].is_fallback:
+            return _if_it_fits(loaded, specs, context)
         pinned = (each.choice.version for each in own)
         return self.requests.unlisted(name, specs, context, pinned)
+
+    def _loaded(self, name: str, context: Context) -> FromToolchain | None:
+        if context.toolchain.is_system:
+            return None
+        title = self.packages[name].recipe.name_in("easybuild") if name in self.packages else name
+        return from_toolchain(name, title, context)
+
+    def _fits(self, wanted: Wanted, specs: Sequence[Spec], context: Context) -> bool:
+        choice, package = wanted.choice, self.packages[wanted.choice.name]
+        variants, lower = dict(choice.variants), choice.context
+        platforms = {architecture.platform for architecture in choice.gpus}
+        if not (
+            all(meets(spec, choice.version, variants) for spec in specs)
+            and all(each in choice.gpus for each in context.gpus if each.platform in platforms)
+        ):
+            return False
+        # What the site's compiler needs cannot be built with it.
+        is_first = context.compiler != context.cell.site.compiler and not context.cell.toolchain
+        if is_first and lower.compiler != context.compiler and self.requests.own_compiler(lower):
+            return False
+        recipe = package.recipe
+        if part := parts_of(context.toolchain).get(recipe.name_in("easybuild")):
+            version = recipe.version_in("easybuild", choice.version)
+            is_part = (version, lower.toolchain) == (part.version, part.toolchain)
+            if is_part or package.is_fallback:
+                return is_part  # No module can load the toolchain's and another of that name.
+        return _is_below(lower.toolchain, context, package.is_fallback)
 
     def _default_provider(self, virtual: str, context: Context) -> str | None:
         """The package to take for a virtual one that nothing on the site supplies."""
@@ -155,7 +192,7 @@ class Suppliers:
 
     def _as_provider(
         self, name: str, virtual: str, specs: Sequence[Spec], dependent: Choice
-    ) -> Wanted | FromSite:
+    ) -> Supplier:
         if name not in self.packages and name not in self._provided:
             remedy = suggest(name, [*self._provided, *self.packages])
             message = f'the provider of {virtual}, "{name}", is neither a recipe nor provided'
@@ -164,7 +201,7 @@ class Suppliers:
             )
         own = (*dependent.context.pins, *self.cell.site.providers.values())
         found = self.find(name, [each for each in own if each.name == name], dependent)
-        if isinstance(found, FromSite):
+        if not isinstance(found, Wanted):
             return found
         offered = provided_by(self.packages[name].recipe, found.choice)
         remedy = f"list a build that provides {virtual}, or name one under the site's `providers`"
@@ -230,7 +267,7 @@ class Suppliers:
         fitting = [
             wanted
             for wanted, virtual in self._virtuals.get(name, ())
-            if _fits(wanted.choice, (), context) and all(_overlap(virtual, s) for s in specs)
+            if self._fits(wanted, (), context) and all(_overlap(virtual, s) for s in specs)
         ]
         pinned = {pin.name for pin in context.pins}
         chosen = self.cell.site.providers.get(name)
@@ -278,21 +315,20 @@ class Suppliers:
         )
 
 
-def _fits(choice: Choice, specs: Sequence[Spec], context: Context) -> bool:
-    variants = dict(choice.variants)
-    platforms = {architecture.platform for architecture in choice.gpus}
-    return (
-        all(meets(spec, choice.version, variants) for spec in specs)
-        and all(each in choice.gpus for each in context.gpus if each.platform in platforms)
-        and _is_below(choice.context.toolchain, context)
-    )
+def _if_it_fits(loaded: FromToolchain, specs: Sequence[Spec], context: Context) -> FromToolchain:
+    for spec in specs:
+        if provided_meets(spec, loaded.key, loaded.provided) is False:
+            there = f"{loaded.key}@{loaded.provided.version}"
+            message = f"needs {spec}, but the toolchain {context.toolchain} loads {there}"
+            raise InputError(Problem(message, remedy="build it with another `toolchain`"))
+    return loaded
 
 
-def _is_below(lower: Toolchain, context: Context) -> bool:
+def _is_below(lower: Toolchain, context: Context, is_fallback: bool) -> bool:
     """Whether a build can use one on `lower`."""
     upper = context.toolchain
     # Sites without `toolchains` keep the modules that they have: there, foss does not reach GCC.
-    reaches = bool(context.cell.whole.toolchains) or upper.name == "GCC"
+    reaches = is_fallback or bool(context.cell.whole.toolchains) or upper.name == "GCC"
     return lower == upper or lower.is_system or (reaches and lower in subtoolchains(upper))
 
 

@@ -49,7 +49,7 @@ def plan_case(
     tools = [link for link in build.links if link.name in named | compiling or link.at_run_time]
     # What the installation needs at run time, its module must load: that is under test.
     tools = [link for link in tools if not (link.at_run_time and module_of(link))]
-    modules = [module_of(link) for link in tools]
+    modules = [module_of(link) for link in (*(x for x in build.links if x.compiles), *tools)]
     roots = [root_of(link) for link in tools if not module_of(link)]
     compiler = site.provided_compiler(build.compiler) if own.compilers else None
     return SmokeCase(

@@ -12,6 +12,8 @@ from pathlib import Path
 from stackgen.building.identity import Identity
 from stackgen.model.build import Build, Link
 from stackgen.model.site import Provided
+from stackgen.model.toolchains import parts_of
+from stackgen.model.tools import Toolchain
 from stackgen.runtimes.shell import program_folders
 from stackgen.tools.module_text import Code, prepend_path, set_variable, text
 
@@ -43,6 +45,10 @@ class Hierarchy:
 
     def __init__(self, identity: Identity) -> None:
         self.identity, self.site = identity, identity.stack.site
+        views = map(self.site.for_toolchain, ("", *self.site.toolchains))
+        tops = [Toolchain.parse(each.easybuild.toolchain) for each in views]
+        parts = (part for top in tops for part in parts_of(top).values())
+        self._parts = {part.module for part in parts if identity.tool == "easybuild"}
         self._mpi: dict[Build, Link | None] = {}
         for build in identity.builds:
             links = [link for link in build.links if link.at_run_time]
@@ -52,19 +58,19 @@ class Hierarchy:
 
     def name(self, build: Build) -> str:
         """A module's name, without what its level says."""
-        if not build.toolchain_name:
+        if not self._toolchain(build):
             return self.identity.module(build)
         recipe, tool = build.recipe, self.identity.tool
         suffix = build.suffix.removeprefix(f"-{build.toolchain_name}")
         return f"{recipe.module_name(tool)}/{recipe.version_in(tool, build.version)}{suffix}"
 
     def level(self, build: Build) -> Level:
-        mpi = self._mpi[build]
+        mpi = None if self._is_part(build) else self._mpi[build]
         return Level(self._compiler_module(build), self._mpi_module(build, mpi) if mpi else "")
 
     def own_opening(self, build: Build, file: str) -> list[Code]:
         """What the module of an MPI that stackgen builds needs, in order to open its level."""
-        if not _provides_mpi(build):
+        if not _provides_mpi(build) or self._is_part(build):
             return []
         return _opening("mpi", Level(self._compiler_module(build), self.name(build)), file)
 
@@ -82,6 +88,7 @@ class Hierarchy:
                 body = [_load(str(build.toolchain))]
             else:
                 body = _giving(own) if own else []
+                body += [_load(self.name(build.own_compiler))] if build.own_compiler else []
                 body += [
                     set_variable(_COMPILER_VARIABLES[language], [program])
                     for language, program in programs.items()
@@ -89,12 +96,24 @@ class Hierarchy:
                 ]
             about = f"The {build.toolchain_name} toolchain, and the software built with it"
             files |= self._opener(Level(), "compiler", Level(level.compiler), about, body)
-        if mpi and not _is_beside(mpi, build):
+        if mpi and level.mpi and not self._is_beside(mpi, build):
             body = [_load(self.name(mpi.build))] if mpi.build else []
             body += _giving(mpi.provided) if mpi.provided else []
             about = f"{level.mpi}, and the software built with it"
             files |= self._opener(Level(level.compiler), "mpi", level, about, body)
         return files
+
+    def _is_part(self, build: Build) -> bool:
+        """Whether EasyBuild's toolchain loads it. That is done from `Core`, by its flat name."""
+        return self.identity.module(build) in self._parts
+
+    def _toolchain(self, build: Build) -> str:
+        return "" if not build.toolchain_name or self._is_part(build) else build.toolchain_name
+
+    def _is_beside(self, mpi: Link, build: Build) -> bool:
+        """Whether the MPI is a build of the same toolchain, so that its module opens the level."""
+        own = mpi.build
+        return bool(own and own.toolchain_name == build.toolchain_name and not self._is_part(own))
 
     def _opener(
         self, within: Level, family: str, opens: Level, about: str, body: list[Code]
@@ -113,18 +132,19 @@ class Hierarchy:
         }
 
     def _compiler_module(self, build: Build) -> str:
-        if not build.toolchain_name:
+        if not self._toolchain(build):
             return ""
         versions = build.compiler.versions if build.compiler else None
         version = build.toolchain.version or (versions and versions.single) or "system"
         provided = self.site.provided_compiler(build.compiler)
         taken = [build.toolchain.name, provided.module if provided else None]
+        taken += [self.name(build.own_compiler)] if build.own_compiler else []
         return f"{_apart_from(build.toolchain_name, taken)}/{version}"
 
     def _mpi_module(self, build: Build, mpi: Link) -> str:
         if mpi.build:
             name = self.name(mpi.build)
-            return name if _is_beside(mpi, build) else f"with-{name}"
+            return name if self._is_beside(mpi, build) else f"with-{name}"
         assert mpi.provided
         known, spec = mpi.provided.easybuild, mpi.provided.spack
         name = spec.name if spec and mpi.provided_as == "mpi" else mpi.provided_as
@@ -149,11 +169,6 @@ def _is_mpi(link: Link) -> bool:
         link.provided_as,
         *(link.provided.provides if link.provided else ()),
     )
-
-
-def _is_beside(mpi: Link, build: Build) -> bool:
-    """Whether the MPI is a build of the same toolchain, so that its own module opens the level."""
-    return mpi.build is not None and mpi.build.toolchain_name == build.toolchain_name
 
 
 def _apart_from(name: str, modules: Iterable[str | None]) -> str:

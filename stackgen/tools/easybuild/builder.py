@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from stackgen.building.builder import Builder, Job, Outcome, downloading
@@ -17,10 +18,10 @@ from stackgen.model.build import Build, Link, Stack, licence_group, with_depende
 from stackgen.runtimes import shell
 from stackgen.runtimes.command import Command
 from stackgen.store import Installation
-from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.tools.easybuild import modules, refusals
+from stackgen.tools.easybuild.collection import Collection, folders, own_parts
 from stackgen.tools.easybuild.configuration import code_named
 from stackgen.tools.easybuild.identity import files_by_name, is_gcc
 from stackgen.tools.easybuild.program import Eb, configuration, eb_version, find_eb
@@ -34,6 +35,8 @@ _COMMAND_OUTPUT = re.compile(r"output \(stdout \+ stderr\) +-> +(\S.*)")
 # eb would set this to 1. Python then finds none of the bytecode that pip compiled, and a
 # package's tests run without their assertions.
 _PLAIN_PYTHON = {"PYTHONOPTIMIZE": "0"}
+_OURS_FIRST = "--robot=stack"
+_LISTED = re.compile(r"^(?:[-xFR] .*/)?([^\s/]+\.eb)$", re.MULTILINE)
 _KNOWS_AMD_GPUS = (5, 1, 2)
 _DOWNLOADS = ("sources", "source_urls", "data_sources", "exts_list", "components", "crates")
 _SEARCHED = (
@@ -78,11 +81,13 @@ class EasyBuildBuilder(Builder):
                 self._read_site_config(job)
             if missing := self._missing(job, builds):
                 # A source that cannot be had fails the builds that need it, when their turn comes.
-                command = self._collection_command(job, ["--fetch", *missing])
+                shared = Collection(self, job).shared
+                arguments = [_robot(builds), "--fetch", *missing]
+                command = self._collection_command(job, shared, arguments)
                 self.runtime.run(downloading(command), log)
 
     def shared_prefixes(self) -> list[Path]:
-        return [each.parent for each in self._collection.glob("software/*/*/easybuild")]
+        return [each.parent for top in folders(self) for each in top.glob("software/*/*/easybuild")]
 
     def _files(self, build: Build) -> dict[str, bytes]:
         from stackgen.sources.shapes import as_fetched
@@ -96,10 +101,7 @@ class EasyBuildBuilder(Builder):
                 f"EasyBuild {'.'.join(map(str, self._version))} does not know amdgcn_capabilities, "
                 "and would not build for the site's AMD GPUs; upgrade it to 5.1.2 or newer"
             )
-        if missing := self._missing(job, [job.build]):
-            with locked(self._collection, self.runtime.cancelled):
-                summary = f"eb failed on a dependency ({', '.join(missing)})"
-                self._run(job, self._collection_command(job, missing), summary)
+        self._install_missing(job)
         if _downloads_by_itself(job.build):
             # With its credentials, and so only in the job's folder, which is closed.
             files = files_by_name(job.build, self.stack.site)
@@ -110,13 +112,32 @@ class EasyBuildBuilder(Builder):
         prefix = self.store.inside(job.folder) / "software" / job.build.module
         return self._run_eb(job, prefix, modules.install)
 
+    def _install_missing(self, job: Job) -> None:
+        """Build what a job needs from EasyBuild's own easyconfigs."""
+        collection, missing = Collection(self, job), self._missing(job, [job.build])
+        if collection.parts:
+            needed = self._listed(job, [job.build], "--dry-run")
+            missing = [name for name in needed if name in missing or collection.lacks(name)]
+        for folder, group in groupby(missing, collection.folder_of):
+            with locked(folder, self.runtime.cancelled):
+                names, flags = list(group), [_robot([job.build])]
+                if folder != collection.shared:
+                    names, flags = list(filter(collection.lacks, names)), [*flags, "--rebuild"]
+                if names:
+                    summary = f"eb failed on a dependency ({', '.join(names)})"
+                    self._run(job, self._collection_command(job, folder, flags + names), summary)
+
     def write_module(self, job: Job, prefix: Path) -> Outcome:
         return self._run_eb(job, prefix, modules.rewrite)
 
     def _run_eb(self, job: Job, prefix: Path, action: modules.Action) -> Outcome:
         files = self._files(job.build)
         write_tree(job.work, files)
-        setup, flags = self._use_compiler(job.build)
+        setup, flags = self._use_compiler(job)
+        if Collection(self, job).parts:
+            # eb reads a toolchain's easyconfig to learn its subtoolchains.
+            self._write_stack(job, job.build.dependencies)
+            flags.append(_OURS_FIRST)
 
         def eb(arguments: Sequence[str], first: Sequence[str]) -> None:
             # --rebuild, or eb would stop at a published module of the same name.
@@ -134,29 +155,36 @@ class EasyBuildBuilder(Builder):
                 for file in (job.folder / "software").glob("*/*/easybuild/reprod/*.env")
                 for name in re.findall(r"^module load (\S+)", read_log(file), re.MULTILINE)
             ),
-            more_modules=self._more_modules if _uses_the_collection(job.build) else (),
+            more_modules=self._more_modules(job) if _uses_the_collection(job.build) else (),
         )
 
-    def _use_compiler(self, build: Build) -> tuple[list[str], list[str]]:
+    def _use_compiler(self, job: Job) -> tuple[list[str], list[str]]:
         """Shell lines and flags without which the system toolchain would mean any gcc on PATH."""
+        build = job.build
         compilers = self.identity.compilers(build)
         if not (build.toolchain.is_system and build.recipe.compiled_languages and compilers):
             return [], []
         lines, flags = [], []
         provided = self.stack.site.provided_compiler(build.compiler)
-        if provided and provided.module:
-            lines.append(f"module load {shlex.quote(provided.module)} || exit")
+        own = build.own_compiler
+        if module := own.module if own else provided and provided.module:
+            lines.append(f"module load {shlex.quote(module)} || exit")
             flags.append("--detect-loaded-modules=ignore")
+        if own:
+            # One that it lacks would otherwise be the system's.
+            programs = self.stack.site.compiler_programs(build.compiler)
+            paths = (
+                job.needs[own].prefix / "bin" / programs[x] for x in build.recipe.compiled_languages
+            )
+            lines += (_needing(str(path)) for path in paths)
         if is_gcc(compilers):
             # By their bare names, since EasyBuild puts its RPATH wrappers on PATH.
-            folders = dict.fromkeys(Path(each).parent for each in compilers.values() if "/" in each)
-            lines += [shell.first_on_path(each) for each in folders if each != Path("/usr/bin")]
+            bins = dict.fromkeys(Path(each).parent for each in compilers.values() if "/" in each)
+            lines += [shell.first_on_path(each) for each in bins if each != Path("/usr/bin")]
             compilers = {name: Path(path).name for name, path in compilers.items()}
         else:
             flags.append("--disable-rpath")  # It has wrappers for GCC alone.
-        for program in map(shlex.quote, compilers.values()):
-            missing = shlex.quote(f"ERROR: the site's compiler has no program {program}")
-            lines.append(f"command -v {program} >/dev/null || {{ echo {missing}; exit 1; }}")
+        lines += map(_needing, compilers.values())
         if "FC" in compilers:
             compilers |= dict.fromkeys(("F77", "F90"), compilers["FC"])
         pairs = ",".join(f"{name}:{program}" for name, program in compilers.items())
@@ -168,8 +196,11 @@ class EasyBuildBuilder(Builder):
     def command(self, job: Job, lines: Sequence[str]) -> Command:
         first = [_MODULES_TOOL] if self.settings.site_config else [_NO_CONFIG, _MODULES_TOOL]
         first.insert(0, f'{shell.HAS_MODULES} || echo "ERROR: there is no module command"')
-        first += [shell.append("MODULEPATH", folder) for folder in self._more_modules]
-        command = self.script(job, [*first, *_search_paths(job.build), *lines], self._eb.mounts)
+        first += [shell.append("MODULEPATH", folder) for folder in self._more_modules(job)]
+        collection = Collection(self, job)
+        layers = collection.module_path() if collection.parts else ()
+        lines = [*first, *_search_paths(job.build), *lines]
+        command = self.script(job, lines, self._eb.mounts, layers)
         own = configuration() if self.settings.site_config and not self.runtime.isolated else {}
         return replace(command, env={**own, **_PLAIN_PYTHON, **self._eb.env, **command.env})
 
@@ -202,20 +233,13 @@ class EasyBuildBuilder(Builder):
     def _version(self) -> tuple[int, ...]:
         return eb_version(self.runtime, self._eb)
 
-    @property
-    def _collection(self) -> Path:
-        """Where dependencies from EasyBuild's own easyconfigs go, for all builds to share."""
-        return self.store.folder(f"easybuild-{digest(self.runtime.image_id, self.store.seen_at)}")
-
-    @property
-    def _more_modules(self) -> list[Path]:
-        own = self._collection / "modules/all"
-        return [*([self.store.inside(own)] if own.is_dir() else []), *self._site_modules]
+    def _more_modules(self, job: Job) -> list[Path]:
+        return [*Collection(self, job).module_path(), *self._site_modules]
 
     def _line(self, job: Job, target: Path, arguments: Iterable[str]) -> str:
         store = self.store
         work, into = store.inside(job.work), store.inside(target)
-        shared = target == self._collection
+        shared = target != job.folder
         downloads = store.inside(self._downloads) if shared else work / "downloads"
         sources = [downloads, store.inside(self.sources_of(job.build)), *self._site_sources]
         flags = [
@@ -268,25 +292,41 @@ class EasyBuildBuilder(Builder):
 
     def _missing(self, job: Job, builds: Sequence[Build]) -> list[str]:
         """The easyconfigs of EasyBuild's own that `builds` need, and that are not installed."""
-        if not any(map(_uses_the_collection, builds)):
-            return []
-        ours = {build: self._files(build) for build in with_dependencies(builds)}
-        for files in ours.values():
-            write_tree(job.work / "stack", files)
-        names = [next(iter(files)) for files in ours.values()]
-        arguments = ["--missing-modules", "--terse", "--robot=stack"]
-        line = self._line(job, job.folder, [*arguments, *(f"stack/{name}" for name in names)])
-        # If this fails, so will the build, which then says why.
-        listed = self.runtime.capture(self.command(job, [line]))[1].splitlines()
-        return [name for name in listed if re.fullmatch(r"\S+\.eb", name) and name not in names]
+        needs_any = any(map(_uses_the_collection, builds))
+        return self._listed(job, builds, "--missing-modules") if needs_any else []
 
-    def _collection_command(self, job: Job, arguments: Iterable[str]) -> Command:
-        line = self._line(job, self._collection, ["--robot", *arguments])
-        folders = map(ensure_dir, (self._collection, self._downloads))
+    def _listed(self, job: Job, builds: Sequence[Build], question: str) -> list[str]:
+        """Those of its own easyconfigs that eb names for `builds`, each after what it needs."""
+        names = self._write_stack(job, builds)
+        arguments = [question, "--terse", _OURS_FIRST, *(f"stack/{name}" for name in names)]
+        line = self._line(job, job.folder, arguments)
+        # If this fails, so will the build, which then says why.
+        listed = _LISTED.findall(self.runtime.capture(self.command(job, [line]))[1])
+        return [name for name in listed if name not in names]
+
+    def _write_stack(self, job: Job, builds: Sequence[Build]) -> list[str]:
+        """Put the easyconfigs of `builds` and their dependencies where `_OURS_FIRST` looks."""
+        ours = [self._files(build) for build in with_dependencies(builds)]
+        for files in ours:
+            write_tree(job.work / "stack", files)
+        return [next(iter(files)) for files in ours]
+
+    def _collection_command(self, job: Job, target: Path, arguments: Iterable[str]) -> Command:
+        line = self._line(job, target, arguments)
+        own = map(ensure_dir, (target, self._downloads))
         command = self.command(job, [f"exec {line}"])
-        shared = [self.store.mount(folder, writable=True) for folder in folders]
+        shared = [self.store.mount(folder, writable=True) for folder in own]
         finished = map(self.store.mount, self.shared_prefixes())
         return replace(command, mounts=[*command.mounts, *shared, *finished])
+
+
+def _robot(builds: Sequence[Build]) -> str:
+    return _OURS_FIRST if own_parts(with_dependencies(builds)) else "--robot"
+
+
+def _needing(program: str) -> str:
+    missing = shlex.quote(f"ERROR: the site's compiler has no program {program}")
+    return f"command -v {shlex.quote(program)} >/dev/null || {{ echo {missing}; exit 1; }}"
 
 
 def _search_paths(build: Build) -> Iterator[str]:

@@ -55,9 +55,9 @@ class Spack(Backend):
         return SpackIdentity
 
     def builder(self) -> "type[Builder]":
-        from stackgen.tools.spack.builder import SpackBuilder
+        from stackgen.tools.spack.stages import StagedBuilder
 
-        return SpackBuilder
+        return StagedBuilder
 
     def uninstall(self, unused: "Iterable[Installation]", kept: "Iterable[Installation]") -> None:
         from stackgen.tools.spack.uninstall import uninstall

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import stat
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -36,6 +37,7 @@ from stackgen.tools.spack.host import (
 )
 from stackgen.tools.spack.identity import user_cache
 from stackgen.tools.spack.invocation import Invocation
+from stackgen.tools.spack.render.compilers import INPUTS, is_compiler
 from stackgen.tools.spack.render.environment import licensed_permissions, spack_spec
 from stackgen.tools.spack.render.files import package_folder, render_spack
 from stackgen.tools.spack.unsolvable import solve_what_can_be
@@ -52,6 +54,7 @@ class SpackBuilder(Builder):
     runs_sanity_commands = False
     _plan: Path
     """The solved environment."""
+    _keys: Mapping[Build, str] = {}
     _solutions: Mapping[Build, Solution] = {}
     _unsolved: Mapping[Build, BuildError] = {}
 
@@ -66,7 +69,7 @@ class SpackBuilder(Builder):
     def prepare(self, keys: Mapping[Build, str], prefixes: Mapping[Build, Path]) -> None:
         from stackgen.sources.shapes import stack_as_fetched
 
-        builds, stack = list(keys), self.stack
+        builds, stack, self._keys = list(keys), self.stack, keys
         for mirror in {self.sources_of(build) for build in builds}:
             stack = stack_as_fetched(stack, mirror)
         files = render_spack(stack, self._spack.setup.having).files
@@ -106,7 +109,7 @@ class SpackBuilder(Builder):
         )
         wanted = [spack_spec(build, self.stack) for build in builds]
         inputs = digest(setup, environment, wanted, list(files), *files.values(), self._spack.tree)
-        specs = [_pinned_spec(build, self.stack, built) for build in builds]
+        specs = [_pinned_spec(build, self.stack, built, self._keys[build]) for build in builds]
         # The jobs of one run share a solve, for as long as it agrees with what is installed.
         for name in (inputs, digest(inputs, specs)):
             self._plan = self.store.root / "plans" / f"spack-{name}"
@@ -261,6 +264,17 @@ class SpackBuilder(Builder):
         return adapted
 
     def _solve(self, environment: dict[str, Any], specs: list[str]) -> None:
+        concretizer, has_hashes = environment["concretizer"], any("/" in each for each in specs)
+        is_lost = has_hashes and concretizer.get("unify") == "when_possible"
+        if not is_lost or self.stack.site.spack.is_legacy:
+            return self._concretize(environment, specs)
+        # In that mode Spack 1 silently drops each spec that has a hash in it.
+        together, apart = ({"concretizer": concretizer | {"unify": x}} for x in (True, False))
+        with suppress(BuildError):
+            return self._concretize(environment | together, specs)
+        return self._concretize(environment | apart, specs)
+
+    def _concretize(self, environment: dict[str, Any], specs: list[str]) -> None:
         # Each plan has its own indexes, since Spack trusts file times to tell two versions of our
         # repository apart. Those of other repositories take minutes to make, and are shared.
         indexes, shared = self._plan / "indexes", self._spack.cache / "indexes"
@@ -303,7 +317,7 @@ class SpackBuilder(Builder):
             self.runtime.run(command, self.store.new_log("spack-fetch"))
 
 
-def _pinned_spec(build: Build, stack: Stack, built: Mapping[Build, Path]) -> str:
+def _pinned_spec(build: Build, stack: Stack, built: Mapping[Build, Path], key: str) -> str:
     """A build's spec, which names by its hash whatever is installed in `built` already.
 
     Spack hashes the code of `package.py`, so it would build again for a new module setting.
@@ -314,8 +328,12 @@ def _pinned_spec(build: Build, stack: Stack, built: Mapping[Build, Path]) -> str
 
     if build in built:
         return installed(build)
-    pins = [installed(each) for each in build.dependencies if each in built]
-    return " ^".join([spack_spec(build, stack), *pins])
+    used = (x.build for x in build.links if build.recipe.compiled_languages or not x.compiles)
+    pins = [installed(each) for each in dict.fromkeys(used) if each and each in built]
+    node, *rest = spack_spec(build, stack).split(" ", 1)
+    if is_compiler(build.recipe, stack.site):
+        node += f" {INPUTS}={digest(key)}"
+    return " ^".join([" ".join([node, *rest]), *pins])
 
 
 def _stop_unifying(concretizer: dict[str, Any]) -> bool:

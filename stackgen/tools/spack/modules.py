@@ -23,6 +23,12 @@ _DEBIAN_LIB = f"./lib/{platform.machine()}-linux-gnu"
 # Spack reads a value as a format of its own, and then writes it with no quoting.
 _GARBLED = re.compile(r'["\\{}\n]')
 _FOOTER = "module-footer"
+# What Spack's Lua module of a compiler or an MPI has for Spack's hierarchy, which is not ours.
+_OWN_HIERARCHY = re.compile(
+    rb'^-- Services provided by the package\nfamily\("compiler"\)\n'
+    rb'|^-- Loading this module unlocks .*\n(?:prepend_path\("MODULEPATH", .*\n)*',
+    re.MULTILINE,
+)
 
 
 def refresh(
@@ -85,7 +91,7 @@ def finish(builder: Builder, job: Job) -> None:
             path.stat().st_mode | (0o555 if path.is_dir() else 0o444) & ~(builder.umask or 0)
         )
     if file := module_file(job.modules, builder.module(job.build)):
-        text = mend_spacks(file.read_bytes(), job.build.recipe.description)
+        text = mend_spacks(_OWN_HIERARCHY.sub(b"", file.read_bytes()), job.build.recipe.description)
         file.write_bytes(with_encoding(text + (job.work / _FOOTER).read_bytes()))
 
 

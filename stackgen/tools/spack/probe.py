@@ -11,6 +11,7 @@ from stackgen.support.files import write_tree
 from stackgen.tools.interface import Answer, Places, Probe
 from stackgen.tools.probing import ToolError, run_script, run_tool
 from stackgen.tools.spack.host import find_spack
+from stackgen.tools.spack.render.compilers import compilers_below
 from stackgen.tools.spack.render.environment import spack_spec
 from stackgen.tools.spack.render.files import render_spack
 
@@ -38,8 +39,15 @@ def probe(stack: Stack, scratch: Path) -> Probe:
         found.warnings.append(message)
         settings = site.spack.model_copy(update={"version": spack.version})
         stack = replace(stack, site=site.model_copy(update={"spack": settings}))
+    below = compilers_below(stack.for_tool("spack"))
+    specs = {build: spack_spec(build, stack) for build, own in below.items() if not own}
+    if len(specs) < len(below):
+        found.warnings.append(
+            f"Spack has not solved {len(below) - len(specs)} builds, "
+            "since it can do that only once the site's compiler is installed"
+        )
+        stack = replace(stack, builds=tuple(specs))
     write_tree(scratch, render_spack(stack).files)
-    specs = {build: spack_spec(build, stack) for build in stack.for_tool("spack")}
     # Spack makes its install tree to solve, and the user may not be allowed to write its own.
     tree = f"config:install_tree:root:{scratch}/store"
     command: list[str | Path] = [spack.program, "-c", tree, "-e", scratch]

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from stackgen.errors import Problem
 from stackgen.model.build import Stack
 from stackgen.model.recipe import Recipe
+from stackgen.tools.spack.render.compilers import compiler_refusals
 from stackgen.tools.spack.render.methods import Building
 from stackgen.tools.spack.render.spelling import Spelling
 
@@ -24,6 +26,7 @@ def refusals(stack: Stack, site_file: str) -> Iterator[Problem]:
         if (name := option.partition("=")[0]) in _OPTIONS:
             path = ("deploy", "spack_options", index)
             yield Problem(f"{name} {_OPTIONS[name]}", site_file, path)
+    yield from (replace(each, file=site_file) for each in compiler_refusals(stack))
     for build in stack.for_tool("spack"):
         section, name = build.recipe.spack, build.recipe.name_in("spack")
         if _needs_itself(build.recipe, stack):

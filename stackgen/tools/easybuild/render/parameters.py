@@ -201,8 +201,10 @@ def _dependencies(build: Build) -> tuple[list[Dependency], list[Dependency]]:
         return [_exact(pin) for pin in pins[0]], [_exact(pin) for pin in pins[1]]
     at_run_time: dict[Dependency, bool] = {}
     for link in build.links:
-        if dependency := _dependency(link, build.toolchain):
-            at_run_time[dependency] = at_run_time.get(dependency, False) or link.at_run_time
+        is_listed = not link.implied and (build.recipe.compiled_languages or not link.compiles)
+        if is_listed and (dependency := _dependency(link, build.toolchain)):
+            is_loaded = link.at_run_time or link.compiles
+            at_run_time[dependency] = at_run_time.get(dependency, False) or is_loaded
     return (
         [dependency for dependency, loaded in at_run_time.items() if not loaded],
         [dependency for dependency, loaded in at_run_time.items() if loaded],

@@ -11,6 +11,7 @@ from stackgen.model.machine import compiler_name, compiler_package, nearest_targ
 from stackgen.model.site import Provided, Site
 from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
+from stackgen.tools.spack.render.compilers import is_compiler
 from stackgen.tools.spack.render.directives import gpu_bases
 from stackgen.tools.spack.render.python_externals import python_notices, tie_to_python
 from stackgen.tools.spack.render.spelling import label, values_of_rivals
@@ -165,11 +166,14 @@ def _loaded(build: Build) -> Iterator[Build]:
 
 
 def _pin(link: Link, stack: Stack) -> Spec | None:
-    if link.pinned:
+    if link.pinned or link.compiles:
         return None
     if link.build:
         return _whole_node(link.build, stack) if _is_mixed(stack) else _node(link.build, stack)
     assert link.provided
+    if link.implied:
+        # The versions in EasyBuild's toolchain need not be in this Spack's collection.
+        return None if link.name == link.provided_as else link.provided.spack
     site, key = stack.site, link.provided_as
     known_as = (key, *link.provided.provides, link.provided.spack and link.provided.spack.name)
     has_rivals = len(_entries(site, key)) > 1 or link.name in stack.packages
@@ -217,6 +221,11 @@ def _packages(stack: Stack) -> dict[str, Any]:
             parts = [each.model_copy(update={"spack": None}) for each in installed]
             provided.setdefault(name, parts)
     linked = {link.provided_as for build in stack.builds for link in build.links}
+    for build in stack.builds:
+        # A compiler may be built with another version of itself.
+        own = build.compiler
+        if own and own.versions and build.version not in own.versions:
+            linked |= {compiler_package(compiler_name(own.name))} & {build.recipe.name_in("spack")}
     packages: dict[str, dict[str, Any]] = {}
     required: dict[str, list[str]] = {}
     for key, entries in provided.items():
@@ -236,6 +245,10 @@ def _packages(stack: Stack) -> dict[str, Any]:
                     package["buildable"] = False
             if not all(each.is_external for each in entries) and spec.name not in built:
                 required.setdefault(spec.name, []).append(str(replace(spec, name="")))
+    for build in stack.for_tool("spack"):
+        if is_compiler(build.recipe, stack.site):
+            # Spack's own configuration often forbids building a compiler.
+            packages.setdefault(build.recipe.name_in("spack"), {})["buildable"] = True
     for name, choices in required.items():
         if all(choices := list(dict.fromkeys(choices))):
             requirement = choices[0] if len(choices) == 1 else [{"any_of": choices}]

@@ -10,6 +10,7 @@ from stackgen.model.build import Build, Stack
 from stackgen.model.package import Package
 from stackgen.model.site import Site
 from stackgen.tools.rendered import Rendered
+from stackgen.tools.spack.render.compilers import compiler_refusals
 from stackgen.tools.spack.render.environment import (
     environment_notices,
     environment_refusals,
@@ -22,6 +23,7 @@ from stackgen.tools.spack.render.spelling import folder_name
 from stackgen.tools.templates import fill_template
 
 ENVIRONMENT = "spack.yaml"
+COMPILERS = f"compilers/{ENVIRONMENT}"
 
 
 def repository_path(site: Site) -> str:
@@ -62,15 +64,24 @@ def render_spack(
         # Spack refuses a repository without this folder.
         rendered.add(f"{repository}/packages/.keep", b"")
     rendered.add(f"{repository}/repo.yaml", fill_template("spack/repo.yaml.j2", spack=site.spack))
-    specs = dict.fromkeys(spack_spec(build, stack) for build in stack.for_tool("spack"))
-    environment = fill_template(
+    builds = stack.for_tool("spack")
+    rendered.add(ENVIRONMENT, _environment(stack, builds, repository))
+    if first := list(dict.fromkeys(each.own_compiler for each in builds if each.own_compiler)):
+        rendered.add(COMPILERS, _environment(stack, first, f"../{repository}"))
+        rendered.notices.append(
+            f"Spack: install {COMPILERS} first, since it solves only for an installed compiler"
+        )
+    rendered.notices += environment_notices(stack)
+    rendered.refusals += (*environment_refusals(stack), *compiler_refusals(stack))
+    return rendered
+
+
+def _environment(stack: Stack, builds: Sequence[Build], repository: str) -> bytes:
+    specs = dict.fromkeys(spack_spec(build, stack) for build in builds)
+    return fill_template(
         "spack/spack.yaml.j2",
-        spack=site.spack,
+        spack=stack.site.spack,
         repository=repository,
         specs=[json.dumps(spec) for spec in specs],
         settings=yaml.safe_dump(environment_settings(stack), sort_keys=False).rstrip(),
     )
-    rendered.add(ENVIRONMENT, environment)
-    rendered.notices += environment_notices(stack)
-    rendered.refusals += environment_refusals(stack)
-    return rendered

@@ -20,7 +20,7 @@ from stackgen.support.python_syntax import (
     value,
 )
 from stackgen.tools.rendered import Rendered
-from stackgen.tools.spack.render import carried, directives
+from stackgen.tools.spack.render import carried, compilers, directives
 from stackgen.tools.spack.render.checks import checking_methods, sanity_attributes
 from stackgen.tools.spack.render.dependents import for_dependents
 from stackgen.tools.spack.render.methods import Building
@@ -78,12 +78,18 @@ def _module(
         *shadowing.attributes(),
         *(prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()),
     ]
+    offered = [*shadowing.methods(), *for_dependents(spelling)]
+    if compilers.is_compiler(recipe, spelling.stack.site) and shadowing.has_builtin:
+        attributes.append(compilers.inputs_variant())
+        if not section.bases:
+            bases = (*bases, compilers.BASE)
+            attributes += compilers.attributes(recipe)
+            offered += compilers.methods(recipe)
     if any(test.cmake for test in recipe.smoke.values()):
         attributes.append("test_requires_compiler = True")
     attributes += building.attributes()
     homepage = [] if "homepage" in section.omit else [f"homepage = {string(recipe.homepage)}"]
     licence = "" if "license" in section.omit else recipe.license
-    offered = [*shadowing.methods(), *for_dependents(spelling)]
     paragraphs: list[Iterable[Statement]] = [
         [*homepage, *carried.addresses(sources, section)],
         [call("maintainers", *map(string, recipe.maintainers))] if recipe.maintainers else [],

@@ -54,7 +54,8 @@ class Shadowing:
         others = [each for each in others if each.namespace != stack.site.spack.namespace]
         self._classes = {self._alias(each.namespace): each for each in others}
         self._builtin = self._alias(BUILTIN)
-        self._is_tool = self._builtin in self._classes and self._name in _TOOLS
+        self.has_builtin = self._builtin in self._classes
+        self._is_tool = self.has_builtin and self._name in _TOOLS
 
     def _alias(self, namespace: str) -> str:
         words = namespace.replace(".", "_").split("_")

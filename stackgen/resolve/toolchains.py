@@ -1,0 +1,105 @@
+"""What a build gets from its toolchain, and which of the site's builds are parts of that."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+
+from stackgen.errors import InputError, Problem
+from stackgen.model.build import Link
+from stackgen.model.site import Provided
+from stackgen.model.spec import Spec, package_key
+from stackgen.model.toolchains import Part, parts_of, virtuals_of, with_subtoolchains
+from stackgen.model.tools import EasyBuildDependency, Toolchain
+from stackgen.model.versions import Version
+from stackgen.resolve.choice import Context
+from stackgen.resolve.pins import Pins, pins_as_links
+from stackgen.resolve.requests import Wanted
+
+# Spack has no toolchains of this kind, so it takes the same software from its own collection.
+_IN_SPACK = {
+    "OpenMPI": "openmpi",
+    "MPICH": "mpich",
+    "impi": "intel-oneapi-mpi",
+    "imkl": "intel-oneapi-mkl",
+    "FlexiBLAS": "openblas",
+    "ScaLAPACK": "netlib-scalapack",
+    "FFTW": "fftw",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class FromToolchain:
+    key: str
+    provided: Provided
+    is_loaded: bool
+    """Whether the build's own toolchain loads it, and not only the site's toolchain above that."""
+
+
+def from_toolchain(name: str, title: str, context: Context) -> FromToolchain | None:
+    """What EasyBuild's toolchain has for a dependency, whose name in EasyBuild is `title`."""
+    own = context.toolchain
+    if own.is_system:
+        return None
+    tops = (
+        Toolchain.parse(each.easybuild.toolchain)
+        for each in (context.cell.site, *context.cell.views)
+    )
+    for top in (own, *(each for each in tops if own in with_subtoolchains(each))):
+        if found := _supplied(name, title, top, own):
+            return found
+    return None
+
+
+@cache
+def _supplied(name: str, title: str, top: Toolchain, own: Toolchain) -> FromToolchain | None:
+    virtuals = virtuals_of(top)
+    known = {package_key(each): each for each in (*parts_of(top), *virtuals.values())}
+    if not (title := virtuals.get(name) or known.get(package_key(title), "")):
+        return None
+    part, key = parts_of(top).get(title), _IN_SPACK.get(title, name)
+    is_cluster = title == "imkl" and "mpi" in virtuals
+    fields: dict[str, object] = {"spack": Spec.parse(f"{key} +cluster" if is_cluster else key)}
+    if top != own:
+        if not part or part.toolchain not in with_subtoolchains(own):
+            return None
+        provided = Provided.model_validate({**fields, "easybuild": part.as_dependency})
+        return FromToolchain(key, provided, is_loaded=False)
+    with suppress(ValueError):
+        fields["version"] = Version.parse(part.version) if part and title != "FlexiBLAS" else None
+    fields["easybuild"] = EasyBuildDependency(module=str(top))
+    fields["prefix_env"] = "EBROOT" + title.replace("-", "min").replace(".", "").upper()
+    return FromToolchain(key, Provided.model_validate(fields), is_loaded=True)
+
+
+def own_parts(
+    pins: Pins, wanted: Wanted, links: tuple[Link, ...]
+) -> Iterator[tuple[Part, list[Wanted]]]:
+    """Each part of a build's toolchains that the site may build, with the entries that may be it.
+
+    Besides its own, these are the toolchains of what it takes from EasyBuild's collection.
+    """
+    context, toolchains = wanted.choice.context, [wanted.choice.context.toolchain]
+    stated = pins_as_links(wanted.request) if wanted.request else ()
+    for link in (*links, *stated):
+        if (pin := link.provided and link.provided.easybuild) and pin.name:
+            toolchains.append(Toolchain.parse(pin.toolchain or "system"))
+            if with_subtoolchains(itself := Toolchain(pin.name, str(pin.version)))[1:]:
+                toolchains.append(itself)
+    parts = (part for each in dict.fromkeys(toolchains) for part in parts_of(each).values())
+    for part in dict.fromkeys(parts):
+        if not (names := pins.names(part.name)):
+            continue
+        found = [
+            each for each in pins.matching(part.as_dependency, [part.toolchain]) if each != wanted
+        ]
+        seen = [each for each in found if context.cell.sees(each.choice.context.cell)]
+        # EasyBuild would take its own file of that name in the site's place.
+        if found and not seen:
+            remedy = f"give {found[0].choice.name} the `partitions` and `toolchains` of its users"
+            message = f"stands on {part.module}, which the site builds only elsewhere"
+            raise InputError(Problem(message, remedy=remedy))
+        for _, outcome in (each for name in names for each in pins.requests.chosen(name)):
+            if isinstance(outcome, InputError) and not seen:
+                raise outcome
+        yield part, seen
