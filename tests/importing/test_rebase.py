@@ -54,16 +54,16 @@ def test_a_rebased_build_has_the_sites_toolchain_and_no_pin(tmp_path, out):
 
 
 def test_one_message_lists_all_that_nothing_supplies(tmp_path, out):
-    pinned(tmp_path / "in", "dependencies = [('zlib', '1'), ('GSL', '2.8'), ('HDF5', '1.14')]")
-    pinned(tmp_path / "in", "dependencies = [('GSL', '2.8'), ('Prims', '1.0')]", name="App")
+    pinned(tmp_path / "in", "dependencies = [('zlib', '1'), ('Spline', '2.8'), ('Tables', '1.14')]")
+    pinned(tmp_path / "in", "dependencies = [('Spline', '2.8'), ('Prims', '1.0')]", name="App")
     done = run(tmp_path / "in", "--out", out, "--rebase", "--format", "json")
     assert done.exit_code == 1
     assert done.stderr.splitlines()[1:3] == [
-        "    gsl, needed by app, prims",
-        "    hdf5, needed by prims",
+        "    spline, needed by app, prims",
+        "    tables, needed by prims",
     ]
     missing = {row["package"]: row["missing"] for row in json.loads(done.stdout)["results"]}
-    assert missing == {"app": ["gsl"], "prims": ["gsl", "hdf5"]}
+    assert missing == {"app": ["spline"], "prims": ["spline", "tables"]}
 
 
 def test_robot_imports_what_the_site_lacks(tmp_path, out):
