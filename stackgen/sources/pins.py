@@ -16,6 +16,7 @@ from stackgen.sources.layout import easybuild_place
 from stackgen.sources.refs import SourceRef
 from stackgen.support.credentials import redact, strip_credentials
 
+_OF_A_BUILD = ("decided", "steps", "request")
 _URL_FIELDS = {"url", "mirrors", "git", "index", "homepage", "spack"}
 _URL_PARAMETERS = {
     *("sources", "source_urls", "data_sources", "patches", "homepage", "components", "crates"),
@@ -68,7 +69,7 @@ def _unpinned(build: Build) -> dict[str, SourceRef]:
 
 def without_credentials(build: Build) -> Build:
     """`build` with no secret in the URLs of its downloads; itself, where it has none."""
-    changes = {name: _stripped(getattr(build, name)) for name in ("package", "steps", "request")}
+    changes = {name: _stripped(getattr(build, name)) for name in ("package", *_OF_A_BUILD)}
     return _changed(build, changes)  # type: ignore[no-any-return]
 
 
@@ -79,7 +80,7 @@ def stack_without_credentials(stack: Stack) -> Stack:
     packages: dict[Package, Package] = {each: _stripped(each) for each in known}
     copies: dict[Build | None, Build] = {}
     for build in builds:
-        changes = {name: _stripped(getattr(build, name)) for name in ("steps", "request")}
+        changes = {name: _stripped(getattr(build, name)) for name in _OF_A_BUILD}
         if any(link.build in copies for link in build.links):
             links = (
                 replace(each, build=copies.get(each.build, each.build)) for each in build.links
