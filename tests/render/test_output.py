@@ -231,3 +231,16 @@ def test_setuptools_does_not_depend_on_itself(workspace, out):
     workspace.site("setuptools")
     assert workspace.run("render", "--out", out).exit_code == 0
     assert 'depends_on("py-setuptools"' not in next(out.rglob("package.py")).read_text()
+
+
+def test_a_pin_below_a_dependency_is_a_directive_of_its_own(workspace, out):
+    """Spack refuses `^` in `depends_on`."""
+    workspace.recipe("low", "variants: {wide: }")
+    workspace.recipe("middle", "dependencies: [low]")
+    needs = "dependencies: [{spec: 'middle@{version} ^low+wide', when: +wide}]"
+    workspace.recipe("top", f"variants: {{wide: }}\n{needs}")
+    workspace.site("top +wide")
+    assert workspace.run("render", "--out", out).exit_code == 0
+    text = next(out.rglob("top/package.py")).read_text()
+    assert 'depends_on("low +wide", when="+wide ^low")' in text
+    assert 'depends_on("middle@=1.0", when="@=1.0 +wide")' in text

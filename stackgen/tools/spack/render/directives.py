@@ -148,7 +148,7 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
         needed += each.builder.spack_needs(each, site)
     named |= brought | run | {recipe.name_in("spack")}
     listed += [Dependency(spec=n, type="build") for n in dict.fromkeys(needed) if n not in named]
-    for dependency in listed:
+    for dependency in (part for each in listed for part in _one_package_each(each)):
         if not is_left_out(spelling, dependency):
             kinds = dependency.type
             spelled = (
@@ -157,6 +157,19 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
                 else value(kinds[0] if len(kinds) == 1 else kinds)
             )
             yield from _related(spelling, "depends_on", dependency, spelled)
+
+
+def _one_package_each(dependency: Dependency) -> Iterator[Dependency]:
+    """Spack refuses `^` in `depends_on`. Such a part holds wherever that package is needed."""
+    if "^" not in str(dependency.spec):
+        yield dependency
+        return
+    first, *pins = (each.strip() for each in str(dependency.spec).split("^"))
+    yield Dependency(spec=first, type=dependency.type, when=dependency.when)
+    for text in pins:
+        pin = Dependency(spec=text.rpartition("]")[2].strip(), type=dependency.type)
+        below = (*dependency.when.dependencies, Spec(pin.name))
+        yield pin.model_copy(update={"when": replace(dependency.when, dependencies=below)})
 
 
 def _tools(recipe: Recipe) -> Iterator[Dependency]:
