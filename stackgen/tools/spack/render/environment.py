@@ -272,7 +272,7 @@ def _compiler_paths(spec: Spec, provided: Provided, stack: Stack) -> dict[str, s
     site = stack.site
     compilers = [site.compiler, *(each.compiler for each in site.toolchains.values())]
     used = {compiler_package(compiler_name(each.name)) for each in compilers if each}
-    if spec.name not in used and "c" not in provided.compilers:
+    if spec.name not in (used or {"gcc"}) and "c" not in provided.compilers:
         return {}
     paths = {k: path for k, path in provided.programs(spec.name).items() if path.startswith("/")}
     wanted = any("fortran" in each.recipe.compiled_languages for each in stack.packages.values())
