@@ -133,13 +133,13 @@ smoke:
     cmake: smoke
     options: &program
       GMX: [{value: gmx_mpi_d, when: +mpi +double}, {value: gmx_mpi, when: +mpi}, {value: gmx_d, when: +double}, gmx]
-    run: ./gmx mdrun -ntmpi 2 -pin off
+    run: ./gmx mdrun -ntmpi 2 -ntomp 1 -pin off
     expect: Potential Energy += -2\.071[89]\d*e\+05
   madelung_mpi:
     when: +mpi
     cmake: smoke
     options: *program
-    run: OMP_NUM_THREADS=1 ./gmx mdrun -pin off
+    run: ./gmx mdrun -ntomp 1 -pin off
     ranks: 2
     expect: (?s)Using 2 MPI processes.*Potential Energy += -2\.071[89]\d*e\+05
 

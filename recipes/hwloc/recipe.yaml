@@ -65,6 +65,8 @@ dependencies:
   - {spec: cuda, when: +nvml ~cuda}
   - {spec: rocm-smi-lib, when: +rocm}
 
+libraries: [hwloc]
+
 build:
   system: autotools
   options:

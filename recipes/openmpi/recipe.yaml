@@ -87,6 +87,7 @@ dependencies:
   - {spec: lustre, when: +lustre}
 
 provides: ["mpi@:3.1"]
+libraries: [mpi]
 
 requires:
   - {spec: ~internal-libevent, when: ~internal-pmix, message: Open MPI must use the same libevent as PMIx}
@@ -150,7 +151,6 @@ sanity:
     - bin/mpirun
     - bin/ompi_info
     - include/mpi.h
-    - "{libdir}/libmpi.so"
     - "{libdir}/pkgconfig/ompi.pc"
     - {path: bin/mpifort, when: +fortran}
     - {path: "{libdir}/libmpi_mpifh.so", when: +fortran}

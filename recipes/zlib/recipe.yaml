@@ -32,6 +32,7 @@ variants:
     default: true
 
 provides: [zlib-api]
+libraries: [z]
 
 build:
   system: autotools               # its configure script is its own, and has no --enable options
