@@ -55,8 +55,8 @@ _HINTS = {
     r"ERROR: Unknown options?:": (
         "the project does not have that option; correct its name in the recipe, or give it a `when`"
     ),
-    r"Cannot set variant '.*' for package|is not a valid value for '.*' variant": (
-        "one of Spack's own packages needs a variant or value that the recipe of that name lacks; "
+    r"is not a valid value for '.*' variant": (
+        "one of Spack's own packages may need a value that the recipe of that name lacks; "
         "add it to the recipe, or keep the two apart with the recipe's `spack.name`"
     ),
     r"Killed signal terminated program|out of memory": "out of memory; lower --cores",

@@ -170,7 +170,7 @@ def test_a_dependency_from_spacks_collection_is_published_too(cluster, real_spac
     cluster.program("zlib")
     cluster.site("mine", "zlib", provided={"theirs": {"version": "3.0"}})
     rows = cluster.rows("deploy", code=1)
-    assert "could not solve" in rows["mine"]["error"]
+    assert "a recipe lacks: zlib+pic, for theirs" in rows["mine"]["error"]
     assert cluster.offered() == ["zlib/1.0"]
 
 

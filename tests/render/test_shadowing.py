@@ -1,13 +1,22 @@
 """Recipes with the name of one of Spack's own packages, in rendered files."""
 
 import json
+import sys
 
 import pytest
 
 from stackgen.render.stack import render
-from tests.support.tools import provided_here
+from tests.support.projects import Workspace
+from tests.support.tools import provided_here, run_offline
 
 PINNED = f"versions: {{9.0: {{sha256: {'a' * 64}}}}}\n"
+BUNDLE = "from spack_repo.builtin.build_systems.bundle import BundlePackage\n"
+THEIRS = """from spack.package import *
+
+class Theirs(BundlePackage):
+    version("1.0")
+    depends_on("zlib+pic")
+"""
 
 
 def site(workspace, *builds, series="1"):
@@ -75,3 +84,23 @@ def test_spack_solves_them_with_their_own_variants_only(workspace, real_spack):
     assert ours.keys() == {"app", "gmp", "hdf5", "szip-package", *names} - {"szip"}
     assert (ours["hdf5"]["api"], ours["jsoncpp"]["build_system"]) == ("own", "cmake")
     assert ours["zlib"].keys() == ours["app"].keys()
+
+
+def test_lint_names_a_variant_that_is_really_needed(workspace, real_spack, tmp_path):
+    workspace.recipe("zlib", PINNED)
+    workspace.recipe("app", PINNED + "dependencies: [theirs]")
+    here = provided_here("gcc", "cmake", "gmake") | {"theirs": {}}
+    text = f"compiler: gcc@{here['gcc']['version']}\nprovided: {json.dumps(here)}\n"
+    workspace.site("app", "zlib", text=f"{text}spack: {{version: {real_spack.series}}}")
+    root = tmp_path / "spack_repo" / "centre"
+    repository, is_legacy = Workspace(root), real_spack.series == "0.23"
+    repository.write(
+        "repo.yaml", f"repo: {{namespace: centre{'' if is_legacy else ', api: v2.0'}}}"
+    )
+    repository.write("packages/theirs/package.py", THEIRS if is_legacy else BUNDLE + THEIRS)
+    repos = [str(root)] if is_legacy else {"centre": str(root)}
+    (real_spack.config / "repos.yaml").write_text(json.dumps({"repos": repos}))
+    command = [sys.executable, "-m", "stackgen", "lint", "--native", "--tool=spack"]
+    report = run_offline([*command, "--project", workspace.root], real_spack.env, check=False)
+    assert "app/9.0: Spack's own packages need a variant" in report
+    assert "a recipe lacks: zlib+pic, for theirs" in report

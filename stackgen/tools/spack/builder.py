@@ -18,12 +18,13 @@ import yaml
 from stackgen.building.builder import Builder, Job, Outcome, downloading
 from stackgen.building.diagnosis import BuildError, read_log
 from stackgen.errors import Problem
-from stackgen.model.build import Build, Stack, licence_group
+from stackgen.model.build import Build, Stack, licence_group, with_dependencies
 from stackgen.runtimes.command import Command, Mount
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, replace_file, reset_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.tools.spack import left_out, modules, refusals
+from stackgen.tools.spack.absent_variants import REMEDY, explanation, with_absent_variants
 from stackgen.tools.spack.config import (
     WRAPPER,
     Solution,
@@ -40,7 +41,8 @@ from stackgen.tools.spack.invocation import Invocation
 from stackgen.tools.spack.render.compilers import INPUTS, is_compiler
 from stackgen.tools.spack.render.environment import licensed_permissions, spack_spec
 from stackgen.tools.spack.render.files import package_folder, render_spack
-from stackgen.tools.spack.unsolvable import solve_what_can_be
+from stackgen.tools.spack.solution_checks import check_package, check_variants
+from stackgen.tools.spack.unsolvable import Attempt, solve_what_can_be
 
 _SOLUTIONS = "solutions.json"
 _MOST_MOUNTS = 2000
@@ -79,18 +81,33 @@ class SpackBuilder(Builder):
             file = f"{package_folder(build.package, self.stack.site)}/package.py"
             files[file] += f"\n_STACKGEN_KEY = {keys[build]!r}\n".encode()
             files[file] += left_out.package_ending(build)
+        attempt = partial(self._find_plan, environment=environment, prefixes=prefixes)
         try:
             self._unsolved = {}
-            self._find_plan(builds, files, environment, prefixes)
+            attempt(builds, files)
         except BuildError as error:
-            if len(builds) == 1:
-                raise
-            attempt = partial(
-                self._find_plan, files=files, environment=environment, prefixes=prefixes
-            )
             loosen = partial(_stop_unifying, environment["concretizer"])
-            self._unsolved = solve_what_can_be(builds, attempt, error, loosen)
+            failed = {builds[0]: error}
+            if len(builds) > 1:
+                failed = solve_what_can_be(builds, partial(attempt, files=files), error, loosen)
+            lenient = partial(attempt, files=with_absent_variants(files, stack))
+            self._unsolved = self._explained(failed, lenient) if failed else {}
+            if len(builds) == 1:
+                raise self._unsolved[builds[0]] from None
         self._fetch_collection()
+
+    def _explained(
+        self, failed: Mapping[Build, BuildError], lenient: Attempt
+    ) -> dict[Build, BuildError]:
+        """The errors, with a clear one for each build that needs a variant which is absent."""
+        errors, kept = dict(failed), (self._plan, self._solutions)
+        with suppress(BuildError):
+            lenient(with_dependencies(failed))
+            for build, error in failed.items():
+                if asked := self._solutions[build].absent_variants:
+                    errors[build] = BuildError(explanation(asked), hint=REMEDY, log=error.log)
+        self._plan, self._solutions = kept
+        return errors
 
     def _find_plan(
         self,
@@ -132,8 +149,8 @@ class SpackBuilder(Builder):
     def install(self, job: Job) -> Outcome:
         solution = self._solution(job.build)
         self._check_permissions(job, solution)
-        _check_package(job.build, solution, self.stack.site.spack.namespace)
-        _check_variants(job.build, solution)
+        check_package(job.build, solution, self.stack.site.spack.namespace)
+        check_variants(job.build, solution)
         if not solution.prefix.is_relative_to(self.store.inside(self._spack.tree)):
             summary = f"Spack already has this build in {solution.prefix}, outside the store"
             raise BuildError(summary, hint="uninstall it there", log=job.log)
@@ -342,25 +359,6 @@ def _stop_unifying(concretizer: dict[str, Any]) -> bool:
     if was_unified:
         concretizer["unify"] = "when_possible"
     return was_unified
-
-
-def _check_package(build: Build, solution: Solution, namespace: str) -> None:
-    if (node := solution.node).namespace != namespace:
-        raise BuildError(
-            f"Spack would build {node.namespace}.{node.name} in place of the recipe",
-            hint=f"it takes {build.name} for a virtual package; give the recipe a `spack.name`",
-        )
-
-
-def _check_variants(build: Build, solution: Solution) -> None:
-    """Spack takes a variant's values as the least that it may have."""
-    for name, values in solution.variants.items():
-        own = build.variants.get(name)
-        if isinstance(own, tuple) and (more := sorted(set(values) - {*own, "none"})):
-            raise BuildError(
-                f"Spack would build it with {name}={','.join(more)} too",
-                hint="a package's code or Spack's configuration asks for that; add it to the build",
-            )
 
 
 def _downloads_by_itself(build: Build) -> bool:

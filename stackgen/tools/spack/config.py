@@ -52,6 +52,8 @@ class Solution(Record):
     """Those that can have several values."""
     roots: dict[str, Path]
     compilers: dict[str, str]
+    absent_variants: tuple[str, ...] = ()
+    """What it needs and the recipes lack. Only a solve that explains a failure has any."""
     loaded: tuple[Node, ...]
     """Its link and run dependencies, direct or not."""
     needed: tuple[Node, ...]

@@ -62,9 +62,26 @@ def _describe(spec: Any) -> "dict[str, Any]":
             if isinstance(variant.value, tuple)
         },
         "compilers": _compilers(spec),
+        "absent_variants": absent_variants(spec),
         "loaded": [_node(each) for each in loaded],
         "needed": [_node(each) for each in spec.traverse(root=False)],
     }
+
+
+def absent_variants(root: Any) -> "list[str]":
+    """What is asked of packages that only pretend to have it, as in `zlib+pic, for curl`."""
+    found = []
+    for spec in root.traverse():
+        asked = ""
+        for name in () if spec.external else getattr(spec.package, "absent_variants", ()):
+            for value in sorted(set(map(str, spec.variants[name].value)) - {"unasked"}):
+                sign = {"True": "+", "False": "~"}.get(value)
+                asked += sign + name if sign else f" {name}={value}"
+        if asked:
+            users = [each for each in root.traverse() if each.dependencies(spec.name)]
+            names = sorted(each.name for each in users if each.namespace != spec.namespace)
+            found.append(spec.name + asked + (f", for {' or '.join(names)}" if names else ""))
+    return found
 
 
 def _node(spec: Any) -> "dict[str, Any]":

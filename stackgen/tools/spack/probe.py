@@ -1,5 +1,6 @@
 """Has the user's Spack audit and solve a rendered environment."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from stackgen.runtimes.findings import Finding
 from stackgen.support.files import write_tree
 from stackgen.tools.interface import Answer, Places, Probe
 from stackgen.tools.probing import ToolError, run_script, run_tool
+from stackgen.tools.spack.absent_variants import REMEDY, explanation, with_absent_variants
 from stackgen.tools.spack.host import find_spack
 from stackgen.tools.spack.render.compilers import compilers_below
 from stackgen.tools.spack.render.environment import spack_spec
@@ -47,7 +49,8 @@ def probe(stack: Stack, scratch: Path) -> Probe:
             "since it can do that only once the site's compiler is installed"
         )
         stack = replace(stack, builds=tuple(specs))
-    write_tree(scratch, render_spack(stack).files)
+    files = render_spack(stack).files
+    write_tree(scratch, files)
     # Spack makes its install tree to solve, and the user may not be allowed to write its own.
     tree = f"config:install_tree:root:{scratch}/store"
     command: list[str | Path] = [spack.program, "-c", tree, "-e", scratch]
@@ -61,12 +64,23 @@ def probe(stack: Stack, scratch: Path) -> Probe:
     if not specs:
         return found
     script = [*command, "python", Path(__file__).with_name("probe_script.py")]
-    request = {"specs": list(specs.values()), "lock": str(scratch / "spack.lock")}
+    request: dict[str, object] = {
+        "specs": list(specs.values()),
+        "lock": str(scratch / "spack.lock"),
+    }
     try:
         run_tool([*command, "concretize"])
         replies = run_script(script, request)
     except ToolError as error:
-        found.faults.append((None, f"spack concretize:\n    {error}"))
+        with suppress(ToolError):
+            write_tree(scratch, with_absent_variants(files, stack))
+            run_tool([*command, "concretize"])
+            replies = run_script(script, request | {"absent_variants": True})
+            for build, spec in specs.items():
+                if asked := replies[spec]:
+                    found.faults.append((build, f"{explanation(asked)}; {REMEDY}"))
+        if not any(build for build, _ in found.faults):
+            found.faults.append((None, f"spack concretize:\n    {error}"))
         return found
     for build, spec in specs.items():
         # Spack passes over a repository that it cannot read, and takes its own package.

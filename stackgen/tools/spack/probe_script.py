@@ -56,9 +56,10 @@ def examine(spec: Any) -> Answer:
 def main(scratch: str) -> None:
     with open(os.path.join(scratch, "request.json")) as file:
         request = json.load(file)
-    solved = runpy.run_path(os.path.join(os.path.dirname(__file__), "inquiry.py"))["solved"]
-    specs = solved(request["specs"], request["lock"])
-    answers = {text: examine(specs[index]) for index, text in enumerate(request["specs"])}
+    inquiry = runpy.run_path(os.path.join(os.path.dirname(__file__), "inquiry.py"))
+    specs = inquiry["solved"](request["specs"], request["lock"])
+    ask = inquiry["absent_variants"] if request.get("absent_variants") else examine
+    answers = {text: ask(specs[index]) for index, text in enumerate(request["specs"])}
     with open(os.path.join(scratch, "answer.json"), "w") as file:
         json.dump(answers, file)
 

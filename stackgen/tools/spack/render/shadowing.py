@@ -13,7 +13,7 @@ from stackgen.support.python_syntax import Block, Method, Statement, call, strin
 from stackgen.tools.spack.render.spelling import class_name, folder_name
 
 BUILTIN = "builtin"
-_NEVER = "os=none"
+NEVER = "os=none"
 """No build meets this. Unlike a version, it rules out no spec that another package asks for."""
 _PACKAGE = "setup_dependent_package"
 _BUILD, _RUN = "setup_dependent_build_environment", "setup_dependent_run_environment"
@@ -90,7 +90,7 @@ class Shadowing:
                 values="str",
                 multi="True",
                 description='"Not in this package"',
-                when=string(_NEVER),
+                when=string(NEVER),
             )
             yield Block(f"for absent in {alias}.variant_names() if {alias} else ()", [absent])
 
