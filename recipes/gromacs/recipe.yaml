@@ -65,8 +65,8 @@ dependencies:
   - {spec: "cmake@3.28:", type: build, when: "@2025:"}
   - {spec: pkgconfig, type: build}
   - fftw-api@3
-  - {spec: fftw precision=float, when: ~double ^fftw}
-  - {spec: fftw precision=double, when: +double ^fftw}
+  - {spec: fftw precision=float, when: "~double ^[virtuals=fftw-api] fftw"}
+  - {spec: fftw precision=double, when: "+double ^[virtuals=fftw-api] fftw"}
   - blas
   - lapack
   - {spec: mpi, when: +mpi}

@@ -242,5 +242,5 @@ def test_a_pin_below_a_dependency_is_a_directive_of_its_own(workspace, out):
     workspace.site("top +wide")
     assert workspace.run("render", "--out", out).exit_code == 0
     text = next(out.rglob("top/package.py")).read_text()
-    assert 'depends_on("low +wide", when="+wide ^low")' in text
+    assert 'depends_on("low +wide", when="+wide")' in text
     assert 'depends_on("middle@=1.0", when="@=1.0 +wide")' in text

@@ -64,6 +64,14 @@ def test_a_recipe_that_spack_skips_leaves_it_the_virtual_package(workspace):
     assert 'depends_on("java", type="test")' in package_py(workspace, "app")
 
 
+def test_a_smoke_test_makes_no_circle_through_the_cmake_that_spack_builds(workspace):
+    workspace.site("zlib", "hwloc", text="provided: {pkgconfig: {}}")
+    assert 'depends_on("cmake"' in package_py(workspace, "hwloc")
+    assert 'depends_on("cmake"' not in package_py(workspace, "zlib")
+    site(workspace, "zlib")
+    assert 'depends_on("cmake"' in package_py(workspace, "zlib")
+
+
 def test_spack_solves_them_with_their_own_variants_only(workspace, real_spack):
     """Spack's packages ask these for other variants, values and build systems."""
     names = ["boost", "curl", "jsoncpp", "openmpi", "python", "szip", "zlib", "zlib-ng"]

@@ -5,7 +5,7 @@ gsl:
   spec: gsl@2.8
   repack: 69614b7005133a2d3a75827044164de98670568382e3192888a3185578451a70
   mend: |                         # the Makefile wants the manual, which the repack lacks
-    sed -i 's/^noinst_DATA = .*/noinst_DATA =/' doc/Makefile.in
+    sed -i 's/^noinst_DATA = .*/noinst_DATA =/; /^install-data-am:/s/ install-data-local//' doc/Makefile.in
 eigen:
   spec: eigen@3.4.0
 boost:

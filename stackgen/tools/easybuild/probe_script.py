@@ -55,7 +55,8 @@ def examine(path: str, scratch: str) -> Answer:
         answer.update(
             prefix=os.path.join(scratch, "prefix"), source=os.path.join(scratch, "source")
         )
-        block.cfg.template_values.update(installdir=answer["prefix"], start_dir=answer["source"])
+        known = {"installdir": answer["prefix"], "start_dir": answer["source"], "parallel": 1}
+        block.cfg.template_values.update(known)
         answer["options"] = {key: block.cfg[key] for key in ("configopts", "installopts")}
         resolve_dependencies(parsed, modules_tool(), retain_all_deps=True)
     except EasyBuildError as error:

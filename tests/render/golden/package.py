@@ -151,3 +151,12 @@ class Tally(CMakePackage):
             description="Not in this package",
             when="os=none",
         )
+    if BuiltinTally:
+        systems = [each for _, each in BuiltinTally.variant_definitions("build_system")]
+        variant(
+            "build_system",
+            default=systems[-1].default,
+            values=[value for each in systems for value in each.values],
+            description="Not in this package",
+            when="os=none",
+        )

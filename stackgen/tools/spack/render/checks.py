@@ -22,6 +22,7 @@ from stackgen.support.python_syntax import (
 )
 from stackgen.systems import SYSTEMS
 from stackgen.systems.python import import_check
+from stackgen.tools.spack.render.directives import is_below_cmake
 from stackgen.tools.spack.render.options import OptionCode
 from stackgen.tools.spack.render.spelling import Spelling
 
@@ -139,7 +140,10 @@ def _smoke(spelling: Spelling, name: str, test: SmokeTest) -> Iterator[Statement
     steps: list[Statement] = []
     if test.cmake:
         yield f"project = join_path(self.test_suite.current_test_data_dir, {string(name)})"
-        yield 'cmake = self.spec["cmake"].command'
+        if is_below_cmake(spelling):
+            yield 'cmake = which("cmake", required=True)'
+        else:
+            yield 'cmake = self.spec["cmake"].command'
         if test.options:
             yield from OptionCode(spelling, SYSTEMS["cmake"], defines=False).statements(
                 test.options

@@ -23,6 +23,11 @@ from stackgen.support.python_syntax import (
 from stackgen.systems import SYSTEMS
 from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, has_labels, label
 
+_BELOW_CMAKE = {
+    *("berkeley-db", "bzip2", "curl", "diffutils", "gdbm", "gmake", "less", "libiconv", "ncurses"),
+    *("nghttp2", "openssl", "perl", "pkgconf", "readline", "zlib", "zlib-ng"),
+}
+
 # For each platform: Spack's base class, and where that class lists the architectures.
 GPU_CLASSES: dict[Platform, tuple[str, str]] = {
     "cuda": ("CudaPackage", "cuda_arch_values"),
@@ -143,7 +148,8 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
         for each in (_tools(recipe) if builds else ())
         if each.name not in present and (each.name in run or each.name in site.provided)
     ]
-    needed = ["cmake"] if any(test.cmake for test in recipe.smoke.values()) else []
+    has_project = any(test.cmake for test in recipe.smoke.values())
+    needed = ["cmake"] if has_project and not is_below_cmake(spelling) else []
     for each in settings if adds or recipe.components or not keeps_base else ():
         needed += each.builder.spack_needs(each, site)
     named |= brought | run | {recipe.name_in("spack")}
@@ -159,17 +165,21 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
             yield from _related(spelling, "depends_on", dependency, spelled)
 
 
+def is_below_cmake(spelling: Spelling) -> bool:
+    """Whether Spack may need this package to build CMake, so that it cannot depend on CMake."""
+    provided = spelling.stack.site.provided.get("cmake", ())
+    is_installed = any(each.is_external for each in provided)
+    return not is_installed and spelling.recipe.name_in("spack") in _BELOW_CMAKE
+
+
 def _one_package_each(dependency: Dependency) -> Iterator[Dependency]:
-    """Spack refuses `^` in `depends_on`. Such a part holds wherever that package is needed."""
+    """Spack refuses `^` in `depends_on`, and wants a directive for each part."""
     if "^" not in str(dependency.spec):
         yield dependency
         return
-    first, *pins = (each.strip() for each in str(dependency.spec).split("^"))
-    yield Dependency(spec=first, type=dependency.type, when=dependency.when)
-    for text in pins:
-        pin = Dependency(spec=text.rpartition("]")[2].strip(), type=dependency.type)
-        below = (*dependency.when.dependencies, Spec(pin.name))
-        yield pin.model_copy(update={"when": replace(dependency.when, dependencies=below)})
+    for part in str(dependency.spec).split("^"):
+        spec = part.rpartition("]")[2].strip()
+        yield Dependency(spec=spec, type=dependency.type, when=dependency.when)
 
 
 def _tools(recipe: Recipe) -> Iterator[Dependency]:

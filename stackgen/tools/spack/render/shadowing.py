@@ -83,16 +83,18 @@ class Shadowing:
         if self._classes:
             yield "# Other packages may name the variants of a package that this one shadows."
         for alias in self._classes:
-            absent = call(
-                "variant",
-                "absent",
-                default='"none"',
-                values="str",
-                multi="True",
-                description='"Not in this package"',
-                when=string(NEVER),
-            )
+            absent = _absent("absent", default='"none"', values="str", multi="True")
             yield Block(f"for absent in {alias}.variant_names() if {alias} else ()", [absent])
+            # `spack audit` fails on build systems that are not listed.
+            listed = [
+                f'systems = [each for _, each in {alias}.variant_definitions("build_system")]',
+                _absent(
+                    '"build_system"',
+                    default="systems[-1].default",
+                    values="[value for each in systems for value in each.values]",
+                ),
+            ]
+            yield Block(f"if {alias}", listed)
 
     def methods(self) -> Iterator[Method]:
         """Spack's own package describes this installation, as it would an external one."""
@@ -104,6 +106,10 @@ class Shadowing:
         for name in _TOOLS[self._name]:
             arguments = f"{'module' if name == _PACKAGE else 'env'}, dependent_spec"
             yield [Block(f"def {name}(self, {arguments})", [f"{theirs}.{name}({arguments})"])]
+
+
+def _absent(name: str, **keys: str) -> Statement:
+    return call("variant", name, **keys, description='"Not in this package"', when=string(NEVER))
 
 
 def builtin(stack: Stack) -> Repository:
