@@ -12,6 +12,7 @@ KNOWN_PROVIDERS: dict[str, tuple[str, ...]] = {
     "lapack": (*_LAPACK, "amdlibflame"),
     "scalapack": ("netlib-scalapack", "amdscalapack", "cray-libsci", *_MKL),
     "fftw-api": ("fftw", "amdfftw", "cray-fftw", *_MKL),
+    "zlib-api": ("zlib", "zlib-ng"),
 }
 """By Spack's names. A site that provides one of these need not say what it stands in for."""
 

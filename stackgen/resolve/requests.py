@@ -114,10 +114,10 @@ class Requests:
         if name not in self.packages:
             return False
         is_fallback = name not in self.listed and self.packages[name].is_fallback
-        return not (is_fallback and name in self._supplied)
+        return not (is_fallback and name in self.supplied)
 
     @cached_property
-    def _supplied(self) -> set[str]:
+    def supplied(self) -> set[str]:
         """The names of all that the site provides anywhere, or that its builds may provide."""
         site, names = self.site, set[str]()
         tables = [site.provided, *(each.provided for each in site.toolchains.values())]

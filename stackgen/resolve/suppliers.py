@@ -120,7 +120,7 @@ class Suppliers:
                 return self._best(providers, context)
             if loaded and (provided or name not in self._provided):
                 return _if_it_fits(loaded, specs, context)
-            if provider := self._default_provider(name, context):
+            if provider := self._default_provider(name, context, dependent.name):
                 return self._as_provider(provider, name, specs, replace(dependent, context=context))
             # Whoever asks for a fallback asks for those that it stands on.
             if not (name in self.packages and self.packages[dependent.name].is_fallback):
@@ -157,7 +157,7 @@ class Suppliers:
                 return is_part  # No module can load the toolchain's and another of that name.
         return _is_below(lower.toolchain, context, package.is_fallback)
 
-    def _default_provider(self, virtual: str, context: Context) -> str | None:
+    def _default_provider(self, virtual: str, context: Context, dependent: str) -> str | None:
         """The package to take for a virtual one that nothing on the site supplies."""
         if virtual in self._provided:
             return None
@@ -171,6 +171,8 @@ class Suppliers:
         for name in KNOWN_PROVIDERS.get(virtual, ()):
             if any(not each.provided.replaceable for each in self._provided.get(name, ())):
                 return name
+        if virtual in self.requests.supplied and not self.packages[dependent].is_fallback:
+            return None  # The site has it elsewhere, and so has decided where this can be built.
         default = DEFAULT_PROVIDERS.get(virtual)
         return default if default in self.packages else None
 

@@ -7,6 +7,7 @@ import pytest
 from stackgen import InputError, load
 from stackgen.deploy.init import Machine, site_text
 from stackgen.resolve import resolve
+from stackgen.resolve.matrix import resolve_matrix
 from stackgen.tools.spack.render.environment import environment_settings, spack_spec
 
 SHIPPED = {
@@ -184,3 +185,15 @@ def test_an_os_copy_gives_way_to_the_sites_own_provider(stack, found):
 def test_what_an_admin_provides_is_trusted(stack):
     resolved = stack("petsc", text="provided: {hdf5: {version: 1.14, module: hdf5-parallel}}")
     assert suppliers(resolved, "petsc")["hdf5"] == "hdf5"
+
+
+def test_a_default_provider_adds_nothing_to_a_partition_that_lacks_the_sites_own(stack, workspace):
+    workspace.recipe("app", "dependencies: [mpi]")
+    cray = "{cray-mpich: {version: 8.1, prefix: /opt/cray, provides: [mpi]}}"
+    partitions = f"{{login: {{target: x86_64}}, cpu: {{target: zen3, provided: {cray}}}}}"
+    workspace.site("app", text=f"partitions: {partitions}")
+    matrix = resolve_matrix(load(workspace.root).site, packages(workspace))
+    assert {name: modules(each) for name, each in matrix.stacks.items()} == {
+        "login": [],
+        "cpu": ["app/1.0"],
+    }
