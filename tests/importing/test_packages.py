@@ -343,3 +343,13 @@ def test_a_built_in_package_still_finds_its_neighbour(tmp_path):
     write_package(tmp_path / "in", "fork", text, "builtin")
     code = Imported(tmp_path / "out", tmp_path / "in").text("package.py")
     assert "from spack_repo.builtin.packages.zlib.package import Zlib" in code
+
+
+def test_a_rendered_file_is_portable_and_gains_nothing_by_a_second_rendering(workspace, tmp_path):
+    workspace.recipe("prims", f"versions: {{1.0: {{sha256: {sha('1')}}}}}\nbuild: {{system: make}}")
+    workspace.site("prims")
+    assert workspace.run("render", "--out", tmp_path / "first").exit_code == 0
+    [file] = (tmp_path / "first").rglob("package.py")
+    result = Imported(tmp_path / "out", file)
+    assert not result.recipe.skipped
+    assert result.text("package.py").count("BuiltinPrims") == file.read_text().count("BuiltinPrims")

@@ -24,6 +24,7 @@ from stackgen.tools.importing.evaluator import (
 from stackgen.tools.importing.report import Note
 from stackgen.tools.spack.importing.directives import Directive, Recorder, directives_in
 from stackgen.tools.spack.importing.hosts import Code
+from stackgen.tools.spack.importing.rendered import drop_shadowing
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
     """Evaluate a file, with `variables` for its environment, or raise `InputError`."""
     script = parse(path)
     name, node = _package_class(script)
+    drop_shadowing(script.tree, node)
     evaluator = Evaluator(path, variables)
     recorder = Recorder(evaluator)
     module = evaluator.new_scope(recorder.names())
