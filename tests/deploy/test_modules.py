@@ -48,7 +48,8 @@ def test_users_are_offered_the_modules_and_nothing_else(deployed):
 
 
 def test_a_plain_user_can_change_nothing(deployed):
-    assert deployed.shell(f"find {deployed.prefix} ! -type l -writable") == ""
+    writable = "! -type l -writable -print -o ! -readable -prune"
+    assert deployed.shell(f"find {deployed.prefix} {writable}") == ""
     for command in (["deploy"], ["remove", "top"]):
         refused = deployed.run(*command, user="carol", code=2)
         assert f"you cannot write to {deployed.prefix}" in refused.stderr

@@ -161,10 +161,7 @@ def test_the_page_importing(reader):
         "cp ~/out/easybuild/p/*/*.eb ~/easyconfigs; cp -r ~/out/spack/*/*/*/zopfli ~/spack-repo"
     )
     start, rebase, deploy, *others = commands("importing")
-    # `init` lists the shipped libraries, whose sources need a network.
-    reader.follow(
-        [start, r"sed -i -E '/^  - (cccl|clblast|kokkos|hipcub|roc)/d' site/default.yaml"]
-    )
+    reader.follow([start])
     assert "zopfli/1.0.3" in reader.follow([rebase, deploy])[-1]
     reader.type("chmod -R u+w /apps; rm -r /apps")
     assert "prims/1.0" in reader.follow(others)[1]

@@ -39,8 +39,9 @@ def test_every_release_renders(foss, workspace, name):
     tools = ("bison", "flex", "m4", "ninja", "perl", "pkgconfig")
     versions = dict.fromkeys(tools, "9.0") | {"cmake": "3.31.8", "python": "3.13.5"}
     provided = "".join(f"  {n}: {{version: {v}, prefix: /usr}}\n" for n, v in versions.items())
+    machine = "target: zen3\ncompiler: gcc@14.3.0\n"
     for version in foss[name].recipe.versions:
-        workspace.site(f"{name}@={version}", text=f"target: zen3\nprovided:\n{provided}")
+        workspace.site(f"{name}@={version}", text=f"{machine}provided:\n{provided}")
         files = render(workspace.resolve()).files
         assert any(path.endswith(".eb") and f"-{version}" in path for path in files)
         for path in (each for each in files if each.endswith((".eb", ".py"))):
