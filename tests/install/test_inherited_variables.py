@@ -44,7 +44,7 @@ def export_of(tmp_path):
     (tmp_path / "work/tree").mkdir(parents=True)
     (tmp_path / "work/tree/init.sh").write_text("")
     tree = SimpleNamespace(root=Path("/apps"), live=None)
-    return SimpleNamespace(is_restricted=False, tree=tree, generations={})
+    return SimpleNamespace(is_restricted=False, tree=tree, slots=())
 
 
 def test_source_date_epoch_changes_nothing_in_a_squashfs(tmp_path, monkeypatch):
