@@ -20,6 +20,7 @@ jobs:
         include:
           - {python: "3.11", tests: ""}
           - {python: "3.x", tests: ""}
+          - {python: "3.11", tests: --longest}
           - {python: "3.11", tests: --long, spack: v0.23.0}
           - {python: "3.11", tests: --long, spack: v1.1.0, packages: v2025.11.0}
           # With later packages Spack downloads its compiler wrapper, and the tests are offline.

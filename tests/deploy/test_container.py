@@ -10,7 +10,7 @@ from tests.deploy.using import compile_in_image
 from tests.support.containers import default_runtime, share_images
 from tests.support.projects import run
 
-pytestmark = pytest.mark.long
+pytestmark = [pytest.mark.long, pytest.mark.longest]
 
 
 def test_a_plain_user_compiles_against_hipcub_and_rocprim(cluster, slurm, tmp_path, monkeypatch):

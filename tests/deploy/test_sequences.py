@@ -171,7 +171,7 @@ class Machine:
         return self.cluster.node.run("root", "sh", "-c", script, cwd=self.prefix, code=0).stdout
 
 
-@pytest.fixture(params=["quick", "easybuild", *SPACKS])
+@pytest.fixture(params=["quick", pytest.param("easybuild", marks=pytest.mark.longest), *SPACKS])
 def machine(request, cluster, tmp_path, seed):
     """With the quick builder for both tools; with the real EasyBuild; and with both real tools."""
     if request.param in SPACKS:

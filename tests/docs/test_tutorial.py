@@ -68,6 +68,7 @@ def test_up_to_the_build(tmp_path):
 
 
 @pytest.mark.long
+@pytest.mark.longest
 def test_to_the_end(tmp_path):
     need_runtime("bubblewrap")
     work, cache = tmp_path / "work", share_images(tmp_path / "cache")

@@ -40,6 +40,7 @@ def runtime():
 
 
 @pytest.mark.skipif(not os.environ.get("STACKGEN_MIRROR"), reason="needs STACKGEN_MIRROR")
+@pytest.mark.longest
 def test_rocprim_hipcub_kokkos_and_cccl(lab):
     site = shipped() / "site" / "default.yaml"
     rows = lab.results("hipcub", "kokkos", "cccl", "--site", site)

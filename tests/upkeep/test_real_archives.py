@@ -54,6 +54,7 @@ def test_the_drafts_lint(workspace, draft, name, licence, tag, needs):
 
 
 @pytest.mark.long
+@pytest.mark.longest
 def test_clblasts_draft_builds_with_the_edit_in_the_docs(
     workspace, draft, real_easybuild, tmp_path
 ):
