@@ -98,6 +98,8 @@ build:
     HDF5_ENABLE_ZLIB_SUPPORT: {value: ON, when: "@2:"}
     HDF5_INSTALL_CMAKE_DIR: "{libdir}/cmake/hdf5"
     LIBAEC_PACKAGE_NAME: libaec
+    # HDF5 loads libaec's CMake file under the name SZIP, and that of 1.1.3 then leaves this unset.
+    SZIP_LIBRARIES: {value: "{libaec.libs}", when: "@:1 +szip"}
     # The C++, Fortran and high-level libraries take no lock, and C++ no MPI. The rest still works.
     ALLOW_UNSUPPORTED: {value: ON, when: "@:1"}
     HDF5_ALLOW_UNSUPPORTED: {value: ON, when: "@2:"}

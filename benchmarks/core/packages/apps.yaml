@@ -11,6 +11,8 @@ eigen:
 boost:
   spec: boost@1.83.0 +mpi
   repack: 404df4b4072fc7f2d4483d4fc2d61ff6f554dd80c9a812652684d5952e881c91
+  mend: |                         # the parser of its build tool is left out
+    cd tools/build/src/engine && bison --yacc --defines=jamgram.hpp -o jamgram.cpp jamgram.y
 gromacs:
   spec: gromacs@2025.2            # CMake is built for it, unless the machine has 3.28
 py-numpy:
