@@ -91,6 +91,12 @@ build:
     ENABLE_TESTS: {follows: tests}
   flags:
     pic: true                     # the project turns CMake's own switch off for static libraries
+  edits:
+    # This probe would give the compiler all its flags as one word.
+    - file: src/CMakeLists.txt
+      replace: '(COMMAND \$\{CMAKE_C_COMPILER\}) \$\{CMAKE_C_FLAGS\}'
+      with: '\1'
+      optional: true
   test_suite: true
 
 sanity:
