@@ -23,7 +23,7 @@ _DEFAULT_PATHS = {
     **dict.fromkeys(("INFOPATH", "TERMINFO_DIRS", "JULIA_LOAD_PATH", "JULIA_DEPOT_PATH"), ("",)),
     **dict.fromkeys(("TEXINPUTS", "BIBINPUTS", "BSTINPUTS", "MANPATH"), ("",)),
 }
-_EXTENDED = re.compile(rb"^\s*(?:pre|ap)pend[-_]path\W+(?:(?:-d|delim)\W+)?(\w+)", re.MULTILINE)
+_EXTENDED = re.compile(rb"^\s*(?:pre|ap)pend[-_]path\W+(?:(?<=-)d(?:elim)?\W+)?(\w+)", re.MULTILINE)
 _FIRST, _LAST = "stackgen: unload what was loaded, and keep default search paths", "stackgen: end"
 _PREAMBLE = re.compile(
     rf"^(?:#|--) {_FIRST}\n.*?^(?:#|--) {_LAST}\n".encode(), re.MULTILINE | re.DOTALL

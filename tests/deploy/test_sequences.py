@@ -174,7 +174,7 @@ class Machine:
 @pytest.fixture(params=["quick", pytest.param("easybuild", marks=pytest.mark.longest), *SPACKS])
 def machine(request, cluster, tmp_path, seed):
     """With the quick builder for both tools; with the real EasyBuild; and with both real tools."""
-    if request.param in SPACKS:
+    if request.param not in ("quick", "easybuild"):
         cluster.use_spack(Spack(request.param, tmp_path))
     tools = ["easybuild"] if request.param == "easybuild" else ["easybuild", "spack"]
     return Machine(cluster, tools, seed, request.param == "quick")

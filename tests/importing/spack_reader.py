@@ -45,6 +45,7 @@ def describe(cls):
             f"{name} when {when}": describe_variant(variant)
             for when, variants in cls.variants.items()
             for name, variant in variants.items()
+            if str(when).strip() != "os=none"  # These stand in for a shadowed package's.
         },
         "dependencies": {
             f"{name} when {when}": [str(dependency.spec), dependency.depflag]

@@ -8,7 +8,7 @@ import pytest
 from stackgen import load
 from stackgen.paths import shipped
 from tests.support.projects import run
-from tests.support.tools import run_offline
+from tests.support.tools import LMOD, run_offline
 
 SITES = sorted(file.stem for file in (shipped() / "site").glob("*.yaml"))
 
@@ -52,7 +52,8 @@ def stand_in_modules(site, folder):
             file.write_text(
                 text + (f"setenv {entry.prefix_env} {prefix}\n" if entry.prefix_env else "")
             )
-    return {"MODULEPATH": str(folder / "modules")}
+    # Spack 1.2 loads a compiler's module to solve.
+    return {"MODULEPATH": str(folder / "modules"), "MODULESHOME": str(LMOD.parents[1])}
 
 
 def lint_natively(site, env, tmp_path, *arguments):

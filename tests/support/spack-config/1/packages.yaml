@@ -4,7 +4,6 @@ packages:
   aocc: {buildable: false}
   apple-clang: {buildable: false}
   cce: {buildable: false}
-  cuda: {buildable: false}
   fj: {buildable: false}
   gcc: {buildable: false}
   gnat: {buildable: false}
