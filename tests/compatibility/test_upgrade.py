@@ -27,8 +27,13 @@ def old(request, released):
     """With a history; for the release that had them, with partitions, a channel and a group."""
     with open_cluster(request.param, partial(ReleasedCluster, release=released)) as cluster:
         count = f"echo built >> {cluster.signals}/built"
-        cluster.program("base", build=count)
-        cluster.program("top", needs="base", build=count)
+
+        def edit(edition):
+            """With Spack, 3f34f1e could not build on a library that a partition had already."""
+            cluster.program("base", build=f"{count} {edition}" if request.param else count)
+            cluster.program("top", edition, needs="base", build=count)
+
+        edit(1)
         cluster.program("solver", build=count)
         is_legacy = request.param and spack_version(request.param).startswith("0.")
         spack = {"version": "0.23" if is_legacy else "1"}
@@ -36,15 +41,15 @@ def old(request, released):
             cluster.site("top", spack=spack)
         else:
             licensed = {"spec": "solver", "group": "apps", "partitions": ["cpu"]}
-            base = {"spec": "base", "partitions": "common"}
+            base = "base" if request.param else {"spec": "base", "partitions": "common"}
             cluster.site(base, "top", licensed, spack=spack, partitions=PARTITIONS)
         cluster.run("deploy", released=True)
-        cluster.program("top", 2, needs="base", build=count)
+        edit(2)
         cluster.run("deploy", released=True)
         if released.commit != EARLY:
-            cluster.program("top", 3, needs="base", build=count)
+            edit(3)
             cluster.run("deploy", "--channel=testing", "--partition=cpu", released=True)
-            cluster.program("top", 2, needs="base", build=count)
+            edit(2)
         yield cluster
 
 

@@ -39,7 +39,7 @@ from stackgen.tools.spack.host import (
 from stackgen.tools.spack.identity import user_cache
 from stackgen.tools.spack.invocation import Invocation
 from stackgen.tools.spack.render.compilers import INPUTS, is_compiler
-from stackgen.tools.spack.render.environment import licensed_permissions, spack_spec
+from stackgen.tools.spack.render.environment import licensed_permissions, loaded_builds, spack_spec
 from stackgen.tools.spack.render.files import package_folder, render_spack
 from stackgen.tools.spack.solution_checks import check_package, check_variants
 from stackgen.tools.spack.unsolvable import Attempt, solve_what_can_be
@@ -346,11 +346,12 @@ def _pinned_spec(build: Build, stack: Stack, built: Mapping[Build, Path], key: s
     if build in built:
         return installed(build)
     used = (x.build for x in build.links if build.recipe.compiled_languages or not x.compiles)
-    pins = [installed(each) for each in dict.fromkeys(used) if each and each in built]
-    node, *rest = spack_spec(build, stack).split(" ", 1)
+    twins = (each for each in loaded_builds(build) if len(stack.builds_of(each.name)) > 1)
+    pinned = [each for each in dict.fromkeys([*used, *twins]) if each and each in built]
+    node, *rest = spack_spec(build, stack, pinned).split(" ", 1)
     if is_compiler(build.recipe, stack.site):
         node += f" {INPUTS}={digest(key)}"
-    return " ^".join([" ".join([node, *rest]), *pins])
+    return " ^".join([" ".join([node, *rest]), *map(installed, pinned)])
 
 
 def _stop_unifying(concretizer: dict[str, Any]) -> bool:

@@ -1,7 +1,7 @@
 """A site as a Spack environment: its builds as specs, and what it provides as externals."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -21,15 +21,20 @@ _PARTS_OF_ROCM = ("llvm-amdgpu", "hsa-rocr-dev")
 _OWNER_ONLY = {"read": "user", "write": "user"}
 
 
-def spack_spec(build: Build, stack: Stack) -> str:
-    """The spec that makes Spack choose as the resolver did."""
+def spack_spec(build: Build, stack: Stack, by_hash: Iterable[Build] = ()) -> str:
+    """The spec that makes Spack choose as the resolver did.
+
+    It leaves out the dependencies `by_hash`: Spack fails on a target or compiler beside a hash.
+    """
     pins = {pin.name: pin for link in build.links if (pin := _pin(link, stack))}
     if _is_mixed(stack):
         # Spack hands neither a compiler nor a target down, so each twin below must be named.
-        for other in _loaded(build):
+        for other in loaded_builds(build):
             if len(stack.builds_of(other.name)) > 1:
                 pins.setdefault(other.recipe.name_in("spack"), _whole_node(other, stack))
-    return str(replace(_whole_node(build, stack), dependencies=tuple(pins.values())))
+    hashed = {each.recipe.name_in("spack") for each in by_hash}
+    kept = (pin for name, pin in pins.items() if name not in hashed)
+    return str(replace(_whole_node(build, stack), dependencies=tuple(kept)))
 
 
 def environment_settings(stack: Stack) -> dict[str, Any]:
@@ -154,7 +159,7 @@ def _has_fortran(compiler: Spec, site: Site) -> bool:
     return compiler.name == "gcc" or "gfortran" not in program
 
 
-def _loaded(build: Build) -> Iterator[Build]:
+def loaded_builds(build: Build) -> Iterator[Build]:
     """All that a build needs at run time, directly or not."""
     seen, pending = {build}, [build]
     while pending:
