@@ -19,12 +19,12 @@ def deploy(bench: Bench, project: Path, tool: str, arguments: Sequence[str]) -> 
     if not (rows := json.loads(done.stdout or "{}").get("results")):
         sys.exit(f"stackgen deploy built nothing:\n{done.stdout}")
     seconds = _build_times(bench.folder / f"seconds-{tool}.json", rows)
-    print(f"\n{'package':<18}{'version':<10}{'tool':<11}{'source':<25}{'verdict':<12}time")
+    print(f"\n{'package':<23}{'version':<10}{'tool':<11}{'source':<25}{'verdict':<12}time")
     for row in rows:
         name, entry = row["package"], bench.entries.get(row["package"])
         took = f"{seconds[name]:.0f} s" if name in seconds else "-"
         print(
-            f"{name:<18}{row['version']:<10}{tool:<11}{entry.source if entry else 'upstream':<25}"
+            f"{name:<23}{row['version']:<10}{tool:<11}{entry.source if entry else 'upstream':<25}"
             f"{_verdict(row):<12}{took}{', in an earlier run' if row['reused'] else ''}"
         )
     for row in (each for each in rows if each["status"] != "passed"):
