@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.core.against_eb import compare
 from benchmarks.core.deployment import deploy
-from benchmarks.core.entries import read_entries
+from benchmarks.core.entries import chain_of, read_entries
 from benchmarks.core.project import Bench
 from stackgen.model import TOOLS
 
@@ -25,7 +25,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--mirror", type=Path, required=True, help="the folder with the archives")
     add("--tool", choices=TOOLS, help="only this tool")
     add("--unoptimised", action="store_true", help="compile with -O0 -g0, and through ccache")
+    add("--chain", action="store_true", help="only zlib to netCDF-C, on the machine's MPI")
     add("--compiler", choices=("gcc", "llvm"), default="gcc")
+    add("--own-toolchain", action="store_true", help="build a stand-in for GCCcore, and use that")
     add("--hierarchy", action="store_true", help="publish a hierarchy of Lua modules")
     add("--jobs", type=int, default=1, help="builds at a time")
     add("--against-eb", action="store_true", help="time a deploy from nothing beside bare eb")
@@ -39,10 +41,11 @@ def main() -> int:
     bench = Bench(
         options.folder.absolute(),
         options.mirror.absolute(),
-        read_entries(),
+        chain_of(read_entries()) if options.chain else read_entries(),
         options.unoptimised,
         options.compiler,
         options.hierarchy,
+        options.own_toolchain,
         ccache=not options.against_eb,
     )
     tools = ["easybuild"] if options.against_eb else [options.tool] if options.tool else TOOLS

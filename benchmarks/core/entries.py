@@ -44,6 +44,12 @@ def read_entries() -> dict[str, Entry]:
     return entries
 
 
+def chain_of(entries: dict[str, Entry]) -> dict[str, Entry]:
+    """From zlib to netCDF-C, with their default variants."""
+    chain = {name: entries[name] for name in ("zlib", "libaec", "hdf5", "netcdf-c")}
+    return {n: each.model_copy(update={"spec": each.spec.split()[0]}) for n, each in chain.items()}
+
+
 def site_build(entry: Entry, mirror: Path, mended: Path) -> dict[str, Any]:
     """The entry under `builds`, with a repack in place of the recipe's source."""
     build = {"spec": entry.spec, **entry.site}

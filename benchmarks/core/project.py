@@ -14,6 +14,7 @@ import yaml
 
 from benchmarks.core.compilers import write_wrappers
 from benchmarks.core.entries import Entry, site_build
+from benchmarks.tiny_compiler import write_compiler
 from stackgen.model.machine import compiler_programs
 from stackgen.runtimes.environment import SYSTEM_PATH
 from stackgen.support.files import ensure_dir, replace_file
@@ -32,6 +33,7 @@ class Bench:
     unoptimised: bool = False
     compiler: str = "gcc"
     hierarchy: bool = False
+    own_toolchain: bool = False
     ccache: bool = True
 
     @property
@@ -56,23 +58,30 @@ class Bench:
 
     def write_project(self, project: Path, tool: str) -> None:
         machine = self._machine()
+        virtuals = _OWN_VIRTUALS - ({"mpi"} if "openmpi" not in self.entries else set())
         provided = {
             name: found
             for name, found in machine["provided"].items()
-            if name not in self.entries and not _OWN_VIRTUALS & {*found.get("provides", ())}
+            if name not in self.entries and not virtuals & {*found.get("provides", ())}
         }
         if self.compiler not in provided:
             sys.exit(f"`stackgen init` finds no {self.compiler} on this machine")
-        compiler, deploy = provided[self.compiler], {}
+        compiler, deploy, wrappers = provided[self.compiler], {}, None
         if self.unoptimised:
             # EasyBuild finds them on PATH, so that it still puts its own wrappers around them.
             wrappers = self._wrappers(compiler)
             compiler |= {"compilers": wrappers} if tool == "spack" else {}
             deploy = {"revision": "unoptimised", "writable": [str(self.folder / "ccache")]}
-        mended, choice = (
-            self.folder / "mended",
-            {"compiler": f"{self.compiler}@{compiler['version']}"},
-        )
+        choice: dict[str, Any] = {"compiler": f"{self.compiler}@{compiler['version']}"}
+        mended = self.folder / "mended"
+        builds = [site_build(each, self.mirror, mended) for each in self.entries.values()]
+        if self.own_toolchain:
+            version = write_compiler(project, programs=wrappers)
+            choice = {
+                "compiler": f"gcc@{version}",
+                "easybuild": {"toolchain": f"GCCcore/{version}"},
+            }
+            builds.append({"spec": "gcc"})
         site = {
             "format": 1,
             # A hierarchy has a level for each of the site's toolchains.
@@ -80,7 +89,7 @@ class Bench:
             # Below the newest level, the inspection sees code that was built for the build host.
             "target": machine["target"].replace("x86_64_v4", "x86_64_v3"),
             "provided": provided,
-            "builds": [site_build(each, self.mirror, mended) for each in self.entries.values()],
+            "builds": builds,
             "pass_env": ["PATH"] if self.unoptimised else [],
             "modules": {"syntax": "lua", "layout": "hierarchy"} if self.hierarchy else {},
             "deploy": {"prefix": str(self.tree), **deploy},

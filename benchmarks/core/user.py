@@ -28,7 +28,7 @@ def build_and_run(bench: Bench, tool: str, modules: Mapping[str, str]) -> bool:
     verdicts = []
     for way, command in _build_commands(has_petsc).items():
         run = f"{command} && mpirun -n 2 ./heat && ncdump heat.nc && ldd heat"
-        fault = _fault(bench, [f". {bench.tree}/init.sh", *load, run])
+        fault = _fault(bench, [f". {bench.tree}/init.sh", *load, run], "openmpi" in modules)
         print(fault, end="", file=sys.stderr)
         print(
             "MISSED" if fault else "met   ",
@@ -55,13 +55,16 @@ def _to_load(bench: Bench, modules: Mapping[str, str]) -> Iterator[str]:
             yield module.partition("/")[0] if bench.hierarchy else module
 
 
-def _fault(bench: Bench, lines: list[str]) -> str:
+def _fault(bench: Bench, lines: list[str], has_own_mpi: bool) -> str:
     with tempfile.TemporaryDirectory() as folder:
         argv, env = shell.script(*lines), host_environment()
         done = subprocess.run(argv, cwd=folder, env=env, capture_output=True, text=True)
     if done.returncode or _SOLUTION not in done.stdout:
         return done.stdout + done.stderr or "it printed nothing\n"
     found = _OF_THE_STACK.findall(done.stdout)
+    found = [
+        each for each in found if has_own_mpi or not each[0].startswith(("libmpi", "libhwloc"))
+    ]
     return "".join(
         f"{name} is {path}\n" for name, path in found if not Path(path).is_relative_to(bench.tree)
     )
