@@ -6,12 +6,14 @@ They are imported on first use, so that the command line starts quickly.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from stackgen.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from stackgen.errors import InputError, Problem, StackgenError, UnavailableError
-    from stackgen.loading import Project, load, parse_recipe, parse_site
+    from stackgen.loading import Project, parse_recipe, parse_site
     from stackgen.model import Build, Package, Recipe, Site, Spec, Stack, Version
+    from stackgen.projects import load
 
-__version__ = "0.2.0"
 __all__ = [
     "Build",
     "InputError",
@@ -32,7 +34,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    for part in ("errors", "model", "loading") if name in __all__ else ():
+    for part in ("errors", "model", "projects", "loading") if name in __all__ else ():
         if hasattr(module := importlib.import_module(f"{__name__}.{part}"), name):
             return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

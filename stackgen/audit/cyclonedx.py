@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
-from stackgen import __version__
 from stackgen.audit.identifiers import address, cpe_of, properties_of, purl_of, spdx_expression
 from stackgen.audit.identity import identify
 from stackgen.audit.inventory import Item
 from stackgen.model.ingredients import Part
+from stackgen.version import __version__
 
 _ROOT = "stack"
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from stackgen import __version__
 from stackgen.audit.identifiers import (
     address,
     cpe_of,
@@ -17,6 +16,7 @@ from stackgen.audit.identifiers import (
 )
 from stackgen.audit.inventory import Item
 from stackgen.model.ingredients import Part
+from stackgen.version import __version__
 
 _DOCUMENT, _UNKNOWN = "SPDXRef-DOCUMENT", "NOASSERTION"
 _ON_THE_WEB = re.compile(

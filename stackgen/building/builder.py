@@ -3,6 +3,7 @@
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,8 +14,9 @@ from stackgen.building.identity import Identity
 from stackgen.building.smoke import SmokeCase, Verdict, run_smoke
 from stackgen.building.smoke.planning import plan_case
 from stackgen.building.usability import check_installed
-from stackgen.errors import Problem
+from stackgen.errors import Problem, StackgenError
 from stackgen.model.build import Build, Link, Smoke, Stack, licence_group
+from stackgen.model.ingredients import Ingredients
 from stackgen.runtimes import Runtime, shell
 from stackgen.runtimes.command import Command, Mount
 from stackgen.runtimes.environment import module_path_outside
@@ -63,6 +65,8 @@ class Outcome:
     build_modules: tuple[str, ...] = ()
     roots: dict[str, Path] = field(default_factory=dict)
     compilers: dict[str, str] = field(default_factory=dict)
+    ingredients: Ingredients | None = None
+    """For adopted software, where the old tree tells more than the site's entry does."""
 
 
 class Builder(ABC):
@@ -102,6 +106,10 @@ class Builder(ABC):
     def install(self, job: Job) -> Outcome: ...
 
     @abstractmethod
+    def adopt(self, job: Job) -> Outcome:
+        """Put the module of an adopted installation into the job's folder, and nothing else."""
+
+    @abstractmethod
     def write_module(self, job: Job, prefix: Path) -> Outcome:
         """Have the tool write a module for an installation, which it must leave as it is."""
 
@@ -137,7 +145,12 @@ class Builder(ABC):
                 closed_dir(self.sources_of(build), group, writable=True)
             mirrors.setdefault(self.sources_of(build), []).append(build)
         for mirror, own in mirrors.items():
-            prepare_mirror(own, mirror)
+            if listed := [each for each in own if not each.collected]:
+                prepare_mirror(listed, mirror)
+            # The tool may have these in its own source path or mirrors, and checks them itself.
+            if theirs := [each for each in own if each.collected and not each.adopted]:
+                with suppress(StackgenError):
+                    prepare_mirror(theirs, mirror)
 
     def close_logs(self, prefixes: Iterable[Path]) -> None:
         """Keep the tool's logs and its copies of the environment from all but the admins."""
@@ -191,6 +204,7 @@ class Builder(ABC):
         own = [store.mount(folder, writable=True) for folder in (job.folder, job.work)]
         own += map(store.mount, (store.installations, ensure_dir(store.sources)))
         if not self.runtime.isolated:
+            own += map(Mount, self._old_trees(job))
             env["MODULEPATH"] = module_path_outside(store.root)
             # Any of these may lie in a temporary folder, which stays writable.
             theirs = [Path(each.path) for each in self.identity.provided_prefixes(job.build)]
@@ -206,6 +220,11 @@ class Builder(ABC):
             group=licence_group(job.build),
             confined=True,
         )
+
+    def _old_trees(self, job: Job) -> set[Path]:
+        """The folders around the adopted installations that a build stands on."""
+        adopted = (each.adopted for each in job.needs if each.adopted)
+        return {Path(each.tree or Path(each.prefix).parent) for each in adopted}
 
     def _run(self, job: Job, command: Command, summary: str) -> None:
         if self.runtime.run(command, job.log, self.settings.timeout):

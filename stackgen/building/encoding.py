@@ -92,12 +92,14 @@ NOT_COUNTED: dict[type, str] = {
     BuildSettings: "jobs",
     Component: "url mirrors type identity jobs",
     Download: "file_name",
-    Link: "provided_as implied compiles",
+    Link: "provided_as implied compiles only",
     Origin: "mirrors content type shape",
     Steps: "smoke libraries",
     Provided: "identity replaceable",
     # These count in their resolved form, or say only where a build is offered.
-    Build: "package decided suffix steps provides skipped request partition toolchain_name",
+    Build: (
+        "package decided collected suffix steps provides skipped request partition toolchain_name"
+    ),
     EasyBuildBuild: "skip",
     EasyBuildRecipe: "skip when versions",
     EasyBuildVersion: "skip",

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 from stackgen.building.encoding import OF_THE_MODULE, Encoder, counted_fields
 from stackgen.building.settings import Settings, System
 from stackgen.errors import UnavailableError
+from stackgen.model.adopted import Adopted
 from stackgen.model.build import Build, Link, Stack, licence_group
 from stackgen.model.deployment import Deploy
 from stackgen.model.fields import Tool
@@ -45,6 +46,8 @@ class Identity(ABC):
             stack = replace(stack, site=stack.site.model_copy(update={"deploy": deploy}))
         self.stack, self.system, self.settings = stack, system, settings
         self.builds = stack.for_tool(self.tool)
+        if unread := [x.module for x in self.builds if x.collected and not x.collected.is_solved]:
+            raise UnavailableError(f"{self.tool} is not installed, and {unread[0]} is its own")
         self.encode = Encoder(self.tool)
         self._hashes: dict[Build, str] = {}
 
@@ -80,6 +83,8 @@ class Identity(ABC):
         return self._hashes[build]
 
     def inputs(self, build: Build) -> Inputs:
+        if build.adopted:
+            return self._of_adopted(build, build.adopted)
         recipe, steps, group = build.recipe, build.steps, licence_group(build)
         name, label = recipe.module_name(self.tool), recipe.version_in(self.tool, build.version)
         settings: Any = self.encode(
@@ -92,6 +97,7 @@ class Identity(ABC):
                 "targets": recipe.build.targets,
                 "install_targets": recipe.build.install_targets,
                 **counted_fields(steps, (*OF_THE_MODULE, *_SOURCES, "patches", "arguments")),
+                **(build.collected.inputs if build.collected else {}),
                 **self._tool_settings(build),
             }
         )
@@ -123,6 +129,22 @@ class Identity(ABC):
             },
         )
 
+    def _of_adopted(self, build: Build, adopted: Adopted) -> Inputs:
+        """Nothing that the site says can change its files."""
+        return Inputs(
+            format=INPUTS_FORMAT,
+            tool=self.tool,
+            package=build.name,
+            version=str(build.version),
+            system="",
+            variants=dict(sorted(build.variants.items())),
+            toolchain=str(build.toolchain),
+            target=build.target or "",
+            group=licence_group(build),
+            dependencies=tuple(map(self._dependency, build.links)),
+            settings={"adopted": adopted.prefix},
+        )
+
     def describe(self, build: Build, keys: Mapping[Build, str]) -> BuildDescription:
         """`keys` has those of the installations that it is to be built on."""
         return BuildDescription(
@@ -144,6 +166,7 @@ class Identity(ABC):
             (recipe.module.category, recipe.module.whatis),
             {name: steps[name] for name in OF_THE_MODULE if name in steps},
             self._module_settings(build),
+            *([build.collected.module_inputs] if build.collected else []),
         )
         return f"modules-{digest(self.encode(parts))}"
 
@@ -171,6 +194,8 @@ class Identity(ABC):
 
         Its files and prefixes are not read yet. A branch that cannot be looked up has no commit.
         """
+        if build.adopted:
+            return []
         found = [*self._configured, *self.provided_prefixes(build)]
         origins = [each.origin for each in build.steps.downloads if each.origin.git]
         if any(not (each.commit or each.tag) for each in origins):

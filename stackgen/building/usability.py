@@ -62,9 +62,10 @@ def check_installed(
         hint = "make the file readable in a step after the install"
         raise BuildError("the installation cannot be inspected", str(error), hint, log) from None
     refused = []
+    allowed = (*build.recipe.sanity.allow, *(build.request.allow if build.request else ()))
     with log.open("a", encoding="utf-8") as file:
         for finding in findings:
-            if allowance := allowance_for(finding, build.recipe.sanity.allow):
+            if allowance := allowance_for(finding, allowed):
                 print(f"inspection: {finding} is allowed: {allowance.reason}", file=file)
             else:
                 print(f"inspection: {finding}", file=file)
@@ -79,7 +80,9 @@ def inspect(
 ) -> list[Finding]:
     """All the findings in an installation, with those that its recipe allows."""
     prefix = installation.prefix
+    # What a collection entry only needs is judged through that entry.
+    checks = (check_processor,) if build.collected and not build.request else _CHECKS
     with emptied(work) as scratch:
         session = Session(installation, runtime, store, scratch, site.pass_env)
         subject = Subject(build, store.outside(prefix), prefix, store.inside(work), session)
-        return sorted({finding for check in _CHECKS for finding in check(subject)})
+        return sorted({finding for check in checks for finding in check(subject)})

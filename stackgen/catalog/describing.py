@@ -169,7 +169,8 @@ def _releases(package: Package, stack: Stack, results: Results) -> Iterator[cont
     for build in builds:
         if build.request and build.request.source and build.steps.source:
             overrides.setdefault(refs_of_build(build)[build.steps.source], []).append(build.module)
-    for ref in (*overrides, *refs_of_package(package)):
+    theirs = (ref for build in builds if build.collected for ref in refs_of_build(build).values())
+    for ref in (*overrides, *refs_of_package(package), *dict.fromkeys(theirs)):
         source = _source(ref, results.verification(package, ref))
         source = replace(source, built_for=tuple(overrides.get(ref, ())))
         sources.setdefault(ref.version, []).append(source)

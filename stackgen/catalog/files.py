@@ -52,7 +52,9 @@ def public(text: str) -> str:
 
 
 def downloads_of(package: Package, stack: Stack) -> list[Download]:
-    found = {File("recipe", RECIPE_FILE): read_bytes(Path(package.file))}
+    found = {}
+    if package.is_a_recipe:
+        found[File("recipe", RECIPE_FILE)] = read_bytes(Path(package.file))
     beside: dict[str, bytes] = {}
     for tool in BACKENDS:
         recipes, files = tool.package_files(package, stack)

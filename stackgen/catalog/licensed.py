@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from stackgen.deploy import Tree
 from stackgen.errors import InputError
-from stackgen.loading import Project, load
+from stackgen.loading import Project
 from stackgen.model.build import Stack
 from stackgen.model.package import Package
+from stackgen.projects import load
 from stackgen.store.records import DamagedError
 
 

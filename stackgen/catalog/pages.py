@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import jinja2
 
-from stackgen import __version__
 from stackgen.catalog import graph, markup, overview
 from stackgen.catalog.content import Catalog, Change, Entry, Release, SmokeTest, Use
 from stackgen.catalog.files import MOST_SHOWN_BYTES, Download
@@ -14,6 +13,7 @@ from stackgen.catalog.highlight import highlight
 from stackgen.model import TOOLS
 from stackgen.paths import shipped
 from stackgen.tools import BACKENDS
+from stackgen.version import __version__
 
 _NEWEST_VERSIONS = 4
 

@@ -61,7 +61,7 @@ def write_catalog(
     results = Results([Records(), *others], matrix.builds, site)
     tree = _tree(project, prefix)
     offers = Offers(matrix.stacks.values(), results, tree, _affected(project, tree, advisories))
-    stack = _without_hidden(matrix.overview, offers)
+    stack = _with_stand_ins(_without_hidden(matrix.overview, offers))
     licensed = {build.name for build in matrix.builds if offers.is_licensed(build)}
     licensed |= licensed_packages(project, stack, tree)
     downloads: dict[str, list[Download]] = {name: [] for name in stack.packages}
@@ -136,6 +136,15 @@ def _without_hidden(stack: Stack, offers: Offers) -> Stack:
     return replace(stack, packages=packages, builds=builds)
 
 
+def _with_stand_ins(stack: Stack) -> Stack:
+    """Software that has no recipe is described by its newest build."""
+    builds = sorted(stack.builds, key=lambda each: each.version)
+    packages = {build.name: build.package for build in builds if build.collected} | {
+        **stack.packages
+    }
+    return replace(stack, packages=dict(sorted(packages.items())))
+
+
 def _entries(
     project: Project,
     stack: Stack,
@@ -149,15 +158,18 @@ def _entries(
         for needed in {each.package for each in dependencies if each.package} - {name}:
             dependents[needed].append(name)
     vendors = Vendors(stack)
+    loaded = {
+        name: project[name] if own.is_a_recipe else own for name, own in stack.packages.items()
+    }
     return [
         describe_package(
-            project[name],
+            loaded[name],
             stack,
             results,
             offers,
             needs[name],
             dependents[name],
-            vendors.of(project[name], needs[name]),
+            vendors.of(loaded[name], needs[name]),
             [each.file for each in downloads[name]],
         )
         for name in needs

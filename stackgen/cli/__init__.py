@@ -12,16 +12,25 @@ from typing import Any
 
 import click
 
-from stackgen import __version__
 from stackgen.cli.options import project_option, site_option
 from stackgen.errors import Exit, StackgenError, suggest
 from stackgen.support.ahead import second_process_allowed
+from stackgen.version import __version__
 
 GROUPS = {
     "Everyone": ("init", "doctor", "list", "show"),
     "Packagers": ("new", "import", "lint", "render", "build", "outdated", "bump", "pin", "schema"),
     "CI maintainers": ("verify", "mirror", "sbom", "audit"),
-    "Cluster admins": ("deploy", "status", "test", "remove", "release", "export", "catalog"),
+    "Cluster admins": (
+        "adopt",
+        "deploy",
+        "status",
+        "test",
+        "remove",
+        "release",
+        "export",
+        "catalog",
+    ),
     "Admins of a live tree": ("promote", "history", "diff", "rollback", "uses"),
 }
 """The commands, by who uses them."""

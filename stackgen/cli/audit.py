@@ -81,7 +81,7 @@ def command(
     from stackgen.audit.findings import exit_code
     from stackgen.audit.fixing import fix_all
     from stackgen.audit.service import SERVICE
-    from stackgen.loading import load
+    from stackgen.projects import load
     from stackgen.sources import Downloader
     from stackgen.support.files import replace_file
 

@@ -132,8 +132,8 @@ def command(ctx: click.Context, /, **given: Any) -> None:
     from stackgen.install.checks import Checks
     from stackgen.install.containers import ContainerBuild, with_image
     from stackgen.install.progress import live_progress
-    from stackgen.loading import load
     from stackgen.model import TOOLS
+    from stackgen.projects import load
     from stackgen.render.stack import require_tool
     from stackgen.runtimes.gpus import find_gpus
 

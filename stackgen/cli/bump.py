@@ -57,7 +57,7 @@ def command(
     apply to the new version, the version is added all the same and the exit code is 1.
     """
     from stackgen import sources, upkeep
-    from stackgen.loading import load
+    from stackgen.projects import load
 
     if version is None and "@" in name and "/" not in name:
         name, _, version = name.partition("@")

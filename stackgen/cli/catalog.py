@@ -50,7 +50,7 @@ def command(
     pages work from any folder or web server, and load nothing from outside.
     """
     from stackgen.catalog import write_catalog
-    from stackgen.loading import load
+    from stackgen.projects import load
 
     written = write_catalog(
         load(project, site), out, title=title, records=records, prefix=prefix, advisories=advisories

@@ -117,13 +117,14 @@ def command(
     from stackgen.deploy import DeployOptions, Tree, deploy, plan_deploy
     from stackgen.deploy.slurm import submit
     from stackgen.install.progress import live_progress
-    from stackgen.loading import load
     from stackgen.model import TOOLS
+    from stackgen.projects import load
 
     if wait and not slurm:
         raise InputError("--wait goes with --slurm")
     with collection_paused():
-        loaded, tools = load(project, site), [each for each in TOOLS if tool in (each, "both")]
+        tools = [each for each in TOOLS if tool in (each, "both")]
+        loaded = load(project, site, solve_with=tools)
         tree = Tree.at(chosen_prefix(prefix or loaded.site.deploy.prefix, project, site))
         options = DeployOptions(tools=tools, say=say, **how)
         deployment = plan_deploy(loaded, tree.in_channel(channel), names, options)

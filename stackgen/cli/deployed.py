@@ -64,7 +64,7 @@ def chosen_prefix(prefix: Path | str | None, project: Path | None, site: str | N
     if prefix:
         return Path(prefix)
 
-    from stackgen.loading import load
+    from stackgen.projects import load
 
     if named := load(project, site).site.deploy.prefix:
         return Path(named)

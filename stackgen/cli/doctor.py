@@ -27,7 +27,7 @@ def command(ctx: click.Context, output_format: str, project: Path | None, site: 
     GPUs and Slurm. Exits 3 only where `stackgen build` could not run at all.
     """
     from stackgen.doctor import examine
-    from stackgen.loading import load
+    from stackgen.projects import load
 
     loaded = load(project, site)
     findings = examine(loaded.site, loaded.root)

@@ -48,8 +48,8 @@ def command(
     them, which is read but not run.
     """
     from stackgen.lint import Finding, lint
-    from stackgen.loading import load
     from stackgen.model import TOOLS
+    from stackgen.projects import load
 
     loaded = load(project, site)
     paths = [Path(name) for name in names if loaded.is_foreign_path(name)]

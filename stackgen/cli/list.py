@@ -30,7 +30,7 @@ def command(
     site: str | None,
 ) -> None:
     """List the recipes, and the site's builds of each."""
-    from stackgen.loading import load
+    from stackgen.projects import load
 
     loaded = load(project, site)
     matrix = loaded.matrix(partitions=partitions)
@@ -41,7 +41,12 @@ def command(
             row = {"module": build.module, **matrix_fields(build, stack)}
             builds.setdefault(build.name, []).append(row)
     names = sorted({*(loaded if everything else loaded.own), *builds})
-    packages = loaded.select(names) if names else []
+    of_recipes = {build.name for build in matrix.builds if not build.collected} | {*loaded.own}
+    theirs = {b.name: b.package for b in sorted(matrix.builds, key=lambda b: b.version)}
+    theirs = {name: each for name, each in theirs.items() if name not in of_recipes}
+    if recipes := [name for name in names if name not in theirs]:
+        loaded.select(recipes)
+    packages = [theirs.get(name) or loaded[name] for name in names]
     if output_format == "json":
         print_results(
             {

@@ -58,7 +58,7 @@ def command(
     dependencies. DIR is both a source path for EasyBuild and a mirror for Spack.
     """
     from stackgen import sources
-    from stackgen.loading import load
+    from stackgen.projects import load
     from stackgen.sources.mirror import closed_to_the_owner
 
     with hiding_credentials():

@@ -22,7 +22,7 @@ def _or_before_the_command(ctx: click.Context, param: click.Parameter, value: ob
 
 def _completing(sites: bool) -> Callable[[click.Context, click.Parameter, str], list[str]]:
     def complete(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
-        from stackgen.loading import load
+        from stackgen.projects import load
 
         try:
             project = load(ctx.params.get("project"))

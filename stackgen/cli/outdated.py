@@ -44,7 +44,7 @@ def command(
     Exits 3 where the releases of a recipe could not be listed.
     """
     from stackgen import sources, upkeep
-    from stackgen.loading import load
+    from stackgen.projects import load
 
     with hiding_credentials():
         packages = load(project).select(names)

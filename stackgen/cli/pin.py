@@ -40,7 +40,7 @@ def command(
     is given. What can be pinned is written, even where other sources fail.
     """
     from stackgen import sources, upkeep
-    from stackgen.loading import load
+    from stackgen.projects import load
 
     with hiding_credentials():
         with sources.Downloader(connections, timeout) as net, counting("sources") as count:

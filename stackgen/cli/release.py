@@ -45,7 +45,7 @@ def command(
     them, and lists what could not move, with the reason. Each toolchain moves to the generation
     that NEW names, such as 2025b, or else to the newest that stackgen knows.
     """
-    from stackgen.loading import load
+    from stackgen.projects import load
     from stackgen.upkeep.release import plan_release
 
     file = new_site_file(project or Path(), new, "choose another name")

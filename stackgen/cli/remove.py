@@ -151,7 +151,7 @@ def _remove_channel(options: _Options) -> None:
 def _clean(options: _Options) -> "list[Unused]":
     from stackgen.deploy.cleanup import clean_cache, clean_tree, retention_of
     from stackgen.install import build_store
-    from stackgen.loading import load
+    from stackgen.projects import load
 
     found: list[Unused] = []
     project = load(options.project, options.site) if options.cache or not options.prefix else None

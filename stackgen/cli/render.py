@@ -71,15 +71,16 @@ def command(
     With NAMEs, those packages and what they need are added to the ones that DIR has already.
     A file that was edited by hand is saved as FILE.edited before it is replaced.
     """
-    from stackgen.loading import load, locate
+    from stackgen.loading import locate
     from stackgen.model import TOOLS
+    from stackgen.projects import load
     from stackgen.render.output import read_manifest, write_output
     from stackgen.render.stack import render_partitions, require_tool
     from stackgen.tools import backend
 
-    loaded = load(project, site)
+    loaded = load(project, site, solves=False)
     tools: list[Tool] = [each for each in TOOLS if tool in (each, "both")]
-    named = loaded.names(names) if names else []
+    named = loaded.build_names(names)
     if style == "upstream":
         tree = prefix or loaded.site.deploy.prefix
         stack = loaded.matrix(named, partitions=partitions).overview

@@ -44,7 +44,7 @@ def command(
     """Write a bill of materials: every installation, its sources and what it was built with."""
     from stackgen.audit.cyclonedx import cyclonedx
     from stackgen.audit.spdx import spdx
-    from stackgen.loading import load
+    from stackgen.projects import load
     from stackgen.support.files import replace_file
 
     with hiding_credentials():

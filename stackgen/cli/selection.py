@@ -13,7 +13,13 @@ from stackgen.errors import InputError, Problem
 from stackgen.loading import RECIPE_FILE, Project, load_package
 from stackgen.model.package import Package
 from stackgen.paths import shipped
-from stackgen.sources import SourceRef, changed_since, refs_of_overrides, refs_of_package
+from stackgen.sources import (
+    SourceRef,
+    changed_since,
+    refs_of_build,
+    refs_of_overrides,
+    refs_of_package,
+)
 from stackgen.sources.changes import Base
 from stackgen.sources.recipes import names_downloads
 from stackgen.sources.replaced import changed_pins
@@ -49,7 +55,10 @@ class Selection:
         """Add names and paths; with none, the project's own recipes."""
         paths = [target for target in targets if _is_path(target, project)]
         names = [target for target in targets if target not in paths]
-        names = project.names(names) if names or not targets else []
+        named = project.build_names(names)
+        if (names or not targets) and self.revision is None:
+            self._add_collected(project, named)
+        names = [each for each in named if each in project] if targets else list(project.own)
         self._add_recipes((project.folders[name] / RECIPE_FILE for name in names), project)
         if names:
             self._add_overrides(project, names, every_site)
@@ -71,6 +80,21 @@ class Selection:
                 before = self._before(Base(self.revision, Path(scratch)))
             self.replaces = changed_pins(self.refs, before)
             self.refs = list(self.replaces)
+
+    def _add_collected(self, project: Project, names: Sequence[str]) -> None:
+        """The sources of the site's collection entries, and of all that they need."""
+        try:
+            if not project.site_file or not any(each.collection for each in project.site.builds):
+                return
+        except InputError:
+            return  # Where that matters, reading the site's own sources reports it.
+        wanted = [each for each in names if each in project.collected]
+        for build in project.matrix(wanted).builds if wanted or not names else ():
+            if build.collected and not build.collected.is_solved:
+                message = f'"{build.module}" cannot be read without {build.collected.tool}'
+                self.unread.append(Problem(message, str(project.site_file)))
+            elif build.collected and not build.adopted:
+                self.refs += refs_of_build(build).values()
 
     def _before(self, base: Base) -> list[SourceRef]:
         """The sources that the changed files had, and those that are gone."""

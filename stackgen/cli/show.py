@@ -40,7 +40,7 @@ def command(
 
     Given a spec, such as 'kokkos@4.7.01 +openmp', show the build that it would be on this site.
     """
-    from stackgen.loading import load
+    from stackgen.projects import load
 
     name, matrix = load(project, site).matrix_of(" ".join(spec), partitions)
     print_absent(matrix)

@@ -116,8 +116,8 @@ def command(
 
 def _project(tree: "Tree", folder: Path | None, site: str | None) -> "Project | None":
     from stackgen.deploy.status import deployed_project, last_deployed
-    from stackgen.loading import load
     from stackgen.paths import shipped
+    from stackgen.projects import load
 
     project, last = load(folder, site), last_deployed(tree)
     if site or not last:

@@ -70,7 +70,7 @@ def command(
     """
     from stackgen import sources
     from stackgen.cli.selection import Selection
-    from stackgen.loading import load
+    from stackgen.projects import load
     from stackgen.records import Records
     from stackgen.sources.recipes import with_lines
 

@@ -137,6 +137,10 @@ def _unused(
         is_recent = (since and changed > since) or (unknown_until and made <= unknown_until)
         if (is_recent and not store.is_unfinished(key)) or (record and record.origin == "adopted"):
             used = used | {key, *(record.dependencies if record else ())}
+    leaving = [each for key, each in records.items() if each and key not in used]
+    kept = [each for key in used if leaving and (each := _record(store, key))]
+    linked = {prefix for tool in BACKENDS for prefix in tool.still_needed(leaving, kept)}
+    used = used | {each.key for each in leaving if each.prefix in linked}
     unused = []
     for key in (key for key in records if key not in used):
         folder, record = store.folder(key), records[key]

@@ -188,7 +188,8 @@ def _why_published_again(
     if entry.tests != tests_digest(build):
         return "its smoke tests changed"
     recorded = entry.installation
-    if recorded.has_exact_ingredients and recorded.ingredients != ingredients_of(build):
+    is_described = recorded.has_exact_ingredients and not build.adopted
+    if is_described and recorded.ingredients != ingredients_of(build):
         return "what its recipe says about it changed"
     return ""
 

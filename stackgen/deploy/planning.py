@@ -49,6 +49,8 @@ class DeployOptions:
     """Whether the named packages, or with no names all that are stale, are built again."""
     accept: bool = False
     """Whether the named packages, or with no names all, are recorded as fine though stale."""
+    only_adopted: bool = False
+    """Whether all that would have to be built is left alone."""
     message: str = ""
     say: Say = lambda message: None
 
@@ -89,10 +91,16 @@ def plan_deploy(
     planned, options, site = datetime.now(UTC), options or DeployOptions(), project.site
     if options.rebuild and options.accept:
         raise InputError("give --rebuild or --accept, not both")
-    names = tuple(project.names(names)) if (names := list(names)) else ()
+    names = tuple(project.build_names(names))
     matrix = project.matrix(names, partitions=options.partitions)
+    if options.only_adopted:
+        stacks = {
+            name: replace(stack, builds=tuple(each for each in stack.builds if each.adopted))
+            for name, stack in matrix.stacks.items()
+        }
+        matrix = Matrix(matrix.site, stacks)
     tools = options.tools or [site.deploy.tool or DEFAULT_TOOL]
-    if len(tools) == 1 and names:
+    if len(tools) == 1 and names and not options.only_adopted:
         require_tool(matrix.overview, tools[0], names)
     tree = replace(tree, salvages=options.take_over)
     snapshot = tree.snapshot()
@@ -183,8 +191,9 @@ class _Planner:
                         group_id(group, f"deploy {item.module}, which is licensed to")
                 return plan
             listed = names or [request.spec.name for request in site.builds]
-            more = {entry.name for entry, _ in stranded if entry.name in project} - {*listed}
-            if not more:
+            known = {*project, *project.collected}
+            more = {entry.name for entry, _ in stranded if entry.name in known} - {*listed}
+            if not more or options.only_adopted:
                 raise InputError(*(self._cannot_rebuild(*each) for each in stranded))
             names = tuple(dict.fromkeys([*listed, *sorted(more)]))
             stack = self._only_needed(project.resolve(names, partition=stack.partition), plan)

@@ -103,7 +103,8 @@ def _write_slot(deployment: Deployment, part: _Part, snapshot: Snapshot, draft: 
             texts |= {
                 n: t for n, t in part.texts[module].items() if owners.get(n, module) == module
             }
-        faults = _load_faults(plan, draft.write(slot, new, texts), list(taken.values()))
+        built = [each for each in taken.values() if each.installation.origin == "built"]
+        faults = _load_faults(plan, draft.write(slot, new, texts), built)
         if not faults:
             return
         part.broken |= faults
@@ -164,6 +165,7 @@ def _offer(
     module = offer(installer.finder, build, installation, cases)
     # What the recipe says about it may have changed since it was built.
     described = {**dict(installer.finder.describe(build)), "has_exact_ingredients": True}
+    described = {} if build.adopted else described
     entry = PublishedModule(
         module=item.module,
         installation=installation.model_copy(update={**described, "module_path": ()}),
@@ -191,6 +193,8 @@ def _offer(
 
 def _collected(plan: Plan, installation: Installation) -> dict[str, Path]:
     """What the tool has built into the tree from its own collection, for this installation."""
+    if installation.origin == "adopted":
+        return {}
     store, helpers = plan.installer.store.installations, plan.installer.builder.own_helpers
     ours = {store / key for key in (installation.key, *installation.dependencies)}
     folders = [

@@ -77,7 +77,8 @@ def _accepted(deployment: Deployment, plan: Plan) -> Plan:
 def _carry_out(
     deployment: Deployment, plan: Plan, jobs: int | None, watch: Watch | None
 ) -> list[Result]:
-    if plan.pending and (reason := deployment.obstacle(plan)):
+    builds = any(not item.build.adopted for item in plan.pending)
+    if builds and (reason := deployment.obstacle(plan)):
         return unattempted(
             plan, f"{reason}; deploy on one of that partition's nodes, or with --slurm"
         )

@@ -16,8 +16,9 @@ from stackgen.errors import Exit, truncate_list
 from stackgen.generations.records import PublishedModule, Retest, Slot
 from stackgen.install.finder import Finder, Reuse
 from stackgen.install.left_out import LeftOut, left_out
-from stackgen.loading import Project, load
+from stackgen.loading import Project
 from stackgen.model import TOOLS, Site, Stack, Tool
+from stackgen.projects import load
 from stackgen.runtimes import Host
 from stackgen.store.health import Condition, Health, Judge
 from stackgen.tools import DEFAULT_TOOL, backend

@@ -77,7 +77,10 @@ class ContainerBuild:
         cpus, jobs = len(os.sched_getaffinity(0)), self.jobs or default_jobs()
         cores = self.cores or min(cpus, math.ceil(2 * cpus / jobs))
         settings = Settings(cores=cores, timeout=self.timeout, run_tests=self.run_tests)
-        reuse, store = Reuse(rebuild=stack.packages.keys() if self.rebuild else ()), build_store()
+        reuse, store = (
+            Reuse(rebuild={each.name for each in stack.builds} if self.rebuild else ()),
+            build_store(),
+        )
         return [make_installer(t, stack, runtime, store, settings, reuse) for t in self.tools]
 
     def _skipped(self, stack: Stack, reason: str) -> list[Result]:

@@ -23,7 +23,8 @@ from stackgen.store import Installation, Store, module_file
 from stackgen.store.circumstances import Circumstance, Circumstances, Fingerprints
 from stackgen.store.health import Condition, Judge
 from stackgen.store.installation import StagedModule
-from stackgen.store.licences import closed_dir
+from stackgen.store.inventory import has_files
+from stackgen.store.licences import closed_dir, is_closed
 from stackgen.support.files import ensure_dir, remove_dir, reset_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.support.processes import TimedOutError
@@ -80,6 +81,8 @@ class Installer:
             raise BuildError(health.reason, hint="restore it, or correct the site's `provided`")
         if (done := self.finder.find(build)) and done.inputs.is_complete:
             return done
+        if build.adopted:
+            return self._adopt(self._job(build))
         with locked(self.store.work / self.finder.key(build), self.runtime.cancelled):
             self._complete_record(build)
             if done := self.finder.find(build):
@@ -133,6 +136,7 @@ class Installer:
     def _build(self, job: Job) -> Installation:
         build, store, builder = job.build, self.store, self.builder
         group, has_network = licence_group(build), self.stack.site.deploy.allows_network(build.name)
+        self._check_adopted_are_in_view(job)
         self._open_work(job)
         is_isolated = self.runtime.can_isolate(builder.script(job, ()))
         if not (is_isolated or has_network):
@@ -174,6 +178,44 @@ class Installer:
         store.finish(installation, survey(store.outside(outcome.prefix), self.runtime, store))
         return installation
 
+    def _adopt(self, job: Job) -> Installation:
+        """Only its record and its module are written, and both in the store."""
+        build, store, group = job.build, self.store, licence_group(job.build)
+        assert build.adopted
+        if not has_files(prefix := Path(build.adopted.prefix)):
+            raise BuildError(f"{prefix} is gone", hint="remove its entry from the site")
+        if group and not is_closed(prefix, group):
+            hint = "close it yourself, since stackgen never changes an adopted installation"
+            raise BuildError(f'{prefix} is open to users outside the group "{group}"', hint=hint)
+        with locked(store.work / job.folder.name, self.runtime.cancelled):
+            if not (built := self.finder.built(build)):
+                store.start(job.folder.name, None)
+            reset_dir(job.modules)
+            outcome = self.builder.adopt(job)
+            staged = self._staged(job, outcome)
+            if built:
+                installation = staged.onto(built)
+            else:
+                described = self.finder.describe(build)
+                installation = Installation(
+                    **dict(described)
+                    | {"ingredients": outcome.ingredients or described.ingredients},
+                    **staged.model_dump(exclude={"format"}),
+                    key=job.folder.name,
+                    identity=self.identity.hash(build),
+                    origin="adopted",
+                    tool_version=outcome.tool_version,
+                    created=datetime.now(UTC),
+                    prefix=prefix,
+                    dependencies=tuple(each.key for each in job.needs.values()),
+                    group=group,
+                    has_inventory=False,
+                )
+            store.write_module(installation, job.modules.name)
+            if not built:
+                store.finish_adopted(installation)
+        return installation
+
     def _write_module(self, job: Job, built: Installation) -> Installation:
         job = replace(job, log=self.store.logs / f"{built.key}.module.log")
         self._open_work(job)
@@ -186,6 +228,13 @@ class Installer:
         self.store.write_module(installation, job.modules.name)
         self.store.set_module_modes(job.modules)
         return installation
+
+    def _check_adopted_are_in_view(self, job: Job) -> None:
+        mounts = self.stack.site.container.mounts
+        for each in job.needs.values() if self.runtime.isolated else ():
+            if each.origin == "adopted" and not any(map(each.prefix.is_relative_to, mounts)):
+                hint = "add its tree to the site's `container.mounts`"
+                raise BuildError(f"the container lacks the adopted {each.prefix}", hint=hint)
 
     def _open_work(self, job: Job) -> None:
         reset_dir(job.work)

@@ -49,6 +49,8 @@ def _absent(matrix: Matrix, tool: Tool) -> Iterator[LeftOut]:
 def _skipped(matrix: Matrix, tool: Tool) -> Iterator[LeftOut]:
     for stack in matrix.stacks.values():
         for build in stack.builds:
+            if build.collected:
+                continue
             if build.request and tool in build.skipped and tool not in build.request.skipped:
                 remedy = f"if that is meant, give its entry in the site `{tool}: {{skip: REASON}}`"
                 reason = f"{backend(tool).title} cannot make it: {build.skipped[tool]}; {remedy}"

@@ -109,7 +109,7 @@ class Result(Generic[_Subject]):
 def keep_results(project: Project, results: Iterable[Result], command: Kind = "build") -> None:
     """Record the results for the catalogue. A build that could not be tried leaves no record."""
     site = project.site_file.stem if project.site_file else "default"
-    tried = [result for result in results if not result.unchecked]
+    tried = [result for result in results if not (result.unchecked or result.build.adopted)]
     fingerprints = build_fingerprints(result.build for result in tried)
     for result in tried:
         devices = dict.fromkeys(each.device for each in result.smoke if each.device)

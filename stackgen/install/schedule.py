@@ -143,6 +143,7 @@ class _Run:
         if not (result := steps.blocked(installer, build, results)):
             if not installer.finder.find(build):
                 activity = "writing its module" if installer.finder.built(build) else "building"
+                activity = "adopting" if build.adopted else activity
                 self.watch.started(task, activity, installer.log(build))
             result = steps.install(installer, build)
         results[build] = result

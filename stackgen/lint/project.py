@@ -24,7 +24,7 @@ def lint(
     `native` names the real tools that are to check the rendered files too.
     """
     packages = []
-    for name in project.names(names):
+    for name in [n for n in project.build_names(names) if n in project] if names else project.own:
         with suppress(InputError):  # Resolving reports it below, with the site's problems.
             packages.append(project[name])
     findings = list(check_packages(packages))

@@ -21,6 +21,12 @@ def check_matrix(matrix: Matrix, site_file: str) -> Iterator[Finding]:
     for problem in _partitions_without_target(matrix.site):
         yield Finding("warning", replace(problem, file=site_file))
     for stack in matrix.stacks.values():
+        for build in stack.builds:
+            if build.collected and not build.collected.is_solved:
+                message = (
+                    f'{build.collected.tool} is not installed, so "{build.module}" is not checked'
+                )
+                yield Finding("unchecked", Problem(message, site_file))
         yield from (Finding("warning", problem) for problem in _made_by_no_tool(stack))
         yield from (Finding("failure", problem) for problem in refusals(stack, site_file))
         for tool in BACKENDS:

@@ -160,6 +160,8 @@ def _merge(lower: dict[str, Any], upper: dict[str, Any], path: tuple[str, ...]) 
 def _identity(entry: Any) -> object:
     """What makes two entries under `builds` the same build."""
     keys = entry if isinstance(entry, dict) else {"spec": entry}
+    if isinstance(text := keys.get("collection"), str):
+        return " ".join(text.split()), str(keys.get("suffix"))
     if isinstance(spec := keys.get("spec"), str):
         with suppress(ValueError):  # Validation reports it, with its line.
             return Spec.parse(spec), str(keys.get("toolchain")), str(keys.get("suffix"))

@@ -1,7 +1,7 @@
 """A project: a folder with its own `recipes/` and `site/`, over those that stackgen ships."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,12 +14,15 @@ from stackgen.loading.layers import Layers
 from stackgen.loading.locate import locate
 from stackgen.loading.validation import parse_site
 from stackgen.model.build import Build, Stack
+from stackgen.model.fields import Tool
 from stackgen.model.package import Package
 from stackgen.model.site import BuildRequest, Site
 from stackgen.model.spec import Spec, package_key
 from stackgen.paths import shipped
 from stackgen.resolve import Matrix, resolve_matrix
+from stackgen.resolve.collections import Collection, Packages
 from stackgen.resolve.matrix import choose_partitions
+from stackgen.resolve.resolver import Resolver
 
 _LIKE_A_PROJECTS_OWN = frozenset(
     ("cccl", "clblast", "cudpp", "hipcub", "kokkos", "rocprim", "rocrand", "rocthrust")
@@ -28,10 +31,17 @@ _LIKE_A_PROJECTS_OWN = frozenset(
 so that shipping one more changes no project."""
 
 
-class Project(Mapping[str, Package]):
+OpenCollection = Callable[[Tool, Path], Collection]
+"""It takes a tool and a project's folder."""
+
+
+class Project(Packages):
     """Every package that can be named, by name. Each file is read when it is first needed."""
 
-    def __init__(self, root: Path, site: str | Path | None = None) -> None:
+    def __init__(
+        self, root: Path, site: str | Path | None = None, opener: OpenCollection | None = None
+    ) -> None:
+        self._opener, self._collections = opener, dict[Tool, Collection]()
         self.root = root
         """The project's folder; outside a project, the folder that stackgen ships."""
         self._site = site
@@ -58,6 +68,24 @@ class Project(Mapping[str, Package]):
 
     def __len__(self) -> int:
         return len(self.folders)
+
+    def collection(self, tool: Tool) -> Collection:
+        if not self._opener:
+            raise InputError(
+                "a site with `collection` entries needs a project from `stackgen.load`"
+            )
+        if tool not in self._collections:
+            self._collections[tool] = self._opener(tool, self.root)
+        return self._collections[tool]
+
+    @cached_property
+    def collected(self) -> set[str]:
+        """The names of the site's collection entries and adopted software, and what they need."""
+        if not self.site_file or not any(each.tool for each in self.site.builds):
+            return set()
+        own = (Resolver(self.site, name, self, "").members for name in self.partitions())
+        names = {taken.collected.package.name for each in own for taken in each.all}
+        return names | {each.spec.name for each in self.site.builds if each.tool}
 
     @cached_property
     def site_files(self) -> dict[str, Path]:
@@ -110,14 +138,21 @@ class Project(Mapping[str, Package]):
         A recipe's folder or file stands for its name, as a shell completes it.
         """
         keys = {package_key(_recipe_folder(name) or name): name for name in names}
-        problems = [
-            Problem(f'no recipe named "{name}"', remedy=suggest(key, self.folders))
-            for key, name in keys.items()
-            if key not in self.folders
-        ]
+        problems = [_no_recipe(name, key, self) for key, name in keys.items() if key not in self]
         if problems:
             raise InputError(*problems)
         return list(keys or self.own)
+
+    def build_names(self, names: Iterable[str]) -> list[str]:
+        """As `names`, where a name may also be that of a collection entry or adopted software."""
+        keys = {name: package_key(_recipe_folder(name) or name) for name in names}
+        if any(key not in self.folders for key in keys.values()):
+            files = {each.collection: each.spec.name for each in self.site.builds}
+            keys = {name: files.get(name, key) for name, key in keys.items()}
+            known = {*self.folders, *self.collected}
+            if unknown := {name: key for name, key in keys.items() if key not in known}:
+                raise InputError(*(_no_recipe(*each, known) for each in unknown.items()))
+        return list(dict.fromkeys(keys.values()))
 
     def is_foreign_path(self, argument: str) -> bool:
         """Whether a command's argument is a path to something that is not a recipe."""
@@ -159,10 +194,11 @@ class Project(Mapping[str, Package]):
         self, names: Iterable[str] = (), *, also: Iterable[str] = (), partitions: Iterable[str] = ()
     ) -> Matrix:
         """As `resolve()`, with one stack for each of `partitions`, or for all of the site's."""
-        names = list(names)
-        chosen = self.names([*names, *also] if names else ())
+        named = self.build_names(names) or None
+        chosen = [name for name in named if name in self] if named else list(self.own)
+        chosen += self.names(also) if named and (also := list(also)) else ()
         problems: list[Problem] = []
-        for read in (lambda: self.site, lambda: self.select(chosen)):
+        for read in (lambda: self.site, lambda: chosen and self.select(chosen)):
             try:
                 read()
             except InputError as error:
@@ -170,7 +206,7 @@ class Project(Mapping[str, Package]):
         if problems:
             raise InputError(*problems)
         self._read_files_of_builds()
-        named, site_file = self.names(names) if names else None, str(self.site_file or "")
+        site_file = str(self.site_file or "")
         try:
             return resolve_matrix(
                 self.site, self, named, partitions=partitions, also=chosen, site_file=site_file
@@ -185,15 +221,18 @@ class Project(Mapping[str, Package]):
 
     def matrix_of(self, spec: str, partitions: Iterable[str] = ()) -> tuple[str, Matrix]:
         """The package that `spec` names, and a matrix that holds what `builds()` gives."""
+        if spec.endswith(".eb"):
+            [spec] = self.build_names([spec])
         try:
             parsed = Spec.parse(spec)
         except ValueError as error:
             raise InputError(str(error)) from None
         if not parsed.name:
             raise InputError("a spec starts with a package's name, as in zlib@1.3")
-        [name] = self.names([parsed.name])
+        [name] = self.build_names([parsed.name])
         if parsed == Spec(name):
             return name, self.matrix([name], partitions=partitions)
+        self.names([name])
         others = [request for request in self.site.builds if request.spec.name != name]
         site = self.site.model_copy(update={"builds": (*others, BuildRequest(spec=parsed))})
         try:
@@ -224,7 +263,11 @@ class Project(Mapping[str, Package]):
                 self._keep(name, load_package(self.folders[name], sorted(files)))
 
 
-def load(project: str | Path | None = None, site: str | Path | None = None) -> Project:
+def load(
+    project: str | Path | None = None,
+    site: str | Path | None = None,
+    opener: OpenCollection | None = None,
+) -> Project:
     """Open a project: `project`, else the current folder if it is one, else what stackgen ships."""
     root = Path(project or ".")
     if not any(part.is_dir() or is_dead_link(part) for part in (root / "recipes", root / "site")):
@@ -232,7 +275,11 @@ def load(project: str | Path | None = None, site: str | Path | None = None) -> P
             remedy = "a project is a folder with recipes/ or site/; `stackgen init` starts one"
             raise InputError(Problem(f'"{root}" is not a project', remedy=remedy))
         root = shipped()
-    return Project(root, site)
+    return Project(root, site, opener)
+
+
+def _no_recipe(name: str, key: str, known: Iterable[str]) -> Problem:
+    return Problem(f'no recipe named "{name}"', remedy=suggest(key, known))
 
 
 def _recipe_folder(argument: str) -> str:

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import starmap
 
+from stackgen.model.adopted import Adopted
+from stackgen.model.collected import Collected
 from stackgen.model.components import Component
 from stackgen.model.fields import Tool
 from stackgen.model.gpu import GpuArch
@@ -43,6 +45,8 @@ class Link:
     """Whether EasyBuild's toolchain stands for it, so that an easyconfig does not list it."""
     compiles: bool = False
     """Whether it is the compiler, which the site builds."""
+    only: Tool | None = None
+    """The tool that it is for, where the other has another supplier or none."""
 
     @property
     def version(self) -> Version | None:
@@ -51,6 +55,8 @@ class Link:
         return supplier.version
 
     def counts_for(self, tool: Tool) -> bool:
+        if self.only:
+            return self.only == tool
         return not (self.compiles and self.implied if tool == "easybuild" else self.pinned)
 
     @property
@@ -174,6 +180,12 @@ class Build:
     """Its toolchain's name under the site's `toolchains`; nothing for the site's own."""
     decided: Recipe | None = None
     """Its recipe, where the languages, the variants or `build` differ from build to build."""
+    collected: Collected | None = None
+    """What it is made from, where that is no recipe."""
+
+    @property
+    def adopted(self) -> Adopted | None:
+        return self.collected.adopted if self.collected else None
 
     @property
     def recipe(self) -> Recipe:
@@ -192,6 +204,8 @@ class Build:
     @property
     def module(self) -> str:
         """The module's name, as EasyBuild's default naming scheme has it."""
+        if self.collected:
+            return self.collected.module
         toolchain = self.toolchain
         label = "" if toolchain.is_system else f"-{toolchain.name}-{toolchain.version}"
         version = self.recipe.version_in("easybuild", self.version)
@@ -211,6 +225,12 @@ class Build:
     def is_pinned(self) -> bool:
         """Whether the site gives EasyBuild its exact dependencies."""
         return bool(self.request and self.request.easybuild.pins_dependencies)
+
+    @property
+    def is_hidden(self) -> bool:
+        if self.request:
+            return self.request.hidden
+        return bool(self.collected and self.collected.hidden)
 
     def link(self, name: str) -> Link:
         return next(link for link in self.links if link.name == name)
@@ -281,9 +301,26 @@ class Stack:
                     kept = (link for link in build.links if link.counts_for(tool))
                     links = (replace(x, build=copies.get(x.build, x.build)) for x in kept)
                     copies[build] = replace(build, links=tuple(links))
-            own = (copies.get(build, build) for build in self.builds if tool not in build.skipped)
+            own = (copies.get(build, build) for build in self._needed_by(tool))
             self._by_tool[tool] = tuple(own)
         return list(self._by_tool[tool])
+
+    @cached_property
+    def of_recipes(self) -> "Stack":
+        """The stack without the builds that have no recipe. Links to those stay."""
+        builds = tuple(each for each in self.builds if not each.collected)
+        return self if len(builds) == len(self.builds) else replace(self, builds=builds)
+
+    def _needed_by(self, tool: Tool) -> list[Build]:
+        """A dependency is left out where all its users give this tool another in its place."""
+        is_needed: dict[Build, bool] = {}
+        for build in reversed(self.builds):
+            own = is_needed[build] = bool(build.request) or is_needed.get(build, True)
+            for link in (each for each in build.links if each.build):
+                assert link.build
+                is_used = own and link.only in (None, tool)
+                is_needed[link.build] = is_needed.get(link.build, False) or is_used
+        return [each for each in self.builds if is_needed[each] and tool not in each.skipped]
 
     @cached_property
     def _by_tool(self) -> dict[Tool, tuple[Build, ...]]:

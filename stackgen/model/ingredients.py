@@ -91,7 +91,9 @@ def ingredients_of(build: Build) -> Ingredients:
     runs_python = any(each.part.name == "python" and "run" in each.types for each in needs)
     is_python = runs_python and build.recipe.system.is_native and not carried.is_bundle
     language = package.language or _language([carried.easyblock]) or ("python" if is_python else "")
-    extra_sources = (Part(each.name, origin=_public(each.origin)) for each in steps.extra_sources)
+    # An easyconfig's further downloads are those of its extensions, which `carried` lists.
+    own = () if build.collected else steps.extra_sources
+    extra_sources = (Part(each.name, origin=_public(each.origin)) for each in own)
     return Ingredients(
         replace(package, language=language),
         (*_components(build), *carried.members(), *carried.crates()),

@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
+from stackgen.model.adopted import Adopted
 from stackgen.model.advisories import Audit, Identity
 from stackgen.model.container import Container
 from stackgen.model.deployment import Deploy, GroupName, Slurm
@@ -30,16 +31,18 @@ from stackgen.model.fields import (
     matching,
 )
 from stackgen.model.gpu import GpuArch
+from stackgen.model.installed import Allowance
 from stackgen.model.machine import check_target, common_target, compiler_name, compiler_programs
 from stackgen.model.modules import Modules
 from stackgen.model.options import Options
 from stackgen.model.recipe import Dependency, Language
 from stackgen.model.source import SourceOverride
-from stackgen.model.spec import Spec
+from stackgen.model.spec import Spec, entry_name, package_key
 from stackgen.model.tools import (
     EasyBuildBuild,
     EasyBuildDependency,
     ModuleName,
+    PythonValue,
     SpackBuild,
     Suffix,
     ToolchainName,
@@ -48,6 +51,7 @@ from stackgen.model.tools import (
 COMMON = "common"
 """What a build has for `partitions` where it is made once and seen on all of them."""
 
+_ORIGINS = ("collection", "adopted")
 _Section = TypeVar("_Section", bound=Model)
 
 
@@ -89,6 +93,8 @@ class EasyBuildSite(Model):
 
     toolchain: ToolchainName = "system"
     """The toolchain of every build that names none: `system`, or as in `GCC/14.3.0`."""
+    robot_paths: Many[Line] = ()
+    """Folders, from the project's, in which `collection` entries are looked for first."""
 
 
 class SpackSite(Model):
@@ -102,6 +108,10 @@ class SpackSite(Model):
         AfterValidator(_namespace),
     ] = "stackgen"
     """The namespace of the generated repository."""
+    unify: Annotated[Scalar, matching("true|false|when_possible", "one of Spack's modes")] = "false"
+    """Whether `collection` entries are solved together: `true`, `when_possible` or `false`."""
+    packages: Table[Name, PythonValue] = {}
+    """Spack's `packages` section for `collection` entries, over what `provided` gives."""
 
     @property
     def is_legacy(self) -> bool:
@@ -181,6 +191,12 @@ class BuildRequest(Model):
     shorthand = "spec"
     spec: NamedSpec
     """The package, with its version and variants; `^name@version` picks among dependencies."""
+    collection: Line = ""
+    """In place of `spec`: the name of an easyconfig, or a spec of one of Spack's own packages."""
+    adopted: Adopted | None = None
+    """In place of `spec`: an installation that `stackgen adopt` has taken in."""
+    allow: Many[Allowance] = ()
+    """For a `collection` entry, the findings that the inspection lets pass."""
     toolchain: ToolchainName | None = None
     """EasyBuild's toolchain, in place of the site's."""
     partitions: Many[Scalar] | None = None
@@ -203,6 +219,43 @@ class BuildRequest(Model):
     """What only EasyBuild knows."""
     spack: SpackBuild = empty(SpackBuild)
     """What only Spack knows."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_by_its_origin(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or data.keys().isdisjoint(_ORIGINS):
+            return data
+        if sum(key in data for key in ("spec", *_ORIGINS)) > 1:
+            raise ValueError("give only one of spec, collection and adopted")
+        adopted = data.get("adopted")
+        text = adopted.get("name") if isinstance(adopted, dict) else data.get("collection")
+        name = package_key(text if adopted else entry_name(text)) if isinstance(text, str) else ""
+        if not name:
+            raise ValueError("name an easyconfig, as in zlib-1.3.1.eb, or one of Spack's packages")
+        return {**data, "spec": name}
+
+    @model_validator(mode="after")
+    def _has_keys_of_its_kind(self) -> "BuildRequest":
+        stated = self.model_fields_set
+        if not self.tool:
+            if self.allow:
+                raise ValueError("a recipe's build takes `allow` from the recipe's `sanity`")
+            return self
+        refused = stated & {"options", "source", "toolchain"}
+        refused |= {t for t in TOOLS if getattr(self, t).model_fields_set - {"skip"}}
+        if self.adopted or self.tool == "easybuild":
+            refused |= stated & {"suffix", "toolchains"}
+        if refused:
+            key, kind = min(refused), "adopted software" if self.adopted else "a tool's own file"
+            raise ValueError(f"`{key}` cannot change {kind}; import it as a recipe for that")
+        return self
+
+    @property
+    def tool(self) -> Tool | None:
+        """The only tool that has it; nothing for a recipe's build."""
+        if self.collection:
+            return "easybuild" if self.collection.endswith(".eb") else "spack"
+        return self.adopted.tool if self.adopted else None
 
     @property
     def is_common(self) -> bool:

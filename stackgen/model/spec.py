@@ -30,6 +30,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _JUST_A_NAME = re.compile(_NAME)
+_ENTRY_NAME = re.compile(r"[\w.+-]+?(?=-v?\d[^/]*\.eb$|\.eb$)|[\w-]+(?!.*\.eb$)", re.ASCII)
 _BARE_VALUE = re.compile(r"[A-Za-z0-9_+.,:/-]+")
 
 
@@ -39,6 +40,12 @@ def package_key(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower().replace("++", "pp").replace("+", "plus")).strip(
         "-"
     )
+
+
+def entry_name(text: str) -> str:
+    """The software that an easyconfig's name or a spec starts with, as far as that text tells."""
+    start = _ENTRY_NAME.match(text.strip())
+    return start[0] if start else ""
 
 
 @dataclass(frozen=True, slots=True)

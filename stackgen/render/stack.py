@@ -42,7 +42,7 @@ def require_tool(stack: Stack, tool: Tool, names: Iterable[str]) -> None:
     problems = [
         Problem(
             f"{backend(tool).title}: {text}",
-            stack.packages[name].file,
+            (stack.packages.get(name) or stack.builds_of(name)[0].package).file,
             ("build",),
             "ask the other tool",
         )
@@ -57,5 +57,6 @@ def _skipped(stack: Stack, tool: Tool) -> Iterator[tuple[str, str]]:
     whole = {name: p.recipe.skipped.get(tool) for name, p in stack.packages.items()}
     yield from ((name, f"skipped {name}: {reason}") for name, reason in whole.items() if reason)
     for build in stack.builds:
-        if tool in build.skipped and not whole[build.name]:
+        is_told = build.request if build.collected else not whole[build.name]
+        if tool in build.skipped and is_told and not build.adopted:
             yield build.name, f"skipped {build.spec}: {build.skipped[tool]}"

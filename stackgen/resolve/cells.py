@@ -75,6 +75,10 @@ class Cells:
         """The cell beside `cell` for what is built once for all toolchains."""
         return self._cells[cell.partition, ""]
 
+    def like(self, cell: Cell) -> Cell:
+        """The one with the names of another site's `cell`."""
+        return self._cells[cell.partition, cell.toolchain]
+
     def of(self, request: BuildRequest) -> list[Cell]:
         if request.is_common:
             partition = COMMON if self.partition else ""

@@ -10,9 +10,9 @@ Fault = tuple[Build, str, str]
 
 
 def shared_modules(builds: Sequence[Build]) -> Iterator[Fault]:
-    """Two builds with one module name."""
+    """Two builds of recipes with one module name."""
     seen: dict[str, Build] = {}
-    for build in builds:
+    for build in (each for each in builds if not each.collected):
         if (first := seen.setdefault(build.module, build)) is not build:
             remedy = "remove one, or give it a `suffix`"
             if first.partition != build.partition:
@@ -42,7 +42,7 @@ def loaded_together(builds: Sequence[Build]) -> Iterator[tuple[Build, Build, Bui
         mine = loads[build] = {}
         for link in build.links:
             is_loaded = link.at_run_time or (link.compiles and not link.implied)
-            if link.pinned or not (link.build and is_loaded):
+            if link.pinned or link.only or not (link.build and is_loaded):
                 continue
             for name, other in loads[link.build].items():
                 if (first := mine.setdefault(name, other)) is not other:

@@ -65,9 +65,9 @@ class Matrix:
         """All that the site offers, with each module taken from the first partition that has it."""
         if len(self.stacks) == 1:
             return next(iter(self.stacks.values()))
-        firsts: dict[str, Build] = {}
+        firsts: dict[object, Build] = {}
         for build in self.builds:
-            firsts.setdefault(build.module, build)
+            firsts.setdefault((build.module, build.collected and build.collected.tool), build)
         packages = {n: p for stack in self.stacks.values() for n, p in stack.packages.items()}
         builds = tuple(with_dependencies(firsts.values()))
         return Stack(self.site, dict(sorted(packages.items())), builds)
@@ -155,7 +155,7 @@ def _absences(failed: Sequence[tuple[str, Entry, InputError]]) -> list[Absent]:
     for partition, entry, error in failed:
         places.setdefault(error.problems[0], []).append((partition, entry.cell.toolchain))
     entry = failed[0][1]
-    spec = str(entry.request.spec) if entry.request else entry.name
+    spec = (entry.request.collection or str(entry.request.spec)) if entry.request else entry.name
     return [Absent(entry.name, spec, tuple(where), problem) for problem, where in places.items()]
 
 

@@ -63,6 +63,9 @@ class Wanted:
     suffix: str | None = field(default=None, compare=False)
     """That of the module whose place it takes in a toolchain."""
 
+    def __str__(self) -> str:
+        return f"{self.choice.name}@{self.choice.version}"
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -99,10 +102,11 @@ class Requests:
 
     @cached_property
     def listed(self) -> dict[str, list[tuple[FieldPath, BuildRequest]]]:
-        """The site's entries by package, whichever partitions they are for."""
+        """The site's builds of recipes by package, whichever partitions they are for."""
         listed: dict[str, list[tuple[FieldPath, BuildRequest]]] = {}
         for index, request in enumerate(self.cells.site.builds):
-            listed.setdefault(request.spec.name, []).append((("builds", index), request))
+            if not request.tool:
+                listed.setdefault(request.spec.name, []).append((("builds", index), request))
         return listed
 
     def has_recipe(self, name: str) -> bool:

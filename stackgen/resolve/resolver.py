@@ -10,26 +10,32 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
-from stackgen.errors import FieldPath, InputError, Problem
+from stackgen.errors import FieldPath, InputError, Problem, truncate_list
 from stackgen.model.build import Build, Link, Stack, with_dependencies
-from stackgen.model.fields import Tool
+from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.package import Package
 from stackgen.model.recipe import Dependency, DependencyType, Recipe
 from stackgen.model.site import COMMON, BuildRequest, Site
 from stackgen.model.spec import Spec
 from stackgen.resolve.cells import Cells
 from stackgen.resolve.checks import shared_modules, split_dependencies
-from stackgen.resolve.choice import Choice, Context, exact
+from stackgen.resolve.choice import Choice, exact
+from stackgen.resolve.collected import Linking, Making, Members, Taken
+from stackgen.resolve.collected_suppliers import CollectedSuppliers
 from stackgen.resolve.conditions import Facts, link_meets, link_names, reachable, refusals
 from stackgen.resolve.pins import Pins, pins_as_links
 from stackgen.resolve.requests import Entry, Group, Merges, Requests, Wanted, blaming
 from stackgen.resolve.steps import plan_steps
 from stackgen.resolve.suffix import version_suffix
-from stackgen.resolve.suppliers import FromSite, Suppliers, provided_by
-from stackgen.resolve.toolchains import FromToolchain, own_parts
+from stackgen.resolve.suppliers import FromSite, Supplier, Suppliers, provided_by
+from stackgen.resolve.toolchains import (
+    FromToolchain,
+    compiler_links,
+    is_for_compiler,
+    toolchain_links,
+)
 
-_LOADED = frozenset[DependencyType](["build", "link"])
-_Making = Generator[Wanted, Build, Build]
+_Types = frozenset[DependencyType]
 
 
 class Resolved(NamedTuple):
@@ -53,16 +59,21 @@ class Resolver:
         packages: Mapping[str, Package],
         site_file: str,
         merges: Merges | None = None,
+        stated: Site | None = None,
     ) -> None:
+        """`stated` is the site before its builds replaced any of its `provided`."""
+        self._stated = stated or site
         self.cells = Cells(site, partition)
         self.site, self.packages, self.site_file = self.cells.site, packages, site_file
         self.requests = Requests(self.cells, packages, site_file, site, merges or {})
         self.pins = Pins(self.requests)
+        self.members = Members(self.pins, self._stated)
+        self._collected = CollectedSuppliers(self.members, self.requests)
         self.suppliers = cache(partial(Suppliers, self.requests))
         self.wanted: dict[Build, Wanted] = {}
         self.places: dict[Build, tuple[str, FieldPath]] = {}
         self._resolved: dict[object, Resolved] = {}
-        self._outcomes: dict[Wanted, Build | InputError] = {}
+        self._outcomes: dict[Wanted | Taken, Build | InputError] = {}
         self._distinct: dict[object, Build] = {}
         self._common: dict[object, Wanted] | None = None
 
@@ -70,7 +81,9 @@ class Resolver:
         """A resolver that prefers `spec` for the builds of `group`."""
         site, merges = self.requests.site, self.requests.merges
         merges = {**merges, group: (spec, *merges.get(group, ()))}
-        return Resolver(site, self.cells.partition, self.packages, self.site_file, merges)
+        return Resolver(
+            site, self.cells.partition, self.packages, self.site_file, merges, self._stated
+        )
 
     def stack(self, names: Sequence[str] | None, also: Sequence[str]) -> Stack:
         """The builds that can be made. Raises `InputError` where they do not fit together."""
@@ -78,7 +91,9 @@ class Resolver:
         if clashes:
             raise InputError(*clashes.values())
         others = [name for name in also if not self.packages[name].is_fallback]
-        packages = self._packages_of([*others, *(build.name for build in builds)])
+        packages = self._packages_of(
+            [*others, *(each.name for each in builds if not each.collected)]
+        )
         return Stack(self.site, packages, tuple(builds), partition=self.cells.partition)
 
     def resolved(self, names: Sequence[str] | None, also: Sequence[str] = ()) -> Resolved:
@@ -92,16 +107,19 @@ class Resolver:
         failures = []
         roots: dict[Build, None] = {}
         named = dict.fromkeys(names or ())
-        for name in self.requests.listed if names is None else named | dict.fromkeys(also):
-            for entry, wanted in self._entries(name, build_unlisted=name in named):
-                if isinstance(outcome := self._outcome(wanted), InputError):
-                    failures.append((entry, outcome))
-                    continue
-                if outcome in roots:
-                    # An entry that is typed twice is refused like any two with one module.
-                    outcome = replace(outcome)
-                    self.places[outcome] = self._place(entry.name, entry.path)
-                roots[outcome] = None
+        chosen = self.requests.listed if names is None else named | dict.fromkeys(also)
+        entries = [each for name in chosen for each in self._entries(name, name in named)]
+        entries += self.members.entries if names is None else ()
+        entries += dict.fromkeys(each for name in named for each in self.members.named(name))
+        for entry, wanted in entries:
+            if isinstance(outcome := self._outcome(wanted), InputError):
+                failures.append((entry, outcome))
+                continue
+            if outcome in roots and not outcome.collected:
+                # An entry that is typed twice is refused like any two with one module.
+                outcome = replace(outcome)
+                self.places[outcome] = self._place(entry.name, entry.path)
+            roots[outcome] = None
         builds = with_dependencies(roots)
         faults = [*shared_modules(builds), *split_dependencies(builds)]
         clashes = {b: Problem(text, *self.places[b], remedy) for b, text, remedy in faults}
@@ -111,16 +129,20 @@ class Resolver:
         """Whether another cell's entry has a build on this partition: with `toolchain`, or any."""
         return any(
             isinstance(self._outcome(wanted), Build)
-            for own, wanted in self._entries(entry.name, build_unlisted=True)
+            for own, wanted in (*self._entries(entry.name, True), *self.members.named(entry.name))
             if own.key == entry.key and toolchain in (None, own.cell.toolchain)
         )
 
-    def _entries(self, name: str, build_unlisted: bool) -> list[tuple[Entry, Wanted | InputError]]:
-        if name in self.requests.listed or not build_unlisted:
+    def _entries(
+        self, name: str, build_unlisted: bool
+    ) -> Sequence[tuple[Entry, Wanted | Taken | InputError]]:
+        """Those of a recipe."""
+        is_collected = self.members.named(name) or name not in self.packages
+        if name in self.requests.listed or not build_unlisted or is_collected:
             return self.requests.chosen(name)
         return self.requests.defaults(name)
 
-    def _outcome(self, wanted: Wanted | InputError) -> Build | InputError:
+    def _outcome(self, wanted: Wanted | Taken | InputError) -> Build | InputError:
         if self._common is None:
             # What common builds need is common too, and the partition's own builds share it.
             self._common = {}
@@ -152,17 +174,19 @@ class Resolver:
                 ]
         return dict(sorted(found.items()))
 
-    def _make(self, root: Wanted) -> Build | InputError:
-        running: dict[Wanted, _Making] = {}
-        next_up: Wanted | None = root
+    def _make(self, root: Wanted | Taken) -> Build | InputError:
+        running: dict[Wanted | Taken, Making] = {}
+        next_up: Wanted | Taken | None = root
         outcome: Build | InputError | None = None
         while next_up or running:
             if next_up in self._outcomes:
                 outcome = self._outcomes[next_up]
             elif next_up in running:
-                chain = [each.choice for each in running][list(running).index(next_up) :]
-                names = " -> ".join(f"{c.name}@{c.version}" for c in (*chain, next_up.choice))
+                chain = list(running)[list(running).index(next_up) :]
+                names = " -> ".join(map(str, (*chain, next_up)))
                 outcome = InputError(Problem(f"a cycle: {names}", remedy="drop one dependency"))
+            elif isinstance(next_up, Taken):
+                running[next_up], outcome = self.members.build(next_up), None
             elif next_up:
                 running[next_up], outcome = self._build(next_up), None
             if not running:
@@ -182,7 +206,7 @@ class Resolver:
         assert outcome is not None
         return outcome
 
-    def _build(self, wanted: Wanted) -> _Making:
+    def _build(self, wanted: Wanted) -> Making:
         choice, request = wanted.choice, wanted.request
         adjusted = self.requests.adjusted(choice.name)
         package = self.packages[choice.name] if request else adjusted
@@ -196,8 +220,9 @@ class Resolver:
                 facts.links = pins_as_links(request)
             else:
                 links = yield from self._links(package, choice, facts)
-            below = yield from self._toolchain(wanted, links)
-            below += yield from self._compiler(wanted, recipe, facts)
+            below = yield from toolchain_links(self.pins, wanted, links)
+            below += yield from compiler_links(self.requests, wanted, recipe, facts)
+            below += yield from self._collected.below(wanted, (*links, *below))
         with blaming(*place, f"{choice.name}@{choice.version}: "):
             self._check(
                 recipe,
@@ -213,7 +238,9 @@ class Resolver:
         suffix = wanted.suffix if not request or request.suffix is None else request.suffix
         if suffix is None:
             suffix = version_suffix(recipe, wanted.stated or choice, links)
-            suffix += "-bootstrap" if not request and self._is_for_compiler(context) else ""
+            suffix += (
+                "-bootstrap" if not request and is_for_compiler(self.requests, context) else ""
+            )
         links += below
         build = Build(
             adjusted,
@@ -249,7 +276,7 @@ class Resolver:
             return self.site_file, path
         return self.packages[name].file, ("name",)
 
-    def _pinned(self, wanted: Wanted) -> Generator[Wanted, Build, tuple[Link, ...]]:
+    def _pinned(self, wanted: Wanted) -> Linking:
         """Links to those of a build's exact EasyBuild dependencies that the site builds."""
         links = []
         for pin, types, candidates in self.pins.candidates(wanted):
@@ -260,47 +287,7 @@ class Resolver:
                     break
         return tuple(links)
 
-    def _toolchain(
-        self, wanted: Wanted, links: tuple[Link, ...]
-    ) -> Generator[Wanted, Build, tuple[Link, ...]]:
-        """Links to the site's builds that EasyBuild's toolchain consists of."""
-        found = []
-        for part, candidates in own_parts(self.pins, wanted, links):
-            for candidate in candidates:
-                build = yield candidate
-                if build.suffix == part.suffix and "easybuild" not in build.skipped:
-                    if all(link.build is not build for link in links):
-                        found.append(Link(build.name, _LOADED, build, pinned=True, implied=True))
-                    break
-        return tuple(found)
-
-    def _compiler(
-        self, wanted: Wanted, recipe: Recipe, facts: Facts
-    ) -> Generator[Wanted, Build, tuple[Link, ...]]:
-        """A link to the compiler, if the site builds it."""
-        context, request = wanted.choice.context, wanted.request
-        # The module that opens a named toolchain's level of a hierarchy loads its compiler.
-        is_needed = recipe.compiled_languages or recipe.is_native or context.cell.toolchain
-        if not (is_needed and (own := self.requests.own_compiler(context))):
-            return ()
-        is_exact = recipe.is_native or bool(request and request.easybuild.pins_dependencies)
-        implied = is_exact or not context.toolchain.is_system
-        if implied and "spack" in (own.skipped | self.packages[own.choice.name].recipe.skipped):
-            return ()
-        build = yield own
-        if "easybuild" in build.skipped and not implied:
-            facts.skipped.setdefault("easybuild", f"its compiler, {build.name}, is skipped")
-        types, pinned = frozenset[DependencyType](["build"]), "spack" in build.skipped
-        return (Link("compiler", types, build, pinned=pinned, implied=implied, compiles=True),)
-
-    def _is_for_compiler(self, context: Context) -> bool:
-        """Whether this is where the site's compiler, and what that needs, is built."""
-        usual = replace(context, compiler=context.cell.site.compiler)
-        return context.compiler != usual.compiler and bool(self.requests.own_compiler(usual))
-
-    def _links(
-        self, package: Package, choice: Choice, facts: Facts
-    ) -> Generator[Wanted, Build, tuple[Link, ...]]:
+    def _links(self, package: Package, choice: Choice, facts: Facts) -> Linking:
         recipe = package.recipe
         listed = [each for each in recipe.dependencies if each.type != ("test",)]
         if not recipe.is_native:
@@ -318,16 +305,18 @@ class Resolver:
             problems: list[Problem] = []
             for entries in by_name.values():
                 try:
-                    links.append((yield from self._link(package, choice, entries)))
+                    links += yield from self._link(package, choice, entries, facts)
                 except InputError as error:
                     problems += error.problems
             if problems:
                 raise InputError(*problems)
-            facts.links = tuple(links)
             _skip_with_dependencies(links, facts.skipped)
+            # Spack decides conditions for itself.
+            deciding = "spack" if facts.only_spack else "easybuild"
+            facts.links = tuple(each for each in links if each.only in (None, deciding))
             late = [each for each in listed if each.when.dependencies and each not in active]
             if not (more := [each for each in late if self._holds(package, each, facts)]):
-                return facts.links
+                return tuple(links)
             active += more
 
     def _at(
@@ -350,8 +339,9 @@ class Resolver:
                 raise
 
     def _link(
-        self, package: Package, choice: Choice, entries: list[Dependency]
-    ) -> Generator[Wanted, Build, Link]:
+        self, package: Package, choice: Choice, entries: list[Dependency], facts: Facts
+    ) -> Linking:
+        """One link, or one for each tool that has a supplier of its own."""
         name = entries[0].name
         specs = [pin for pin in choice.context.pins if pin.name == name]
         for entry in entries:
@@ -360,17 +350,53 @@ class Resolver:
             specs.append(exact(spec, self.packages[name].recipe) if in_step else spec)
         types = frozenset(kind for entry in entries for kind in entry.type)
         try:
-            found = self.suppliers(choice.context.cell).find(name, specs, choice)
-            if isinstance(found, FromSite):
-                return Link(name, types, provided=found.provided, provided_as=found.key)
-            if isinstance(found, FromToolchain):
-                return Link(name, types, None, found.provided, found.key, implied=found.is_loaded)
-            if self._common and not found.request:
-                found = self._common.get(_module_key(found.choice), found)
-            return Link(name, types, build=(yield found))
+            return (yield from self._supply(name, specs, types, choice, facts))
         except InputError:
             with self._at(package, entries[-1], f"{choice.name}@{choice.version}: "):
                 raise
+
+    def _supply(
+        self, name: str, specs: Sequence[Spec], types: _Types, choice: Choice, facts: Facts
+    ) -> Linking:
+        context, suppliers = choice.context, self.suppliers(choice.context.cell)
+        usual: Supplier | InputError
+        try:
+            usual = suppliers.find(name, specs, choice)
+        except InputError as error:
+            usual = error
+        own: dict[Tool, Supplier | Taken] = dict(
+            self._collected.in_place_of(usual, name, specs, context, types != {"build"})
+        )
+        links: dict[Tool, Link] = {}
+        if isinstance(usual, InputError):
+            if not own:
+                raise _with_misfits(usual, self._collected.misfits(name))
+            for tool in (each for each in TOOLS if each not in own):
+                facts.skipped.setdefault(tool, f"only the other tool has {name}")
+        elif len(own) < len(TOOLS):
+            link = yield from self._link_to(usual, name, types)
+            # A tool that cannot build the recipe takes the package from its own collection.
+            for tool in link.build.skipped.keys() - own.keys() if link.build else ():
+                taken = self._collected.best(tool, name, specs, context, is_trusted=True)
+                if other := taken or suppliers.provided_for(tool, name, specs, context):
+                    own[tool] = other
+            if not own:
+                return (link,)
+            links = dict.fromkeys(TOOLS, link)
+        for tool, supplier in own.items():
+            links[tool] = yield from self._link_to(supplier, name, types)
+        return tuple(replace(links[tool], only=tool) for tool in TOOLS if tool in links)
+
+    def _link_to(
+        self, found: Supplier | Taken, name: str, types: _Types
+    ) -> Generator[Wanted | Taken, Build, Link]:
+        if isinstance(found, FromSite):
+            return Link(name, types, provided=found.provided, provided_as=found.key)
+        if isinstance(found, FromToolchain):
+            return Link(name, types, None, found.provided, found.key, implied=found.is_loaded)
+        if isinstance(found, Wanted) and self._common and not found.request:
+            found = self._common.get(_module_key(found.choice), found)
+        return Link(name, types, build=(yield found))
 
     def _check(
         self, recipe: Recipe, choice: Choice, facts: Facts, request: BuildRequest | None
@@ -393,10 +419,19 @@ def _module_key(choice: Choice) -> object:
     return choice.name, choice.version, choice.variants, context.cell.toolchain, context.toolchain
 
 
+def _with_misfits(error: InputError, modules: Sequence[str]) -> InputError:
+    if not modules:
+        return error
+    remedy = f"the site has {truncate_list(modules)}, in another version or on another toolchain"
+    first = error.problems[0]
+    return InputError(Problem(first.message, first.file, first.path, remedy), *error.problems[1:])
+
+
 def _skip_with_dependencies(links: list[Link], skipped: dict[Tool, str]) -> None:
     for link in links:
         for tool in link.build.skipped if link.build else ():
-            skipped.setdefault(tool, f"it needs {link.name}, which is skipped")
-        if link.provided and link.provided.unknown_to_easybuild:
+            if link.only in (None, tool):
+                skipped.setdefault(tool, f"it needs {link.name}, which is skipped")
+        if link.provided and link.provided.unknown_to_easybuild and link.only != "spack":
             reason = f"the site gives {link.provided_as} no prefix, module or easybuild"
             skipped.setdefault("easybuild", reason)

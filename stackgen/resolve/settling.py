@@ -28,8 +28,10 @@ def settle(
     """
 
     def start() -> dict[str, Resolver]:
-        return {name: Resolver(site, name, packages, site_file) for name in site.partitions or [""]}
+        own = site.partitions or [""]
+        return {name: Resolver(site, name, packages, site_file, stated=stated) for name in own}
 
+    stated = site
     resolvers = start()
     asked = (resolvers[name].resolved(names, also) for name in partitions or resolvers)
     if not any(_is_open(build) for each in asked for build in each.builds):
@@ -37,7 +39,8 @@ def settle(
     whole = None if names is None else [*(each.spec.name for each in site.builds), *names]
     while True:
         resolvers = {name: merged(resolver, whole) for name, resolver in resolvers.items()}
-        builds = [build for each in resolvers.values() for build in each.resolved(whole).builds]
+        made = (build for each in resolvers.values() for build in each.resolved(whole).builds)
+        builds = [build for build in made if not build.collected]
         if (settled := _with_one_provider(_without_replaced(site, builds), builds)) is site:
             return site, resolvers
         site = settled
@@ -45,6 +48,8 @@ def settle(
 
 
 def _is_open(build: Build) -> bool:
+    if build.collected:
+        return False
     return may_be_merged(build) or any(
         (link.provided.replaceable or link.implied) if link.provided else _is_default(link)
         for link in build.links
@@ -53,7 +58,8 @@ def _is_open(build: Build) -> bool:
 
 def _is_default(link: Link) -> bool:
     build = link.build
-    return bool(build and not build.request and build.name == DEFAULT_PROVIDERS.get(link.name))
+    is_unlisted = build and not (build.request or build.collected)
+    return bool(build and is_unlisted and build.name == DEFAULT_PROVIDERS.get(link.name))
 
 
 def _without_replaced(site: Site, builds: Sequence[Build]) -> Site:
@@ -91,7 +97,7 @@ def _with_one_provider(site: Site, builds: Sequence[Build]) -> Site:
     named = {
         virtual.name: Spec(link.name)
         for link in links
-        if link.build and link.at_run_time and link.name == link.build.name
+        if link.build and link.at_run_time and link.name == link.build.name and not link.only
         for virtual in link.build.provides
         if virtual.name in defaulted and link.name != DEFAULT_PROVIDERS[virtual.name]
     }

@@ -11,6 +11,7 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from stackgen.errors import InputError, Problem, suggest
+from stackgen.model.fields import Tool
 from stackgen.model.providers import DEFAULT_PROVIDERS, KNOWN_PROVIDERS
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import Provided
@@ -129,6 +130,20 @@ class Suppliers:
             return _if_it_fits(loaded, specs, context)
         pinned = (each.choice.version for each in own)
         return self.requests.unlisted(name, specs, context, pinned)
+
+    def provided_for(
+        self, tool: Tool, name: str, specs: Sequence[Spec], context: Context
+    ) -> FromSite | None:
+        """What the site has a tool take from its own collection."""
+        found = self._from_site(name, specs, context)
+        if not found or found.provided.is_external:
+            return None
+        own = found.provided
+        return (
+            None
+            if (own.unknown_to_spack if tool == "spack" else own.unknown_to_easybuild)
+            else found
+        )
 
     def _loaded(self, name: str, context: Context) -> FromToolchain | None:
         if context.toolchain.is_system:

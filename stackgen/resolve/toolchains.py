@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import Link
+from stackgen.model.collected import AT_RUN_TIME, TO_BUILD
+from stackgen.model.recipe import Recipe
 from stackgen.model.site import Provided
 from stackgen.model.spec import Spec, package_key
 from stackgen.model.toolchains import Part, parts_of, virtuals_of, with_subtoolchains
 from stackgen.model.tools import EasyBuildDependency, Toolchain
 from stackgen.model.versions import Version
 from stackgen.resolve.choice import Context
+from stackgen.resolve.collected import Linking
+from stackgen.resolve.conditions import Facts
 from stackgen.resolve.pins import Pins, pins_as_links
-from stackgen.resolve.requests import Wanted
+from stackgen.resolve.requests import Requests, Wanted
 
 # Spack has no toolchains of this kind, so it takes the same software from its own collection.
 _IN_SPACK = {
@@ -72,7 +76,44 @@ def _supplied(name: str, title: str, top: Toolchain, own: Toolchain) -> FromTool
     return FromToolchain(key, Provided.model_validate(fields), is_loaded=True)
 
 
-def own_parts(
+def toolchain_links(pins: Pins, wanted: Wanted, links: tuple[Link, ...]) -> Linking:
+    """Links to the site's builds that EasyBuild's toolchain consists of."""
+    found = []
+    for part, candidates in _own_parts(pins, wanted, links):
+        for candidate in candidates:
+            build = yield candidate
+            if build.suffix == part.suffix and "easybuild" not in build.skipped:
+                if all(link.build is not build for link in links):
+                    found.append(Link(build.name, AT_RUN_TIME, build, pinned=True, implied=True))
+                break
+    return tuple(found)
+
+
+def compiler_links(requests: Requests, wanted: Wanted, recipe: Recipe, facts: Facts) -> Linking:
+    """A link to the compiler, if the site builds it."""
+    context, request = wanted.choice.context, wanted.request
+    # The module that opens a named toolchain's level of a hierarchy loads its compiler.
+    is_needed = recipe.compiled_languages or recipe.is_native or context.cell.toolchain
+    if not (is_needed and (own := requests.own_compiler(context))):
+        return ()
+    is_exact = recipe.is_native or bool(request and request.easybuild.pins_dependencies)
+    implied = is_exact or not context.toolchain.is_system
+    if implied and "spack" in (own.skipped | requests.packages[own.choice.name].recipe.skipped):
+        return ()
+    build = yield own
+    if "easybuild" in build.skipped and not implied:
+        facts.skipped.setdefault("easybuild", f"its compiler, {build.name}, is skipped")
+    pinned = "spack" in build.skipped
+    return (Link("compiler", TO_BUILD, build, pinned=pinned, implied=implied, compiles=True),)
+
+
+def is_for_compiler(requests: Requests, context: Context) -> bool:
+    """Whether this is where the site's compiler, and what that needs, is built."""
+    usual = replace(context, compiler=context.cell.site.compiler)
+    return context.compiler != usual.compiler and bool(requests.own_compiler(usual))
+
+
+def _own_parts(
     pins: Pins, wanted: Wanted, links: tuple[Link, ...]
 ) -> Iterator[tuple[Part, list[Wanted]]]:
     """Each part of a build's toolchains that the site may build, with the entries that may be it.

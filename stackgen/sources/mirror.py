@@ -52,7 +52,7 @@ def places_of(builds: Iterable[Build]) -> dict[SourceRef, list[str]]:
     The first is one of Spack's, and the last is EasyBuild's.
     """
     places: dict[SourceRef, list[str]] = defaultdict(list)
-    for build in builds:
+    for build in (each for each in builds if not each.adopted):
         recipe = build.recipe
         name, version = recipe.name_in("spack"), recipe.version_in("spack", build.version)
         for download, source in refs_of_build(build).items():
@@ -76,6 +76,10 @@ def left_out(builds: Iterable[Build]) -> list[str]:
     """What the tools may download for `builds` that no recipe describes."""
     omissions = []
     for build in builds:
+        if build.collected:
+            if build.collected.tool == "spack" and not build.adopted:
+                omissions.append("the patches and resources that Spack's own packages download")
+            continue
         if build.recipe.is_native and not build.steps.source:
             omissions.append(f"the sources of {build.name}, which only its tool's section names")
         omissions += [

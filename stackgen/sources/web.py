@@ -16,10 +16,10 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from requests.auth import HTTPBasicAuth
 
-from stackgen import __version__
 from stackgen.sources.results import FetchError, Status
 from stackgen.sources.retry import TransientError
 from stackgen.sources.urls import host_of, server_of
+from stackgen.version import __version__
 
 _MOST_REDIRECTS = 20
 _MOST_HOSTS = 100

@@ -21,6 +21,7 @@ from stackgen.support.files import (
     file_type,
     list_folder,
     read_file,
+    remove_dir,
     replace_file,
     reset_dir,
 )
@@ -85,7 +86,9 @@ class Store:
 
     def outside(self, path: Path) -> Path:
         """The reverse of `inside`."""
-        return self.root / path.relative_to(self.seen_at) if self.seen_at else path
+        if self.seen_at and path.is_relative_to(self.seen_at):
+            return self.root / path.relative_to(self.seen_at)
+        return path
 
     def mount(self, path: Path, writable: bool = False) -> Mount:
         return Mount(path, self.inside(path), writable)
@@ -199,6 +202,13 @@ class Store:
         self.write(installation)
         (folder / _UNFINISHED).unlink()
 
+    def finish_adopted(self, installation: Installation) -> None:
+        """Put on record an installation that lies elsewhere, and stays as it is."""
+        folder = self.folder(installation.key)
+        remove_dir(folder / "software")
+        self.write(installation)
+        (folder / _UNFINISHED).unlink()
+
     def list_files(self, installation: Installation) -> None:
         inventory = take_inventory(self.outside(installation.prefix))
         replace_file(self.folder(installation.key) / INVENTORY, inventory, durable=True)
@@ -252,7 +262,7 @@ class Store:
     def withheld(self, top: Path) -> Iterator[Path]:
         """The tools' logs in an installation's folder or prefix, which are for admins alone."""
         found = self.record(top.name) if top.parent == self.installations else None
-        if found:
+        if found and found.origin == "built":
             yield from tool_logs(self.outside(found.prefix), with_recipes=found.has_closed_recipes)
         for each in (top, *top.glob("modules-*")):
             yield from tool_logs(each)

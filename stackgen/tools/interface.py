@@ -1,7 +1,7 @@
 """What the rest of stackgen may ask of a tool."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -14,9 +14,12 @@ from stackgen.tools.rendered import Rendered
 if TYPE_CHECKING:
     from stackgen.building.builder import Builder
     from stackgen.building.identity import Identity
+    from stackgen.model.adopted import Adopted
+    from stackgen.resolve.collections import Collection
     from stackgen.runtimes.findings import Finding
     from stackgen.store import Installation
     from stackgen.tools.evidence import Evidence
+    from stackgen.tools.found import Found, Refused
     from stackgen.tools.importing.run import Importer
 
 
@@ -80,6 +83,22 @@ class Backend(ABC):
     def install_command(self, wanted: Build | Package, stack: Stack) -> list[str]:
         """The command with which a user installs one thing; empty if the tool has none."""
         return []
+
+    @abstractmethod
+    def collection(self, root: Path, may_run: bool) -> "Collection":
+        """The tool's own files, for the project in `root`. `may_run` allows a solve."""
+
+    @abstractmethod
+    def installed_in(
+        self, folder: Path, modules: Sequence[Path], known: "Mapping[str, Adopted]"
+    ) -> "Iterable[Found | Refused]":
+        """What the tool has installed in a folder. `known` is adopted already, by address."""
+
+    def still_needed(
+        self, unused: "Iterable[Installation]", kept: "Iterable[Installation]"
+    ) -> set[Path]:
+        """The prefixes of `unused` that the tool has linked any of `kept` to by itself."""
+        return set()
 
     @abstractmethod
     def identity(self) -> "type[Identity]": ...

@@ -1,7 +1,7 @@
 """Statements of module files, in Lua and in Tcl, in which a user's text stays text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,6 +28,12 @@ ROOT = Code("root", "${root}")
 Piece = str | Variable | Code
 
 IS_LMOD = "[info exists ::env(LMOD_VERSION_MAJOR)]"
+_LOAD = re.compile(
+    r"""^\s*(?:(?:depends-on|module load|module swap \S+) +|(?:depends_on|load)\(")([^\s$\[{"]+)""",
+    re.MULTILINE,
+)
+_ABOUT_MODULES = re.compile(r"^.*\b(?:depends[-_]on|load|is-?loaded|prereq)\b.*$", re.MULTILINE)
+_WORD = re.compile(r'[^\s"]+')
 _TCL_COMMENT = re.compile(rb"^##.*", re.MULTILINE)
 _UTF_8_NOTE = "# This file is UTF-8. Lmod"
 _AS_UTF_8 = f"""\
@@ -104,3 +110,28 @@ def with_encoding(module: bytes) -> bytes:
     if is_plain or not first.startswith(b"#%Module") or _UTF_8_NOTE.encode() in module:
         return module
     return b"".join([first, b"\n", _AS_UTF_8.encode(), rest])
+
+
+def load(module: str) -> Code:
+    return Code(f'depends_on("{module}")', f"depends-on {module}")
+
+
+def loads_in(module: str) -> tuple[str, ...]:
+    """The modules that a module's text loads."""
+    return tuple(_LOAD.findall(module))
+
+
+def with_loads(module: str, names: Sequence[str], is_lua: bool) -> str:
+    """A module that loads `names` before it does anything else."""
+    lines = "".join(f"{load(name).in_syntax('lua' if is_lua else 'tcl')}\n" for name in names)
+    first, _, rest = module.partition("\n")
+    return lines + module if is_lua else f"{first}\n{lines}{rest}"
+
+
+def with_new_names(module: str, names: Mapping[str, str]) -> str:
+    """A module that loads each of `names` under its new name."""
+
+    def in_line(line: re.Match[str]) -> str:
+        return _WORD.sub(lambda word: names.get(word[0], word[0]), line[0])
+
+    return _ABOUT_MODULES.sub(in_line, module) if names else module

@@ -60,6 +60,8 @@ class Export:
         items = (each for entry in entries for each in entry.installation.circumstances.items)
         folders = {Path(each.path) for each in items if each.at_run_time}
         folders |= {folder for entry in entries for folder in entry.site_modules}
+        adopted = (each.installation for each in entries if each.installation.origin == "adopted")
+        folders |= {each.prefix for each in adopted}
         return {
             "system": sorted(systems),
             "processor": sorted({each.processor or "as the build machine's" for each in entries}),
@@ -153,7 +155,9 @@ class _Files:
         starts = (re.escape(os.fsencode(each)) for each in {self.store, self.store.resolve()})
         self._reference = re.compile(rb"(?:%s)/([\w./+@=~,-]+)" % b"|".join(starts))
 
-        pending = {each.installation.prefix for each in entries}
+        pending = {
+            each.installation.prefix for each in entries if each.installation.origin == "built"
+        }
         for text in (text for each in entries for text in snapshot.texts([each]).values()):
             pending.update(self._referred_to(text))
         closed = store.licensed_prefixes() - {each.installation.prefix for each in entries}

@@ -15,7 +15,7 @@ from stackgen.model.site import Provided
 from stackgen.model.toolchains import parts_of
 from stackgen.model.tools import Toolchain
 from stackgen.runtimes.shell import program_folders
-from stackgen.tools.module_text import Code, prepend_path, set_variable, text
+from stackgen.tools.module_text import Code, load, prepend_path, set_variable, text
 
 CORE = "Core"
 _COMPILER_VARIABLES = {"c": "CC", "cxx": "CXX", "fortran": "FC"}
@@ -85,10 +85,10 @@ class Hierarchy:
             programs = self.site.compiler_programs(build.compiler)
             own = self.site.provided_compiler(build.compiler)
             if str(build.toolchain) in loaded:
-                body = [_load(str(build.toolchain))]
+                body = [load(str(build.toolchain))]
             else:
                 body = _giving(own) if own else []
-                body += [_load(self.name(build.own_compiler))] if build.own_compiler else []
+                body += [load(self.name(build.own_compiler))] if build.own_compiler else []
                 body += [
                     set_variable(_COMPILER_VARIABLES[language], [program])
                     for language, program in programs.items()
@@ -97,7 +97,7 @@ class Hierarchy:
             about = f"The {build.toolchain_name} toolchain, and the software built with it"
             files |= self._opener(Level(), "compiler", Level(level.compiler), about, body)
         if mpi and level.mpi and not self._is_beside(mpi, build):
-            body = [_load(self.name(mpi.build))] if mpi.build else []
+            body = [load(self.name(mpi.build))] if mpi.build else []
             body += _giving(mpi.provided) if mpi.provided else []
             about = f"{level.mpi}, and the software built with it"
             files |= self._opener(Level(level.compiler), "mpi", level, about, body)
@@ -105,7 +105,8 @@ class Hierarchy:
 
     def _is_part(self, build: Build) -> bool:
         """Whether EasyBuild's toolchain loads it. That is done from `Core`, by its flat name."""
-        return self.identity.module(build) in self._parts
+        is_flat = build.collected and not build.toolchain_name
+        return bool(is_flat) or self.identity.module(build) in self._parts
 
     def _toolchain(self, build: Build) -> str:
         return "" if not build.toolchain_name or self._is_part(build) else build.toolchain_name
@@ -176,13 +177,9 @@ def _apart_from(name: str, modules: Iterable[str | None]) -> str:
     return f"with-{name}" if name in (each.partition("/")[0] for each in modules if each) else name
 
 
-def _load(module: str) -> Code:
-    return Code(f'depends_on("{module}")', f"depends-on {module}")
-
-
 def _giving(provided: Provided) -> list[Code]:
     if provided.module:
-        return [_load(provided.module)]
+        return [load(provided.module)]
     folders = program_folders([Path(provided.prefix)] if provided.prefix else [])
     return [prepend_path("PATH", [str(folder)]) for folder in folders]
 

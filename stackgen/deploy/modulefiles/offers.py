@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,14 +16,8 @@ from stackgen.store import Installation, module_file
 from stackgen.support.digests import digest
 from stackgen.support.files import read_file
 from stackgen.tools.listing import Listing
-from stackgen.tools.module_text import Code, load_message, with_encoding
+from stackgen.tools.module_text import Code, load_message, loads_in, with_encoding, with_new_names
 
-_LOAD = re.compile(
-    r"""^\s*(?:(?:depends-on|module load|module swap \S+) +|(?:depends_on|load)\(")([^\s$\[{"]+)""",
-    re.MULTILINE,
-)
-_ABOUT_MODULES = re.compile(r"^.*\b(?:depends[-_]on|load|is-?loaded|prereq)\b.*$", re.MULTILINE)
-_WORD = re.compile(r'[^\s"]+')
 _CONFLICT = re.compile(r'^(conflict(?: |\("))[^\s"]+', re.MULTILINE)
 _ADDS_MANUALS = re.compile(r"^(?:pre|ap)pend[-_]path\W+MANPATH\b", re.MULTILINE)
 # An empty entry stands for the system's own pages, which `man` drops once the variable is set.
@@ -49,6 +43,11 @@ class Offer:
 def offer(
     finder: Finder, build: Build, installation: Installation, cases: Iterable[SmokeCase]
 ) -> Offer:
+    if build.adopted:
+        # All that it loads is adopted too.
+        placement, files = _publish(finder, build, installation)
+        needs = {each.module: finder.key(each) for each in with_dependencies(build.dependencies)}
+        return Offer(placement, files, digest(files[placement.file]), needs, ())
     store = finder.store.installations
     staged = [each for each in installation.module_path if each.is_relative_to(store)]
     for_tests = (name for case in cases for name in case.modules)
@@ -86,7 +85,7 @@ def _with_loaded(modules: Iterable[str], folders: Sequence[Path]) -> dict[str, P
         files = (module_file(folder, name) for folder in folders)
         if name not in found and (file := next(filter(None, files), None)):
             found[name] = file
-            pending += _LOAD.findall(file.read_text(encoding="utf-8"))
+            pending += loads_in(file.read_text(encoding="utf-8"))
     return found
 
 
@@ -109,7 +108,7 @@ def _publish(
         level = hierarchy.level(build)
         name, root, folder, first = hierarchy.name(build), CORE, level.folder, level.opened_by
         statements += hierarchy.own_opening(build, f"{folder}/{name}{_ending(staged)}")
-        files |= hierarchy.openers(build, _LOAD.findall(module))
+        files |= hierarchy.openers(build, loads_in(module))
     elif listing.name:
         _check_name(build, listing)
         module = _CONFLICT.sub(rf"\g<1>{posixpath.dirname(name) or name}", module, count=1)
@@ -117,7 +116,7 @@ def _publish(
         file=posixpath.join(folder, name + _ending(staged)),
         load=(*first, name),
         root=root,
-        hidden=listing.hidden or bool(request and request.hidden),
+        hidden=listing.hidden or build.is_hidden,
         deprecated=request.deprecated if request else "",
         names={},
         openers=digest(*files.values()) if files else "",
@@ -126,8 +125,11 @@ def _publish(
         raise InputError(f"{name} cannot be hidden: the naming scheme gives it no folder")
     if placement.deprecated:
         statements.append(load_message(f"{name} is deprecated: {placement.deprecated}"))
-    more = [*(each.in_syntax(settings.syntax) for each in statements), settings.footer.strip()]
-    module = _renamed(module, _new_names(finder, build.dependencies))
+    syntax = "lua" if _ending(staged) else "tcl"
+    if settings.footer and syntax != settings.syntax:
+        raise InputError(f"{name} is in {syntax}, so it cannot take the site's `modules.footer`")
+    more = [*(each.in_syntax(syntax) for each in statements), settings.footer.strip()]
+    module = with_new_names(module, _new_names(finder, build.dependencies))
     files[placement.file] = _appended(module, *filter(None, more)).encode()
     return placement, {file: with_encoding(content) for file, content in files.items()}
 
@@ -144,13 +146,6 @@ def _new_names(finder: Finder, builds: Iterable[Build]) -> dict[str, str]:
         if name != flat:
             names[flat] = name
     return names
-
-
-def _renamed(module: str, names: Mapping[str, str]) -> str:
-    def in_line(line: re.Match[str]) -> str:
-        return _WORD.sub(lambda word: names.get(word[0], word[0]), line[0])
-
-    return _ABOUT_MODULES.sub(in_line, module) if names else module
 
 
 def _with_manuals(file: Path) -> bytes:

@@ -19,8 +19,8 @@ from stackgen.generations.records import Change, Slot
 from stackgen.install import Result, Status, steps, text_report
 from stackgen.install.checks import Checks
 from stackgen.install.finder import Reuse
-from stackgen.loading import load
 from stackgen.model import Build
+from stackgen.projects import load
 from stackgen.runtimes import open_runtime
 from stackgen.store.records import read, write
 
@@ -48,7 +48,7 @@ def _deployment(run: Run, tree: Tree) -> Deployment:
     """The plan as it was made on the login node."""
     place = run.place
     site = run.project / run.copied_site if run.copied_site else None
-    project = load(run.project / run.copied_root, site)
+    project = load(run.project / run.copied_root, site, solve_with=[run.tool])
     stack = project.resolve(run.names, partition=run.partition)
     if reason := why_not_here(project.site, run.partition, place):
         raise StackgenError(f"{reason}; check partitions.{run.partition}.slurm in the site")

@@ -165,11 +165,17 @@ def _copy_project(project: Project, plan: Plan, target: Path) -> tuple[str, str]
     files = list(project.site_layers)
     files += [root / project.site.modules.layout] if project.site.modules.scheme else []
     files = [Path(os.path.abspath(file)) for file in files]
-    top = Path(os.path.commonpath([root, *files]))
+    robot = (os.path.abspath(root / each) for each in project.site.easybuild.robot_paths)
+    top = Path(os.path.commonpath([root, *files, *robot]))
     # It can hold passwords and licensed patches, and only this admin's jobs read it.
     ensure_dir(target).chmod(stat.S_IRWXU)
     copy = ensure_dir(target / root.relative_to(top) / "site").parent
     write_tree(target, {str(file.relative_to(top)): file.read_bytes() for file in files})
+    for name in project.site.easybuild.robot_paths:
+        if not (link := Path(os.path.normpath(copy / name))).exists() and link.is_relative_to(
+            target
+        ):
+            (ensure_dir(link.parent) / link.name).symlink_to(os.path.abspath(root / name))
     for name in plan.installer.stack.packages.keys() & project.own:
         package = project[name]
         recipe = Path(package.file)

@@ -3,7 +3,7 @@
 import importlib.util
 import posixpath
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,9 +17,12 @@ from stackgen.tools.rendered import Rendered
 if TYPE_CHECKING:
     from stackgen.building.builder import Builder
     from stackgen.building.identity import Identity
+    from stackgen.model.adopted import Adopted
+    from stackgen.resolve.collections import Collection
     from stackgen.runtimes.findings import Finding
     from stackgen.store import Installation
     from stackgen.tools.evidence import Evidence
+    from stackgen.tools.found import Found, Refused
     from stackgen.tools.importing.run import Importer
 
 
@@ -43,7 +46,7 @@ class EasyBuild(Backend):
         names: list[str] = []
         found: dict[str, bytes] = {}
         for build in stack.builds_of(package.name):
-            if self.name not in build.skipped:
+            if self.name not in build.skipped and not build.adopted:
                 folder, name = posixpath.split(files.easyconfig_path(build))
                 names.append(name)
                 own = files.easybuild_files(build, stack.site).files
@@ -55,6 +58,18 @@ class EasyBuild(Backend):
 
     def install_folder_command(self, folder: Path) -> list[str]:
         return ["eb", "--easystack", str(folder / files.EASYSTACK), "--robot", str(folder)]
+
+    def collection(self, root: Path, may_run: bool) -> "Collection":
+        from stackgen.tools.easybuild.collection.easyconfigs import Easyconfigs
+
+        return Easyconfigs(root)
+
+    def installed_in(
+        self, folder: Path, modules: Sequence[Path], known: "Mapping[str, Adopted]"
+    ) -> "Iterable[Found | Refused]":
+        from stackgen.tools.easybuild.collection.trees import installed_in
+
+        return () if (folder / ".spack-db").is_dir() else installed_in(folder, modules, known)
 
     def identity(self) -> "type[Identity]":
         from stackgen.tools.easybuild.identity import EasyBuildIdentity

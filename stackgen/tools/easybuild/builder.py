@@ -6,6 +6,7 @@ import shlex
 import stat
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from stackgen.building.builder import Builder, Job, Outcome, downloading
 from stackgen.building.diagnosis import read_log
-from stackgen.errors import FieldPath, Problem, UnavailableError
+from stackgen.errors import FieldPath, InputError, Problem, UnavailableError
 from stackgen.model.build import Build, Link, Stack, licence_group, with_dependencies
 from stackgen.runtimes import shell
 from stackgen.runtimes.command import Command
@@ -21,12 +22,14 @@ from stackgen.store import Installation
 from stackgen.support.files import ensure_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.tools.easybuild import modules, refusals
-from stackgen.tools.easybuild.collection import Collection, folders, own_parts
+from stackgen.tools.easybuild.collection.options import site_options
 from stackgen.tools.easybuild.configuration import code_named
 from stackgen.tools.easybuild.identity import files_by_name, is_gcc
+from stackgen.tools.easybuild.layers import Layers, folders, own_parts
 from stackgen.tools.easybuild.program import Eb, configuration, eb_version, find_eb
-from stackgen.tools.easybuild.refusals import stated_parameters
+from stackgen.tools.easybuild.refusals import is_alias, stated_parameters
 from stackgen.tools.easybuild.render.commands import prefix_variable
+from stackgen.tools.easybuild.render.files import easyconfig_path
 
 _NO_CONFIG = 'unset "${!EASYBUILD_@}"; export XDG_CONFIG_HOME=/nowhere XDG_CONFIG_DIRS=/nowhere'
 _MODULES_TOOL = '[ -n "$LMOD_CMD" ] || export EASYBUILD_MODULES_TOOL=EnvironmentModules'
@@ -36,6 +39,7 @@ _COMMAND_OUTPUT = re.compile(r"output \(stdout \+ stderr\) +-> +(\S.*)")
 # package's tests run without their assertions.
 _PLAIN_PYTHON = {"PYTHONOPTIMIZE": "0"}
 _OURS_FIRST = "--robot=stack"
+_OURS_IN_VIEW = "--robot-paths=stack:"
 _LISTED = re.compile(r"^(?:[-xFR] .*/)?([^\s/]+\.eb)$", re.MULTILINE)
 _KNOWS_AMD_GPUS = (5, 1, 2)
 _DOWNLOADS = ("sources", "source_urls", "data_sources", "exts_list", "components", "crates")
@@ -59,7 +63,7 @@ class EasyBuildBuilder(Builder):
         site = stack.site
         for index, reason in refusals.option_refusals(site.deploy.easybuild_options):
             yield Problem(reason, site_file, ("deploy", "easybuild_options", index))
-        for build in stack.for_tool("easybuild"):
+        for build in (each for each in stack.for_tool("easybuild") if not each.adopted):
             has_network = site.deploy.allows_network(build.name)
             for name, reason in refusals.build_refusals(build, site, has_network):
                 path: FieldPath = ("easybuild", "parameters", name) if name else ("easybuild",)
@@ -70,7 +74,9 @@ class EasyBuildBuilder(Builder):
                 yield Problem(f"{build.spec}: {reason}", *place)
 
     def prepare(self, keys: Mapping[Build, str], prefixes: Mapping[Build, Path]) -> None:
-        _, builds = self._eb, list(keys)
+        if not (builds := [each for each in keys if not each.adopted]):
+            return
+        _ = self._eb
         with tempfile.TemporaryDirectory(dir=ensure_dir(self.store.work)) as name:
             work = Path(name)
             (work / "tmp").mkdir()
@@ -81,7 +87,7 @@ class EasyBuildBuilder(Builder):
                 self._read_site_config(job)
             if missing := self._missing(job, builds):
                 # A source that cannot be had fails the builds that need it, when their turn comes.
-                shared = Collection(self, job).shared
+                shared = Layers(self, job).shared
                 arguments = [_robot(builds), "--fetch", *missing]
                 command = self._collection_command(job, shared, arguments)
                 self.runtime.run(downloading(command), log)
@@ -92,9 +98,13 @@ class EasyBuildBuilder(Builder):
     def _files(self, build: Build) -> dict[str, bytes]:
         from stackgen.sources.shapes import as_fetched
 
+        if build.adopted:
+            return _copy_in(Path(build.adopted.prefix), build)
         return files_by_name(as_fetched(build, self.sources_of(build)), self.stack.site)
 
     def install(self, job: Job) -> Outcome:
+        if is_alias(job.build):
+            return modules.write_alias(self, job)
         easyconfig = next(iter(self._files(job.build).values()))
         if b"\namdgcn_capabilities =" in easyconfig and () < self._version < _KNOWS_AMD_GPUS:
             raise UnavailableError(
@@ -105,8 +115,11 @@ class EasyBuildBuilder(Builder):
         if _downloads_by_itself(job.build):
             # With its credentials, and so only in the job's folder, which is closed.
             files = files_by_name(job.build, self.stack.site)
+            if job.build.collected:
+                files[next(iter(files))] = job.build.collected.content
             write_tree(job.work, files)
-            line = self._line(job, job.folder, ["--fetch", "--rebuild", next(iter(files))])
+            flags = self._stack_options(job)
+            line = self._line(job, job.folder, [*flags, "--fetch", "--rebuild", next(iter(files))])
             fetch = downloading(self.command(job, [f"exec {line}"]))
             self._run(job, fetch, "eb could not fetch the sources")
         prefix = self.store.inside(job.folder) / "software" / job.build.module
@@ -114,7 +127,9 @@ class EasyBuildBuilder(Builder):
 
     def _install_missing(self, job: Job) -> None:
         """Build what a job needs from EasyBuild's own easyconfigs."""
-        collection, missing = Collection(self, job), self._missing(job, [job.build])
+        if job.build.collected:
+            return
+        collection, missing = Layers(self, job), self._missing(job, [job.build])
         if collection.parts:
             needed = self._listed(job, [job.build], "--dry-run")
             missing = [name for name in needed if name in missing or collection.lacks(name)]
@@ -128,16 +143,33 @@ class EasyBuildBuilder(Builder):
                     self._run(job, self._collection_command(job, folder, flags + names), summary)
 
     def write_module(self, job: Job, prefix: Path) -> Outcome:
+        if is_alias(job.build):
+            return modules.write_alias(self, job)
         return self._run_eb(job, prefix, modules.rewrite)
+
+    def adopt(self, job: Job) -> Outcome:
+        from stackgen.tools.easybuild.collection.adopting import adopt
+
+        outcome = adopt(job)
+        return replace(outcome, modules=self.store.inside(outcome.modules))
+
+    def _stack_options(self, job: Job) -> list[str]:
+        """eb reads easyconfigs to learn a toolchain's subtoolchains, and each dependency's own."""
+        build, flags = job.build, []
+        if Layers(self, job).parts:
+            self._write_stack(job, build.dependencies)
+            flags.append(_OURS_IN_VIEW if build.collected else _OURS_FIRST)
+        if build.collected:
+            own = site_options(build, self.stack.site) | {"hide-deps": "", "hide-toolchains": ""}
+            stated = {each[2:].partition("=")[0] for each in self.settings.arguments}
+            flags += (f"--{name}={value}" for name, value in own.items() if name not in stated)
+        return flags
 
     def _run_eb(self, job: Job, prefix: Path, action: modules.Action) -> Outcome:
         files = self._files(job.build)
         write_tree(job.work, files)
         setup, flags = self._use_compiler(job)
-        if Collection(self, job).parts:
-            # eb reads a toolchain's easyconfig to learn its subtoolchains.
-            self._write_stack(job, job.build.dependencies)
-            flags.append(_OURS_FIRST)
+        flags += self._stack_options(job)
 
         def eb(arguments: Sequence[str], first: Sequence[str]) -> None:
             # --rebuild, or eb would stop at a published module of the same name.
@@ -197,7 +229,7 @@ class EasyBuildBuilder(Builder):
         first = [_MODULES_TOOL] if self.settings.site_config else [_NO_CONFIG, _MODULES_TOOL]
         first.insert(0, f'{shell.HAS_MODULES} || echo "ERROR: there is no module command"')
         first += [shell.append("MODULEPATH", folder) for folder in self._more_modules(job)]
-        collection = Collection(self, job)
+        collection = Layers(self, job)
         layers = collection.module_path() if collection.parts else ()
         lines = [*first, *_search_paths(job.build), *lines]
         command = self.script(job, lines, self._eb.mounts, layers)
@@ -234,7 +266,7 @@ class EasyBuildBuilder(Builder):
         return eb_version(self.runtime, self._eb)
 
     def _more_modules(self, job: Job) -> list[Path]:
-        return [*Collection(self, job).module_path(), *self._site_modules]
+        return [*Layers(self, job).module_path(), *self._site_modules]
 
     def _line(self, job: Job, target: Path, arguments: Iterable[str]) -> str:
         store = self.store
@@ -292,6 +324,7 @@ class EasyBuildBuilder(Builder):
 
     def _missing(self, job: Job, builds: Sequence[Build]) -> list[str]:
         """The easyconfigs of EasyBuild's own that `builds` need, and that are not installed."""
+        builds = [each for each in builds if not each.collected]
         needs_any = any(map(_uses_the_collection, builds))
         return self._listed(job, builds, "--missing-modules") if needs_any else []
 
@@ -309,7 +342,7 @@ class EasyBuildBuilder(Builder):
         ours = [self._files(build) for build in with_dependencies(builds)]
         for files in ours:
             write_tree(job.work / "stack", files)
-        return [next(iter(files)) for files in ours]
+        return [name for files in ours for name in list(files)[:1]]
 
     def _collection_command(self, job: Job, target: Path, arguments: Iterable[str]) -> Command:
         line = self._line(job, target, arguments)
@@ -318,6 +351,15 @@ class EasyBuildBuilder(Builder):
         shared = [self.store.mount(folder, writable=True) for folder in own]
         finished = map(self.store.mount, self.shared_prefixes())
         return replace(command, mounts=[*command.mounts, *shared, *finished])
+
+
+def _copy_in(prefix: Path, build: Build) -> dict[str, bytes]:
+    """The easyconfig that an adopted installation has, if this user may read it."""
+    from stackgen.tools.easybuild.collection.trees import easyconfig_in
+
+    with suppress(OSError, InputError):
+        return {Path(easyconfig_path(build)).name: easyconfig_in(prefix).read_bytes()}
+    return {}
 
 
 def _robot(builds: Sequence[Build]) -> str:

@@ -33,23 +33,24 @@ def circumstances(
     options: Sequence[str], variables: Mapping[str, str], with_files: bool
 ) -> Iterator[Circumstance]:
     """`options` count among the inputs themselves. `with_files` is for the configuration files."""
-    given = {name: value for name, _, value in (each[2:].partition("=") for each in options)}
-    from_variables = {
-        name.removeprefix("EASYBUILD_").lower().replace("_", "-"): value
-        for name, value in variables.items()
-        if name.startswith("EASYBUILD_")
-    }
+    from_variables = _from_variables(variables)
     for name in sorted(from_variables.keys() - HARMLESS_OPTIONS):
         label, value = f"EasyBuild's setting {name}", from_variables[name]
         yield Circumstance(kind="setting", name=label, fingerprint=digest(value))
-    named = (from_variables | given).get("configfiles", "").split(",")
-    patterns = [*(_default_files(variables) if with_files else ()), *filter(None, named)]
-    settings: dict[str, str] = {}
-    for pattern in map(os.path.abspath, patterns):
+    for pattern in _patterns(options, variables, with_files):
         yield Circumstance(kind="files", name="EasyBuild's configuration", path=pattern)
+    yield from code_named(settings_of(options, variables, with_files))
+
+
+def settings_of(
+    options: Sequence[str], variables: Mapping[str, str], with_files: bool
+) -> dict[str, str]:
+    """Those in force, by the names of their options."""
+    settings: dict[str, str] = {}
+    for pattern in _patterns(options, variables, with_files):
         for file in sorted(glob.glob(pattern)):
             settings |= _settings_in(file)
-    yield from code_named(settings | from_variables | given)
+    return settings | _from_variables(variables) | _given(options)
 
 
 def code_named(settings: Mapping[str, str]) -> Iterator[Circumstance]:
@@ -60,6 +61,24 @@ def code_named(settings: Mapping[str, str]) -> Iterator[Circumstance]:
             yield Circumstance(kind="files", name=label, path=path)
             for each in _imported_beside(path) if name == "hooks" else ():
                 yield Circumstance(kind="files", name="the hook's import", path=each)
+
+
+def _given(options: Sequence[str]) -> dict[str, str]:
+    return {name: value for name, _, value in (each[2:].partition("=") for each in options)}
+
+
+def _from_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name.removeprefix("EASYBUILD_").lower().replace("_", "-"): value
+        for name, value in variables.items()
+        if name.startswith("EASYBUILD_")
+    }
+
+
+def _patterns(options: Sequence[str], variables: Mapping[str, str], with_files: bool) -> list[str]:
+    named = (_from_variables(variables) | _given(options)).get("configfiles", "").split(",")
+    patterns = [*(_default_files(variables) if with_files else ()), *filter(None, named)]
+    return list(map(os.path.abspath, patterns))
 
 
 def _imported_beside(hook: str) -> list[str]:

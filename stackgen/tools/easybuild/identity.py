@@ -10,6 +10,7 @@ from stackgen.model.build import Build
 from stackgen.model.deployment import Deploy
 from stackgen.model.site import Site
 from stackgen.store.circumstances import Circumstance
+from stackgen.tools.easybuild.collection.options import site_options
 from stackgen.tools.easybuild.configuration import HARMLESS_OPTIONS, circumstances
 from stackgen.tools.easybuild.render.files import easybuild_files, easyconfig_path
 from stackgen.tools.easybuild.render.parameters import sections_of
@@ -50,6 +51,8 @@ class EasyBuildIdentity(Identity):
 
     def _tool_settings(self, build: Build) -> dict[str, object]:
         site, own = self.stack.site, dict[str, object]()
+        if build.collected:
+            return dict(site_options(build, site))
         if sections := tuple(filter(None, _sections(build))):
             own["easybuild"] = {str(number): each for number, each in enumerate(sections, 1)}
         if build.toolchain.is_system and build.recipe.compiled_languages:
@@ -63,7 +66,11 @@ class EasyBuildIdentity(Identity):
     def _module_settings(self, build: Build) -> object:
         modules = self.stack.site.modules
         sections = tuple((each.parameters, each.omit) for each in sections_of(build))
-        return tuple(filter(any, sections)), modules.syntax, modules.scheme
+        return (
+            () if build.collected else tuple(filter(any, sections)),
+            modules.syntax,
+            modules.scheme,
+        )
 
     def _configuration(self) -> Iterator[Circumstance]:
         site = self.stack.site

@@ -4,13 +4,13 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from stackgen.building.builder import Builder, Job
+from stackgen.building.builder import Builder, Job, Outcome
 from stackgen.errors import InputError
 from stackgen.model.build import Build, with_dependencies
 from stackgen.model.site import Site
 from stackgen.model.tools import EasyBuildDependency
 from stackgen.store import Installation, module_file
-from stackgen.support.files import write_tree
+from stackgen.support.files import ensure_dir, write_tree
 from stackgen.tools.easybuild.render.parameters import sections_of
 from stackgen.tools.listing import Listing
 from stackgen.tools.module_help import mend_easybuilds
@@ -77,6 +77,18 @@ def install(builder: Builder, job: Job, prefix: Path, eb: Eb, *more: str) -> str
     listing.model_copy(update={"hidden": bool(hidden)}).write(folder)
     file.write_bytes(text := with_encoding(mend_easybuilds(file.read_bytes())))
     return text.decode(errors="replace")
+
+
+def write_alias(builder: Builder, job: Job) -> Outcome:
+    """A `.modulerc` would count only in the folder of its target, so this copies the module."""
+    target = job.needs[next(x.build for x in job.build.links if x.build and x.at_run_time)]
+    file = module_file(builder.store.outside(target.modules), target.module)
+    assert file
+    name = job.build.module + (".lua" if file.suffix == ".lua" else "")
+    write_tree(job.modules / "all", {name: file.read_bytes()})
+    prefix = ensure_dir(job.folder / "software" / job.build.module)
+    inside = builder.store.inside
+    return Outcome(inside(prefix), inside(job.modules) / "all", target.tool_version)
 
 
 def rewrite(builder: Builder, job: Job, prefix: Path, eb: Eb) -> str:

@@ -20,7 +20,9 @@ def unknown_parameters(stack: Stack) -> Iterator[tuple[bool, Problem]]:
     A problem with no file is in the site's.
     """
     entries = {id(request): index for index, request in enumerate(stack.site.builds)}
-    stated = {b: names for b in stack.for_tool("easybuild") if (names := _stated(b, entries))}
+    stated = {
+        b: names for b in stack.of_recipes.for_tool("easybuild") if (names := _stated(b, entries))
+    }
     easyblocks = {
         build: f"{easyconfig_parameters(build, stack.site).get('easyblock') or ''}/"
         + build.recipe.name_in("easybuild")

@@ -35,7 +35,11 @@ def examine() -> Finding:
 
 def probe(stack: Stack, scratch: Path) -> Probe:
     write_tree(scratch, render_easybuild(stack).files)
-    paths = {build: str(scratch / easyconfig_path(build)) for build in stack.for_tool("easybuild")}
+    paths = {
+        build: str(scratch / easyconfig_path(build))
+        for build in stack.for_tool("easybuild")
+        if not build.collected
+    }
     replies, found = _ask(paths.values(), scratch) if paths else {}, Probe()
     for build, path in paths.items():
         reply = replies[path]

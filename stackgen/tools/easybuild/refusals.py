@@ -24,9 +24,6 @@ _PARAMETERS = {
     "moddependpaths": "adds a folder of EasyBuild's own module tree, which is not published",
 }
 _LICENCE_SERVER = ("license_server", "license_server_port")
-_EASYBLOCKS = {
-    "ModuleRC": "writes a .modulerc file and no module; use `deploy.defaults` in the site",
-}
 _PATHS = "is where stackgen decides: every path lies in the deployed tree"
 _NO_BUILD = "would keep eb from installing the build as its recipe says"
 _OPTIONS = {
@@ -47,6 +44,15 @@ def stated_parameters(build: Build) -> dict[str, Any]:
     return {name: value for each in sections_of(build) for name, value in each.parameters.items()}
 
 
+def is_alias(build: Build) -> bool:
+    """Whether it is only another name for its one dependency, as `Java/21` is."""
+    easyblocks = (
+        stated_parameters(build).get("easyblock"),
+        *(x.easyblock for x in sections_of(build)),
+    )
+    return "ModuleRC" in easyblocks
+
+
 def build_refusals(build: Build, site: Site, has_network: bool) -> Iterator[tuple[str, str]]:
     """Each parameter of a build that cannot be honoured, with the reason."""
     stated = {name: value for name, value in stated_parameters(build).items() if value}
@@ -57,9 +63,8 @@ def build_refusals(build: Build, site: Site, has_network: bool) -> Iterator[tupl
             yield name, f"{name} needs a network; add {build.name} to the site's `deploy.network`"
     if "module" in stated.get("skipsteps", ()):
         yield "skipsteps", "skipsteps leaves out the module, so there would be nothing to publish"
-    easyblocks = (stated.get("easyblock"), *(each.easyblock for each in sections_of(build)))
-    for easyblock in _EASYBLOCKS.keys() & set(map(str, easyblocks)):
-        yield "", f"the easyblock {easyblock} {_EASYBLOCKS[easyblock]}"
+    if is_alias(build) and not any(link.build and link.at_run_time for link in build.links):
+        yield "", "the easyblock ModuleRC names a module that the site does not build; add that"
     for reason in modules.refusals(build, site):
         yield reason.split()[0], reason
 

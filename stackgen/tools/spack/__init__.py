@@ -1,6 +1,6 @@
 """All that is particular to Spack."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,9 +16,12 @@ from stackgen.tools.spack.render.shadowing import builtin
 if TYPE_CHECKING:
     from stackgen.building.builder import Builder
     from stackgen.building.identity import Identity
+    from stackgen.model.adopted import Adopted
+    from stackgen.resolve.collections import Collection
     from stackgen.runtimes.findings import Finding
     from stackgen.store import Installation
     from stackgen.tools.evidence import Evidence
+    from stackgen.tools.found import Found, Refused
     from stackgen.tools.importing.run import Importer
 
 
@@ -34,7 +37,7 @@ class Spack(Backend):
         return render_upstream(stack, builds)
 
     def package_files(self, package: Package, stack: Stack) -> tuple[list[str], dict[str, bytes]]:
-        if self.name in package.recipe.skipped:
+        if self.name in package.recipe.skipped or not package.is_a_recipe:
             return [], {}
         return ["package.py"], spack_package_files(package, stack, [builtin(stack)]).files
 
@@ -45,9 +48,34 @@ class Spack(Backend):
         return ["spack", "-e", str(folder), "install"]
 
     def install_command(self, wanted: Build | Package, stack: Stack) -> list[str]:
+        if isinstance(wanted, Build) and wanted.collected:
+            entry = wanted.request and wanted.request.collection
+            return ["spack", "install", entry] if entry else []
         if isinstance(wanted, Build):
             return ["spack", "install", spack_spec(wanted, stack)]
         return ["spack", "install", wanted.recipe.name_in(self.name)]
+
+    def collection(self, root: Path, may_run: bool) -> "Collection":
+        from stackgen.tools.spack.collection.packages import SpackPackages
+
+        return SpackPackages(may_run)
+
+    def installed_in(
+        self, folder: Path, modules: Sequence[Path], known: "Mapping[str, Adopted]"
+    ) -> "Iterable[Found | Refused]":
+        from stackgen.tools.spack.collection.trees import installed_in
+
+        return installed_in(folder, known)
+
+    def still_needed(
+        self, unused: "Iterable[Installation]", kept: "Iterable[Installation]"
+    ) -> set[Path]:
+        from stackgen.tools.spack.uninstall import still_needed
+
+        return still_needed(
+            {each.prefix for each in unused if each.tool == self.name},
+            {each.prefix for each in kept},
+        )
 
     def identity(self) -> "type[Identity]":
         from stackgen.tools.spack.identity import SpackIdentity

@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import stat
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,14 +18,19 @@ import yaml
 
 from stackgen.building.builder import Builder, Job, Outcome, downloading
 from stackgen.building.diagnosis import BuildError, read_log
+from stackgen.building.identity import Identity
 from stackgen.errors import Problem
+from stackgen.model.adopted import Adopted
 from stackgen.model.build import Build, Stack, licence_group, with_dependencies
+from stackgen.runtimes import Runtime
 from stackgen.runtimes.command import Command, Mount
+from stackgen.store import Store
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, replace_file, reset_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.tools.spack import left_out, modules, refusals
 from stackgen.tools.spack.absent_variants import REMEDY, explanation, with_absent_variants
+from stackgen.tools.spack.collection import adopting
 from stackgen.tools.spack.config import (
     WRAPPER,
     Solution,
@@ -38,13 +44,14 @@ from stackgen.tools.spack.host import (
 )
 from stackgen.tools.spack.identity import user_cache
 from stackgen.tools.spack.invocation import Invocation
+from stackgen.tools.spack.render.collection import upstreams
 from stackgen.tools.spack.render.compilers import INPUTS, is_compiler
-from stackgen.tools.spack.render.environment import licensed_permissions, loaded_builds, spack_spec
+from stackgen.tools.spack.render.environment import licensed_permissions, loaded_twins, spack_spec
 from stackgen.tools.spack.render.files import package_folder, render_spack
 from stackgen.tools.spack.solution_checks import check_package, check_variants
 from stackgen.tools.spack.unsolvable import Attempt, solve_what_can_be
 
-_SOLUTIONS = "solutions.json"
+SOLUTIONS = "solutions.json"
 _MOST_MOUNTS = 2000
 
 
@@ -60,6 +67,12 @@ class SpackBuilder(Builder):
     _solutions: Mapping[Build, Solution] = {}
     _unsolved: Mapping[Build, BuildError] = {}
 
+    def __init__(self, identity: Identity, runtime: Runtime, store: Store) -> None:
+        super().__init__(identity, runtime, store)
+        self._to_adopt: Sequence[Adopted] = ()
+        self._old_modules: dict[str, bytes] = {}
+        self._adopting = threading.Lock()
+
     @staticmethod
     def is_compiler_runtime(package: str) -> bool:
         return is_runtime(package)
@@ -71,7 +84,10 @@ class SpackBuilder(Builder):
     def prepare(self, keys: Mapping[Build, str], prefixes: Mapping[Build, Path]) -> None:
         from stackgen.sources.shapes import stack_as_fetched
 
-        builds, stack, self._keys = list(keys), self.stack, keys
+        builds, stack, self._keys = [each for each in keys if not each.collected], self.stack, keys
+        self._to_adopt = [each.adopted for each in keys if each.adopted and each not in prefixes]
+        if not builds:
+            return
         for mirror in {self.sources_of(build) for build in builds}:
             stack = stack_as_fetched(stack, mirror)
         files = render_spack(stack, self._spack.setup.having).files
@@ -117,7 +133,7 @@ class SpackBuilder(Builder):
         prefixes: Mapping[Build, Path],
     ) -> None:
         """Solve `builds`, which include their dependencies, unless that has been done."""
-        self._solutions = {}
+        self._solutions, builds = {}, [each for each in builds if not each.collected]
         built = {each: prefixes[each] for each in builds if each in prefixes}
         setup = (
             self._spack.found,
@@ -131,12 +147,12 @@ class SpackBuilder(Builder):
         for name in (inputs, digest(inputs, specs)):
             self._plan = self.store.root / "plans" / f"spack-{name}"
             with locked(self._plan, self.runtime.cancelled):
-                if not (self._plan / _SOLUTIONS).exists():
+                if not (self._plan / SOLUTIONS).exists():
                     # It may have the patches of licensed software, which quote its source.
                     reset_dir(self._plan).chmod(stat.S_IRWXU | stat.S_ISGID)
                     write_tree(self._plan, files)
                     self._solve(environment, specs)
-            solved = json.loads((self._plan / _SOLUTIONS).read_bytes())
+            solved = json.loads((self._plan / SOLUTIONS).read_bytes())
             self._solutions = {b: Solution(**each) for b, each in zip(builds, solved, strict=True)}
             if all(self._solutions[build].prefix == built[build] for build in built):
                 break
@@ -167,6 +183,19 @@ class SpackBuilder(Builder):
 
     def write_module(self, job: Job, prefix: Path) -> Outcome:
         return self._run_spack(job, [], "Spack could not write the module")
+
+    def adopt(self, job: Job) -> Outcome:
+        site, adopted = self.stack.site, job.build.adopted
+        assert adopted
+        # Spack takes seconds to start, so the first job has it write the modules of all.
+        with self._adopting:
+            if adopted.address not in self._old_modules:
+                others = () if self._old_modules else self._to_adopt
+                wanted = list({each.address: each for each in (adopted, *others)}.values())
+                self._old_modules |= adopting.written_by_spack(self._spack.found, site, wanted)
+        text = self._old_modules.get(adopted.address)
+        outcome = adopting.adopt(job, text, site, self._spack.found.version)
+        return replace(outcome, modules=self.store.inside(outcome.modules))
 
     def _solution(self, build: Build) -> Solution:
         if build in self._unsolved:
@@ -262,6 +291,7 @@ class SpackBuilder(Builder):
         )
         for package in environment.get("packages", {}).values():
             package.pop("permissions", None)  # Each build gets its own, when its turn comes.
+        environment = {key: each for key, each in environment.items() if key != "upstreams:"}
         adapted: dict[str, Any] = environment | {
             "specs": [],
             "view": False,
@@ -269,12 +299,16 @@ class SpackBuilder(Builder):
             "mirrors" if self.settings.site_config else "mirrors:": urls,
         }
         if self.runtime.isolated or not self.settings.site_config:
-            own = adapted.pop("repos")
+            own = adapted.pop("repos", [] if self._spack.found.is_legacy else {})
             theirs = {name: str(root) for name, root in setup.repos.items()}
             theirs.pop(self.stack.site.spack.namespace, None)
             adapted["repos:"] = [*own, *theirs.values()] if isinstance(own, list) else own | theirs
-        elif (setup.install_tree / ".spack-db" / "index.json").exists():
-            adapted["upstreams"] = {"stackgen-site": {"install_tree": str(setup.install_tree)}}
+        trees = upstreams(self.stack.site)
+        own_tree = {"install_tree": str(setup.install_tree)}
+        has_own = "repos:" not in adapted and (setup.install_tree / ".spack-db/index.json").exists()
+        if has_own and own_tree not in trees.values():
+            trees["stackgen-site"] = own_tree
+        adapted |= {"upstreams": trees} if trees else {}
         if self.runtime.isolated:
             # Spack 0.23 solves specs one by one only if it may bootstrap, though it never needs to.
             adapted["bootstrap"] = {"enable": adapted["concretizer"]["unify"] is False}
@@ -291,7 +325,7 @@ class SpackBuilder(Builder):
             return self._concretize(environment | together, specs)
         return self._concretize(environment | apart, specs)
 
-    def _concretize(self, environment: dict[str, Any], specs: list[str]) -> None:
+    def _write_environment(self, environment: dict[str, Any], specs: list[str]) -> None:
         # Each plan has its own indexes, since Spack trusts file times to tell two versions of our
         # repository apart. Those of other repositories take minutes to make, and are shared.
         indexes, shared = self._plan / "indexes", self._spack.cache / "indexes"
@@ -301,6 +335,10 @@ class SpackBuilder(Builder):
         environment = environment | {"specs": list(dict.fromkeys(specs))}
         replace_file(self._plan / "spack.yaml", _dump({"spack": {**environment, "config": config}}))
         write_tree(self._plan, {INQUIRY.name: INQUIRY.read_bytes()})
+
+    def _concretize(self, environment: dict[str, Any], specs: list[str]) -> None:
+        self._write_environment(environment, specs)
+        indexes, shared = self._plan / "indexes", self._spack.cache / "indexes"
         log = self.store.new_log(self._plan.name)
         ask = shlex.join(["spack", "python", INQUIRY.name, "solution", *specs])
         # On this machine Spack may have to fetch its solver, or the index of a build cache.
@@ -309,7 +347,7 @@ class SpackBuilder(Builder):
             raise BuildError.from_output("Spack could not solve it", read_log(log), log)
         with locked(shared, self.runtime.cancelled):
             self._copy_indexes(indexes, shared)
-        replace_file(self._plan / _SOLUTIONS, json.dumps(answer(read_log(log))))
+        replace_file(self._plan / SOLUTIONS, json.dumps(answer(read_log(log))))
 
     def _copy_indexes(self, source: Path, target: Path) -> None:
         for name in self._spack.setup.repos.keys() - {self.stack.site.spack.namespace}:
@@ -324,7 +362,7 @@ class SpackBuilder(Builder):
     def _fetch_collection(self) -> None:
         """Download what Spack will build from its own packages, while there is a network."""
         namespace = self.stack.site.spack.namespace
-        nodes = {node for each in self._solutions.values() for node in each.needed}
+        nodes = {node for each in self._solutions.values() for node in (each.node, *each.needed)}
         specs = sorted(n.spec for n in nodes if n.has_source and n.namespace != namespace)
         if specs:
             # A source that cannot be had fails the builds that need it, when their turn comes.
@@ -341,13 +379,14 @@ def _pinned_spec(build: Build, stack: Stack, built: Mapping[Build, Path], key: s
     """
 
     def installed(each: Build) -> str:
-        return f"{each.recipe.name_in('spack')}/{built[each].name.rpartition('-')[2]}"
+        own = each.collected.address if each.collected else built[each].name.rpartition("-")[2]
+        return f"{each.recipe.name_in('spack')}/{own}"
 
     if build in built:
         return installed(build)
     used = (x.build for x in build.links if build.recipe.compiled_languages or not x.compiles)
-    twins = (each for each in loaded_builds(build) if len(stack.builds_of(each.name)) > 1)
-    pinned = [each for each in dict.fromkeys([*used, *twins]) if each and each in built]
+    named = filter(None, dict.fromkeys([*used, *loaded_twins(build, stack)]))
+    pinned = [each for each in named if each in built or each.collected]
     node, *rest = spack_spec(build, stack, pinned).split(" ", 1)
     if is_compiler(build.recipe, stack.site):
         node += f" {INPUTS}={digest(key)}"

@@ -17,6 +17,10 @@ def is_runtime(package: str) -> bool:
     return package.endswith("-runtime")
 
 
+def has_module(package: str, is_external: bool) -> bool:
+    return not (is_external or is_runtime(package) or package in (WRAPPER, "glibc"))
+
+
 class Node(Record):
     """One concrete spec."""
 
@@ -36,7 +40,7 @@ class Node(Record):
 
     @property
     def has_module(self) -> bool:
-        return not (self.external or is_runtime(self.name) or self.name in (WRAPPER, "glibc"))
+        return has_module(self.name, self.external)
 
     @property
     def has_source(self) -> bool:

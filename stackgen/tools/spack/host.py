@@ -6,6 +6,8 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,8 +25,9 @@ from stackgen.tools.spack.render.spelling import folder_name
 INQUIRY = Path(inquiry.__file__)
 # Not `opt`, with the user's installations, nor the rest of `etc`, which describes this machine.
 _PROGRAM = ("bin", "lib", "share", "var/spack/repos", "etc/spack/defaults")
-_FIRST_CLONE_SECONDS = 1800
+_LONGEST_SECONDS = 3600
 _CONFIGURATION = re.compile(r"SPACK_(?!ENV|LOADED_)\w+")
+_DECIDING = ("packages", "compilers", "toolchains", "concretizer", "config", "repos", "include")
 _SOLVING = ("packages", "compilers", "concretizer", "upstreams")
 # Spack 1 adds a mark and the API's version to a line of `repo list`, which has JSON only from 1.2.
 _REPOSITORY = re.compile(r"^(?:\[\+\] )?([\w.]+) +(?:v[\d.]+ +)?(/.*)$", re.MULTILINE)
@@ -65,19 +68,17 @@ class Spack:
 
         Without `local_config`, the user's and the system's files count only for the repositories.
         """
-        found = answer(self._ask("python", str(INQUIRY), "itself"))
-        listed = _REPOSITORY.findall(self._ask("repo", "list"))
-        repos = {namespace: Path(root) for namespace, root in listed}
-        if BUILTIN not in repos:
-            raise UnavailableError("Spack has no `builtin` repository; see `spack repo list`")
-        env = None if local_config else {**os.environ, "SPACK_DISABLE_LOCAL_CONFIG": "1"}
-        sections = _plain_keys(yaml.safe_load(self._ask("config", "get", env=env)))["spack"]
+        found = answer(self.ask("python", str(INQUIRY), "itself"))
+        repos = self.repositories()
+        sections = _plain_keys(
+            yaml.safe_load(self.ask("config", "get", local_config=local_config))
+        )["spack"]
         tree = sections["config"].get("install_tree", {})
         root = tree if isinstance(tree, str) else tree.get("root", "$spack/opt/spack")
         return Setup(
             repos,
             indexes=self._path(sections["config"].get("misc_cache", "$user_cache_path/cache")),
-            install_tree=_below_padding(self._path(root)),
+            install_tree=below_padding(self._path(root)),
             config=json.dumps([sections.get(name) for name in _SOLVING], default=str),
             python=found["python"],
             readers={
@@ -87,9 +88,28 @@ class Spack:
             },
         )
 
-    def _ask(self, *arguments: str, env: dict[str, str] | None = None) -> str:
-        argv = (str(self.program), "--color=never", "--no-env", *arguments)
-        works, output = ask(*argv, timeout=_FIRST_CLONE_SECONDS, env=env)
+    def repositories(self) -> dict[str, Path]:
+        """By namespace."""
+        repos = {name: Path(root) for name, root in _REPOSITORY.findall(self.ask("repo", "list"))}
+        if BUILTIN not in repos:
+            raise UnavailableError("Spack has no `builtin` repository; see `spack repo list`")
+        return repos
+
+    def as_repos(self, repos: Mapping[str, Path]) -> list[str] | dict[str, str]:
+        """The section of its configuration that names them."""
+        roots = {name: str(root) for name, root in repos.items()}
+        return list(roots.values()) if self.is_legacy else roots
+
+    def roots(self, specs: Sequence[str], plan: str) -> list[str]:
+        """The hash that each spec has in a solved environment."""
+        hashes: list[str] = answer(self.ask("python", str(INQUIRY), "roots", plan, *specs))
+        return hashes
+
+    def ask(self, *arguments: str, plan: str = "", local_config: bool = True) -> str:
+        """Run it on this machine, in the environment `plan` or in none."""
+        argv = (str(self.program), "--color=never", f"--env-dir={plan}" if plan else "--no-env")
+        env = None if local_config else {**os.environ, "SPACK_DISABLE_LOCAL_CONFIG": "1"}
+        works, output = ask(*argv, *arguments, timeout=_LONGEST_SECONDS, env=env)
         if not works:
             raise UnavailableError(f"{self.program} does not work:\n{output}")
         return output
@@ -107,7 +127,7 @@ class Spack:
         def value(variable: re.Match[str]) -> str:
             name = variable[0].strip("${}").lower()
             if name in _ARCH_FLAGS:
-                return self._ask("arch", *_ARCH_FLAGS[name])
+                return self.ask("arch", *_ARCH_FLAGS[name])
             return values.get(name, variable[0])
 
         path = os.path.expanduser(os.path.expandvars(_VARIABLE.sub(value, text)))
@@ -124,7 +144,7 @@ def _plain_keys(data: Any) -> Any:
     return {str(key).removesuffix(":"): _plain_keys(value) for key, value in data.items()}
 
 
-def _below_padding(tree: Path) -> Path:
+def below_padding(tree: Path) -> Path:
     """With `padded_length`, the tree is at the end of a chain of placeholder folders."""
     while not os.path.isdir(tree / ".spack-db") and (padding := next(tree.glob("_*"), None)):
         tree = padding
@@ -176,6 +196,17 @@ def find_spack() -> Spack:
 def configuration() -> dict[str, str]:
     """The admin's variables that configure Spack, without what it has activated or loaded."""
     return variables(_CONFIGURATION)
+
+
+def configuration_files() -> list[str]:
+    """Those that decide what is built, and how."""
+    scopes = [Path(os.environ.get("SPACK_SYSTEM_CONFIG_PATH") or "/etc/spack"), user_config()]
+    with suppress(UnavailableError):
+        own = find_spack().root / "etc" / "spack"
+        scopes += [own, own / "site"]
+    folders = (each for scope in scopes for each in (scope, scope / "linux"))
+    paths = (os.path.abspath(each / f"{name}.yaml") for each in folders for name in _DECIDING)
+    return list(filter(os.path.exists, paths))
 
 
 def user_config() -> Path:

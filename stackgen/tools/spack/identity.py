@@ -2,19 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from stackgen.building.identity import Identity
-from stackgen.errors import UnavailableError
 from stackgen.model.build import Build
 from stackgen.model.deployment import Deploy
 from stackgen.store.circumstances import Circumstance
-from stackgen.tools.spack.host import find_spack, user_config
+from stackgen.tools.spack.host import configuration_files
 from stackgen.tools.spack.render.files import spack_module
-
-# The sections that decide what is built, and how.
-_SECTIONS = ("packages", "compilers", "toolchains", "concretizer", "config", "repos", "include")
 
 
 class SpackIdentity(Identity):
@@ -33,6 +28,8 @@ class SpackIdentity(Identity):
         return spack_module(build)
 
     def _tool_settings(self, build: Build) -> dict[str, object]:
+        if build.collected:
+            return {}
         site, section = self.stack.site, build.recipe.spack
         # Spack chooses, and may build, each dependency that is no build of ours.
         provided = {link.name for link in build.links if link.provided}
@@ -52,17 +49,8 @@ class SpackIdentity(Identity):
         return self.stack.site.modules.syntax
 
     def _configuration(self) -> Iterator[Circumstance]:
-        if not self.settings.site_config:
-            return
-        scopes = [Path(os.environ.get("SPACK_SYSTEM_CONFIG_PATH") or "/etc/spack"), user_config()]
-        with suppress(UnavailableError):
-            own = find_spack().root / "etc" / "spack"
-            scopes += [own, own / "site"]
-        for folder in (each for scope in scopes for each in (scope, scope / "linux")):
-            for name in _SECTIONS:
-                path = os.path.abspath(folder / f"{name}.yaml")
-                if os.path.exists(path):
-                    yield Circumstance(kind="files", name="Spack's configuration", path=path)
+        for path in configuration_files() if self.settings.site_config else ():
+            yield Circumstance(kind="files", name="Spack's configuration", path=path)
 
 
 def user_cache() -> Path:

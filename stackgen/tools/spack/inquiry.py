@@ -46,6 +46,40 @@ def about_solution(texts: "list[str]") -> "list[dict[str, Any]]":
     return [_describe(spec) for spec in solved(texts, "spack.lock")]
 
 
+def about_roots(texts: "list[str]") -> "list[str]":
+    """The hash of each. The first word is the folder of the environment."""
+    return [spec.dag_hash() for spec in solved(texts[1:], texts[0] + "/spack.lock")]
+
+
+def about_packages(files: "list[str]") -> "list[dict[str, Any]]":
+    """What its package says about each of the concrete nodes in a file."""
+    with open(files[0], encoding="utf-8") as file:
+        return [_package(node) for node in json.load(file)]
+
+
+def _package(node: "dict[str, Any]") -> "dict[str, Any]":
+    alone = {key: node[key] for key in node if key not in ("dependencies", "build_spec")}
+    try:
+        spec = _spec([alone], 4 if "compiler" in node else 5)
+        package = spec.package
+    except Exception as error:
+        return {"error": f"Spack has no package for it: {error}"}
+    release = package.versions.get(spec.version, {})
+    try:
+        url = str(package.url_for_version(spec.version)) if release.get("sha256") else ""
+    except Exception:  # A package's own code.
+        url = ""
+    licences = getattr(package, "licenses", {})
+    return {
+        "description": " ".join((type(package).__doc__ or "").split()),
+        "homepage": str(getattr(package, "homepage", "") or ""),
+        "license": next((own for when, own in licences.items() if spec.satisfies(when)), ""),
+        "url": url,
+        "sha256": release.get("sha256"),
+        "provides": sorted({each.name for each in package.virtuals_provided}),
+    }
+
+
 def _describe(spec: Any) -> "dict[str, Any]":
     loaded = list(spec.traverse(root=False, deptype=("link", "run")))
     roots = {}
@@ -112,6 +146,6 @@ def _compilers(spec: Any) -> "dict[str, str]":
 
 
 if __name__ == "__main__":
-    is_solution = sys.argv[1] == "solution"
-    about = about_solution(sys.argv[2:]) if is_solution else {"python": sys.executable}
-    print(MARKER + json.dumps(about))
+    questions = {"solution": about_solution, "roots": about_roots, "packages": about_packages}
+    question: Any = questions.get(sys.argv[1], lambda _: {"python": sys.executable})
+    print(MARKER + json.dumps(question(sys.argv[2:])))

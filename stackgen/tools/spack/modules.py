@@ -3,17 +3,19 @@
 import platform
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from stackgen.building.builder import Builder, Job
 from stackgen.model.build import Build, with_dependencies
+from stackgen.model.site import Site
 from stackgen.model.text import Part, Text
 from stackgen.store import module_file
 from stackgen.support.files import write_tree
 from stackgen.tools.module_help import mend_spacks
 from stackgen.tools.module_text import Piece, Variable, set_variable, with_encoding
-from stackgen.tools.spack.config import Solution
+from stackgen.tools.spack.config import Node, Solution
 from stackgen.tools.spack.left_out import leaving_out
 
 _SET = "stackgen"
@@ -35,30 +37,48 @@ def refresh(
     builder: Builder, job: Job, solutions: Mapping[Build, Solution]
 ) -> tuple[dict[str, Any], str]:
     """The `modules` section for one build, and the command that writes its modules."""
-    solution, syntax = solutions[job.build], builder.stack.site.modules.syntax
+    solution, site = solutions[job.build], builder.stack.site
     # A package that compiles nothing has one hash under all toolchains, and a module for each.
-    needed = with_dependencies([job.build])
     names = {
-        solutions[each].node.hash: builder.module(each) for each in needed if each in solutions
+        each.collected.address if each.collected else solutions[each].node.hash: builder.module(
+            each
+        )
+        for each in with_dependencies([job.build])
+        if each in solutions or each.collected
     }
-    nodes = (solution.node, *solution.loaded)
+    ours = {name: text for name, text in job.build.steps.module_env.items() if _is_garbled(text)}
+    statements = (set_variable(n, [_piece(each, solution) for each in ours[n].parts]) for n in ours)
+    footer = "".join(f"{each.in_syntax(site.modules.syntax)}\n" for each in statements)
+    write_tree(job.work, {_FOOTER: footer.encode()})
+    nodes, folder = (solution.node, *solution.loaded), builder.store.inside(job.modules)
+    without = [node for node in solution.loaded if not node.has_module]
+    writer, section = settings(site, folder, nodes, without, names)
+    own = [node for node in solution.loaded if node.has_module and node.hash not in names]
+    command = shlex.join(["spack", *refresh_command(writer, [solution.node, *own])])
+    return section, f"{leaving_out(ours)} {command}"
+
+
+def settings(
+    site: Site,
+    folder: Path,
+    nodes: Sequence[Node],
+    without_module: Sequence[Node],
+    names: Mapping[str, str],
+) -> tuple[str, dict[str, Any]]:
+    """Spack's name for the site's syntax, and the `modules` section. `names` go by hash."""
     projections = {node.spec: names[node.hash] for node in nodes if node.hash in names}
     rules: dict[str, Any] = {
         "hash_length": 0,
         "projections": {**projections, "all": "{name}/{version}-{hash:7}"},
-        "exclude": [node.spec for node in solution.loaded if not node.has_module],
+        "exclude": [node.spec for node in without_module],
         "all": {"autoload": "direct", "conflict": ["{name}"]},
         **{node.spec: {"load": list(node.loads)} for node in nodes if node.loads},
     }
-    ours = {name: text for name, text in job.build.steps.module_env.items() if _is_garbled(text)}
-    statements = (set_variable(n, [_piece(each, solution) for each in ours[n].parts]) for n in ours)
-    footer = "".join(f"{each.in_syntax(syntax)}\n" for each in statements)
-    write_tree(job.work, {_FOOTER: footer.encode()})
-    writer = "lmod" if syntax == "lua" else "tcl"
+    writer = "lmod" if site.modules.syntax == "lua" else "tcl"
     if writer == "lmod":
         # All goes to Core/, for `deploy` makes the hierarchy. Spack would guess a core compiler.
-        rules |= {"core_compilers": ["gcc"], "core_specs": [node.spec for node in nodes]}
-    settings = {
+        rules |= {"core_compilers": ["gcc"], "core_specs": ["@:"]}
+    return writer, {
         # The installer would otherwise write into the site's own module tree.
         "default": {"enable:": []},
         "prefix_inspections": {
@@ -68,16 +88,17 @@ def refresh(
             _DEBIAN_LIB: _LIBRARY_PATHS,
             f"{_DEBIAN_LIB}/pkgconfig": ["PKG_CONFIG_PATH"],
         },
-        _SET: {
-            "roots": {writer: str(builder.store.inside(job.modules))},
-            "arch_folder": False,
-            writer: rules,
-        },
+        _SET: {"roots": {writer: str(folder)}, "arch_folder": False, writer: rules},
     }
-    own = [node for node in solution.loaded if node.has_module and node.hash not in names]
-    specs = shlex.join(node.spec for node in (solution.node, *own))
-    command = f"{leaving_out(ours)} spack module {writer}"
-    return settings, f"{command} --name={_SET} refresh -y --upstream-modules {specs}"
+
+
+def refresh_command(writer: str, nodes: Sequence[Node]) -> list[str]:
+    specs = (node.spec for node in nodes)
+    return ["module", writer, f"--name={_SET}", "refresh", "-y", "--upstream-modules", *specs]
+
+
+def without_hierarchy(module: bytes) -> bytes:
+    return _OWN_HIERARCHY.sub(b"", module)
 
 
 def finish(builder: Builder, job: Job) -> None:
@@ -91,7 +112,7 @@ def finish(builder: Builder, job: Job) -> None:
             path.stat().st_mode | (0o555 if path.is_dir() else 0o444) & ~(builder.umask or 0)
         )
     if file := module_file(job.modules, builder.module(job.build)):
-        text = mend_spacks(_OWN_HIERARCHY.sub(b"", file.read_bytes()), job.build.recipe.description)
+        text = mend_spacks(without_hierarchy(file.read_bytes()), job.build.recipe.description)
         file.write_bytes(with_encoding(text + (job.work / _FOOTER).read_bytes()))
 
 

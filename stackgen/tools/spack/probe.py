@@ -13,7 +13,7 @@ from stackgen.tools.interface import Answer, Places, Probe
 from stackgen.tools.probing import ToolError, run_script, run_tool
 from stackgen.tools.spack.absent_variants import REMEDY, explanation, with_absent_variants
 from stackgen.tools.spack.host import find_spack
-from stackgen.tools.spack.render.compilers import compilers_below
+from stackgen.tools.spack.render.compilers import installed_first
 from stackgen.tools.spack.render.environment import spack_spec
 from stackgen.tools.spack.render.files import render_spack
 
@@ -41,12 +41,13 @@ def probe(stack: Stack, scratch: Path) -> Probe:
         found.warnings.append(message)
         settings = site.spack.model_copy(update={"version": spack.version})
         stack = replace(stack, site=site.model_copy(update={"spack": settings}))
-    below = compilers_below(stack.for_tool("spack"))
+    below = installed_first(stack.for_tool("spack"))
+    below = {build: own for build, own in below.items() if not build.collected}
     specs = {build: spack_spec(build, stack) for build, own in below.items() if not own}
     if len(specs) < len(below):
         found.warnings.append(
             f"Spack has not solved {len(below) - len(specs)} builds, "
-            "since it can do that only once the site's compiler is installed"
+            "since it can do that only once what they stand on is installed"
         )
         stack = replace(stack, builds=tuple(specs))
     files = render_spack(stack).files

@@ -27,7 +27,7 @@ def refusals(stack: Stack, site_file: str) -> Iterator[Problem]:
             path = ("deploy", "spack_options", index)
             yield Problem(f"{name} {_OPTIONS[name]}", site_file, path)
     yield from (replace(each, file=site_file) for each in compiler_refusals(stack))
-    for build in stack.for_tool("spack"):
+    for build in stack.of_recipes.for_tool("spack"):
         section, name = build.recipe.spack, build.recipe.name_in("spack")
         if _needs_itself(build.recipe, stack):
             yield Problem(

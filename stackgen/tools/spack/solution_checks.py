@@ -6,7 +6,7 @@ from stackgen.tools.spack.config import Solution
 
 
 def check_package(build: Build, solution: Solution, namespace: str) -> None:
-    if (node := solution.node).namespace != namespace:
+    if (node := solution.node).namespace != namespace and not build.collected:
         raise BuildError(
             f"Spack would build {node.namespace}.{node.name} in place of the recipe",
             hint=f"it takes {build.name} for a virtual package; give the recipe a `spack.name`",

@@ -1,4 +1,4 @@
-"""Installing with Spack where the site builds its compiler."""
+"""Installing with Spack where one solve cannot serve all builds."""
 
 import threading
 from collections.abc import Mapping, Sequence
@@ -11,11 +11,12 @@ from stackgen.runtimes import Runtime
 from stackgen.runtimes.command import Command
 from stackgen.store import Store
 from stackgen.tools.spack.builder import SpackBuilder
-from stackgen.tools.spack.render.compilers import compilers_below
+from stackgen.tools.spack.collection.builder import CollectionBuilder
+from stackgen.tools.spack.render.compilers import installed_first
 
 
 class StagedBuilder(SpackBuilder):
-    """Solves what stands on a compiler of the site's once that compiler is installed."""
+    """Solves what stands on the site's compiler, or on the collection, once that is installed."""
 
     def __init__(self, identity: Identity, runtime: Runtime, store: Store) -> None:
         super().__init__(identity, runtime, store)
@@ -27,8 +28,12 @@ class StagedBuilder(SpackBuilder):
 
     def prepare(self, keys: Mapping[Build, str], prefixes: Mapping[Build, Path]) -> None:
         self._all_keys, self._prefixes = keys, dict(prefixes)
-        below = compilers_below(with_dependencies(keys))
+        below = installed_first(with_dependencies(keys))
         self._waiting = {each: own for each, own in below.items() if not own <= prefixes.keys()}
+        if missing := [each for each in keys if each.collected and not each.adopted]:
+            stage = CollectionBuilder(self.identity, self.runtime, self.store)
+            stage.prepare({each: keys[each] for each in missing}, prefixes)
+            self._stages |= dict.fromkeys(missing, stage)
         super().prepare({b: key for b, key in keys.items() if b not in self._waiting}, prefixes)
 
     def install(self, job: Job) -> Outcome:
@@ -43,7 +48,7 @@ class StagedBuilder(SpackBuilder):
     def _stage(self, job: Job) -> SpackBuilder:
         """A builder that has solved this job, and with it all others whose compilers are there."""
         if job.build not in self._waiting:
-            return self
+            return self._stages.get(job.build, self)
         with self._lock:
             self._prefixes |= {each: found.prefix for each, found in job.needs.items()}
             if (stage := self._stages.get(job.build)) and self._agrees(stage, job):

@@ -9,6 +9,8 @@ import yaml
 from stackgen.errors import UnavailableError
 from stackgen.support.files import write_tree
 from stackgen.support.processes import ask
+from stackgen.tools.spack.collection.nodes import dependencies_of
+from stackgen.tools.spack.collection.trees import records_in
 from stackgen.tools.spack.config import PROJECTION
 from stackgen.tools.spack.host import find_spack
 
@@ -25,6 +27,22 @@ def uninstall(prefixes: Sequence[Path]) -> None:
             done, output = ask(*argv, timeout=None)
         if not done:
             raise UnavailableError(f"spack uninstall failed:\n{output.strip()}")
+
+
+def still_needed(unused: set[Path], kept: set[Path]) -> set[Path]:
+    """Spack may give a recipe's build the very installation that a collection entry had."""
+    found = set()
+    for tree in {prefix.parent for prefix in unused}:
+        records = records_in(tree)
+        pending = [each for each, own in records.items() if Path(own["path"] or "") in kept]
+        seen = set(pending)
+        while pending:
+            for address, types in dependencies_of(records[pending.pop()]["spec"]):
+                if address in records and address not in seen and set(types) != {"build"}:
+                    seen.add(address)
+                    pending.append(address)
+                    found.add(Path(records[address]["path"] or ""))
+    return found & unused
 
 
 def _scope(root: Path) -> dict[str, bytes]:

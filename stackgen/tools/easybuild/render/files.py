@@ -1,13 +1,16 @@
 """The files of EasyBuild's side: an easyconfig a build, the patches beside it, and an easystack."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from stackgen.model.build import Build, Stack
-from stackgen.model.site import Site
+from stackgen.model.site import BuildRequest, Site
+from stackgen.support.credentials import strip_credentials
 from stackgen.support.easyconfig_syntax import assignment
+from stackgen.tools.easybuild.collection.options import site_options
 from stackgen.tools.easybuild.render.parameters import (
     easyconfig_parameters,
     omits_build,
@@ -60,6 +63,10 @@ def easyconfig_path(build: Build) -> str:
 def easybuild_files(build: Build, site: Site, guarded: bool = True) -> Rendered:
     """One build's easyconfig and the files beside it, by their paths below `easybuild/`."""
     path = easyconfig_path(build)
+    if build.collected:
+        text = strip_credentials(build.collected.content.decode(errors="replace"))
+        own = {f"{posixpath.dirname(path)}/{n}": each for n, each in build.package.files.items()}
+        return Rendered({path: text.encode(), **own})
     parameters = easyconfig_parameters(build, site, guarded)
     rendered = Rendered()
     laid_out = list(paragraphs(parameters))
@@ -81,15 +88,32 @@ def render_easybuild(stack: Stack) -> Rendered:
     """All of `easybuild/`."""
     rendered = Rendered()
     builds = stack.for_tool("easybuild")
+    entries = []
     for build in builds:
-        rendered.update(easybuild_files(build, stack.site))
-    names = [posixpath.basename(easyconfig_path(build)) for build in builds]
-    rendered.add(EASYSTACK, fill_template("easybuild/easystack.yaml.j2", easyconfigs=names))
+        if not build.collected:
+            rendered.update(easybuild_files(build, stack.site))
+            entries.append(posixpath.basename(easyconfig_path(build)))
+        elif build.request and build.request.collection:
+            entries.append(_easystack_entry(build, build.request, stack.site))
+    rendered.add(EASYSTACK, fill_template("easybuild/easystack.yaml.j2", easyconfigs=entries))
+    if any(build.adopted for build in builds):
+        rendered.notices.append("EasyBuild: put the adopted trees' modules on the module path")
+    if paths := stack.site.easybuild.robot_paths:
+        rendered.notices.append(f"EasyBuild: add {':'.join(paths)} to the robot path")
     if any(build.steps.smoke for build in builds):
         rendered.notices.append(
             "EasyBuild: an easyconfig cannot hold smoke tests; `build` and `deploy` run them"
         )
     return rendered
+
+
+def _easystack_entry(build: Build, request: BuildRequest, site: Site) -> str:
+    options = site_options(build, site) | ({"group": request.group} if request.group else {})
+    return (
+        f"{request.collection}: {json.dumps({'options': options})}"
+        if options
+        else request.collection
+    )
 
 
 def paragraphs(parameters: dict[str, Any]) -> Iterator[str]:

@@ -202,6 +202,7 @@ def _dependencies(build: Build) -> tuple[list[Dependency], list[Dependency]]:
     at_run_time: dict[Dependency, bool] = {}
     for link in build.links:
         is_listed = not link.implied and (build.recipe.compiled_languages or not link.compiles)
+        is_listed = is_listed and link.only != "spack"
         if is_listed and (dependency := _dependency(link, build.toolchain)):
             is_loaded = link.at_run_time or link.compiles
             at_run_time[dependency] = at_run_time.get(dependency, False) or is_loaded

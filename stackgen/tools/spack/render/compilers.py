@@ -19,11 +19,16 @@ _PATH_METHODS = {"c": "_cc_path", "cxx": "_cxx_path", "fortran": "_fortran_path"
 _ATTRIBUTES = ("compiler_wrapper_link_paths", "implicit_rpath_libs", "opt_flags", "debug_flags")
 
 
-def compilers_below(builds: Iterable[Build]) -> dict[Build, frozenset[Build]]:
-    """The site's compilers that each build stands on. `builds` are in order, and complete."""
+def installed_first(builds: Iterable[Build]) -> dict[Build, frozenset[Build]]:
+    """What must be installed before Spack can solve each build: the site's compilers below it, and
+    what it takes by hash from the collection. `builds` are in order, and complete."""
     below: dict[Build, frozenset[Build]] = {}
     for build in builds:
-        own = frozenset(filter(None, [build.own_compiler]))
+        if build.collected:
+            below[build] = frozenset()
+            continue
+        collected = (each for each in build.dependencies if each.collected)
+        own = frozenset(filter(None, [build.own_compiler, *collected]))
         below[build] = own.union(*(below[each] for each in build.dependencies))
     return below
 

@@ -29,9 +29,8 @@ def spack_spec(build: Build, stack: Stack, by_hash: Iterable[Build] = ()) -> str
     pins = {pin.name: pin for link in build.links if (pin := _pin(link, stack))}
     if _is_mixed(stack):
         # Spack hands neither a compiler nor a target down, so each twin below must be named.
-        for other in loaded_builds(build):
-            if len(stack.builds_of(other.name)) > 1:
-                pins.setdefault(other.recipe.name_in("spack"), _whole_node(other, stack))
+        for other in loaded_twins(build, stack):
+            pins.setdefault(other.recipe.name_in("spack"), _whole_node(other, stack))
     hashed = {each.recipe.name_in("spack") for each in by_hash}
     kept = (pin for name, pin in pins.items() if name not in hashed)
     return str(replace(_whole_node(build, stack), dependencies=tuple(kept)))
@@ -49,7 +48,7 @@ def environment_settings(stack: Stack) -> dict[str, Any]:
         concretizer["unify"] = False
     if any(build.target for build in builds):
         concretizer["targets"] = {"host_compatible": False}
-    packages = _packages(stack)
+    packages = provided_packages(stack)
     if not stack.site.spack.is_legacy:
         tie_to_python(packages)
     for name, groups in _licence_groups(stack).items():
@@ -98,7 +97,7 @@ def environment_notices(stack: Stack) -> list[str]:
                 f"has no flags for {build.target}"
             )
     if not site.spack.is_legacy:
-        notices += dict.fromkeys(python_notices(_packages(stack)))
+        notices += dict.fromkeys(python_notices(provided_packages(stack)))
     return notices
 
 
@@ -159,20 +158,25 @@ def _has_fortran(compiler: Spec, site: Site) -> bool:
     return compiler.name == "gcc" or "gfortran" not in program
 
 
-def loaded_builds(build: Build) -> Iterator[Build]:
-    """All that a build needs at run time, directly or not."""
+def loaded_twins(build: Build, stack: Stack) -> Iterator[Build]:
+    """What a build needs at run time, directly or not, of packages with several builds."""
     seen, pending = {build}, [build]
     while pending:
         for link in pending.pop().links:
-            if link.build and link.at_run_time and not link.pinned and link.build not in seen:
-                seen.add(link.build)
-                pending.append(link.build)
-                yield link.build
+            other = link.build if link.at_run_time and link.counts_for("spack") else None
+            if other and not other.collected and other not in seen:
+                seen.add(other)
+                pending.append(other)
+                if len(stack.of_recipes.builds_of(other.name)) > 1:
+                    yield other
 
 
 def _pin(link: Link, stack: Stack) -> Spec | None:
-    if link.pinned or link.compiles:
+    if link.pinned or link.compiles or link.only == "easybuild":
         return None
+    if link.build and link.build.collected:
+        versions = VersionRange.exactly(link.build.version) if link.build.adopted else None
+        return Spec(link.build.name, versions)
     if link.build:
         return _whole_node(link.build, stack) if _is_mixed(stack) else _node(link.build, stack)
     assert link.provided
@@ -217,7 +221,10 @@ def _provided_spec(key: str, provided: Provided, site: Site) -> Spec:
     return spec
 
 
-def _packages(stack: Stack) -> dict[str, Any]:
+def provided_packages(stack: Stack, with_fortran: bool = False) -> dict[str, Any]:
+    """The `packages` section for what the site provides."""
+    has_fortran = ("fortran" in each.recipe.compiled_languages for each in stack.packages.values())
+    with_fortran = with_fortran or any(has_fortran)
     built = {build.recipe.name_in("spack") for build in stack.for_tool("spack")}
     provided = _all_provided(stack.site)
     if any("rocm" in gpu_bases(package.recipe) for package in stack.packages.values()):
@@ -244,7 +251,9 @@ def _packages(stack: Stack) -> dict[str, Any]:
                 required.setdefault(virtual, []).append(spec.name)
             if entry.is_external:
                 package = packages.setdefault(spec.name, {"externals": []})
-                if (external := _external(spec, entry, stack)) not in package["externals"]:
+                if (external := _external(spec, entry, stack.site, with_fortran)) not in package[
+                    "externals"
+                ]:
                     package["externals"].append(external)
                 if spec.name not in built and all(each.is_external for each in entries):
                     package["buildable"] = False
@@ -261,27 +270,29 @@ def _packages(stack: Stack) -> dict[str, Any]:
     return dict(sorted(packages.items()))
 
 
-def _external(spec: Spec, provided: Provided, stack: Stack) -> dict[str, Any]:
+def _external(spec: Spec, provided: Provided, site: Site, with_fortran: bool) -> dict[str, Any]:
     external: dict[str, Any] = {"spec": str(spec)}
     if provided.prefix:
         external["prefix"] = provided.prefix
     if provided.module:
         external["modules"] = [provided.module]
-    if paths := _compiler_paths(spec, provided, stack):
+    if paths := _compiler_paths(spec, provided, site, with_fortran):
         external["extra_attributes"] = {"compilers": paths}
     return external
 
 
-def _compiler_paths(spec: Spec, provided: Provided, stack: Stack) -> dict[str, str]:
+def _compiler_paths(
+    spec: Spec, provided: Provided, site: Site, with_fortran: bool
+) -> dict[str, str]:
     """Where a compiler has its programs. Spack ignores one that does not say."""
-    site = stack.site
     compilers = [site.compiler, *(each.compiler for each in site.toolchains.values())]
     used = {compiler_package(compiler_name(each.name)) for each in compilers if each}
     if spec.name not in (used or {"gcc"}) and "c" not in provided.compilers:
         return {}
     paths = {k: path for k, path in provided.programs(spec.name).items() if path.startswith("/")}
-    wanted = any("fortran" in each.recipe.compiled_languages for each in stack.packages.values())
     borrowed = spec.name != "gcc" and "gfortran" in paths.get("fortran", "").rpartition("/")[2]
-    if (borrowed and not site.spack.is_legacy) or not (wanted or "fortran" in provided.compilers):
+    if (borrowed and not site.spack.is_legacy) or not (
+        with_fortran or "fortran" in provided.compilers
+    ):
         paths.pop("fortran", None)
     return paths

@@ -19,11 +19,15 @@ _FOLDER = re.compile(r"easybuild-[0-9a-f]+")
 
 
 def own_parts(builds: Iterable[Build]) -> list[Build]:
-    """Those of `builds` that are a toolchain, or that one of their toolchains loads."""
+    """Those of `builds` that may be a toolchain, or that one of their toolchains loads."""
     builds = list(builds)
     toolchains = {build.toolchain for build in builds}
     modules = {part.module for each in toolchains for part in parts_of(each).values()}
-    return [build for build in builds if build.module in modules or _is_toolchain(build)]
+    return [
+        build
+        for build in builds
+        if build.collected or build.module in modules or _is_toolchain(build)
+    ]
 
 
 def _is_toolchain(build: Build) -> bool:
@@ -37,7 +41,7 @@ def folders(builder: Builder) -> list[Path]:
     return [each for each in found if _FOLDER.fullmatch(each.name)]
 
 
-class Collection:
+class Layers:
     """The folders as one job sees them."""
 
     def __init__(self, builder: Builder, job: Job) -> None:

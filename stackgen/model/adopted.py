@@ -1,0 +1,64 @@
+"""A site's record of an installation that a tool has made without stackgen."""
+
+from stackgen.model.fields import (
+    AbsolutePath,
+    Key,
+    Label,
+    Line,
+    Many,
+    Model,
+    Name,
+    Scalar,
+    Sha256,
+    Tool,
+)
+from stackgen.model.tools import ModuleName, Suffix, ToolchainName
+
+
+class Adopted(Model):
+    """What `stackgen adopt` has found. With this, a site resolves where the old tree is absent."""
+
+    tool: Tool
+    """The tool that installed it."""
+    name: Name
+    """Its name in that tool."""
+    version: Label
+    """Its version in that tool."""
+    prefix: AbsolutePath
+    """Where it is installed. stackgen never writes there."""
+    module: ModuleName
+    """The flat name under which it is published."""
+    needs: Many[Scalar] = ()
+    """The adopted installations that it loads: EasyBuild's by `module`, Spack's by `hash`."""
+    toolchain: ToolchainName = "system"
+    """EasyBuild's toolchain."""
+    suffix: Suffix = ""
+    """EasyBuild's version suffix."""
+    module_file: AbsolutePath | None = None
+    """The module that EasyBuild wrote for it."""
+    old_module: ModuleName | None = None
+    """The name by which the old tree's modules load it, where that is not `module`."""
+    hash: Label | None = None
+    """Spack's hash."""
+    tree: AbsolutePath | None = None
+    """The install tree of Spack's whose database has it."""
+    variants: Line = ""
+    """Spack's variants, as in a spec."""
+    target: Label | None = None
+    """The processor that Spack built it for."""
+    provides: Many[Key] = ()
+    """The virtual packages that it stands in for."""
+    known_as: Many[Key] = ()
+    """More names by which recipes may ask for it."""
+    description: Line = ""
+    """What it is."""
+    homepage: Line = ""
+    """The project's web page."""
+    url: Line = ""
+    """Where its source came from."""
+    sha256: Sha256 | None = None
+    """The checksum of that source."""
+
+    @property
+    def address(self) -> str:
+        return self.hash or self.module

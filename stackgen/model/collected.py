@@ -1,0 +1,112 @@
+"""Software that has no recipe: a tool's own file describes it, or it was adopted."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from stackgen.model.adopted import Adopted
+from stackgen.model.fields import FORMAT, Tool
+from stackgen.model.package import Package
+from stackgen.model.recipe import DependencyType, Recipe
+from stackgen.model.spec import Setting, Spec, entry_name
+from stackgen.model.tools import Toolchain
+from stackgen.model.versions import Version
+
+if TYPE_CHECKING:
+    from stackgen.model.build import Steps
+
+AT_RUN_TIME = frozenset[DependencyType](["build", "link"])
+TO_BUILD = frozenset[DependencyType](["build"])
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Prerequisite:
+    """One dependency, as its tool names it."""
+
+    addresses: tuple[str, ...]
+    """Those that may meet it, in the order in which the tool looks."""
+    types: frozenset[DependencyType] = AT_RUN_TIME
+    is_external: bool = False
+    """Whether it is a module that the tool does not build."""
+
+
+@dataclass(frozen=True, eq=False)
+class Collected:
+    """One installation's worth of a tool's collection."""
+
+    tool: Tool
+    address: str
+    """What its dependents call it: EasyBuild's module, or Spack's hash."""
+    module: str
+    package: Package
+    """A stand-in for a recipe, with its one version."""
+    steps: "Steps"
+    """Its downloads and patches, as far as they are known."""
+    needs: tuple[Prerequisite, ...] = ()
+    toolchain: Toolchain = field(default_factory=Toolchain)
+    suffix: str = ""
+    variants: Mapping[str, Setting] = field(default_factory=dict)
+    provides: tuple[str, ...] = ()
+    known_as: tuple[str, ...] = ()
+    """More names by which recipes may ask for it."""
+    inputs: Mapping[str, object] = field(default_factory=dict)
+    """All else that can change its files, by name."""
+    module_inputs: object = ()
+    content: bytes = b""
+    """What the tool is given: the easyconfig, or the lock file of the solve."""
+    hidden: bool = False
+    is_solved: bool = True
+    """False for a stand-in that has only the entry's name, since the tool was not asked."""
+    adopted: Adopted | None = None
+
+    @property
+    def version(self) -> Version:
+        return next(iter(self.package.recipe.versions))
+
+
+def stand_in(
+    tool: Tool,
+    name: str,
+    label: str,
+    about: Mapping[str, Any],
+    file: str = "",
+    files: Mapping[str, bytes] | None = None,
+) -> Package:
+    """A package that only `tool` builds. `about` has its description, home page and licence."""
+    version = re.sub(r"[^A-Za-z0-9_.-]+", "-", label)[:100].strip("._-") or "0"
+    texts = {key: _CONTROL.sub(" ", str(value or "")).strip() for key, value in about.items()}
+    labels = {"labels": {"easybuild": label}} if tool == "easybuild" and label != version else {}
+    document = {
+        "format": FORMAT,
+        "name": name,
+        "description": texts.get("description") or name,
+        "homepage": " ".join(texts.get("homepage", "").split()) or "(none)",
+        "license": " ".join(texts.get("license", "").split()),
+        "versions": {version: labels},
+        "build": {"system": "native"},
+        tool: {"defaults": False},
+    }
+    return Package(Recipe.model_validate(document), files or {}, file, is_a_recipe=False)
+
+
+def unsolved(tool: Tool, text: str) -> Collected:
+    """A stand-in for an entry, where its tool is not asked."""
+    from stackgen.model.build import Steps
+
+    package = stand_in(tool, entry_name(text), "unknown", {})
+    return Collected(tool, text, text, package, Steps(), is_solved=False)
+
+
+def variants_in(text: str) -> dict[str, Setting]:
+    """Word by word, since Spack allows values that a recipe does not."""
+    found: dict[str, Setting] = {}
+    for word in text.split():
+        name, has_value, values = word.partition("=")
+        found |= {name: tuple(values.split(","))} if has_value else {word[1:]: word[0] == "+"}
+    return found
+
+
+def virtual_specs(collected: Collected) -> tuple[Spec, ...]:
+    return tuple(map(Spec, collected.provides))

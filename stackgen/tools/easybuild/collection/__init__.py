@@ -1,0 +1,1 @@
+"""EasyBuild's own easyconfigs as builds of a site, and the trees that it has installed."""

@@ -1,0 +1,1 @@
+"""Spack's own packages as builds of a site, and the trees that it has installed."""

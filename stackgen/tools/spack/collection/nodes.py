@@ -1,0 +1,66 @@
+"""Concrete specs as Spack stores them, in a lock file or in the database of an install tree."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from stackgen.model.spec import Setting
+from stackgen.store.records import Record
+from stackgen.tools.spack.config import has_module
+from stackgen.tools.spack.host import INQUIRY, Spack, answer
+
+StoredNode = Mapping[str, Any]
+
+
+class PackageFacts(Record):
+    """What a node's `package.py` says about it."""
+
+    error: str = ""
+    """Why Spack cannot load that file."""
+    description: str = ""
+    homepage: str = ""
+    license: str = ""
+    url: str = ""
+    sha256: str | None = None
+    provides: tuple[str, ...] = ()
+
+
+def facts_about(spack: Spack, nodes: Sequence[StoredNode]) -> dict[str, PackageFacts]:
+    """By hash."""
+    if not nodes:
+        return {}
+    with tempfile.NamedTemporaryFile("w", suffix=".json", encoding="utf-8") as file:
+        json.dump(nodes, file)
+        file.flush()
+        said = answer(spack.ask("python", str(INQUIRY), "packages", file.name))
+    return {node["hash"]: PackageFacts(**each) for node, each in zip(nodes, said, strict=True)}
+
+
+def is_a_build(node: StoredNode) -> bool:
+    """Whether it gets a module. Spack installs the others beside those that need them."""
+    return has_module(node["name"], "external" in node)
+
+
+def dependencies_of(node: StoredNode) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """The hash and the types of each."""
+    for each in node.get("dependencies", ()):
+        yield each["hash"], tuple(each.get("parameters", each).get("deptypes") or each["type"])
+
+
+def variants_of(node: StoredNode) -> dict[str, Setting]:
+    """Without the patches, and without compiler flags that are not set."""
+    return {
+        name: value if isinstance(value, bool) else _values(value)
+        for name, value in node.get("parameters", {}).items()
+        if name != "patches" and value != []
+    }
+
+
+def target_of(node: StoredNode) -> str:
+    target = node["arch"]["target"]
+    return str(target if isinstance(target, str) else target["name"])
+
+
+def _values(value: object) -> tuple[str, ...]:
+    return tuple(map(str, value)) if isinstance(value, list) else (str(value),)
