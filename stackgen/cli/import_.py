@@ -106,12 +106,23 @@ def command(
     report says what was left behind, and whether the other tool can build it too. A file that
     fails exits 1, after the others are written. So does a dependency that nothing supplies, with
     --rebase.
+
+    A PATH may also be an easystack or a spack.yaml, whose entries join the site as `collection`
+    entries. Folders beside an easystack are where the site's own easyconfigs are.
     """
     from stackgen.importing import Selection, import_paths
+    from stackgen.importing.lists import is_a_list
 
     if not (paths or easystacks):
         raise click.UsageError("give a PATH to import, or --easystack")
     site = site or (ctx.parent.params.get("site") if ctx.parent else None)
+    if lists := [each for each in paths if is_a_list(each)]:
+        if rebase or versions or toolchains or easystacks or exclude or variables or names or force:
+            raise click.UsageError("an easystack or a spack.yaml takes only --out and --site")
+        _import_lists(
+            lists, [each for each in paths if each not in lists], out, site, output_format
+        )
+        return
     outcome = import_paths(
         paths,
         out,
@@ -145,6 +156,24 @@ def command(
     if outcome.missing:
         click.echo(_missing_message(outcome, robot), err=True)
     ctx.exit(Exit.FAILED if counts["failed"] or outcome.missing else Exit.OK)
+
+
+def _import_lists(
+    files: Sequence[Path], folders: Sequence[Path], out: Path, site: str | None, output_format: str
+) -> None:
+    from stackgen.importing.lists import import_lists
+
+    reports, written = import_lists(files, folders, out, site)
+    if output_format == "json":
+        print_results(
+            asdict(each) | {"path": str(each.path), "status": "complete"} for each in reports
+        )
+        return
+    for each in reports:
+        click.echo(f"{each.path}: {len(each.entries)} entries, {len(each.added)} of them new")
+        for note in each.notes:
+            click.echo(f"    {note}")
+    click.echo(f"\nThe entries are in {written}. Next: stackgen deploy --dry-run --prefix DIR")
 
 
 def _missing_message(outcome: "Outcome", robot: bool) -> str:

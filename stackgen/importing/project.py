@@ -101,7 +101,7 @@ def _missing(run: ImportRun, project: Project) -> dict[Path, list[str]]:
 
 def _unused_fallbacks(project: Project, site: Site) -> set[str]:
     """The shipped recipes that the site neither lists nor builds for those that it lists."""
-    used = project.fallbacks & {request.spec.name for request in site.builds}
+    used = project.fallbacks & {request.spec.name for request in site.builds if not request.tool}
     if used:
         with suppress(InputError):
             used |= {build.name for build in resolve_matrix(site, project, sorted(used)).builds}
@@ -203,7 +203,7 @@ class _Import:
             for build in self._outdated(name, self.run.builds[name])
             if self._is_imported(name, build, record)
         ]
-        kept = Counter(map(_identity, self.site.site.builds))
+        kept = Counter(_identity(each) for each in self.site.site.builds if not each.tool)
         kept -= Counter(_identity_of(each.entry) for each in dropped)
         listed = {name for name, *_ in kept}
 

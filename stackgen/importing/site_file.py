@@ -64,11 +64,20 @@ class SiteFile:
         provided: Mapping[str, Any],
         builds: Mapping[str, Sequence[Any]],
         dropped: Collection[ListedBuild],
+        sections: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         """Add each package's `builds`, and take out those `dropped`.
 
-        `settings` are for a new site alone.
+        `settings` are for a new site alone. `sections` have keys that the site must not have yet.
         """
+        for name, keys in (sections or {}).items():
+            if stated := sorted(keys.keys() & getattr(self.site, name).model_fields_set):
+                remedy = f"add {keys[stated[0]]} to it yourself"
+                raise InputError(
+                    Problem(
+                        "the site has this key already", str(self.path), (name, stated[0]), remedy
+                    )
+                )
         every = list(chain.from_iterable(builds.values()))
         indexes: dict[Path, set[int]] = defaultdict(set)
         for build in dropped:
@@ -82,11 +91,12 @@ class SiteFile:
         else:
             for file in indexes.keys() - {self.path}:
                 _edit(file, {"builds": []}, indexes[file])
+        more = {**(sections or {}), **more}
         if self.exists:
             _edit(self.path, more, indexes[self.path])
         else:
-            sections = {key: value for key, value in more.items() if value or key == "builds"}
-            replace_file(self.path, dump_sections({"format": FORMAT, **settings, **sections}))
+            own = {key: value for key, value in more.items() if value or key == "builds"}
+            replace_file(self.path, dump_sections({"format": FORMAT, **settings, **own}))
 
     def _add_to_folder(
         self,

@@ -23,7 +23,6 @@ from stackgen.store import Installation, Store, module_file
 from stackgen.store.circumstances import Circumstance, Circumstances, Fingerprints
 from stackgen.store.health import Condition, Judge
 from stackgen.store.installation import StagedModule
-from stackgen.store.inventory import has_files
 from stackgen.store.licences import closed_dir, is_closed
 from stackgen.support.files import ensure_dir, remove_dir, reset_dir, write_tree
 from stackgen.support.locks import locked
@@ -182,7 +181,7 @@ class Installer:
         """Only its record and its module are written, and both in the store."""
         build, store, group = job.build, self.store, licence_group(job.build)
         assert build.adopted
-        if not has_files(prefix := Path(build.adopted.prefix)):
+        if not (prefix := Path(build.adopted.prefix)).is_dir():
             raise BuildError(f"{prefix} is gone", hint="remove its entry from the site")
         if group and not is_closed(prefix, group):
             hint = "close it yourself, since stackgen never changes an adopted installation"

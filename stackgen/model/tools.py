@@ -30,7 +30,7 @@ _CONSTANTS = {"true": True, "yes": True, "false": False, "no": False, "null": No
 _MAX_LITERAL = 1_000_000
 
 
-def _python_value(value: Any) -> Any:
+def python_value(value: Any) -> Any:
     """Give a parameter its Python type; `{tuple: [...]}` and `{literal: "..."}` spell the rest."""
     match value:
         case Unquoted():
@@ -38,22 +38,20 @@ def _python_value(value: Any) -> Any:
                 return int(value)
             return _CONSTANTS.get(value.lower(), str(value))
         case {"tuple": list(items)} if len(value) == 1:
-            return tuple(map(_python_value, items))
+            return tuple(map(python_value, items))
         case {"literal": str(code)} if len(value) == 1:
             try:
                 return ast.literal_eval(code[:_MAX_LITERAL])
             except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
                 raise ValueError(f'"{code[:60]}" is not a Python literal') from None
         case dict():
-            return {str(key): _python_value(item) for key, item in value.items()}
+            return {str(key): python_value(item) for key, item in value.items()}
         case list():
-            return [_python_value(item) for item in value]
+            return [python_value(item) for item in value]
     return value
 
 
-PythonValue = Annotated[
-    Any, BeforeValidator(_python_value), PlainSerializer(repr, when_used="json")
-]
+PythonValue = Annotated[Any, BeforeValidator(python_value), PlainSerializer(repr, when_used="json")]
 
 
 @dataclass(frozen=True, slots=True)

@@ -110,7 +110,7 @@ class Resolver:
         chosen = self.requests.listed if names is None else named | dict.fromkeys(also)
         entries = [each for name in chosen for each in self._entries(name, name in named)]
         entries += self.members.entries if names is None else ()
-        entries += dict.fromkeys(each for name in named for each in self.members.named(name))
+        entries += (each for name in named for each in self.members.named(name))
         for entry, wanted in entries:
             if isinstance(outcome := self._outcome(wanted), InputError):
                 failures.append((entry, outcome))

@@ -95,7 +95,7 @@ class Judge:
             faults = list(_way_faults(store, prefix, readers, installation.group))
             if installation.has_inventory:
                 faults += find_damage(prefix, store.inventory(installation.key), readers, self.deep)
-            elif not has_files(prefix):
+            elif installation.origin == "built" and not has_files(prefix):
                 faults.append("its installation has no files")
             elif self.deep:
                 yield Health(Condition.UNCHECKED, "its bytes were not checked: none are on record")

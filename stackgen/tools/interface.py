@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from stackgen.errors import Problem
 from stackgen.model import Build, Package, Provided, Site, Stack, Tool
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from stackgen.store import Installation
     from stackgen.tools.evidence import Evidence
     from stackgen.tools.found import Found, Refused
+    from stackgen.tools.importing.lists import Listed
     from stackgen.tools.importing.run import Importer
 
 
@@ -59,6 +60,8 @@ class Backend(ABC):
     title: ClassVar[str]
     file_kind: ClassVar[str]
     """The catalogue's word for the tool's own recipes."""
+    list_key: ClassVar[str]
+    """The top key of the tool's own list of what to install."""
 
     @abstractmethod
     def render(self, stack: Stack) -> Rendered:
@@ -93,6 +96,10 @@ class Backend(ABC):
         self, folder: Path, modules: Sequence[Path], known: "Mapping[str, Adopted]"
     ) -> "Iterable[Found | Refused]":
         """What the tool has installed in a folder. `known` is adopted already, by address."""
+
+    @abstractmethod
+    def read_list(self, document: dict[str, Any], site: Site) -> "Listed":
+        """What such a list adds to `site`."""
 
     def still_needed(
         self, unused: "Iterable[Installation]", kept: "Iterable[Installation]"

@@ -5,7 +5,7 @@ import posixpath
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from stackgen.errors import Problem
 from stackgen.model import Build, Package, Provided, Site, Stack
@@ -23,11 +23,13 @@ if TYPE_CHECKING:
     from stackgen.store import Installation
     from stackgen.tools.evidence import Evidence
     from stackgen.tools.found import Found, Refused
+    from stackgen.tools.importing.lists import Listed
     from stackgen.tools.importing.run import Importer
 
 
 class EasyBuild(Backend):
     name, title, file_kind = "easybuild", "EasyBuild", "easyconfig"
+    list_key = "easyconfigs"
 
     def render(self, stack: Stack) -> Rendered:
         rendered = files.render_easybuild(stack)
@@ -70,6 +72,11 @@ class EasyBuild(Backend):
         from stackgen.tools.easybuild.collection.trees import installed_in
 
         return () if (folder / ".spack-db").is_dir() else installed_in(folder, modules, known)
+
+    def read_list(self, document: dict[str, Any], site: Site) -> "Listed":
+        from stackgen.tools.easybuild.collection.easystacks import read_easystack
+
+        return read_easystack(document)
 
     def identity(self) -> "type[Identity]":
         from stackgen.tools.easybuild.identity import EasyBuildIdentity

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from stackgen.errors import StackgenError
 from stackgen.model import Build, Package, Site, Stack
@@ -22,11 +22,13 @@ if TYPE_CHECKING:
     from stackgen.store import Installation
     from stackgen.tools.evidence import Evidence
     from stackgen.tools.found import Found, Refused
+    from stackgen.tools.importing.lists import Listed
     from stackgen.tools.importing.run import Importer
 
 
 class Spack(Backend):
     name, title, file_kind = "spack", "Spack", "spack-package"
+    list_key = "spack"
 
     def render(self, stack: Stack) -> Rendered:
         return render_spack(stack)
@@ -76,6 +78,11 @@ class Spack(Backend):
             {each.prefix for each in unused if each.tool == self.name},
             {each.prefix for each in kept},
         )
+
+    def read_list(self, document: dict[str, Any], site: Site) -> "Listed":
+        from stackgen.tools.spack.collection.environments import read_environment
+
+        return read_environment(document, site)
 
     def identity(self) -> "type[Identity]":
         from stackgen.tools.spack.identity import SpackIdentity

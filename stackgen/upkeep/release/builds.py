@@ -5,7 +5,7 @@ that fail through their own fault step back, so the time does not grow with the 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 
 from stackgen.errors import Problem
@@ -25,6 +25,7 @@ _Place = tuple[str, str]
 class Candidate:
     """One of the site's builds, while its version is being chosen."""
 
+    index: int
     request: BuildRequest
     old: Version
     attempts: list[tuple[Version | None, bool]]
@@ -52,19 +53,27 @@ class Candidate:
 
 
 def move_builds(
-    old: Site, new: Site, packages: Mapping[str, Package], toolchains: Toolchains
+    old: Site,
+    new: Site,
+    packages: Mapping[str, Package],
+    toolchains: Toolchains,
+    settled: Mapping[int, BuildRequest | None],
 ) -> list[Candidate]:
-    """A candidate for each of the old site's builds. `new` has the new toolchains."""
-    candidates = _candidates(old, packages, toolchains)
+    """A candidate for each of the old site's builds but the `settled` ones.
+
+    Those go by their places in the list. `new` has the new toolchains.
+    """
+    candidates = _candidates(old, packages, toolchains, settled)
     while True:
         active = [each for each in candidates if each.attempts]
         moved = {(each.request.spec.name, each.old): each.version for each in active}
         requests = [_request(each, moved, toolchains) for each in active]
-        site = new.model_copy(update={"builds": tuple(requests)})
+        site = new.model_copy(update={"builds": (*requests, *filter(None, settled.values()))})
         failures, made = _resolve(site, packages)
         failed = {
             index: problems
             for index, places in failures.items()
+            if index < len(active)
             if (problems := [p for place, p in places if place not in active[index].lost])
         }
         own = {i: [p for p in failed[i] if _is_own(p, i, site, packages)] for i in failed}
@@ -87,7 +96,7 @@ def _can_step(candidate: Candidate, exists_somewhere: bool) -> bool:
 
 
 def _candidates(
-    site: Site, packages: Mapping[str, Package], toolchains: Toolchains
+    site: Site, packages: Mapping[str, Package], toolchains: Toolchains, settled: Container[int]
 ) -> list[Candidate]:
     failures, versions = _resolve(site, packages)
     newest: dict[str, Version] = {}
@@ -96,6 +105,8 @@ def _candidates(
         newest[name] = max(version, newest.get(name, version))
     candidates = []
     for index, request in enumerate(site.builds):
+        if index in settled:
+            continue
         name, old = request.spec.name, versions[index]
         # An older version beside a newer one is there on purpose.
         newer = _newer(request, packages[name].recipe, old) if old == newest[name] else []
@@ -105,13 +116,9 @@ def _candidates(
         after = toolchains.successor(before)
         own = str(after) if request.toolchain and after != before else None
         lost = {place for place, _ in failures.get(index, ())}
-        candidate = Candidate(request, old, attempts, own, lost)
-        if request.easybuild.pins_dependencies and after != before:
-            candidate.attempts = []
-            candidate.fault = (
-                f"its EasyBuild dependencies are pinned for {before}; "
-                "import it with --rebase, or import its easyconfig for the new toolchain"
-            )
+        candidate = Candidate(index, request, old, attempts, own, lost)
+        if fault := toolchains.why_left_behind(before):
+            candidate.attempts, candidate.fault = [], fault
         candidates.append(candidate)
     return candidates
 
@@ -173,7 +180,7 @@ def _resolve(
             failures.setdefault(indices[id(entry.request)], []).extend(
                 (place, p) for p in error.problems
             )
-        for build in builds:
+        for build in (each for each in builds if not each.collected):
             if build.request and build not in clashes:
                 versions[indices[id(build.request)]] = build.version
             if build.request and build in clashes:

@@ -1,7 +1,7 @@
 """What a release does to one part of a site."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from stackgen.errors import FieldPath
 
@@ -25,7 +25,7 @@ class Move:
 class Changes:
     """How the new site's document differs from the old one's."""
 
-    values: dict[FieldPath, str] = field(default_factory=dict)
-    """The new text of each scalar that changes."""
+    values: dict[FieldPath, Any] = field(default_factory=dict)
+    """The new text of each scalar that changes, and each entry that is replaced whole."""
     dropped: dict[int, str] = field(default_factory=dict)
     """The builds that are left out, by their place in the list, each with the reason."""

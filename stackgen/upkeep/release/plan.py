@@ -1,7 +1,7 @@
 """Plans a release, and writes nothing."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from stackgen.loading.layers import Layers
 from stackgen.model import Site, Spec
 from stackgen.resolve import resolve_matrix
 from stackgen.upkeep.release.builds import Candidate, move_builds
+from stackgen.upkeep.release.collected import Outcome, move_collected
 from stackgen.upkeep.release.moves import Changes, Move
 from stackgen.upkeep.release.text import changed, dumped, spliced
 from stackgen.upkeep.release.toolchains import Toolchains
@@ -35,7 +36,9 @@ def plan_release(
 
     Each of `toolchains` and `compilers` is `NAME=VALUE`, or the value alone for the site's own.
     """
-    project.matrix()  # A site that does not resolve today is reported as it is.
+    used = {
+        build.toolchain for build in project.matrix().builds
+    }  # A site that does not resolve today is reported as it is.
     old_file, old = project.site_file, project.site
     assert old_file
     content = read_bytes(old_file)
@@ -44,33 +47,47 @@ def plan_release(
     whole = layers.merged() if layers else own
     whole = {key: value for key, value in whole.items() if key not in ("extends", "include")}
 
-    changes, mover = Changes(), Toolchains(old, file.stem, toolchains, compilers)
+    changes, mover = Changes(), Toolchains(old, used, file.stem, toolchains, compilers)
     moves = mover.move(changes)
     new = parse_site(dumped(changed(whole, changes), []), str(file))
-    candidates = move_builds(old, new, project, mover)
+    collected = move_collected(project, mover)
+    settled = {index: each.request for index, each in collected.items()}
+    candidates = move_builds(old, new, project, mover, settled)
+    _change_collected(collected, changes)
     _change_builds(old, candidates, changes)
     notes = _change_prefix(old, old_file.stem, file.stem, changes)
 
+    moved = {index: each.move for index, each in collected.items()}
+    moved |= {each.index: each.move() for each in candidates}
     text = None
     if not layers or old_file.parent.resolve() == file.parent.resolve():
         text = _in_place(content, own, layers, str(old_file), changes)
     if text is None:
-        left_out = [
-            f"Could not move {old.builds[i].spec}: {why}" for i, why in changes.dropped.items()
-        ]
+        left_out = [f"Could not move {moved[i].old}: {why}" for i, why in changes.dropped.items()]
         text = dumped({"format": own["format"]} | changed(whole, changes), left_out)
         notes.append("the new site is one file without the old comments, as they could not be kept")
     try:
         resolve_matrix(parse_site(text, str(file)), project)
     except InputError as error:
         notes += [f"still to mend: {problem.message}" for problem in error.problems]
-    moves += [each.move() for each in candidates]
+    moves += [moved[index] for index in sorted(moved)]
     return Release(file, text, tuple(moves), tuple(notes))
 
 
+def _change_collected(outcomes: Mapping[int, Outcome], changes: Changes) -> None:
+    for index, each in outcomes.items():
+        if not each.request:
+            is_stuck = each.move.status == "stuck"
+            changes.dropped[index] = each.move.reason if is_stuck else f"{each.move.new} is listed"
+        elif each.entry:
+            changes.values["builds", index] = each.entry
+        elif each.move.status == "moved":
+            changes.values["builds", index, "collection"] = each.request.collection
+
+
 def _change_builds(site: Site, candidates: list[Candidate], changes: Changes) -> None:
-    for index, each in enumerate(candidates):
-        name = each.request.spec.name
+    for each in candidates:
+        index, name = each.index, each.request.spec.name
         if not each.attempts:
             changes.dropped[index] = each.fault
             continue

@@ -1,7 +1,7 @@
 """Chooses the new toolchains, and moves what a site ties to them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from stackgen.errors import FieldPath, InputError, Problem, suggest
@@ -31,9 +31,15 @@ class Toolchains:
     """The move from a site's toolchains and compilers to the next ones."""
 
     def __init__(
-        self, site: Site, label: str, toolchains: Sequence[str], compilers: Sequence[str]
+        self,
+        site: Site,
+        used: Collection[Toolchain],
+        label: str,
+        toolchains: Sequence[str],
+        compilers: Sequence[str],
     ) -> None:
-        self.site, self.label = site, label
+        """`used` are the toolchains of the site's builds."""
+        self.site, self._used, self.label = site, used, label
         self.successors: dict[Toolchain, Toolchain] = {}
         self.compilers: dict[Spec, Spec] = {}
         stated = site.easybuild.toolchain if site.easybuild.model_fields_set else None
@@ -55,6 +61,43 @@ class Toolchains:
             self._follow(toolchain, self._next(toolchain))
         return self.successors[toolchain]
 
+    def above(self, toolchain: Toolchain) -> list[Toolchain]:
+        """The toolchains of the release's generation that stand on it."""
+        tops = {
+            *self.successors.values(),
+            *(t for t in known_toolchains() if t.version == self.label),
+        }
+        return sorted(
+            (x for x in tops if x.name == "foss" and toolchain in subtoolchains(x)), key=str
+        )
+
+    def next_label(self, software: str, version: str) -> str:
+        """The new version of a toolchain itself, or of a bundle with its generation's name."""
+        own = Toolchain(software, version)
+        if own in (*known_toolchains(), *self._used):
+            return new.version if (new := self.successor(own)) != own else ""
+        moved = (self.successor(each) for each in self._used if each.version == version)
+        return next(
+            (each.version for each in moved if each.version != version and "GCC" not in each.name),
+            "",
+        )
+
+    def why_left_behind(self, toolchain: Toolchain) -> str:
+        """Nothing where it has moved, or where it is as new as any."""
+        own = (Toolchain.parse(each) for each in self._asked_toolchains.values())
+        sections = (Toolchain.parse(each.toolchain) for each in self._sections if each.toolchain)
+        is_known = any(each.name == toolchain.name for each in known_toolchains())
+        if (
+            toolchain.is_system
+            or is_known
+            or toolchain in (*own, *sections)
+            or toolchain.version == self.label
+        ):
+            return ""
+        if self.successor(toolchain) != toolchain:
+            return ""
+        return f"stackgen knows no successor of {toolchain}; name one with --toolchain"
+
     def _by_section(self, texts: Sequence[str], option: str, example: str) -> dict[str, str]:
         asked = {}
         for text in texts:
@@ -72,6 +115,14 @@ class Toolchains:
 
     def _next(self, old: Toolchain) -> Toolchain:
         """Its version in the generation that the release is named after, or else the newest."""
+        for new in map(Toolchain.parse, self._asked_toolchains.values()):
+            # A site's own toolchains of one generation, as cpeGNU and cpeCray, share a version.
+            is_beside = Toolchain(new.name, old.version) in self._used
+            is_own = all(each.name != old.name for each in known_toolchains())
+            if not old.is_system and (new.name == old.name or (is_beside and is_own)):
+                return Toolchain(old.name, new.version)
+            if same := [each for each in subtoolchains(new) if each.name == old.name]:
+                return same[0]
         generation = (t for t in known_toolchains() if t.version == self.label)
         named = [t for top in generation for t in (top, *subtoolchains(top)) if t.name == old.name]
         # Numbered versions with a month in them, such as 2024.05, are trials between releases.

@@ -33,7 +33,9 @@ def adopt(job: Job) -> Outcome:
         found = described(read(easyconfig_in(prefix)))
     except (OSError, UnicodeDecodeError, InputError) as error:
         raise BuildError(f"it cannot be adopted: {error}") from None
-    below = (each.adopted for each in with_dependencies(build.dependencies) if each.adopted)
+    # Of two with one name in a hierarchy, a direct dependency is meant.
+    needed = (*with_dependencies(build.dependencies), *build.dependencies)
+    below = (each.adopted for each in needed if each.adopted)
     names = {each.old_module: each.module for each in below if each.old_module}
     text, is_lua = (
         with_new_names(_OPENS_A_LEVEL.sub(_unless_unbalanced, text), names),
