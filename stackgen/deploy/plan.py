@@ -139,6 +139,8 @@ def compare(
         state, reason = State.CHANGED, ""
         if not entry:
             state = State.NEW
+            if before := _predecessor(build, published):
+                reason, details = _why_rebuilt(finder, build, before, health)
         elif entry.key != key or not installed:
             health = with_module(
                 finder.health(build, entry.key), tree, entry, snapshot.folder(entry)
@@ -161,6 +163,15 @@ def tests_digest(build: Build) -> str:
         parts += [test.name, test.arguments, test.run, test.expect, test.device, test.timeout]
         parts += [each for pair in sorted(files.items()) for each in pair]
     return digest(*parts)
+
+
+def _predecessor(build: Build, published: ModuleSet) -> PublishedModule | None:
+    """What an entry needs from Spack has its hash in its name, so a change renames it."""
+    if not (build.collected and build.collected.tool == "spack") or build.request:
+        return None
+    stem = build.module.rpartition("-")[0]
+    alike = (x for module, x in published.entries.items() if module.rpartition("-")[0] == stem)
+    return max(alike, key=lambda each: each.ticket, default=None)
 
 
 def _why_rebuilt(

@@ -242,6 +242,8 @@ def _site_runtime(site: Site) -> str:
 def _notices(matrix: Matrix, tools: Sequence[Tool], tree: Tree) -> Iterable[str]:
     for stack in matrix.stacks.values():
         yield from older_targets(stack)
+        failing = (each for tool in tools for each in backend(tool).bound_to_fail(stack))
+        yield from (f"{each.message}; {each.remedy}" for each in failing)
     for build in matrix.builds:
         meant = build.request.skipped if build.request else {}
         yield from (f"{tool} skips {build.spec}: {meant[tool]}" for tool in tools if tool in meant)

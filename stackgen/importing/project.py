@@ -16,6 +16,8 @@ from stackgen.importing.site_file import SiteFile
 from stackgen.importing.writing import changed_files, file_edits, key_digests, recipe_files
 from stackgen.loading import Project
 from stackgen.model.site import BuildRequest, Site
+from stackgen.model.spec import entry_name, package_key
+from stackgen.projects import open_project
 from stackgen.resolve import resolve_matrix
 from stackgen.support.digests import digest
 from stackgen.support.files import replace_file
@@ -91,7 +93,7 @@ def import_paths(
 
 
 def _missing(run: ImportRun, project: Project) -> dict[Path, list[str]]:
-    there = {*run.builds, *project.fallbacks}
+    there = {*run.builds, *run.provided, *project.fallbacks}
     lacking = {
         file: sorted({name for name in names if not (name in there or run.supply.has(name))})
         for file, names in run.needs.items()
@@ -120,7 +122,7 @@ class _Import:
         self.out, self.overwrite = out, overwrite
         table = load_names(names)
         self.site = SiteFile(out, site)
-        project = self.project = Project(out)
+        project = self.project = open_project(out, solves=False)
         self.folders = {name: project.folders[name] for name in project.own}
         self.records: dict[str, ImportRecord] = {}
         """For each recipe that has been written; the builds are still those of earlier imports."""
@@ -217,6 +219,8 @@ class _Import:
             name: [entry for entry in self.run.builds[name] if is_new(name, entry)]
             for name in sorted(self.run.builds)
         }
+        for entry in self.run.entries:
+            builds.setdefault(package_key(entry_name(entry["collection"])), []).append(entry)
         provided = dict(sorted(self.run.provided.items()))
         self.site.add(self.run.settings, provided, builds, dropped)
 

@@ -29,8 +29,8 @@ from stackgen.generations.series import Series
 from stackgen.legacy.installations import CompatibleStore
 from stackgen.legacy.layout import SlotSeries, all_series, manifest_in, modules_in
 from stackgen.legacy.records import OldChange, OldEntry, OldManifest
-from stackgen.loading import load
 from stackgen.model.fields import TOOLS
+from stackgen.projects import load
 from stackgen.store.records import DamagedError, read
 
 _FITS = re.compile(r"^ +fits (\S+) (\S+) (\S+) ", re.MULTILINE)

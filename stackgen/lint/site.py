@@ -30,6 +30,7 @@ def check_matrix(matrix: Matrix, site_file: str) -> Iterator[Finding]:
         yield from (Finding("warning", problem) for problem in _made_by_no_tool(stack))
         yield from (Finding("failure", problem) for problem in refusals(stack, site_file))
         for tool in BACKENDS:
+            yield from (Finding("warning", problem) for problem in tool.bound_to_fail(stack))
             for is_misspelt, problem in tool.unknown_settings(stack):
                 placed = replace(problem, file=problem.file or site_file)
                 yield Finding("failure" if is_misspelt else "warning", placed)

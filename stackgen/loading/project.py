@@ -263,19 +263,15 @@ class Project(Packages):
                 self._keep(name, load_package(self.folders[name], sorted(files)))
 
 
-def load(
-    project: str | Path | None = None,
-    site: str | Path | None = None,
-    opener: OpenCollection | None = None,
-) -> Project:
-    """Open a project: `project`, else the current folder if it is one, else what stackgen ships."""
+def project_root(project: str | Path | None) -> Path:
+    """`project`, else the current folder if it is one, else what stackgen ships."""
     root = Path(project or ".")
     if not any(part.is_dir() or is_dead_link(part) for part in (root / "recipes", root / "site")):
         if project is not None:
             remedy = "a project is a folder with recipes/ or site/; `stackgen init` starts one"
             raise InputError(Problem(f'"{root}" is not a project', remedy=remedy))
         root = shipped()
-    return Project(root, site, opener)
+    return root
 
 
 def _no_recipe(name: str, key: str, known: Iterable[str]) -> Problem:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from stackgen.model.build import Build
 
-Fault = tuple[Build, str, str]
-"""The build at fault, the message and the remedy."""
+Fault = tuple[Build, str, str, str]
+"""The build at fault, the message, the remedy, and the package that has two builds."""
 
 
 def shared_modules(builds: Sequence[Build]) -> Iterator[Fault]:
@@ -21,6 +21,7 @@ def shared_modules(builds: Sequence[Build]) -> Iterator[Fault]:
                 build,
                 f'"{first.spec}" and "{build.spec}" are two builds with one module, {build.module}',
                 remedy,
+                build.name,
             )
 
 
@@ -31,6 +32,7 @@ def split_dependencies(builds: Sequence[Build]) -> Iterator[Fault]:
             build,
             f"{build.name} would load both {first.module} and {other.module}",
             f"list a build of {first.name} that suits all its users, or pin it with ^{first.name}",
+            first.name,
         )
 
 

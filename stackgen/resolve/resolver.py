@@ -122,7 +122,10 @@ class Resolver:
             roots[outcome] = None
         builds = with_dependencies(roots)
         faults = [*shared_modules(builds), *split_dependencies(builds)]
-        clashes = {b: Problem(text, *self.places[b], remedy) for b, text, remedy in faults}
+        clashes = {
+            b: Problem(text, *self.places[b], remedy, culprit=name)
+            for b, text, remedy, name in faults
+        }
         return Resolved(builds, clashes, failures)
 
     def can_make(self, entry: Entry, toolchain: str | None) -> bool:

@@ -129,6 +129,10 @@ class Backend(ABC):
         it is a misspelling. A problem with no file is in the site's."""
         return ()
 
+    def bound_to_fail(self, stack: Stack) -> Iterable[Problem]:
+        """The builds that a deploy will refuse when their turn comes, while the others go on."""
+        return ()
+
     def newest_version(self, provided: Provided, toolchain: Toolchain) -> str | None:
         """The version in the tool's collection on a new toolchain, if the tool has toolchains."""
         return None

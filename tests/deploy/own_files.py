@@ -146,7 +146,7 @@ class OwnFiles:
                 spack:
                   specs: {names}
                   view: false
-                  config: {{install_tree: {{root: {self.old}}}}}
+                  config: {{install_tree: {{root: {self.old}}}, source_cache: ~/sources}}
                   mirrors: {{own: "file://{cluster.mirror}"}}
                   packages:
                     gmake: {{externals: [{{spec: gmake@{here["gmake"]["version"]}, prefix: /usr}}]}}

@@ -1,6 +1,7 @@
 """What this machine has, found by asking it."""
 
 import os
+import platform
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -51,6 +52,8 @@ class Machine:
     """The kinds of node in those partitions."""
     target: str = ""
     """A target for this machine, such as x86_64_v3 or power9le."""
+    os: str = ""
+    """Its operating system, by Spack's name for it."""
     fortran: str = ""
     """The path of gfortran."""
 
@@ -83,8 +86,19 @@ def survey_machine() -> Machine:
         partitions={each.partition: each.partition in with_gpus for each in nodes},
         nodes=tuple(nodes),
         target=host_target(),
+        os=_os_name(),
         fortran=fortran,
     )
+
+
+def _os_name() -> str:
+    """Spack keeps the minor release only for Ubuntu."""
+    try:
+        release = platform.freedesktop_os_release()
+    except OSError:
+        return ""
+    name, version = release["ID"].replace("-", "_"), release.get("VERSION_ID", "")
+    return name + (version if name == "ubuntu" else version.partition(".")[0]) if version else ""
 
 
 def amd_gpus(nodes: Path = _KFD_NODES) -> Iterator[str]:

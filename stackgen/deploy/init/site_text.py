@@ -56,6 +56,7 @@ def _machine(machine: Machine) -> Iterator[str]:
     found = [(name, machine.provided.get(key)) for name, key in (("gcc", "gcc"), ("clang", "llvm"))]
     compilers = [f"compiler: {name}@{entry['version']}" for name, entry in found if entry]
     yield from compilers[:1] or ["# No C++ compiler was found.", "# compiler: gcc@14.3.0"]
+    yield from [f"os: {machine.os}"] if machine.os else []
     if len(_kinds(machine)) < 2:
         yield "# The oldest processor that is to run the software. Check it against your nodes."
         yield f"target: {_one_target(machine)}"

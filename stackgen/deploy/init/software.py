@@ -71,8 +71,9 @@ class _Finder:
                     yield version[1], prefix
         if "pkgconfig" in row:
             for prefix, files in self._pkgconfig_files.items():
-                if file := files.get(row["pkgconfig"]):
-                    yield _pkgconfig_version(file), prefix
+                stated = _pkgconfig_version(f) if (f := files.get(row["pkgconfig"])) else ""
+                if version := re.search(row.get("pattern", "(.+)"), stated):
+                    yield version[1], prefix
         if "define" in row:
             header, pattern = row["define"]
             for prefix in self.prefixes:

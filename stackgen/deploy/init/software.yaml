@@ -1,7 +1,7 @@
 # What `stackgen init` looks for in the operating system, under the names that Spack has for it.
 #
 #   program     a command that prints the version; `pattern` finds it, by default the first number
-#   pkgconfig   the name that pkg-config has for a library
+#   pkgconfig   the name that pkg-config has for a library; `pattern` finds the release in its version
 #   define      a header, and a pattern that finds the parts of the version in it
 #   python      the name of a distribution that the system's Python has
 #   file        a path below the prefix that must exist too
@@ -86,6 +86,7 @@ gmp: {pkgconfig: gmp}
 mpfr: {pkgconfig: mpfr}
 hwloc: {pkgconfig: hwloc}
 numactl: {pkgconfig: numa}
+rdma-core: {pkgconfig: libibverbs, pattern: '(\d+\.\d+)$'}
 libevent: {pkgconfig: libevent}
 libfabric: {pkgconfig: libfabric}
 pmix: {pkgconfig: pmix}

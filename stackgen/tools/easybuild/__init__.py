@@ -33,6 +33,7 @@ class EasyBuild(Backend):
 
     def render(self, stack: Stack) -> Rendered:
         rendered = files.render_easybuild(stack)
+        rendered.notices += [f"EasyBuild: {each.message}" for each in self.bound_to_fail(stack)]
         # A package that is only a dependency of another may be there for Spack alone.
         needed = {each.name for p in stack.packages.values() for each in p.recipe.dependencies}
         if unbuilt := [n for n in stack.packages if n not in needed and not stack.builds_of(n)]:
@@ -105,6 +106,13 @@ class EasyBuild(Backend):
         from stackgen.tools.easybuild.parameter_names import unknown_parameters
 
         return unknown_parameters(stack)
+
+    def bound_to_fail(self, stack: Stack) -> Iterable[Problem]:
+        from stackgen.tools.easybuild.real_toolchain import REMEDY, why_it_needs_one
+
+        for build in stack.for_tool(self.name):
+            if reason := why_it_needs_one(build):
+                yield Problem(reason, build.package.file, ("easybuild",), REMEDY)
 
     def newest_version(self, provided: Provided, toolchain: Toolchain) -> str | None:
         from stackgen.tools.easybuild.newest import newest_version

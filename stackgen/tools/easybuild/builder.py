@@ -13,7 +13,7 @@ from itertools import groupby
 from pathlib import Path
 
 from stackgen.building.builder import Builder, Job, Outcome, downloading
-from stackgen.building.diagnosis import read_log
+from stackgen.building.diagnosis import BuildError, read_log
 from stackgen.errors import FieldPath, InputError, Problem, UnavailableError
 from stackgen.model.build import Build, Link, Stack, licence_group, with_dependencies
 from stackgen.runtimes import shell
@@ -27,6 +27,7 @@ from stackgen.tools.easybuild.configuration import code_named
 from stackgen.tools.easybuild.identity import files_by_name, is_gcc
 from stackgen.tools.easybuild.layers import Layers, folders, own_parts
 from stackgen.tools.easybuild.program import Eb, configuration, eb_version, find_eb
+from stackgen.tools.easybuild.real_toolchain import REMEDY, why_it_needs_one
 from stackgen.tools.easybuild.refusals import is_alias, stated_parameters
 from stackgen.tools.easybuild.render.commands import prefix_variable
 from stackgen.tools.easybuild.render.files import easyconfig_path
@@ -105,6 +106,8 @@ class EasyBuildBuilder(Builder):
     def install(self, job: Job) -> Outcome:
         if is_alias(job.build):
             return modules.write_alias(self, job)
+        if reason := why_it_needs_one(job.build):
+            raise BuildError(reason, hint=REMEDY)
         easyconfig = next(iter(self._files(job.build).values()))
         if b"\namdgcn_capabilities =" in easyconfig and () < self._version < _KNOWS_AMD_GPUS:
             raise UnavailableError(

@@ -2,15 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from stackgen.errors import InputError
 from stackgen.model import Version, package_key
 from stackgen.tools.easybuild.importing.collection import drafts_of
+from stackgen.tools.easybuild.importing.dependencies import toolchain_name
 from stackgen.tools.easybuild.importing.downloads import listed_sources
 from stackgen.tools.easybuild.importing.known import Known
+from stackgen.tools.easybuild.importing.lookup import public_file
+from stackgen.tools.easybuild.importing.naming import versions_of
+from stackgen.tools.easybuild.importing.projection import Projection
 from stackgen.tools.easybuild.importing.reading import Easyconfig, read_easyconfig
-from stackgen.tools.easybuild.importing.robot import needed_files
+from stackgen.tools.easybuild.importing.robot import needed_files, wrapped_file
 from stackgen.tools.easybuild.importing.selecting import Selector, listed_files
 from stackgen.tools.importing.drafts import Draft
 from stackgen.tools.importing.report import FileReport, ListedSource, Note, failure
@@ -37,6 +42,8 @@ class EasyconfigImporter(Importer):
         self._groups = {name: kept for name, configs in found.items() if (kept := select(configs))}
         if run.robot:
             self._add_dependencies(run)
+        if run.robot and not run.rebase:
+            self._add_toolchains(run)
         run.reserved.update(map(package_key, self._groups))
 
     def _add_dependencies(self, run: ImportRun) -> None:
@@ -50,11 +57,28 @@ class EasyconfigImporter(Importer):
                     continue
                 if file:
                     seen.add(file.name)
-                    if needed := _read(file, run):
+                    needed = _read(file, run)
+                    if needed and run.rebase:
+                        needed = _to_rebase(needed, known, run)
+                    if needed:
                         self._groups.setdefault(needed.name, []).append(needed)
                         pending.append(needed)
                 elif not run.rebase:
                     run.needs.setdefault(config.path, []).append(pin)
+
+    def _add_toolchains(self, run: ImportRun) -> None:
+        """As collection entries, so that a plan has all that EasyBuild would build."""
+        configs = [config for own in self._groups.values() for config in own]
+        there = {f"{each.name}/{each.version}" for each in configs}
+        there |= {each.module or "" for each in run.supply.provided.values()}
+        there |= {each.adopted.module for each in run.site.builds if each.adopted}
+        listed = {each.collection for each in run.site.builds}
+        for name in sorted(
+            {str(toolchain_name(each.get("toolchain"))) for each in configs} - there
+        ):
+            file = f"{name.replace('/', '-')}.eb"
+            if file not in listed and public_file(file):
+                run.entries.append({"collection": file})
 
     def write(self, run: ImportRun) -> None:
         known = Known(run.names, run.supply, run.rebase)
@@ -69,6 +93,20 @@ class EasyconfigImporter(Importer):
                 for dependency in outcome.package.recipe.dependencies:
                     if dependency.name not in run.supply.provided:
                         run.provided.setdefault(dependency.name, {})
+
+
+def _to_rebase(config: Easyconfig, known: Known, run: ImportRun) -> Easyconfig | None:
+    """The file that a dependency is imported from; nothing where a shipped recipe serves better."""
+    if config.get("easyblock") == "ModuleRC" and (target := wrapped_file(config)):
+        return _read(target, run)
+    paired = known.names.packages.get(config.name, ())
+    if len(paired) == 1 and run.supply.is_shipped(paired[0]):
+        version = versions_of([config.version])[config.version]
+        with suppress(InputError):
+            if Projection(config, version, known, [config.path.parent], True).is_portable:
+                return config
+        return None
+    return config
 
 
 def _needs(draft: Draft) -> dict[Path, list[str]]:

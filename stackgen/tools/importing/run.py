@@ -37,6 +37,8 @@ class ImportRun:
     settings: dict[str, Any] = field(default_factory=dict)
     provided: dict[str, Any] = field(default_factory=dict)
     builds: dict[str, list[Any]] = field(default_factory=dict)
+    entries: list[dict[str, str]] = field(default_factory=list)
+    """`collection` entries."""
     reserved: set[str] = field(default_factory=set)
     """The names of recipes that an importer has claimed while it read its files."""
     spack_recipes: dict[str, str] = field(default_factory=dict)

@@ -1,11 +1,34 @@
 """What a project can give a build to depend on, before the import adds to it."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from stackgen.errors import InputError
+from stackgen.model.fields import Tool
 from stackgen.model.package import Package
 from stackgen.model.site import Provided, Site
+from stackgen.resolve.collections import Collection, Packages, collection_of
+
+
+class _Joined(Packages):
+    def __init__(self, upper: Mapping[str, Package], lower: Mapping[str, Package]) -> None:
+        self._upper, self._lower = upper, lower
+
+    def __getitem__(self, name: str) -> Package:
+        return self._upper[name] if name in self._upper else self._lower[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._upper or name in self._lower
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys([*self._upper, *self._lower]))
+
+    def __len__(self) -> int:
+        return len({*self._upper, *self._lower})
+
+    def collection(self, tool: Tool) -> Collection:
+        return collection_of(self._lower, tool)
 
 
 class Supply:
@@ -23,6 +46,21 @@ class Supply:
             for entry in entries:
                 for name in (key, *([entry.spack.name] if entry.spack else []), *entry.provides):
                     self.provided.setdefault(name, entry)
+
+    def is_shipped(self, name: str) -> bool:
+        """Whether it is one of the shipped recipes that serve where nothing else does."""
+        with suppress(InputError):
+            return name in self._packages and self._packages[name].is_fallback
+        return False
+
+    def package_in(self, file: str) -> Package | None:
+        """The recipe that has this file, or this name."""
+        with suppress(InputError):
+            return self._packages.get(Path(file).parent.name or file)
+        return None
+
+    def with_recipes(self, more: Mapping[str, Package]) -> Mapping[str, Package]:
+        return _Joined(more, self._packages)
 
     def has(self, name: str) -> bool:
         return name in self.provided or (name in self._packages and name not in self._left_out)

@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from stackgen.errors import InputError
 from stackgen.model.package import Package
-from stackgen.model.site import SpackSite
+from stackgen.model.site import Provided, SpackSite
 from stackgen.model.spec import Spec
 from stackgen.tools.easybuild.importing.naming import unique
 from stackgen.tools.easybuild.importing.selecting import NEWEST, version_spec
@@ -23,6 +24,7 @@ from stackgen.tools.spack.importing.reading import read_package
 from stackgen.tools.spack.importing.rebasing import Rebase
 from stackgen.tools.spack.importing.recipe import Wish, draft_of
 from stackgen.tools.spack.importing.repository import Finder, imported_packages
+from stackgen.tools.spack.importing.robot import Closure, Robot
 
 
 class PackageImporter(Importer):
@@ -46,14 +48,20 @@ class PackageImporter(Importer):
         imported: dict[str, Package] = {}
         rebase = Rebase(run.site, run.supply, imported)
         drafts = []
-        for draft in filter(run.write, self._drafts(run, rebase)):
+        reader = _Reader(run, self._files)
+        closure = reader.closure() if run.rebase and run.robot else None
+        for draft in filter(
+            run.write, closure.drafts.values() if closure else reader.drafts(rebase)
+        ):
             imported[draft.package.name] = draft.package
             drafts.append(draft)
         if not drafts:
             return
+        if closure:
+            _add(closure, drafts, run)
         if run.rebase:
             for draft in drafts:
-                _rebase(draft, rebase, run)
+                _rebase(draft, rebase, run, closure)
         else:
             placement = place(drafts, run.site, run.names, run.is_new_site)
             run.reports |= {report.path: report for report in placement.reports}
@@ -69,37 +77,74 @@ class PackageImporter(Importer):
         }
         run.settings |= without_empty({"spack": without_empty(spack)})
 
-    def _drafts(self, run: ImportRun, rebase: Rebase) -> Iterator[Draft]:
-        first: dict[str, Path] = {}
-        imported, finder = imported_packages(self._files), Finder()
+
+class _Reader:
+    """Makes the drafts of some files, and of the packages that they need."""
+
+    def __init__(self, run: ImportRun, files: Sequence[Path]) -> None:
+        self._run, self._files, self._finder = run, files, Finder()
+        self._imported = imported_packages(files)
+        self._first: dict[str, Path] = {}
+
+    def drafts(self, rebase: Rebase | None) -> Iterator[Draft]:
+        """With `rebase` and the run's `robot`, every dependency that the site lacks follows."""
+        run = self._run
         queue: deque[tuple[Path, Need | None]] = deque((file, None) for file in self._files)
         while queue:
             file, need = queue.popleft()
-            if need and need.name in first:
+            if need and need.name in self._first:
                 continue
             try:
-                package = read_package(file, run.variables)
-                if (earlier := first.setdefault(package.name, file)) != file:
-                    raise InputError(f"{package.name} is imported from {earlier} already")
-                name, clash = package.name, ""
-                if name in run.reserved:
-                    name = unique(f"{name}-spack", run.reserved)
-                    clash = "its easyconfigs are imported as a recipe of their own"
-                specs = need.specs if need else _selected(package.name, run.selection)
-                versions = tuple(spec.versions for spec in specs if spec.versions)
-                wish = Wish(name, run.names, clash, package.name in imported, versions)
-                draft = draft_of(package, wish)
+                draft = self._draft(file, need.specs if need else None)
             except InputError as error:
                 run.reports[file] = failure(file, error)
                 continue
             if not draft:
                 continue
-            run.spack_recipes[package.name] = name
+            run.spack_recipes[draft.package.recipe.name_in("spack")] = draft.package.name
             yield draft
-            for entry in draft.builds if run.robot else ():
+            for entry in draft.builds if run.robot and rebase else ():
+                assert rebase
                 for each in rebase.needs(draft.package, Spec.parse(entry)):
-                    if not run.supply.has(each.name) and (found := finder.find(each.name, file)):
-                        queue.append((found, each))
+                    found = not run.supply.has(each.name) and self._finder.find(each.name, file)
+                    queue += [(found, each)] if found else []
+
+    def closure(self) -> Closure:
+        def draft_of_name(name: str) -> Draft | None:
+            folders = {each.parent.parent: each for each in self._files}
+            files = (self._finder.find(name, near) for near in folders.values())
+            with suppress(InputError):
+                return self._draft(file, ()) if (file := next(filter(None, files), None)) else None
+            return None
+
+        return Robot(self._run.supply, list(self.drafts(None)), draft_of_name).close()
+
+    def _draft(self, file: Path, specs: Sequence[Spec] | None) -> Draft | None:
+        run = self._run
+        package = read_package(file, run.variables)
+        if (earlier := self._first.setdefault(package.name, file)) != file:
+            raise InputError(f"{package.name} is imported from {earlier} already")
+        name, clash = package.name, ""
+        if name in run.reserved:
+            name = unique(f"{name}-spack", run.reserved)
+            clash = "its easyconfigs are imported as a recipe of their own"
+        specs = _selected(package.name, run.selection) if specs is None else specs
+        versions = tuple(spec.versions for spec in specs if spec.versions)
+        return draft_of(
+            package, Wish(name, run.names, clash, package.name in self._imported, versions)
+        )
+
+
+def _add(closure: Closure, written: Sequence[Draft], run: ImportRun) -> None:
+    """A dependency is not listed, so that it gets the version and variants that its users need."""
+    run.builds |= {each.package.name: [] for each in written}
+    run.builds |= {
+        name: own
+        for name, own in closure.builds.items()
+        if name in run.builds or name not in closure.drafts
+    }
+    run.provided |= {name: {} for name in closure.left_to_spack}
+    run.supply.provided |= dict.fromkeys(closure.left_to_spack, Provided())
 
 
 def _selected(name: str, selection: Selection) -> list[Spec]:
@@ -108,9 +153,10 @@ def _selected(name: str, selection: Selection) -> list[Spec]:
     return ([s for s in specs if s.name == name] or [s for s in specs if not s.name])[-1:]
 
 
-def _rebase(draft: Draft, rebase: Rebase, run: ImportRun) -> None:
-    [report] = draft.reports
-    for spec in map(Spec.parse, draft.builds):
-        run.needs[report.path] = [need.name for need in rebase.needs(draft.package, spec)]
+def _rebase(draft: Draft, rebase: Rebase, run: ImportRun, closure: Closure | None) -> None:
+    [report], name = draft.reports, draft.package.name
+    for spec in map(Spec.parse, run.builds[name] or draft.builds):
+        needs = (need.name for need in rebase.needs(draft.package, spec))
+        run.needs[report.path] = closure.unmet.get(name, []) if closure else list(needs)
         if report.portable and (reason := rebase.obstacle(draft.package, [spec])):
             run.reports[report.path] = replace(report, obstacles=(Note(0, reason),))

@@ -156,7 +156,7 @@ class Tally(CMakePackage):
         variant(
             "build_system",
             default=systems[-1].default,
-            values=[value for each in systems for value in each.values],
+            values=[getattr(v, "value", v) for each in systems for v in each.values],
             description="Not in this package",
             when="os=none",
         )

@@ -4,25 +4,10 @@ import re
 from typing import Any
 
 from stackgen.tools.easybuild.importing.texts import Texts
+from stackgen.tools.easybuild.render.toolchain_options import EXTRA, SWITCHES, TUNING
 from stackgen.tools.importing.evaluator import UnknownError
 
-_TUNING = re.compile(
-    r"(default)?opt|optarch|unroll|vectorize|debug|verbose|rpath|oneapi\w*|strict|precise|defaultprec"
-)
-"""Options that change the speed of the code, and not what it does."""
 _STANDARD = re.compile(r"(c|gnu)(\+\+)?[0-9][0-9a-z]")
-_LANGUAGES = ("c", "cxx", "fortran")
-_EXTRA = {
-    "extra_cflags": "c",
-    "extra_cxxflags": "cxx",
-    **dict.fromkeys(("extra_fflags", "extra_fcflags", "extra_f90flags"), "fortran"),
-}
-_SWITCHES = {
-    "lowopt": ("-O1", _LANGUAGES),
-    "noopt": ("-O0", _LANGUAGES),
-    "i8": ("-fdefault-integer-8", ("fortran",)),
-    "r8": ("-fdefault-real-8", ("fortran",)),
-}
 
 
 def flags_of(options: Any, texts: Texts) -> dict[str, Any]:
@@ -35,7 +20,7 @@ def flags_of(options: Any, texts: Texts) -> dict[str, Any]:
             flags[language].append(flag)
 
     for name, value in options.items():
-        if not value or _TUNING.fullmatch(str(name)):
+        if not value or TUNING.fullmatch(str(name)):
             continue
         if name in ("pic", "openmp"):
             flags[name] = True
@@ -45,10 +30,10 @@ def flags_of(options: Any, texts: Texts) -> dict[str, Any]:
                 flags[texts.needs.library("mpi")] = True
         elif name == "cstd" and (standard := _STANDARD.fullmatch(str(value))):
             flags["cxx_standard" if standard[2] else "c_standard"] = value
-        elif name in _EXTRA:
-            add(_EXTRA[name], str(texts.word(f'"{value}"')).strip())
-        elif name in _SWITCHES:
-            flag, languages = _SWITCHES[name]
+        elif name in EXTRA:
+            add(EXTRA[name], str(texts.word(f'"{value}"')).strip())
+        elif name in SWITCHES:
+            flag, languages = SWITCHES[name]
             for language in languages:
                 add(language, flag)
         else:

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from stackgen.model.site import Site
-from stackgen.model.tools import Toolchain
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.known import Known
@@ -40,18 +38,15 @@ def _stays(name: str) -> bool:
     return name in OF_ANY_EASYBLOCK or bool(_DOCUMENTATION.fullmatch(name))
 
 
-def without_pins(config: Easyconfig, kept: Mapping[str, Any], site: Site) -> dict[str, Any]:
+def without_pins(config: Easyconfig, kept: Mapping[str, Any]) -> dict[str, Any]:
     """Of the parameters that stay as they are, those that can on the site's toolchain."""
-    dropped = {*_OF_THE_SITE, *(["toolchainopts"] if _has_system_toolchain(site) else [])}
     # A source's name may hold the suffix that the file had.
     old = {k: v for k, v in config.templates.items() if k.startswith(("toolchain_", "versionsuf"))}
-    return {name: resolve(value, old) for name, value in kept.items() if name not in dropped}
+    return {name: resolve(value, old) for name, value in kept.items() if name not in _OF_THE_SITE}
 
 
 def losses(config: Easyconfig, kept: Mapping[str, Any], known: Known) -> Iterator[tuple[str, str]]:
     """Each kept parameter that cannot mean on this site what it did, with the reason."""
-    if kept.get("toolchainopts") and _has_system_toolchain(known.supply.site):
-        yield "toolchainopts", "toolchainopts: EasyBuild's system toolchain takes none"
     for _, software in dependencies.named(config):
         names = known.counterpart(software).names if software else ()
         entry = known.supply.provided.get(names[0]) if names else None
@@ -65,9 +60,3 @@ def losses(config: Easyconfig, kept: Mapping[str, Any], known: Known) -> Iterato
                         name,
                         f"{name}: the site's {software} does not set {use[0]}",
                     )
-
-
-def _has_system_toolchain(site: Site) -> bool:
-    sections = [each.easybuild for each in site.toolchains.values()] or [site.easybuild]
-    names = ((each and each.toolchain) or site.easybuild.toolchain for each in sections)
-    return any(Toolchain.parse(name).is_system for name in names)

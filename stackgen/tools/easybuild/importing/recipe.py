@@ -119,7 +119,7 @@ def _rebased(
         projection.left_behind.append(config.note("dependencies", reason))
     lost = rebasing.losses(config, section.parameters, known)
     projection.left_behind += [config.note(*each) for each in lost]
-    section.parameters = rebasing.without_pins(config, section.parameters, known.supply.site)
+    section.parameters = rebasing.without_pins(config, section.parameters)
     section.omit = [name for name in section.omit if name not in KEYS]
     if not SYSTEMS[system].is_native:
         # Otherwise the file's own commands would be joined to those that the recipe gives.

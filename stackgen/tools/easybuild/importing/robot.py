@@ -31,6 +31,12 @@ def needed_files(config: Easyconfig, known: Known) -> Iterator[tuple[str, str, P
             yield software, f"{software}/{pin['version']}{pin.get('suffix', '')}", file
 
 
+def wrapped_file(wrapper: Easyconfig) -> Path | None:
+    """That of the module for which a `ModuleRC` easyconfig is another name."""
+    pin = _parts(next(iter(as_list(wrapper.get("dependencies"))), None))
+    return _pinned_file(wrapper, pin) if pin else None
+
+
 def _parts(dependency: Any) -> dict[str, str] | None:
     pin = dependencies.exact(dependency)
     if isinstance(pin, str):

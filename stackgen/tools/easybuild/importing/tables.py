@@ -1,5 +1,6 @@
 """EasyBuild's constants and parameters, from the EasyBuild that is installed."""
 
+import inspect
 import io
 import pkgutil
 import re
@@ -73,6 +74,20 @@ def has_own_easyblock(software: str) -> bool:
 @cache
 def easyblock_defaults(easyblock: str | None, name: str = "") -> Mapping[str, Any] | None:
     """The parameters that an easyblock adds, or None for one that EasyBuild does not ship."""
+    if not (found := _easyblock_class(easyblock, name)):
+        return None
+    return {key: entry[0] for key, entry in found.extra_options().items()}
+
+
+def easyblock_source(easyblock: str | None, name: str) -> str:
+    """The code of an easyblock that is written for one software; nothing for any other."""
+    tables()
+    found = _easyblock_class(easyblock, "" if easyblock else name)
+    is_own = found and ".generic." not in found.__module__
+    return inspect.getsource(sys.modules[found.__module__]) if is_own else ""
+
+
+def _easyblock_class(easyblock: str | None, name: str) -> Any:
     from easybuild.framework.easyconfig.easyconfig import get_easyblock_class
     from easybuild.tools.build_log import EasyBuildError
 
@@ -81,7 +96,7 @@ def easyblock_defaults(easyblock: str | None, name: str = "") -> Mapping[str, An
         return None
     try:
         found = get_easyblock_class(easyblock, name=name, error_on_missing_easyblock=False)
-        options = found.extra_options()
+        found.extra_options()
     except (EasyBuildError, AttributeError):
         return None
-    return {key: entry[0] for key, entry in options.items()}
+    return found

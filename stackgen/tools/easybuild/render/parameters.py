@@ -18,12 +18,12 @@ from stackgen.model.tools import (
     Toolchain,
 )
 from stackgen.support.easyconfig_syntax import EXTERNAL_MODULE, SYSTEM, literal
-from stackgen.systems.variables import FLAG_VARIABLES, OPTIMISATION
 from stackgen.tools import module_text
 from stackgen.tools.easybuild.render.commands import module_pieces, module_value, shell_code
 from stackgen.tools.easybuild.render.guards import exact_patch
 from stackgen.tools.easybuild.render.sources import source_parameters
 from stackgen.tools.easybuild.render.systems import architectures, runs_script, system_parameters
+from stackgen.tools.easybuild.render.toolchain_options import exports
 from stackgen.tools.module_help import for_easybuild
 
 Dependency = tuple[Any, ...]
@@ -33,7 +33,6 @@ _ADDED_TO = {
     *("modextravars", "modextrapaths", "modluafooter", "modtclfooter"),
 }
 _OWN_CONFIGURE = ("easyblock", "configure_cmd", "configopts")
-_FLAG_OF_OPTION = {"pic": "-fPIC", "openmp": "-fopenmp"}
 _UNQUOTED_IN_PATHS = re.compile(r"[\s$\[\];]")
 
 
@@ -91,7 +90,7 @@ def easyconfig_parameters(build: Build, site: Site, guarded: bool = True) -> dic
     for name in _ADDED_TO.intersection(generated):
         if parameters[name] is not generated[name]:
             parameters[name] = _joined(name, generated[name], parameters[name])
-    if toolchain.is_system and recipe.system.easybuild_steps:
+    if toolchain.is_system and (recipe.system.easybuild_steps or not build.is_pinned):
         _flags_for_options(parameters, build)
     if guarded and build.version not in recipe.tolerate.fuzz:
         for name in ("patches", "postinstallpatches"):
@@ -108,15 +107,19 @@ def _configures_otherwise(section: EasyBuildRecipe | EasyBuildVersion | EasyBuil
 def _flags_for_options(parameters: dict[str, Any], build: Build) -> None:
     """The system toolchain refuses the `toolchainopts` that were stated for a real one."""
     options = parameters.get("toolchainopts")
-    if not isinstance(options, dict) or options.keys().isdisjoint(_FLAG_OF_OPTION):
+    if not isinstance(options, dict):
         return
-    parameters["toolchainopts"] = {k: v for k, v in options.items() if k not in _FLAG_OF_OPTION}
-    flags = " ".join(flag for option, flag in _FLAG_OF_OPTION.items() if options.get(option))
-    names = [name for each in build.recipe.compiled_languages for name in FLAG_VARIABLES[each]]
-    for step in build.recipe.system.easybuild_steps if flags and names else ():
-        words = " ".join(f'{name}="${{{name}:-{OPTIMISATION}}} {flags}"' for name in names)
+    # An easyconfig with exact dependencies was written for this toolchain, but for these two.
+    moved = {"pic", "openmp"} if build.is_pinned else options.keys() - {"rpath"}
+    if not moved & options.keys():
+        return
+    parameters["toolchainopts"] = {k: v for k, v in options.items() if k not in moved}
+    text = exports(
+        {k: v for k, v in options.items() if k in moved}, build.recipe.compiled_languages
+    )
+    for step in (build.recipe.system.easybuild_steps or ("config", "build")) if text else ():
         name = f"pre{step}opts"
-        parameters[name] = _joined(name, f"export {words} && ", parameters.get(name))
+        parameters[name] = _joined(name, text, parameters.get(name))
 
 
 def _building(build: Build, site: Site, names: set[str], guarded: bool) -> dict[str, Any]:

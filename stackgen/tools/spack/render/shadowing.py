@@ -85,13 +85,14 @@ class Shadowing:
         for alias in self._classes:
             absent = _absent("absent", default='"none"', values="str", multi="True")
             yield Block(f"for absent in {alias}.variant_names() if {alias} else ()", [absent])
-            # `spack audit` fails on build systems that are not listed.
+            # `spack audit` fails on build systems that are not listed. Their conditions go, since
+            # Spack would apply them to the recipe's own build system.
             listed = [
                 f'systems = [each for _, each in {alias}.variant_definitions("build_system")]',
                 _absent(
                     '"build_system"',
                     default="systems[-1].default",
-                    values="[value for each in systems for value in each.values]",
+                    values='[getattr(v, "value", v) for each in systems for v in each.values]',
                 ),
             ]
             yield Block(f"if {alias}", listed)
