@@ -9,7 +9,7 @@ BENCHMARKS = (
     *("render", "versions", "matrix", "sources", "scaling", "catalog", "importing"),
     *("building", "inspection", "overhead", "deploying", "history", "login", "audit", "release"),
 )
-"""`core`, `pool`, `real_software`, `upstream` and `architectures` need more input and run alone."""
+"""The others need more input, and run alone."""
 
 
 def main(names: list[str]) -> int:

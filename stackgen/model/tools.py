@@ -202,6 +202,13 @@ class SpackRecipe(Model):
     skip: Line = ""
     """Why Spack cannot build this; no package is written."""
 
+    def may_declare(self, variant: str) -> bool:
+        """Whether its code, or a package that it extends, may have a variant of this name."""
+        declared = re.search(
+            rf"""variant\(\s*["']{re.escape(variant)}["']""", self.before + self.code
+        )
+        return bool(declared) or any(".packages." in each for each in self.imports if self.bases)
+
 
 class SpackBuild(Model):
     """A build's `spack:` section."""

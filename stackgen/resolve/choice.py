@@ -88,6 +88,7 @@ def choose(
             chosen = _architectures(recipe, platform, version, asked, context)
             variants[ARCH_VARIANT[platform]] = tuple(each.spack for each in chosen)
             gpus += chosen
+    variants |= {name: asked[name] for name in asked if is_only_spacks(recipe, name)}
     if absent := [name for name in asked if name not in variants]:
         name = absent[0]
         definition = recipe.variants.get(name) or recipe.gpus[PLATFORM_OF_VARIANT[name]]
@@ -98,6 +99,12 @@ def choose(
     if tuple(handed) != context.gpus:
         context = replace(context, gpus=tuple(handed))
     return Choice(recipe.key, version, tuple(variants.items()), tuple(gpus), context)
+
+
+def is_only_spacks(recipe: Recipe, variant: str) -> bool:
+    """Whether a variant is declared in code, so that Spack alone can check and honour it."""
+    is_modelled = variant in recipe.variants or PLATFORM_OF_VARIANT.get(variant) in recipe.gpus
+    return not is_modelled and bool(recipe.spack and recipe.spack.may_declare(variant))
 
 
 def _version(recipe: Recipe, specs: Sequence[Spec], pinned: set[Version]) -> Version:
@@ -120,7 +127,8 @@ def _asked(recipe: Recipe, specs: Sequence[Spec]) -> dict[str, Setting]:
     asked: dict[str, Setting] = {}
     for spec in specs:
         for name, setting in spec.variants:
-            if problems := check_setting(recipe, name, setting, ()):
+            problems = check_setting(recipe, name, setting, ())
+            if problems and not is_only_spacks(recipe, name):
                 raise InputError(*problems)
             earlier = asked.get(name, setting)
             multi = name not in recipe.variants or recipe.variants[name].multi

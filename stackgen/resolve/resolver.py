@@ -19,7 +19,7 @@ from stackgen.model.site import COMMON, BuildRequest, Site
 from stackgen.model.spec import Spec
 from stackgen.resolve.cells import Cells
 from stackgen.resolve.checks import shared_modules, split_dependencies
-from stackgen.resolve.choice import Choice, exact
+from stackgen.resolve.choice import Choice, exact, is_only_spacks
 from stackgen.resolve.collected import Linking, Making, Members, Taken
 from stackgen.resolve.collected_suppliers import CollectedSuppliers
 from stackgen.resolve.conditions import Facts, link_meets, link_names, reachable, refusals
@@ -214,6 +214,8 @@ class Resolver:
         adjusted = self.requests.adjusted(choice.name)
         package = self.packages[choice.name] if request else adjusted
         facts = choice.facts({**wanted.skipped, **package.recipe.skipped})
+        for name in (name for name, _ in choice.variants if is_only_spacks(package.recipe, name)):
+            facts.skipped.setdefault("easybuild", f'only Spack knows the variant "{name}"')
         place = self._place(choice.name, wanted.path)
         with blaming(*place, f"{choice.name}@{choice.version} "):
             recipe = package.recipe.decided(choice.version, facts.holds)

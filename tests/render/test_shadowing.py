@@ -79,7 +79,9 @@ def test_spack_solves_them_with_their_own_variants_only(workspace, real_spack):
         workspace.recipe(name, PINNED)
     workspace.recipe("hdf5", PINNED + "variants: {api: {values: [own], default: own}}")
     workspace.recipe("gmp", PINNED + "variants: {libs: {values: [own], default: own}}")
-    workspace.recipe("app", PINNED + "dependencies: [gmp, hdf5, szip]")
+    # Spack's own has CMake only from version 3.
+    workspace.recipe("hypre", PINNED.replace("9.0", "2.0"))
+    workspace.recipe("app", PINNED + "dependencies: [gmp, hdf5, hypre, szip]")
     site(workspace, "app", *names, series=real_spack.series)
     out = workspace.root / "out"
     assert workspace.run("render", "--tool=spack", "--out", out).exit_code == 0
@@ -89,7 +91,7 @@ def test_spack_solves_them_with_their_own_variants_only(workspace, real_spack):
 
     nodes = json.loads((out / "spack/spack.lock").read_text())["concrete_specs"].values()
     ours = {node["name"]: node["parameters"] for node in nodes if node["namespace"] == "stackgen"}
-    assert ours.keys() == {"app", "gmp", "hdf5", "szip-package", *names} - {"szip"}
+    assert ours.keys() == {"app", "gmp", "hdf5", "hypre", "szip-package", *names} - {"szip"}
     assert (ours["hdf5"]["api"], ours["jsoncpp"]["build_system"]) == ("own", "cmake")
     assert ours["zlib"].keys() == ours["app"].keys()
 

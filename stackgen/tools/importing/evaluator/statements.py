@@ -1,6 +1,7 @@
 """The effect of statements on a scope, from their syntax trees."""
 
 import ast
+import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -47,7 +48,7 @@ class Evaluator(Expressions):
         try:
             yield
         except _PYTHON_ERRORS as error:
-            raise RaisedError(f"it raises {type(error).__name__}: {error}"[:200]) from None
+            raise RaisedError(_reason(error)) from None
         except Jump:
             raise UnknownError("break, continue or return is out of place") from None
         except NotGivenError as error:
@@ -284,3 +285,14 @@ def _replaces(node: ast.stmt, name: str) -> bool:
     return isinstance(node, ast.Assign) and any(
         isinstance(target, ast.Name) and target.id == name for target in node.targets
     )
+
+
+def _reason(error: Exception) -> str:
+    """An error that names one of the evaluator's own classes is no fault of the file's."""
+    if keyword := re.search(r"unexpected keyword argument '(\w+)'", str(error)):
+        return f"it passes {keyword[1]}, which a recipe has no key for"
+    if isinstance(error, TypeError) and re.search(
+        r"'(?!NoneType)[A-Z]\w+'|\w\.\w+\(\) ", str(error)
+    ):
+        return "it computes with a value that is known only during the build"
+    return f"it raises {type(error).__name__}: {error}"[:200]

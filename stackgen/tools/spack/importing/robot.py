@@ -152,12 +152,14 @@ class Robot:
             return False
         self._tried.add(key)
         [entry] = builds[package.name]
+        left = {}
         for change in _changes(package, Spec.parse(entry), problem):
             builds[package.name] = [f"{entry} {change}"]
-            if not any(x.remedy == problem.remedy for x in self._resolve()[1]):
-                return True
-        builds[package.name] = [entry]
-        return False
+            own = [x for x in self._resolve()[1] if x.file == package.name and not x.path]
+            if all(each.remedy != problem.remedy for each in own):
+                left[f"{entry} {change}"] = len(own)
+        builds[package.name] = [min(left, key=left.__getitem__, default=entry)]
+        return bool(left)
 
     def _package_in(self, file: str) -> Package | None:
         if file in self._closure.drafts:
