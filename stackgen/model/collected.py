@@ -30,6 +30,8 @@ class Prerequisite:
     types: frozenset[DependencyType] = AT_RUN_TIME
     is_external: bool = False
     """Whether it is a module that the tool does not build."""
+    may_be_external: bool = False
+    """Whether it is taken for one where the collection has no file of it."""
 
 
 @dataclass(frozen=True, eq=False)

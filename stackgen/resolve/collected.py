@@ -199,6 +199,8 @@ class Members:
                 yield from {address} & _provided_modules(cell.site)
             if collected := self.in_collection(tool, address, cell):
                 yield Taken(collected, cell)
+            if need.may_be_external:
+                yield address
 
     def _cells_of(self, request: BuildRequest) -> Iterable[Cell]:
         """Only Spack builds one entry with each toolchain, unless the entry names its compiler."""

@@ -373,21 +373,23 @@ class Resolver:
             self._collected.in_place_of(usual, name, specs, context, types != {"build"})
         )
         links: dict[Tool, Link] = {}
-        if isinstance(usual, InputError):
+        try:
+            if isinstance(usual, InputError):
+                raise usual if own else _with_misfits(usual, self._collected.misfits(name))
+            if len(own) < len(TOOLS):
+                links = dict.fromkeys(TOOLS, link := (yield from self._link_to(usual, name, types)))
+                # A tool that cannot build the recipe takes the package from its own collection.
+                for tool in link.build.skipped.keys() - own.keys() if link.build else ():
+                    taken = self._collected.best(tool, name, specs, context, is_trusted=True)
+                    if other := taken or suppliers.provided_for(tool, name, specs, context):
+                        own[tool] = other
+                if not own:
+                    return (link,)
+        except InputError as error:
             if not own:
-                raise _with_misfits(usual, self._collected.misfits(name))
+                raise
             for tool in (each for each in TOOLS if each not in own):
-                facts.skipped.setdefault(tool, f"only the other tool has {name}")
-        elif len(own) < len(TOOLS):
-            link = yield from self._link_to(usual, name, types)
-            # A tool that cannot build the recipe takes the package from its own collection.
-            for tool in link.build.skipped.keys() - own.keys() if link.build else ():
-                taken = self._collected.best(tool, name, specs, context, is_trusted=True)
-                if other := taken or suppliers.provided_for(tool, name, specs, context):
-                    own[tool] = other
-            if not own:
-                return (link,)
-            links = dict.fromkeys(TOOLS, link)
+                facts.skipped.setdefault(tool, f"it lacks {name}: {error.problems[0].message}")
         for tool, supplier in own.items():
             links[tool] = yield from self._link_to(supplier, name, types)
         return tuple(replace(links[tool], only=tool) for tool in TOOLS if tool in links)

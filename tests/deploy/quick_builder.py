@@ -29,6 +29,9 @@ class QuickBuilder(Builder):
         (prefix / "data").write_text("some data\n")
         return self.write_module(job, prefix)
 
+    def adopt(self, job):
+        raise AssertionError("only the real tools adopt")
+
     def write_module(self, job, prefix):
         loaded = [link.build for link in job.build.links if link.build and link.at_run_time]
         lines = ["#%Module", *(f"depends-on {self.module(each)}" for each in loaded)]

@@ -18,6 +18,9 @@ from tests.install.scripted import Scripted, ScriptedBuilder
 
 
 class BuilderWithLoads(ScriptedBuilder):
+    def adopt(self, job):
+        raise AssertionError("only the real tools adopt")
+
     def write_module(self, job, prefix):
         lines = ["#%Module", *(f"depends-on {each.module}" for each in job.build.dependencies)]
         lines.append(f"setenv {job.build.name.upper()} {job.build.module}")

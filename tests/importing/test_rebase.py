@@ -91,7 +91,9 @@ def test_robot_without_rebase_follows_the_pins(tmp_path):
     pinned(tmp_path, "builddependencies = []", name="Core", version="2.0")
     done = run(app, "--out", tmp_path / "out", "--robot")
     assert (done.exit_code, "Gone/1, needed by app" in done.stderr) == (1, True)
-    assert modules(tmp_path / "out") == ["Core/2.0-GCCcore-14.3.0", "App/1.0-GCC-14.3.0"]
+    planned = modules(tmp_path / "out")
+    in_order = ["GCCcore/14.3.0", "Core/2.0-GCCcore-14.3.0", "GCC/14.3.0", "App/1.0-GCC-14.3.0"]
+    assert [each for each in planned if each in in_order] == in_order
 
 
 def test_files_that_differ_in_their_toolchain_make_one_build(tmp_path, out):
@@ -113,7 +115,7 @@ def test_an_easyblock_of_its_own_keeps_its_parameters(tmp_path, out):
     parameters = easyconfig_parameters(result.stack.builds[0], result.stack.site)
     assert (parameters["easyblock"], parameters["toolchain"]) == ("EB_Prims", "SYSTEM")
     assert not parameters.keys() & {"builddependencies", "toolchainopts"}
+    assert "-fPIC" in parameters["preconfigopts"]
     assert [note.reason for note in result.report.left_behind] == [
-        "toolchainopts: EasyBuild's system toolchain takes none",
         "with_zlib: the site's zlib does not set EBROOTZLIB",
     ]

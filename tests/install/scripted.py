@@ -40,6 +40,9 @@ class ScriptedBuilder(Builder):
         self._run(job, self.command(job, lines), "the script failed")
         return self.write_module(job, prefix)
 
+    def adopt(self, job):
+        raise AssertionError("only the real tools adopt")
+
     def write_module(self, job, prefix):
         module = job.modules / job.build.module
         module.parent.mkdir(parents=True)

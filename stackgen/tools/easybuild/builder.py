@@ -30,7 +30,11 @@ from stackgen.tools.easybuild.program import Eb, configuration, eb_version, find
 from stackgen.tools.easybuild.real_toolchain import REMEDY, why_it_needs_one
 from stackgen.tools.easybuild.refusals import is_alias, stated_parameters
 from stackgen.tools.easybuild.render.commands import prefix_variable
-from stackgen.tools.easybuild.render.files import easyconfig_path
+from stackgen.tools.easybuild.render.files import (
+    build_environment,
+    easyblock_variables,
+    easyconfig_path,
+)
 
 _NO_CONFIG = 'unset "${!EASYBUILD_@}"; export XDG_CONFIG_HOME=/nowhere XDG_CONFIG_DIRS=/nowhere'
 _MODULES_TOOL = '[ -n "$LMOD_CMD" ] || export EASYBUILD_MODULES_TOOL=EnvironmentModules'
@@ -197,8 +201,9 @@ class EasyBuildBuilder(Builder):
         """Shell lines and flags without which the system toolchain would mean any gcc on PATH."""
         build = job.build
         compilers = self.identity.compilers(build)
+        variables = easyblock_variables(build)
         if not (build.toolchain.is_system and build.recipe.compiled_languages and compilers):
-            return [], []
+            return [], [f"--minimal-build-env={build_environment(variables)}"] if variables else []
         lines, flags = [], []
         provided = self.stack.site.provided_compiler(build.compiler)
         own = build.own_compiler
@@ -222,8 +227,7 @@ class EasyBuildBuilder(Builder):
         lines += map(_needing, compilers.values())
         if "FC" in compilers:
             compilers |= dict.fromkeys(("F77", "F90"), compilers["FC"])
-        pairs = ",".join(f"{name}:{program}" for name, program in compilers.items())
-        return lines, [*flags, f"--minimal-build-env={pairs}"]
+        return lines, [*flags, f"--minimal-build-env={build_environment(compilers | variables)}"]
 
     def _installs_files(self, build: Build) -> bool:
         return super()._installs_files(build) or _downloads_by_itself(build)

@@ -1,5 +1,6 @@
 """Imports easyconfigs: all files of one name become one recipe."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from stackgen.errors import InputError
 from stackgen.model import Version, package_key
+from stackgen.store import module_file
 from stackgen.tools.easybuild.importing.collection import drafts_of
 from stackgen.tools.easybuild.importing.dependencies import toolchain_name
 from stackgen.tools.easybuild.importing.downloads import listed_sources
@@ -72,12 +74,14 @@ class EasyconfigImporter(Importer):
         there = {f"{each.name}/{each.version}" for each in configs}
         there |= {each.module or "" for each in run.supply.provided.values()}
         there |= {each.adopted.module for each in run.site.builds if each.adopted}
+        folders = os.environ.get("MODULEPATH", "").split(":")
         listed = {each.collection for each in run.site.builds}
         for name in sorted(
             {str(toolchain_name(each.get("toolchain"))) for each in configs} - there
         ):
             file = f"{name.replace('/', '-')}.eb"
-            if file not in listed and public_file(file):
+            is_loadable = any(module_file(Path(each), name) for each in folders if each)
+            if file not in listed and public_file(file) and not is_loadable:
                 run.entries.append({"collection": file})
 
     def write(self, run: ImportRun) -> None:

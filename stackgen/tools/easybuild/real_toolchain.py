@@ -6,7 +6,10 @@ from stackgen.errors import UnavailableError
 from stackgen.model.build import Build
 from stackgen.tools.easybuild.refusals import stated_parameters
 from stackgen.tools.easybuild.render.parameters import sections_of
-from stackgen.tools.easybuild.render.toolchain_options import is_a_flag, meaningful
+from stackgen.tools.easybuild.render.toolchain_options import (
+    is_a_flag,
+    meaningful,
+)
 
 REMEDY = "give it a `toolchain` such as foss/2025b, or list its easyconfig as a `collection` entry"
 _READS_OPTION = re.compile(r"""toolchain\.options(?:\.get\(|\[)['"](\w+)""")

@@ -2,6 +2,7 @@
 
 import platform
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +20,7 @@ from stackgen.model.collected import (
     stand_in,
 )
 from stackgen.model.providers import KNOWN_PROVIDERS
-from stackgen.model.toolchains import Part, with_subtoolchains
+from stackgen.model.toolchains import Part, known_toolchains, with_subtoolchains
 from stackgen.model.tools import EasyBuildRecipe, Toolchain
 from stackgen.runtimes.environment import named
 from stackgen.support.digests import digest, sha256
@@ -41,6 +42,7 @@ from stackgen.tools.importing.evaluator import UNSET
 from stackgen.tools.importing.names import Names, load_names
 
 _OF_DEPENDENCIES = ("dependencies", "builddependencies", "multi_deps", "hiddendependencies")
+_GIVE_IT = "export it, and name it in the site's `pass_env`"
 _SAID_ELSEWHERE = {"name", "version", "toolchain", "versionprefix", "buildstats"}
 
 
@@ -133,6 +135,7 @@ def prerequisites(config: Easyconfig, robot: Robot) -> Iterator[Prerequisite]:
     for note in config.left_behind:
         if any(word in note.text for word in _OF_DEPENDENCIES):
             message = f"its dependencies are not known without running it: {note.reason}"
+            message = re.sub(r"give it with --env .*", _GIVE_IT, message)
             raise InputError(Problem(message, str(config.path), line=note.line))
     if config.get("hiddendependencies"):
         remedy = "list that dependency as an entry with `hidden: true`"
@@ -141,7 +144,9 @@ def prerequisites(config: Easyconfig, robot: Robot) -> Iterator[Prerequisite]:
         )
     own = toolchain_of(config)
     if not own.is_system:
-        yield Prerequisite((str(own),))
+        # A site's own toolchain is often a module that no easyconfig makes.
+        is_own = all(each.name != own.name for each in known_toolchains())
+        yield Prerequisite((str(own),), may_be_external=is_own)
     several = config.get("multi_deps", {})
     for types, listed in (
         (TO_BUILD, _flat(as_list(config.get("builddependencies")))),
@@ -167,7 +172,8 @@ def _prerequisite(dependency: Any, config: Easyconfig, robot: Robot) -> Prerequi
             toolchains = _hierarchy(toolchain_of(config), robot)
             if rest[1:]:
                 toolchains = [Toolchain.parse(str(toolchain_name(rest[1])))]
-            return Prerequisite(tuple(Part(name, version, t, suffix).module for t in toolchains))
+            modules = (Part(name, version, each, suffix).module for each in toolchains)
+            return Prerequisite(tuple(map(robot.completed, modules)))
     note = config.note("dependencies", "")
     message = f"{dependency!r} is no dependency that stackgen can read"
     raise InputError(Problem(message, str(config.path), line=note.line))

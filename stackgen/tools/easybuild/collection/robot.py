@@ -1,6 +1,8 @@
 """Where EasyBuild's robot looks for easyconfigs on one site, and which dependencies it skips."""
 
+import fnmatch
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -65,6 +67,17 @@ class Robot:
         software, _, version = module.partition("/")
         files = (each / f"{software}-{version}.eb" for each in self.folders(software))
         return next(filter(os.path.isfile, files), None) if version else None
+
+    def completed(self, module: str) -> str:
+        """A template that only an external module fills, as the one file that fits has it."""
+        if "%(" not in module:
+            return module
+        software, _, version = module.partition("/")
+        pattern = re.sub(r"%\(\w+\)s", "*", f"{software}-{version}.eb")
+        fitting = fnmatch.filter((each.name for each in self.files_of(software)), pattern)
+        if len(fitting) != 1:
+            return module
+        return f"{software}/{fitting[0].removeprefix(f'{software}-').removesuffix('.eb')}"
 
     def file_named(self, name: str) -> Path | None:
         """As for a name on eb's command line, which may lie anywhere below the path."""

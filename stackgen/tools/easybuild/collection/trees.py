@@ -101,7 +101,7 @@ class _Tree:
         for need, address in () if is_alias else met:
             # One that its module does not load was filtered out when it was built.
             is_loaded = any(a == n or a.startswith(f"{n}-") for a in need.addresses for n in loads)
-            if is_loaded and not (address or need.is_external):
+            if is_loaded and not (address or need.is_external or need.may_be_external):
                 raise InputError(f"it loads {need.addresses[0]}, which is not in this tree")
         if not is_alias:
             short = {self._old_name(each) for each in needs}

@@ -3,11 +3,11 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from stackgen.model.build import Build, Stack
-from stackgen.model.site import BuildRequest, Site
+from stackgen.model.site import Site
 from stackgen.support.credentials import strip_credentials
 from stackgen.support.easyconfig_syntax import assignment
 from stackgen.tools.easybuild.collection.options import site_options
@@ -17,6 +17,7 @@ from stackgen.tools.easybuild.render.parameters import (
     sections_of,
 )
 from stackgen.tools.easybuild.render.sources import file_name, source_notices
+from stackgen.tools.easybuild.render.toolchain_options import for_the_easyblock
 from stackgen.tools.rendered import Rendered
 from stackgen.tools.templates import fill_template
 
@@ -92,9 +93,13 @@ def render_easybuild(stack: Stack) -> Rendered:
     for build in builds:
         if not build.collected:
             rendered.update(easybuild_files(build, stack.site))
-            entries.append(posixpath.basename(easyconfig_path(build)))
+            flags = easyblock_variables(build)
+            options = {"minimal-build-env": build_environment(flags)} if flags else {}
+            entries.append(_easystack_entry(posixpath.basename(easyconfig_path(build)), options))
         elif build.request and build.request.collection:
-            entries.append(_easystack_entry(build, build.request, stack.site))
+            group = {"group": build.request.group} if build.request.group else {}
+            options = site_options(build, stack.site) | group
+            entries.append(_easystack_entry(build.request.collection, options))
     rendered.add(EASYSTACK, fill_template("easybuild/easystack.yaml.j2", easyconfigs=entries))
     if any(build.adopted for build in builds):
         rendered.notices.append("EasyBuild: put the adopted trees' modules on the module path")
@@ -107,12 +112,34 @@ def render_easybuild(stack: Stack) -> Rendered:
     return rendered
 
 
-def _easystack_entry(build: Build, request: BuildRequest, site: Site) -> str:
-    options = site_options(build, site) | ({"group": request.group} if request.group else {})
-    return (
-        f"{request.collection}: {json.dumps({'options': options})}"
-        if options
-        else request.collection
+def _easystack_entry(name: str, options: Mapping[str, str]) -> str:
+    return f"{name}: {json.dumps({'options': options})}" if options else name
+
+
+def easyblock_variables(build: Build) -> dict[str, str]:
+    """The flags that stand for its `toolchainopts`, where it has an easyblock of its own."""
+    if (
+        not (build.toolchain.is_system and build.recipe.is_native)
+        or build.is_pinned
+        or build.collected
+    ):
+        return {}
+    return for_the_easyblock(
+        next(
+            (
+                x.parameters["toolchainopts"]
+                for x in sections_of(build)[::-1]
+                if "toolchainopts" in x.parameters
+            ),
+            None,
+        )
+    )
+
+
+def build_environment(variables: Mapping[str, str]) -> str:
+    """The value of `--minimal-build-env`."""
+    return ",".join(
+        f"{name}:{value}" for name, value in ({"CC": "gcc", "CXX": "g++"} | {**variables}).items()
     )
 
 

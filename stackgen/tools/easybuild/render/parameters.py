@@ -114,6 +114,8 @@ def _flags_for_options(parameters: dict[str, Any], build: Build) -> None:
     if not moved & options.keys():
         return
     parameters["toolchainopts"] = {k: v for k, v in options.items() if k not in moved}
+    if not parameters["toolchainopts"]:
+        del parameters["toolchainopts"]
     text = exports(
         {k: v for k, v in options.items() if k in moved}, build.recipe.compiled_languages
     )

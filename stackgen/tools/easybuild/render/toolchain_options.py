@@ -37,6 +37,18 @@ def is_a_flag(option: str) -> bool:
 
 def exports(options: Mapping[str, Any], languages: tuple[str, ...]) -> str:
     """Shell text that gives the compilers the flags of `options`, to go before a command."""
+    flags = flag_variables(options, languages).items()
+    words = [f'{name}="${{{name}:-{OPTIMISATION}}} {own}"' for name, own in flags]
+    return f"export {' '.join(words)} && " if words else ""
+
+
+def for_the_easyblock(options: Any) -> dict[str, str]:
+    """The same for `--minimal-build-env`, since an easyblock may read them before any command."""
+    flags = flag_variables(options, ()).items()
+    return {name: f"{OPTIMISATION} {own}" for name, own in flags if not {*own} & {*",:"}}
+
+
+def flag_variables(options: Any, languages: tuple[str, ...]) -> dict[str, str]:
     flags: dict[str, list[str]] = {language: [] for language in languages or _LANGUAGES}
     for name, value in meaningful(options).items():
         flag, own = _FLAGS.get(name, ("", ()))
@@ -46,10 +58,9 @@ def exports(options: Mapping[str, Any], languages: tuple[str, ...]) -> str:
             flag, own = f"-std={value}", ("cxx" if "++" in str(value) else "c",)
         for language in flags.keys() & own:
             flags[language].append(flag)
-    words = [
-        f'{name}="${{{name}:-{OPTIMISATION}}} {" ".join(own)}"'
+    return {
+        name: " ".join(own)
         for language, own in flags.items()
-        for name in FLAG_VARIABLES[language]
         if own
-    ]
-    return f"export {' '.join(words)} && " if words else ""
+        for name in FLAG_VARIABLES[language]
+    }
