@@ -7,7 +7,17 @@ import sys
 
 BENCHMARKS = (
     *("render", "versions", "matrix", "sources", "scaling", "catalog", "importing"),
-    *("building", "inspection", "overhead", "deploying", "history", "login", "audit", "release"),
+    *(
+        "building",
+        "inspection",
+        "overhead",
+        "deploying",
+        "adopting",
+        "history",
+        "login",
+        "audit",
+        "release",
+    ),
 )
 """The others need more input, and run alone."""
 

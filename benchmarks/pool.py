@@ -60,6 +60,7 @@ class Bench:
         self.name_of = {row["sha256"]: row["name"] for row in self.rows}
         self.mirror = Path(os.environ["STACKGEN_MIRROR"])
         self.env = os.environ | {"STACKGEN_CACHE": str(self.folder / "cache")}
+        self.room_without_dependencies = options.count - options.with_dependencies
 
     def stackgen(self, project: Path, *arguments: object) -> subprocess.CompletedProcess[str]:
         argv = [*shlex.split(self.options.wrapper), sys.executable, "-m", "stackgen"]
@@ -138,6 +139,10 @@ class Bench:
             filter(None, (self.archive_fault(d.origin.sha256) for d in downloads)), ""
         ):
             return fault, "of a dependency or a component"
+        if len(builds) == 1 and self.options.with_dependencies:
+            if not self.room_without_dependencies:
+                return "no dependencies", ""
+            self.room_without_dependencies -= 1
         reasons = [reason for build in builds for reason in build.skipped.values()]
         return ("failed", f"called portable, and skipped: {reasons[0]}") if reasons else ("", "")
 
@@ -177,7 +182,9 @@ class Bench:
                 continue
             self.add(trial, project)
             seen.append(trial)
-            if trial.outcome not in ("no archive", "too large"):
+            if trial.outcome == "not portable" and self.options.only_portable:
+                continue
+            if trial.outcome not in ("no archive", "too large", "no dependencies"):
                 taken.add(trial.name)
                 _show(trial) if trial.outcome else batch.append(trial)
             is_complete = len(taken) - len(self.options.leave_out) >= self.options.count
@@ -226,6 +233,8 @@ def _options() -> Any:
     parser.add_argument("--wrapper", default="", help="a command to run stackgen under")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=60)
+    parser.add_argument("--only-portable", action="store_true", help="count no others")
+    parser.add_argument("--with-dependencies", type=int, default=0, help="how many, at least")
     parser.add_argument("--batch", type=int, default=15, help="packages in one project")
     parser.add_argument("--most-kb", type=int, default=400, help="the largest archive")
     parser.add_argument("--direction", choices=TOOLS, help="only this tool's recipes")

@@ -126,13 +126,15 @@ def command(
         tools = [each for each in TOOLS if tool in (each, "both")]
         loaded = load(project, site, solve_with=tools)
         tree = Tree.at(chosen_prefix(prefix or loaded.site.deploy.prefix, project, site))
-        options = DeployOptions(tools=tools, say=say, **how)
+        options = DeployOptions(tools=tools, say=say, partly=dry_run, **how)
         deployment = plan_deploy(loaded, tree.in_channel(channel), names, options)
     for notice in deployment.notices:
         click.echo(f"note: {notice}", err=True)
     as_json, left_out = output_format == "json", [each.result for each in deployment.left_out]
     if dry_run:
         _show_plan(deployment, as_json, slurm)
+        if deployment.unresolved:
+            raise deployment.unresolved
         ctx.exit(worst(each.exit_code for each in left_out))
     refusals: list[Exit] = []
     if slurm:

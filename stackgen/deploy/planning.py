@@ -22,7 +22,7 @@ from stackgen.model import Build, Site, Stack, Tool, with_dependencies
 from stackgen.model.build import licence_group
 from stackgen.paths import shipped
 from stackgen.render.stack import older_targets, require_tool
-from stackgen.resolve import Matrix
+from stackgen.resolve.matrix import Matrix, PartlyResolvedError
 from stackgen.runtimes import Runtime, open_runtime
 from stackgen.runtimes.images import Say
 from stackgen.store.licences import group_id
@@ -49,6 +49,8 @@ class DeployOptions:
     """Whether the named packages, or with no names all that are stale, are built again."""
     accept: bool = False
     """Whether the named packages, or with no names all, are recorded as fine though stale."""
+    partly: bool = False
+    """Whether the other builds are planned where some cannot be resolved."""
     only_adopted: bool = False
     """Whether all that would have to be built is left alone."""
     message: str = ""
@@ -70,6 +72,8 @@ class Deployment:
     """The packages that were asked for."""
     left_out: tuple[LeftOut, ...] = ()
     notices: tuple[str, ...] = ()
+    unresolved: InputError | None = None
+    """Why some builds are in no plan. Such a deployment can only be shown."""
 
     @property
     def items(self) -> list[PlannedBuild]:
@@ -92,7 +96,17 @@ def plan_deploy(
     if options.rebuild and options.accept:
         raise InputError("give --rebuild or --accept, not both")
     names = tuple(project.build_names(names))
-    matrix = project.matrix(names, partitions=options.partitions)
+    unresolved = None
+    try:
+        matrix = project.matrix(names, partitions=options.partitions)
+    except PartlyResolvedError as error:
+        if not (options.partly and error.rest.builds):
+            raise
+        matrix, unresolved, names = (
+            error.rest,
+            error,
+            tuple(n for n in names if error.rest.overview.builds_of(n)),
+        )
     if options.only_adopted:
         stacks = {
             name: replace(stack, builds=tuple(each for each in stack.builds if each.adopted))
@@ -104,7 +118,7 @@ def plan_deploy(
         require_tool(matrix.overview, tools[0], names)
     tree = replace(tree, salvages=options.take_over)
     snapshot = tree.snapshot()
-    if site.deploy.defaults:
+    if site.deploy.defaults and not unresolved:
         # A default needs a build on some partition, not on each.
         builds = project.matrix(names).builds if options.partitions else matrix.builds
         if problems := locate(check_defaults(project, builds, snapshot.entries())):
@@ -117,7 +131,9 @@ def plan_deploy(
         plans = [p.requiring_gpu() if p.has_device_tests or not is_any else p for p in plans]
     change, absent = _change_of(project, options.message), tuple(left_out(matrix, tools))
     notices = tuple(dict.fromkeys(_notices(matrix, tools, tree)))
-    return Deployment(project, tree, tuple(plans), change, planned, options, names, absent, notices)
+    return Deployment(
+        project, tree, tuple(plans), change, planned, options, names, absent, notices, unresolved
+    )
 
 
 def settings_of(site: Site, tool: Tool, options: DeployOptions) -> Settings:

@@ -29,6 +29,8 @@ def deploy(
 
 def begin(deployment: Deployment) -> tuple[Deployment, int]:
     """Do what comes before any build. Returns what is left to do, and the deploy's turn."""
+    if deployment.unresolved:
+        raise deployment.unresolved
     tree = deployment.tree.create(deployment.project.site.deploy)
     deployment = replace(deployment, tree=tree)
     with tree.changing():

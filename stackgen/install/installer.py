@@ -7,23 +7,24 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
-from stackgen.building.builder import Builder, Job, Outcome
+from stackgen.building.builder import Builder, Job
 from stackgen.building.contents import survey
-from stackgen.building.diagnosis import BuildError, read_log
+from stackgen.building.diagnosis import BuildError
 from stackgen.building.settings import Settings, System
 from stackgen.building.smoke import SmokeCase
 from stackgen.errors import InputError, UnavailableError, truncate_list
+from stackgen.install.adopting import adopt
 from stackgen.install.finder import Finder, Reuse
+from stackgen.install.staging import staged_module
 from stackgen.legacy import CompatibleStore
 from stackgen.model.build import Build, Stack, licence_group, with_dependencies
 from stackgen.model.fields import Tool
 from stackgen.paths import cache_dir
 from stackgen.runtimes import Runtime
-from stackgen.store import Installation, Store, module_file
+from stackgen.store import Installation, Store
 from stackgen.store.circumstances import Circumstance, Circumstances, Fingerprints
 from stackgen.store.health import Condition, Judge
-from stackgen.store.installation import StagedModule
-from stackgen.store.licences import closed_dir, is_closed
+from stackgen.store.licences import closed_dir
 from stackgen.support.files import ensure_dir, remove_dir, reset_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.support.processes import TimedOutError
@@ -58,6 +59,7 @@ class Installer:
         self.finder, self.builder, self.identity = finder, builder, finder.identity
         self.store, self.runtime, self.stack = builder.store, builder.runtime, self.identity.stack
         self.tool, self.builds = self.identity.tool, self.identity.builds
+        self._adopted: dict[Build, Installation] = {}
 
     def log(self, build: Build) -> Path:
         return self.store.logs / f"{self.finder.key(build)}.log"
@@ -81,7 +83,8 @@ class Installer:
         if (done := self.finder.find(build)) and done.inputs.is_complete:
             return done
         if build.adopted:
-            return self._adopt(self._job(build))
+            self._adopted[build] = adopt(self._job(build), self.finder, self.builder)
+            return self._adopted[build]
         with locked(self.store.work / self.finder.key(build), self.runtime.cancelled):
             self._complete_record(build)
             if done := self.finder.find(build):
@@ -156,7 +159,7 @@ class Installer:
             self._check_untouched(job)
         installation = Installation(
             **dict(self.finder.describe(build)),
-            **self._staged(job, outcome).model_dump(exclude={"format"}),
+            **staged_module(self.builder, job, outcome).model_dump(exclude={"format"}),
             key=job.folder.name,
             identity=self.identity.hash(build),
             tool_version=outcome.tool_version,
@@ -177,44 +180,6 @@ class Installer:
         store.finish(installation, survey(store.outside(outcome.prefix), self.runtime, store))
         return installation
 
-    def _adopt(self, job: Job) -> Installation:
-        """Only its record and its module are written, and both in the store."""
-        build, store, group = job.build, self.store, licence_group(job.build)
-        assert build.adopted
-        if not (prefix := Path(build.adopted.prefix)).is_dir():
-            raise BuildError(f"{prefix} is gone", hint="remove its entry from the site")
-        if group and not is_closed(prefix, group):
-            hint = "close it yourself, since stackgen never changes an adopted installation"
-            raise BuildError(f'{prefix} is open to users outside the group "{group}"', hint=hint)
-        with locked(store.work / job.folder.name, self.runtime.cancelled):
-            if not (built := self.finder.built(build)):
-                store.start(job.folder.name, None)
-            reset_dir(job.modules)
-            outcome = self.builder.adopt(job)
-            staged = self._staged(job, outcome)
-            if built:
-                installation = staged.onto(built)
-            else:
-                described = self.finder.describe(build)
-                installation = Installation(
-                    **dict(described)
-                    | {"ingredients": outcome.ingredients or described.ingredients},
-                    **staged.model_dump(exclude={"format"}),
-                    key=job.folder.name,
-                    identity=self.identity.hash(build),
-                    origin="adopted",
-                    tool_version=outcome.tool_version,
-                    created=datetime.now(UTC),
-                    prefix=prefix,
-                    dependencies=tuple(each.key for each in job.needs.values()),
-                    group=group,
-                    has_inventory=False,
-                )
-            store.write_module(installation, job.modules.name)
-            if not built:
-                store.finish_adopted(installation)
-        return installation
-
     def _write_module(self, job: Job, built: Installation) -> Installation:
         job = replace(job, log=self.store.logs / f"{built.key}.module.log")
         self._open_work(job)
@@ -223,7 +188,7 @@ class Installer:
             outcome = self.builder.write_module(job, built.prefix)
         finally:
             self.builder.close_logs([job.modules])
-        installation = self._staged(job, outcome).onto(built)
+        installation = staged_module(self.builder, job, outcome).onto(built)
         self.store.write_module(installation, job.modules.name)
         self.store.set_module_modes(job.modules)
         return installation
@@ -241,15 +206,6 @@ class Installer:
             closed_dir(job.work, group)
         (job.work / "tmp").mkdir()
         self.store.new_log(job.log.stem, group)
-
-    def _staged(self, job: Job, outcome: Outcome) -> StagedModule:
-        store, module = self.store, self.identity.module(job.build)
-        is_there = store.outside(outcome.prefix).is_dir()
-        if not (is_there and module_file(store.outside(outcome.modules), module)):
-            summary = f"{self.tool} reported success, but did not make the module {module}"
-            raise BuildError.from_output(summary, read_log(job.log), job.log)
-        folders = dict.fromkeys((outcome.modules, *job.module_path_with(outcome.more_modules)))
-        return StagedModule(module=module, modules=outcome.modules, module_path=tuple(folders))
 
     def _check_untouched(self, job: Job) -> None:
         """Where nothing kept the build to its own folders."""
@@ -279,7 +235,7 @@ class Installer:
         return Job(build, store.folder(key), store.work / key, self.log(build), needs, modules)
 
     def _installed(self, build: Build) -> Installation:
-        if installation := self.finder.find(build):
+        if installation := self._adopted.get(build) or self.finder.find(build):
             return installation
         raise InputError(f"{build.spec} is not installed yet")
 

@@ -21,7 +21,7 @@ from stackgen.model.spec import Spec, package_key
 from stackgen.paths import shipped
 from stackgen.resolve import Matrix, resolve_matrix
 from stackgen.resolve.collections import Collection, Packages
-from stackgen.resolve.matrix import choose_partitions
+from stackgen.resolve.matrix import PartlyResolvedError, choose_partitions
 from stackgen.resolve.resolver import Resolver
 
 _LIKE_A_PROJECTS_OWN = frozenset(
@@ -211,6 +211,8 @@ class Project(Packages):
             return resolve_matrix(
                 self.site, self, named, partitions=partitions, also=chosen, site_file=site_file
             )
+        except PartlyResolvedError as error:
+            raise PartlyResolvedError(error.rest, *locate(error.problems)) from None
         except InputError as error:
             raise InputError(*locate(error.problems)) from None
 

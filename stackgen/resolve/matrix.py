@@ -73,6 +73,14 @@ class Matrix:
         return Stack(self.site, dict(sorted(packages.items())), builds)
 
 
+class PartlyResolvedError(InputError):
+    """Some of the site's builds cannot be made. `rest` has the others."""
+
+    def __init__(self, rest: Matrix, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.rest = rest
+
+
 def resolve(
     site: Site,
     packages: Mapping[str, Package],
@@ -123,8 +131,10 @@ def resolve_matrix(
         fatal = [each for each in failed if _is_fatal(*each, resolvers)]
         faults += _faults(fatal)
         absent += _absences(failed)
-    if faults or problems:
+    if problems:
         raise InputError(*join_unsupplied([*faults, *problems]))
+    if faults:
+        raise PartlyResolvedError(Matrix(site, stacks, tuple(absent)), *join_unsupplied(faults))
     return Matrix(site, stacks, tuple(absent))
 
 

@@ -119,3 +119,10 @@ def test_an_easyblock_of_its_own_keeps_its_parameters(tmp_path, out):
     assert [note.reason for note in result.report.left_behind] == [
         "with_zlib: the site's zlib does not set EBROOTZLIB",
     ]
+
+
+@pytest.mark.parametrize("command", ["cd %(installdir)s/lib64/pkgconfig", "cp ../prims*/bin/a ."])
+def test_a_step_that_relies_on_easybuilds_layout_is_not_portable(tmp_path, out, command):
+    result = Imported(out, pinned(tmp_path, f"postinstallcmds = [{command!r}]"), rebase=True)
+    [reason] = (note.reason for note in result.report.obstacles)
+    assert "only" in reason

@@ -168,3 +168,15 @@ def test_an_entry_that_is_adopted_already_is_not_built(workspace):
 def test_two_origins_of_one_module_are_refused(workspace):
     workspace.site("zlib@1.3.1", {"collection": "zlib-1.3.1.eb"})
     assert "have one module, zlib/1.3.1" in complaint(workspace)
+
+
+def test_a_dry_run_plans_the_rest_and_fails(workspace, tmp_path):
+    workspace.site({"collection": "zlib-1.3.1.eb"}, {"collection": "zlib-9.eb"})
+    done = workspace.run("deploy", "--dry-run", "--prefix", tmp_path / "tree")
+    assert (done.exit_code, "zlib/1.3.1" in done.stdout, "zlib-9.eb" in done.stderr) == (
+        2,
+        True,
+        True,
+    )
+    assert workspace.run("deploy", "--prefix", tmp_path / "tree").exit_code == 2
+    assert not (tmp_path / "tree").exists()

@@ -28,6 +28,7 @@ _EXPANDED = re.compile(rf"""\\(?P<escaped>[$`"\\\n])|{_VARIABLE}|\$""")
 _IN_A_SCRIPT = re.compile(rf"""\\[\s\S]|["']|{_VARIABLE}""")
 _ASSIGNED = re.compile(r"(?:^|[\s;&(])(?:(\w+)\+?=|(?:for|read(?: -r)?) (\w+))")
 _BUILD_FOLDER = re.compile(r"""%\(builddir\)s(?:/+((?:%\(\w+\)s|[^/\s'";&|():])+))?""")
+_BESIDE = re.compile(r"""(?<![\w./])\.\./([^\s/'";&|]+)/""")
 _SITE_PACKAGES = re.compile(r"lib(?:64)?/python%\(pyshortver\)s/site-packages")
 _INTERPRETER = re.compile(r"\$(?:EBROOTPYTHON|\{EBROOTPYTHON\})/bin/python3?(?![\w.%-])")
 _RUNS_PYTHON = re.compile(r"((?:^|&&|[;|(\n])\s*(?:\w+=\S*\s+)*)python3?(?=\s)")
@@ -150,6 +151,13 @@ class Texts:
         for program in (each for command in commands_of(code) for each in command.programs):
             if program in _NOT_CARRIED or (program.startswith("python") and " -m pip " in code):
                 raise UnknownError(f"it runs {program}, which may need the network or EasyBuild")
+        if "%(installdir)s/lib64" in code:
+            raise UnknownError("it uses lib64, which only EasyBuild makes as a link to lib")
+        for beside in _BESIDE.findall(code):
+            if "*" in beside or resolve(beside, self._all).lower().startswith(
+                f"{self.name.lower()}-"
+            ):
+                raise UnknownError(f"only in EasyBuild's build folder is there a ../{beside}")
         if "python" in code:
             code = _RUNS_PYTHON.sub(r"\1%(_python)s", code)
         own = {first or second for first, second in _ASSIGNED.findall(code)}
