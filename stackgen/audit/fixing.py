@@ -93,6 +93,9 @@ def _fix(
     is_own = any(
         each.item.part.name == fix.package and not each.item.is_provided for each in fix.findings
     )
+    is_listed = any(x.spec.name == fix.package and not x.tool for x in project.site.builds)
+    if fix.package in project.collected and not is_listed:
+        raise InputError("it has no recipe; upgrade the tool, or name a newer file in the site")
     if not is_own or fix.package not in project:
         raise InputError("no recipe of this project builds it by itself; update it by hand")
     package, subject = project[fix.package], advisories[0].subject

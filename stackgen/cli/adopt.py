@@ -71,7 +71,7 @@ def command(
         raise InputError(f"{folder} is never written to; choose a prefix outside it")
     loaded.partitions(partitions)
     with locked(loaded.root / "recipes"):
-        found = survey(loaded, folder, [Path(os.path.abspath(each)) for each in modules])
+        found = survey(loaded, tree, folder, [Path(os.path.abspath(each)) for each in modules])
         if found.new and not dry_run:
             file = SiteFile(loaded.root, str(loaded.site_file.absolute()))
             file.add({}, {}, site_entries(found.new, partitions), ())

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import is_not
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NoReturn
 
@@ -76,6 +77,7 @@ def command(
     from stackgen.projects import load
     from stackgen.render.output import read_manifest, write_output
     from stackgen.render.stack import render_partitions, require_tool
+    from stackgen.sources.pins import stack_without_credentials
     from stackgen.tools import backend
 
     loaded = load(project, site, solves=False)
@@ -93,7 +95,12 @@ def command(
     matrix = loaded.matrix(named, also=earlier if named else (), partitions=partitions)
     if len(tools) == 1:
         require_tool(matrix.overview, tools[0], named)
-    rendered = render_partitions(matrix.stacks.values(), tools)
+    # Rendered files are committed and shared, and the tools copy them into each installation.
+    public = [stack_without_credentials(each) for each in matrix.stacks.values()]
+    rendered = render_partitions(public, tools)
+    if any(map(is_not, public, matrix.stacks.values())):
+        remedy = "give the tools those sources with `stackgen mirror`"
+        rendered.notices.append(f"the passwords and tokens in URLs are left out; {remedy}")
     if rendered.refusals:
         site_file = str(loaded.site_file)
         raise InputError(*locate(replace(each, file=site_file) for each in rendered.refusals))

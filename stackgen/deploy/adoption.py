@@ -36,7 +36,9 @@ class Survey:
         return [*self.known, *(each.adopted for each in self.new)]
 
 
-def survey(project: Project, folder: Path, module_folders: Sequence[Path] = ()) -> Survey:
+def survey(
+    project: Project, tree: Tree, folder: Path, module_folders: Sequence[Path] = ()
+) -> Survey:
     """This only reads."""
     if missing := [each for each in (folder, *module_folders) if not each.is_dir()]:
         raise InputError(Problem("no such folder", str(missing[0])))
@@ -59,7 +61,7 @@ def survey(project: Project, folder: Path, module_folders: Sequence[Path] = ()) 
         raise InputError(
             Problem("neither tool has installed anything here", str(folder), (), remedy)
         )
-    _refuse(result, _clashes(project, result.new), adopted)
+    _refuse(result, _clashes(project, tree, result.new), adopted)
     return result
 
 
@@ -89,19 +91,24 @@ def publish_adopted(
     return {each.build.adopted.prefix: each.error for each in results if each.error}
 
 
-def _clashes(project: Project, new: Sequence[Found]) -> dict[_Address, str]:
-    """Those whose modules the site builds from recipes."""
+def _clashes(project: Project, tree: Tree, new: Sequence[Found]) -> dict[_Address, str]:
+    """Those whose modules the site builds from recipes, or that the tree has built."""
     listed = {each.spec.name for each in project.site.builds if not each.tool}
     stacks = project.matrix(sorted(listed)).stacks.values() if listed and new else ()
     ours = {
-        (tool.name, tool.module(build))
+        (each.tool, each.module): "the tree has built {}; remove that module first"
+        for each in tree.entries()
+        if each.installation.origin == "built"
+    }
+    ours |= {
+        (tool.name, tool.module(build)): "the site builds {} from a recipe; remove that build"
         for tool in BACKENDS
         for stack in stacks
         for build in stack.for_tool(tool.name)
         if build.request and not build.collected
     }
     return {
-        (own.tool, own.address): f"the site builds {own.module} from a recipe; remove that build"
+        (own.tool, own.address): ours[own.tool, own.module].format(own.module)
         for own in (each.adopted for each in new)
         if (own.tool, own.module) in ours
     }

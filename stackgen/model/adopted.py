@@ -1,5 +1,7 @@
 """A site's record of an installation that a tool has made without stackgen."""
 
+from typing import Annotated
+
 from stackgen.model.fields import (
     AbsolutePath,
     Key,
@@ -11,8 +13,12 @@ from stackgen.model.fields import (
     Scalar,
     Sha256,
     Tool,
+    matching,
 )
 from stackgen.model.tools import ModuleName, Suffix, ToolchainName
+
+FLAT_MODULE = r"\w[\w.+-]*/\w[\w.,+~@#=:-]*"
+FlatModule = Annotated[str, matching(FLAT_MODULE, "a module's name and version, as in zlib/1.3.1")]
 
 
 class Adopted(Model):
@@ -26,7 +32,7 @@ class Adopted(Model):
     """Its version in that tool."""
     prefix: AbsolutePath
     """Where it is installed. stackgen never writes there."""
-    module: ModuleName
+    module: FlatModule
     """The flat name under which it is published."""
     needs: Many[Scalar] = ()
     """The adopted installations that it loads: EasyBuild's by `module`, Spack's by `hash`."""

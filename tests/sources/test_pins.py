@@ -83,3 +83,12 @@ def test_neither_tool_is_given_a_secret(project):
 )
 def test_a_url_without_its_secrets_names_the_same_file(url, stripped):
     assert strip_credentials(url) == (stripped or url)
+
+
+def test_render_writes_no_password(workspace, tmp_path):
+    workspace.recipe("prims", "source: {url: 'https://me:hunter2@example.org/prims-{version}.tgz'}")
+    workspace.site("prims")
+    done = workspace.run("render", "--out", tmp_path / "out")
+    written = b"".join(file.read_bytes() for file in tmp_path.glob("out/**/*") if file.is_file())
+    assert (b"example.org/prims-" in written, b"hunter2" in written) == (True, False)
+    assert "stackgen mirror" in done.stderr

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.errors import InputError, Problem
+from stackgen.model.adopted import FLAT_MODULE
 from stackgen.model.build import AppliedPatch, Download, Steps
 from stackgen.model.collected import (
     AT_RUN_TIME,
@@ -89,8 +90,10 @@ def described(config: Easyconfig, robot: Robot | None = None) -> Collected:
     try:
         package = stand_in("easybuild", config.name, config.version, about, str(config.path), files)
     except ValueError:
+        package = None
+    if not (package and re.fullmatch(FLAT_MODULE, module := module_of(config))):
         message = "its name or its version cannot be part of a module's name"
-        raise InputError(Problem(message, str(config.path))) from None
+        raise InputError(Problem(message, str(config.path)))
     stated = {k: v for k, v in config.parameters.items() if k not in _SAID_ELSEWHERE}
     section = EasyBuildRecipe.model_construct(
         defaults=False, easyblock=stated.get("easyblock"), parameters=stated
@@ -114,7 +117,7 @@ def described(config: Easyconfig, robot: Robot | None = None) -> Collected:
     known_as, provides = other_names(config.name)
     return Collected(
         "easybuild",
-        module := module_of(config),
+        module,
         module,
         replace(package, recipe=recipe),
         steps,
