@@ -71,20 +71,33 @@ def command(
         raise InputError(f"{folder} is never written to; choose a prefix outside it")
     loaded.partitions(partitions)
     with locked(loaded.root / "recipes"):
-        found = survey(loaded, tree, folder, [Path(os.path.abspath(each)) for each in modules])
+        found = survey(
+            loaded, tree, folder, [Path(os.path.abspath(each)) for each in modules], partitions
+        )
         if found.new and not dry_run:
             file = SiteFile(loaded.root, str(loaded.site_file.absolute()))
-            file.add({}, {}, site_entries(found.new, partitions), ())
+            file.add({}, {}, site_entries(found.new, loaded.site, partitions), ())
     errors = {}
     if found.taken and not dry_run:
         errors = publish_adopted(load(project, site, solves=False), tree, found.taken, message)
     rows = _rows(found, errors)
+    for note in found.notes:
+        click.echo(f"note: {note}", err=True)
     if output_format == "json":
         print_results(rows)
     else:
+        words = {"adopted": "new"} if dry_run else {}
         shown = (each for each in rows if each["status"] != "known")
         print_columns(
-            [(x["status"], x["tool"] or "", x["module"] or x["prefix"], x["reason"]) for x in shown]
+            [
+                (
+                    words.get(x["status"], x["status"]),
+                    x["tool"] or "",
+                    x["module"] or x["prefix"],
+                    x["reason"],
+                )
+                for x in shown
+            ]
         )
         counts = [
             sum(x["status"] == each for x in rows) for each in ("adopted", "known", "refused")

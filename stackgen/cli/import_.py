@@ -173,7 +173,9 @@ def _import_lists(
         click.echo(f"{each.path}: {len(each.entries)} entries, {len(each.added)} of them new")
         for note in each.notes:
             click.echo(f"    {note}")
-    click.echo(f"\nThe entries are in {written}. Next: stackgen deploy --dry-run --prefix DIR")
+    tool = reports[0].tool if len({each.tool for each in reports}) == 1 else "both"
+    step = f"deploy --dry-run --tool {tool} --prefix DIR"
+    click.echo(f"\nThe entries are in {written}. Next: stackgen {step}")
 
 
 def _missing_message(outcome: "Outcome", robot: bool) -> str:

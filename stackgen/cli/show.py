@@ -97,7 +97,7 @@ def _describe(build: "Build", stack: "Stack") -> dict[str, Any]:
         "revision": origin and (origin.commit or origin.tag or origin.branch),
         "subdir": steps.subdir,
         "patches": [patch.file or patch.url for patch in steps.patches],
-        "dependencies": {link.name: _supplier(link) for link in build.links},
+        "dependencies": {_label(link, build): _supplier(link) for link in build.links},
         "options": [argument.plain for argument in steps.arguments],
         "environment": {name: text.plain for name, text in steps.env.items()},
         "sanity": [" or ".join(paths) for paths in steps.sanity_files + steps.sanity_dirs],
@@ -105,6 +105,10 @@ def _describe(build: "Build", stack: "Stack") -> dict[str, Any]:
         "skipped": dict(build.skipped),
         "recipe": build.package.file,
     }
+
+
+def _label(link: "Link", build: "Build") -> str:
+    return f"{link.name} ({link.only})" if link.only and not build.collected else link.name
 
 
 def _supplier(link: "Link") -> str:

@@ -13,8 +13,9 @@ from stackgen.deploy.running import deploy
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
 from stackgen.loading import Project
-from stackgen.model.adopted import Adopted
+from stackgen.model.adopted import Adopted, runs_on
 from stackgen.model.fields import TOOLS, Tool
+from stackgen.model.site import Site
 from stackgen.model.spec import package_key
 from stackgen.tools import BACKENDS, backend
 from stackgen.tools.found import Found, Refused
@@ -30,6 +31,7 @@ class Survey:
     known: list[Adopted] = field(default_factory=list)
     """Those that the site has adopted already."""
     refused: list[Refused] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def taken(self) -> list[Adopted]:
@@ -37,9 +39,13 @@ class Survey:
 
 
 def survey(
-    project: Project, tree: Tree, folder: Path, module_folders: Sequence[Path] = ()
+    project: Project,
+    tree: Tree,
+    folder: Path,
+    module_folders: Sequence[Path],
+    partitions: Sequence[str],
 ) -> Survey:
-    """This only reads."""
+    """This only reads. `partitions` are those that are to get it, where not all."""
     if missing := [each for each in (folder, *module_folders) if not each.is_dir()]:
         raise InputError(Problem("no such folder", str(missing[0])))
     adopted = [each.adopted for each in project.site.builds if each.adopted]
@@ -56,24 +62,51 @@ def survey(
             else:
                 reason = f"{old.module} is adopted from {old.prefix} already"
                 result.refused.append(Refused(Path(each.adopted.prefix), reason))
+    for own in (each for each in adopted if Path(each.prefix).is_relative_to(folder)):
+        if not os.path.isdir(own.prefix):
+            result.known = [each for each in result.known if each != own]
+            reason = f"it is gone; take {own.module} out of the site, and `stackgen remove` it"
+            result.refused.append(Refused(Path(own.prefix), reason))
     if not (result.new or result.known or result.refused):
         remedy = "name EasyBuild's installpath, or Spack's install tree"
         raise InputError(
             Problem("neither tool has installed anything here", str(folder), (), remedy)
         )
-    _refuse(result, _clashes(project, tree, result.new), adopted)
+    site, new = project.site, [each.adopted for each in result.new]
+    targets = {site.machine_of(name)[0] for name in site.partitions}
+    if len(targets) > 1 and not partitions and not all(each.target for each in new):
+        remedy = "name each partition whose nodes can run it with --partition"
+        raise InputError(
+            Problem("this tree does not say what it was built for", str(folder), (), remedy)
+        )
+    unfit = {
+        (own.tool, own.address): f"no partition's target can run code for {own.target}"
+        for own in new
+        if site.partitions and not _partitions_for(own, site, partitions)
+    }
+    _refuse(result, unfit | _clashes(project, tree, result.new), adopted)
+    if newer := sorted(
+        {str(x.target) for x in result.taken if not (targets or runs_on(x, site.target))}
+    ):
+        result.notes.append(
+            f"some of it is built for {', '.join(newer)}, and the site's target is {site.target}; "
+            "only such nodes get Spack's modules, and recipes link to it only with that `target`"
+        )
     return result
 
 
-def site_entries(found: Iterable[Found], partitions: Sequence[str]) -> dict[str, list[Any]]:
+def site_entries(
+    found: Iterable[Found], site: Site, partitions: Sequence[str]
+) -> dict[str, list[Any]]:
     """The entries for `builds`, by package."""
     entries: dict[str, list[Any]] = {}
     for each in found:
+        own = _partitions_for(each.adopted, site, partitions)
         keys = {
             "adopted": each.adopted.model_dump(mode="json", exclude_defaults=True),
             "hidden": each.hidden,
             "group": _group_of(each.adopted.prefix),
-            "partitions": list(partitions),
+            "partitions": own if len(own) < len(site.partitions) else [],
         }
         entry = {key: value for key, value in keys.items() if value}
         entries.setdefault(package_key(each.adopted.name), []).append(entry)
@@ -86,9 +119,13 @@ def publish_adopted(
     """Publish some of the site's adopted entries, and build nothing. Errors go by prefix."""
     names = sorted({package_key(each.name) for each in adopted})
     tools = [tool for tool in TOOLS if any(each.tool == tool for each in adopted)]
-    options = DeployOptions(tools=tools, message=message, only_adopted=True)
+    options = DeployOptions(tools=tools, message=message or "adopt", only_adopted=True)
     results = deploy(plan_deploy(project, tree, names, options))
     return {each.build.adopted.prefix: each.error for each in results if each.error}
+
+
+def _partitions_for(adopted: Adopted, site: Site, asked: Sequence[str]) -> list[str]:
+    return [name for name in asked or site.partitions if runs_on(adopted, site.machine_of(name)[0])]
 
 
 def _clashes(project: Project, tree: Tree, new: Sequence[Found]) -> dict[_Address, str]:

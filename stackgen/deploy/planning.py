@@ -260,6 +260,8 @@ def _notices(matrix: Matrix, tools: Sequence[Tool], tree: Tree) -> Iterable[str]
         yield from older_targets(stack)
         failing = (each for tool in tools for each in backend(tool).bound_to_fail(stack))
         yield from (f"{each.message}; {each.remedy}" for each in failing)
+    others = {x.tool for x in matrix.site.builds if x.collection and x.tool} - set(tools)
+    yield from (f"the site's collection entries for {each} need --tool {each}" for each in others)
     for build in matrix.builds:
         meant = build.request.skipped if build.request else {}
         yield from (f"{tool} skips {build.spec}: {meant[tool]}" for tool in tools if tool in meant)

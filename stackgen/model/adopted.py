@@ -12,13 +12,24 @@ from stackgen.model.fields import (
     Name,
     Scalar,
     Sha256,
+    Table,
     Tool,
     matching,
 )
+from stackgen.model.machine import target_in
 from stackgen.model.tools import ModuleName, Suffix, ToolchainName
 
 FLAT_MODULE = r"\w[\w.+-]*/\w[\w.,+~@#=:-]*"
 FlatModule = Annotated[str, matching(FLAT_MODULE, "a module's name and version, as in zlib/1.3.1")]
+
+
+class External(Model):
+    """Installed software that Spack has linked to."""
+
+    version: Label
+    """Its version."""
+    prefix: AbsolutePath
+    """Where it is."""
 
 
 class Adopted(Model):
@@ -64,7 +75,23 @@ class Adopted(Model):
     """Where its source came from."""
     sha256: Sha256 | None = None
     """The checksum of that source."""
+    license: Line = ""
+    """An SPDX expression."""
+    patches: Table[Line, Sha256] = {}
+    """The checksum of each patch that it was built with."""
+    externals: Table[Key, External] = {}
+    """What Spack took from outside the tree."""
 
     @property
     def address(self) -> str:
         return self.hash or self.module
+
+
+def runs_on(adopted: Adopted | None, target: str | None) -> bool:
+    """Whether `target` has all that the installation was built for, as far as both are known."""
+    if not (adopted and adopted.target and target):
+        return True
+    try:
+        return target_in(target, f"{adopted.target}:")
+    except ValueError:
+        return False

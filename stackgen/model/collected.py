@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from stackgen.model.adopted import Adopted
+from stackgen.model.adopted import Adopted, External
 from stackgen.model.fields import FORMAT, Tool
 from stackgen.model.package import Package
 from stackgen.model.recipe import DependencyType, Recipe
@@ -53,6 +53,7 @@ class Collected:
     provides: tuple[str, ...] = ()
     known_as: tuple[str, ...] = ()
     """More names by which recipes may ask for it."""
+    externals: Mapping[str, External] = field(default_factory=dict)
     inputs: Mapping[str, object] = field(default_factory=dict)
     """All else that can change its files, by name."""
     module_inputs: object = ()
@@ -68,6 +69,11 @@ class Collected:
         return next(iter(self.package.recipe.versions))
 
 
+def version_of(label: str) -> str:
+    """A tool's version as one that a recipe could have."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", label)[:100].strip("._-") or "0"
+
+
 def stand_in(
     tool: Tool,
     name: str,
@@ -77,7 +83,7 @@ def stand_in(
     files: Mapping[str, bytes] | None = None,
 ) -> Package:
     """A package that only `tool` builds. `about` has its description, home page and licence."""
-    version = re.sub(r"[^A-Za-z0-9_.-]+", "-", label)[:100].strip("._-") or "0"
+    version = version_of(label)
     texts = {key: _CONTROL.sub(" ", str(value or "")).strip() for key, value in about.items()}
     labels = {"labels": {"easybuild": label}} if tool == "easybuild" and label != version else {}
     document = {

@@ -59,4 +59,5 @@ def _skipped(stack: Stack, tool: Tool) -> Iterator[tuple[str, str]]:
     for build in stack.builds:
         is_told = build.request if build.collected else not whole[build.name]
         if tool in build.skipped and is_told and not build.adopted:
-            yield build.name, f"skipped {build.spec}: {build.skipped[tool]}"
+            label = (build.request and build.request.collection) or build.spec
+            yield build.name, f"skipped {label}: {build.skipped[tool]}"

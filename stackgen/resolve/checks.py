@@ -15,6 +15,12 @@ def shared_modules(builds: Sequence[Build]) -> Iterator[Fault]:
     for build in (each for each in builds if not each.collected):
         if (first := seen.setdefault(build.module, build)) is not build:
             remedy = "remove one, or give it a `suffix`"
+            differing = [x.spec for x in build.dependencies if x not in first.dependencies]
+            if first.spec == build.spec and differing:
+                remedy = (
+                    f'one stands on "{differing[0]}"; give its users the same variants, or list '
+                    f"{build.name} with that as a ^ part, and with a `suffix`"
+                )
             if first.partition != build.partition:
                 remedy = f"one is common, or a common build needs it; make {build.name} common only"
             yield (

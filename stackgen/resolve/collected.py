@@ -11,8 +11,16 @@ from functools import cached_property
 
 from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.model.adopted import Adopted
-from stackgen.model.build import Build, Download, Link, Steps
-from stackgen.model.collected import Collected, Prerequisite, stand_in, variants_in, virtual_specs
+from stackgen.model.build import AppliedPatch, Build, Download, Link, Steps
+from stackgen.model.collected import (
+    AT_RUN_TIME,
+    Collected,
+    Prerequisite,
+    stand_in,
+    variants_in,
+    version_of,
+    virtual_specs,
+)
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.origin import Origin
 from stackgen.model.site import COMMON, BuildRequest, Provided, Site
@@ -140,6 +148,9 @@ class Members:
         for need in collected.needs:
             links.append((yield from self._link(need, taken)))
         tool, adopted = collected.tool, collected.adopted
+        for name, each in collected.externals.items():
+            provided = Provided(version=version_of(each.version), prefix=each.prefix)
+            links.append(Link(name, AT_RUN_TIME, provided=provided, provided_as=name, only=tool))
         origin = "it was adopted from" if adopted else "it is from the collection of"
         skipped: dict[Tool, str] = {each: f"{origin} {tool}" for each in TOOLS if each != tool}
         suffix, module = collected.suffix, collected.module
@@ -273,7 +284,11 @@ def _external(module: str) -> Provided:
 
 
 def _from_adopted(adopted: Adopted, site_file: str) -> Collected:
-    about = {"description": adopted.description, "homepage": adopted.homepage}
+    about = {
+        "description": adopted.description,
+        "homepage": adopted.homepage,
+        "license": adopted.license,
+    }
     origin = Origin(adopted.url or None, sha256=adopted.sha256)
     needs: Sequence[str] = adopted.needs
     return Collected(
@@ -281,12 +296,16 @@ def _from_adopted(adopted: Adopted, site_file: str) -> Collected:
         adopted.address,
         adopted.module,
         stand_in(adopted.tool, adopted.name, adopted.version, about, site_file),
-        Steps(source=Download(origin, origin.base_name) if adopted.url else None),
+        Steps(
+            source=Download(origin, origin.base_name) if adopted.url else None,
+            patches=tuple(AppliedPatch(*each, 1, "") for each in adopted.patches.items()),
+        ),
         tuple(Prerequisite((each,)) for each in needs),
         Toolchain.parse(adopted.toolchain),
         adopted.suffix,
         variants_in(adopted.variants),
         adopted.provides,
         adopted.known_as,
+        adopted.externals,
         adopted=adopted,
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from stackgen.errors import InputError
+from stackgen.model.adopted import runs_on
 from stackgen.model.build import Link
 from stackgen.model.collected import AT_RUN_TIME, Collected
 from stackgen.model.fields import TOOLS, Tool
@@ -64,6 +65,7 @@ class CollectedSuppliers:
             if each.collected.tool == tool
             and each.collected.toolchain in toolchains
             and context.cell.sees(each.cell)
+            and runs_on(each.collected.adopted, context.target)
             and all(_meets(each.collected, spec, is_trusted) for spec in specs)
         ]
 

@@ -130,7 +130,7 @@ def resolve_matrix(
     for failed in failures.values():
         fatal = [each for each in failed if _is_fatal(*each, resolvers)]
         faults += _faults(fatal)
-        absent += _absences(failed)
+        absent += () if fatal else _absences(failed)
     if problems:
         raise InputError(*join_unsupplied([*faults, *problems]))
     if faults:

@@ -4,38 +4,32 @@ Each build is made by a generator that yields the dependencies it waits for, so 
 depth needs no recursion.
 """
 
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
 from typing import NamedTuple
 
-from stackgen.errors import FieldPath, InputError, Problem, truncate_list
+from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.model.build import Build, Link, Stack, with_dependencies
-from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.package import Package
-from stackgen.model.recipe import Dependency, DependencyType, Recipe
+from stackgen.model.recipe import Recipe
 from stackgen.model.site import COMMON, BuildRequest, Site
 from stackgen.model.spec import Spec
 from stackgen.resolve.cells import Cells
 from stackgen.resolve.checks import shared_modules, split_dependencies
-from stackgen.resolve.choice import Choice, exact, is_only_spacks
+from stackgen.resolve.choice import Choice, is_only_spacks
 from stackgen.resolve.collected import Linking, Making, Members, Taken
-from stackgen.resolve.collected_suppliers import CollectedSuppliers
 from stackgen.resolve.conditions import Facts, link_meets, link_names, reachable, refusals
+from stackgen.resolve.linking import Linker, module_key
 from stackgen.resolve.pins import Pins, pins_as_links
 from stackgen.resolve.requests import Entry, Group, Merges, Requests, Wanted, blaming
 from stackgen.resolve.steps import plan_steps
 from stackgen.resolve.suffix import version_suffix
-from stackgen.resolve.suppliers import FromSite, Supplier, Suppliers, provided_by
+from stackgen.resolve.suppliers import provided_by
 from stackgen.resolve.toolchains import (
-    FromToolchain,
     compiler_links,
     is_for_compiler,
     toolchain_links,
 )
-
-_Types = frozenset[DependencyType]
 
 
 class Resolved(NamedTuple):
@@ -68,14 +62,12 @@ class Resolver:
         self.requests = Requests(self.cells, packages, site_file, site, merges or {})
         self.pins = Pins(self.requests)
         self.members = Members(self.pins, self._stated)
-        self._collected = CollectedSuppliers(self.members, self.requests)
-        self.suppliers = cache(partial(Suppliers, self.requests))
+        self._linker = Linker(self.requests, self.members)
         self.wanted: dict[Build, Wanted] = {}
         self.places: dict[Build, tuple[str, FieldPath]] = {}
         self._resolved: dict[object, Resolved] = {}
         self._outcomes: dict[Wanted | Taken, Build | InputError] = {}
         self._distinct: dict[object, Build] = {}
-        self._common: dict[object, Wanted] | None = None
 
     def with_merge(self, group: Group, spec: Spec) -> "Resolver":
         """A resolver that prefers `spec` for the builds of `group`."""
@@ -146,9 +138,9 @@ class Resolver:
         return self.requests.defaults(name)
 
     def _outcome(self, wanted: Wanted | Taken | InputError) -> Build | InputError:
-        if self._common is None:
+        if self._linker.common is None:
             # What common builds need is common too, and the partition's own builds share it.
-            self._common = {}
+            self._linker.common = {}
             for request in self.site.builds if self.cells.partition else ():
                 for each in self.requests.wanted(request.spec.name) if request.is_common else ():
                     if each.choice.context.cell.partition == COMMON:
@@ -161,7 +153,7 @@ class Resolver:
         A fallback is not among those, since it would take the place of Spack's own package.
         """
         found: dict[str, Package] = {}
-        suppliers = [self.suppliers(cell) for cell in self.cells.usual]
+        suppliers = [self._linker.suppliers(cell) for cell in self.cells.usual]
         while names:
             if (name := names.pop()) not in found:
                 package = found[name] = self.requests.adjusted(name)
@@ -224,10 +216,10 @@ class Resolver:
                 links = yield from self._pinned(wanted)
                 facts.links = pins_as_links(request)
             else:
-                links = yield from self._links(package, choice, facts)
+                links = yield from self._linker.links(package, choice, facts)
             below = yield from toolchain_links(self.pins, wanted, links)
             below += yield from compiler_links(self.requests, wanted, recipe, facts)
-            below += yield from self._collected.below(wanted, (*links, *below))
+            below += yield from self._linker.collected.below(wanted, (*links, *below))
         with blaming(*place, f"{choice.name}@{choice.version}: "):
             self._check(
                 recipe,
@@ -272,8 +264,8 @@ class Resolver:
         suppliers = tuple(link.build or id(link.provided) for link in links)
         build = self._distinct.setdefault((Wanted(settled, request), suppliers), build)
         self.places[build], self.wanted[build] = place, wanted
-        if context.cell.partition == COMMON and not request and self._common is not None:
-            self._common.setdefault(_module_key(choice), wanted)
+        if context.cell.partition == COMMON and not request and self._linker.common is not None:
+            self._linker.common.setdefault(module_key(choice), wanted)
         return build
 
     def _place(self, name: str, path: FieldPath) -> tuple[str, FieldPath]:
@@ -292,119 +284,6 @@ class Resolver:
                     break
         return tuple(links)
 
-    def _links(self, package: Package, choice: Choice, facts: Facts) -> Linking:
-        recipe = package.recipe
-        listed = [each for each in recipe.dependencies if each.type != ("test",)]
-        if not recipe.is_native:
-            tools = recipe.tool_dependencies
-            suppliers = self.suppliers(choice.context.cell)
-            listed[:0] = [each for each in tools if suppliers.is_provided(each.name)]
-            listed += [each for each in self.site.dependencies if each.name != recipe.key]
-        active = [e for e in listed if not e.when.dependencies and self._holds(package, e, facts)]
-        # A condition with ^ waits for the dependencies so far, and may add to them.
-        while True:
-            by_name: dict[str, list[Dependency]] = {}
-            for dependency in active:
-                by_name.setdefault(dependency.name, []).append(dependency)
-            links: list[Link] = []
-            problems: list[Problem] = []
-            for entries in by_name.values():
-                try:
-                    links += yield from self._link(package, choice, entries, facts)
-                except InputError as error:
-                    problems += error.problems
-            if problems:
-                raise InputError(*problems)
-            _skip_with_dependencies(links, facts.skipped)
-            # Spack decides conditions for itself.
-            deciding = "spack" if facts.only_spack else "easybuild"
-            facts.links = tuple(each for each in links if each.only in (None, deciding))
-            late = [each for each in listed if each.when.dependencies and each not in active]
-            if not (more := [each for each in late if self._holds(package, each, facts)]):
-                return tuple(links)
-            active += more
-
-    def _at(
-        self, package: Package, dependency: Dependency, prefix: str = ""
-    ) -> AbstractContextManager[None]:
-        for file, entries in (
-            (package.file, package.recipe.dependencies),
-            (self.site_file, self.site.dependencies),
-        ):
-            for index, entry in enumerate(entries):
-                if entry is dependency:
-                    return blaming(file, ("dependencies", index), prefix)
-        return nullcontext()
-
-    def _holds(self, package: Package, dependency: Dependency, facts: Facts) -> bool:
-        try:
-            return facts.holds(dependency.when)
-        except InputError:
-            with self._at(package, dependency):
-                raise
-
-    def _link(
-        self, package: Package, choice: Choice, entries: list[Dependency], facts: Facts
-    ) -> Linking:
-        """One link, or one for each tool that has a supplier of its own."""
-        name = entries[0].name
-        specs = [pin for pin in choice.context.pins if pin.name == name]
-        for entry in entries:
-            spec = entry.at(choice.version)
-            in_step = entry.in_step and self.requests.has_recipe(name)
-            specs.append(exact(spec, self.packages[name].recipe) if in_step else spec)
-        types = frozenset(kind for entry in entries for kind in entry.type)
-        try:
-            return (yield from self._supply(name, specs, types, choice, facts))
-        except InputError:
-            with self._at(package, entries[-1], f"{choice.name}@{choice.version}: "):
-                raise
-
-    def _supply(
-        self, name: str, specs: Sequence[Spec], types: _Types, choice: Choice, facts: Facts
-    ) -> Linking:
-        context, suppliers = choice.context, self.suppliers(choice.context.cell)
-        usual: Supplier | InputError
-        try:
-            usual = suppliers.find(name, specs, choice)
-        except InputError as error:
-            usual = error
-        own: dict[Tool, Supplier | Taken] = dict(
-            self._collected.in_place_of(usual, name, specs, context, types != {"build"})
-        )
-        links: dict[Tool, Link] = {}
-        try:
-            if isinstance(usual, InputError):
-                raise usual if own else _with_misfits(usual, self._collected.misfits(name))
-            if len(own) < len(TOOLS):
-                links = dict.fromkeys(TOOLS, link := (yield from self._link_to(usual, name, types)))
-                # A tool that cannot build the recipe takes the package from its own collection.
-                for tool in link.build.skipped.keys() - own.keys() if link.build else ():
-                    taken = self._collected.best(tool, name, specs, context, is_trusted=True)
-                    if other := taken or suppliers.provided_for(tool, name, specs, context):
-                        own[tool] = other
-                if not own:
-                    return (link,)
-        except InputError as error:
-            if not own:
-                raise
-            for tool in (each for each in TOOLS if each not in own):
-                facts.skipped.setdefault(tool, f"it lacks {name}: {error.problems[0].message}")
-        for tool, supplier in own.items():
-            links[tool] = yield from self._link_to(supplier, name, types)
-        return tuple(replace(links[tool], only=tool) for tool in TOOLS if tool in links)
-
-    def _link_to(
-        self, found: Supplier | Taken, name: str, types: _Types
-    ) -> Generator[Wanted | Taken, Build, Link]:
-        if isinstance(found, FromSite):
-            return Link(name, types, provided=found.provided, provided_as=found.key)
-        if isinstance(found, FromToolchain):
-            return Link(name, types, None, found.provided, found.key, implied=found.is_loaded)
-        if isinstance(found, Wanted) and self._common and not found.request:
-            found = self._common.get(_module_key(found.choice), found)
-        return Link(name, types, build=(yield found))
-
     def _check(
         self, recipe: Recipe, choice: Choice, facts: Facts, request: BuildRequest | None
     ) -> None:
@@ -418,27 +297,3 @@ class Resolver:
                 problems.append(Problem(f"a dependency does not meet ^{pin}", remedy=remedy))
         if problems:
             raise InputError(*problems)
-
-
-def _module_key(choice: Choice) -> object:
-    """What would give a common build and a partition's own the same module."""
-    context = choice.context
-    return choice.name, choice.version, choice.variants, context.cell.toolchain, context.toolchain
-
-
-def _with_misfits(error: InputError, modules: Sequence[str]) -> InputError:
-    if not modules:
-        return error
-    remedy = f"the site has {truncate_list(modules)}, in another version or on another toolchain"
-    first = error.problems[0]
-    return InputError(Problem(first.message, first.file, first.path, remedy), *error.problems[1:])
-
-
-def _skip_with_dependencies(links: list[Link], skipped: dict[Tool, str]) -> None:
-    for link in links:
-        for tool in link.build.skipped if link.build else ():
-            if link.only in (None, tool):
-                skipped.setdefault(tool, f"it needs {link.name}, which is skipped")
-        if link.provided and link.provided.unknown_to_easybuild and link.only != "spack":
-            reason = f"the site gives {link.provided_as} no prefix, module or easybuild"
-            skipped.setdefault("easybuild", reason)

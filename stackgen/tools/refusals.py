@@ -13,7 +13,24 @@ def refusals(stack: Stack, site_file: str = "", tools: Iterable[Tool] = TOOLS) -
     for tool in tools:
         found += backend(tool).builder().refusals(stack, site_file)
         found += _shared_modules(stack, site_file, tool)
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys([*found, *_hidden_by_the_other_tool(stack, site_file)]))
+
+
+def _hidden_by_the_other_tool(stack: Stack, site_file: str) -> Iterator[Problem]:
+    """Users have both tools' modules on one path, so a dependent could load the wrong build."""
+    collected = [each for each in stack.builds if each.collected]
+    theirs = {each.module for each in collected if "spack" in each.skipped}
+    needed = {each for build in stack.builds for each in build.dependencies} if theirs else ()
+    for build in collected:
+        if (
+            build.request
+            and build in needed
+            and "spack" not in build.skipped
+            and build.module in theirs
+        ):
+            path = ("builds", stack.site.builds.index(build.request))
+            message = f"EasyBuild has a module {build.module} too, which its dependents would load"
+            yield Problem(message, site_file, path, "give this entry a `suffix`")
 
 
 def _shared_modules(stack: Stack, site_file: str, tool: Tool) -> Iterator[Problem]:

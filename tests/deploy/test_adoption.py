@@ -36,7 +36,7 @@ def test_an_old_tree_joins_with_no_build_and_stays_as_it_is(cluster, each_tool):
         "answer": "adopted",
         "teller": "adopted",
     }
-    assert cluster.says("teller/1.0") == ["42"]
+    assert cluster.says("teller") == ["42"]
     assert "teller" in cluster.rows("uses", "answer")
     assert "example.org/answer/releases" in cluster.run("sbom").stdout
     cluster.run("status", "--check")
@@ -56,7 +56,7 @@ def test_an_old_tree_joins_with_no_build_and_stays_as_it_is(cluster, each_tool):
     own.install_plainly(own.package("later", "answer"))
     again = {name: row["status"] for name, row in cluster.rows("adopt", own.old).items()}
     assert again == {"answer": "known", "teller": "known", "later": "adopted"}
-    assert cluster.says("later/1.0") == ["42"]
+    assert cluster.says("later") == ["42"]
 
 
 @pytest.mark.parametrize("syntax", ["Lua", "Tcl"])

@@ -150,7 +150,7 @@ def test_adopted_software_on_another_toolchain_is_not_linked(workspace):
     workspace.recipe("app", "dependencies: [old]")
     workspace.site("app", adopted("old", toolchain="GCC/12.3.0", module="old/1.0-GCC-12.3.0"))
     with pytest.raises(
-        InputError, match=r"old/1\.0-GCC-12\.3\.0, in another version or on another"
+        InputError, match=r"old/1\.0-GCC-12\.3\.0, in another version, or for another"
     ):
         workspace.resolve()
 
@@ -180,3 +180,10 @@ def test_a_dry_run_plans_the_rest_and_fails(workspace, tmp_path):
     )
     assert workspace.run("deploy", "--prefix", tmp_path / "tree").exit_code == 2
     assert not (tmp_path / "tree").exists()
+
+
+def test_a_recipe_links_to_nothing_that_its_target_cannot_run(workspace):
+    workspace.recipe("app", "dependencies: [old]")
+    for target, is_linked in (("zen4", True), ("x86_64_v3", False)):
+        workspace.site("app", adopted("old", "spack", target="zen3"), text=f"target: {target}")
+        assert (workspace.run("lint").exit_code == 0) == is_linked

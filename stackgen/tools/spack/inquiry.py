@@ -76,6 +76,12 @@ def _package(node: "dict[str, Any]") -> "dict[str, Any]":
         "license": next((own for when, own in licences.items() if spec.satisfies(when)), ""),
         "url": url,
         "sha256": release.get("sha256"),
+        "patches": {
+            each.sha256: str(getattr(each, "relative_path", "") or getattr(each, "url", ""))
+            for own in package.patches.values()
+            for each in own
+            if each.sha256 in node.get("patches", ())
+        },
         "provides": sorted({each.name for each in package.virtuals_provided}),
     }
 

@@ -81,7 +81,7 @@ def described(config: Easyconfig, robot: Robot | None = None) -> Collected:
     groups = [own, *(each.entries for each in extensions_of(config, **machine))]
     sources = [entry for entries, _ in groups for entry in entries]
     folders = [config.path.parent, *(robot.folders(config.name) if robot else ())]
-    patches = dict(_contents([entry for _, entries in groups for entry in entries], folders))
+    patches = patches_in(config, folders)
     local = dict(_contents([each for each in sources if not each.origin.sha256], folders[:1]))
     files = {name: content for name, content in (local | patches).items() if is_inside(name)}
     with suppress(FileNotFoundError):
@@ -131,6 +131,18 @@ def described(config: Easyconfig, robot: Robot | None = None) -> Collected:
         content=content,
         hidden=bool(robot and config.name in robot.listed("hide-deps")),
     )
+
+
+def patches_in(config: Easyconfig, folders: list[Path]) -> dict[str, bytes]:
+    """Its own and those of its extensions, as far as `folders` have them."""
+    if "patches" not in repr(config.parameters):
+        return {}
+    machine = {"arch": platform.machine()}
+    groups = [
+        own_entries(config, **machine),
+        *(x.entries for x in extensions_of(config, **machine)),
+    ]
+    return dict(_contents([entry for _, entries in groups for entry in entries], folders))
 
 
 def prerequisites(config: Easyconfig, robot: Robot) -> Iterator[Prerequisite]:

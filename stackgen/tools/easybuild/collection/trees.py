@@ -11,10 +11,12 @@ from pydantic import ValidationError
 from stackgen.errors import InputError
 from stackgen.model.adopted import Adopted
 from stackgen.model.collected import AT_RUN_TIME
+from stackgen.support.digests import sha256
 from stackgen.support.files import list_folder, read_file
 from stackgen.tools.easybuild.collection.reading import (
     module_of,
     other_names,
+    patches_in,
     prerequisites,
     read,
     toolchain_of,
@@ -127,6 +129,10 @@ class _Tree:
             homepage=one_line(config.get("homepage")),
             url=one_line(origin and origin.url),
             sha256=origin and origin.sha256,
+            patches={
+                one_line(name): sha256(text)
+                for name, text in patches_in(config, [config.path.parent]).items()
+            },
         )
         return Found(adopted, hidden="/." in name)
 

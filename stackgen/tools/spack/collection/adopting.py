@@ -1,7 +1,7 @@
 """Has Spack write the modules of installations in an old tree, all in one run."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
@@ -9,15 +9,13 @@ import yaml
 from stackgen.building.builder import Job, Outcome
 from stackgen.building.diagnosis import BuildError
 from stackgen.model.adopted import Adopted
-from stackgen.model.build import with_dependencies
 from stackgen.model.site import Site
 from stackgen.store import module_file
 from stackgen.support.files import write_tree
 from stackgen.tools.module_help import mend_spacks
-from stackgen.tools.module_text import with_encoding, with_new_names
+from stackgen.tools.module_text import with_encoding
 from stackgen.tools.spack import modules
 from stackgen.tools.spack.collection.nodes import dependencies_of, is_a_build
-from stackgen.tools.spack.collection.packages import module_version
 from stackgen.tools.spack.collection.trees import records_in
 from stackgen.tools.spack.config import Node
 from stackgen.tools.spack.host import Spack
@@ -48,29 +46,19 @@ def written_by_spack(spack: Spack, site: Site, wanted: Sequence[Adopted]) -> dic
             command = modules.refresh_command(writer, own)
             spack.ask(f"--config-scope={scope}", *command, local_config=site.deploy.tool_config)
         top = scope / "modules" / ("Core" if writer == "lmod" else "")
-        found = {each.address: module_file(top, _spacks_name(each)) for each in wanted}
+        found = {each.address: module_file(top, each.module) for each in wanted}
         return {address: file.read_bytes() for address, file in found.items() if file}
 
 
 def adopt(job: Job, text: bytes | None, site: Site, version: str) -> Outcome:
-    """Put that module into the job's folder, with the site's names for all that it loads."""
+    """Put that module into the job's folder."""
     adopted = job.build.adopted
     assert adopted
     if text is None:
         raise BuildError(f"Spack has written no module for {adopted.prefix}; is it still there?")
-    below = (each.adopted for each in with_dependencies(job.build.dependencies) if each.adopted)
-    renamed = with_new_names(text.decode(errors="replace"), _names(below)).encode()
-    text = mend_spacks(modules.without_hierarchy(renamed), job.build.recipe.description)
+    text = mend_spacks(modules.without_hierarchy(text), job.build.recipe.description)
     write_tree(job.modules, {adopted.module + site.modules.ending: with_encoding(text)})
     return Outcome(Path(adopted.prefix), job.modules, version)
-
-
-def _names(below: Iterable[Adopted]) -> dict[str, str]:
-    return {_spacks_name(each): each.module for each in below}
-
-
-def _spacks_name(adopted: Adopted) -> str:
-    return f"{adopted.name}/{module_version(adopted.version)}-{adopted.address[:7]}"
 
 
 def _node(address: str, records: dict[str, dict[str, dict[str, object]]]) -> Node:

@@ -1,10 +1,12 @@
 """Concrete specs as Spack stores them, in a lock file or in the database of an install tree."""
 
 import json
+import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from stackgen.model.adopted import External
 from stackgen.model.spec import Setting
 from stackgen.store.records import Record
 from stackgen.tools.spack.config import has_module
@@ -24,6 +26,8 @@ class PackageFacts(Record):
     url: str = ""
     sha256: str | None = None
     provides: tuple[str, ...] = ()
+    patches: dict[str, str] = {}
+    """The file or the URL of each, by its checksum."""
 
 
 def facts_about(spack: Spack, nodes: Sequence[StoredNode]) -> dict[str, PackageFacts]:
@@ -55,6 +59,24 @@ def variants_of(node: StoredNode) -> dict[str, Setting]:
         for name, value in node.get("parameters", {}).items()
         if name != "patches" and value != []
     }
+
+
+def patches_of(node: StoredNode, facts: PackageFacts) -> dict[str, str]:
+    """The checksum of each, by its name. One that the package no longer has goes by that."""
+    sums = node.get("patches") or node.get("parameters", {}).get("patches", ())
+    return {re.sub(r".*/|\?.*", "", facts.patches.get(each, "")) or each: each for each in sums}
+
+
+def externals_of(
+    node: StoredNode, nodes: Callable[[str], StoredNode | None]
+) -> dict[str, External]:
+    """The installed software that it needs at run time, but for the C library."""
+    found = {}
+    for address, types in dependencies_of(node):
+        own = nodes(address) if set(types) != {"build"} else None
+        if own and own["name"] != "glibc" and (prefix := own.get("external", {}).get("path")):
+            found[own["name"]] = External(version=own["version"], prefix=prefix)
+    return found
 
 
 def target_of(node: StoredNode) -> str:

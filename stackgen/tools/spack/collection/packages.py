@@ -18,7 +18,9 @@ from stackgen.support.credentials import strip_credentials
 from stackgen.tools.spack.collection.nodes import (
     StoredNode,
     dependencies_of,
+    externals_of,
     is_a_build,
+    patches_of,
     target_of,
     variants_of,
 )
@@ -86,7 +88,6 @@ def _collected(node: StoredNode, solved: Solved, content: bytes) -> Collected:
     facts, nodes = solved.facts[address], solved.lock["concrete_specs"]
     about = facts.model_dump(include={"description", "homepage", "license"})
     origin = Origin(strip_credentials(facts.url), sha256=facts.sha256)
-    patches = node.get("patches") or node.get("parameters", {}).get("patches", ())
     package = stand_in("spack", name, version, about)
     return Collected(
         "spack",
@@ -95,7 +96,7 @@ def _collected(node: StoredNode, solved: Solved, content: bytes) -> Collected:
         package,
         Steps(
             source=Download(origin, origin.base_name) if facts.url and facts.sha256 else None,
-            patches=tuple(AppliedPatch(each[:8], each, 1, "") for each in patches),
+            patches=tuple(AppliedPatch(*each, 1, "") for each in patches_of(node, facts).items()),
         ),
         tuple(
             Prerequisite((own,), frozenset(types))  # type: ignore[arg-type]
@@ -104,6 +105,7 @@ def _collected(node: StoredNode, solved: Solved, content: bytes) -> Collected:
         ),
         variants=variants_of(node),
         provides=facts.provides,
+        externals=externals_of(node, nodes.get),
         inputs={"package.py": node.get("package_hash"), "spack_hash": address},
         content=content,
         hidden=True,

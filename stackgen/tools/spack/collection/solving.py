@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -100,7 +101,9 @@ class Solver:
                     "concretize", plan=folder, local_config=self._site.deploy.tool_config
                 )
             except UnavailableError as error:
-                said = str(error).splitlines()[1:][-_LINES_SHOWN:]
+                lines = str(error).splitlines()[1:]
+                start = next((n for n, each in enumerate(lines) if "Error:" in each), 0)
+                said = lines[start:][:_LINES_SHOWN]
                 raise InputError("\n    ".join(["Spack could not solve it:", *said])) from None
             lock = json.loads(Path(folder, "spack.lock").read_bytes())
             hashes = dict(zip(texts, self._spack.roots(texts, folder), strict=True))
@@ -159,6 +162,8 @@ def _unknown_name(group: Group, repos: Mapping[str, Path]) -> InputError | None:
     for name in map(entry_name, group):
         if name not in known and name not in collections().virtuals:
             message = f'Spack\'s collection has no "{name}"'
+            if re.search(r"-\d+$", name):
+                return InputError(Problem(message, remedy="an easyconfig's name ends in .eb"))
             return InputError(
                 Problem(message, remedy=suggest(name.lower(), sorted(known)), culprit=name)
             )

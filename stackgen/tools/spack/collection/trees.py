@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,10 @@ from stackgen.support.files import read_file
 from stackgen.tools.found import Found, Refused, one_line
 from stackgen.tools.spack.collection.nodes import (
     dependencies_of,
+    externals_of,
     facts_about,
     is_a_build,
+    patches_of,
     target_of,
     variants_of,
 )
@@ -50,8 +51,7 @@ def installed_in(folder: Path, known: Mapping[str, Adopted]) -> Iterator[Found |
     }
     new = [each["spec"] | {"hash": a} for a, each in own.items() if a not in known]
     facts = facts_about(find_spack(), new) if new else {}
-    taken = {each.module for each in known.values()}
-    asked = Counter(_plain(each) for each in own.values() if each.get("explicit"))
+    specs = {address: each["spec"] for address, each in records.items()}
     for address, record in own.items():
         node, prefix = record["spec"], Path(record["path"])
         if address in known:
@@ -60,9 +60,8 @@ def installed_in(folder: Path, known: Mapping[str, Adopted]) -> Iterator[Found |
         if not os.path.isdir(prefix) or facts[address].error:
             yield Refused(prefix, one_line(facts[address].error) or "its folder is gone")
             continue
-        module, is_explicit = _plain(record), bool(record.get("explicit"))
-        if not is_explicit or asked[module] > 1 or module in taken:
-            module = f"{module}-{address[:7]}"
+        # Without the hash, EasyBuild's module of that name could take its place.
+        module = f"{node['name']}/{module_version(node['version'])}-{address[:7]}"
         needs = [
             records.get(each, {}).get("deprecated_for") or each
             for each, types in dependencies_of(node)
@@ -87,12 +86,11 @@ def installed_in(folder: Path, known: Mapping[str, Adopted]) -> Iterator[Found |
                 homepage=one_line(facts[address].homepage),
                 url=one_line(facts[address].url),
                 sha256=facts[address].sha256,
+                license=one_line(facts[address].license),
+                patches=patches_of(node, facts[address]),
+                externals=externals_of(node, specs.get),
             )
         except ValidationError as error:
             yield Refused(prefix, error.errors()[0]["msg"].removeprefix("Value error, "))
         else:
-            yield Found(adopted, hidden=not is_explicit)
-
-
-def _plain(record: Mapping[str, Any]) -> str:
-    return f"{record['spec']['name']}/{module_version(record['spec']['version'])}"
+            yield Found(adopted, hidden=not record.get("explicit"))

@@ -67,7 +67,11 @@ class Robot:
         closure = self._closure
         for _ in range(_MOST_ROUNDS):
             builds, problems = self._resolve()
-            if not sum(self._mend(problem) for problem in problems):
+            mended = [
+                *map(self._mend, problems),
+                *map(self._leave_to_spack, _named_in_code(builds)),
+            ]
+            if not any(mended):
                 break
         for each in problems:
             if isinstance(each, Unsupplied):
@@ -165,6 +169,16 @@ class Robot:
         if file in self._closure.drafts:
             return self._closure.drafts[file].package
         return self._supply.package_in(file)
+
+
+def _named_in_code(builds: Sequence[Build]) -> Iterator[str]:
+    """Dependencies of which code that only Spack runs may ask what the resolver cannot see."""
+    for build in builds:
+        if (own := build.recipe.spack) and "easybuild" in build.skipped:
+            named = re.findall(
+                r"""(?:requires\([^)]*?\^|depends_on\(\s*f?["'])([\w-]+)""", own.code + own.before
+            )
+            yield from (each.name for each in build.dependencies if each.name in named)
 
 
 def _changes(package: Package, spec: Spec, problem: Problem) -> Iterator[str]:
