@@ -115,6 +115,15 @@ build:
     GMX_USE_HDF5: OFF
     GMX_NNPOT: OFF
     BUILD_TESTING: {follows: tests}
+  records_compiler:
+    - share/cmake/gromacs/gromacs-config.cmake
+    - share/cmake/gromacs/gromacs-hints.cmake
+    - share/cmake/gromacs_d/gromacs_d-config.cmake
+    - share/cmake/gromacs_d/gromacs-hints_d.cmake
+    - share/cmake/gromacs_mpi/gromacs_mpi-config.cmake
+    - share/cmake/gromacs_mpi/gromacs-hints_mpi.cmake
+    - share/cmake/gromacs_mpi_d/gromacs_mpi_d-config.cmake
+    - share/cmake/gromacs_mpi_d/gromacs-hints_mpi_d.cmake
   test_suite: make -j {jobs} check
 
 sanity:

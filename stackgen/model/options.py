@@ -186,7 +186,7 @@ class BuildSettings(Model):
     test_suite: Cases[SuiteCase] = ()
     """The package's own tests, which run under `--run-tests` or the site's `deploy.run_tests`."""
     records_compiler: Many[RelativePath] = ()
-    """Installed files that name the compiler, in which Spack's wrapper must not stay."""
+    """Installed files that name the compiler, in which a tool's wrapper must not stay."""
     imports: Many[Import] = ()
     """Python modules that must import once the module is loaded."""
     backend: Key | None = None

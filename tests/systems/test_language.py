@@ -158,6 +158,15 @@ def test_files_that_record_the_compiler_lose_spacks_wrapper(workspace):
     assert 'filter_compiler_wrappers("launch", relative_root="bin"' in package
 
 
+def test_files_that_record_the_compiler_lose_easybuilds_wrapper(workspace, tmp_path):
+    recipe = "build: {system: cmake, records_compiler: [a.cmake, absent]}"
+    easyconfig, _ = rendered(workspace, recipe)
+    (file := tmp_path / "a.cmake").write_text('set(CXX "/t/eb-1/rpath_wrappers/gxx_wrapper/g++")')
+    (command,) = easyconfig["postinstallcmds"]
+    subprocess.run(["bash", "-ec", command % {"installdir": tmp_path}], check=True)
+    assert file.read_text() == 'set(CXX "g++")'
+
+
 def test_a_bundle_past_the_limit_is_refused(workspace):
     component = {"version": "1", "url": "https://example.org/a.zip", "system": "copy"}
     components = {f"part{number}": component for number in range(201)}

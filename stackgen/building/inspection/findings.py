@@ -18,8 +18,8 @@ _REMEDIES: dict[FindingKind, str] = {
     "stub-library": "link the stubs with -L alone, and keep their folder out of the run-time path",
     "broken-link": "install what the link points to, or remove the link in a later step",
     "build-path": (
-        "correct the path with a patch or in a step after the install; for EasyBuild's RPATH "
-        "wrappers, set `toolchainopts: {rpath: false}` under the recipe's easybuild.parameters"
+        "correct the path with a patch or in a step after the install; list a file that names "
+        "a compiler's wrapper under the recipe's build.records_compiler"
     ),
     "cannot-start": (
         "make the interpreter a `run` dependency, or correct the file in a step after the install; "

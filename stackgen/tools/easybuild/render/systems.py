@@ -14,6 +14,7 @@ from stackgen.model.site import Site
 from stackgen.model.spec import ALWAYS
 from stackgen.model.steps import PHASES, Arguments, Phase
 from stackgen.model.text import Placeholder, Text
+from stackgen.support.easyconfig_syntax import literal
 from stackgen.systems.base import Hints
 from stackgen.systems.options import spell
 from stackgen.systems.script import MOST_COMPONENTS, Plan, bootstrap, without_stubs
@@ -99,6 +100,13 @@ def _plan(build: Build, site: Site) -> Plan:
     )
 
 
+def _without_wrappers(files: Iterable[object]) -> str:
+    """A command that leaves a compiler's name where a file names its temporary RPATH wrapper."""
+    names = " ".join(literal(quote(str(each))) for each in files)
+    edit = "sed -Ei --follow-symlinks 's#/[[:alnum:]_.+@/-]*/rpath_wrappers/[^/]+/##g'"
+    return f'cd %(installdir)s && for f in {names}; do [ ! -f "$f" ] || {edit} "$f"; done'
+
+
 class _Writer:
     def __init__(self, build: Build, site: Site, modules: set[str], guarded: bool) -> None:
         self.build, self.site, self.modules, self.guarded = build, site, modules, guarded
@@ -120,6 +128,9 @@ class _Writer:
                 if settings.passes
                 else self._usual(exports)
             )
+        if files := self.settings.records_compiler:
+            commands = [*parameters.get("postinstallcmds", ()), _without_wrappers(files)]
+            parameters["postinstallcmds"] = commands
         if self._may_lack_rpath():
             parameters["check_readelf_rpath"] = False
         return parameters | {
