@@ -50,6 +50,7 @@ def _build_commands(has_petsc: bool) -> dict[str, str]:
 def _to_load(bench: Bench, modules: Mapping[str, str]) -> Iterator[str]:
     if bench.hierarchy:
         yield bench.compiler
+        yield from () if "openmpi" in modules else ["openmpi"]
     for package in ("openmpi", "netcdf-c", "petsc"):
         if module := modules.get(package):
             yield module.partition("/")[0] if bench.hierarchy else module
