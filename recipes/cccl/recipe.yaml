@@ -15,8 +15,14 @@ source:
   tag: v{version}
 
 versions:
+  3.4.0:
+    sha256: f566ac36e2e4e9f8b85122baa131e445113b6c1b4d395c94944fe9037b2a6352
+    url: https://github.com/NVIDIA/cccl/archive/refs/tags/v3.4.0.tar.gz
   3.0.2:
     sha256: 3ded63682f94071685cd6492cee70ad2a1feae02abfb3fbcce50e2d2f22edf4e
+  2.8.5:
+    sha256: 631cb620e78904fb30f4ef6e033efb7716af1934bc170dce9cbbf4cc48777ca2
+    url: https://github.com/NVIDIA/cccl/releases/download/v2.8.5/cccl-src-v2.8.5.tar.gz
   2.5.0:
     # The checksum of Debian's copy of the tag archive; no second source confirms it.
     sha256: dc548c33178f4bed1d63dfc6b3a39aa3bf6da22a2b46305ec86b9938222634d7

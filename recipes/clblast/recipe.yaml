@@ -19,8 +19,11 @@ source:
 versions:
   master:
     branch: master
+  1.7.0:
+    sha256: cac83330a6110214f2b7efc8e46062536f40ba96122f3b2a074a51497d8ca9e7
   1.6.3:
     sha256: c05668c7461e8440fce48c9f7a8966a6f9e0923421acd7c0357ece9b1d83f20e
+    preferred: true
   1.5.2:
     sha256: 0e3a017c3aa352e0bf94ea65cfc9609beb2c22204d31c2ef43d0478178cfee00
   1.5.1:

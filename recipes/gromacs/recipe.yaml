@@ -3,7 +3,7 @@ name: GROMACS
 summary: Molecular dynamics
 description: |
   GROMACS simulates the motion of molecules, such as proteins, lipids and polymers, and analyses the
-  trajectories. This build runs on CPUs. Its command is gmx_mpi, or gmx without MPI; in double
+  trajectories. Its command is gmx_mpi, or gmx without MPI; in double
   precision, the name ends in _d.
 homepage: https://www.gromacs.org
 docs: https://manual.gromacs.org
@@ -41,6 +41,8 @@ variants:
   openmp:
     description: Use several threads in each rank
     default: true
+  cuda:
+    description: Compute on NVIDIA's GPUs
   double:
     description: Compute in double precision, which is much slower
   hwloc:
@@ -60,6 +62,9 @@ variants:
   cycle_subcounters:
     description: Time the parts of each step in more detail
 
+gpus:
+  cuda: {when: +cuda}
+
 dependencies:
   - {spec: "cmake@3.18.4:", type: build}
   - {spec: "cmake@3.28:", type: build, when: "@2025:"}
@@ -71,8 +76,10 @@ dependencies:
   - lapack
   - {spec: mpi, when: +mpi}
   - {spec: hwloc, when: +hwloc}
+  - {spec: "cuda@12.1:", when: "@2025: +cuda"}
 
 conflicts:
+  - {when: +cuda +double, message: GROMACS has no double precision on GPUs}
   - {when: "@2025: %gcc@:10", message: GROMACS 2025 needs GCC 11 or newer}
   - {when: "@2025: %clang@:13", message: GROMACS 2025 needs Clang 14 or newer}
 
@@ -110,7 +117,12 @@ build:
       - {value: IBM_VSX, when: "target=ppc64le:"}
       - None
     GMX_SIMD_ARM_SVE_LENGTH: {value: 512, when: target=a64fx}
-    GMX_GPU: OFF
+    GMX_GPU: [{value: CUDA, when: +cuda}, OFF]
+    CUDAToolkit_ROOT: {value: "{cuda.prefix}", when: "@2025: +cuda"}
+    CMAKE_CUDA_COMPILER: {value: "{cuda.prefix}/bin/nvcc", when: "@2025: +cuda"}
+    CUDA_TOOLKIT_ROOT_DIR: {value: "{cuda.prefix}", when: "@:2024 +cuda"}
+    GMX_CUDA_TARGET_SM: {variant: cuda_arch, when: "@:2025"}
+    CMAKE_CUDA_ARCHITECTURES: {variant: cuda_arch, when: "@2026:"}
     # It would take these from the build machine too.
     GMX_USE_HDF5: OFF
     GMX_NNPOT: OFF
@@ -142,15 +154,22 @@ smoke:
     cmake: smoke
     options: &program
       GMX: [{value: gmx_mpi_d, when: +mpi +double}, {value: gmx_mpi, when: +mpi}, {value: gmx_d, when: +double}, gmx]
-    run: ./gmx mdrun -ntmpi 2 -ntomp 1 -pin off
+    run: ./gmx mdrun -ntmpi 2 -ntomp 1 -pin off -nb cpu
     expect: Potential Energy += -2\.071[89]\d*e\+05
   madelung_mpi:
     when: +mpi
     cmake: smoke
     options: *program
-    run: ./gmx mdrun -ntomp 1 -pin off
+    run: ./gmx mdrun -ntomp 1 -pin off -nb cpu
     ranks: 2
     expect: (?s)Using 2 MPI processes.*Potential Energy += -2\.071[89]\d*e\+05
+  madelung_gpu:
+    when: +cuda
+    cmake: smoke
+    options: *program
+    run: ./gmx mdrun -ntomp 1 -pin off -nb gpu
+    expect: Potential Energy += -2\.071[89]\d*e\+05
+    device: cuda
 
 module:
   class: bio

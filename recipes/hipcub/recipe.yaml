@@ -1,9 +1,9 @@
 format: 1
 name: hipCUB
-summary: CUB's interface on AMD GPUs
+summary: CUB's interface for HIP programs
 description: |
-  hipCUB is a header-only layer that gives HIP programs the interface of CUB. This recipe builds it
-  for AMD GPUs, where rocPRIM does the work.
+  hipCUB is a header-only layer that gives HIP programs the interface of CUB. On AMD GPUs rocPRIM does
+  the work, and on NVIDIA's CUB does.
 homepage: https://github.com/ROCm/hipCUB
 docs: [https://rocm.docs.amd.com/projects/hipCUB/en/latest/]
 license: BSD-3-Clause
@@ -12,6 +12,8 @@ languages: [c, cxx]
 # Versions are ROCm's release numbers. From 7.2 the libraries share one repository and one archive.
 source:
   url:
+    - value: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-{version.major_minor}.tar.gz
+      when: "@7.13:"
     - value: https://github.com/ROCm/rocm-libraries/archive/rocm-{version}.tar.gz
       when: "@7.2:"
     - value: https://github.com/ROCm/hipCUB/archive/refs/tags/rocm-{version}.tar.gz
@@ -24,8 +26,13 @@ source:
   tag: rocm-{version}
 
 versions:
+  10.1.0:
+    sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+  10.0.0:
+    sha256: eb7f255d6627d3cfb312a7bcf41d701517ecaeac88382b56f2bde8d4947ea592
   7.2.3:
     sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
+    preferred: true
   7.2.1:
     sha256: bc5140deec3b1c93c13796a8a6d2cb7e50aa87fd89f60f87c8d801d66f2fd156
   7.2.0:
@@ -91,9 +98,13 @@ versions:
   5.3.0:
     sha256: 4016cfc240b3cc1a97b549ecc4a5b76369610d46247661834630846391e5fad2
 
+variants:
+  cuda:
+    description: Build for NVIDIA's GPUs in place of AMD's, on CCCL
+
 gpus:
-  rocm:
-    takes: many
+  cuda: {when: +cuda}
+  rocm: {when: ~cuda}
 
 # These are minimums. AMD releases the libraries in step, and a cluster's site should pin them so.
 dependencies:
@@ -104,25 +115,36 @@ dependencies:
   - spec: googletest              # without it, the test suite tries to clone it
     type: test
   - hip
-  - "rocprim@{version}:"
+  - {spec: "rocprim@{version}:", when: ~cuda}
+  - {spec: hip +cuda, when: +cuda}
+  - {spec: "cccl@2.5:2 +cuda", when: +cuda}       # without it, the build tries to download it
+  - {spec: "cccl@2.8:", when: "@7: +cuda"}
 
 conflicts:
+  - when: "@:6.3 +cuda"
+    message: before 6.4, hipCUB needs older releases of CUB than the recipe of CCCL has
   - when: "@6: ^hip@:5.6"
     message: ROCm 6 libraries need HIP 5.7 or newer
   - when: "@7: ^hip@:6"
     message: ROCm 7 libraries need HIP 7
+  - when: "@10: ^hip@:7"
+    message: ROCm 10 libraries need the HIP of their own series
 
 build:
   system: cmake
+  env:
+    HIP_PLATFORM: {value: nvidia, when: +cuda}
   options:
-    CMAKE_CXX_COMPILER: "{hip.prefix}/bin/hipcc"     # the build rejects g++
+    CMAKE_CXX_COMPILER: {value: "{hip.prefix}/bin/hipcc", when: ~cuda}
+    CMAKE_CUDA_COMPILER: {value: "{cuda.prefix}/bin/nvcc", when: +cuda}
+    NVGPU_TARGETS: {variant: cuda_arch}
     AMDGPU_TARGETS: {variant: amdgpu_target}
     GPU_TARGETS: {variant: amdgpu_target, when: "@5.4:"}
     BUILD_TEST: {follows: tests}
     BUILD_BENCHMARK: OFF
     BUILD_EXAMPLE: OFF
     BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: {value: OFF, when: "@5.2:6"}
-  test_suite: true                # it needs an AMD GPU
+  test_suite: true                # it needs a GPU
 
 sanity:
   files:
@@ -131,6 +153,7 @@ sanity:
 
 smoke:
   reduce:
+    when: ~cuda
     cmake: smoke/reduce
     options:
       CMAKE_CXX_COMPILER: "{hip.prefix}/bin/hipcc"
@@ -138,6 +161,19 @@ smoke:
     run: ./smoke
     expect: smoke ok
     device: hip
+  reduce_cuda:
+    when: +cuda
+    cmake: smoke/reduce
+    options:
+      HIP_PLATFORM: nvidia
+      CMAKE_CUDA_COMPILER: "{cuda.prefix}/bin/nvcc"
+      CMAKE_CUDA_ARCHITECTURES: {variant: cuda_arch}
+      CMAKE_CUDA_FLAGS: "-I{hip.prefix}/include"
+    run: ./smoke
+    expect: smoke ok
+    device: cuda
 
 module:
   class: lib
+  env:
+    HIP_PLATFORM: {value: nvidia, when: +cuda}

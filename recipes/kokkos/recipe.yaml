@@ -20,8 +20,11 @@ source:
 versions:
   develop:
     branch: develop
+  5.2.1:
+    sha256: 3f754c99aa6130b1dd6520d904db7b2fd44ed618cd91e0dfd921956f23f6812d
   5.1.1:
     sha256: 8bdbee0f0ac383436743ad8a9e3e928705b34b31a25a92dc5179c52a3aa98519
+    preferred: true
   5.1.0:
     sha256: 7bdbdfc88033ed7d940c7940ed8919e1f2b78a9656c69276beb76ad45c41ec4e
   5.0.2:
@@ -96,6 +99,9 @@ variants:
   rocm:
     description: Build the HIP back end
     default: false
+  apu:
+    description: Build for the MI300A, whose processor and GPU share their memory
+    when: "@4.5: +rocm"
   shared:
     description: Build shared libraries
     default: true
@@ -177,6 +183,9 @@ conflicts:
   - when: "@:4.2.01 +cuda ^cmake@3.28"      # as in Spack's package
     message: CMake 3.28 needs Kokkos 4.3 or newer to build for CUDA
 
+requires:
+  - {spec: amdgpu_target=gfx942, when: +apu, message: The MI300A is a gfx942}
+
 build:
   system: cmake
   options:
@@ -189,7 +198,9 @@ build:
     Kokkos_ENABLE_CUDA_LAMBDA: {value: ON, when: "@:4.0 +cuda"}
     Kokkos_ARCH_{VALUE}:
       - {chosen: cuda_arch}
-      - {chosen: amdgpu_target}
+      - {chosen: amdgpu_target, when: ~apu}
+      - {chosen: amdgpu_target, when: "@:4.4"}
+    Kokkos_ARCH_AMD_GFX942_APU: {value: ON, when: +apu}
     CMAKE_CXX_COMPILER: {value: "{hip.prefix}/bin/hipcc", when: +rocm}
     CMAKE_CXX_STANDARD:
       - {value: 20, when: "@5:"}

@@ -12,6 +12,8 @@ languages: [c, cxx]
 # Versions are ROCm's release numbers. From 7.2 the libraries share one repository and one archive.
 source:
   url:
+    - value: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-{version.major_minor}.tar.gz
+      when: "@7.13:"
     - value: https://github.com/ROCm/rocm-libraries/archive/rocm-{version}.tar.gz
       when: "@7.2:"
     - value: https://github.com/ROCm/rocPRIM/archive/refs/tags/rocm-{version}.tar.gz
@@ -24,8 +26,13 @@ source:
   tag: rocm-{version}
 
 versions:
+  10.1.0:
+    sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+  10.0.0:
+    sha256: eb7f255d6627d3cfb312a7bcf41d701517ecaeac88382b56f2bde8d4947ea592
   7.2.3:
     sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
+    preferred: true
   7.2.1:
     sha256: bc5140deec3b1c93c13796a8a6d2cb7e50aa87fd89f60f87c8d801d66f2fd156
   7.2.0:
@@ -110,6 +117,8 @@ conflicts:
     message: ROCm 6 libraries need HIP 5.7 or newer
   - when: "@7: ^hip@:6"
     message: ROCm 7 libraries need HIP 7
+  - when: "@10: ^hip@:7"
+    message: ROCm 10 libraries need the HIP of their own series
 
 build:
   system: cmake

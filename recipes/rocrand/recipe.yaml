@@ -1,6 +1,6 @@
 format: 1
 name: rocRAND
-summary: Random numbers on AMD GPUs
+summary: Random numbers on GPUs
 description: |
   rocRAND generates pseudo-random and quasi-random numbers with HIP, either in bulk through its
   library or one at a time inside your own kernels.
@@ -9,15 +9,40 @@ docs: [https://rocm.docs.amd.com/projects/rocRAND/en/latest/]
 license: MIT
 languages: [c, cxx]
 
-# Versions are ROCm's release numbers.
+# Versions are ROCm's release numbers. From 7.2 the libraries share one repository and one archive.
 source:
-  url: https://github.com/ROCm/rocRAND/archive/rocm-{version}.tar.gz
-  git: https://github.com/ROCm/rocRAND.git
+  url:
+    - value: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-{version.major_minor}.tar.gz
+      when: "@7.13:"
+    - value: https://github.com/ROCm/rocm-libraries/archive/rocm-{version}.tar.gz
+      when: "@7.2:"
+    - value: https://github.com/ROCm/rocRAND/archive/refs/tags/rocm-{version}.tar.gz
+      when: "@7.1:"
+    - value: https://github.com/ROCm/rocRAND/archive/rocm-{version}.tar.gz
+  subdir:
+    - value: projects/rocrand
+      when: "@7.2:"
+  git: https://github.com/ROCm/rocm-libraries.git
   tag: rocm-{version}
 
 versions:
+  10.1.0:
+    sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+  10.0.0:
+    sha256: eb7f255d6627d3cfb312a7bcf41d701517ecaeac88382b56f2bde8d4947ea592
+  7.2.3:
+    sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
+  7.2.1:
+    sha256: bc5140deec3b1c93c13796a8a6d2cb7e50aa87fd89f60f87c8d801d66f2fd156
+  7.2.0:
+    sha256: 8ad5f4a11f1ed8a7b927f2e65f24083ca6ce902a42021a66a815190a91ccb654
+  7.1.1:
+    sha256: 15c33c595aa8e4de1d8b3736df9eaf2ceba7914ffebe718f0997b0da28215d9e
+  7.1.0:
+    sha256: 616c2f61a4e05d8f07e4f95a26c1f031e66092cbf45354fe64c62becc9dcb751
   7.0.2:
     sha256: ee0fee0ee7d3b59aafba8f9935c28c528363f941b42eea05045023c27e61938d
+    preferred: true
   7.0.0:
     sha256: b8539339d1538d1aae69b7b77e62eee00c8586001b996f1c8af0c7579e85a9a6
   6.4.3:
@@ -57,9 +82,13 @@ versions:
   5.7.0:
     sha256: d6053d986821e5cbc6cfec0778476efb1411ef943f11e7a8b973b1814a259dcf
 
+variants:
+  cuda:
+    description: Build for NVIDIA's GPUs in place of AMD's
+
 gpus:
-  rocm:
-    takes: many
+  cuda: {when: +cuda}
+  rocm: {when: ~cuda}
 
 # These are minimums. AMD releases the libraries in step, and a cluster's site should pin them so.
 dependencies:
@@ -70,24 +99,31 @@ dependencies:
   - spec: googletest              # without it, the test suite tries to clone it
     type: test
   - hip
+  - {spec: hip +cuda, when: +cuda}
 
 conflicts:
   - when: "@6: ^hip@:5.6"
     message: ROCm 6 libraries need HIP 5.7 or newer
   - when: "@7: ^hip@:6"
     message: ROCm 7 libraries need HIP 7
+  - when: "@10: ^hip@:7"
+    message: ROCm 10 libraries need the HIP of their own series
 
 build:
   system: cmake
+  env:
+    HIP_PLATFORM: {value: nvidia, when: +cuda}
   options:
-    CMAKE_CXX_COMPILER: "{hip.prefix}/bin/hipcc"     # the build rejects g++
+    CMAKE_CXX_COMPILER: {value: "{hip.prefix}/bin/hipcc", when: ~cuda}
+    CMAKE_CUDA_COMPILER: {value: "{cuda.prefix}/bin/nvcc", when: +cuda}
+    NVGPU_TARGETS: {variant: cuda_arch}
     AMDGPU_TARGETS: {variant: amdgpu_target}
     GPU_TARGETS: {variant: amdgpu_target}
     BUILD_TEST: {follows: tests}
     BUILD_BENCHMARK: OFF
     BUILD_HIPRAND: {value: OFF, when: "@:5"}         # a submodule, which the archive lacks
     BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: {value: OFF, when: "@:6"}
-  test_suite: true                # it needs an AMD GPU
+  test_suite: true                # it needs a GPU
 
 sanity:
   files:
@@ -98,6 +134,7 @@ sanity:
 
 smoke:
   device:
+    when: ~cuda
     cmake: smoke/device
     options:
       CMAKE_CXX_COMPILER: "{hip.prefix}/bin/hipcc"
@@ -106,15 +143,29 @@ smoke:
     expect: smoke ok
     device: hip
   host:
+    when: ~cuda
     cmake: smoke/host
     options:
       CMAKE_CXX_COMPILER: "{hip.prefix}/bin/hipcc"
       GPU_TARGETS: {variant: amdgpu_target}
     run: ./smoke
     expect: smoke ok
+  device_cuda:
+    when: +cuda
+    cmake: smoke/device
+    options:
+      HIP_PLATFORM: nvidia
+      CMAKE_CUDA_COMPILER: "{cuda.prefix}/bin/nvcc"
+      CMAKE_CUDA_ARCHITECTURES: {variant: cuda_arch}
+      CMAKE_CUDA_FLAGS: "-I{hip.prefix}/include"
+    run: ./smoke
+    expect: smoke ok
+    device: cuda
 
 module:
   class: numlib
+  env:
+    HIP_PLATFORM: {value: nvidia, when: +cuda}
 
 easybuild:
   parameters:

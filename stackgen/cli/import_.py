@@ -203,6 +203,7 @@ def _as_json(report: "FileReport", missing: Sequence[str]) -> dict[str, object]:
         "portable": report.portable,
         "left_behind": [asdict(note) for note in report.left_behind],
         "not_portable": [asdict(note) for note in report.obstacles],
+        "gpu_builds_not_portable": [asdict(note) for note in report.gpu_obstacles],
         "missing": list(missing),
         "environment": dict(report.environment),
         "error": error and {"line": error.line, "reason": error.message, "remedy": error.remedy},
@@ -227,6 +228,6 @@ def _print(report: "FileReport") -> None:
     portable = f"{'portable' if report.portable else 'not portable'} to {other}"
     click.echo(f"{report.path}: {report.status} as {report.package}; {lossless}, {portable}")
     show("left behind", report.left_behind)
-    show(f"not for {other}", report.obstacles)
+    show(f"not for {other}", (*report.obstacles, *report.gpu_obstacles))
     for name, value in report.environment.items():
         click.echo(f"    used {name}" + (", which is not set" if value is None else f"={value!r}"))

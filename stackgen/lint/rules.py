@@ -87,6 +87,8 @@ def _choices(recipe: Recipe) -> Iterator[Problem]:
                 yield Problem("this refuses every build", path=path)
         else:
             used.update(each.name for each in condition.placeholders if each.kind == "variant")
+            lists = (each for each in condition.placeholders if each.kind == "gpus")
+            used.update(each.architectures.variant for each in lists)
     remedy = "use it in an option or a condition, or remove it"
     for name in recipe.variants:
         if name not in used and not any(name in each.builder.own_variants for each in settings):

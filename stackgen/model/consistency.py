@@ -32,7 +32,8 @@ Leaf = tuple[FieldPath, Spec | Text]
 def check_recipe(recipe: Recipe) -> list[Problem]:
     """The problems of one recipe, each with the path to its field."""
     problems = [*_check_sources(recipe), *_check_variants(recipe), *_check_versions(recipe)]
-    dependencies = {each.name for each in (*recipe.dependencies, *recipe.tool_dependencies)}
+    needed = (*recipe.dependencies, *recipe.tool_dependencies, *recipe.toolkits)
+    dependencies = {each.name for each in needed}
     for path, value in leaves(recipe):
         if isinstance(value, Spec):
             problems += _check_condition(recipe, value, path)
@@ -97,10 +98,14 @@ def check_placeholders(text: Text, dependencies: set[str], path: FieldPath) -> I
 
 
 def _check_variant_values(recipe: Recipe, text: Text, path: FieldPath) -> Iterator[Problem]:
+    for each in (each for each in text.placeholders if each.kind == "gpus"):
+        if (platform := PLATFORM_OF_VARIANT[each.architectures.variant]) not in recipe.gpus:
+            remedy = f"add `{platform}` under gpus"
+            yield Problem(f"{each} has no value in this recipe", path=path, remedy=remedy)
     for name in (each.name for each in text.placeholders if each.kind == "variant"):
         if name in PLATFORM_OF_VARIANT:
-            remedy = f"use an option with `variant: {name}`"
-            yield Problem("a text cannot hold GPU architectures", path=path, remedy=remedy)
+            remedy = f"write {{{name}}}"
+            yield Problem("GPU architectures have their own placeholder", path=path, remedy=remedy)
         elif name not in recipe.variants:
             yield _no_variant(recipe, name, path)
         elif recipe.variants[name].values is None:

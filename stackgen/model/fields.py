@@ -237,7 +237,7 @@ Pattern = Annotated[Text, _parsed(Text, Text.parse, _using("version"))]
 UrlPattern = Annotated[Text, _parsed(Text, Text.parse, _using("version", then=_url))]
 PathPattern = Annotated[Text, _parsed(Text, Text.parse, _using("version", "libdir", then=_inside))]
 _IN_PATHS: tuple[Kind, ...] = ("version", "libdir", "short_release", "site_packages", "variant")
-_INSTALLED: tuple[Kind, ...] = (*_IN_PATHS, "prefix", "root", "release", "python")
+_INSTALLED: tuple[Kind, ...] = (*_IN_PATHS, "prefix", "root", "release", "python", "gpus")
 _BUILDING: tuple[Kind, ...] = (*_INSTALLED, "source", "env", "libs", "tool", "jobs", "build")
 InstalledPath = Annotated[Text, _parsed(Text, Text.parse, _using(*_IN_PATHS, then=_inside))]
 OptionName = Annotated[Text, _parsed(Text, Text.parse, _using("value"))]

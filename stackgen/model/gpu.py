@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from stackgen.errors import suggest
+from stackgen.model.versions import VersionRange
 
 Platform = Literal["cuda", "rocm"]
 
@@ -19,6 +20,12 @@ PLATFORM_OF_VARIANT = {variant: platform for platform, variant in ARCH_VARIANT.i
 EASYBUILD_PARAMETER: dict[Platform, str] = {
     name: row["easybuild_parameter"] for name, row in _TABLE.items()
 }
+SPACK_BASE: dict[Platform, str] = {name: row["spack_base"] for name, row in _TABLE.items()}
+TOOLKITS: dict[Platform, list[str]] = {name: row["toolkits"] for name, row in _TABLE.items()}
+"""The packages that hold a platform's compiler. The first is the usual one."""
+TOOLKIT = {platform: names[0] for platform, names in TOOLKITS.items()}
+PARTS_OF_HIP = ("comgr", "hsa-rocr-dev", "llvm-amdgpu")
+"""What Spack packages by themselves, and every installation of HIP has."""
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -58,6 +65,13 @@ class GpuArch:
         """
         generic = _TABLE[self.platform].get("members", {})
         return tuple(generic.get(self.processor, [self.processor]))
+
+    @property
+    def toolkit_versions(self) -> VersionRange | None:
+        """The releases of CUDA or HIP that can compile for it, where that is known."""
+        table = _TABLE[self.platform]["toolkit_versions"]
+        found = (versions for versions, names in table.items() if self.processor in names)
+        return next(map(VersionRange.parse, found), None)
 
     def __str__(self) -> str:
         return self.name

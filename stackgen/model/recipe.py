@@ -31,7 +31,7 @@ from stackgen.model.fields import (
     empty,
     matching,
 )
-from stackgen.model.gpu import Platform
+from stackgen.model.gpu import ARCH_VARIANT, SPACK_BASE, TOOLKIT, TOOLKITS, Platform
 from stackgen.model.installed import Module, Sanity, SanityPath, SmokeTest
 from stackgen.model.options import BuildSettings
 from stackgen.model.relations import Conflict, Library, Requirement
@@ -170,7 +170,7 @@ class Recipe(Model):
     variants: Table[VariantName, AnyVariant] = {}
     """The choices that a build can make."""
     gpus: Table[Platform, GpuSupport] = {}
-    """GPU architectures, which specs and options know as `cuda_arch` and `amdgpu_target`."""
+    """Its GPU code. This brings `cuda` or `hip`, and `cuda_arch` or `amdgpu_target`."""
     dependencies: Dependencies = ()
     """What it needs. An entry's `spec` may be a list, under one `when` and `type`."""
     provides: Many[Related] = ()
@@ -287,6 +287,27 @@ class Recipe(Model):
                 tools += [Dependency(spec=name, type="build") for name in _AUTOTOOLS]
             found |= {tool.name: tool for tool in tools}
         return list(found.values())
+
+    @property
+    def toolkits(self) -> list[Dependency]:
+        """What `gpus` brings, unless a dependency names a toolkit for all those builds."""
+        found = []
+        for platform, support in self.gpus.items():
+            stated = [each for each in self.dependencies if each.name in TOOLKITS[platform]]
+            is_stated = any(
+                each.name != TOOLKIT[platform] or not each.when or each.when == support.when
+                for each in stated
+            )
+            if not is_stated and self.key not in TOOLKITS[platform]:
+                found.append(Dependency(spec=TOOLKIT[platform], when=support.when))
+        return found
+
+    def tool_with_own_gpus(self, platform: Platform) -> Tool | None:
+        """The tool whose own section came with the recipe, and deals with the architectures."""
+        if (own := self.spack) and not own.defaults:
+            is_declared = SPACK_BASE[platform] in own.bases
+            return "spack" if is_declared or own.may_declare(ARCH_VARIANT[platform]) else None
+        return "easybuild" if self.easybuild and not self.easybuild.defaults else None
 
     @property
     def named_files(self) -> Iterator[tuple[FieldPath, str]]:

@@ -165,6 +165,11 @@ class Provided(Model):
         return usual | {str(language): path for language, path in self.compilers.items()}
 
     @property
+    def as_part(self) -> "Provided":
+        """For another package that this installation holds."""
+        return self.model_copy(update={"spack": None, "provides": ()})
+
+    @property
     def unknown_to_easybuild(self) -> bool:
         return not (self.is_external or self.easybuild)
 

@@ -11,12 +11,14 @@ from functools import cached_property, lru_cache
 from operator import is_
 from typing import Final, Literal
 
+from stackgen.model.gpu import PLATFORM_OF_VARIANT
+from stackgen.model.gpu_lists import ArchitectureList
 from stackgen.model.spec import package_key
 
 Kind = Literal[
     "version", "prefix", "libdir", "source", "env", "value", "root", "release",
     "short_release", "libs", "python", "site_packages", "tool", "jobs", "build", "variant",
-    "top", "work", "files",
+    "gpus", "top", "work", "files",
 ]  # fmt: skip
 """The last three are for stackgen's own commands: the archive's top folder, the folder that holds
 it, and the folder of the files beside the recipe."""
@@ -27,7 +29,10 @@ MPI_WRAPPERS = ("mpicc", "mpicxx", "mpifc")
 LIBDIR = "lib"
 """What `{libdir}` stands for: EasyBuild insists on it, so Spack is told the same."""
 
-_TOKEN = re.compile(r"\$\{[^{}]*\}|\{\{|\}\}|\{([A-Za-z0-9_][A-Za-z0-9_.+-]*)\}")
+_TOKEN = re.compile(
+    r"\$\{[^{}]*\}|\{\{|\}\}"
+    r"|\{([A-Za-z0-9_][A-Za-z0-9_.+-]*|(?:cuda_arch|amdgpu_target)\|[^{}]*)\}"
+)
 _BRACE = re.compile(r"\$\{[^{}]*\}|[{}]")
 _VERSION_PARTS: dict[str, Callable[[str], str]] = {
     "": str,
@@ -53,7 +58,7 @@ _OF_DEPENDENCY: dict[str, Kind] = {
 }
 _SPELLINGS: dict[str, str] = {
     **{kind: f"{{}}.{tail}" for tail, kind in _OF_DEPENDENCY.items()},
-    **dict.fromkeys(("value", "tool", "python"), "{}"),
+    **dict.fromkeys(("value", "tool", "python", "gpus"), "{}"),
     "site_packages": "{}.site_packages",
 }
 
@@ -64,7 +69,8 @@ class Placeholder:
 
     kind: Kind
     name: str = ""
-    """The dependency, variable, variant or part of the version; `VALUE` as typed; a cap on jobs."""
+    """The dependency, variable, variant or part of the version; `VALUE` as typed; a cap on jobs;
+    the spelling of a list of architectures."""
 
     @staticmethod
     @lru_cache(maxsize=1024)
@@ -72,6 +78,8 @@ class Placeholder:
         head, _, tail = text.partition(".")
         if text in _SIMPLE:
             return Placeholder(*_SIMPLE[text])
+        if text.partition("|")[0] in PLATFORM_OF_VARIANT:
+            return Placeholder("gpus", str(ArchitectureList.parse(text)))
         if text in ("value", "VALUE"):
             return Placeholder("value", text)
         if head == "version" and tail in _VERSION_PARTS:
@@ -87,7 +95,7 @@ class Placeholder:
             f'"{{{text}}}" is not a placeholder; write {{{{{text}}}}} for the text itself, or use '
             "{prefix}, {libdir}, {source}, {DEPENDENCY.prefix}, {DEPENDENCY.version}, {env.NAME}, "
             "{DEPENDENCY.libs}, {build}, {jobs}, {cc}, {mpicc} and their kin, {python}, "
-            f"{{variant.NAME}}, {{version}} or {{version.PART}} ({parts})"
+            f"{{variant.NAME}}, {{cuda_arch}}, {{version}} or {{version.PART}} ({parts})"
         )
 
     @cached_property
@@ -97,6 +105,11 @@ class Placeholder:
             return "mpi" if self.name in MPI_WRAPPERS else ""
         is_of_one = self.kind in (*_OF_DEPENDENCY.values(), "python", "site_packages")
         return self.name if is_of_one else ""
+
+    @property
+    def architectures(self) -> ArchitectureList:
+        """For the kind `gpus`."""
+        return ArchitectureList.parse(self.name)
 
     def of_version(self, version: str) -> str:
         return _VERSION_PARTS[self.name](version)

@@ -15,7 +15,7 @@ from stackgen.model.fields import (
     matching,
 )
 from stackgen.model.gpu import GpuArch, Platform, known_architectures
-from stackgen.model.spec import Setting
+from stackgen.model.spec import Setting, Spec
 
 VariantName = Annotated[
     str, matching(r"[A-Za-z0-9_][A-Za-z0-9_-]*", "a variant's name: use letters, digits, _ and -")
@@ -121,6 +121,12 @@ class GpuSupport(Conditional):
     """Whether one build serves one architecture or several."""
     architectures: _Architectures | None = None
     """A list, or a look-up of the package's own names. By default, all that stackgen knows."""
+
+    @property
+    def needs_architecture(self) -> bool:
+        """Whether a build has asked for this code, and is not only left with it, as by `~cuda`."""
+        off = tuple(each for each in self.when.variants if each[1] is False)
+        return self.when != Spec(variants=off)
 
     def supported(self, platform: Platform) -> tuple[GpuArch, ...]:
         if self.architectures is None:

@@ -86,7 +86,9 @@ def choose(
     for platform, support in recipe.gpus.items():
         if facts.holds(support.when):
             chosen = _architectures(recipe, platform, version, asked, context)
-            variants[ARCH_VARIANT[platform]] = tuple(each.spack for each in chosen)
+            name = ARCH_VARIANT[platform]
+            if chosen or name in asked or recipe.tool_with_own_gpus(platform) != "spack":
+                variants[name] = tuple(each.spack for each in chosen)
             gpus += chosen
     variants |= {name: asked[name] for name in asked if is_only_spacks(recipe, name)}
     if absent := [name for name in asked if name not in variants]:
@@ -173,7 +175,7 @@ def _architectures(
     else:
         chosen = [each for each in context.gpus if each.platform == platform]
     build = f"{recipe.key}@{version}"
-    if not chosen and support.when:
+    if not chosen and support.needs_architecture and not recipe.tool_with_own_gpus(platform):
         remedy = f"list one under the site's `gpus`, or add {variant}=... to the build"
         raise InputError(Problem(f"{build} needs a {platform} architecture", remedy=remedy))
     if len(chosen) > 1 and support.takes == "one":

@@ -37,6 +37,7 @@ class Linker:
         recipe = package.recipe
         listed = [each for each in recipe.dependencies if each.type != ("test",)]
         if not recipe.is_native:
+            listed += recipe.toolkits
             tools = recipe.tool_dependencies
             suppliers = self.suppliers(choice.context.cell)
             listed[:0] = [each for each in tools if suppliers.is_provided(each.name)]
@@ -75,6 +76,8 @@ class Linker:
             for index, entry in enumerate(entries):
                 if entry is dependency:
                     return blaming(file, ("dependencies", index), prefix)
+        if dependency in package.recipe.toolkits:
+            return blaming(package.file, ("gpus",), prefix)
         return nullcontext()
 
     def _holds(self, package: Package, dependency: Dependency, facts: Facts) -> bool:

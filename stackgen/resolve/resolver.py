@@ -30,6 +30,7 @@ from stackgen.resolve.toolchains import (
     is_for_compiler,
     toolchain_links,
 )
+from stackgen.resolve.toolkits import beyond_the_toolkit, lacking_architectures
 
 
 class Resolved(NamedTuple):
@@ -208,6 +209,7 @@ class Resolver:
         facts = choice.facts({**wanted.skipped, **package.recipe.skipped})
         for name in (name for name, _ in choice.variants if is_only_spacks(package.recipe, name)):
             facts.skipped.setdefault("easybuild", f'only Spack knows the variant "{name}"')
+        facts.skipped = lacking_architectures(package.recipe, choice, facts) | facts.skipped
         place = self._place(choice.name, wanted.path)
         with blaming(*place, f"{choice.name}@{choice.version} "):
             recipe = package.recipe.decided(choice.version, facts.holds)
@@ -287,7 +289,7 @@ class Resolver:
     def _check(
         self, recipe: Recipe, choice: Choice, facts: Facts, request: BuildRequest | None
     ) -> None:
-        problems = list(refusals(recipe, facts))
+        problems = [*refusals(recipe, facts), *beyond_the_toolkit(choice, facts)]
         for pin in choice.context.pins if request else ():
             found = [link for link in reachable(facts.links) if pin.name in link_names(link)]
             if not found:

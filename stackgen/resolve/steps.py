@@ -10,6 +10,7 @@ from stackgen.model.build import AppliedPatch, Download, Link, Smoke, Steps
 from stackgen.model.components import Component, component_folder
 from stackgen.model.consistency import map_texts
 from stackgen.model.fields import Conditional
+from stackgen.model.gpu import PLATFORM_OF_VARIANT
 from stackgen.model.installed import ModuleValue, SanityPath
 from stackgen.model.options import OptionCase, ValueCase
 from stackgen.model.origin import Origin, component_origin, origin_of, pinned_origin, subdir_of
@@ -123,7 +124,23 @@ class _Planner:
             raise InputError(Problem(message, remedy="give it the same `when` as the variant"))
         return ",".join(sorted(values)) or "none"
 
+    def _architectures(self, placeholder: Placeholder) -> Part:
+        listed = placeholder.architectures
+        if values := self.facts.variants.get(listed.variant):
+            assert isinstance(values, tuple)
+            return listed.spell(values)
+        platform = PLATFORM_OF_VARIANT[listed.variant]
+        remedy = "give it the same `when` as the recipe's gpus"
+        if (support := self.recipe.gpus.get(platform)) and self.facts.holds(support.when):
+            if self.recipe.tool_with_own_gpus(platform):
+                return placeholder
+            remedy = f"list one under the site's `gpus`, or add {listed.variant}=... to the build"
+        message = f"{placeholder} has no value: this build has no {platform} architecture"
+        raise InputError(Problem(message, remedy=remedy))
+
     def _dependency(self, placeholder: Placeholder) -> Part | Text:
+        if placeholder.kind == "gpus":
+            return self._architectures(placeholder)
         if placeholder.kind == "variant":
             return self._variant(placeholder)
         if not (name := placeholder.dependency):

@@ -12,6 +12,7 @@ from functools import cached_property
 
 from stackgen.errors import InputError, Problem, suggest
 from stackgen.model.fields import Tool
+from stackgen.model.gpu import PARTS_OF_HIP
 from stackgen.model.providers import DEFAULT_PROVIDERS, KNOWN_PROVIDERS
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import Provided
@@ -94,6 +95,9 @@ class Suppliers:
                 aliases = [provided.spack.name] if provided.spack else []
                 for name in dict.fromkeys([key, *aliases, *provided.provides]):
                     self._provided.setdefault(name, []).append(FromSite(key, provided))
+        if hips := [x.provided for x in self._provided.get("hip", ()) if x.provided.is_external]:
+            for name in PARTS_OF_HIP:
+                self._provided.setdefault(name, [FromSite(name, each.as_part) for each in hips])
 
     def is_provided(self, name: str) -> bool:
         return name in self._provided

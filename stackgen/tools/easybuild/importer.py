@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from stackgen.errors import InputError
-from stackgen.model import Version, package_key
+from stackgen.model import Spec, package_key
+from stackgen.resolve.conditions import meets
 from stackgen.store import module_file
 from stackgen.tools.easybuild.importing.collection import drafts_of
 from stackgen.tools.easybuild.importing.dependencies import toolchain_name
@@ -94,7 +95,10 @@ class EasyconfigImporter(Importer):
             elif run.rebase:
                 run.needs |= _needs(outcome)
             else:
-                for dependency in outcome.package.recipe.dependencies:
+                for dependency in (
+                    *outcome.package.recipe.dependencies,
+                    *outcome.package.recipe.toolkits,
+                ):
                     if dependency.name not in run.supply.provided:
                         run.provided.setdefault(dependency.name, {})
 
@@ -117,11 +121,13 @@ def _needs(draft: Draft) -> dict[Path, list[str]]:
     """The dependencies of each file's build."""
     found = {}
     for report, build in zip(draft.reports, draft.builds, strict=True):
-        version = Version.parse((build if isinstance(build, str) else build["spec"]).split("@")[1])
+        spec = Spec.parse(build if isinstance(build, str) else build["spec"])
+        assert spec.versions and spec.versions.single
+        recipe, variants = draft.package.recipe, {"cuda": False, **dict(spec.variants)}
         found[report.path] = [
             each.name
-            for each in draft.package.recipe.dependencies
-            if each.when.versions is None or version in each.when.versions
+            for each in (*recipe.dependencies, *recipe.toolkits)
+            if meets(each.when, spec.versions.single, variants)
         ]
     return found
 

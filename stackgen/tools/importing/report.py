@@ -57,6 +57,13 @@ class FileReport:
     """Why the other tool cannot build it. Without any, it is portable."""
     environment: Mapping[str, str | None] = field(default_factory=dict)
     """The variables and facts of this machine that it asked for; None for one that was not set."""
+    gpu_obstacles: tuple[Note, ...] = ()
+    """Why the other tool cannot make its GPU builds, though it can make the default build."""
+
+    @property
+    def reasons(self) -> tuple[Note, ...]:
+        """All that keeps it from being portable."""
+        return (*self.obstacles, *self.left_behind)
 
     @property
     def status(self) -> Status:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stackgen.errors import InputError
 from stackgen.model.fields import Tool
+from stackgen.model.gpu import PARTS_OF_HIP
 from stackgen.model.package import Package
 from stackgen.model.site import Provided, Site
 from stackgen.resolve.collections import Collection, Packages, collection_of
@@ -46,6 +47,8 @@ class Supply:
             for entry in entries:
                 for name in (key, *([entry.spack.name] if entry.spack else []), *entry.provides):
                     self.provided.setdefault(name, entry)
+        if (hip := self.provided.get("hip")) and hip.is_external:
+            self.provided = dict.fromkeys(PARTS_OF_HIP, hip.as_part) | self.provided
 
     def is_shipped(self, name: str) -> bool:
         """Whether it is one of the shipped recipes that serve where nothing else does."""

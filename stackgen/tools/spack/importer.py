@@ -130,9 +130,9 @@ class _Reader:
             clash = "its easyconfigs are imported as a recipe of their own"
         specs = _selected(package.name, run.selection) if specs is None else specs
         versions = tuple(spec.versions for spec in specs if spec.versions)
-        return draft_of(
-            package, Wish(name, run.names, clash, package.name in self._imported, versions)
-        )
+        hip = run.supply.provided.get("hip") if run.rebase else None
+        is_imported, release = package.name in self._imported, hip.version if hip else None
+        return draft_of(package, Wish(name, run.names, clash, is_imported, versions, release))
 
 
 def _add(closure: Closure, written: Sequence[Draft], run: ImportRun) -> None:

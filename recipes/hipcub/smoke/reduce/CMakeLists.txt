@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.18)
 project(smoke LANGUAGES CXX)
 
+if(HIP_PLATFORM STREQUAL "nvidia")
+  enable_language(CUDA)
+endif()
 find_package(hipcub REQUIRED)
-find_package(hip REQUIRED)
 
 # The headers carry the library's own version, not ROCm's, and ROCm has a copy of them too.
 math(EXPR installed
@@ -11,4 +13,13 @@ math(EXPR installed
 add_executable(smoke reduce.cpp)
 target_compile_features(smoke PRIVATE cxx_std_17)
 target_compile_definitions(smoke PRIVATE INSTALLED_VERSION=${installed})
-target_link_libraries(smoke PRIVATE hip::hipcub hip::device)
+target_link_libraries(smoke PRIVATE hip::hipcub)
+
+if(HIP_PLATFORM STREQUAL "nvidia")
+  set_source_files_properties(reduce.cpp PROPERTIES LANGUAGE CUDA)
+  target_compile_features(smoke PRIVATE cuda_std_17)
+  target_compile_definitions(smoke PRIVATE __HIP_PLATFORM_NVIDIA__)
+else()
+  find_package(hip REQUIRED)
+  target_link_libraries(smoke PRIVATE hip::device)
+endif()

@@ -72,7 +72,8 @@ def _keep_one_for_each_module(
     """
     rivals: dict[object, list[Member]] = defaultdict(list)
     for member in members:
-        rivals[module_of(member.projection.config, rebase=True)].append(member)
+        own = member.projection
+        rivals[module_of(own.config, rebase=True), "cuda" in own.platforms].append(member)
     members.clear()
     replaced: list[tuple[Easyconfig, Easyconfig, tuple[Note, ...]]] = []
     for group in rivals.values():

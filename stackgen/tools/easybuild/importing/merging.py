@@ -1,7 +1,7 @@
 """Merges what the easyconfigs of one package say into the neutral part of one recipe."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, count
 from typing import Any
 
@@ -10,8 +10,9 @@ from stackgen.model.options import BuildSettings, System
 from stackgen.model.recipe import Recipe
 from stackgen.model.versions import Version
 from stackgen.systems import SYSTEMS
-from stackgen.tools.easybuild.importing.conditions import Conditions
+from stackgen.tools.easybuild.importing.conditions import Conditions, Kind
 from stackgen.tools.easybuild.importing.downloads import as_list
+from stackgen.tools.easybuild.importing.gpus import add_cmakes_architectures, gpu_keys
 from stackgen.tools.easybuild.importing.projection import Projection
 from stackgen.tools.easybuild.importing.steps import Section
 from stackgen.tools.easybuild.importing.templates import unescaped
@@ -30,36 +31,51 @@ _BUILD_ORDER = [field.alias or name for name, field in BuildSettings.model_field
 _URL = re.compile(r"https?://[!-Z_-~]+")
 
 
-def merged(name: str, system: System, leaders: Mapping[Version, Projection]) -> dict[str, Any]:
+def merged(name: str, system: System, leaders: Mapping[Kind, Projection]) -> dict[str, Any]:
     """The recipe in which each version is as its leader has it. `leaders` has the newest first."""
     newest = next(iter(leaders.values())).config
-    source, releases = describe_sources({v: leader.origin for v, leader in leaders.items()})
-    for version, leader in leaders.items():
+    usual = usual_leaders(leaders)
+    source, releases = describe_sources({v: leader.origin for v, leader in usual.items()})
+    for version, leader in usual.items():
         if leader.config.version != str(version):
             releases[version]["labels"] = {"easybuild": leader.config.version}
     paragraphs = re.split(r"\n\s*\n", unescaped(str(newest.get("description") or "")).expandtabs())
     description = "\n\n".join(re.sub(r"\n +", "\n", prose(each)) for each in paragraphs).strip()
     category = str(newest.get("moduleclass", "base"))
     merger = _Merger(leaders)
-    parts = merger.table({version: _parts(leader, system) for version, leader in leaders.items()})
+    parts = merger.table({kind: _parts(leader, system) for kind, leader in leaders.items()})
+    subdirs = {
+        Kind(version): without_empty({"subdir": _build_of(leader, system) and leader.main.subdir})
+        for version, leader in usual.items()
+    }
+    keys = gpu_keys(leaders)
+    if system == "cmake" and "cuda" in keys["gpus"]:
+        add_cmakes_architectures(parts.setdefault("build", {}))
     module = {
         "class": category != "lib" and re.fullmatch(r"[\w-]+", category) and category,
         "whatis": [line_of(str(line)) for line in as_list(newest.get("whatis"))],
     }
-    document = parts | {
+    document = {
+        **parts,
+        **keys,
         "format": FORMAT,
         "name": name,
         "description": description or name,
         "homepage": line_of(str(newest.get("homepage") or "")) or NO_HOMEPAGE,
         "docs": [url for url in as_list(newest.get("docurls")) if _URL.fullmatch(str(url))],
         "languages": _languages(system, leaders.values()),
-        "source": source | parts.get("source", {}),
+        "source": source | _Merger(subdirs).table(subdirs),
         "versions": {str(version): release for version, release in releases.items()},
         "components": not SYSTEMS[system].is_native and _components(system, leaders, merger),
         "build": _build(system, parts.get("build", {}), leaders.values()),
         "module": without_empty(module) | parts.get("module", {}),
     }
     return {key: document[key] for key in _ORDER if document.get(key)}
+
+
+def usual_leaders(leaders: Mapping[Kind, Projection]) -> dict[Version, Projection]:
+    """For each version, the leader whose source the recipe has: the one without CUDA."""
+    return {kind.version: leaders.get(Kind(kind.version), each) for kind, each in leaders.items()}
 
 
 def _build_of(leader: Projection, system: System) -> Section:
@@ -69,7 +85,6 @@ def _build_of(leader: Projection, system: System) -> Section:
 def _parts(leader: Projection, system: System) -> dict[str, Any]:
     build = _build_of(leader, system)
     return {
-        "source": without_empty({"subdir": build and leader.main.subdir}),
         "patches": leader.main.patches,
         "dependencies": leader.dependencies,
         "build": {key: value for key, value in build.items() if key not in ("system", "parallel")},
@@ -106,9 +121,9 @@ def _languages(system: System, leaders: Collection[Projection]) -> list[str]:
 
 
 def _components(
-    system: System, leaders: Mapping[Version, Projection], merger: "_Merger"
+    system: System, leaders: Mapping[Kind, Projection], merger: "_Merger"
 ) -> dict[str, Any]:
-    entries: dict[Version, list[tuple[str, dict[str, Any]]]] = {}
+    entries: dict[Kind, list[tuple[str, dict[str, Any]]]] = {}
     for version, leader in leaders.items():
         first = {"first": True} if leader.comes_first and leader.origin else {}
         found = ((each.name, each.entry(system)) for each in leader.components)
@@ -125,12 +140,15 @@ def _components(
 
 
 class _Merger:
-    """Gives each entry the condition that selects the versions that have it."""
+    """Gives each entry the condition that selects the kinds of build that have it."""
 
-    def __init__(self, versions: Collection[Version]) -> None:
-        self._condition = Conditions(versions).picking
+    def __init__(self, kinds: Collection[Kind]) -> None:
+        self._conditions = Conditions(kinds).picking
 
-    def table(self, tables: Mapping[Version, Mapping[str, Any]], outer: str = "") -> dict[str, Any]:
+    def _rows(self, rows: Iterable[tuple[Any, list[Kind]]], shorthand: str) -> list[Any]:
+        return [when(x, each, shorthand) for x, kinds in rows for each in self._conditions(kinds)]
+
+    def table(self, tables: Mapping[Kind, Mapping[str, Any]], outer: str = "") -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key in dict.fromkeys(chain.from_iterable(tables.values())):
             values = {version: each[key] for version, each in tables.items() if key in each}
@@ -142,25 +160,25 @@ class _Merger:
                 found[key] = self.table(values, key)
             elif isinstance(sample, list):
                 rows = _interleaved(values, in_order=key != "dependencies")
-                found[key] = [when(entry, self._condition(vs), shorthand) for entry, vs in rows]
+                found[key] = self._rows(rows, shorthand)
             else:
                 found[key] = self.cases(values, shorthand)
         return {key: value for key, value in found.items() if value not in ({}, [])}
 
-    def cases(self, values: Mapping[Version, Any], shorthand: str) -> Any:
-        groups: dict[str, tuple[Any, list[Version]]] = {}
+    def cases(self, values: Mapping[Kind, Any], shorthand: str) -> Any:
+        groups: dict[str, tuple[Any, list[Kind]]] = {}
         for version, value in values.items():
             groups.setdefault(repr(value), (value, []))[1].append(version)
-        cases = [when(value, self._condition(vs), shorthand) for value, vs in groups.values()]
+        cases = self._rows(groups.values(), shorthand)
         return cases[0] if len(cases) == 1 else cases
 
 
 def _interleaved(
-    lists: Mapping[Version, Sequence[Any]], in_order: bool = True
-) -> list[tuple[Any, list[Version]]]:
+    lists: Mapping[Kind, Sequence[Any]], in_order: bool = True
+) -> list[tuple[Any, list[Kind]]]:
     """Entries with their versions, such that each version finds its own in its own order."""
     entries: list[Any] = []
-    versions: list[list[Version]] = []
+    versions: list[list[Kind]] = []
     for version, listed in lists.items():
         start = 0
         for entry in listed:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
+from stackgen.model.gpu import Platform
 from stackgen.model.spec import package_key
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.downloads import as_list
@@ -49,6 +50,8 @@ class Needs:
         """The names that Spack has no package for."""
         self.implied: set[str] = set()
         """The names that the file may use, though it does not say so."""
+        self.spelled: set[Platform] = set()
+        """The platforms whose architectures the file's commands use."""
         self._has_python_packages = False
         self.obstacles: list[Note] = []
         self.toolchain: str = config.parameters["toolchain"]["name"]

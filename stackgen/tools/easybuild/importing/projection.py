@@ -6,12 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from stackgen.model.gpu import EASYBUILD_PARAMETER, TOOLKIT
 from stackgen.model.origin import Origin
 from stackgen.model.versions import Version
 from stackgen.systems import SYSTEMS
 from stackgen.systems.script import MOST_COMPONENTS
 from stackgen.tools.easybuild.importing import components, dependencies, installed
 from stackgen.tools.easybuild.importing.components import BUNDLES, Component
+from stackgen.tools.easybuild.importing.conditions import Kind
 from stackgen.tools.easybuild.importing.downloads import (
     DOWNLOADS,
     RECORDED_CHECKSUMS,
@@ -61,6 +63,7 @@ class Projection:
         If the recipe `has_source`, the last part of a bundle is that source.
         """
         self.config, self.version, self._has_source = config, version, has_source
+        self.kind = Kind(version)
         self.entries = own_entries(config)
         self.system_name = "native"
         self.main = Part(None)
@@ -74,7 +77,7 @@ class Projection:
         extensions = list(extensions_of(config))
         self._keep_files(extensions)
         given = Parameters(config.parameters)
-        given.drop(*dependencies.KEYS)
+        given.drop(*dependencies.KEYS, *EASYBUILD_PARAMETER.values())
         if self.comes_first and extensions:
             self._convert_bundle(given, extensions, has_source)
         else:
@@ -82,6 +85,9 @@ class Projection:
         self._convert_the_rest(given)
         self.sanity = installed.sanity_of(given, self._texts)
         self.dependencies = self._needs.entries()
+        self.platforms = self._needs.spelled | {
+            platform for platform, toolkit in TOOLKIT.items() if self._needs.has(toolkit)
+        }
         self.files = self._files.contents
         self.left_behind = [*config.left_behind, *self._files.missing]
         self.is_neutral = all(each.parameter in OF_ANY_EASYBLOCK for each in self._faults)
@@ -91,6 +97,11 @@ class Projection:
     @property
     def origin(self) -> Origin | None:
         return self.main.origin
+
+    @property
+    def source_tree(self) -> object:
+        """What all builds of one version of a recipe share."""
+        return self.origin and (self.origin.sha256 or self.origin), self.main.subdir
 
     @property
     def has_download(self) -> bool:

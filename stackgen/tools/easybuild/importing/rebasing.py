@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from stackgen.model.gpu import EASYBUILD_PARAMETER
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.known import Known
@@ -12,7 +13,13 @@ from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.tables import tables
 from stackgen.tools.easybuild.importing.templates import resolve
 
-_OF_THE_SITE = (*dependencies.KEYS, "versionsuffix", "toolchain", "buildstats")
+_OF_THE_SITE = (
+    *dependencies.KEYS,
+    "versionsuffix",
+    "toolchain",
+    "buildstats",
+    *EASYBUILD_PARAMETER.values(),
+)
 _DOCUMENTATION = re.compile(
     r"citing|usage|examples|docpaths|\w+_contacts|software_license(_urls)?|hidden|deprecated"
     r"|mod(un)?loadmsg|download_instructions|postinstallmsgs"

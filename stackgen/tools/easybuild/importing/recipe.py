@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from stackgen.model.fields import FORMAT
+from stackgen.model.gpu import EASYBUILD_PARAMETER
 from stackgen.model.options import BuildSettings, System
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
@@ -20,12 +21,13 @@ from stackgen.resolve import resolve
 from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing import rebasing
 from stackgen.tools.easybuild.importing.builds import module_of
-from stackgen.tools.easybuild.importing.conditions import Conditions
+from stackgen.tools.easybuild.importing.conditions import Conditions, Kind
 from stackgen.tools.easybuild.importing.dependencies import KEYS
 from stackgen.tools.easybuild.importing.difference import difference
 from stackgen.tools.easybuild.importing.downloads import has_spare_checksums
+from stackgen.tools.easybuild.importing.gpus import STAND_INS, set_kinds
 from stackgen.tools.easybuild.importing.known import Known
-from stackgen.tools.easybuild.importing.merging import merged
+from stackgen.tools.easybuild.importing.merging import merged, usual_leaders
 from stackgen.tools.easybuild.importing.projection import Projection
 from stackgen.tools.easybuild.importing.sections import (
     EasyBuildSection,
@@ -57,7 +59,9 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known
     projections = [member.projection for member in members]
     files = _files(projections)
     system = _system(projections, known.rebase)
+    set_kinds(projections)
     leaders = _leaders(projections, system)
+    sources = usual_leaders(leaders)
     if not known.rebase and any(leader.is_portable for leader in leaders.values()):
         for leader in leaders.values():
             leader.forget_unknown_dependencies()
@@ -68,7 +72,8 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known
         easybuild["defaults"] = False
     members = [Member(member.projection, dict(member.entry)) for member in members]
     for member in members:
-        own, usual = member.projection.origin, leaders[member.projection.version].origin
+        member.entry["spec"] += " +cuda" if member.projection.kind.cuda else ""
+        own, usual = member.projection.origin, sources[member.projection.version].origin
         if own and own != usual and own.sha256:
             member.entry["source"] = describe_pin(own)
     package = Package(validated(Recipe, {**document, "easybuild": easybuild}), files)
@@ -77,11 +82,11 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known
         sections += _sections(part, some, leaders)
     if known.rebase:
         sections = [
-            _rebased(member, section, leaders[member.projection.version], system, known)
+            _rebased(member, section, leaders[member.projection.kind], system, known)
             for member, section in zip(members, sections, strict=True)
         ]
     easybuild |= hoist_to_recipe(sections).keys()
-    by_version: dict[Version, list[EasyBuildSection]] = {version: [] for version in leaders}
+    by_version: dict[Version, list[EasyBuildSection]] = {version: [] for version in sources}
     for projection, section in zip(projections, sections, strict=True):
         by_version[projection.version].append(section)
     versions = {str(v): hoist_to_version(listed).keys() for v, listed in by_version.items()}
@@ -108,6 +113,11 @@ def _rebased(
     projection, config = member.projection, member.projection.config
     del member.entry["toolchain"], member.entry["easybuild"]
     member.entry["suffix"] = module_of(config, rebase=True)[2]
+    if projection.kind.cuda:
+        # With no suffix, the build is named after the site's CUDA.
+        suffix = member.entry.pop("suffix")
+        if suffix or system == "native":
+            member.entry["suffix"] = f"{suffix}-CUDA"
     is_as_recipe = projection.system_name == system and projection.for_spack == leader.for_spack
     if projection.is_neutral and is_as_recipe:
         section = EasyBuildSection(parameters=rebasing.beside_the_build(config))
@@ -120,7 +130,9 @@ def _rebased(
     lost = rebasing.losses(config, section.parameters, known)
     projection.left_behind += [config.note(*each) for each in lost]
     section.parameters = rebasing.without_pins(config, section.parameters)
-    section.omit = [name for name in section.omit if name not in KEYS]
+    section.omit = [
+        name for name in section.omit if name not in (*KEYS, *EASYBUILD_PARAMETER.values())
+    ]
     if not SYSTEMS[system].is_native:
         # Otherwise the file's own commands would be joined to those that the recipe gives.
         section.omit += [name for name in section.parameters if name in _JOINED]
@@ -162,18 +174,23 @@ def _system(projections: Sequence[Projection], rebase: bool) -> System:
     return ranked.system_name
 
 
-def _leaders(projections: Sequence[Projection], system: System) -> dict[Version, Projection]:
-    """For each version, newest first, the file that the recipe follows. Spack builds only that."""
-    leaders: dict[Version, Projection] = {}
+def _leaders(projections: Sequence[Projection], system: System) -> dict[Kind, Projection]:
+    """For each kind, newest first, the file that the recipe follows. Spack builds only that."""
+    leaders: dict[Kind, Projection] = {}
     for projection in projections:
         if projection.system_name != system and not projection.obstacles:
             reason = f"the recipe's build system is {system}, for the sake of its other versions"
             projection.obstacles.append(projection.config.note("easyblock", reason))
-    ranked = sorted(projections, key=lambda p: (p.version, p.is_portable, p.has_download))
+    ranked = sorted(
+        projections, key=lambda p: (p.version, not p.kind.cuda, p.is_portable, p.has_download)
+    )
     for projection in reversed(ranked):
-        leader = leaders.setdefault(projection.version, projection)
-        if projection.is_portable and projection.for_spack != leader.for_spack:
-            reason = f"Spack builds this version as {leader.config.path.name} does, which differs"
+        leader = leaders.setdefault(projection.kind, projection)
+        plain = leaders.get(Kind(projection.version), leader)
+        other = plain if plain.source_tree != projection.source_tree else leader
+        if projection.is_portable and projection.for_spack != other.for_spack:
+            projection.is_neutral &= other is leader
+            reason = f"Spack builds this version as {other.config.path.name} does, which differs"
             projection.obstacles.append(Note(0, reason))
         elif projection.is_portable and projection.wants_pic and leader.main.build:
             leader.main.build.setdefault("flags", {})["pic"] = True
@@ -184,7 +201,7 @@ def _in_parts(
     package: Package,
     document: Mapping[str, Any],
     members: Sequence[Member],
-    leaders: Mapping[Version, Projection],
+    leaders: Mapping[Kind, Projection],
 ) -> Iterator[tuple[Package, Sequence[Member]]]:
     """Some of the members at a time, with a recipe that has only their versions.
 
@@ -196,18 +213,19 @@ def _in_parts(
     recipe = package.recipe
     for start in range(0, len(members), _VERSIONS_AT_ONCE):
         some = members[start : start + _VERSIONS_AT_ONCE]
-        versions = [next(iter(leaders)), *(each.projection.version for each in reversed(some))]
-        keys = merged(recipe.name, recipe.build.system, {each: leaders[each] for each in versions})
+        versions = {next(iter(leaders)).version, *(each.projection.version for each in some)}
+        own = {kind: each for kind, each in leaders.items() if kind.version in versions}
+        keys = merged(recipe.name, recipe.build.system, own)
         keys |= {"languages": document.get("languages"), "easybuild": recipe.easybuild}
         yield replace(package, recipe=validated(Recipe, keys)), some
 
 
 def _sections(
-    package: Package, members: Sequence[Member], leaders: Mapping[Version, Projection]
+    package: Package, members: Sequence[Member], leaders: Mapping[Kind, Projection]
 ) -> Iterator[EasyBuildSection]:
     """Each build's own part of what differs from the rendering of the neutral recipe."""
     # Components are rendered as one script, which is never what an easyconfig has.
-    bundled = [bool(leaders[member.projection.version].components) for member in members]
+    bundled = [bool(leaders[member.projection.kind].components) for member in members]
     entries = [
         member.entry | {"easybuild": member.entry["easybuild"] | {"omit": ["build"]}}
         if is_bundled
@@ -218,7 +236,9 @@ def _sections(
         # Nothing of the build is rendered, so it need not be worked out.
         unbuilt = {"components": {}, "build": BuildSettings(system="native")}
         package = replace(package, recipe=package.recipe.model_copy(update=unbuilt))
-    own = Site.model_validate({"format": FORMAT, "builds": entries})
+    needs_gpus = package.recipe.gpus and not package.recipe.tool_with_own_gpus("cuda")
+    gpus = dict.fromkeys(("gpus", "known_gpus"), STAND_INS) if needs_gpus else {}
+    own = Site.model_validate({"format": FORMAT, "builds": entries, **gpus})
     stack = resolve(own, {package.name: package})
     for member, build, is_bundled in zip(members, stack.builds, bundled, strict=True):
         projection = member.projection
@@ -238,19 +258,20 @@ def _reason(projection: Projection) -> str:
     return line_of(notes[0].reason) if notes else ""
 
 
-def _for_spack(leaders: Mapping[Version, Projection]) -> dict[str, Any]:
+def _for_spack(leaders: Mapping[Kind, Projection]) -> dict[str, Any]:
     """Keep Spack from the versions that it would build otherwise than their easyconfigs do."""
     portable = [leader for leader in leaders.values() if leader.is_portable]
     if not portable:
         return {"skip": _reason(next(iter(leaders.values())))}
     conditions = Conditions(leaders)
-    refused: dict[str, list[Version]] = {}
-    for version, leader in leaders.items():
+    refused: dict[str, list[Kind]] = {}
+    for kind, leader in leaders.items():
         if reason := _reason(leader):
-            refused.setdefault(reason, []).append(version)
+            refused.setdefault(reason, []).append(kind)
     code = [
-        f"conflicts({spell(conditions.picking(versions))}, msg={spell(reason)})"
-        for reason, versions in refused.items()
+        f"conflicts({spell(condition)}, msg={spell(reason)})"
+        for reason, kinds in refused.items()
+        for condition in conditions.picking(kinds)
     ]
     return {"code": joined(code)}
 

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from stackgen.model.gpu import PLATFORM_OF_VARIANT
 from stackgen.model.text import Part, Placeholder, Text
+from stackgen.tools.easybuild.gpu_templates import GPU_TEMPLATES
 from stackgen.tools.easybuild.importing import variables
 from stackgen.tools.easybuild.importing.needs import Needs
 from stackgen.tools.easybuild.importing.shell_syntax import commands_of
@@ -133,6 +135,8 @@ class Texts:
             if not (piece := _IN_A_WORD.match(typed, position)):
                 raise UnknownError(f"it needs a shell, at: {typed[position:][:30]}")
             position = piece.end()
+            if splits and "_space_sep" in (piece["bare"] or ""):
+                raise UnknownError("a shell splits the GPU architectures into words")
             if piece["bare"] or piece["double"]:
                 quoted = bool(piece["double"]) or not splits
                 parts += self._expanded(piece["bare"] or piece["double"], quoted)
@@ -247,6 +251,9 @@ class Texts:
             if name in ("_python", "_site_packages") and not self.needs.has("python"):
                 raise UnknownError("it uses a Python that it does not depend on")
             return _PLACEHOLDERS[name]
+        if placeholder := GPU_TEMPLATES.get(name):
+            self.needs.spelled.add(PLATFORM_OF_VARIANT[placeholder.architectures.variant])
+            return placeholder
         if name == "_command":
             return self._command
         if name in ("start_dir", "_top") and self.layout.is_known:

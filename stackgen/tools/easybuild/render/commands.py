@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from stackgen.errors import InputError, Problem
 from stackgen.model.build import Build, Link
 from stackgen.model.spec import package_key
 from stackgen.model.text import COMPILERS, Placeholder, Text
@@ -13,6 +14,7 @@ from stackgen.resolve.steps import interpreter
 from stackgen.support.easyconfig_syntax import literal
 from stackgen.systems.shell import quote
 from stackgen.tools import module_text
+from stackgen.tools.easybuild.gpu_templates import template_for
 
 FILES_FOLDER = ".files"
 """Where in the build folder the files beside the recipe are put."""
@@ -31,6 +33,12 @@ class _Variable:
 
 
 class _Template(str):
+    __slots__ = ()
+
+
+class _Words(_Template):
+    """A template whose value may hold a space or a semicolon."""
+
     __slots__ = ()
 
 
@@ -85,6 +93,11 @@ def _piece(placeholder: Placeholder, build: Build) -> _Piece:
         return _Variable(placeholder.name)
     if placeholder.kind == "jobs" and (most := placeholder.name):
         return _Template(f"$((%(parallel)s<{most}?%(parallel)s:{most}))")
+    if placeholder.kind == "gpus":
+        if template := template_for(placeholder):
+            return _Words(f"%({template})s")
+        remedy = "list an architecture under the site's `gpus`"
+        raise InputError(Problem(f"{build.spec}: {placeholder} has no value", remedy=remedy))
     if placeholder.kind in _TEMPLATES:
         return _Template(_TEMPLATES[placeholder.kind])
     if placeholder.kind == "top":
@@ -155,7 +168,7 @@ def shell_word(text: Text, build: Build) -> str:
         if isinstance(piece, _Variable):
             words.append(f'"{piece}"' if piece.default else f'"${piece.name}"')
         elif isinstance(piece, _Template):
-            words.append(piece)
+            words.append(f'"{piece}"' if isinstance(piece, _Words) else piece)
         else:
             name = re.match(r"[\w.:+/-]+=", piece) if index == 0 else None
             value = piece[name.end() :] if name else piece

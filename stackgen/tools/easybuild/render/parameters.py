@@ -85,6 +85,9 @@ def easyconfig_parameters(build: Build, site: Site, guarded: bool = True) -> dic
         if section.easyblock:
             parameters["easyblock"] = section.easyblock
         parameters |= section.parameters
+    if build.gpus and not _takes_defaults(build):
+        # The file's own list is a default, as it is under eb's option.
+        parameters |= architectures(build, site, set())
     if build.request and (group := build.request.group) and not group.isdecimal():
         parameters["group"] = group
     for name in _ADDED_TO.intersection(generated):

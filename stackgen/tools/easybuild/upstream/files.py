@@ -1,6 +1,7 @@
 """One easyconfig for each build, and a list of what its contributor has to fill in."""
 
 import posixpath
+import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -46,6 +47,8 @@ def _restyled(generated: Mapping[str, Any], evidence: Evidence) -> dict[str, Any
         each[0] if isinstance(each, tuple) and each[1] == 1 else each
         for each in parameters.get("patches", ())
     ]
+    if "-CUDA-" in (suffix := parameters.get("versionsuffix", "")):
+        parameters["versionsuffix"] = re.sub(r"-CUDA-[\d.]+$", "-CUDA-%(cudaver)s", suffix)
     lines = parameters["description"].split("\n")
     parameters["description"] = "\n".join(
         textwrap.fill(line, _DESCRIPTION_WIDTH, break_on_hyphens=False) for line in lines

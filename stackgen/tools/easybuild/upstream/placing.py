@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from stackgen.model import Build, Link, Provided, Version
+from stackgen.model import Build, Link, Provided, Spec, Version
 from stackgen.model.toolchains import subtoolchains
 from stackgen.model.tools import EasyBuildDependency, Toolchain
+from stackgen.resolve.conditions import meets
 from stackgen.tools.easybuild.importing.lookup import public_files
 from stackgen.tools.importing.names import collections, load_names
 
@@ -63,6 +64,7 @@ class Placer:
                 links.append(_link(link, None))
             elif link.name not in _FROM_THE_SYSTEM:
                 pin = None if link.name in self._brought else self._pin(link, toolchain)
+                pin = _cuda(build, link, toolchain) if link.name == "cuda" else pin
                 links.append(_link(link, pin))
                 missing += [] if pin else [link.name]
         moved = replace(
@@ -71,6 +73,9 @@ class Placer:
         suffix = build.suffix.removeprefix(
             f"-{build.toolchain_name}" if build.toolchain_name else ""
         )
+        if cuda := next((x.provided for x in links if x.name == "cuda" and x.provided), None):
+            own = f"-CUDA-{cuda.easybuild.version}" if cuda.easybuild else ""
+            suffix = re.sub(r"(-sm_\w+)*-CUDA-[\d.]+$", "", suffix) + own
         return Placed(replace(moved, suffix=suffix), missing)
 
     def _pin(self, link: Link, toolchain: Toolchain) -> EasyBuildDependency | None:
@@ -100,6 +105,40 @@ class Placer:
         # What comes with the interpreter is not asked for again.
         yield from (bundle for bundle in bundles if bundle in ("Python", "Perl", "R"))
         yield from (*filter(None, own), *bundles)
+
+
+def _cuda(build: Build, link: Link, toolchain: Toolchain) -> EasyBuildDependency | None:
+    """A CUDA that the recipe allows, and that compiles for the build's architectures.
+
+    The collection keeps to one for each generation, so that comes first, and then the site's.
+    """
+    recipe = build.recipe
+
+    def holds(condition: Spec) -> bool:
+        return meets(condition, build.version, build.variants)
+
+    stated = (each for each in recipe.dependencies if each.name == "cuda" and holds(each.when))
+    ranges = [each.at(build.version).versions for each in stated]
+    ranges += [each.toolkit_versions for each in build.gpus if each.platform == "cuda"]
+    refused = [
+        each.when.dependencies[0].versions
+        for each in recipe.conflicts
+        if [x.name for x in each.when.dependencies] == ["cuda"] and holds(each.when)
+    ]
+    fitting = [
+        version
+        for version in map(Version.parse, _versions("CUDA", Toolchain()))
+        if all(version in each for each in ranges if each)
+        and not any(version in each for each in refused if each)
+    ]
+    if not fitting:
+        return None
+    cores = (each for each in (toolchain, *subtoolchains(toolchain)) if each.name == "GCCcore")
+    core = next(cores, None)
+    names = " ".join(file.name for file in public_files("UCX-CUDA"))
+    usual = re.findall(rf"-GCCcore-{re.escape(core.version)}-CUDA-(\S+)\.eb", names) if core else []
+    best = max(fitting, key=lambda each: (str(each) in usual, each == link.version, each))
+    return EasyBuildDependency(name="CUDA", version=str(best), toolchain="system")
 
 
 def _link(link: Link, pin: EasyBuildDependency | None) -> Link:

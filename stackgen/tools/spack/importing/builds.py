@@ -8,12 +8,16 @@ from typing import Any
 
 from stackgen.errors import InputError
 from stackgen.model.build import Stack
+from stackgen.model.gpu import TOOLKIT
 from stackgen.model.package import Package
+from stackgen.model.recipe import Dependency, Recipe
 from stackgen.model.site import Site
 from stackgen.model.spec import Spec, package_key
 from stackgen.model.toolchains import subtoolchains
 from stackgen.model.tools import Toolchain
+from stackgen.model.versions import Version, VersionRange
 from stackgen.resolve import resolve
+from stackgen.resolve.toolkits import NO_ARCHITECTURE
 from stackgen.tools.importing.drafts import Draft, line_of
 from stackgen.tools.importing.names import Names
 from stackgen.tools.importing.report import FileReport, Note
@@ -126,7 +130,7 @@ class _Placing:
         for name, draft in self.drafts.items():
             [report] = draft.reports
             reason = reasons.get(name) or skipped.get(name, "Spack alone can settle its build")
-            is_news = reason and report.portable
+            is_news = reason not in ("", NO_ARCHITECTURE) and report.portable
             reports.append(replace(report, obstacles=(Note(0, reason),)) if is_news else report)
         if not toolchain.is_system:
             settings["easybuild"] = {"toolchain": str(toolchain)}
@@ -150,7 +154,7 @@ class _Placing:
 
     def _provided(self, plan: Plan, toolchain: Toolchain) -> dict[str, Any]:
         """An entry for every dependency, with a module where the toolchain has one."""
-        every = {d.name for each in self.packages.values() for d in each.recipe.dependencies}
+        every = {d.name for each in self.packages.values() for d in _needed(each)}
         provided: dict[str, Any] = {name: {} for name in every}
         reach = _reach(toolchain)
         # Where any package names make, every build that runs it needs a module for it.
@@ -187,6 +191,10 @@ class _Placing:
         return None
 
 
+def _needed(package: Package) -> list[Dependency]:
+    return [*package.recipe.dependencies, *package.recipe.toolkits]
+
+
 def _distinct(items: list[Any]) -> list[Any]:
     return [item for index, item in enumerate(items) if item not in items[:index]]
 
@@ -218,11 +226,23 @@ def _asked(packages: Sequence[Package]) -> dict[str, list[Spec]]:
         recipe = package.recipe
         newest = max(filter(recipe.is_release, recipe.versions), default=max(recipe.versions))
         tools = [each for each in recipe.tool_dependencies if each.name != "gmake"]
-        for each in (*tools, *recipe.dependencies):
+        for each in (*tools, *_needed(package)):
             specs = asked.setdefault(each.name, [])
             if not each.when.versions or newest in each.when.versions:
                 specs.append(each.at(newest))
+        for name, ceiling in _ceilings(recipe, newest):
+            asked.setdefault(name, []).append(Spec(name, ceiling))
     return asked
+
+
+def _ceilings(recipe: Recipe, version: Version) -> Iterator[tuple[str, VersionRange]]:
+    """The toolkits that are old enough, where a conflict rules out all from some release on."""
+    for when in (each.when for each in recipe.conflicts):
+        applies = not when.versions or version in when.versions
+        for other in when.dependencies if applies else ():
+            series = re.fullmatch(r"(\d+):", str(other.versions))
+            if series and other.name in TOOLKIT.values():
+                yield other.name, VersionRange.parse(f":{int(series[1]) - 1}")
 
 
 def _resolved(

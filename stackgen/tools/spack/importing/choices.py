@@ -5,11 +5,12 @@ be false, which a condition can say only by listing what is left.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from stackgen.model.gpu import Platform
 from stackgen.model.spec import Setting, Spec, spell_variant
 from stackgen.model.versions import Version, VersionRange
 from stackgen.tools.importing.evaluator import UnknownError
@@ -17,6 +18,7 @@ from stackgen.tools.importing.versioning import selecting
 from stackgen.tools.spack.importing.branching import Guard
 from stackgen.tools.spack.importing.conditions import conjunction, flag_of
 from stackgen.tools.spack.importing.directives import Directive
+from stackgen.tools.spack.importing.gpus import platforms_of
 from stackgen.tools.spack.importing.hosts import Code
 from stackgen.tools.spack.importing.reading import PackageFile
 
@@ -78,8 +80,13 @@ def _definition(directive: Directive) -> Definition:
 
 
 class Choices:
-    def __init__(self, file: PackageFile) -> None:
+    """`opened` are the platforms whose builds are told apart from the default build."""
+
+    def __init__(self, file: PackageFile, opened: Collection[Platform] = ()) -> None:
         self.name = file.name
+        self.gpus = {name: code for name, code in platforms_of(file).items() if name in opened}
+        self.take_one: set[Platform] = set()
+        """The platforms of which the methods have used only the first architecture."""
         self.versions = list(dict.fromkeys(Version.parse(d.first) for d in file.called("version")))
         own: dict[str, list[Definition]] = {}
         for directive in file.called("variant"):

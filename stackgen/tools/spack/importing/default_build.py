@@ -5,15 +5,19 @@ one. Each answer that is given narrows `condition`, outside of which EasyBuild i
 """
 
 import platform
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+from stackgen.model.gpu import PLATFORM_OF_VARIANT
 from stackgen.model.machine import target_in
 from stackgen.model.spec import Setting, Spec, spell_variant
 from stackgen.model.versions import Version
 from stackgen.resolve.conditions import has_setting
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.versioning import selecting
+from stackgen.tools.spack.importing.architectures import is_no_architecture
+from stackgen.tools.spack.importing.branching import Guard
 from stackgen.tools.spack.importing.choices import RUNS_TESTS, Choices
 from stackgen.tools.spack.importing.conditions import conjunction
 
@@ -28,6 +32,8 @@ class DefaultBuild:
         self._versions = set(choices.versions)
         self._limits: dict[str, str] = {}
         self._asking: set[str] = set()
+        self.any_version = False
+        """Whether methods are followed for every version, and not only for this one."""
 
     def condition(self) -> str:
         """What the answers so far have relied on."""
@@ -41,7 +47,9 @@ class DefaultBuild:
         self._versions.discard(version)
 
     def is_open(self, name: str) -> bool:
-        """Whether a build could add to a variant's values and still meet any `condition`."""
+        """Whether a build could have other values of a variant and still meet any `condition`."""
+        if name in self.choices.gpus or PLATFORM_OF_VARIANT.get(name) in self.choices.gpus:
+            return True
         definition = self.choices.only_definition(name)
         if not (definition and definition.multi and name in self.changeable):
             return False
@@ -72,7 +80,7 @@ class DefaultBuild:
         answers: list[bool | None] = []
         for condition in conditions:
             try:
-                questions = self.choices.questions(condition)
+                questions = self.questions(condition)
             except UnknownError:
                 answers.append(None)
                 continue
@@ -86,6 +94,14 @@ class DefaultBuild:
                     return False
         return None if None in answers else True
 
+    def questions(self, condition: str) -> Guard:
+        """No recipe holds a question about the compiler, so its name may be respelled."""
+        plain = re.sub(r"%\w+", lambda name: name[0].replace("_", "-"), condition)
+        return self.choices.questions(re.sub(r"(?<=[+~]) +", "", plain))
+
+    def answer_a_method(self, question: str) -> bool | None:
+        return None if self.any_version and question[0] == "@" else self.answer(question)
+
     def answer(self, question: str) -> bool | None:
         if question == RUNS_TESTS:
             return False
@@ -95,6 +111,8 @@ class DefaultBuild:
             self._versions = inside if self.version in inside else self._versions - inside
             return self.version in inside
         for name, wanted in spec.variants:
+            if PLATFORM_OF_VARIANT.get(name) in self.choices.gpus and is_no_architecture(wanted):
+                return False
             with suppress(UnknownError):
                 return has_setting(self.setting(name), wanted)
         if spec.compiler:

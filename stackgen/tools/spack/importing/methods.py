@@ -40,6 +40,11 @@ _ARGUMENT_METHODS = {
 }
 _NO_ARGUMENTS = Function("arguments", lambda *_: [])
 _READ_VARIABLES = ("autotools", "cmake", "meson", "python")
+_CMAKE_COMPILERS = {
+    "CC": "CMAKE_C_COMPILER",
+    "CXX": "CMAKE_CXX_COMPILER",
+    "FC": "CMAKE_Fortran_COMPILER",
+}
 _CONFIGURE_PHASES = ("configure", "cmake", "meson")
 
 
@@ -155,6 +160,13 @@ class Methods:
         if tracer.defines("setup_build_environment"):
             changes = environment.changes_of(tracer, "setup_build_environment") + later
         entries = environment.build_entries(tracer, changes, self._subdir)
+        if tracer.default and self.system == "cmake":
+            # EasyBuild tells CMake its toolchain's compilers, whatever the variables hold.
+            entries += [
+                (("build", "options", _CMAKE_COMPILERS[str(path[2])]), cases)
+                for path, cases in entries
+                if path[1] == "env" and path[2] in _CMAKE_COMPILERS
+            ]
         if not tracer.defines("flag_handler"):
             return entries
         if not tracer.default:

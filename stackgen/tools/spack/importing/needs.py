@@ -56,6 +56,7 @@ class Chooser:
         listed = [
             *(each for each in recipe.tool_dependencies if each.name != "gmake"),
             *(each for each in recipe.dependencies if each.type != ("test",)),
+            *(() if recipe.is_native else recipe.toolkits),
         ]
         active = [each for each in listed if not each.when.dependencies and facts.holds(each.when)]
         late = [each for each in listed if each.when.dependencies]

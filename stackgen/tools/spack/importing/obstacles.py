@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
+from stackgen.model.gpu import PLATFORM_OF_VARIANT
 from stackgen.systems import BuildSystem
 from stackgen.tools.importing.evaluator import UnknownError, is_plain
 from stackgen.tools.importing.report import Note
@@ -29,7 +30,8 @@ def class_obstacles(file: PackageFile, system: BuildSystem, build: DefaultBuild)
         bases = " and ".join(others or file.bases)
         yield file.note(file.node.lineno, f"EasyBuild has no equal of {bases}")
     for base in filter(_GPU_BASES.__contains__, file.bases):
-        if build.meets([_GPU_BASES[base]]) is not False:
+        is_opened = _GPU_BASES[base][1:] in build.choices.gpus
+        if not is_opened and build.meets([_GPU_BASES[base]]) is not False:
             yield file.note(file.node.lineno, f"only Spack can build it {_GPU_BASES[base]}")
     for decorator in file.node.decorator_list:
         yield file.note(decorator.lineno, "only Spack can use the class's decorator")
@@ -82,6 +84,8 @@ def directive_obstacle(
         is_refused = _refuses(directive, DefaultBuild(build.choices, build.version))
         return file.note(directive.line, "it rules out the default build") if is_refused else None
     if name == "variant":
+        if PLATFORM_OF_VARIANT.get(str(first)) in build.choices.gpus:
+            return None
         try:
             build.setting(str(first))
         except UnknownError as error:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from stackgen.model.gpu import PLATFORM_OF_VARIANT
 from stackgen.model.options import OptionCase
 from stackgen.model.spec import spell_variant
 from stackgen.model.text import Text
@@ -12,6 +13,7 @@ from stackgen.systems import BuildSystem
 from stackgen.tools.importing.evaluator import Function, UnknownError, call_value
 from stackgen.tools.importing.options import option_of
 from stackgen.tools.importing.versioning import when
+from stackgen.tools.spack.importing.architectures import Architectures
 from stackgen.tools.spack.importing.branching import Guard, Record
 from stackgen.tools.spack.importing.choices import RUNS_TESTS, Choices
 from stackgen.tools.spack.importing.specs import OwnSpec
@@ -50,11 +52,13 @@ class Helpers:
     def define(self, name: Any, value: Any) -> Option:
         if isinstance(value, bool):
             return Option(string_of(name), "value", "ON" if value else "OFF")
-        items = value if isinstance(value, list | tuple) else [value]
+        items = value if isinstance(value, list | tuple | Architectures) else [value]
         return Option(string_of(name), "value", ";".join(map(string_of, items)))
 
     def define_from_variant(self, name: str, variant: str | None = None) -> Option | str:
         variant = variant or name.lower()
+        if self._spec.default and PLATFORM_OF_VARIANT.get(variant) in self._spec.choices.gpus:
+            return Option(name, "variant", variant)
         if variant not in self._spec.choices.variants:
             raise KeyError(variant)
         if self._spec.is_the_recipes(variant):

@@ -26,6 +26,13 @@ from stackgen.tools.spack.importing.directives import Directive, Recorder, direc
 from stackgen.tools.spack.importing.hosts import Code
 from stackgen.tools.spack.importing.rendered import drop_shadowing
 
+STAND_IN = "999"
+"""The number of the one GPU architecture that the base classes are taken to list."""
+_GPU_LISTS = {
+    "CudaPackage": {"cuda_arch_values": (STAND_IN,)},
+    "ROCmPackage": {"amdgpu_targets": (f"gfx{STAND_IN}",)},
+}
+
 
 @dataclass(frozen=True)
 class PackageFile:
@@ -38,6 +45,8 @@ class PackageFile:
     directives: tuple[Directive, ...]
     unknown: Mapping[ast.stmt, str]
     """The statements of the class that could not be evaluated, each with the reason."""
+    per_architecture: Mapping[ast.stmt, tuple[Directive, ...]]
+    """Of those, the ones over all GPU architectures, with their directives for `STAND_IN`."""
     per_machine: tuple[ast.stmt, ...]
     """The statements whose versions depend on the machine or the environment."""
     machine_names: frozenset[str]
@@ -123,7 +132,8 @@ def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
         module["Boost"] = Namespace("Boost", defaults)
 
     scope = module.new_child()
-    unknown, per_machine = {}, []
+    with_gpus = scope.new_child({name: Namespace(name, own) for name, own in _GPU_LISTS.items()})
+    unknown, per_machine, per_architecture = {}, [], {}
     for statement in node.body:
         count = len(recorder.directives)
         if isinstance(statement, ast.FunctionDef):
@@ -140,8 +150,12 @@ def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
         if reason:
             del recorder.directives[count:]
             unknown[statement] = reason
+            lists = re.search("cuda_arch_values|amdgpu_targets", script.segment(statement))
+            if lists and not evaluator.attempt(statement, with_gpus) and not is_local(statement):
+                per_architecture[statement] = tuple(recorder.directives[count:])
+            del recorder.directives[count:]
     directives = tuple(recorder.directives)
-    machine = tuple(per_machine), frozenset(local)
+    machine = per_architecture, tuple(per_machine), frozenset(local)
     return PackageFile(script, name, node, directives, unknown, *machine, scope, evaluator)
 
 

@@ -4,11 +4,13 @@ import ast
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
 from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.model.fields import FORMAT
+from stackgen.model.gpu import Platform
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import package_key
@@ -26,7 +28,7 @@ from stackgen.tools.importing.drafts import (
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.names import Names
 from stackgen.tools.importing.report import FileReport, Note
-from stackgen.tools.importing.versioning import without_empty
+from stackgen.tools.importing.versioning import when, without_empty
 from stackgen.tools.spack.importing import verbatim_code as carrying
 from stackgen.tools.spack.importing.choices import Choices
 from stackgen.tools.spack.importing.conventions import (
@@ -37,6 +39,8 @@ from stackgen.tools.spack.importing.conventions import (
 from stackgen.tools.spack.importing.default_build import DefaultBuild
 from stackgen.tools.spack.importing.directives import Directive, directives_in
 from stackgen.tools.spack.importing.entries import APPEND, Entries, entries_of, implied_entries
+from stackgen.tools.spack.importing.gpus import attempts, entries_for_all, gpu_entries, platforms_of
+from stackgen.tools.spack.importing.in_step import loops_in_step
 from stackgen.tools.spack.importing.members import (
     defined_names,
     entries_of_member,
@@ -74,6 +78,8 @@ class Wish:
     """Whether other packages import its module."""
     versions: tuple[VersionRange, ...] = ()
     """What the version of its build must fit."""
+    hip: Version | None = None
+    """The release of HIP that the build is rebased onto."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,16 +91,35 @@ class _Part:
 
 _PORTED = _Part()
 """What the methods do in the default build."""
-_CONVENTIONS, _SUITE = _Part(), _Part()
+_CONVENTIONS, _SUITE, _GPUS = _Part(), _Part(), _Part()
 
 Piece = Directive | ast.stmt | _Part
 
 
 def draft_of(file: PackageFile, wish: Wish) -> Draft | None:
     """The recipe for a package; None if it has no version that is wished for."""
-    releases = releases_of(file)
-    version = version_to_build(releases, wish.versions)
-    return _Conversion(file, wish, releases, version).draft() if version else None
+    releases, platforms = releases_of(file), platforms_of(file)
+    if wish.hip and "rocm" in platforms and not wish.versions:
+        # AMD releases its libraries in step with HIP.
+        in_step = replace(wish, versions=(VersionRange.exactly(wish.hip),))
+        wish = in_step if version_to_build(releases, in_step.versions) else wish
+    if not (version := version_to_build(releases, wish.versions)):
+        return None
+    refused: dict[frozenset[Platform], Draft] = {}
+    for opened in attempts(platforms):
+        draft = _Conversion(file, wish, releases, version, opened).draft()
+        if draft.reports[0].portable:
+            break
+        refused[opened] = draft
+    else:
+        return draft
+    notes = tuple(
+        replace(note, reason=f"+{platform}: {note.reason}")
+        for platform in platforms
+        if platform not in opened
+        for note in refused[min((x for x in refused if platform in x), key=len)].reports[0].reasons
+    )
+    return replace(draft, reports=[replace(draft.reports[0], gpu_obstacles=notes)])
 
 
 class _Conversion:
@@ -104,9 +129,17 @@ class _Conversion:
     recipe's own keys say what they do in the default build.
     """
 
-    def __init__(self, file: PackageFile, wish: Wish, releases: Releases, version: Version) -> None:
+    def __init__(
+        self,
+        file: PackageFile,
+        wish: Wish,
+        releases: Releases,
+        version: Version,
+        opened: frozenset[Platform],
+    ) -> None:
+        """EasyBuild is to make the builds for the `opened` platforms too."""
         self.file, self.wish, self.releases, self.version = file, wish, releases, version
-        self.choices = Choices(file)
+        self.choices, self.platforms = Choices(file, opened), platforms_of(file)
         own = None if wish.clash else easybuild_name(file, wish.names)
         alike = own and package_key(own) == wish.name
         self.name = own if own and alike else wish.name
@@ -119,7 +152,9 @@ class _Conversion:
         self.system_name = self.base_system
         self.modelled: dict[Piece, Entries] = {}
         self.carried: dict[Directive | ast.stmt, str] = dict(file.unknown.items())
-        self.implied: dict[Directive, _Part] = {}
+        self.implied: dict[Directive | ast.stmt, _Part] = {}
+        self.looped: dict[Piece, list[Directive]] = {}
+        """For the first directive of a loop that is one entry, all of them."""
         self.parts: list[_Part] = []
         self.is_ported = False
         self.files: dict[str, bytes] = {}
@@ -137,19 +172,23 @@ class _Conversion:
 
     def draft(self) -> Draft:
         self._model_directives()
+        self._model_loops()
+        self._model_gpus()
         self._model_members()
         self._model_methods()
         draft = self._settled(None)
         build = DefaultBuild(self.choices, self.version, draft.package.recipe.variants)
-        if self._untranslated() and not any(self._obstacles(build)):
-            statements = [each for part in self._untranslated() for each in part.statements]
-            try:
-                self._port(build)
-                return self._settled(build)
-            except UnknownError as error:
-                notes = (only_spack(self.file, statements, str(error)),)
-                return replace(draft, reports=[replace(draft.reports[0], obstacles=notes)])
-        return draft
+        if not self._untranslated():
+            return draft
+        if notes := tuple(sorted(set(self._obstacles(build)))):
+            # What the methods make of GPUs is known only once they are ported.
+            return _with_obstacles(draft, notes) if self.platforms else draft
+        statements = [each for part in self._untranslated() for each in part.statements]
+        try:
+            self._port(build)
+            return self._settled(build)
+        except UnknownError as error:
+            return _with_obstacles(draft, (only_spack(self.file, statements, str(error)),))
 
     def _settled(self, ported: DefaultBuild | None) -> Draft:
         file = self.file
@@ -194,7 +233,9 @@ class _Conversion:
 
     def _carry(self, piece: Piece, reason: str) -> None:
         self.modelled.pop(piece, None)
-        for each in piece.statements if isinstance(piece, _Part) else [piece]:
+        own = piece.statements if isinstance(piece, _Part) else self.looped.get(piece, [piece])
+        for each in own:
+            self.modelled.pop(each, None)
             self.carried[each] = reason
 
     def _model_directives(self) -> None:
@@ -216,6 +257,23 @@ class _Conversion:
                         self.implied[directive] = part = _Part()
                         self.modelled[part] = entries
         self.carried |= dict.fromkeys(self.releases.as_code, "an argument is a function")
+
+    def _model_loops(self) -> None:
+        directives = [each for each in self.modelled if isinstance(each, Directive)]
+        on_any_hip = bool(self.wish.hip) and "rocm" in self.platforms
+        for members, entries in loops_in_step(directives, self.choices.versions, on_any_hip):
+            for each in members:
+                self.modelled[each] = entries if each is members[0] else []
+            self.looped[members[0]] = members
+
+    def _model_gpus(self) -> None:
+        self.modelled[_GPUS] = gpu_entries(self.file, self.platforms)
+        for statement, directives in self.file.per_architecture.items():
+            with suppress(UnknownError), self.file.evaluator.guard():
+                entries = entries_for_all(statement, directives, self.platforms)
+                stated = [entry for own in self.modelled.values() for entry in own]
+                self.implied[statement] = part = _Part()
+                self.modelled[part] = [entry for entry in entries if entry not in stated]
 
     def _has_its_file(self, directive: Directive) -> bool:
         name = directive.first
@@ -274,11 +332,23 @@ class _Conversion:
 
     def _port(self, build: DefaultBuild) -> None:
         """Give Spack all its methods, and the recipe what they do in the default build."""
-        methods = Methods(self.file, self.base_system, self.choices, build)
-        entries = [entry for _, translate in methods.parts() for entry in translate()]
+        # A site has one toolkit, which decides the version that it can build.
+        for build.any_version in (True, False) if self.choices.gpus else (False,):
+            methods = Methods(self.file, self.base_system, self.choices, build)
+            try:
+                entries = [entry for _, translate in methods.parts() for entry in translate()]
+                break
+            except UnknownError:
+                if not build.any_version:
+                    raise
         for part in self.parts:
             self._carry(part, "")
         self.system_name, self.is_ported = methods.system, True
+        entries += ((("gpus", each, "takes"), "one") for each in sorted(self.choices.take_one))
+        if code := self.choices.gpus.get("rocm"):
+            # Spack's HIP tells hipcc in this way.
+            targets = when("{amdgpu_target|*|,}", code.when, "value")
+            entries.insert(0, (("build", "env", "HCC_AMDGPU_TARGET"), targets))
         self.modelled[_PORTED] = entries
         self._add_conventions(methods)
 
@@ -327,7 +397,7 @@ class _Conversion:
                 if last == APPEND:
                     last = len(place)
                     place.append(None)
-                place[last], owners[*parents, last] = value, piece
+                place[last], owners[*parents, last] = copy(value), piece
         document["languages"] = sorted(set(document["languages"]))
         if document["languages"] == (["c", "cxx"] if SYSTEMS[self.system_name].compiles else []):
             del document["languages"]
@@ -352,14 +422,16 @@ class _Conversion:
         if not self.releases.is_whole:
             return
         yield from class_obstacles(file, system, build)
+        if self.choices.gpus and _GPUS not in self.modelled:
+            yield file.note(file.node.lineno, "only Spack knows which builds are for GPUs")
         for version, note in self.releases.unfit.items():
             build.leave_out(version)
             yield from [note] if version == self.version else []
         in_parts = {statement for part in self.parts for statement in part.statements}
         for piece, reason in self.carried.items() if not system.is_native else ():
+            if self.implied.get(piece) in self.modelled:
+                continue
             if isinstance(piece, Directive):
-                if self.implied.get(piece) in self.modelled:
-                    continue
                 yield from filter(None, [directive_obstacle(file, piece, reason, system, build)])
             elif isinstance(piece, ast.stmt) and piece not in in_parts:
                 yield from filter(None, [member_obstacle(file, piece, reason)])
@@ -410,6 +482,10 @@ class _Conversion:
         easybuild = {"skip": line_of(reasons[0].reason)} if reasons else {"when": only}
         easybuild = without_empty({"name": self.easybuild_name, **easybuild})
         return without_empty({"easybuild": easybuild, "spack": spack})
+
+
+def _with_obstacles(draft: Draft, notes: tuple[Note, ...]) -> Draft:
+    return replace(draft, reports=[replace(draft.reports[0], obstacles=notes)])
 
 
 def _ordered(document: dict[str, Any]) -> dict[str, Any]:

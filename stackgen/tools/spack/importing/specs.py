@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from stackgen.model.gpu import PLATFORM_OF_VARIANT
 from stackgen.model.spec import Setting, spell_variant
-from stackgen.tools.importing.evaluator import Function, Host, Namespace, UnknownError
+from stackgen.tools.importing.evaluator import Function, Host, UnknownError
 from stackgen.tools.importing.versioning import selecting
+from stackgen.tools.spack.importing.architectures import Architectures
 from stackgen.tools.spack.importing.choices import Choices
 from stackgen.tools.spack.importing.default_build import DefaultBuild
 from stackgen.tools.spack.importing.hosts import SpackVersion
@@ -31,7 +34,8 @@ class OwnSpec(Host):
     def satisfies(self, condition: Any) -> bool:
         if not isinstance(condition, str):
             self.refuse()
-        return all(self.ask(q) == answer for q, answer in self.choices.questions(condition))
+        questions = (self.default or self.choices).questions(condition)
+        return all(self.ask(question) == answer for question, answer in questions)
 
     def __contains__(self, condition: Any) -> bool:
         name = re.match(r"[a-z0-9][\w-]*(?![\w=-])", condition) if type(condition) is str else None
@@ -46,7 +50,7 @@ class OwnSpec(Host):
 
     @property
     def version(self) -> Any:
-        if not self.default:
+        if not self.default or self.default.any_version:
             return self._version
         self.ask(f"@={self.default.version}")
         return SpackVersion(self.default.version.text)
@@ -79,7 +83,20 @@ class OwnSpec(Host):
     def is_the_recipes(self, variant: str) -> bool:
         return not self.default or variant in self.default.changeable
 
+    def architectures(self, variant: str) -> Architectures | str | None:
+        """The value of `cuda_arch` or `amdgpu_target`, where the site is to give it."""
+        platform = PLATFORM_OF_VARIANT.get(variant)
+        if not (self.default and platform and platform in self.choices.gpus):
+            return None
+        if not self.has_variant(variant):
+            raise KeyError(variant)
+        listed = Architectures(variant, partial(self.choices.take_one.add, platform))
+        return listed if self.choices.gpus[platform].takes_many else listed[0]
+
     def has_variant(self, name: str) -> bool:
+        if self.default and (platform := PLATFORM_OF_VARIANT.get(name)) in self.choices.gpus:
+            assert platform
+            return self.satisfies(self.choices.gpus[platform].when)
         if self.is_settled(name) and self.default:
             return self.default.setting(name) is not None
         definitions = self.choices.variants.get(name)
@@ -107,9 +124,26 @@ class OwnSpec(Host):
 
     def value(self, name: str) -> Any:
         """`spec.variants[name].value`."""
+        if architectures := self.architectures(name):
+            return architectures
         setting = self.setting(name)
         is_multi = any(each.multi for each in self.choices.variants[name])
         return setting if isinstance(setting, bool) or is_multi else setting[0]
+
+
+class _Variant(Host):
+    label = "a variant"
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def attribute(self, name: str) -> Any:
+        return self._value if name == "value" else super().attribute(name)
+
+    def __contains__(self, value: object) -> bool:
+        if not isinstance(self._value, tuple | Architectures):
+            self.refuse()
+        return value in self._value
 
 
 class _Variants(Host):
@@ -118,8 +152,8 @@ class _Variants(Host):
     def __init__(self, spec: OwnSpec) -> None:
         self._spec = spec
 
-    def __getitem__(self, name: str) -> Namespace:
-        return Namespace("a variant", {"value": self._spec.value(name)})
+    def __getitem__(self, name: str) -> "_Variant":
+        return _Variant(self._spec.value(name))
 
     def __contains__(self, name: str) -> bool:
         return self._spec.has_variant(name)
@@ -152,10 +186,25 @@ class _Dependency(Host):
         if name == "command" and self._name in _PROGRAMS:
             return _Command(f"{prefix}/bin/{_PROGRAMS[self._name]}")
         if name == "libs" and self._name in ("blas", "lapack"):
-            return Namespace(f"{self.label}.libs", {"ld_flags": marked(f"{self._name}.libs")})
+            return _Libraries(marked(f"{self._name}.libs"))
+        if name == "hipcc" and self._name == "hip":
+            return f"{prefix}/bin/hipcc"
         return super().attribute(name)
 
 
 class _Command(Symbol):
     def attribute(self, name: str) -> Any:
         return self.text if name == "path" else super().attribute(name)
+
+
+class _Libraries(Symbol):
+    """As flags for the linker, which CMake takes in place of a list of files too."""
+
+    def attribute(self, name: str) -> Any:
+        if name == "joined":
+            return Function(name, lambda separator=" ": self.text)
+        return self.text if name == "ld_flags" else super().attribute(name)
+
+    def __add__(self, other: Any) -> Any:
+        is_list = isinstance(other, _Libraries)
+        return _Libraries(f"{self.text} {other.text}") if is_list else super().__add__(other)

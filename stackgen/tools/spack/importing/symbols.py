@@ -7,11 +7,10 @@ from typing import Any
 
 from stackgen.model.text import Placeholder, Text
 from stackgen.tools.importing.evaluator import Function, Host, UnknownError
+from stackgen.tools.spack.importing.architectures import MARK as MARK
+from stackgen.tools.spack.importing.architectures import with_lists
 from stackgen.tools.spack.importing.branching import Record
 from stackgen.tools.spack.importing.hosts import SpackVersion
-
-MARK = "\ue000"
-"""Encloses a placeholder in evaluated text."""
 
 
 def marked(placeholder: str) -> str:
@@ -32,7 +31,7 @@ def string_of(value: Any) -> str:
 
 def text_of(value: Any, subdir: str = "") -> Text:
     """Evaluated text with its placeholders, for a recipe that builds in `subdir`."""
-    text, source = string_of(value), marked("source")
+    text, source = with_lists(string_of(value)), marked("source")
     text = text.replace(f"{TOP}/{subdir}/", f"{source}/") if subdir else text
     text = text.replace(TOP, source + "/.." * len(subdir.split("/") if subdir else ()))
     pieces = text.split(MARK)

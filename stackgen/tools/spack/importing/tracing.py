@@ -18,6 +18,11 @@ from stackgen.tools.importing.evaluator import (
     is_plain,
 )
 from stackgen.tools.spack.importing.actions import Actions, Variables
+from stackgen.tools.spack.importing.architectures import (
+    helpers,
+    is_an_architecture,
+    is_no_architecture,
+)
 from stackgen.tools.spack.importing.branching import Branching, Guard
 from stackgen.tools.spack.importing.choices import RUNS_TESTS, Choices
 from stackgen.tools.spack.importing.default_build import DefaultBuild
@@ -80,7 +85,8 @@ class _Careful(Branching):
 
     def _Compare(self, node: ast.Compare, scope: Scope) -> Any:
         sides = self.values([node.left, *node.comparators], scope)
-        if not all(isinstance(op, ast.Is | ast.IsNot) for op in node.ops):
+        asks_for_none = is_an_architecture(sides[0]) and is_no_architecture(sides[1:])
+        if not (asks_for_none or all(isinstance(op, ast.Is | ast.IsNot) for op in node.ops)):
             self.refuse_symbols(sides)
         names = [ast.Name(f"side {index}") for index in range(len(sides))]
         known = scope.new_child({name.id: side for name, side in zip(names, sides, strict=True)})
@@ -124,7 +130,7 @@ class Tracer:
         self, file: PackageFile, system: BuildSystem, choices: Choices, default: DefaultBuild | None
     ) -> None:
         self.file, self.system, self.choices, self.default = file, system, choices, default
-        self.evaluator = _Careful(file.path, default.answer if default else lambda question: None)
+        self.evaluator = _Careful(file.path, default.answer_a_method if default else lambda _: None)
         self.evaluator.budget.steps = MAX_STEPS
         self.actions = Actions(self.evaluator)
         self.evaluator.modules = self.actions.modules()
@@ -139,6 +145,8 @@ class Tracer:
             if isinstance(node, ast.FunctionDef):
                 self._methods.setdefault(node.name, []).append(node)
         self._helpers = Helpers(self.spec, self._methods).functions(system.spack_helpers)
+        for base, own in helpers().items():
+            self._helpers |= own if base in file.bases else {}
         self._data: dict[str, Any] = {}
         self._module = self.evaluator.new_scope()
 
@@ -260,6 +268,7 @@ class Tracer:
         scope: Scope = self.evaluator.new_scope(spack, self.evaluator.builtins)
         own = self.file.scope.maps[1]
         scope.update({name: self._copied(name, value) for name, value in own.items()})
+        scope.update({base: Namespace(base, each) for base, each in helpers().items()})
         for node in self.file.script.tree.body:
             if isinstance(node, ast.FunctionDef) and isinstance(own.get(node.name), Function):
                 scope[node.name] = self.evaluator.function(node, scope)

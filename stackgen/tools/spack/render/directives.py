@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from stackgen.model.arguments import architecture_word
 from stackgen.model.by_version import BuildCases, VersionedVariant
-from stackgen.model.gpu import ARCH_VARIANT, GpuArch, Platform, is_known_to_every_spack
+from stackgen.model.gpu import TOOLKIT
 from stackgen.model.recipe import Dependency, Recipe, Related
 from stackgen.model.spec import Spec
 from stackgen.model.variants import Variant
@@ -13,7 +12,6 @@ from stackgen.model.versions import Version, VersionRange
 from stackgen.support.python_syntax import (
     Block,
     Code,
-    Group,
     Statement,
     call,
     prefixed,
@@ -21,28 +19,22 @@ from stackgen.support.python_syntax import (
     value,
 )
 from stackgen.systems import SYSTEMS
-from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, has_labels, label
+from stackgen.tools.spack.render import gpus
+from stackgen.tools.spack.render.spelling import (
+    Spelling,
+    covering,
+    dependency_type,
+    grouped,
+    has_labels,
+    label,
+)
 
 _BELOW_CMAKE = {
     *("berkeley-db", "bzip2", "curl", "diffutils", "gdbm", "gmake", "less", "libiconv", "ncurses"),
     *("nghttp2", "openssl", "perl", "pkgconf", "readline", "zlib", "zlib-ng"),
 }
 
-# For each platform: Spack's base class, and where that class lists the architectures.
-GPU_CLASSES: dict[Platform, tuple[str, str]] = {
-    "cuda": ("CudaPackage", "cuda_arch_values"),
-    "rocm": ("ROCmPackage", "amdgpu_targets"),
-}
 _STAND_IN = Version.parse("987654321")
-
-
-def gpu_bases(recipe: Recipe) -> dict[Platform, str]:
-    """CudaPackage and ROCmPackage fit where `+cuda` and `+rocm` switch the GPU code on."""
-    return {
-        platform: GPU_CLASSES[platform][0]
-        for platform, support in recipe.gpus.items()
-        if support.when == Spec(variants=((platform, True),))
-    }
 
 
 def variants(spelling: Spelling) -> Iterator[Statement]:
@@ -55,8 +47,8 @@ def variants(spelling: Spelling) -> Iterator[Statement]:
                 description=string(variant.description or f"Set {name}"),
                 when=when,
             )
-    for platform in spelling.recipe.gpus:
-        yield from _architectures(spelling, platform)
+    for platform in gpus.own_platforms(spelling.recipe):
+        yield from gpus.architectures(spelling, platform)
 
 
 def _definitions(spelling: Spelling, variant: Variant) -> Iterator[tuple[Variant, str | None]]:
@@ -84,47 +76,6 @@ def _choices(variant: Variant) -> dict[str, Code | None]:
     }
 
 
-def _architectures(spelling: Spelling, platform: Platform) -> Iterator[Statement]:
-    recipe, support = spelling.recipe, spelling.recipe.gpus[platform]
-    variant = ARCH_VARIANT[platform]
-    values = listed = [string(each.spack) for each in support.architectures or ()]
-    known_to_spack = "{}.{}".format(*GPU_CLASSES[platform])
-    # The base class's own directives name its architectures, so all must stay valid values.
-    is_mixed_in = platform in gpu_bases(recipe)
-    if support.architectures is None or is_mixed_in:
-        used = support.architectures or {each for b in spelling.builds for each in b.gpus}
-        newer = sorted(a for a in used if a.platform == platform and not is_known_to_every_spack(a))
-        values = [f"*{known_to_spack}", *(string(each.spack) for each in newer)]
-    inherited = is_mixed_in and len(values) == 1
-    choices: dict[str, Code | None] = {"values": call("any_combination_of", *values)}
-    if support.takes == "one":
-        choices = {"default": '"none"', "values": Group("(", ['"none"', *values], ")")}
-    if not inherited or support.takes == "one":
-        yield call(
-            "variant",
-            string(variant),
-            **choices,
-            sticky="True",
-            description=string(f"{'NVIDIA' if platform == 'cuda' else 'AMD'} GPU architecture"),
-            when=spelling.when(support.when),
-        )
-    if support.when:
-        message = string(f"Choose a value for {variant}")
-        yield call("conflicts", f'"{variant}=none"', when=spelling.when(support.when), msg=message)
-    if listed and is_mixed_in:
-        refusal = call("conflicts", f'f"{variant}={{arch}}"', msg='"This GPU is not supported"')
-        unlisted = Block(Group("if arch not in (", listed, ")"), [refusal])
-        yield Block(f"for arch in {known_to_spack}", [unlisted])
-    for architecture in support.architectures or ():
-        if lacking := _versions_without(recipe, architecture):
-            when = string(f"@{covering(recipe, lacking)}")
-            yield call("conflicts", f'"{variant}={architecture.spack}"', when=when)
-
-
-def _versions_without(recipe: Recipe, architecture: GpuArch) -> list[Version]:
-    return [v for v in recipe.versions if not architecture_word(recipe, architecture, v)]
-
-
 def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator[Statement]:
     recipe, site = spelling.recipe, spelling.stack.site
     for language in recipe.languages or recipe.compiled_languages:
@@ -136,6 +87,8 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
     listed = list(recipe.dependencies)
     adds = not recipe.spack or recipe.spack.defaults
     if adds and not recipe.is_native:
+        mixed_in = {} if recipe.spack and recipe.spack.bases else gpus.gpu_bases(recipe)
+        listed += [each for each in recipe.toolkits if each.name not in map(TOOLKIT.get, mixed_in)]
         listed += [each for each in site.dependencies if each.name != recipe.key]
     named = {each.name for each in listed}
     brought = set(recipe.system.tools) if keeps_base else set()
@@ -154,15 +107,11 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
         needed += each.builder.spack_needs(each, site)
     named |= brought | run | {recipe.name_in("spack")}
     listed += [Dependency(spec=n, type="build") for n in dict.fromkeys(needed) if n not in named]
-    for dependency in (part for each in listed for part in _one_package_each(each)):
-        if not is_left_out(spelling, dependency):
-            kinds = dependency.type
-            spelled = (
-                None
-                if kinds == ("build", "link")
-                else value(kinds[0] if len(kinds) == 1 else kinds)
-            )
-            yield from _related(spelling, "depends_on", dependency, spelled)
+    parts = (part for each in listed for part in _one_package_each(each))
+    listed = [each for each in parts if not is_left_out(spelling, each)]
+    for dependency in listed:
+        yield from _related(spelling, "depends_on", dependency, dependency_type(dependency))
+    yield from gpus.handed_on(spelling, listed)
 
 
 def is_below_cmake(spelling: Spelling) -> bool:

@@ -7,17 +7,16 @@ from typing import Any
 
 from stackgen.errors import Problem
 from stackgen.model.build import Build, Link, Stack, licence_group
+from stackgen.model.gpu import PARTS_OF_HIP
 from stackgen.model.machine import compiler_name, compiler_package, nearest_target
 from stackgen.model.site import Provided, Site
 from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
 from stackgen.tools.spack.render.compilers import is_compiler
-from stackgen.tools.spack.render.directives import gpu_bases
+from stackgen.tools.spack.render.gpus import gpu_bases
 from stackgen.tools.spack.render.python_externals import python_notices, tie_to_python
 from stackgen.tools.spack.render.spelling import label, values_of_rivals
 
-# What ROCmPackage depends on besides HIP. An installed ROCm has them all.
-_PARTS_OF_ROCM = ("llvm-amdgpu", "hsa-rocr-dev")
 _OWNER_ONLY = {"read": "user", "write": "user"}
 
 
@@ -227,11 +226,9 @@ def provided_packages(stack: Stack, with_fortran: bool = False) -> dict[str, Any
     with_fortran = with_fortran or any(has_fortran)
     built = {build.recipe.name_in("spack") for build in stack.for_tool("spack")}
     provided = _all_provided(stack.site)
-    if any("rocm" in gpu_bases(package.recipe) for package in stack.packages.values()):
-        installed = [each for each in provided.get("hip", ()) if each.is_external]
-        for name in _PARTS_OF_ROCM if installed else ():
-            parts = [each.model_copy(update={"spack": None}) for each in installed]
-            provided.setdefault(name, parts)
+    installed = [each for each in provided.get("hip", ()) if each.is_external]
+    for name in _needed_parts_of_hip(stack) if installed else ():
+        provided.setdefault(name, [each.as_part for each in installed])
     linked = {link.provided_as for build in stack.builds for link in build.links}
     for build in stack.builds:
         # A compiler may be built with another version of itself.
@@ -268,6 +265,14 @@ def provided_packages(stack: Stack, with_fortran: bool = False) -> dict[str, Any
             requirement = choices[0] if len(choices) == 1 else [{"any_of": choices}]
             packages.setdefault(name, {})["require"] = requirement
     return dict(sorted(packages.items()))
+
+
+def _needed_parts_of_hip(stack: Stack) -> list[str]:
+    recipes = [package.recipe for package in stack.packages.values()]
+    named = {each.name for recipe in recipes for each in recipe.dependencies}
+    if any("rocm" in gpu_bases(recipe) for recipe in recipes):
+        named |= {"llvm-amdgpu", "hsa-rocr-dev"}  # ROCmPackage depends on them.
+    return [name for name in PARTS_OF_HIP if name in named]
 
 
 def _external(spec: Spec, provided: Provided, site: Site, with_fortran: bool) -> dict[str, Any]:

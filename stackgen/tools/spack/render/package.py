@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from stackgen.model.build import Stack
+from stackgen.model.gpu import SPACK_BASE
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.tools import SpackRecipe
@@ -20,7 +21,7 @@ from stackgen.support.python_syntax import (
     value,
 )
 from stackgen.tools.rendered import Rendered
-from stackgen.tools.spack.render import carried, compilers, directives
+from stackgen.tools.spack.render import carried, compilers, directives, gpus
 from stackgen.tools.spack.render.checks import checking_methods, sanity_attributes
 from stackgen.tools.spack.render.dependents import for_dependents
 from stackgen.tools.spack.render.methods import Building
@@ -73,7 +74,7 @@ def _module(
     if not building.keeps_base:
         # Only the base class makes a URL of its own attributes.
         section = section.model_copy(update={"omit": tuple(set(section.omit) - {"url"})})
-    bases = section.bases or (building.base, *directives.gpu_bases(recipe).values())
+    bases = section.bases or (building.base, *gpus.gpu_bases(recipe).values())
     attributes: list[Statement] = [
         *shadowing.attributes(),
         *(prefixed(f"{name} = ", value(data)) for name, data in section.attributes.items()),
@@ -129,7 +130,7 @@ def _module(
 
 def _class_imports(recipe: Recipe, bases: Iterable[str], section: SpackRecipe) -> list[str]:
     """Spack 1 keeps each build system in a module that is named after it."""
-    classes = {*bases, *(directives.GPU_CLASSES[platform][0] for platform in recipe.gpus)}
+    classes = {*bases, *(SPACK_BASE[platform] for platform in gpus.own_platforms(recipe))}
     imported = set(re.findall(r"\w+", " ".join((*section.imports, section.before))))
     return sorted(
         "from spack_repo.builtin.build_systems."

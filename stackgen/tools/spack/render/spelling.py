@@ -9,13 +9,15 @@ from dataclasses import replace
 from typing import TypeVar
 
 from stackgen.model.build import Build, Stack
+from stackgen.model.gpu import PLATFORM_OF_VARIANT
+from stackgen.model.gpu_lists import DOTTED, ArchitectureList
 from stackgen.model.options import BuildSettings
 from stackgen.model.origin import origin_of
-from stackgen.model.recipe import Recipe
+from stackgen.model.recipe import Dependency, Recipe
 from stackgen.model.spec import Spec
 from stackgen.model.text import COMPILERS, LIBDIR, Part, Placeholder, Text
 from stackgen.model.versions import Interval, Version, VersionRange
-from stackgen.support.python_syntax import string, value
+from stackgen.support.python_syntax import Code, string, value
 
 H = TypeVar("H", bound=Hashable)
 
@@ -59,6 +61,12 @@ def folder_name(name: str, legacy: bool) -> str:
     if legacy:
         return name
     return ("_" if name[0].isdigit() or keyword.iskeyword(name) else "") + name.replace("-", "_")
+
+
+def dependency_type(dependency: Dependency) -> Code | None:
+    """The `type=` of its directive."""
+    kinds = dependency.type
+    return None if kinds == ("build", "link") else value(kinds[0] if len(kinds) == 1 else kinds)
 
 
 def label(recipe: Recipe, version: Version) -> Version:
@@ -222,6 +230,8 @@ class Spelling:
                 values = f'self.spec.variants["{placeholder.name}"].value'
                 is_multi = self.recipe.variants[placeholder.name].multi
                 return f'",".join({values})' if is_multi else values
+            case "gpus":
+                return self._architectures(placeholder.architectures)
             case "env":
                 self.modules.add("os")
                 return f'os.environ.get("{placeholder.name}", "")'
@@ -236,6 +246,19 @@ class Spelling:
                 }
                 return f"{value(table)}[str(self.version)]"
         return _EXPRESSIONS[placeholder.kind].format(dependency)
+
+    def _architectures(self, listed: ArchitectureList) -> str:
+        support = self.recipe.gpus[PLATFORM_OF_VARIANT[listed.variant]]
+        values = f'self.spec.variants["{listed.variant}"].value'
+        values = values if support.takes == "many" else f"[{values}]"
+        if DOTTED in listed.pattern:
+            self.modules.add("re")
+        dotted = "{re.sub('(?=[0-9][a-z]?$)', '.', arch)}"
+        each = 'f"' + listed.pattern.replace(DOTTED, dotted).replace("*", "{arch}") + '"'
+        unnamed = "" if support.needs_architecture else ' if arch != "none"'
+        if listed.pattern != "*" or unnamed:
+            values = f"{'arch' if listed.pattern == '*' else each} for arch in {values}{unnamed}"
+        return f"{string(listed.separator)}.join({values})"
 
     @property
     def has_subdir(self) -> bool:

@@ -1,0 +1,51 @@
+"""The keys that say which of a package's easyconfigs are for GPUs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from stackgen.model.gpu import ARCH_VARIANT
+from stackgen.tools.easybuild.importing.conditions import Conditions, Kind
+from stackgen.tools.easybuild.importing.projection import Projection
+from stackgen.tools.importing.versioning import without_empty
+
+STAND_INS = ["sm_999", "gfx999"]
+"""Architectures for builds that are rendered only to be compared."""
+_FOR_CMAKE = "CMAKE_CUDA_ARCHITECTURES"
+
+
+def set_kinds(projections: Sequence[Projection]) -> None:
+    """CUDA is a variant where one version comes with it and without it."""
+    versions = [
+        {each.version for each in projections if ("cuda" in each.platforms) == state}
+        for state in (True, False)
+    ]
+    is_a_variant = not versions[0].isdisjoint(versions[1])
+    for each in projections:
+        each.kind = Kind(each.version, is_a_variant and "cuda" in each.platforms)
+
+
+def gpu_keys(leaders: Mapping[Kind, Projection]) -> dict[str, Any]:
+    """The recipe's `variants`, `gpus` and `conflicts`."""
+    conditions, gpus = Conditions(leaders), {}
+    for platform in ARCH_VARIANT:
+        if own := [kind for kind, each in leaders.items() if platform in each.platforms]:
+            when, *others = conditions.picking(own)
+            gpus[platform] = without_empty({"when": not others and when})
+    if not any(kind.cuda for kind in leaders):
+        return {"gpus": gpus}
+    message = "No easyconfig says how to build this"
+    return {
+        "variants": {"cuda": {"description": "Build for NVIDIA's GPUs"}},
+        "gpus": gpus,
+        "conflicts": [{"when": each, "message": message} for each in conditions.lacking()],
+    }
+
+
+def add_cmakes_architectures(build: dict[str, Any]) -> None:
+    """CMakeMake passes them by itself wherever CUDA is loaded."""
+    options = build.setdefault("options", {})
+    cases = options.get(_FOR_CMAKE, [])
+    cases = cases if isinstance(cases, list) else [cases]
+    if all(isinstance(each, dict) and "when" in each for each in cases):
+        own = {"variant": ARCH_VARIANT["cuda"]}
+        options[_FOR_CMAKE] = [*cases, own] if cases else own
