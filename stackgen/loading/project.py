@@ -243,8 +243,9 @@ class Project(Packages):
             raise InputError(*locate(error.problems)) from None
 
     def _keep(self, name: str, package: Package) -> None:
-        is_fallback = name in self.fallbacks
-        self._loaded[name] = replace(package, is_fallback=True) if is_fallback else package
+        if (is_fallback := name in self.fallbacks) or name not in self.own:
+            package = replace(package, is_fallback=is_fallback, is_shipped=True)
+        self._loaded[name] = package
 
     def _naming_scheme(self, name: str, site_file: Path) -> str:
         try:

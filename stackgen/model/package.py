@@ -19,6 +19,8 @@ class Package:
     """Where the recipe was read from, for messages; empty for one made in Python."""
     is_fallback: bool = False
     """Whether it is a shipped recipe that serves only when asked for, or if nothing else can."""
+    is_shipped: bool = False
+    """Whether it comes with stackgen, and not with the project."""
     is_a_recipe: bool = True
     """False for a stand-in: what a tool's own file, or an adopted installation, says of itself."""
 

@@ -151,7 +151,7 @@ class Resolver:
     def _packages_of(self, names: list[str]) -> dict[str, Package]:
         """`names` and every recipe that Spack could need for them, under any condition.
 
-        A fallback is not among those, since it would take the place of Spack's own package.
+        A shipped one is not among those, since it would take the place of Spack's own package.
         """
         found: dict[str, Package] = {}
         suppliers = [self._linker.suppliers(cell) for cell in self.cells.usual]
@@ -165,7 +165,7 @@ class Resolver:
                     and not all(each.is_provided(needed.name) for each in suppliers)
                     and (
                         needed.name in self.requests.listed
-                        or not self.packages[needed.name].is_fallback
+                        or not self.packages[needed.name].is_shipped
                     )
                 ]
         return dict(sorted(found.items()))

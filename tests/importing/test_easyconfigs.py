@@ -93,7 +93,7 @@ def test_several_files_make_one_recipe_without_variants(folder, imported):
     [
         ("easyblock = 'Cargo'", "the easyblock Cargo"),
         ("buildininstalldir = True", "buildininstalldir"),
-        ("configopts = '-DA=%(cuda_cc_cmake)s'", "only EasyBuild knows %(cuda_cc_cmake)s"),
+        ("configopts = '-DA=%(arch)s'", "only EasyBuild knows %(arch)s"),
         ("configopts = '-DA=$MKLROOT'", "Spack does not set $MKLROOT"),
         ("configopts = '-DA=\"$LIBBLAS\"'", "blas, which the toolchain system lacks"),
         ("prebuildopts = 'cp %(builddir)s/data/x . && '", "the folder %(builddir)s/data"),

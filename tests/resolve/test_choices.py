@@ -106,7 +106,7 @@ def test_an_architecture_reaches_the_build_by_the_recipes_name_for_it(workspace)
 
 def test_a_feature_is_kept_in_a_list_and_refused_by_switches(workspace):
     text = "gpus: {rocm: }\nbuild:\n  system: cmake\n  options:\n    "
-    site = "gpus: [gfx942, 'gfx90a:xnack+']"
+    site = "gpus: [gfx942, 'gfx90a:xnack+']\nprovided: {hip: {}}"
     workspace.recipe(text=text + "T: {variant: amdgpu_target}")
     assert options(workspace.build("prims", site)) == ["-DT=gfx90a:xnack+;gfx942"]
     workspace.recipe(text=text + "T_{VALUE}: {each: amdgpu_target}")

@@ -34,7 +34,7 @@ def test_architectures_are_handed_down_through_a_package_without_any(workspace):
     workspace.recipe("core", "gpus: {rocm: }")
     workspace.recipe("middle", "dependencies: [core]")
     workspace.recipe("app", "gpus: {rocm: }\ndependencies: [middle]")
-    workspace.site("app amdgpu_target=gfx942", text="gpus: [gfx90a]")
+    workspace.site("app amdgpu_target=gfx942", text="gpus: [gfx90a]\nprovided: {hip: {}}")
     assert modules(workspace) == ["core/1.0-gfx942", "middle/1.0", "app/1.0-gfx942"]
 
 

@@ -23,6 +23,9 @@ toolchains:
   gnu: {compiler: gcc@14.3.0, easybuild: {toolchain: foss/2025b}}
   llvm: {compiler: llvm@20.1.8, easybuild: {toolchain: lfoss/2025b}}
 """
+TOOLKITS = """
+provided: {cuda: {version: 13.0, prefix: /usr}, hip: {version: 6.4.3, prefix: /usr}}
+"""
 OF_THE_OS = """
 toolchains:
   gnu: {compiler: gcc@12.2.0, provided: {gcc: {version: 12.2.0, prefix: /usr}}}
@@ -137,7 +140,7 @@ def needs_a_gpu(workspace):
 
 
 def test_a_build_that_cannot_exist_on_some_partitions_is_reported_once(workspace, needs_a_gpu):
-    workspace.site("prim", text=PARTITIONS + TOOLCHAINS)
+    workspace.site("prim", text=PARTITIONS + TOOLCHAINS + TOOLKITS)
     [absent] = matrix(workspace).absent
     assert str(absent) == (
         "prim is not built on login, cpu with gnu, llvm: prim@1.0 needs a rocm architecture"
@@ -220,7 +223,7 @@ def test_a_machine_runs_a_target_though_harmless_flags_are_masked(tmp_path, monk
 def test_a_site_can_vouch_for_a_new_gpu(workspace, gpu, variant, in_spack):
     build = {"system": "cmake", "options": {"A": {"variant": variant}}}
     workspace.recipe("app", f"gpus: {{cuda: , rocm: }}\nbuild: {json.dumps(build)}")
-    workspace.site("app", text=f"known_gpus: [sm_130]\ngpus: [{gpu}]")
+    workspace.site("app", text=f"known_gpus: [sm_130]\ngpus: [{gpu}]\n{TOOLKITS}")
     files = render(workspace.resolve()).files
     assert f"-DA={in_spack}".encode() in files["easybuild/a/app/app-1.0.eb"].replace(b"'", b"")
     assert f'"{in_spack}"'.encode() in files["spack/spack_repo/stackgen/packages/app/package.py"]

@@ -13,8 +13,8 @@ from stackgen.model.site import Provided, Site
 from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
 from stackgen.tools.spack.render.compilers import is_compiler
+from stackgen.tools.spack.render.externals import python_notices, tie_to_cuda, tie_to_python
 from stackgen.tools.spack.render.gpus import gpu_bases
-from stackgen.tools.spack.render.python_externals import python_notices, tie_to_python
 from stackgen.tools.spack.render.spelling import label, values_of_rivals
 
 _OWNER_ONLY = {"read": "user", "write": "user"}
@@ -50,6 +50,7 @@ def environment_settings(stack: Stack) -> dict[str, Any]:
     packages = provided_packages(stack)
     if not stack.site.spack.is_legacy:
         tie_to_python(packages)
+        tie_to_cuda(packages)
     for name, groups in _licence_groups(stack).items():
         if named := [group for group in groups if group]:
             permissions = licensed_permissions(named[0]) if len(named) == 1 else dict(_OWNER_ONLY)

@@ -1,4 +1,4 @@
-"""Ties each installed Python package to its Python, which Spack 1 has to be told."""
+"""Ties installed packages to the Python or the CUDA that they use, which Spack 1 has to be told."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -31,6 +31,13 @@ def tie_to_python(packages: Mapping[str, dict[str, Any]]) -> None:
                 {"spec": str(replace(compiler, name=compiler_package(compiler.name)))}
             )
         external["dependencies"] = dependencies
+
+
+def tie_to_cuda(packages: Mapping[str, dict[str, Any]]) -> None:
+    """Spack's package of HIP asks for the CUDA below it, even where HIP is installed already."""
+    for external in packages.get("hip", {}).get("externals", ()):
+        if dict(Spec.parse(external["spec"]).variants).get("cuda") and "cuda" in packages:
+            external["dependencies"] = [{"spec": "cuda"}]
 
 
 def python_notices(packages: Mapping[str, dict[str, Any]]) -> Iterator[str]:
