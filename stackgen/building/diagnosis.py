@@ -27,6 +27,9 @@ _SUMMARY = re.compile(
     r"^(ERROR\b|==> Error(?!: The following packages failed)|Lmod has detected|make.*\*\*\*"
     r"|(spack\.[\w.]+|\w+)Error: )"
 )
+_TRACEBACK = "Traceback (most recent call last):"
+_EXCEPTION = re.compile(r"[\s>]*(\w+\.)*[A-Z]\w+(: |$)")
+_CHAINED = ("During handling of", "The above exception")
 _NEXT_MESSAGE = re.compile(
     r"^(-- |==|g?make|ninja:|\[(\s*\d|x\])|CMake (Warning|Error)|compilation term)"
 )
@@ -94,6 +97,8 @@ def excerpt(output: str) -> str:
     """The first real error with the lines that belong to it; failing that, the last lines."""
     lines = [line.rstrip()[:_MAX_WIDTH] for line in output.splitlines() if line.strip()]
     for pattern in (_CAUSE, _READ_ONLY, _SUMMARY):
+        if pattern is _SUMMARY and (ending := _end_of_traceback(lines)):
+            return ending
         for start, line in enumerate(lines):
             if pattern.search(line):
                 rest = lines[start + 1 : start + _MAX_LINES]
@@ -103,6 +108,18 @@ def excerpt(output: str) -> str:
                     shown = _with_the_compilers_error(shown, lines[start + _MAX_LINES :])
                 return "\n".join(shown)
     return "\n".join(lines[-_MAX_LINES:])
+
+
+def _end_of_traceback(lines: list[str]) -> str:
+    """Python names the cause last, as where pip fails. The tools' own come after the build's."""
+    starts = (n for n, line in enumerate(lines) if line.endswith(_TRACEBACK))
+    if (start := next(starts, None)) is None:
+        return ""
+    for index in range(start + 1, len(lines)):
+        is_chained = "".join(lines[index + 1 : index + 2]).lstrip().startswith(_CHAINED)
+        if _EXCEPTION.match(lines[index]) and not is_chained:
+            return "\n".join(lines[max(start + 1, index - _CONTEXT_LINES) : index + 1])
+    return ""
 
 
 def _with_the_compilers_error(shown: list[str], later: list[str]) -> list[str]:

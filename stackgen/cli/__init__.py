@@ -19,7 +19,18 @@ from stackgen.version import __version__
 
 GROUPS = {
     "Everyone": ("init", "doctor", "list", "show"),
-    "Packagers": ("new", "import", "lint", "render", "build", "outdated", "bump", "pin", "schema"),
+    "Packagers": (
+        "new",
+        "import",
+        "lint",
+        "render",
+        "build",
+        "sanity",
+        "outdated",
+        "bump",
+        "pin",
+        "schema",
+    ),
     "CI maintainers": ("verify", "mirror", "sbom", "audit"),
     "Cluster admins": (
         "adopt",

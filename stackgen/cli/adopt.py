@@ -58,6 +58,7 @@ def command(
     """
     from stackgen.deploy import Tree
     from stackgen.deploy.adoption import publish_adopted, site_entries, survey
+    from stackgen.editing import write_edits
     from stackgen.importing.site_file import SiteFile
     from stackgen.paths import shipped
     from stackgen.projects import load
@@ -76,7 +77,7 @@ def command(
         )
         if found.new and not dry_run:
             file = SiteFile(loaded.root, str(loaded.site_file.absolute()))
-            file.add({}, {}, site_entries(found.new, loaded.site, partitions), ())
+            write_edits(file.edits({}, {}, site_entries(found.new, loaded.site, partitions), ()))
     errors = {}
     if found.taken and not dry_run:
         errors = publish_adopted(load(project, site, solves=False), tree, found.taken, message)

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stackgen.cli.options import (
+    changed_since_option,
     format_option,
     names_argument,
+    narrowed,
     partition_option,
     print_older_targets,
     print_results,
@@ -30,6 +32,7 @@ _COUNT = click.IntRange(min=1)
 @dataclass(frozen=True)
 class _Options:
     names: tuple[str, ...]
+    revision: str | None
     tool: str
     runtime: str | None
     image: str | None
@@ -116,6 +119,7 @@ class _Options:
     metavar="FILE",
     help="Also write the results to FILE as JUnit XML.",
 )
+@changed_since_option
 @partition_option
 @format_option
 @project_option
@@ -147,7 +151,8 @@ def command(ctx: click.Context, /, **given: Any) -> None:
             container = with_image(project.site.for_partition(partition).container, image)
             _write_definitions(container, options.definitions / partition)
         return
-    matrix = project.matrix(options.names, partitions=options.partitions)
+    names = narrowed(project, options.names, options.revision, options.output_format == "json")
+    matrix = project.matrix(names, partitions=options.partitions)
     print_older_targets(matrix)
     named = project.names(options.names) if options.names else []
     tools = [tool for tool in TOOLS if options.tool in (tool, "both")]

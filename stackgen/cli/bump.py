@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     help="Also move this recipe to the same version. May be repeated.",
 )
 @click.option("--url", metavar="URL", help="NAME's new archive, where its pattern does not hold.")
+@click.option(
+    "--move-pins", is_flag=True, help="Also change the sites that name the version before it."
+)
 @prereleases_option
 @click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")
 @format_option
@@ -45,6 +48,7 @@ def command(
     in_step: bool,
     others: tuple[str, ...],
     url: str | None,
+    move_pins: bool,
     prereleases: bool,
     dry_run: bool,
     output_format: str,
@@ -73,6 +77,7 @@ def command(
                 version=version,
                 url=url,
                 prereleases=prereleases,
+                move_pins=move_pins,
                 on_progress=count,
             )
         if not dry_run:

@@ -82,6 +82,7 @@ _USERS_SHOWN = 5
 @click.option(
     "--force", is_flag=True, help="Replace imported recipes and their builds, unless edited."
 )
+@click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 @format_option
 @click.pass_context
 def command(
@@ -98,6 +99,7 @@ def command(
     variables: dict[str, str],
     names: tuple[Path, ...],
     force: bool,
+    dry_run: bool,
     output_format: str,
 ) -> None:
     """Turn easyconfigs and Spack packages into a project.
@@ -106,6 +108,9 @@ def command(
     report says what was left behind, and whether the other tool can build it too. A file that
     fails exits 1, after the others are written. So does a dependency that nothing supplies, with
     --rebase.
+
+    A package that was imported before is merged with its edits. Where the two conflict, nothing of
+    that package is written.
 
     A PATH may also be an easystack or a spack.yaml, whose entries join the site as `collection`
     entries. Folders beside an easystack are where the site's own easyconfigs are.
@@ -117,7 +122,9 @@ def command(
         raise click.UsageError("give a PATH to import, or --easystack")
     site = site or (ctx.parent.params.get("site") if ctx.parent else None)
     if lists := [each for each in paths if is_a_list(each)]:
-        if rebase or versions or toolchains or easystacks or exclude or variables or names or force:
+        if any(
+            (rebase, versions, toolchains, easystacks, exclude, variables, names, force, dry_run)
+        ):
             raise click.UsageError("an easystack or a spack.yaml takes only --out and --site")
         _import_lists(
             lists, [each for each in paths if each not in lists], out, site, output_format
@@ -134,17 +141,22 @@ def command(
         robot=robot,
         exclude=exclude,
         selection=Selection(versions, toolchains, easystacks),
+        dry_run=dry_run,
     )
     reports = outcome.reports
     counts = Counter(report.status for report in reports)
     if output_format == "json":
         print_results(_as_json(each, outcome.missing.get(each.path, ())) for each in reports)
     else:
+        for edit in outcome.edits:
+            click.echo(edit.diff())
         for report in reports:
             _print(report)
         tally = ", ".join(f"{counts[each]} {each}" for each in ("complete", "partial", "failed"))
         click.echo(f"\n{tally}; {sum(report.portable for report in reports)} portable")
-        if counts["failed"] < len(reports) and not outcome.missing:
+        if dry_run:
+            click.echo(f"Nothing was written; {len(outcome.edits)} files would change.")
+        elif counts["failed"] < len(reports) and not outcome.missing:
             where = f"--project {shlex.quote(str(out))}" + (
                 f" --site {shlex.quote(site)}" if site else ""
             )
@@ -187,7 +199,7 @@ def _missing_message(outcome: "Outcome", robot: bool) -> str:
     for name, packages in sorted(users.items()):
         more = f" and {len(packages) - _USERS_SHOWN} more" if len(packages) > _USERS_SHOWN else ""
         lines.append(f"    {name}, needed by {', '.join(sorted(packages)[:_USERS_SHOWN])}{more}")
-    other = "write a recipe for it" if robot else "import again with --robot --force"
+    other = "write a recipe for it" if robot else "import again with --robot"
     lines.append(f"The recipes are written. Add each under the site's `provided`, or {other}.")
     return "\n".join(lines)
 

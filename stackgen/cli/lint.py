@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from stackgen.cli.options import (
-    format_option,
+    changed_since_option,
+    narrowed,
     partition_option,
     print_results,
     project_option,
@@ -25,8 +26,15 @@ from stackgen.errors import worst
     help="Which tool --native asks.",
 )
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@changed_since_option
 @variables_options
-@format_option
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "json", "github"]),
+    default="text",
+    help="How to print the results; github is text with annotations for GitHub Actions.",
+)
 @partition_option
 @project_option
 @site_option
@@ -35,6 +43,7 @@ def command(
     native: bool,
     tool: str,
     strict: bool,
+    revision: str | None,
     variables: dict[str, str],
     output_format: str,
     partitions: tuple[str, ...],
@@ -50,10 +59,14 @@ def command(
     from stackgen.lint import Finding, lint
     from stackgen.model import TOOLS
     from stackgen.projects import load
+    from stackgen.sources import printable
 
     loaded = load(project, site)
     paths = [Path(name) for name in names if loaded.is_foreign_path(name)]
     recipes = [name for name in names if not loaded.is_foreign_path(name)]
+    if revision is not None and paths:
+        raise click.UsageError("--changed-since goes with recipes, not with a PATH")
+    recipes = list(narrowed(loaded, tuple(recipes), revision, output_format == "json"))
     findings: list[Finding] = []
     if recipes or not paths:
         tools = [each for each in TOOLS if native and tool in (each, "both")]
@@ -68,7 +81,9 @@ def command(
         print_results(finding.as_json() for finding in findings)
     else:
         for finding in findings:
-            click.echo(finding)
+            if output_format == "github":
+                click.echo(finding.annotation(strict))
+            click.echo("\n".join(map(printable, str(finding).split("\n"))))
         levels = [finding.level for finding in findings]
         counts = ", ".join(f"{level}: {levels.count(level)}" for level in dict.fromkeys(levels))
         click.echo(f"Found {counts}." if counts else "No problems found.")

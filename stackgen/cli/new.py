@@ -47,5 +47,5 @@ def command(
     where = [*(["--project", str(project)] if project else []), *(["--site", site] if site else [])]
     click.echo(f"Wrote {file}: {recipe.name} {draft.version}, built with {recipe.build.system}.")
     click.echo('Check each line that is marked "guess", and then:\n')
-    for step in ("lint", "build"):
+    for step in ("lint", "build", "sanity"):
         click.echo(f"    {shlex.join(['stackgen', step, recipe.key, *where])}")

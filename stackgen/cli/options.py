@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stackgen.errors import StackgenError
+from stackgen.errors import Exit, StackgenError
 
 if TYPE_CHECKING:
+    from stackgen.loading import Project
     from stackgen.model import Build, Stack
     from stackgen.resolve import Matrix
 
@@ -60,6 +61,12 @@ partition_option = click.option(
 names_argument = click.argument(
     "names", nargs=-1, metavar="[NAME]...", shell_complete=complete_recipes
 )
+changed_since_option = click.option(
+    "--changed-since",
+    "revision",
+    metavar="GIT_REF",
+    help="Only the packages that changed since this branch left GIT_REF, and their dependents.",
+)
 format_option = click.option(
     "--format",
     "output_format",
@@ -67,6 +74,24 @@ format_option = click.option(
     default="text",
     help="How to print the results.",
 )
+
+
+def narrowed(
+    project: "Project", names: tuple[str, ...], revision: str | None, as_json: bool = False
+) -> tuple[str, ...]:
+    """The names to work on under `--changed-since`. The command ends where there are none."""
+    if revision is None:
+        return names
+    from stackgen.upkeep.changes import changed_packages
+
+    if (changed := changed_packages(project, revision)) is None:
+        return names
+    if wanted := tuple(x for x in changed if not names or x in project.build_names(names)):
+        return wanted
+    click.echo(f"No package has changed since {revision}.", err=as_json)
+    if as_json:
+        print_results(())
+    raise SystemExit(Exit.OK)
 
 
 def print_results(results: Iterable[Mapping[str, object]]) -> None:

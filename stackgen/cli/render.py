@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import replace
 from operator import is_not
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NoReturn
@@ -11,8 +10,10 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from stackgen.cli.options import (
+    changed_since_option,
     collection_paused,
     names_argument,
+    narrowed,
     partition_option,
     print_absent,
     project_option,
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     metavar="DIR",
     help="The folder that takes easybuild/ and spack/, or one folder with them for each partition.",
 )
-@click.option("--check", is_flag=True, help="Write nothing, and fail if DIR is out of date.")
+@click.option("--check", is_flag=True, help="Write nothing; show how DIR is out of date, and fail.")
 @click.option(
     "--tool",
     type=click.Choice(["easybuild", "spack", "both"]),
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     metavar="DIR",
     help="With --style upstream, a deployed tree whose installations give the sanity paths.",
 )
+@changed_since_option
 @partition_option
 @project_option
 @site_option
@@ -63,6 +65,7 @@ def command(
     tool: str,
     style: str,
     prefix: Path | None,
+    revision: str | None,
     partitions: tuple[str, ...],
     project: Path | None,
     site: str | None,
@@ -79,10 +82,11 @@ def command(
     from stackgen.render.stack import render_partitions, require_tool
     from stackgen.sources.pins import stack_without_credentials
     from stackgen.tools import backend
+    from stackgen.tools.overrides import in_file
 
     loaded = load(project, site, solves=False)
     tools: list[Tool] = [each for each in TOOLS if tool in (each, "both")]
-    named = loaded.build_names(names)
+    named = loaded.build_names(narrowed(loaded, names, revision))
     if style == "upstream":
         tree = prefix or loaded.site.deploy.prefix
         stack = loaded.matrix(named, partitions=partitions).overview
@@ -102,8 +106,7 @@ def command(
         remedy = "give the tools those sources with `stackgen mirror`"
         rendered.notices.append(f"the passwords and tokens in URLs are left out; {remedy}")
     if rendered.refusals:
-        site_file = str(loaded.site_file)
-        raise InputError(*locate(replace(each, file=site_file) for each in rendered.refusals))
+        raise InputError(*locate(in_file(rendered.refusals, str(loaded.site_file))))
     print_absent(matrix)
     for notice in rendered.notices:
         click.echo(f"note: {notice}", err=True)
@@ -130,6 +133,7 @@ def command(
 
 
 def _check(files: Mapping[str, bytes], out: Path, scope: tuple[str, ...]) -> NoReturn:
+    from stackgen.editing import Edit
     from stackgen.render.output import compare_output
 
     changes = compare_output(files, out, scope)
@@ -138,6 +142,8 @@ def _check(files: Mapping[str, bytes], out: Path, scope: tuple[str, ...]) -> NoR
         for path in paths:
             by_hand = " (edited by hand)" if path in changes.edited else ""
             click.echo(f"{kind}: {out / path}{by_hand}")
+            if kind == "differs":
+                click.echo(Edit.to(out / path, files[path]).diff())
     click.echo("Render again to mend this." if changes else f"{out} is up to date.")
     raise SystemExit(Exit.FAILED if changes else Exit.OK)
 

@@ -80,7 +80,12 @@ def _joined(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _describe(build: "Build", stack: "Stack") -> dict[str, Any]:
+    from stackgen.model import TOOLS
+    from stackgen.tools.overrides import overrides
+
     steps = build.steps
+    without = {tool for tool, each in overrides(build) if each.topic == "options"}
+    has_options = not without or len({*without, *build.skipped}) < len(TOOLS)
     origin = steps.source.origin if steps.source else None
     return {
         "package": build.name,
@@ -98,13 +103,26 @@ def _describe(build: "Build", stack: "Stack") -> dict[str, Any]:
         "subdir": steps.subdir,
         "patches": [patch.file or patch.url for patch in steps.patches],
         "dependencies": {_label(link, build): _supplier(link) for link in build.links},
-        "options": [argument.plain for argument in steps.arguments],
+        "options": [argument.plain for argument in steps.arguments] if has_options else [],
         "environment": {name: text.plain for name, text in steps.env.items()},
         "sanity": [" or ".join(paths) for paths in steps.sanity_files + steps.sanity_dirs],
+        "overridden": _overridden(build),
         "smoke": [test.name for test in steps.smoke],
         "skipped": dict(build.skipped),
         "recipe": build.package.file,
     }
+
+
+def _overridden(build: "Build") -> list[str]:
+    """What a tool gets in place of the rows above."""
+    from stackgen.tools import backend
+    from stackgen.tools.overrides import overrides
+
+    topics: dict[tuple[str, str], list[str]] = {}
+    for tool, each in overrides(build):
+        instead = f"{each} = {each.value}" if each.value else str(each)
+        topics.setdefault((backend(tool).title, instead), []).append(each.topic)
+    return [f"{tool}'s {', '.join(own)}, by {instead}" for (tool, instead), own in topics.items()]
 
 
 def _label(link: "Link", build: "Build") -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from stackgen.editing import write_edits
 from stackgen.errors import InputError, Problem
 from stackgen.importing.site_file import SiteFile
 from stackgen.loading.document import parse_document, read_bytes
@@ -68,13 +69,14 @@ def import_lists(
         ]
         if paths and not set(paths) <= set(target.site.easybuild.robot_paths):
             sections["easybuild"]["robot_paths"] = paths
-        target.add(
+        edits = target.edits(
             {},
             provided,
             builds,
             (),
             {key: python_value(own) for key, own in sections.items() if own},
         )
+        write_edits(edits)
     return reports, target.path
 
 

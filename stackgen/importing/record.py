@@ -1,19 +1,21 @@
 """What an import wrote, kept beside the recipe, so that the next one can tell it from edits."""
 
-import json
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from stackgen.support.files import replace_file
+from stackgen.model.fields import Tool
 from stackgen.tools.importing.drafts import read_if_fits
 
 RECORD_FILE = ".imported.json"
+KEPT = ".imported"
+"""The folder with all that the next import needs to merge."""
+BASE_FILE = f"{KEPT}/as-imported.yaml"
 
 
 class ImportRecord(BaseModel):
-    """Digests alone. What has none here counts as typed by someone."""
+    """What has no digest here counts as typed by someone."""
 
     format: Literal[1] = 1
     files: dict[str, str] = {}
@@ -22,6 +24,16 @@ class ImportRecord(BaseModel):
     """The recipe's top-level keys, by which an edit is named."""
     builds: dict[str, list[str]] = {}
     """The package's builds, by the name of the site."""
+    entries: dict[str, list[Any]] = {}
+    """The same as they were written, to merge them."""
+    tool: Tool | None = None
+    rebased: bool = False
+    originals: list[str] = []
+    """The imported easyconfigs, which `KEPT` has with their patches."""
+
+    @property
+    def content(self) -> bytes:
+        return f"{self.model_dump_json(indent=1)}\n".encode()
 
 
 def read_record(folder: Path) -> ImportRecord:
@@ -30,18 +42,3 @@ def read_record(folder: Path) -> ImportRecord:
         return ImportRecord.model_validate_json(read_if_fits(folder / RECORD_FILE) or b"{}")
     except ValidationError:
         return ImportRecord()
-
-
-def write_record(folder: Path, record: ImportRecord) -> None:
-    content = f"{record.model_dump_json(indent=1)}\n".encode()
-    if content != read_if_fits(folder / RECORD_FILE):
-        replace_file(folder / RECORD_FILE, content)
-
-
-def as_loaded(value: object) -> object:
-    """`value` as it comes back from YAML, where every scalar is text."""
-    if isinstance(value, dict):
-        return {as_loaded(key): as_loaded(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [as_loaded(item) for item in value]
-    return value if isinstance(value, str) else json.dumps(value)

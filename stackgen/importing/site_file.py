@@ -5,22 +5,22 @@ one file for each package, and one that states the versions of dependencies once
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from stackgen.editing import Edit, ShapeError, edited
 from stackgen.errors import InputError, Problem
 from stackgen.importing.listed_builds import ListedBuild, listed_builds
 from stackgen.importing.pins import abbreviated, new_pins, site_pins
-from stackgen.importing.yaml_edits import extended
 from stackgen.loading import Project, parse_site
 from stackgen.loading.document import parse_document, read_bytes
 from stackgen.loading.layers import Layers
 from stackgen.model.fields import FORMAT
 from stackgen.model.site import Site
-from stackgen.support.files import replace_file
 from stackgen.support.yaml_text import dump_sections
 
 MAX_INLINE_BUILDS = 50
@@ -58,15 +58,15 @@ class SiteFile:
         if (file := self.files_of(package)[1]).exists():
             _check_can_grow(file)
 
-    def add(
+    def edits(
         self,
         settings: Mapping[str, Any],
         provided: Mapping[str, Any],
         builds: Mapping[str, Sequence[Any]],
-        dropped: Collection[ListedBuild],
+        changed: Iterable[tuple[ListedBuild, Any]],
         sections: Mapping[str, Mapping[str, Any]] | None = None,
-    ) -> None:
-        """Add each package's `builds`, and take out those `dropped`.
+    ) -> list[Edit]:
+        """Add each package's `builds`. Those `changed` get a new entry, or go if they get none.
 
         `settings` are for a new site alone. `sections` have keys that the site must not have yet.
         """
@@ -79,39 +79,39 @@ class SiteFile:
                     )
                 )
         every = list(chain.from_iterable(builds.values()))
-        indexes: dict[Path, set[int]] = defaultdict(set)
-        for build in dropped:
-            indexes[build.file].add(build.index)
-        text = _text_of(self.path)
-        is_included = self._folder.name in _entries(text, "include")
-        more: dict[str, Any] = {"provided": dict(provided), "builds": every}
+        entries: dict[Path, dict[int, Any]] = defaultdict(dict)
+        for build, entry in changed:
+            entries[build.file][build.index] = entry
+        is_included = self._folder.name in _as_list(_document(self.path).get("include"))
+        own: dict[str, Any] = {"provided": dict(provided), "builds": every}
+        more: dict[Path, dict[str, Any]] = {file: {} for file in entries}
         if is_included or len(every) > MAX_INLINE_BUILDS:
-            self._add_to_folder(provided, builds, indexes)
-            more = {"include": [] if is_included else [self._folder.name], "builds": []}
-        else:
-            for file in indexes.keys() - {self.path}:
-                _edit(file, {"builds": []}, indexes[file])
-        more = {**(sections or {}), **more}
+            more |= self._for_the_folder(provided, builds)
+            own = {"include": [] if is_included else [self._folder.name], "builds": []}
+        own = more[self.path] = {**(sections or {}), **own}
         if self.exists:
-            _edit(self.path, more, indexes[self.path])
-        else:
-            own = {key: value for key, value in more.items() if value or key == "builds"}
-            replace_file(self.path, dump_sections({"format": FORMAT, **settings, **own}))
+            return [each for file in more for each in _edit(file, more[file], entries[file])]
+        del more[self.path]
+        filled = {key: value for key, value in own.items() if value or key == "builds"}
+        text = dump_sections({"format": FORMAT, **settings, **filled})
+        return [
+            *(x for file in more for x in _edit(file, more[file])),
+            Edit.to(self.path, text.encode()),
+        ]
 
-    def _add_to_folder(
-        self,
-        provided: Mapping[str, Any],
-        builds: Mapping[str, Sequence[Any]],
-        dropped: Mapping[Path, Collection[int]],
-    ) -> None:
+    def _for_the_folder(
+        self, provided: Mapping[str, Any], builds: Mapping[str, Sequence[Any]]
+    ) -> dict[Path, dict[str, Any]]:
         added = new_pins(chain.from_iterable(builds.values()), self.site)
         pins = self.pins | added
-        _edit(self._folder / "_pins.yaml", {"pins": added})
-        _edit(self._folder / "_provided.yaml", {"provided": dict(provided)})
-        for name, entries in builds.items():
-            short = [abbreviated(entry, pins) for entry in entries]
-            file = self.files_of(name)[1]
-            _edit(file, {"builds": short}, dropped.get(file, ()))
+        return {
+            self._folder / "_pins.yaml": {"pins": added},
+            self._folder / "_provided.yaml": {"provided": dict(provided)},
+            **{
+                self.files_of(name)[1]: {"builds": [abbreviated(each, pins) for each in entries]}
+                for name, entries in builds.items()
+            },
+        }
 
 
 def _site_path(out: Path, name: str | None) -> Path:
@@ -123,40 +123,41 @@ def _site_path(out: Path, name: str | None) -> Path:
     return project.site_file or out / "site" / "default.yaml"
 
 
-def _text_of(path: Path) -> str:
-    if not path.exists():
-        return ""
-    return read_bytes(path).decode("utf-8-sig").replace("\r\n", "\n").rstrip("\n") + "\n"
+def _document(path: Path) -> dict[str, Any]:
+    return (parse_document(read_bytes(path), str(path)) if path.exists() else None) or {}
 
 
-def _entries(text: str, key: str) -> list[Any]:
-    """What one file itself lists under `key`."""
-    document = parse_document(text.encode(), "") if key in text else None
-    listed = document.get(key) if isinstance(document, dict) else None
-    return listed if isinstance(listed, list) else [listed] if listed else []
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
 
 
 def _check_can_grow(path: Path) -> None:
-    try:
-        text = _text_of(path)
-        trial = extended(extended(text, "provided", {_TRIAL: {}}), "builds", [_TRIAL])
-        has_build = _entries(trial, "builds") == [*_entries(text, "builds"), _TRIAL]
-        can_grow = has_build and _TRIAL in _entries(trial, "provided")[0]
-        # A list in brackets is written anew, without the comments inside it.
-        can_grow &= extended(trial, "include", [_TRIAL]).count("#") == text.count("#")
-    except (UnicodeError, InputError):
-        can_grow = False
-    if not can_grow:
-        remedy = (
-            "write its lists one entry a line, with no brackets, or name a new site with --site"
-        )
-        raise InputError(Problem("builds cannot be added to it", str(path), remedy=remedy))
+    _edit(path, {"provided": {_TRIAL: {}}, "builds": [_TRIAL], "include": [_TRIAL]})
 
 
-def _edit(path: Path, more: Mapping[str, Any], dropped: Collection[int] = ()) -> None:
-    """Add to the top-level keys of a file, which is made if there is something to put in it."""
-    old = text = _text_of(path)
+def _edit(path: Path, more: Mapping[str, Any], changed: Mapping[int, Any] = {}) -> list[Edit]:
+    """Add to the top-level keys of a file, which is made if there is something to put in it.
+
+    `changed` has the new entry of some builds, or nothing for one that goes.
+    """
+    if not (changed or any(more.values())):
+        return []
+    document = _document(path)
+    if changed:
+        entries = (changed.get(n, x) for n, x in enumerate(_as_list(document["builds"])))
+        document["builds"] = list(filter(None, entries))
     for key, new in more.items():
-        text = extended(text, key, new, dropped if key == "builds" else ())
-    if text != old:
-        replace_file(path.resolve() if old else path, text)
+        if new and key not in document:
+            last = {"builds": document.pop("builds")} if "builds" in document else {}
+            document |= {key: new} | last
+        elif new:
+            old = document[key]
+            document[key] = [*_as_list(old), *new] if isinstance(new, list) else (old or {}) | new
+    edit = Edit.to(path, b"")
+    try:
+        return [edited(replace(edit, new=edit.old), document)]
+    except ShapeError:
+        remedy = "save it as UTF-8, with no anchor on its lists; or name a new site with --site"
+        raise InputError(
+            Problem("builds cannot be added to it", str(path), remedy=remedy)
+        ) from None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from stackgen.errors import Exit, Problem
+from stackgen.sources.report import github_annotation, printable
 
 Level = Literal["error", "failure", "warning", "unchecked"]
 """Bad input; a check that failed; something to look at; a check that could not be made."""
@@ -35,6 +36,12 @@ class Finding:
         problem = self.problem
         fields = {name: getattr(problem, name) for name in ("file", "line", "message", "remedy")}
         return {"level": self.level, **fields}
+
+    def annotation(self, strict: bool) -> str:
+        """For GitHub Actions."""
+        problem, level = self.problem, "error" if self.exit_code(strict) else "warning"
+        text = "\n".join(map(printable, filter(None, (problem.message, problem.remedy))))
+        return github_annotation(level, problem.file, problem.line, "stackgen lint", text)
 
     def __str__(self) -> str:
         return str(self.problem) if self.level == "error" else f"{self.level}: {self.problem}"

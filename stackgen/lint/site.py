@@ -9,6 +9,7 @@ from stackgen.model import TOOLS, Site, Stack
 from stackgen.render.stack import older_targets
 from stackgen.resolve import Matrix
 from stackgen.tools import BACKENDS
+from stackgen.tools.overrides import unwatched
 from stackgen.tools.refusals import refusals
 
 
@@ -29,6 +30,7 @@ def check_matrix(matrix: Matrix, site_file: str) -> Iterator[Finding]:
                 yield Finding("unchecked", Problem(message, site_file))
         yield from (Finding("warning", problem) for problem in _made_by_no_tool(stack))
         yield from (Finding("failure", problem) for problem in refusals(stack, site_file))
+        yield from (Finding("warning", problem) for problem in unwatched(stack.builds))
         for tool in BACKENDS:
             yield from (Finding("warning", problem) for problem in tool.bound_to_fail(stack))
             for is_misspelt, problem in tool.unknown_settings(stack):
@@ -51,6 +53,6 @@ def _partitions_without_target(site: Site) -> Iterator[Problem]:
 
 def _made_by_no_tool(stack: Stack) -> Iterator[Problem]:
     for build in stack.builds:
-        if len(build.skipped) == len(TOOLS):
+        if len(build.skipped) == len(TOOLS) and not build.recipe.unsettled:
             reasons = "; ".join(dict.fromkeys(build.skipped.values()))
             yield Problem(f"neither tool makes {build.spec}: {reasons}", build.package.file)

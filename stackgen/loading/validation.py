@@ -21,6 +21,9 @@ from stackgen.model.site_checks import check_site
 M = TypeVar("M", bound=Model)
 
 _MAPPING = "expected keys with values here, as in `key: value`"
+_ONE_TEXT = (
+    "expected one text, not a list; join the entries, or quote it if the brackets belong to it"
+)
 _MESSAGES = {
     "model_type": _MAPPING,
     "dict_type": _MAPPING,
@@ -103,6 +106,8 @@ def _problem(model: type[Model], details: ErrorDetails) -> Problem:
             return Problem(f"expected {details['ctx']['expected']}", path=path)
         case kind:
             message = _MESSAGES.get(kind) or details["msg"].removeprefix("Value error, ")
+            if isinstance(details.get("input"), list) and message.startswith("expected text"):
+                message = _ONE_TEXT
             return Problem(message, path=path)
 
 

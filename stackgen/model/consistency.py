@@ -181,7 +181,7 @@ def _check_condition(recipe: Recipe, condition: Spec, path: FieldPath) -> Iterat
     if (path[0] == "source" or "architectures" in path) and replace(condition, versions=None):
         yield Problem("this condition may name only versions, as in @7.2:", path=path)
     elif (
-        path[0] in ("variants", "gpus", "provides", "languages", "libraries")
+        path[0] in ("variants", "gpus", "provides", "languages", "libraries", "unsettled")
         and condition.dependencies
     ):
         yield Problem("this is settled before the dependencies are, so ^ has no use", path=path)

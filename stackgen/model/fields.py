@@ -25,6 +25,7 @@ from stackgen.model.gpu import GpuArch
 from stackgen.model.spec import ALWAYS, Spec, package_key
 from stackgen.model.text import Kind, Text
 from stackgen.model.versions import Version
+from stackgen.support.yaml_text import Unquoted as Unquoted
 
 FORMAT = 1
 """The newest format of recipes and sites that this release reads."""
@@ -37,12 +38,6 @@ K = TypeVar("K")
 
 _SCALAR_SCHEMA = {"type": ["string", "number", "boolean"]}
 _USUAL_URL = re.compile(r"https?://[A-Za-z0-9.-]+/[!-~]*")
-
-
-class Unquoted(str):
-    """A scalar that had no quotes and that YAML would take for a boolean, a number or null."""
-
-    __slots__ = ()
 
 
 class Model(BaseModel):

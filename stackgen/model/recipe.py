@@ -7,7 +7,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, TypeAdapter, WrapValidator, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    TypeAdapter,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from stackgen.errors import FieldPath
 from stackgen.model.advisories import Identity
@@ -32,10 +39,11 @@ from stackgen.model.fields import (
     matching,
 )
 from stackgen.model.gpu import ARCH_VARIANT, SPACK_BASE, TOOLKIT, TOOLKITS, Platform
+from stackgen.model.imported import OpenLine, Restated, Topic, with_digests
 from stackgen.model.installed import Module, Sanity, SanityPath, SmokeTest
 from stackgen.model.options import BuildSettings
 from stackgen.model.relations import Conflict, Library, Requirement
-from stackgen.model.source import ExtraSource, Patch, Release, Upstream
+from stackgen.model.source import ExtraSource, Patch, Release, Updates, Upstream
 from stackgen.model.spack_names import package_name
 from stackgen.model.spec import Spec, package_key
 from stackgen.model.tolerance import Tolerance
@@ -163,6 +171,8 @@ class Recipe(Model):
     """Where releases come from. A `native` recipe and a bundle of components need none."""
     versions: Table[VersionField, Release]
     """The versions, each with its checksum or git revision."""
+    updates: Updates = empty(Updates)
+    """A series to stay in, and releases to skip."""
     extra_sources: Table[ItemName, ExtraSource] = {}
     """More archives or repositories to unpack into the source tree."""
     patches: Many[Patch] = ()
@@ -193,10 +203,20 @@ class Recipe(Model):
     """Programs that use the installation."""
     module: Module = empty(Module)
     """The module's class, text and environment."""
+    unsettled: Many[OpenLine] = ()
+    """What an import left behind. A build is refused while one of these applies to it."""
+    restated: Table[Topic, Restated] = {}
+    """From `import`: a digest of each group of keys that a tool's own section says again."""
     easybuild: EasyBuildRecipe | None = None
     """What only EasyBuild knows."""
     spack: SpackRecipe | None = None
     """What only Spack knows."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_digests(cls, data: Any) -> Any:
+        has_digests = isinstance(data, dict) and isinstance(data.get("restated"), dict)
+        return with_digests(data) if has_digests else data
 
     @field_validator("versions", mode="wrap")
     @classmethod

@@ -26,6 +26,7 @@ from stackgen.model.fields import (
     empty,
 )
 from stackgen.model.text import Text
+from stackgen.model.versions import Version, VersionRange
 
 FileType = Literal[
     "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "tar", "zip", "file", "executable"
@@ -169,6 +170,21 @@ class Release(SourceOverride):
     """Upstream no longer serves this version, so `verify` does not ask for its downloads."""
     labels: Labels = empty(Labels)
     """A label of its own for either tool."""
+
+
+class Updates(Model):
+    """Which of upstream's releases `outdated` and `bump` may take."""
+
+    series: Many[VersionField] = ()
+    """Stay with the versions that start like this, as `1.14` holds 1.14.6."""
+    skip: Many[VersionField] = ()
+    """Releases to pass over."""
+
+    def is_in_series(self, version: Version) -> bool:
+        return not self.series or version in VersionRange.parse(",".join(map(str, self.series)))
+
+    def allows(self, version: Version) -> bool:
+        return self.is_in_series(version) and version not in self.skip
 
 
 class ExtraSource(Pin, Conditional):

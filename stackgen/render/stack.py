@@ -1,18 +1,20 @@
 """Renders a whole stack for both tools."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import Stack
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.machine import nearest_target
 from stackgen.tools import backend
+from stackgen.tools.overrides import lost_edits, open_lines
 from stackgen.tools.rendered import Rendered
 
 
 def render(stack: Stack, tools: Iterable[Tool] = TOOLS) -> Rendered:
     """Every file, by its path below the output folder: `easybuild/...` and `spack/...`."""
-    rendered = Rendered(notices=list(older_targets(stack)))
+    rendered = Rendered(notices=list(older_targets(stack)), refusals=lost_edits(stack))
     for tool in map(backend, tools):
         rendered.update(tool.render(stack), f"{tool.name}/")
         rendered.notices += [f"{tool.title}: {text}" for _, text in _skipped(stack, tool.name)]
@@ -39,7 +41,8 @@ def older_targets(stack: Stack) -> Iterator[str]:
 def require_tool(stack: Stack, tool: Tool, names: Iterable[str]) -> None:
     """Refuse packages that were asked for by name, if the tool can make none of their builds."""
     refused = set(names) - {build.name for build in stack.for_tool(tool)}
-    problems = [
+    asked = tuple(build for build in stack.builds if build.name in refused)
+    problems = list(open_lines(replace(stack, builds=asked))) or [
         Problem(
             f"{backend(tool).title}: {text}",
             (stack.packages.get(name) or stack.builds_of(name)[0].package).file,

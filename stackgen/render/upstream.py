@@ -4,23 +4,19 @@ Nothing is downloaded or built. Sources and installations that are at hand tell 
 package uses and what it installs; without them, the contributor is told to fill that in.
 """
 
-import os
 import posixpath
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from stackgen.install import build_store
-from stackgen.legacy import CompatibleStore
+from stackgen.install.installed import installed_files, stores_with
 from stackgen.model import Build, Stack, Tool
 from stackgen.sources import ArchiveError, Cache, members
-from stackgen.store import Installation, Store
 from stackgen.tools import backend
 from stackgen.tools.evidence import BUILD_FILES, Evidence, languages_used
 from stackgen.tools.rendered import Rendered
 
-_TOOLS_OWN = ("easybuild/", ".spack/")
 _LONGEST_BUILD_FILE = 4 << 20
 
 
@@ -29,8 +25,10 @@ def render_upstream(
 ) -> Rendered:
     """The files of `names`, or of all builds. The notices say what is left to fill in."""
     builds = [build for build in stack.builds if not names or build.name in names]
-    stores = [build_store(), *([CompatibleStore(tree)] if tree else [])]
-    evidence = {each: replace(_source(each), files=_installed(each, stores)) for each in builds}
+    stores = stores_with(tree)
+    evidence = {
+        each: replace(_source(each), files=installed_files(each, stores)) for each in builds
+    }
     rendered = Rendered()
     for tool in map(backend, tools):
         able = {build: each for build, each in evidence.items() if tool.name not in build.skipped}
@@ -57,18 +55,3 @@ def _source(build: Build) -> Evidence:
                 texts[name] = member.read(_LONGEST_BUILD_FILE).decode(errors="replace")
         return Evidence(languages_used(paths, texts), has_configure="configure" in texts)
     return Evidence()
-
-
-def _installed(build: Build, stores: Iterable[Store]) -> tuple[str, ...] | None:
-    """The files of the newest installation of the same version and variants, by either tool."""
-    found: list[tuple[Installation, Path]] = []
-    for store in stores:
-        for folder in store.installations.glob(f"{build.name}-{build.version}-*"):
-            if (each := store.read(folder.name)) and each.spec == build.spec:
-                found.append((each, store.outside(each.prefix)))
-    if not found:
-        return None
-    _, prefix = max(found, key=lambda pair: pair[0].created)
-    paths = (f"{parent}/{name}" for parent, _, names in os.walk(prefix) for name in names)
-    names = (os.path.relpath(path, prefix) for path in paths)
-    return tuple(name for name in names if not name.startswith(_TOOLS_OWN))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.model.build import Build, Link, Stack, with_dependencies
+from stackgen.model.fields import TOOLS
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import COMMON, BuildRequest, Site
@@ -18,7 +19,7 @@ from stackgen.resolve.cells import Cells
 from stackgen.resolve.checks import shared_modules, split_dependencies
 from stackgen.resolve.choice import Choice, is_only_spacks
 from stackgen.resolve.collected import Linking, Making, Members, Taken
-from stackgen.resolve.conditions import Facts, link_meets, link_names, reachable, refusals
+from stackgen.resolve.conditions import Facts, link_meets, link_names, meets, reachable, refusals
 from stackgen.resolve.linking import Linker, module_key
 from stackgen.resolve.pins import Pins, pins_as_links
 from stackgen.resolve.requests import Entry, Group, Merges, Requests, Wanted, blaming
@@ -210,6 +211,9 @@ class Resolver:
         for name in (name for name, _ in choice.variants if is_only_spacks(package.recipe, name)):
             facts.skipped.setdefault("easybuild", f'only Spack knows the variant "{name}"')
         facts.skipped = lacking_architectures(package.recipe, choice, facts) | facts.skipped
+        for each in package.recipe.unsettled:
+            if meets(each.when, choice.version, facts.variants):
+                facts.skipped = dict.fromkeys(TOOLS, f"unsettled: {each.line}") | facts.skipped
         place = self._place(choice.name, wanted.path)
         with blaming(*place, f"{choice.name}@{choice.version} "):
             recipe = package.recipe.decided(choice.version, facts.holds)

@@ -50,16 +50,17 @@ def github_annotations(results: Iterable[Result], strict: bool = False) -> Itera
     for result in results:
         if result.is_clean or result.status is Status.RETIRED:
             continue
-        ref = result.ref
         level = "error" if result.exit_code(strict) else "warning"
-        file = ref.file and _relative(ref.file, os.environ.get("GITHUB_WORKSPACE"))
-        fields = {"file": file, "line": ref.line, "title": f"{_title(result)}: {_verdict(result)}"}
-        properties = ",".join(
-            f"{key}={_escape(printable(str(value)), ':,')}"
-            for key, value in fields.items()
-            if value
-        )
-        yield f"::{level} {properties}::{_escape(describe(result))}"
+        title = f"{_title(result)}: {_verdict(result)}"
+        yield github_annotation(level, result.ref.file, result.ref.line, title, describe(result))
+
+
+def github_annotation(level: str, file: str, line: int | None, title: str, text: str) -> str:
+    """The workflow command that puts `text` on one line of a file."""
+    place = file and _relative(file, os.environ.get("GITHUB_WORKSPACE"))
+    fields = {"file": place, "line": line, "title": title}
+    stated = (f"{key}={_escape(printable(str(x)), ':,')}" for key, x in fields.items() if x)
+    return f"::{level} {','.join(stated)}::{_escape(text)}"
 
 
 def _evidence(result: Result) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +17,18 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f]")
 _COLLECTIONS = (list, dict)
 _MAX_KEY = 200
+
+
+class Unquoted(str):
+    """A scalar that had no quotes and that YAML would take for a boolean, a number or null."""
+
+    __slots__ = ()
+
+
+def dump_inline(value: Any) -> str:
+    """Any value on one line."""
+    is_collection = isinstance(value, _COLLECTIONS)
+    return (_flow(value, sys.maxsize) or "") if is_collection else _scalar(value, True)
 
 
 def dump(document: Any, indent: int = 0) -> str:
@@ -56,6 +69,8 @@ def python_value(value: Any) -> Any:
 def _scalar(value: Any, flow: bool = False) -> str:
     if not isinstance(value, str):
         return json.dumps(value)
+    if value and isinstance(value, Unquoted):
+        return str(value)
     plain = _PLAIN.fullmatch(value) and not (_ENDS_PLAIN.search(value) or _TYPED.fullmatch(value))
     if plain and not (flow and _FLOW_SIGNS.search(value)):
         return value

@@ -9,6 +9,7 @@ from stackgen.model.options import OptionCase
 from stackgen.model.text import Text
 from stackgen.support.python_syntax import Block, Method, Statement, prefixed, value
 from stackgen.systems.base import BuildSystem, SpackCode
+from stackgen.systems.drafting.autotools import read_autotools
 from stackgen.systems.drafting.findings import Findings, Tree
 from stackgen.systems.make import Make, install_command
 
@@ -77,5 +78,4 @@ class Autotools(BuildSystem):
         return ['@run_after("configure")', Block("def check_options(self)", [*body, *check])]
 
     def read_project(self, tree: Tree, found: Findings) -> None:
-        if "configure" not in tree.names:
-            found.warnings.append("the archive has no configure script; a release archive would")
+        read_autotools(tree, found)

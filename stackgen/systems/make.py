@@ -10,6 +10,7 @@ from stackgen.model.options import BuildSettings, OptionCase, Pass
 from stackgen.model.text import Placeholder, Text
 from stackgen.support.python_syntax import Block, Method, value
 from stackgen.systems.base import BuildSystem, SpackCode
+from stackgen.systems.drafting.findings import Findings, Tree
 
 _PREFIX = Placeholder("prefix")
 _FOLDER = r"(?i:(?!DESTDIR)\w*(?:prefix|dir))=\{prefix\}"
@@ -55,6 +56,16 @@ class Make(BuildSystem):
             "installopts": options,
             **install_command(build),
         }
+
+    def read_project(self, tree: Tree, found: Findings) -> None:
+        text = tree.texts.get(found.evidence, "")
+        if re.search(r"(?m)^prefix\s*[?:]?=", text) and not re.search(r"\bPREFIX\b", text):
+            found.fixed["prefix"] = "{prefix}"
+        if not re.search(r"(?m)^([\w -]* )?install\b[\w -]*:|^-?include ", text):
+            found.unsettled.append(
+                "the Makefile has no target `install`: set `install_targets: []`, and list what "
+                "to install under `build.copy`"
+            )
 
     def spack_methods(self, code: SpackCode) -> Iterator[Method]:
         settings = code.recipe.build

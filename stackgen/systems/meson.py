@@ -1,12 +1,12 @@
 """Meson, with Ninja."""
 
-import re
 from typing import Any
 
 from stackgen.model.build import Build
 from stackgen.model.text import Text
 from stackgen.systems.base import BuildSystem
 from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.meson import read_meson
 
 
 class Meson(BuildSystem):
@@ -48,8 +48,4 @@ class Meson(BuildSystem):
         }
 
     def read_project(self, tree: Tree, found: Findings) -> None:
-        text = tree.texts.get("meson.build", "")
-        if project := re.search(r"(?m)^project *\(\s*'([^']*)'([^()]*)", text):
-            stated = dict(re.findall(r"\b(version|license)\s*:\s*\[?\s*'([^']*)'", project[2]))
-            found.name = project[1]
-            found.version, found.licence = stated.get("version", ""), stated.get("license", "")
+        read_meson(tree, found)

@@ -5,6 +5,8 @@ from typing import Any
 from stackgen.model.build import Build
 from stackgen.model.site import Site
 from stackgen.systems.base import COMMON_KEYS, BuildSystem
+from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.perl import read_perl
 
 _CONFIGURE = (
     'PERL_MM_USE_DEFAULT=1 PERL_MM_OPT="INSTALL_BASE={prefix}"'
@@ -28,6 +30,7 @@ class Perl(BuildSystem):
     spack_base = "PerlPackage"
     spack_phases = {"configure": "configure", "build": "build", "install": "install"}
     search_paths = {"PERL5LIB": "lib/perl5"}
+    signs = {"Makefile.PL": 15, "Build.PL": 16}
 
     def easyblock_fits(self, build: Build, modules: set[str]) -> bool:
         """It looks for the installed files where EasyBuild's own Perl would put them."""
@@ -40,3 +43,6 @@ class Perl(BuildSystem):
     def spack_base_fits(self, site: Site) -> bool:
         """The module gets PERL5LIB from Spack's own package of Perl."""
         return not any(each.is_external for each in site.provided.get("perl", ()))
+
+    def read_project(self, tree: Tree, found: Findings) -> None:
+        read_perl(tree, found)

@@ -1,9 +1,6 @@
 """A Python package, which pip installs."""
 
-import tomllib
 from collections.abc import Iterator
-from contextlib import suppress
-from email.parser import HeaderParser
 from typing import Any
 
 from stackgen.model.build import Build
@@ -14,6 +11,7 @@ from stackgen.model.text import Text
 from stackgen.support.python_syntax import Block, Method
 from stackgen.systems.base import BuildSystem, SpackCode
 from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.python import read_python
 
 # Debian's Python installs below PREFIX/local, unless it takes itself for a virtual environment.
 _PIP = (
@@ -77,23 +75,7 @@ class Python(BuildSystem):
             yield [Block("def config_settings(self, spec, prefix)", body)]
 
     def read_project(self, tree: Tree, found: Findings) -> None:
-        fields: dict[str, object] = {}
-        with suppress(tomllib.TOMLDecodeError, RecursionError, ValueError, TypeError):
-            fields |= tomllib.loads(tree.texts.get("pyproject.toml", "")).get("project", {})
-        metadata = HeaderParser().parsestr(tree.texts.get("PKG-INFO", ""))
-
-        def stated(key: str, header: str) -> str:
-            value = metadata.get(header) or fields.get(key)
-            return value if isinstance(value, str) else ""
-
-        found.name, found.version = stated("name", "Name"), stated("version", "Version")
-        found.summary, found.homepage = stated("description", "Summary"), stated("", "Home-page")
-        found.licence = stated("license", "License-Expression")
-        needs = metadata.get_all("Requires-Dist") or fields.get("dependencies")
-        if isinstance(needs, list) and (needs := [n for n in map(str, needs) if "extra" not in n]):
-            found.warnings.append(
-                f"add its Python requirements as dependencies: {', '.join(needs)}"
-            )
+        read_python(tree, found)
 
 
 def import_check(module: str) -> Text:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from stackgen.errors import Problem
+from stackgen.errors import FieldPath, Problem
 from stackgen.model import Build, Package, Provided, Site, Stack, Tool
+from stackgen.model.imported import Topic
 from stackgen.model.tools import Toolchain
 from stackgen.tools.rendered import Rendered
 
@@ -22,6 +23,23 @@ if TYPE_CHECKING:
     from stackgen.tools.found import Found, Refused
     from stackgen.tools.importing.lists import Listed
     from stackgen.tools.importing.run import Importer
+
+
+@dataclass(frozen=True)
+class Override:
+    """Something that a tool gets in place of what one topic of the recipe says."""
+
+    topic: Topic
+    path: FieldPath
+    """In the recipe; or, if it starts with `builds`, in the build's entry of the site."""
+    name: str = ""
+    """The entry or the method there that does it."""
+    value: str = ""
+
+    def __str__(self) -> str:
+        is_sites = self.path[0] == "builds"
+        place = ".".join(map(str, self.path[is_sites:])) + (f" ({self.name})" if self.name else "")
+        return f"{place} of its build in the site" if is_sites else place
 
 
 @dataclass(frozen=True)
@@ -128,6 +146,14 @@ class Backend(ABC):
         """What the tool's sections state and the installed tool does not know, each with whether
         it is a misspelling. A problem with no file is in the site's."""
         return ()
+
+    @abstractmethod
+    def overrides(self, build: Build) -> Iterable[Override]:
+        """What the tool's own sections say for this build in place of the recipe's keys."""
+
+    @abstractmethod
+    def restated_in(self, section: Mapping[str, Any]) -> Iterable[Topic]:
+        """The same for a section of a recipe or a site that is about to be written."""
 
     def bound_to_fail(self, stack: Stack) -> Iterable[Problem]:
         """The builds that a deploy will refuse when their turn comes, while the others go on."""

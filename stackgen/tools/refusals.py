@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from stackgen.errors import Problem
 from stackgen.model import TOOLS, Build, Stack, Tool
 from stackgen.tools import backend
+from stackgen.tools.overrides import in_file, lost_edits, open_lines
 
 
 def refusals(stack: Stack, site_file: str = "", tools: Iterable[Tool] = TOOLS) -> list[Problem]:
     """The problems, each with its file and key. This runs nothing and reads no tree."""
-    found: list[Problem] = []
+    found = [*in_file(lost_edits(stack), site_file), *open_lines(stack)]
     for tool in tools:
         found += backend(tool).builder().refusals(stack, site_file)
         found += _shared_modules(stack, site_file, tool)

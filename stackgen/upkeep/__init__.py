@@ -1,8 +1,8 @@
 """Drafts recipes and keeps them current. Each change is planned first, and written apart."""
 
+from stackgen.editing import Edit, write_edits
 from stackgen.upkeep.bump import Addition, Bump, plan_bump
 from stackgen.upkeep.drafting import Draft, draft_recipe, write_draft
-from stackgen.upkeep.edits import Edit, write_edits
 from stackgen.upkeep.groups import in_step_with
 from stackgen.upkeep.outdated import Standing, find_outdated
 from stackgen.upkeep.patches import PatchCheck

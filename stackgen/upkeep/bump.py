@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
+from stackgen.editing import Edit, start_edit
 from stackgen.errors import Exit, InputError, StackgenError, worst
 from stackgen.loading import Project
 from stackgen.model.package import Package
 from stackgen.model.versions import Version
 from stackgen.sources import Cache, Downloader, FetchError, SourcesError, by_host, redact
-from stackgen.upkeep import review
-from stackgen.upkeep.edits import Edit, edited_recipe, start_edit, with_version
+from stackgen.upkeep import review, site_pins
+from stackgen.upkeep.edits import edited_recipe, with_version
 from stackgen.upkeep.groups import editable
 from stackgen.upkeep.listings import Lister
 from stackgen.upkeep.outdated import standing_of
@@ -67,6 +68,7 @@ def plan_bump(
     version: str | None = None,
     url: str | None = None,
     prereleases: bool = False,
+    move_pins: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Bump:
     """Give the recipes `names` one version: `version`, or else the newest release of the first.
@@ -92,6 +94,11 @@ def plan_bump(
     def add(package: Package) -> tuple[Addition, Edit | None]:
         if target in package.recipe.versions:
             return Addition(package.name, target, "present"), None
+        if not package.recipe.updates.allows(target):
+            detail = f"the recipe's `updates` rules out {target}; change that first"
+            return Addition(
+                package.name, target, "failed", detail=detail, exit_code=Exit.FAILED
+            ), None
         try:
             return _add(package, target, url if package is first else None, lister, cache)
         except (SourcesError, FetchError) as error:
@@ -101,7 +108,28 @@ def plan_bump(
     for package, outcome in by_host(packages, lambda package: "", add, net.connections):
         done[package] = outcome
         on_progress(len(done), len(packages))
-    return _together(project, {package: done[package] for package in packages}, target)
+    bump = _together(project, {package: done[package] for package in packages}, target)
+    return _with_sites(project, bump, move_pins)
+
+
+def _with_sites(project: Project, bump: Bump, move_pins: bool) -> Bump:
+    """Say where a site names an older version, or move the newest that it names."""
+    additions, edits = list(bump.additions), list(bump.edits)
+    if any(each.status == "failed" for each in additions):
+        return bump
+    for file in site_pins.site_files(project):
+        moves = {}
+        for index, each in enumerate(additions):
+            if each.version and (
+                older := site_pins.pinned_versions(file, each.package, each.version)
+            ):
+                moves[each.package] = older[0], each.version
+                note = f"{file} names {each.package}@{older[0]}; --move-pins changes that"
+                if move_pins:
+                    note = f"{file}: {each.package}@{older[0]} becomes @{each.version}"
+                additions[index] = replace(each, notes=(*each.notes, note))
+        edits += [site_pins.moved(file, moves)] if moves and move_pins else []
+    return Bump(tuple(additions), tuple(edits))
 
 
 def _parsed(text: str, package: Package) -> Version:

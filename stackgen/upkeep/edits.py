@@ -1,55 +1,22 @@
-"""Changes to recipe files: each is checked by loading it, and all are written or none."""
+"""Adds versions and pins to a recipe's file, and checks each change by loading it."""
 
 import codecs
-import difflib
-import os
-import shutil
-import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import yaml
 
+from stackgen.editing import Edit, ShapeError, splicing
 from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.loading import locate, parse_recipe
-from stackgen.loading.document import parse_document, read_bytes
+from stackgen.loading.document import parse_document
 from stackgen.model.recipe import Recipe
 from stackgen.model.versions import Version
-from stackgen.sources import printable
-from stackgen.support import locks
-from stackgen.upkeep import splicing
 from stackgen.upkeep.versions import release_order
 
 _FOLLOWS = {"content": "sha256", "commit": "tag"}
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A recipe's file as it is, and as it is to be."""
-
-    file: Path
-    old: bytes
-    new: bytes
-
-    def diff(self) -> str:
-        """The change, for a person to read."""
-        old, new = (each.decode("utf-8-sig").splitlines() for each in (self.old, self.new))
-        lines = difflib.unified_diff(old, new, str(self.file), str(self.file), n=2, lineterm="")
-        return "\n".join(map(printable, lines))
-
-
-def start_edit(file: str) -> Edit:
-    """An edit that changes nothing yet."""
-    content = read_bytes(Path(file))
-    try:
-        content.decode()
-    except UnicodeDecodeError:
-        raise InputError(Problem("cannot be edited", file, remedy="save it as UTF-8")) from None
-    return Edit(Path(file), content, content)
 
 
 def edited_recipe(edit: Edit) -> Recipe:
@@ -106,7 +73,7 @@ def _checked(
     try:
         new = mark + change(edit.new.decode("utf-8-sig")).encode()
         as_meant = parse_document(new) == expected
-    except (splicing.ShapeError, yaml.YAMLError, InputError):
+    except (ShapeError, yaml.YAMLError, InputError):
         as_meant = False
     if not as_meant:
         raise InputError(*locate(_by_hand(edit, *pin) for pin in pins.items()))
@@ -133,57 +100,3 @@ def _merged(value: Any, pins: Mapping[FieldPath, Mapping[str, str]]) -> Any:
     if 0 in below:  # One entry may stand for a list.
         return _merged(value, below[0])
     return {**value, **{step: _merged(value.get(step), rest) for step, rest in below.items()}}
-
-
-def write_edits(edits: Iterable[Edit]) -> None:
-    """Write every file, or leave every one as it was. Raises `InputError` and `OSError`."""
-    edits = sorted(edits, key=lambda edit: edit.file.resolve())  # So that no two runs deadlock.
-    with ExitStack() as held:
-        for edit in edits:
-            if edit.file.exists() and not os.access(edit.file, os.W_OK):
-                raise InputError(Problem("is read-only, so no recipe was changed", str(edit.file)))
-            # The run that waits here finds the other's change, or a file that is its own to write.
-            with suppress(OSError):  # Some network file systems have no locks.
-                locks.acquire(held.enter_context(edit.file.open("r+")))
-            if read_bytes(edit.file) != edit.old:
-                remedy = "no recipe was changed; run again"
-                raise InputError(Problem("has changed meanwhile", str(edit.file), remedy=remedy))
-        _write_all(edits)
-
-
-def _write_all(edits: list[Edit]) -> None:
-    # Both states are on the disk before any file changes, so that going back needs no space.
-    files = [edit.file.resolve() for edit in edits]
-    news, olds = ([f.with_name(f".{uuid.uuid4().hex}") for f in files] for _ in range(2))
-    try:
-        for edit, file, new, old in zip(edits, files, news, olds, strict=True):
-            _write_like(file, new, edit.new)
-            _write_like(file, old, edit.old)
-        _swap(files, news, olds)
-    finally:
-        for spare in (*news, *olds):
-            spare.unlink(missing_ok=True)
-
-
-def _write_like(model: Path, file: Path, content: bytes) -> None:
-    try:
-        file.write_bytes(content)
-    except OSError as error:
-        message = f"cannot be written ({error.strerror}), so no recipe was changed"
-        raise InputError(Problem(message, str(model))) from None
-    status = model.stat()
-    for owner in ((-1, status.st_gid), (status.st_uid, -1)):
-        with suppress(OSError):
-            os.chown(file, *owner)
-    shutil.copymode(model, file)
-
-
-def _swap(files: list[Path], news: list[Path], olds: list[Path]) -> None:
-    try:
-        for file, new in zip(files, news, strict=True):
-            new.replace(file)
-    except BaseException:
-        for file, new, old in zip(files, news, olds, strict=True):
-            if not new.exists():
-                old.replace(file)
-        raise

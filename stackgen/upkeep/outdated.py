@@ -29,7 +29,8 @@ class Standing:
     newer: tuple[Version, ...] = ()
     """All that upstream has after `current`, newest first."""
     left_out: tuple[Version, ...] = ()
-    """Later versions that do not count: pre-releases, odd spellings and long-dead tags."""
+    """Later versions that do not count: pre-releases, odd spellings, long-dead tags, and those
+    that the recipe's `updates` rules out."""
     url: str = ""
     """Where the releases were looked for."""
     detail: str = ""
@@ -82,7 +83,8 @@ def standing_of(package: Package, lister: Lister, prereleases: bool) -> Standing
     if not known or not recipe.source:
         detail = "it names no source" if known else "it has no numbered version"
         return Standing(package.name, "skipped", detail=detail)
-    standing = Standing(package.name, "unknown", known[-1])
+    in_series = list(filter(recipe.updates.is_in_series, known))
+    standing = Standing(package.name, "unknown", (in_series or known)[-1])
     counted = ("release", "prerelease") if prereleases else ("release",)
     faults = []
     for place in places_of(recipe):
@@ -93,10 +95,12 @@ def standing_of(package: Package, lister: Lister, prereleases: bool) -> Standing
             return replace(standing, status="unreachable", detail=f"{error.url}: {error.detail}")
         kinds = {each: kind_of(each, known) for each in found}
         if set(kinds.values()) - {"odd"}:
-            listed = {each: found[each] for each in found if kinds[each] in counted}
+            wanted = (each for each in found if recipe.updates.allows(each) or each in known)
+            listed = {each: found[each] for each in wanted if kinds[each] in counted}
             if place.is_git:
                 for stray in strays(place.url, listed, known[-1], lister):
                     del listed[stray]
+            listed = {x: tag for x, tag in listed.items() if recipe.updates.is_in_series(x)}
             standing = _compared(standing, list(listed), found.keys() - listed.keys())
             if not place.is_git:
                 return standing

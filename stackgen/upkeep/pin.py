@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from stackgen.editing import Edit, start_edit
 from stackgen.errors import Exit, FieldPath, InputError, Problem, suggest
 from stackgen.loading import Project
 from stackgen.model.components import Component
@@ -28,7 +29,7 @@ from stackgen.sources import (
 from stackgen.sources.archive import DamagedError
 from stackgen.sources.recipes import with_lines
 from stackgen.sources.shapes import facts_to_detect
-from stackgen.upkeep.edits import Edit, start_edit, with_fields
+from stackgen.upkeep.edits import with_fields
 from stackgen.upkeep.fingerprints import Fingerprint, fetch_afresh, fingerprint_of
 from stackgen.upkeep.groups import editable
 
@@ -150,7 +151,7 @@ def _chosen(project: Project, specs: Iterable[str]) -> tuple[list[SourceRef], se
         wanted = _spelled(package, version) if version else None
         for ref in every:
             moves = ref.git and not (ref.git.tag or ref.git.commit)
-            if not moves and wanted in (None, ref.version):
+            if not moves and (ref.version == wanted if wanted else not ref.retired):
                 refs.setdefault((ref.file, ref.path, ref.url), ref)
                 varying |= {ref} if len(urls[ref.path]) > 1 else set()
     return list(refs.values()), varying

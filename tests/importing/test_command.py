@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -58,7 +59,8 @@ def test_a_recipe_is_replaced_only_when_asked(tmp_path):
     assert (run(path, "--out", out).exit_code, snapshot(out)) == (0, first)
 
     newer = easyconfig(tmp_path / "in", version="2.0")
-    done = run(newer, "--out", out)
+    shutil.rmtree(out / "recipes/prims/.imported")  # as an earlier release left it
+    first, done = snapshot(out), run(newer, "--out", out)
     assert (done.exit_code, snapshot(out)) == (1, first)
     assert "--force" in done.stderr
 

@@ -155,12 +155,8 @@ def test_what_cannot_be_evaluated_is_reported_by_line(folder, imported, tmp_path
     result = imported()
     assert (result.report.status, result.report.portable) == ("partial", False)
     assert [note.line for note in result.report.left_behind] == [12, 13]
-    assert parameters(result)["configopts"] == "-DA=1"
-    assert not result.has("package.py")
-    assert (
-        "# Left behind in Prims-1.0.eb:12"
-        in (tmp_path / "out/recipes/prims/recipe.yaml").read_text()
-    )
+    assert result.recipe.build.sets("A") and not (result.has("package.py") or result.has(".eb"))
+    assert result.recipe.unsettled[0].line.startswith("Prims-1.0.eb:12")
 
 
 def test_variables_come_from_the_caller_and_are_recorded(folder, imported):

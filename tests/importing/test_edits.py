@@ -116,6 +116,6 @@ def test_a_spack_package_is_held_to_the_same(tmp_path):
 
 def test_comments_inside_brackets_are_not_lost(tmp_path):
     (site := tmp_path / "out" / SITE).parent.mkdir(parents=True)
-    site.write_text(text := "format: 1\nbuilds: [\n  kokkos,  # for the chemists\n  ]\n")
+    site.write_text("format: 1\nbuilds: [\n  kokkos,  # for the chemists\n  ]\n")
     done = run(easyconfig(tmp_path), "--out", tmp_path / "out")
-    assert (done.exit_code, site.read_text()) == (2, text)
+    assert done.exit_code == 0 and "# for the chemists" in site.read_text()

@@ -69,7 +69,7 @@ def test_many_builds_get_a_file_for_each_package_and_each_pin_once(tmp_path):
         on(tmp_path / "in", "GCC/14.3.0", f"P{number}", more=needs.format("1.3.1"))
     on(tmp_path / "in", "GCC/14.3.0", "Odd", more=needs.format("1.2.13"))
     assert run(tmp_path / "in", "--out", out).exit_code == 0
-    text = b"".join(snapshot(out).values())
+    text = b"".join(snapshot(out / "site").values())
     assert (text.count(b"1.3.1"), text.count(b"12.8.0")) == (1, 1)
     assert "[zlib/1.2.13, CUDA]" in (folder / "odd.yaml").read_text()
     assert len((out / "site/default.yaml").read_text().splitlines()) < 6

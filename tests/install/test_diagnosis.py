@@ -34,3 +34,10 @@ def test_the_error_at_the_end_of_a_long_trial_is_shown():
 
 def test_with_no_known_error_the_end_is_shown():
     assert diagnose(*map(str, range(1000))).excerpt.splitlines() == list(map(str, range(986, 1000)))
+
+
+def test_the_last_line_of_pips_traceback_is_shown():
+    frames = ['  File "pip/a.py", line 1, in main', "    run()"] * 20
+    cause = "pip._vendor.hooks.BackendUnavailable: Cannot import 'flit_core.buildapi'"
+    error = diagnose("ERROR: Exception:", "Traceback (most recent call last):", *frames, cause, "x")
+    assert error.excerpt.endswith(cause)

@@ -257,3 +257,36 @@ def test_bad_arguments(workspace, add, arguments, said):
 def test_a_shipped_recipe_is_not_edited(workspace):
     with pytest.raises(InputError, match="cp -r"):
         editable(load(workspace.root), ["clblast"])
+
+
+@pytest.mark.parametrize(
+    ("policy", "newest"), [("{series: 1}", "1.10"), ("{skip: [2.1]}", "2.0"), ("{}", "2.1")]
+)
+def test_a_recipe_stays_in_its_series_and_skips_a_release(
+    workspace, add, server, rows, policy, newest
+):
+    add(text=f"updates: {policy}")
+    server.serve("/prims/", b'<a href="1.10.tar.gz"><a href="2.0.tar.gz"><a href="2.1.tar.gz">')
+    assert rows("outdated")[1][0]["latest"] == newest
+    is_refused = "`updates` rules out 2.1" in workspace.run("bump", "prims", "2.1").output
+    assert is_refused == (newest != "2.1")
+
+
+def test_a_sites_pin_is_named_and_can_be_moved(workspace, add):
+    add()
+    site = workspace.write(
+        "site/default.yaml",
+        "format: 1\nbuilds:\n  - prims@1.9  # tested\n  - old-prims@1.9\n  - app ^prims@=1.9\n"
+        "deploy: {defaults: {prims: 1.9}}\n",
+    )
+    before = site.read_text()
+    assert "default.yaml names prims@1.9" in workspace.run("bump", "prims", "--dry-run").output
+    assert workspace.run("bump", "prims", "--move-pins").exit_code == 0
+    assert site.read_text() == before.replace("1.9", "1.10").replace(
+        "old-prims@1.10", "old-prims@1.9"
+    )
+
+
+def test_pin_passes_over_a_retired_version(workspace, add):
+    file = add(text="    retired: true\n  1.10: {}\n")
+    assert workspace.run("pin", "prims").exit_code == 0 and file.read_text().count("sha256") == 2

@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stackgen import InputError, Version
+from stackgen.editing import start_edit
 from stackgen.paths import shipped
 from stackgen.upkeep import Edit, write_edits
-from stackgen.upkeep.edits import edited_recipe, start_edit, with_fields, with_version
+from stackgen.upkeep.edits import edited_recipe, with_fields, with_version
 from tests.support.projects import recipe_text
 
 A, B, C = "a" * 64, "b" * 64, "c" * 64

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from stackgen.editing import writer
 from stackgen.errors import InputError
 from stackgen.model.versions import Version
 from stackgen.upkeep import edits
@@ -118,7 +119,7 @@ def test_pull_requests_are_not_listed(workspace, tagged, rows, tmp_path, monkeyp
 
 def test_of_two_bumps_at_once_one_is_refused(workspace, monkeypatch):
     file = recipe(workspace, "1.0")
-    both_checked, write, written = threading.Barrier(2), edits._write_all, []
+    both_checked, write, written = threading.Barrier(2), writer._write_all, []
 
     def slow_write(planned):
         try:
@@ -128,13 +129,13 @@ def test_of_two_bumps_at_once_one_is_refused(workspace, monkeypatch):
 
     def bump(edit):
         try:
-            edits.write_edits([edit])
+            writer.write_edits([edit])
             written.append(edit.new)
         except InputError as error:
             written.append(str(error))
 
-    monkeypatch.setattr(edits, "_write_all", slow_write)
-    start = edits.start_edit(str(file))
+    monkeypatch.setattr(writer, "_write_all", slow_write)
+    start = writer.start_edit(str(file))
     planned = [edits.with_version(start, Version.parse(v), {"sha256": "a" * 64}) for v in "23"]
     threads = [threading.Thread(target=bump, args=[edit]) for edit in planned]
     for thread in threads:

@@ -9,6 +9,7 @@ from stackgen.systems.drafting.cmake import read_cmake
 from stackgen.systems.drafting.findings import Findings
 from stackgen.upkeep.drafting.naming import guess_name, guess_version
 from stackgen.upkeep.drafting.tree import Tree
+from tests.render.test_upstream import record_installation
 from tests.support.archives import WEB_PAGE, Executable, make_archive, sha256
 from tests.support.projects import run
 
@@ -81,7 +82,7 @@ def test_a_cmake_project(new, workspace, server, rows):
     assert needs == [("cmake@3.16:", ""), ("opencl", ""), ("mpi", "+mpi ~use_mpi")]
     assert [str(each.path) for each in recipe.sanity.files] == ["include/prims.h"]
     text = (workspace.root / "recipes/prims/recipe.yaml").read_text()
-    assert "# - fftw" in text and "may need fftw" in said and "found: png" in text
+    assert "# - fftw" in text and "may need fftw" in said and "found: libpng" in text
     marked = {line.split(":")[0].strip() for line in text.splitlines() if "# guess" in line}
     assert {"name", "license", "languages", "url", "system", "1.9"} <= marked
     assert not marked & {"sha256", "content"}
@@ -98,7 +99,7 @@ def test_a_cmake_project(new, workspace, server, rows):
             "autotools",
             {"languages": ("fortran",)},
         ),
-        ({"Makefile": "", "a.c": "", "b.cc": ""}, "make", {"languages": ("c", "cxx")}),
+        ({"Makefile": "install:", "a.c": "", "b.cc": ""}, "make", {"languages": ("c", "cxx")}),
         ({"meson.build": "project('p', 'c', license: 'isc')"}, "meson", {"license": "ISC"}),
         ({"pyproject.toml": "[project]\ndescription = 'Hi'"}, "python", {"summary": "Hi"}),
         ({"pyproject.toml": "project = ["}, "python", {"languages": ()}),
@@ -120,6 +121,102 @@ def test_other_build_systems(new, files, system, expected):
     assert bool(recipe.source.subdir) == ("lib/CMakeLists.txt" in files)
 
 
+def needs(recipe):
+    return {(str(each.spec), str(each.when)) for each in recipe.dependencies}
+
+
+def provide(workspace, *names):
+    provided = {name: {"version": "99", "prefix": "/usr"} for name in names}
+    workspace.site(text=f"provided: {provided}")
+
+
+def test_a_meson_project(new, workspace):
+    provide(workspace, "libogg", "zlib", "glib", "mpi")
+    options = (
+        "option('mpi', type: 'boolean', value: false, description: 'Use (it)')\n"
+        "# option('no', type: 'boolean')\noption('x11', type : 'feature')\n"
+        "option('s', type: 'string')"
+    )
+    build = (
+        "project('p', 'cpp')\ndependency('ogg')\ndependency('glib-2.0', version: '>=2')\n"
+        "if get_option('mpi')\n  dependency('mpi')\nendif\ndependency('zlib', required: false)"
+    )
+    recipe, _ = new({"meson.build": build, "meson.options": options})
+    assert {name: each.default for name, each in recipe.variants.items()} == {
+        "mpi": False,
+        "x11": ("auto",),
+    }
+    assert needs(recipe) == {("libogg", ""), ("glib", ""), ("mpi", "+mpi")}
+
+
+def test_an_autotools_project_passes_only_the_switches_that_differ(new, workspace):
+    provide(workspace, "zlib", "libogg", "pkgconf", "bzip2")
+    source = (
+        "AC_ARG_ENABLE(debug, [AS_HELP_STRING([--enable-debug], [be slow])])\n"
+        "AC_ARG_WITH(gui, [  --without-gui   leave it out])\n"
+        "AC_CHECK_LIB([z], [deflate], [], [AC_MSG_ERROR([no, zlib])])\nAC_CHECK_LIB(bz2, f)\n"
+        "PKG_CHECK_MODULES([OGG], [ogg >= 1.0])\n"
+    )
+    made = "bin_PROGRAMS = prims\nif GUI\nbin_PROGRAMS += gui\nendif"
+    recipe, _ = new({"configure": "", "configure.ac": source, "Makefile.am": made, "a.c": ""})
+    assert {spec for spec, _ in needs(recipe)} == {"zlib", "libogg", "pkgconf"}
+    assert [str(each.path) for each in recipe.sanity.files] == ["bin/prims"]
+    assert not workspace.resolve("prims").builds[-1].steps.arguments
+    [build] = load(workspace.root).builds("prims +debug ~gui")
+    assert [each.plain for each in build.steps.arguments] == ["--enable-debug", "--without-gui"]
+
+
+def test_a_python_project_gets_its_back_end_and_its_requirements(new, workspace):
+    provide(workspace, "python", "py-markupsafe", "py-flit-core")
+    files = {
+        "PKG-INFO": "Name: prims\nRequires-Dist: MarkupSafe>=2.0\n"
+        "Requires-Dist: Babel; extra == 'i'",
+        "pyproject.toml": '[build-system]\nrequires = ["flit_core<4"]\n'
+        'build-backend = "flit_core.buildapi"',
+        "src/prims/__init__.py": "",
+    }
+    recipe, _ = new(files)
+    assert {spec for spec, _ in needs(recipe)} == {"python", "py-flit-core", "py-markupsafe@2.0:"}
+    assert (recipe.build.backend, recipe.build.imports[0].value) == ("py-flit-core", "prims")
+
+
+def test_a_perl_distribution(new, workspace):
+    provide(workspace, "perl", "perl-try-tiny")
+    meta = '{"name": "Prims", "prereqs": {"runtime": {"requires": {"Carp": 0, "Try::Tiny": 0}}}}'
+    recipe, _ = new({"Makefile.PL": "", "META.json": meta, "lib/Prims.pm": ""})
+    assert recipe.build.system == "perl" and ("perl-try-tiny", "") in needs(recipe)
+    assert recipe.sanity.commands[0].run.plain == "perl -MPrims -e 1"
+
+
+@pytest.mark.parametrize("files", [{"run.sh": ""}, {"Makefile": "all:", "a.c": ""}])
+def test_a_draft_that_would_install_nothing_usable_cannot_be_built(workspace, server, files):
+    workspace.run("new", server.serve("/prims-1.9.tar.gz", make_archive(files, "prims-1.9")))
+    done = workspace.run("deploy", "prims", "--dry-run", "--prefix", workspace.root.parent / "tree")
+    assert done.exit_code == 2 and "until this is settled" in done.output
+
+
+def test_a_name_keeps_what_follows_the_projects_own():
+    assert (
+        guess_name("https://example.org/arpack-ng-3.9.1.tar.gz", "", "3.9.1", "arpack")
+        == "arpack-ng"
+    )
+
+
+def test_sanity_writes_checks_from_an_installation(workspace, tmp_path):
+    file = workspace.recipe(text="dependencies: [python]\nsanity:\n  files: bin/a  # ours\n")
+    provide(workspace, "python")
+    command = ("sanity", "prims", "--prefix", tree := tmp_path / "tree")
+    assert "prims is not installed" in workspace.run(*command).output
+    stack = workspace.resolve("prims")
+    files = ["bin/a", "bin/b", "lib/libp.a", "lib/python3.11/site-packages/prims/__init__.py"]
+    record_installation(tree, stack, stack.builds[-1], files)
+    assert workspace.run(*command).exit_code == 0
+    steps = workspace.resolve("prims").builds[-1].steps
+    assert steps.sanity_files == (("bin/a",), ("bin/b",), ("lib/libp.so", "lib/libp.a"))
+    assert "import prims" in steps.sanity_commands[0].plain and "# ours" in file.read_text()
+    assert "has all the checks" in workspace.run(*command).output
+
+
 def test_nothing_is_run_or_unpacked(new, tmp_path):
     ran = tmp_path / "ran"
     files = {
@@ -134,7 +231,7 @@ def test_nothing_is_run_or_unpacked(new, tmp_path):
 
 def test_export_subst_and_empty_submodules_are_warned_of(new):
     modules = '[submodule "a"]\n\tpath = ext/cub\n\turl = x\n[submodule "b"]\n\tpath = ext/full\n'
-    files = {".gitmodules": modules, "ext/full/a.h": "", "Makefile": ""}
+    files = {".gitmodules": modules, "ext/full/a.h": "", "Makefile": "install:"}
     _, said = new(files | {".gitattributes": "_v.py export-subst\n", "p/_v.py": ""})
     assert "fills in p/_v.py" in said and "empty submodules: ext/cub;" in said
 

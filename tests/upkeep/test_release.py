@@ -34,7 +34,7 @@ deploy:
   defaults: {core: 2.0}
 builds:
   - core@2.0    # everything needs it
-  - app@3.0 ^core@2.0
+  - "app@3.0 ^core@2.0"
   # Could not move: ancient@1.0: GCC 14 rejects it (on gnu)
   # - spec: ancient
   #   hidden: true

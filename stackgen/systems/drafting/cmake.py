@@ -166,7 +166,7 @@ class _Reader:
             folder = _INCLUDE_DIR.sub("include", words[index + 1])
             paths = (posixpath.join(folder, posixpath.basename(each)) for each in words[:index])
             plain = r"include(/\w[\w.+-]*)+\.\w+"
-            self.found.headers += [path for path in paths if re.fullmatch(plain, path, re.ASCII)]
+            self.found.installed += [path for path in paths if re.fullmatch(plain, path, re.ASCII)]
 
 
 def _declares_an_option(name: str, words: list[str]) -> bool:

@@ -39,6 +39,8 @@ class Option:
     default: bool | str
     values: tuple[str, ...] = ()
     """Empty for a switch."""
+    is_passed_always: bool = True
+    """False for one that is passed only where it differs from its default."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ class Need:
     required: bool = True
     switches: tuple[tuple[str, bool], ...] = ()
     """How options must be set for it to be looked for."""
+    least: str = ""
+    """The oldest version that will do."""
+    for_building: bool = False
+    at_run_time: bool = False
+    """Whether it is run or imported, and not linked."""
 
 
 @dataclass
@@ -72,6 +79,15 @@ class Findings:
     needs: list[Need] = field(default_factory=list)
     gpus: dict[Platform, str] = field(default_factory=dict)
     """For each platform, the option that takes its architectures."""
-    headers: list[str] = field(default_factory=list)
+    fixed: dict[str, str] = field(default_factory=dict)
+    """Options that every build needs, with placeholders."""
+    backend: str = ""
+    """For Python, the need that builds it, unless that is setuptools."""
+    installed: list[str] = field(default_factory=list)
     """Files that are always installed."""
+    imports: list[str] = field(default_factory=list)
+    checks: list[str] = field(default_factory=list)
+    """Commands that succeed once it is installed."""
+    unsettled: list[str] = field(default_factory=list)
+    """What someone must say before it can be built."""
     warnings: list[str] = field(default_factory=list)

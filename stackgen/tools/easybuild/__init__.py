@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from stackgen.errors import Problem
 from stackgen.model import Build, Package, Provided, Site, Stack
+from stackgen.model.imported import Topic
 from stackgen.model.tools import Toolchain
 from stackgen.tools.easybuild.render import files
-from stackgen.tools.interface import Backend, Probe
+from stackgen.tools.interface import Backend, Override, Probe
 from stackgen.tools.rendered import Rendered
 
 if TYPE_CHECKING:
@@ -91,6 +92,16 @@ class EasyBuild(Backend):
 
     def uninstall(self, unused: "Iterable[Installation]", kept: "Iterable[Installation]") -> None:
         """Each installation is wholly inside its own folder."""
+
+    def overrides(self, build: Build) -> Iterable[Override]:
+        from stackgen.tools.easybuild.overrides import overrides
+
+        return overrides(build)
+
+    def restated_in(self, section: Mapping[str, Any]) -> Iterable[Topic]:
+        from stackgen.tools.easybuild.overrides import restated_in
+
+        return restated_in(section)
 
     def importer(self) -> "Importer":
         from stackgen.tools.easybuild.importer import EasyconfigImporter

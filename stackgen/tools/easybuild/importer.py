@@ -4,12 +4,14 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from stackgen.errors import InputError
 from stackgen.model import Spec, package_key
 from stackgen.resolve.conditions import meets
 from stackgen.store import module_file
+from stackgen.tools.easybuild.importing.builds import module_of
 from stackgen.tools.easybuild.importing.collection import drafts_of
 from stackgen.tools.easybuild.importing.dependencies import toolchain_name
 from stackgen.tools.easybuild.importing.downloads import listed_sources
@@ -47,7 +49,25 @@ class EasyconfigImporter(Importer):
             self._add_dependencies(run)
         if run.robot and not run.rebase:
             self._add_toolchains(run)
+        for name in list(self._groups):
+            self._add_earlier(name, run)
         run.reserved.update(map(package_key, self._groups))
+
+    def _add_earlier(self, name: str, run: ImportRun) -> None:
+        """A recipe is made from all its files at once. A new file replaces that of its module."""
+        configs = self._groups[name]
+        modules = {module_of(each) for each in configs}
+        for file in run.earlier(package_key(name)):
+            try:
+                config = read_easyconfig(file, run.variables)
+            except InputError as error:
+                first = error.problems[0]
+                why = InputError(replace(first, message=f"{file}: {first.message}", line=0))
+                run.reports |= {each.path: failure(each.path, why) for each in configs}
+                del self._groups[name]
+                return
+            if config.name == name and module_of(config) not in modules:
+                configs.append(config)
 
     def _add_dependencies(self, run: ImportRun) -> None:
         known = Known(run.names, run.supply, run.rebase)

@@ -11,6 +11,9 @@ from stackgen.model.origin import Origin
 
 Status = Literal["complete", "partial", "failed"]
 
+FOR_OTHER_MACHINES = "what it says for other machines or environments"
+FOR_OTHER_PROCESSORS = "rebased, it keeps only the source for this processor family"
+
 
 @dataclass(frozen=True, order=True, slots=True)
 class Note:
@@ -59,6 +62,12 @@ class FileReport:
     """The variables and facts of this machine that it asked for; None for one that was not set."""
     gpu_obstacles: tuple[Note, ...] = ()
     """Why the other tool cannot make its GPU builds, though it can make the default build."""
+
+    @property
+    def open_lines(self) -> tuple[Note, ...]:
+        """What is left behind, and may be missing from a build on this machine."""
+        harmless = (FOR_OTHER_MACHINES, FOR_OTHER_PROCESSORS)
+        return tuple(each for each in self.left_behind if each.reason not in harmless)
 
     @property
     def reasons(self) -> tuple[Note, ...]:

@@ -25,6 +25,8 @@ class ImportRun:
     write: Callable[[Draft], bool]
     """Writes a recipe, and notes its reports and builds. False if it was refused."""
     supply: Supply
+    earlier: Callable[[str], list[Path]]
+    """The easyconfigs that the project's recipe of a name was imported from."""
     rebase: bool = False
     """Whether builds take the site's toolchain, and find their dependencies as any recipe does."""
     robot: bool = False

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from stackgen.errors import StackgenError
 from stackgen.model import Build, Package, Site, Stack
-from stackgen.tools.interface import Backend, Probe
+from stackgen.model.imported import Topic
+from stackgen.tools.interface import Backend, Override, Probe
 from stackgen.tools.rendered import Rendered
 from stackgen.tools.spack.render.environment import spack_spec
 from stackgen.tools.spack.render.files import render_spack, spack_module
@@ -99,6 +100,18 @@ class Spack(Backend):
 
         own = {each.prefix for each in unused if each.tool == self.name}
         uninstall(sorted(own - {each.prefix for each in kept}))
+
+    def overrides(self, build: Build) -> Iterable[Override]:
+        from stackgen.tools.spack.overrides import overrides
+
+        own = build.recipe.spack
+        return overrides(own.omit, own.code, own.attributes) if own else ()
+
+    def restated_in(self, section: Mapping[str, Any]) -> Iterable[Topic]:
+        from stackgen.tools.spack.overrides import overrides
+
+        keys = section.get("omit", ()), section.get("code", ""), section.get("attributes", ())
+        return (each.topic for each in overrides(*keys))
 
     def importer(self) -> "Importer":
         from stackgen.tools.spack.importer import PackageImporter

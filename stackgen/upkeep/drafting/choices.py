@@ -1,12 +1,13 @@
 """Turns a build system's options into variants, and what it looks for into dependencies."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from stackgen.model.consistency import RESERVED_VARIANTS
 from stackgen.model.spec import package_key, spell_variant
 from stackgen.systems.drafting.findings import Findings, Need
+from stackgen.upkeep.drafting.matching import WITH_THE_COMPILER, package_for
 
 MOST_VARIANTS = 60
 
@@ -14,17 +15,16 @@ _VERBS = re.compile(r"^(enable|build|with|use)_(?=.)")
 _FOR_DEVELOPERS = re.compile(
     r"(unit_?)?test(s|ing)?|benchmarks?|examples?|samples?|docs?|documentation"
 )
-_PACKAGES = {
-    "cudatoolkit": "cuda",
-    "gtest": "googletest",
-    "pkgconfig": "pkgconf",
-    "python3": "python",
-    "pythoninterp": "python",
-    "rocm": "rocm-cmake",
-    "rocmcmakebuildtools": "rocm-cmake",
-}
-_WITH_THE_COMPILER = ("threads", "openmp", "git")
-_BUILD_TOOLS = ("rocm-cmake", "pkgconf", "doxygen", "bison", "flex", "swig")
+_BUILD_TOOLS = (
+    "rocm-cmake",
+    "pkgconfig",
+    "pkgconf",
+    "pkg-config",
+    "doxygen",
+    "bison",
+    "flex",
+    "swig",
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,11 @@ class Wish:
     spec: str
     when: str = ""
     for_building: bool = False
+    at_run_time: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.spec.partition("@")[0]
 
 
 def variant_names(found: Findings, package: str) -> dict[str, str]:
@@ -41,7 +46,7 @@ def variant_names(found: Findings, package: str) -> dict[str, str]:
     prefixes = "|".join(re.escape(each.lower()) for each in (package, found.name) if each)
     names: dict[str, str] = {}
     for option in list(found.options)[:MOST_VARIANTS]:
-        full = option.lower()
+        full = option.lower().replace("-", "_")
         short = _VERBS.sub("", re.sub(rf"^({prefixes})_(?=.)", "", full))
         short = "shared" if short == "shared_libs" else short
         free = (n for n in (short, full, f"{full}_{len(names)}") if n not in RESERVED_VARIANTS)
@@ -54,26 +59,28 @@ def is_for_developers(variant: str) -> bool:
     return bool(_FOR_DEVELOPERS.fullmatch(variant))
 
 
-def wishes(found: Findings, variants: Mapping[str, str], package: str) -> Iterator[Wish]:
-    """What the build requires, each under the simplest condition that it is required under."""
+def wishes(
+    found: Findings, variants: Mapping[str, str], package: str, at_hand: Container[str]
+) -> Iterator[Wish]:
+    """What the build requires, each under the simplest condition that it is required under.
+
+    `at_hand` has the names of the project's recipes and of what the site provides.
+    """
     if found.minimum and tuple(map(int, found.minimum.split("."))) > (3, 5):
         yield Wish(f"cmake@{found.minimum}:", for_building=True)
+    switches = {name for name in variants if not found.options[name].values}
     simplest: dict[str, Need] = {}
-    for need in sorted(found.needs, key=lambda need: len(need.switches)):
-        if need.required and all(option in variants for option, _ in need.switches):
-            simplest.setdefault(_package(need), need)
+    for need in sorted(found.needs, key=lambda need: (len(need.switches), need.for_building)):
+        if need.required and all(option in switches for option, _ in need.switches):
+            simplest.setdefault(package_for(need.name, at_hand), need)
     for name, need in simplest.items():
-        if name not in ("", package_key(package), *_WITH_THE_COMPILER):
+        if name not in (package_key(package), *WITH_THE_COMPILER):
             when = " ".join(spell_variant(variants[option], on) for option, on in need.switches)
-            yield Wish(name, when, name in _BUILD_TOOLS)
+            spec = f"{name}@{need.least}:" if need.least else name
+            yield Wish(spec, when, need.for_building or name in _BUILD_TOOLS, need.at_run_time)
 
 
-def optional(found: Findings) -> list[str]:
+def optional(found: Findings, wished: Iterable[Wish], at_hand: Container[str]) -> list[str]:
     """What the build uses if it happens to find it."""
-    settled = {"", *_WITH_THE_COMPILER, *(_package(n) for n in found.needs if n.required)}
-    return sorted({_package(need) for need in found.needs} - settled)
-
-
-def _package(need: Need) -> str:
-    name = package_key(need.name) if re.fullmatch(r"[\w+-]{1,100}", need.name, re.ASCII) else ""
-    return _PACKAGES.get(name, name)
+    settled = {*WITH_THE_COMPILER, *(each.name for each in wished)}
+    return sorted({package_for(need.name, at_hand) for need in found.needs} - settled)

@@ -25,6 +25,7 @@ from stackgen.sources import Cache, Downloader, SourceRef, redact
 from stackgen.sources.shapes import read_outline
 from stackgen.sources.urls import server_of
 from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.tools.importing.supply import Supply
 from stackgen.tools.importing.versioning import pattern_of
 from stackgen.upkeep.drafting import choices, prose
 from stackgen.upkeep.drafting.layout import Outline, Value, recipe_text
@@ -79,7 +80,8 @@ def draft_recipe(
     release = _version(version or guess_version(url, tree.root) or found.version)
     title = _name(name or guess_name(url, tree.root, str(release), found.name))
     variants = choices.variant_names(found, title)
-    wishes = choices.wishes(found, variants, title)
+    at_hand = {*project, *Supply(project.site, {}).provided}
+    wishes = list(choices.wishes(found, variants, title, at_hand))
     outline = Outline(
         {"name": Value(title, "" if name else "from the archive's name")}
         | dict(_about(title, url, tree, found)),
@@ -93,8 +95,10 @@ def draft_recipe(
         found,
         variants,
         tuple(_in_step(wish, release, f"{url} {tree.root}", project) for wish in wishes),
+        tuple(choices.optional(found, wishes, at_hand)),
         tuple(warnings),
     )
+    warnings += (f"it cannot be built yet: {each}" for each in found.unsettled)
     if "license" not in outline.about:
         warnings.append("no licence was recognised; add `license:` with an SPDX expression")
     unmet = _unmet(outline, project)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stackgen.model.gpu import ARCH_VARIANT
+from stackgen.model.spec import spell_variant
 from stackgen.model.text import escape
 from stackgen.support.yaml_text import WIDTH, dump
 from stackgen.systems.drafting.findings import Findings
@@ -13,7 +14,7 @@ from stackgen.upkeep.drafting import choices
 from stackgen.upkeep.drafting.choices import Wish
 from stackgen.upkeep.drafting.prose import one_line
 
-_MOST_HEADERS = 3
+_MOST_FILES = 3
 _LONGEST_LINE = 200
 
 
@@ -36,6 +37,7 @@ class Outline:
     variants: Mapping[str, str]
     """The variant of each option."""
     wishes: tuple[Wish, ...]
+    optional: tuple[str, ...]
     warnings: tuple[str, ...]
 
 
@@ -53,6 +55,7 @@ def recipe_text(outline: Outline, unmet: Collection[Wish]) -> str:
         _dependencies(outline, unmet),
         _build(outline, unmet),
         _sanity(found),
+        _keys({"unsettled": Value(found.unsettled or "")}),
     ]
     return "\n".join(filter(None, sections))
 
@@ -89,9 +92,7 @@ def _variants(outline: Outline) -> str:
         entries[variant] = Value(entry, "off, though upstream has it on" if unneeded else "")
     if not entries:
         return ""
-    text = (
-        "guess: one for each CMake option. Delete, with its option below, any that no user needs."
-    )
+    text = "guess: one for each option. Delete, with its option below, any that no user needs."
     if left := len(outline.found.options) - len(entries):
         text += f" {left} more options are left out."
     return f"{_comment(text)}variants:\n{_keys(entries, 2)}"
@@ -101,7 +102,8 @@ def _dependencies(outline: Outline, unmet: Collection[Wish]) -> str:
     def lines(wishes: Collection[Wish]) -> str:
         text = ""
         for wish in wishes:
-            keys = {"type": "build" if wish.for_building else "", "when": wish.when}
+            kind = "build" if wish.for_building else ["build", "run"] if wish.at_run_time else ""
+            keys = {"type": kind, "when": wish.when}
             entry = {"spec": wish.spec} | {key: value for key, value in keys.items() if value}
             text += dump([entry if len(entry) > 1 else wish.spec], 2)
         return text
@@ -110,17 +112,21 @@ def _dependencies(outline: Outline, unmet: Collection[Wish]) -> str:
     if unmet:
         text += _comment("As the site is, neither it nor a recipe can supply these:", 2)
         text += "".join(f"  #{line[1:]}\n" for line in lines(unmet).splitlines())
-    if optional := choices.optional(outline.found):
-        text += _comment(f"Used if they are found: {', '.join(optional)}", 2)
-    return text and f"dependencies:  # guess: from what CMake looks for\n{text}"
+    if outline.optional:
+        text += _comment(f"Used if they are found: {', '.join(outline.optional)}", 2)
+    return text and f"dependencies:  # guess: from what the build looks for\n{text}"
 
 
 def _build(outline: Outline, unmet: Collection[Wish]) -> str:
     found = outline.found
     why = f"from {found.evidence}" if found.evidence else "the archive has no build system"
     text = "build:\n" + _keys({"system": Value(found.system, why)}, 2)
-    if not found.evidence and found.headers:
+    if not found.evidence and found.installed:
         text += _keys({"copy": Value("include", "the folder of headers")}, 2)
+    met = {wish.name for wish in outline.wishes if wish not in unmet}
+    backend = next((x for x in (found.backend, found.backend.removeprefix("py-")) if x in met), "")
+    text += _keys({"backend": Value(backend, "from pyproject.toml")}, 2)
+    text += _keys({"imports": Value(found.imports or "", "the module that it installs")}, 2)
     options = _keys(dict(_options(outline, unmet)), 4)
     return text + (options and f"  options:\n{options}")
 
@@ -128,7 +134,14 @@ def _build(outline: Outline, unmet: Collection[Wish]) -> str:
 def _options(outline: Outline, unmet: Collection[Wish]) -> Iterator[tuple[str, Value]]:
     found = outline.found
     for name, variant in outline.variants.items():
-        yield name, Value({"variant": variant})
+        option = found.options[name]
+        other = (
+            {} if option.is_passed_always else {"when": spell_variant(variant, not option.default)}
+        )
+        yield name, Value({"variant": variant} | other)
+    yield from (
+        (name, Value(value, f"from {found.evidence}")) for name, value in found.fixed.items()
+    )
     for platform, name in found.gpus.items():
         yield name, Value({"variant": ARCH_VARIANT[platform]})
     if Wish("hip") in outline.wishes and Wish("hip") not in unmet:
@@ -138,9 +151,10 @@ def _options(outline: Outline, unmet: Collection[Wish]) -> Iterator[tuple[str, V
 
 
 def _sanity(found: Findings) -> str:
-    if not found.headers:
-        return _comment("List files that an installation must have, as in:") + (
-            "# sanity:\n#   files: [include/name.h]\n"
-        )
-    files = [escape(path) for path in dict.fromkeys(found.headers)][:_MOST_HEADERS]
-    return "sanity:\n" + _keys({"files": Value(files, "headers that it installs")}, 2)
+    files = [escape(path) for path in dict.fromkeys(found.installed)][:_MOST_FILES]
+    keys = {
+        "files": Value(files or "", "files that it installs"),
+        "commands": Value(found.checks or "", "the module that it installs"),
+    }
+    text = _comment("After a first build, `stackgen sanity` adds checks from what was installed.")
+    return f"{text}sanity:\n{_keys(keys, 2)}" if files or found.checks else text

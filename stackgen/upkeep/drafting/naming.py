@@ -43,7 +43,7 @@ def guess_name(url: str, root: str, version: str, declared: str) -> str:
     names = [name for name in candidates if re.fullmatch(r"[A-Za-z][\w.+-]*", name, re.ASCII)]
     for name in names:
         if declared and re.match(rf"{re.escape(declared)}($|[_-])", name, re.IGNORECASE):
-            return name if forge else name[: len(declared)]
+            return name
     return next(iter(names), declared)
 
 

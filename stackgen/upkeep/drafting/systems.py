@@ -33,7 +33,12 @@ def examine(tree: Tree) -> Findings:
         listed = ", ".join(sorted(tops)[:10])
         found.warnings.append(f"there are several projects; set source.subdir to one of {listed}")
     if not sign:
-        found.headers = sorted(n for n in tree.names if re.fullmatch(r"include/[\w./+-]+", n))
+        found.installed = sorted(n for n in tree.names if re.fullmatch(r"include/[\w./+-]+", n))
+        has_sources = any(name.startswith("src/") for name in tree.names)
+        if has_sources or not found.installed:
+            found.unsettled.append(
+                "no build system was recognised: say under `build` how it is built, or what to copy"
+            )
     SYSTEMS[found.system].read_project(tree, found)
     if not found.languages:
         found.languages = [

@@ -14,7 +14,11 @@ from stackgen.systems.drafting.findings import Tree
 LARGEST_FILE = 1 << 20
 MOST_TEXT = 64 << 20
 
-_ANYWHERE = re.compile(r"CMakeLists\.txt|.*\.cmake|\.gitattributes|meson\.build|pyproject\.toml")
+_ANYWHERE = re.compile(
+    r"CMakeLists\.txt|.*\.cmake|\.gitattributes|meson(\.build|\.options|_options\.txt)"
+    r"|pyproject\.toml|requires\.txt|top_level\.txt|configure\.(ac|in)|Makefile\.am"
+    r"|(GNUm|[Mm])akefile|META\.(json|yml)"
+)
 _NEAR_THE_TOP = re.compile(
     r"(readme|licen[cs]e|copying|copyright).*|\.gitmodules|pkg-info", re.IGNORECASE
 )

@@ -15,7 +15,7 @@ from stackgen.resolve import resolve_matrix
 from stackgen.upkeep.release.builds import Candidate, move_builds
 from stackgen.upkeep.release.collected import Outcome, move_collected
 from stackgen.upkeep.release.moves import Changes, Move
-from stackgen.upkeep.release.text import changed, dumped, spliced
+from stackgen.upkeep.release.text import changed, dumped, in_place
 from stackgen.upkeep.release.toolchains import Toolchains
 
 
@@ -129,7 +129,7 @@ def _in_place(
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         return None
-    result = spliced(text, document, changed(document, Changes(own.values)), own.dropped)
+    result = in_place(text, changed(document, Changes(own.values)), own.dropped)
     if result and layers:
         # A build that changes no longer replaces the one that it did in an extended site.
         builds = parse_site(result, file).builds

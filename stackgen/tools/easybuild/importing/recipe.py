@@ -36,7 +36,7 @@ from stackgen.tools.easybuild.importing.sections import (
 )
 from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 from stackgen.tools.importing.drafts import Draft, line_of, validated
-from stackgen.tools.importing.report import FileReport, Note
+from stackgen.tools.importing.report import FOR_OTHER_PROCESSORS, FileReport, Note
 from stackgen.tools.importing.versioning import describe_pin, without_empty
 from stackgen.tools.spack.importing.hosts import spell
 from stackgen.tools.spack.importing.verbatim_code import joined
@@ -122,8 +122,7 @@ def _rebased(
     if projection.is_neutral and is_as_recipe:
         section = EasyBuildSection(parameters=rebasing.beside_the_build(config))
         if "ARCH" in config.environment and has_spare_checksums(config, projection.entries):
-            reason = "rebased, it keeps only the source for this processor family"
-            projection.left_behind.append(config.note("checksums", reason))
+            projection.left_behind.append(config.note("checksums", FOR_OTHER_PROCESSORS))
     elif projection.runtime_dependencies != leader.runtime_dependencies:
         reason = f"rebased, it gets the dependencies of {leader.config.path.name}, which differ"
         projection.left_behind.append(config.note("dependencies", reason))

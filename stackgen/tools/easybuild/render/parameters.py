@@ -28,7 +28,7 @@ from stackgen.tools.module_help import for_easybuild
 
 Dependency = tuple[Any, ...]
 
-_ADDED_TO = {
+ADDED_TO = {
     *("toolchainopts", "preconfigopts", "prebuildopts", "preinstallopts", "postinstallcmds"),
     *("modextravars", "modextrapaths", "modluafooter", "modtclfooter"),
 }
@@ -90,7 +90,7 @@ def easyconfig_parameters(build: Build, site: Site, guarded: bool = True) -> dic
         parameters |= architectures(build, site, set())
     if build.request and (group := build.request.group) and not group.isdecimal():
         parameters["group"] = group
-    for name in _ADDED_TO.intersection(generated):
+    for name in ADDED_TO.intersection(generated):
         if parameters[name] is not generated[name]:
             parameters[name] = _joined(name, generated[name], parameters[name])
     if toolchain.is_system and (recipe.system.easybuild_steps or not build.is_pinned):

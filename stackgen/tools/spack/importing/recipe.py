@@ -27,7 +27,7 @@ from stackgen.tools.importing.drafts import (
 )
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.names import Names
-from stackgen.tools.importing.report import FileReport, Note
+from stackgen.tools.importing.report import FOR_OTHER_MACHINES, FileReport, Note
 from stackgen.tools.importing.versioning import when, without_empty
 from stackgen.tools.spack.importing import verbatim_code as carrying
 from stackgen.tools.spack.importing.choices import Choices
@@ -158,10 +158,7 @@ class _Conversion:
         self.parts: list[_Part] = []
         self.is_ported = False
         self.files: dict[str, bytes] = {}
-        self.left_behind = [
-            file.note(each.lineno, "what it says for other machines or environments")
-            for each in file.per_machine
-        ]
+        self.left_behind = [file.note(each.lineno, FOR_OTHER_MACHINES) for each in file.per_machine]
         self.left_behind += [
             file.note(each.lineno, "a recipe cannot hold the keywords of a class")
             for each in file.node.keywords

@@ -171,6 +171,9 @@ def conflicts(spelling: Spelling) -> Iterator[Statement]:
     for conflict in spelling.recipe.conflicts:
         message = string(conflict.message) if conflict.message else None
         yield call("conflicts", spelling.when(conflict.when) or '"@:"', msg=message)
+    for each in spelling.recipe.unsettled:
+        message = string(f"Unsettled: {each.line}")
+        yield call("conflicts", spelling.when(each.when) or '"@:"', msg=message)
     for required in spelling.recipe.requires:
         yield call(
             "requires",
