@@ -113,6 +113,7 @@ build:
   system: cmake
   env:
     HIP_PLATFORM: {value: nvidia, when: +cuda}
+    CUDA_PATH: {value: "{cuda.prefix}", when: +cuda}   # else hipconfig names the headers in /usr/local/cuda
   options:
     CMAKE_CXX_COMPILER: {value: "{hip.prefix}/bin/hipcc", when: ~cuda}
     CMAKE_CUDA_COMPILER: {value: "{cuda.prefix}/bin/nvcc", when: +cuda}

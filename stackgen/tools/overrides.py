@@ -1,12 +1,14 @@
 """Finds the edits of a recipe that a tool would not get, because its own section says otherwise."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from stackgen.errors import Problem, truncate_list
 from stackgen.model import TOOLS, Build, Stack, Tool
 from stackgen.model.imported import KEYS, Topic
+from stackgen.model.options import BuildSettings, Pass
 from stackgen.model.recipe import Recipe
+from stackgen.model.steps import Step
 from stackgen.resolve.conditions import meets
 from stackgen.tools import backend
 from stackgen.tools.interface import Override
@@ -31,12 +33,40 @@ def lost_edits(stack: Stack) -> list[Problem]:
             if each.topic in edited or (is_sites and each.path[0] != "builds"):
                 key = build.name, each.topic, each.topic not in edited
                 found.setdefault(key, (build, {}))[1][str(each)] = None
-    return [
+    problems = [
         _of_the_site(build, stack, list(places))
         if is_sites
         else _edited(build, topic, list(places))
         for (_, topic, is_sites), (build, places) in found.items()
     ]
+    replaced = (each for build in stack.builds for each in _with_no_command(build, stack))
+    return [*problems, *{str(each): each for each in replaced}.values()]
+
+
+def _with_no_command(build: Build, stack: Stack) -> Iterator[Problem]:
+    """Options for commands that the recipe's `steps` replace."""
+    decided = build.steps.settings
+    if not decided or not decided.options or not _replaces_commands(decided, lambda _: True):
+        return
+    places = [f"steps.{phase}" for phase in decided.builder.option_phases]
+    if build.request and build.request.options:
+        yield _of_the_site(build, stack, places)
+    # A step with a `when` leaves the options to the other builds.
+    elif _replaces_commands(build.recipe.build, lambda step: not step.when):
+        yield Problem(
+            f"the options reach no command: they are overridden by {truncate_list(places)}",
+            build.package.file,
+            ("build", "options"),
+            "write them into that command, or delete it",
+        )
+
+
+def _replaces_commands(settings: BuildSettings, counts: Callable[[Step], bool]) -> bool:
+    return all(
+        any(map(counts, (*one.steps.in_place_of(phase), *settings.steps.in_place_of(phase))))
+        for one in settings.passes or (Pass(),)
+        for phase in settings.builder.option_phases
+    )
 
 
 def _edited(build: Build, topic: Topic, places: list[str]) -> Problem:

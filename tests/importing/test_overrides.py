@@ -54,6 +54,13 @@ def test_an_edit_that_is_made_in_both_places_is_settled_by_its_digest(out):
     assert rendered(out).exit_code == 0
 
 
+def test_an_option_for_a_command_that_a_step_replaces_is_refused(out):
+    edit(out / RECIPE, "    configopts: -DA=ON\n", "")
+    edit(out / RECIPE, "  system: cmake\n", "  system: cmake\n  steps: {configure: ./setup}\n")
+    done = rendered(out)
+    assert done.exit_code and "steps.configure" in done.output
+
+
 def test_show_says_what_easybuild_gets(out):
     assert "configopts = '-DA=ON'" in run("show", "prims", "--project", out).output
 
