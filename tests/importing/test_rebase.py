@@ -110,15 +110,17 @@ def test_an_easyblock_of_its_own_keeps_its_parameters(tmp_path, out):
     more = """easyblock = 'EB_Prims'
     dependencies = [('zlib', '1.3.1')]
     toolchainopts = {'pic': True}
-    with_zlib = '$EBROOTZLIB'"""
+    with_zlib = ['$EBROOTZLIB/lib']
+    zlib_variable = 'EBROOTZLIB'"""
     result = Imported(out, pinned(tmp_path, more), rebase=True)
     parameters = easyconfig_parameters(result.stack.builds[0], result.stack.site)
     assert (parameters["easyblock"], parameters["toolchain"]) == ("EB_Prims", "SYSTEM")
     assert not parameters.keys() & {"builddependencies", "toolchainopts"}
     assert "-fPIC" in parameters["preconfigopts"]
     assert [note.reason for note in result.report.left_behind] == [
-        "with_zlib: the site's zlib does not set EBROOTZLIB",
+        "zlib_variable: the site's zlib does not set EBROOTZLIB",
     ]
+    assert parameters["with_zlib"] == ["/usr/lib"]
 
 
 @pytest.mark.parametrize("command", ["cd %(installdir)s/lib64/pkgconfig", "cp ../prims*/bin/a ."])

@@ -12,6 +12,7 @@ from stackgen.tools.easybuild.importing.parameters import OF_ANY_EASYBLOCK
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.tables import tables
 from stackgen.tools.easybuild.importing.templates import resolve
+from stackgen.tools.easybuild.render.os_prefixes import filled, variables_of
 
 _OF_THE_SITE = (
     *dependencies.KEYS,
@@ -61,7 +62,7 @@ def losses(config: Easyconfig, kept: Mapping[str, Any], known: Known) -> Iterato
             uses = [rf"EB(ROOT|VERSION){re.escape(dependencies.environment_name(software))}\b"]
             if start := tables().version_templates.get(software.lower()):
                 uses.append(rf"%\({start}(short|maj|min)?ver\)s")
-            for name, value in kept.items():
+            for name, value in filled(kept, variables_of(names[0], entry)).items():
                 if name not in _OF_THE_SITE and (use := re.search("|".join(uses), repr(value))):
                     yield (
                         name,

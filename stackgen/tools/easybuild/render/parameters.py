@@ -21,6 +21,7 @@ from stackgen.support.easyconfig_syntax import EXTERNAL_MODULE, SYSTEM, literal
 from stackgen.tools import module_text
 from stackgen.tools.easybuild.render.commands import module_pieces, module_value, shell_code
 from stackgen.tools.easybuild.render.guards import exact_patch
+from stackgen.tools.easybuild.render.os_prefixes import with_prefixes
 from stackgen.tools.easybuild.render.sources import source_parameters
 from stackgen.tools.easybuild.render.systems import architectures, runs_script, system_parameters
 from stackgen.tools.easybuild.render.toolchain_options import exports
@@ -84,7 +85,7 @@ def easyconfig_parameters(build: Build, site: Site, guarded: bool = True) -> dic
                 parameters.pop(name, None)
         if section.easyblock:
             parameters["easyblock"] = section.easyblock
-        parameters |= section.parameters
+        parameters |= with_prefixes(section.parameters, build)
     if build.gpus and not _takes_defaults(build):
         # The file's own list is a default, as it is under eb's option.
         parameters |= architectures(build, site, set())
