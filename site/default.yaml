@@ -18,6 +18,7 @@ provided:
   hip: {version: 5.7.1, prefix: /opt/rocm, spack: hip+rocm}
   rocm-cmake: {version: 6.3.2, prefix: /usr}
   opencl: {version: 3.0, prefix: /usr, spack: ocl-icd@2.3.3+headers}
+  numactl: {version: 2.0.19, prefix: /usr}    # the library alone, which HIP brings
 
 builds:
   - clblast@1.6.3

@@ -179,6 +179,7 @@ def _offer(
         site_modules=module.site_modules,
         tests=tests_digest(build),
         smoke=result.smoke,
+        reuse=module.reuse,
         place=plan.place,
         planned=deployment.planned,
         user=deployment.change.user,

@@ -14,6 +14,7 @@ from stackgen.errors import InputError, Problem
 from stackgen.generations.index import PATH_FILE, index_files, index_links
 from stackgen.generations.preamble import LOADED_TEXTS, with_preamble
 from stackgen.generations.records import ModuleSet
+from stackgen.generations.user_builds import INDEXING
 from stackgen.runtimes import Host, shell
 from stackgen.runtimes.command import Command
 from stackgen.store.records import DamagedError, Stored, read, write
@@ -145,7 +146,7 @@ def write_spider_cache(draft: Path, link: Path) -> None:
     """
     cache, root = draft / SPIDER_CACHE, shlex.quote(str(module_root(draft)))
     table = ensure_dir(cache) / "spiderT.lua"
-    line = f'"${{LMOD_DIR:?}}/spider" -o spiderT {root} > {shlex.quote(str(table))}'
+    line = f'{INDEXING}=1 "${{LMOD_DIR:?}}/spider" -o spiderT {root} > {shlex.quote(str(table))}'
     # It only reads files, so it needs no namespace of its own.
     if Host().capture(Command(shell.script(line), network=True))[0]:
         remove_dir(cache)

@@ -3,6 +3,7 @@
 import posixpath
 
 from stackgen.generations.records import ModuleSet, Placement
+from stackgen.generations.user_builds import user_files
 
 PATH_FILE = ".modulepath"
 """What users need on their module path, a folder a line, if not just the modules' own folder."""
@@ -11,7 +12,7 @@ _HIDE = "if {{[llength [info commands module-hide]]}} {{module-hide {0}}} else {
 
 
 def index_files(modules: ModuleSet) -> dict[str, bytes]:
-    """The files that set defaults, hide modules and give the module path.
+    """The files that set defaults, hide modules, give the module path and serve users' builds.
 
     `.modulerc` is left to the admin.
     """
@@ -28,7 +29,8 @@ def index_files(modules: ModuleSet) -> dict[str, bytes]:
     others = dict.fromkeys(str(folder) for entry in entries for folder in entry.site_modules)
     if root or others:
         lines[PATH_FILE] = [root or ".", *others]
-    return {file: "\n".join([*each, ""]).encode() for file, each in lines.items()}
+    files = {file: "\n".join([*each, ""]).encode() for file, each in lines.items()}
+    return files | user_files(modules)
 
 
 def index_links(modules: ModuleSet) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
@@ -65,6 +65,15 @@ class Placement(Record):
         return self.load[-1]
 
 
+class Reuse(Record):
+    """How users' own builds can stand on an installation."""
+
+    groups: tuple[str, ...] = ()
+    """The licence groups of it and of all that it needs."""
+    facts: dict[Tool, dict[str, Any]] = {}
+    """In each tool's own words."""
+
+
 class PublishedModule(Record):
     """An installation, and how it is offered. The history keeps it after clean-up."""
 
@@ -87,6 +96,7 @@ class PublishedModule(Record):
     tests: str
     """A digest of its smoke tests."""
     smoke: tuple[SmokeResult, ...] = ()
+    reuse: Reuse | None = None
     place: BuildEnvironment
     ticket: int = 0
     """Its deploy's turn. Of two deploys that overlap, the one that started later wins."""

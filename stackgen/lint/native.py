@@ -51,18 +51,34 @@ def _disagreements(build: Build, answers: Mapping[str, Answer]) -> Iterator[str]
     # The tool that knows most about where things are lends its paths to the others.
     places = max((each.places for each in answers.values()), key=lambda p: len(p.dependencies))
     options = {title: set(map(_untyped, each.options(places))) for title, each in answers.items()}
+    agreed, unknown = set.intersection(*options.values()), _not_comparable(build)
     for title, own in options.items():
-        if extra := own - set.intersection(*options.values()):
+        if extra := {each for each in own - agreed if _name(each) not in unknown}:
             yield f"only {title} passes {' '.join(sorted(extra))}"
 
 
 def _has_plain_options(build: Build) -> bool:
-    """Options cannot be compared inside a script, or where only the build knows their values."""
-    kinds = {each.kind for argument in build.steps.arguments for each in argument.placeholders}
+    """Options cannot be compared inside a script."""
     recipe = build.recipe
-    if any(is_scripted(tool, recipe.build, recipe.components) for tool in TOOLS):
-        return False
-    return kinds.isdisjoint(("tool", "jobs", "libs", "build"))
+    return not any(is_scripted(tool, recipe.build, recipe.components) for tool in TOOLS)
+
+
+def _not_comparable(build: Build) -> set[str]:
+    """Options whose values only the build knows, and those that Spack's own code does without."""
+    names = {
+        _name("".join(part for part in each.parts if isinstance(part, str)))
+        for each in build.steps.arguments
+        if {x.kind for x in each.placeholders} & {"tool", "jobs", "libs", "build"}
+    }
+    recipe = build.recipe
+    if recipe.spack and "build" in recipe.spack.omit:
+        implied = recipe.system.implied_options(recipe.build)
+        names |= {_name(recipe.system.assignment(x.plain, x).plain) for x in implied}
+    return names
+
+
+def _name(option: str) -> str:
+    return _untyped(option).partition("=")[0]
 
 
 def _untyped(option: str) -> str:

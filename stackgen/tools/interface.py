@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from stackgen.tools.found import Found, Refused
     from stackgen.tools.importing.lists import Listed
     from stackgen.tools.importing.run import Importer
+    from stackgen.tools.reuse import Audience, Installed, Offered, UserSetup
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,14 @@ class Backend(ABC):
     ) -> set[Path]:
         """The prefixes of `unused` that the tool has linked any of `kept` to by itself."""
         return set()
+
+    @abstractmethod
+    def offered(self, installed: "Installed") -> "Offered":
+        """What a user's own copy of the tool needs, in order to build on an installation."""
+
+    @abstractmethod
+    def user_setup(self, audiences: "Sequence[Audience]", syntax: str) -> "UserSetup":
+        """What points it at all that is offered. The first audience is everyone."""
 
     @abstractmethod
     def identity(self) -> "type[Identity]": ...

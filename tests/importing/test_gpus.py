@@ -177,3 +177,10 @@ def test_the_cpu_and_cuda_files_of_a_version_are_one_recipe_with_a_variant(works
     assert "-DCUDA=ON" not in options(workspace, "prims@2")
     workspace.site("prims@0.9 +cuda", text=SITE)
     assert "No easyconfig says how to build this" in workspace.run("lint").output
+
+
+def test_a_package_that_is_for_cuda_by_default_follows_an_amd_site(workspace, tmp_path):
+    workspace.site(text=SITE.replace("sm_80, sm_90, ", ""))
+    file = gpu_package(tmp_path, 'variant("cuda", default=True, description="CUDA")')
+    [build] = Imported(workspace.root, file, rebase=True).stack.builds
+    assert [str(each) for each in build.gpus] == ["gfx90a"]

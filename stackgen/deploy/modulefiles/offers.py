@@ -9,14 +9,17 @@ from pathlib import Path
 from stackgen.building.smoke import SmokeCase
 from stackgen.deploy.modulefiles.hierarchy import CORE, hierarchy_of
 from stackgen.errors import InputError
-from stackgen.generations.records import Placement, PublishedModule
+from stackgen.generations.records import Placement, PublishedModule, Reuse
+from stackgen.generations.user_builds import module_for_users
 from stackgen.install.finder import Finder
-from stackgen.model.build import Build, with_dependencies
+from stackgen.model.build import Build, licence_group, with_dependencies
 from stackgen.store import Installation, module_file
 from stackgen.support.digests import digest
 from stackgen.support.files import read_file
+from stackgen.tools import BACKENDS
 from stackgen.tools.listing import Listing
 from stackgen.tools.module_text import Code, load_message, loads_in, with_encoding, with_new_names
+from stackgen.tools.reuse import Installed
 
 _CONFLICT = re.compile(r'^(conflict(?: |\("))[^\s"]+', re.MULTILINE)
 _ADDS_MANUALS = re.compile(r"^(?:pre|ap)pend[-_]path\W+MANPATH\b", re.MULTILINE)
@@ -38,16 +41,18 @@ class Offer:
     """The keys of the builds that it or its tests load, by their flat names."""
     site_modules: tuple[Path, ...]
     """The site's own module folders that it needs."""
+    reuse: Reuse
 
 
 def offer(
     finder: Finder, build: Build, installation: Installation, cases: Iterable[SmokeCase]
 ) -> Offer:
+    reuse, for_users = _for_users(finder, build, installation)
     if build.adopted:
         # All that it loads is adopted too.
         placement, files = _publish(finder, build, installation)
         needs = {each.module: finder.key(each) for each in with_dependencies(build.dependencies)}
-        return Offer(placement, files, digest(files[placement.file]), needs, ())
+        return Offer(placement, files | for_users, digest(files[placement.file]), needs, (), reuse)
     store = finder.store.installations
     staged = [each for each in installation.module_path if each.is_relative_to(store)]
     for_tests = (name for case in cases for name in case.modules)
@@ -60,11 +65,45 @@ def offer(
     needed = {name: each for name, each in ours.items() if name in loaded}
     return Offer(
         placement.model_copy(update={"names": _new_names(finder, needed.values())}),
-        dict(sorted(files.items())),
+        dict(sorted((files | for_users).items())),
         digest(files[placement.file]),
         {name: finder.key(each) for name, each in needed.items()},
         tuple(each for each in installation.module_path if each not in staged),
+        reuse,
     )
+
+
+def _for_users(
+    finder: Finder, build: Build, installation: Installation
+) -> tuple[Reuse, dict[str, bytes]]:
+    """What each tool needs to build on it, and the module files among that."""
+    identity, staged = finder.identity, _staged(installation)
+    installed = Installed(
+        build,
+        identity.stack,
+        identity.tool,
+        installation.prefix,
+        {each: identity.module(each) for each in (build, *build.dependencies)},
+        _with_manuals(staged).decode(),
+        "lua" if _ending(staged) else "tcl",
+        is_published_flat=identity.stack.site.modules.layout == "flat",
+    )
+    groups = sorted(set(filter(None, map(licence_group, with_dependencies([build])))))
+    offered = {tool.name: tool.offered(installed) for tool in BACKENDS}
+    files = {
+        module_for_users(tool, groups, name + _ending(staged)): with_encoding(text.encode())
+        for tool, each in offered.items()
+        for name, text in each.modules.items()
+    }
+    return Reuse(groups=tuple(groups), facts={t: each.facts for t, each in offered.items()}), files
+
+
+def _staged(installation: Installation) -> Path:
+    if not (file := module_file(installation.modules, installation.module)):
+        raise InputError(
+            f"{installation.modules} has lost {installation.module}; delete the folder"
+        )
+    return file
 
 
 def is_current(
@@ -73,7 +112,7 @@ def is_current(
     """Whether `entry` is what `offer` would publish."""
     placement, files = _publish(finder, build, installation)
     is_same = vars(placement) == vars(entry.placement) | {"names": {}}
-    return is_same and digest(files[placement.file]) == entry.checksum
+    return is_same and bool(entry.reuse) and digest(files[placement.file]) == entry.checksum
 
 
 def _with_loaded(modules: Iterable[str], folders: Sequence[Path]) -> dict[str, Path]:
@@ -94,10 +133,7 @@ def _publish(
 ) -> tuple[Placement, dict[str, bytes]]:
     """The build's own module, and those that open its level."""
     settings, request = finder.identity.stack.site.modules, build.request
-    if not (staged := module_file(installation.modules, installation.module)):
-        raise InputError(
-            f"{installation.modules} has lost {installation.module}; delete the folder"
-        )
+    staged = _staged(installation)
     listing, module = Listing.read(installation.modules), _with_manuals(staged).decode()
     name, root, folder = listing.name or installation.module, listing.folder, listing.folder
     first: tuple[str, ...] = ()

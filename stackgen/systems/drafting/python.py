@@ -31,7 +31,8 @@ def read_python(tree: Tree, found: Findings) -> None:
     found.summary, found.homepage = stated("description", "Summary"), stated("", "Home-page")
     found.licence = stated("license", "License-Expression")
     found.needs.append(Need("python", at_run_time=True))
-    building = list(_needs(system.get("requires") or ["setuptools"], for_building=True))
+    requirements = system.get("requires") or ["setuptools", *_setup_requires(tree)]
+    building = list(_needs(requirements, for_building=True))
     listed = "".join(_egg_info(tree, "requires.txt")).partition("\n[")[0].splitlines()
     needed = metadata.get_all("Requires-Dist") or project.get("dependencies") or listed
     found.needs += [*building, *_needs(needed, for_building=False)]
@@ -44,6 +45,12 @@ def read_python(tree: Tree, found: Findings) -> None:
         )
         found.backend = next(own, "")
     found.imports = _modules(tree, found.name)
+
+
+def _setup_requires(tree: Tree) -> list[str]:
+    """setuptools would download these."""
+    listed = re.search(r"setup_requires\s*=\s*[\[(]([^\])]*)", tree.texts.get("setup.py", ""))
+    return re.findall(r"""["']([^"']+)["']""", listed[1]) if listed else []
 
 
 def _table(value: object) -> dict[str, Any]:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from stackgen.tools.found import Found, Refused
     from stackgen.tools.importing.lists import Listed
     from stackgen.tools.importing.run import Importer
+    from stackgen.tools.reuse import Audience, Installed, Offered, UserSetup
 
 
 class EasyBuild(Backend):
@@ -79,6 +80,16 @@ class EasyBuild(Backend):
         from stackgen.tools.easybuild.collection.easystacks import read_easystack
 
         return read_easystack(document)
+
+    def offered(self, installed: "Installed") -> "Offered":
+        from stackgen.tools.easybuild.user_builds import offered
+
+        return offered(installed)
+
+    def user_setup(self, audiences: "Sequence[Audience]", syntax: str) -> "UserSetup":
+        from stackgen.tools.easybuild.user_builds import user_setup
+
+        return user_setup(audiences, syntax)
 
     def identity(self) -> "type[Identity]":
         from stackgen.tools.easybuild.identity import EasyBuildIdentity

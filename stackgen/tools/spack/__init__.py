@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from stackgen.tools.found import Found, Refused
     from stackgen.tools.importing.lists import Listed
     from stackgen.tools.importing.run import Importer
+    from stackgen.tools.reuse import Audience, Installed, Offered, UserSetup
 
 
 class Spack(Backend):
@@ -84,6 +85,16 @@ class Spack(Backend):
         from stackgen.tools.spack.collection.environments import read_environment
 
         return read_environment(document, site)
+
+    def offered(self, installed: "Installed") -> "Offered":
+        from stackgen.tools.spack.user_builds import offered
+
+        return offered(installed)
+
+    def user_setup(self, audiences: "Sequence[Audience]", syntax: str) -> "UserSetup":
+        from stackgen.tools.spack.user_builds import user_setup
+
+        return user_setup(audiences, syntax)
 
     def identity(self) -> "type[Identity]":
         from stackgen.tools.spack.identity import SpackIdentity

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stackgen.errors import InputError
 from stackgen.model.package import Package
-from stackgen.model.site import Provided, SpackSite
+from stackgen.model.site import Provided, Site, SpackSite
 from stackgen.model.spec import Spec
 from stackgen.tools.easybuild.importing.naming import unique
 from stackgen.tools.easybuild.importing.selecting import NEWEST, version_spec
@@ -132,7 +132,20 @@ class _Reader:
         versions = tuple(spec.versions for spec in specs if spec.versions)
         hip = run.supply.provided.get("hip") if run.rebase else None
         is_imported, release = package.name in self._imported, hip.version if hip else None
-        return draft_of(package, Wish(name, run.names, clash, is_imported, versions, release))
+        draft = draft_of(package, Wish(name, run.names, clash, is_imported, versions, release))
+        return _for_amd(draft, run.site) if draft and run.rebase else draft
+
+
+def _for_amd(draft: Draft, site: Site) -> Draft:
+    """A package that is for CUDA by default takes its ROCm build on a site with only AMD's GPUs."""
+    recipe = draft.package.recipe
+    conditions = {platform: str(each.when) for platform, each in recipe.gpus.items()}
+    has_both = conditions == {"cuda": "+cuda", "rocm": "+rocm"}
+    if has_both and {each.platform for each in site.gpus} == {"rocm"}:
+        cuda = recipe.variants.get("cuda")
+        if cuda and cuda.default is True:
+            return replace(draft, builds=[f"{each} ~cuda +rocm" for each in draft.builds])
+    return draft
 
 
 def _add(closure: Closure, written: Sequence[Draft], run: ImportRun) -> None:

@@ -90,7 +90,7 @@ def environment_notices(stack: Stack) -> list[str]:
                 "add its `prefix`, or the paths of its `compilers`, under `provided`"
             )
     for build in {(each.target, each.compiler): each for each in builds}.values():
-        target = _target(build, site)
+        target = target_of(build, site)
         if build.target and target != nearest_target(build.target, build.compiler):
             notices.append(
                 f"Spack: {build.compiler} builds for {target}, since the gfortran that it uses "
@@ -124,12 +124,12 @@ def _node(build: Build, stack: Stack) -> Spec:
 
 
 def _whole_node(build: Build, stack: Stack) -> Spec:
-    target = _target(build, stack.site)
+    target = target_of(build, stack.site)
     machine = (("target", target),) if target else ()
     return replace(_node(build, stack), machine=machine, compiler=_compiler(build, stack.site))
 
 
-def _target(build: Build, site: Site) -> str | None:
+def target_of(build: Build, site: Site) -> str | None:
     """Spack wants every compiler of a package to know its target, and no dependency to have a
     newer one. So a borrowed gfortran limits all the builds of its toolchain."""
     target = build.target and nearest_target(build.target, build.compiler)
@@ -190,7 +190,7 @@ def _pin(link: Link, stack: Stack) -> Spec | None:
     has_rivals = has_rivals or link.name not in known_as
     if not has_rivals or link.provided.unknown_to_spack:
         return None
-    return _provided_spec(key, link.provided, site)
+    return provided_spec(key, link.provided, site)
 
 
 def _entries(site: Site, key: str) -> list[Provided]:
@@ -206,7 +206,7 @@ def _all_provided(site: Site) -> dict[str, list[Provided]]:
     return {key: _entries(site, key) for table in tables for key in table}
 
 
-def _provided_spec(key: str, provided: Provided, site: Site) -> Spec:
+def provided_spec(key: str, provided: Provided, site: Site) -> Spec:
     spec = provided.spack or Spec(key)
     if provided.version and not spec.versions and (spec.name == key or provided.is_external):
         spec = replace(spec, versions=VersionRange.parse(str(provided.version)))
@@ -242,16 +242,16 @@ def provided_packages(stack: Stack, with_fortran: bool = False) -> dict[str, Any
         for entry in entries:
             if entry.unknown_to_spack:
                 continue
-            spec = _provided_spec(key, entry, stack.site)
+            spec = provided_spec(key, entry, stack.site)
             if spec.name in built and key not in linked and not entry.compilers:
                 continue  # Spack would take the installed one in place of the site's own build.
             for virtual in (*entry.provides, *([key] if spec.name != key else [])):
                 required.setdefault(virtual, []).append(spec.name)
             if entry.is_external:
                 package = packages.setdefault(spec.name, {"externals": []})
-                if (external := _external(spec, entry, stack.site, with_fortran)) not in package[
-                    "externals"
-                ]:
+                if (
+                    external := external_entry(spec, entry, stack.site, with_fortran)
+                ) not in package["externals"]:
                     package["externals"].append(external)
                 if spec.name not in built and all(each.is_external for each in entries):
                     package["buildable"] = False
@@ -276,7 +276,9 @@ def _needed_parts_of_hip(stack: Stack) -> list[str]:
     return [name for name in PARTS_OF_HIP if name in named]
 
 
-def _external(spec: Spec, provided: Provided, site: Site, with_fortran: bool) -> dict[str, Any]:
+def external_entry(
+    spec: Spec, provided: Provided, site: Site, with_fortran: bool
+) -> dict[str, Any]:
     external: dict[str, Any] = {"spec": str(spec)}
     if provided.prefix:
         external["prefix"] = provided.prefix
