@@ -28,7 +28,11 @@ def build_and_run(bench: Bench, tool: str, modules: Mapping[str, str]) -> bool:
     verdicts = []
     for way, command in _build_commands(has_petsc).items():
         run = f"{command} && mpirun -n 2 ./heat && ncdump heat.nc && ldd heat"
-        fault = _fault(bench, [f". {bench.tree}/init.sh", *load, run], "openmpi" in modules)
+        fault = _fault(
+            bench,
+            [f"STACKGEN_TOOL={tool}; . {bench.tree}/init.sh", *load, run],
+            "openmpi" in modules,
+        )
         print(fault, end="", file=sys.stderr)
         print(
             "MISSED" if fault else "met   ",

@@ -1,6 +1,7 @@
 """What changed lately in a deployed tree, as far as its users can see it."""
 
 from collections.abc import Mapping
+from datetime import UTC
 
 from stackgen.catalog.content import Change
 from stackgen.deploy import Tree
@@ -27,9 +28,9 @@ def recent_changes(tree: Tree, packages: Mapping[tuple[Tool, str], str]) -> list
             for kind, module in ((k, m) for k, modules in kinds.items() for m in modules):
                 package = packages.get((part.tool, module))
                 if package or (kind == "removed" and module in were_shown):
-                    date = change.date.isoformat(timespec="seconds")
+                    date = change.date.astimezone(UTC).isoformat(timespec="seconds")
                     new = Change(date, kind, module, package, [])
                     partitions = found.setdefault((change.id, kind, module), new).partitions
                     if part.partition and part.partition not in partitions:
                         partitions.insert(0, part.partition)
-    return list(found.values())
+    return sorted(found.values(), key=lambda each: each.date, reverse=True)

@@ -167,6 +167,19 @@ class Command:
     line: str
 
 
+@dataclass(frozen=True, order=True)
+class Flaw:
+    """An advisory that applies."""
+
+    id: str
+    aliases: tuple[str, ...]
+    summary: str
+    package: str
+    """What has the flaw: the package, or something that is built into it."""
+    fixed: str
+    """The version of that which mends it, if the record has one."""
+
+
 @dataclass(frozen=True)
 class Offer:
     """One build on one partition."""
@@ -181,6 +194,10 @@ class Offer:
     group: str | None
     """The licence group, whose members alone can use it."""
     advisories: list[str]
+    flaws: list[Flaw]
+    """The same advisories, with what is known of them."""
+    spec: str
+    variants: list[str]
 
 
 @dataclass(frozen=True)
@@ -211,6 +228,12 @@ class Build:
     toolchain_name: str
     targets: list[str]
     offers: list[Offer]
+    programs: list[str]
+    """Those of its published module."""
+
+    @property
+    def is_deployed(self) -> bool:
+        return any(each.deployed for each in self.tools.values())
 
     @property
     def warnings(self) -> list[str]:
@@ -228,6 +251,8 @@ class File:
     """`recipe`, `easyconfig`, `spack-package` or `patch`."""
     path: str
     """Relative to the package's folder."""
+    partitions: tuple[str, ...] = ()
+    """Those that it is for, where they differ in it."""
 
 
 @dataclass(frozen=True)
@@ -256,6 +281,8 @@ class Entry:
     dependents: list[str]
     smoke: list[SmokeTest]
     files: list[File]
+    skipped: list[Tool]
+    """The tools that cannot build it on any site."""
 
 
 @dataclass(frozen=True)

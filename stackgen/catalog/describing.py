@@ -3,23 +3,25 @@
 import re
 import shlex
 import textwrap
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from stackgen.catalog import content
 from stackgen.catalog.dependencies import uses_of
 from stackgen.catalog.files import public
-from stackgen.catalog.offers import Offers, over_all_partitions
+from stackgen.catalog.installed import Installed
+from stackgen.catalog.offers import Offers, over_all_partitions, spelled_variants
 from stackgen.catalog.results import Results
 from stackgen.catalog.vendors import VENDOR_OF_PLATFORM
 from stackgen.model import TOOLS, Build, Package, Recipe, Site, Stack, Tool, Version
 from stackgen.model.gpu import ARCH_VARIANT
 from stackgen.model.source import Release
-from stackgen.model.spec import spell_variant
+from stackgen.model.text import Placeholder, Text
 from stackgen.sources import SourceRef, refs_of_build, refs_of_package
 from stackgen.tools import BACKENDS, DEFAULT_TOOL
 
 _LONGEST_SUMMARY = 120
+"""A first sentence is cut to this only if it is over twice as long."""
 _ABBREVIATIONS = (
     *("al", "approx", "ca", "cf", "co", "corp", "dr", "esp", "etc", "excl", "fig", "inc", "incl"),
     *("ltd", "no", "prof", "ref", "resp", "st", "univ", "ver", "viz", "vol", "vs"),
@@ -63,7 +65,9 @@ def describe_package(
     """`package` is the recipe as it was loaded; the stack has it with the site's own sources."""
     recipe = package.recipe
     builds = sorted(stack.builds_of(package.name), key=_newest_and_plainest, reverse=True)
-    described = [_build(build, stack, offers.of(build)) for build in builds]
+    described = [
+        _build(build, stack, offers.of(build), offers.installed(build)) for build in builds
+    ]
     tools = [tool for tool in TOOLS if any(tool in each.tools for each in described)]
     commands = []
     if not builds:
@@ -95,12 +99,32 @@ def describe_package(
         dependents=dependents,
         smoke=[
             content.SmokeTest(
-                name, public(test.run.plain) if test.run else None, test.device, str(test.when)
+                name,
+                _command(name, test.run, builds) if test.run else None,
+                test.device,
+                str(test.when),
             )
             for name, test in recipe.smoke.items()
         ],
         files=files,
+        skipped=list(recipe.skipped),
     )
+
+
+def _command(name: str, run: Text, builds: Sequence[Build]) -> str:
+    """A smoke test's command, as the first build that has it runs it."""
+    resolved = ((x.run, b.links) for b in builds for x in b.steps.smoke if x.name == name and x.run)
+    run, links = next(resolved, (run, ()))
+    places = {x.name: x.provided.prefix for x in links if x.provided and x.provided.prefix}
+
+    def spell(placeholder: Placeholder) -> str:
+        if placeholder.kind == "root":
+            return places.get(placeholder.name) or f"<prefix of {placeholder.name}>"
+        if placeholder.kind == "env":
+            return f"${placeholder.name}"
+        return f"<{str(placeholder).strip('{}')}>"
+
+    return public(run.fill(spell).plain)
 
 
 def restricted(entry: content.Entry) -> content.Entry:
@@ -116,14 +140,19 @@ def restricted(entry: content.Entry) -> content.Entry:
 
 def _first_sentence(description: str) -> str:
     sentence = _END_OF_SENTENCE.split(description[: 4 * _LONGEST_SUMMARY], maxsplit=1)[0]
-    return textwrap.shorten(sentence.rstrip("."), _LONGEST_SUMMARY, placeholder=" …")
+    sentence = " ".join(sentence.split()).rstrip(".")
+    if len(sentence) <= 2 * _LONGEST_SUMMARY:
+        return sentence
+    return textwrap.shorten(sentence, _LONGEST_SUMMARY, placeholder=" …")
 
 
 def _newest_and_plainest(build: Build) -> tuple[Version, int, str]:
     return build.version, -len(build.suffix), build.toolchain.version
 
 
-def _build(build: Build, stack: Stack, offers: list[content.Offer]) -> content.Build:
+def _build(
+    build: Build, stack: Stack, offers: list[content.Offer], installed: Installed
+) -> content.Build:
     tools = over_all_partitions(offers)
     published = [tool for tool in tools if tools[tool].deployed]
     commands = list(dict.fromkeys(command for offer in offers for command in offer.commands))
@@ -134,11 +163,7 @@ def _build(build: Build, stack: Stack, offers: list[content.Offer]) -> content.B
     return content.Build(
         version=str(build.version),
         spec=build.spec,
-        variants=[
-            spell_variant(name, setting)
-            for name, setting in build.variants.items()
-            if name not in ARCH_VARIANT.values()
-        ],
+        variants=spelled_variants(build),
         gpus=list(dict.fromkeys(gpu for offer in offers for gpu in offer.gpus)),
         toolchain=str(build.toolchain),
         module=tools[loadable[0]].module if loadable else build.module,
@@ -151,6 +176,7 @@ def _build(build: Build, stack: Stack, offers: list[content.Offer]) -> content.B
         toolchain_name=build.toolchain_name,
         targets=sorted({offer.target for offer in offers if offer.target}),
         offers=offers,
+        programs=sorted(installed.programs),
     )
 
 

@@ -1,6 +1,7 @@
 """The files that a package's page offers: its recipe, and what is generated from it."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,3 +63,23 @@ def downloads_of(package: Package, stack: Stack) -> list[Download]:
         beside |= {f"{tool.name}/{path}": content for path, content in files.items()}
     found |= {File("patch", path): beside[path] for path in beside if path.endswith(_PATCHES)}
     return [Download(file, content) for file, content in found.items()]
+
+
+def downloads_by_partition(
+    name: str, whole: Stack, partitions: Mapping[str, Stack]
+) -> list[Download]:
+    """`whole` has one build of each module. A partition's own easyconfig goes into its folder."""
+    found = downloads_of(whole.packages[name], whole)
+    easyconfigs = {each.file.path: each for each in found if each.file.kind == "easyconfig"}
+    texts: dict[tuple[str, bytes], list[str]] = {}
+    for partition, stack in partitions.items() if len(partitions) > 1 else ():
+        for each in downloads_of(stack.packages[name], stack) if name in stack.packages else ():
+            if each.file.path in easyconfigs:
+                texts.setdefault((each.file.path, each.content), []).append(partition)
+    own: dict[str, list[Download]] = {}
+    for (path, content), names in texts.items():
+        folder, _, file = path.partition("/")
+        place = path if content == easyconfigs[path].content else f"{folder}/{names[0]}/{file}"
+        some = tuple(names) if len(names) < len(partitions) else ()
+        own.setdefault(path, []).append(Download(File("easyconfig", place, some), content))
+    return [each for first in found for each in own.get(first.file.path, [first])]

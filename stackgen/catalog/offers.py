@@ -8,11 +8,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from stackgen.catalog import content
+from stackgen.catalog.installed import Installed, installed_by
 from stackgen.catalog.results import Results
 from stackgen.deploy import Tree
 from stackgen.generations.records import PublishedModule
 from stackgen.model import TOOLS, Build, Stack, Tool
 from stackgen.model.build import licence_group
+from stackgen.model.gpu import ARCH_VARIANT
+from stackgen.model.spec import spell_variant
 from stackgen.tools import backend
 
 _Key = tuple[str, str, str]
@@ -26,9 +29,11 @@ class Offers:
         stacks: Iterable[Stack],
         results: Results,
         tree: Tree | None,
-        advisories: Mapping[_Key, list[str]],
+        advisories: Mapping[_Key, list[content.Flaw]],
     ) -> None:
         self._results, self._advisories, self._has_tree = results, advisories, bool(tree)
+        self._store = tree.store if tree else None
+        self._installed: dict[str, Installed] = {}
         self._published = (
             {(e.partition, e.tool, e.module): e for e in tree.entries()} if tree else {}
         )
@@ -54,6 +59,20 @@ class Offers:
         """One for each partition that has a build of this module."""
         return [self._offer(stack, twin) for stack, twin in self._twins[build.module]]
 
+    def installed(self, build: Build) -> Installed:
+        """What its module has on any partition. Of licensed software nothing is told."""
+        if not self._store or self.is_licensed(build):
+            return Installed()
+        if build.module not in self._installed:
+            twins = self._twins[build.module]
+            own = {e.key: e.installation for twin in twins for e in self._entries(*twin).values()}
+            self._installed[build.module] = installed_by(own.values(), self._store)
+        return self._installed[build.module]
+
+    def published_name(self, build: Build) -> str:
+        entries = (e for twin in self._twins[build.module] for e in self._entries(*twin).values())
+        return next((entry.module for entry in entries), build.module)
+
     def _entries(self, stack: Stack, build: Build) -> dict[Tool, PublishedModule]:
         keys = {tool: (stack.partition, tool, backend(tool).module(build)) for tool in TOOLS}
         return {tool: self._published[key] for tool, key in keys.items() if key in self._published}
@@ -61,7 +80,7 @@ class Offers:
     def _offer(self, stack: Stack, build: Build) -> content.Offer:
         entries = self._entries(stack, build) if self._has_tree else {}
         tools, commands = {}, []
-        advisories: list[str] = []
+        advisories: list[content.Flaw] = []
         for tool in (tool for tool in TOOLS if tool not in build.skipped):
             module, entry = backend(tool).module(build), entries.get(tool)
             found = self._results.installation(build, tool, module, stack.partition)
@@ -83,8 +102,18 @@ class Offers:
             commands=commands,
             deprecated=request.deprecated if request else "",
             group=next(filter(None, groups), None),
-            advisories=sorted(set(advisories)),
+            advisories=sorted({each.id for each in advisories}),
+            flaws=sorted(set(advisories)),
+            spec=build.spec,
+            variants=spelled_variants(build),
         )
+
+
+def spelled_variants(build: Build) -> list[str]:
+    """Without the GPU architectures, which have a place of their own."""
+    return [
+        spell_variant(n, v) for n, v in build.variants.items() if n not in ARCH_VARIANT.values()
+    ]
 
 
 def _without_details(found: content.Installation) -> content.Installation:

@@ -1,24 +1,9 @@
-"""What the front page makes of the entries: the words to search, the facets, and the totals."""
+"""What the front page makes of the entries: the facets and the totals."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from stackgen.catalog.content import NOT_CHECKED, Catalog, Entry, Installation
-
-_MOST_SEARCHED = 10_000
-"""How many characters of a description the search looks at."""
-_PLATFORM_WORDS = {"nvidia": "nvidia cuda gpu", "amd": "amd rocm hip gpu", "opencl": "opencl gpu"}
-
-
-def search_words(entry: Entry) -> str:
-    texts = [entry.package, entry.name, entry.summary, entry.description[:_MOST_SEARCHED]]
-    texts += [entry.category, *(_PLATFORM_WORDS[vendor] for vendor in entry.vendors)]
-    texts += [name for support in entry.gpus for name in support.architectures or ()]
-    for build in entry.builds:
-        texts += [build.version, build.toolchain, build.compiler or "", *build.gpus]
-        texts += [build.toolchain_name, *build.targets, *(each.partition for each in build.offers)]
-        texts += [each.module for each in build.tools.values()]
-    return " ".join(dict.fromkeys(" ".join(texts).lower().split()))
 
 
 def facets(entry: Entry) -> str:
@@ -32,10 +17,11 @@ def facets(entry: Entry) -> str:
     ]
     statuses += [(tool, NOT_CHECKED) for tool in entry.tools if not entry.builds]
     if any(release.failed for release in entry.versions):
-        statuses += [(tool, "failed") for tool in entry.tools]
+        words.append("failed")
     for build in entry.builds:
         words += [f"on:{offer.partition}" for offer in build.offers if offer.partition]
-        statuses += [(tool, word) for tool in build.tools for word in build.warnings]
+        published = [tool for tool, each in build.tools.items() if each.deployed]
+        statuses += [(tool, word) for tool in published or build.tools for word in build.warnings]
     for tool, status in statuses:
         words += [status, f"{tool}:{status}"]
     return " ".join(dict.fromkeys(words))

@@ -1,6 +1,7 @@
 """Fills the HTML templates."""
 
 import hashlib
+import operator
 import shlex
 from collections.abc import Sequence
 
@@ -63,13 +64,14 @@ class Pages:
             "link": markup.link,
             "prose": markup.prose,
             "highlight": highlight,
-            "search_words": overview.search_words,
             "facets": overview.facets,
             "verdict_counts": overview.verdict_counts,
             "module_tools": _module_tools,
             "by_dependencies": _by_dependencies,
             "idle_tests": _idle_tests,
+            "first_partition": _first_partition,
         }
+        environment.tests["has"] = operator.contains
         environment.globals |= {
             "catalog": catalog,
             "entries": self._entries,
@@ -84,8 +86,8 @@ class Pages:
         self._front = environment.get_template("front.html.j2")
         self._package = environment.get_template("package.html.j2")
 
-    def front(self) -> bytes:
-        return _encoded(self._front.render(root=""))
+    def front(self, search_index: str) -> bytes:
+        return _encoded(self._front.render(root="", search_index=search_index))
 
     def package(self, entry: Entry, downloads: Sequence[Download]) -> bytes:
         shown, folded = _split(entry.versions)
@@ -126,6 +128,12 @@ def _by_dependencies(entry: Entry) -> list[tuple[list[str], list[Use]]]:
             key = repr(build.dependencies)
             groups.setdefault(key, ([], build.dependencies))[0].append(build.module)
     return list(groups.values())
+
+
+def _first_partition(entry: Entry) -> str:
+    """The one that a page opens with: where it can be loaded, or else where it is to be built."""
+    offers = [offer for build in entry.builds for offer in build.offers]
+    return max(offers, key=lambda each: bool(each.commands)).partition
 
 
 def _idle_tests(entry: Entry) -> list[SmokeTest]:

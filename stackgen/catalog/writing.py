@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from stackgen.catalog import search
 from stackgen.catalog.changes import recent_changes
-from stackgen.catalog.content import FORMAT, Catalog, Entry
+from stackgen.catalog.content import FORMAT, Catalog, Entry, Flaw
 from stackgen.catalog.dependencies import dependencies_of
 from stackgen.catalog.describing import describe_package, describe_site, restricted
-from stackgen.catalog.files import Download, downloads_of
+from stackgen.catalog.files import Download, downloads_by_partition
 from stackgen.catalog.licensed import licensed_packages
 from stackgen.catalog.offers import Offers
 from stackgen.catalog.pages import Pages
@@ -23,6 +24,7 @@ from stackgen.model import Stack
 from stackgen.records import Records
 from stackgen.render.output import Changes, read_manifest, write_output
 from stackgen.sources import stack_without_credentials
+from stackgen.support.digests import digest
 
 _TITLE = "Software catalogue"
 # `render` may write into the same folder.
@@ -68,9 +70,14 @@ def write_catalog(
     notices = []
     # An easyconfig has a URL in pieces, in which a secret can no longer be told.
     stripped = stack_without_credentials(stack)
+    partitions = {
+        each.partition: stack_without_credentials(each)
+        for each in matrix.stacks.values()
+        if each.partition
+    }
     for name, package in stripped.packages.items():
         if name not in licensed:
-            found = downloads_of(package, stripped)
+            found = downloads_by_partition(name, stripped, partitions)
             downloads[name] = [each.redacted() for each in found]
             if downloads[name] != found or package is not stack.packages[name]:
                 notices.append(
@@ -99,7 +106,8 @@ def write_catalog(
     }
     recent = recent_changes(tree, shown) if tree else []
     catalog = Catalog(FORMAT, title or _TITLE, described, entries, recent)
-    changes = write_output(_files(catalog, downloads), out, _SCOPE, read_manifest(out).packages)
+    files = _files(catalog, downloads, _file_names(stack, offers))
+    changes = write_output(files, out, _SCOPE, read_manifest(out).packages)
     notices += [f"{out / path} is stale, but was edited and so is kept" for path in changes.kept]
     return Written(len(entries), results.shown, changes, notices)
 
@@ -113,7 +121,7 @@ def _tree(project: Project, prefix: Path | None) -> Tree | None:
 
 def _affected(
     project: Project, tree: Tree | None, dumps: Sequence[Path]
-) -> dict[tuple[str, str, str], list[str]]:
+) -> dict[tuple[str, str, str], list[Flaw]]:
     if not dumps:
         return {}
     if not tree:
@@ -122,7 +130,9 @@ def _affected(
 
     return {
         (partition, each.item.tool, module): [
-            advisory.id for advisory in each.advisories if advisory.status == "affected"
+            Flaw(x.id, x.aliases, x.summary, x.subject.name, x.fixed)
+            for x in each.advisories
+            if x.status == "affected"
         ]
         for each in affected_modules(tree, dumps, project.site.audit.waivers)
         for module, partition in each.item.modules
@@ -176,8 +186,19 @@ def _entries(
     ]
 
 
-def _files(catalog: Catalog, downloads: dict[str, list[Download]]) -> dict[str, bytes]:
-    pages = Pages(catalog)
+def _file_names(stack: Stack, offers: Offers) -> search.FileNames:
+    names: dict[str, dict[str, frozenset[str]]] = {name: {} for name in stack.packages}
+    for build in stack.builds:
+        installed = offers.installed(build)
+        if installed.programs or installed.others:
+            names[build.name][offers.published_name(build)] = installed.programs | installed.others
+    return names
+
+
+def _files(
+    catalog: Catalog, downloads: dict[str, list[Download]], names: search.FileNames
+) -> dict[str, bytes]:
+    pages, index = Pages(catalog), search.search_script(catalog, names)
     # Without .nojekyll, GitHub Pages would take a recipe that starts with --- for a template.
     files = {**pages.assets, ".nojekyll": b""}
     for entry in catalog.packages:
@@ -187,7 +208,8 @@ def _files(catalog: Catalog, downloads: dict[str, list[Download]]) -> dict[str, 
         files |= {folder + each.file.path: each.content for each in downloads[entry.package]}
         if unseen := [each for each in downloads[entry.package] if not each.is_on_the_page]:
             files[folder + "downloads.js"] = _as_script(unseen)
-    return files | {"index.json": _json(catalog), "index.html": pages.front()}
+    front = pages.front(f"{search.FILE}?{digest(index)}")
+    return files | {search.FILE: index, "index.json": _json(catalog), "index.html": front}
 
 
 def _as_script(downloads: Iterable[Download]) -> bytes:

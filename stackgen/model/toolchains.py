@@ -38,6 +38,12 @@ def subtoolchains(toolchain: Toolchain) -> tuple[Toolchain, ...]:
     return tuple(map(Toolchain.parse, _table().get(str(toolchain), ())))
 
 
+@cache
+def toolchains_above(toolchain: str) -> tuple[str, ...]:
+    """Those that have it among their subtoolchains, as `foss/2025b` has `GCCcore/14.3.0`."""
+    return tuple(name for name, below in _table().items() if toolchain in below)
+
+
 @dataclass(frozen=True, slots=True)
 class Part:
     """A module that a toolchain is, or that it loads."""

@@ -115,7 +115,7 @@ def test_the_keyboard_alone_finds_a_package_and_copies_its_line(visit, sample):
     page.evaluate(STOP_TIMERS)
     for _ in range(20):
         page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.textContent") == "Copy":
+        if page.evaluate("document.activeElement.ariaLabel || ''").startswith("Copy: module load"):
             break
     page.keyboard.press("Enter")
     expect(page.locator(":focus")).to_have_text("Copied")

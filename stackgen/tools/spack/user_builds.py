@@ -115,9 +115,13 @@ def user_setup(audiences: Sequence[Audience], syntax: str) -> UserSetup:
         # The modules that Spack writes for externals must not stand before the tree's own.
         "tcl": {"hide_implicits": True, "all": {"autoload": "direct"}},
     }
+    config = {
+        "install_tree": {"root": f"${_USERS_FOLDER}/software"},
+        "source_cache": f"${_USERS_FOLDER}/sources",
+    }
     files |= {
         "include.yaml": _yaml({"include": includes}),
-        "config.yaml": _yaml({"config": {"install_tree": {"root": f"${_USERS_FOLDER}/software"}}}),
+        "config.yaml": _yaml({"config": config}),
         "modules.yaml": _yaml({"modules": {"default": modules}}),
     }
     common = [

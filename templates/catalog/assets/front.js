@@ -12,29 +12,106 @@
   const packages = [...table.tBodies].map((element) => ({
     element,
     name: fold(element.dataset.name),
-    words: fold(element.dataset.words),
+    words: "",
+    modules: [],
     facets: new Set(element.dataset.facets.split(" ")),
   }));
   let matches = [];
   let limit = STEP;
 
-  const closeness = (name, word) =>
-    name === word ? 3 : name.startsWith(word) ? 2 : name.includes(word) ? 1 : 0;
+  // The words to search are fetched only for those who search.
+  let index = null;
+  let isIndexed = false;
+  function loadIndex() {
+    index ??= new Promise((resolve) => {
+      const onload = () => {
+        window.searchIndex.forEach(([words, modules], place) => {
+          packages[place].words = fold(words);
+          packages[place].modules = Object.entries(modules).map(([module, files]) => ({
+            module,
+            files: ` ${files} `,
+            folded: ` ${files} `.toLowerCase(),
+          }));
+        });
+        resolve();
+      };
+      const script = { src: form.dataset.index, onload, onerror: resolve };
+      document.head.append(Object.assign(document.createElement("script"), script));
+    }).then(() => (isIndexed = true));
+    return index;
+  }
+  const whenSearchable = (work) => (q.value && !isIndexed ? loadIndex().then(work) : work());
+
+  const IN_A_WORD = /[\p{L}\p{N}]/u;
+  const IN_A_NAME = /[^ /]/;
+  // Where `word` starts one of the words of `text`, or -1.
+  function startIn(text, word, inside = IN_A_WORD) {
+    let place = text.indexOf(word);
+    while (place > 0 && inside.test(text[place - 1])) place = text.indexOf(word, place + 1);
+    return place;
+  }
+
+  // "compressor" is to find "compression", and "reduce" is to find "reductions".
+  const stem = (word) => word.replace(/^([a-z]{4,}?)(?:(?:tion|ion|ing|[eo]r|e)s?|ed|s)$/, "$1");
+
+  function fileOf({ modules }, word) {
+    for (const { module, files, folded } of word.length > 2 ? modules : []) {
+      const whole = folded.indexOf(` ${word} `) + 1;
+      const place = whole || startIn(folded, word, IN_A_NAME);
+      if (place > 0) {
+        const name = files.slice(files.lastIndexOf(" ", place) + 1, files.indexOf(" ", place));
+        return { whole, note: `${name} is in ${module}` };
+      }
+    }
+    return null;
+  }
+
+  // How well a package fits a word; 0 if it does not. A name may hold it anywhere, as OpenBLAS does.
+  function fit(each, word, root) {
+    if (each.name.includes(word)) return each.name === word ? 7 : each.name.startsWith(word) ? 6 : 4;
+    const file = fileOf(each, word);
+    const isSaid = startIn(each.words, word) >= 0;
+    if (file && (file.whole || !isSaid)) each.note = file.note;
+    if (file?.whole) return 5;
+    return isSaid ? 3 : root !== word && startIn(each.words, root) >= 0 ? 2 : file ? 1 : 0;
+  }
 
   function find() {
-    const words = fold(q.value)
-      .split(/[\s,;"“”]+/)
+    const typed = fold(q.value).trim();
+    const modules = typed.replace(/^(?:\$\s*)?(?:module\s+(?:load|add)|ml(?:\s+load)?)\s+/, "");
+    const words = modules
+      .split(/[\s,;"“”]+|@=?/)
       .map((word) => word.replace(/^['(‘]+|['’).:?!]+$/g, ""))
       .filter(Boolean);
+    const roots = words.map(stem);
     const state = status.value && tool.value ? `${tool.value}:${status.value}` : status.value;
     const facets = [gpu.value, tool.value, state, partition?.value && `on:${partition.value}`]
       .filter(Boolean);
-    return packages
+    const scored = packages
       .filter((each) => facets.every((facet) => each.facets.has(facet)))
-      .filter((each) => words.every((word) => each.words.includes(word)))
-      .map((each) => [Math.max(0, ...words.map((word) => closeness(each.name, word))), each])
+      .map((each) => {
+        each.note = "";
+        return [words.map((word, place) => fit(each, word, roots[place])), each];
+      });
+    let fitting = scored.filter(([fits]) => fits.every(Boolean));
+    // One `module load` line may name several packages.
+    if (!fitting.length && modules !== typed) fitting = scored.filter(([fits]) => fits.some(Boolean));
+    return fitting
+      .map(([fits, each]) => [Math.max(0, ...fits), each])
       .sort((one, other) => other[0] - one[0])
       .map(([, each]) => each.element);
+  }
+
+  const byElement = new Map(packages.map((each) => [each.element, each]));
+  function annotate(element) {
+    const { note } = byElement.get(element);
+    const shown = element.querySelector(".found");
+    if (shown?.textContent !== note) {
+      shown?.remove();
+      const line = Object.assign(document.createElement("p"), { className: "found", textContent: note });
+      if (note) element.querySelector("th").append(line);
+    }
+    linkOf(element).search = partition?.value ? new URLSearchParams({ partition: partition.value }) : "";
   }
 
   // Rows that stay are left where they are, so that the browser need not draw them again.
@@ -44,6 +121,7 @@
     let previous = table.tHead;
     for (const element of wanted) {
       if (previous.nextElementSibling !== element) previous.after(element);
+      annotate(element);
       previous = element;
     }
   }
@@ -61,6 +139,11 @@
     clear.hidden = !narrowed;
   }
 
+  function refresh() {
+    matches = find();
+    show();
+  }
+
   // The address and the history entry hold the state, for links and for the back button.
   function remember(isNewStep) {
     const chosen = fields.filter((field) => field.value);
@@ -68,15 +151,13 @@
     address.search = new URLSearchParams(chosen.map((field) => [field.name, field.value]));
     history[isNewStep ? "pushState" : "replaceState"]({ limit }, "", address);
     stored("sessionStorage", "stackgen-filters", address.search);
-    if (partition?.value) stored("sessionStorage", "stackgen-partition", partition.value);
   }
 
   // Each choice is a step for the back button, and so is each run of typing.
   let lastChanged = null;
   function update(field) {
-    matches = find();
     limit = STEP;
-    show();
+    whenSearchable(refresh);
     remember(field !== q || lastChanged !== q);
     lastChanged = field;
   }
@@ -87,10 +168,9 @@
       field.value = asked.get(field.name) ?? "";
       if (field.selectedIndex < 0) field.value = "";
     }
-    matches = find();
     limit = history.state?.limit ?? STEP;
     lastChanged = null;
-    show();
+    whenSearchable(refresh);
     remember(false);
   }
 
@@ -101,26 +181,33 @@
   addEventListener("pageshow", (event) => event.persisted && followAddress());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (q.value.trim()) linkOf(matches[0])?.click();
+    if (q.value.trim()) whenSearchable(() => linkOf(matches[0])?.click());
   });
   form.addEventListener("reset", () => {
     for (const field of fields) field.value = "";
     update(null);
     q.focus();
   });
-  more.addEventListener("click", () => {
-    const next = matches[limit];
+  q.addEventListener("focus", loadIndex);
+  function showMore() {
     limit *= 4;
     show();
     remember(false);
+  }
+  more.addEventListener("click", () => {
+    const next = matches[limit];
+    showMore();
     linkOf(next).focus();
   });
   addEventListener("keydown", (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    const row = matches.indexOf(event.target.closest("tbody"));
-    if (step && (row >= 0 || event.target === q)) {
+    if (step && (event.target === q || matches.includes(event.target.closest("tbody")))) {
       event.preventDefault();
-      (row + step < 0 ? q : linkOf(matches[row + step]))?.focus();
+      whenSearchable(() => {
+        const next = matches.indexOf(document.activeElement.closest("tbody")) + step;
+        if (next === limit && limit < matches.length) showMore();
+        (next < 0 ? q : linkOf(matches[next]))?.focus();
+      });
     }
   });
 

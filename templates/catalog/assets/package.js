@@ -27,14 +27,16 @@
   const chooser = document.getElementById("partition");
   function showPartition() {
     for (const each of document.querySelectorAll("[data-partition]")) {
-      each.hidden = each.dataset.partition !== chooser.value;
+      each.hidden = !each.dataset.partition.split(" ").includes(chooser.value);
     }
   }
   if (chooser) {
-    const earlier = stored("sessionStorage", "stackgen-partition");
-    if ([...chooser.options].some((option) => option.value === earlier)) chooser.value = earlier;
+    const asked = new URLSearchParams(location.search).get("partition");
+    if ([...chooser.options].some((option) => option.value === asked)) chooser.value = asked;
     chooser.addEventListener("input", () => {
-      stored("sessionStorage", "stackgen-partition", chooser.value);
+      const address = new URL(location);
+      address.searchParams.set("partition", chooser.value);
+      history.replaceState(null, "", address);
       showPartition();
     });
     showPartition();

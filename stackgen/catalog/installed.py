@@ -1,0 +1,43 @@
+"""The programs, headers and libraries of a published module, by which users look for it."""
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from stackgen.store import Installation, Store
+
+_PROGRAM = re.compile(r"s?bin/([^/\s]+)")
+# Deeper headers are a library's own business: Boost has 15,000.
+_OTHER = re.compile(
+    r"include/((?:[^/\s]+/)?[^/\s]+)|lib(?:64)?/(lib[^/\s]+?\.(?:so|a))(?:\.[\d.]+)?"
+)
+_PLACES = ("bin/*", "sbin/*", "include/*", "include/*/*", "lib/*", "lib64/*")
+
+
+@dataclass(frozen=True)
+class Installed:
+    programs: frozenset[str] = frozenset()
+    others: frozenset[str] = frozenset()
+    """Headers as they are included, and libraries without their version."""
+
+
+def installed_by(installations: Iterable[Installation], store: Store) -> Installed:
+    paths = [path for each in installations for path in _paths(each, store) if path.isprintable()]
+    return Installed(
+        frozenset(found[1] for path in paths if (found := _PROGRAM.fullmatch(path))),
+        frozenset(found[1] or found[2] for path in paths if (found := _OTHER.fullmatch(path))),
+    )
+
+
+def _paths(installation: Installation, store: Store) -> list[str]:
+    """Nothing where they cannot be read: `status` says what is wrong with such an installation."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if installation.has_inventory and installation.origin == "built":
+            listed = json.loads(store.inventory(installation.key))
+            return [*listed["files"], *listed["links"]]
+        prefix = store.outside(installation.prefix)
+        found = (path for place in _PLACES for path in prefix.glob(place) if not path.is_dir())
+        return [str(path.relative_to(prefix)) for path in found]
+    return []
