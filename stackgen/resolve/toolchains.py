@@ -76,6 +76,13 @@ def _supplied(name: str, title: str, top: Toolchain, own: Toolchain) -> FromTool
     return FromToolchain(key, Provided.model_validate(fields), is_loaded=True)
 
 
+def provided_by(toolchain: Toolchain) -> dict[str, Provided]:
+    """All that a toolchain loads, and the virtual packages among that, by their names in specs."""
+    names = [*virtuals_of(toolchain), *map(package_key, parts_of(toolchain))]
+    found = {name: _supplied(name, name, toolchain, toolchain) for name in names}
+    return {name: each.provided for name, each in found.items() if each}
+
+
 def toolchain_links(pins: Pins, wanted: Wanted, links: tuple[Link, ...]) -> Linking:
     """Links to the site's builds that EasyBuild's toolchain consists of."""
     found = []

@@ -71,11 +71,13 @@ def _replaces_commands(settings: BuildSettings, counts: Callable[[Step], bool]) 
 
 def _edited(build: Build, topic: Topic, places: list[str]) -> Problem:
     keys = [key for key in KEYS[topic] if _is_stated(build.recipe, key)] or KEYS[topic][:1]
+    # With no code of its own for this, the tool would have nothing in place of the key.
+    where = "as a method in spack.code" if places == ["spack.omit (build)"] else "there"
     return Problem(
         f"{' or '.join(keys)} was edited, but is overridden by {truncate_list(places)}",
         build.package.file,
         ("restated", topic),
-        "delete what overrides it; or make the same change there, and then set "
+        f"delete what overrides it; or make the same change {where}, and then set "
         f"restated.{topic} to {build.recipe.restated[topic].now}",
     )
 

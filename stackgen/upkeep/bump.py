@@ -118,18 +118,33 @@ def _with_sites(project: Project, bump: Bump, move_pins: bool) -> Bump:
     if any(each.status == "failed" for each in additions):
         return bump
     for file in site_pins.site_files(project):
-        moves = {}
+        moves: dict[str, tuple[Version, Version]] = {}
         for index, each in enumerate(additions):
             if each.version and (
                 older := site_pins.pinned_versions(file, each.package, each.version)
             ):
-                moves[each.package] = older[0], each.version
+                held = _held_back_by(project, each.package, each.version) if move_pins else ""
+                moves |= {} if held else {each.package: (older[0], each.version)}
                 note = f"{file} names {each.package}@{older[0]}; --move-pins changes that"
-                if move_pins:
+                if held:
+                    note = f"{file}: {each.package}@{older[0]} stays, since {held}"
+                elif move_pins:
                     note = f"{file}: {each.package}@{older[0]} becomes @{each.version}"
                 additions[index] = replace(each, notes=(*each.notes, note))
         edits += [site_pins.moved(file, moves)] if moves and move_pins else []
     return Bump(tuple(additions), tuple(edits))
+
+
+def _held_back_by(project: Project, name: str, version: Version) -> str:
+    """A recipe of the project that cannot take this version of a package in any build."""
+    for other in project.own:
+        with suppress(InputError):
+            for each in project[other].recipe.dependencies:
+                if each.name == name and not (each.when or each.spec.placeholders):
+                    allowed = each.at(version).versions
+                    if allowed and version not in allowed:
+                        return f"{other} needs {each.spec.plain}"
+    return ""
 
 
 def _parsed(text: str, package: Package) -> Version:

@@ -33,8 +33,8 @@ toolchains:
   NVHPC: [mpi, blas, lapack, fftw-api, scalapack]
   nvidia-compilers: []
   nvompi: [mpi]
-  rocm-compilers: []
-  rompi: [mpi]
+  rocm-compilers: [hip]
+  rompi: [mpi, hip]
   system: []
 
 bundles:

@@ -9,7 +9,9 @@ from stackgen.model.fields import Tool
 from stackgen.model.gpu import PARTS_OF_HIP
 from stackgen.model.package import Package
 from stackgen.model.site import Provided, Site
+from stackgen.model.tools import Toolchain
 from stackgen.resolve.collections import Collection, Packages, collection_of
+from stackgen.resolve.toolchains import provided_by
 
 
 class _Joined(Packages):
@@ -47,6 +49,9 @@ class Supply:
             for entry in entries:
                 for name in (key, *([entry.spack.name] if entry.spack else []), *entry.provides):
                     self.provided.setdefault(name, entry)
+        views = map(site.for_toolchain, ("", *site.toolchains))
+        for toolchain in (Toolchain.parse(each.easybuild.toolchain) for each in views):
+            self.provided = provided_by(toolchain) | self.provided
         if (hip := self.provided.get("hip")) and hip.is_external:
             self.provided = dict.fromkeys(PARTS_OF_HIP, hip.as_part) | self.provided
 

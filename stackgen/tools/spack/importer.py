@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stackgen.errors import InputError
 from stackgen.model.package import Package
-from stackgen.model.site import Provided, Site, SpackSite
+from stackgen.model.site import Provided, SpackSite
 from stackgen.model.spec import Spec
 from stackgen.tools.easybuild.importing.naming import unique
 from stackgen.tools.easybuild.importing.selecting import NEWEST, version_spec
@@ -19,6 +19,7 @@ from stackgen.tools.importing.selection import Selection
 from stackgen.tools.importing.versioning import without_empty
 from stackgen.tools.spack.importing.builds import place
 from stackgen.tools.spack.importing.downloads import listed_sources
+from stackgen.tools.spack.importing.gpu_builds import entries_for
 from stackgen.tools.spack.importing.needs import Need
 from stackgen.tools.spack.importing.reading import read_package
 from stackgen.tools.spack.importing.rebasing import Rebase
@@ -133,19 +134,12 @@ class _Reader:
         hip = run.supply.provided.get("hip") if run.rebase else None
         is_imported, release = package.name in self._imported, hip.version if hip else None
         draft = draft_of(package, Wish(name, run.names, clash, is_imported, versions, release))
-        return _for_amd(draft, run.site) if draft and run.rebase else draft
-
-
-def _for_amd(draft: Draft, site: Site) -> Draft:
-    """A package that is for CUDA by default takes its ROCm build on a site with only AMD's GPUs."""
-    recipe = draft.package.recipe
-    conditions = {platform: str(each.when) for platform, each in recipe.gpus.items()}
-    has_both = conditions == {"cuda": "+cuda", "rocm": "+rocm"}
-    if has_both and {each.platform for each in site.gpus} == {"rocm"}:
-        cuda = recipe.variants.get("cuda")
-        if cuda and cuda.default is True:
-            return replace(draft, builds=[f"{each} ~cuda +rocm" for each in draft.builds])
-    return draft
+        if not (draft and run.rebase):
+            return draft
+        recipe = draft.package.recipe
+        return replace(
+            draft, builds=[x for e in draft.builds for x in entries_for(e, recipe, run.site)]
+        )
 
 
 def _add(closure: Closure, written: Sequence[Draft], run: ImportRun) -> None:

@@ -283,6 +283,11 @@ def section_of(
             section["test_suite"] = "true"
         elif system in ("autotools", "make"):
             section["test_suite"] = "make test"
+    elif isinstance(suite, str) and re.fullmatch(r"\w[\w ./&=-]*", suite):
+        # These easyblocks put `make` before it.
+        has_more = any(map(given.peek, ("pretestopts", "testopts", "test_cmd")))
+        if easyblock in ("CMakeMake", "ConfigureMake") and not has_more:
+            section["test_suite"] = f"make {suite}"
     return section
 
 

@@ -12,6 +12,7 @@ from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.known import Known
 from stackgen.tools.easybuild.importing.lookup import public_files
 from stackgen.tools.easybuild.importing.reading import Easyconfig
+from stackgen.tools.easybuild.render.parameters import CUDA_PLUGINS
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.report import Note
 
@@ -46,6 +47,7 @@ class Needs:
         self._own = {package_key(config.name), *known.names.packages.get(config.name, ())[:1]}
         self._build_only: dict[str, bool] = {}
         self._roots: dict[str, str] = {}
+        self._with_cuda: set[str] = set()
         self.unknown: set[str] = set()
         """The names that Spack has no package for."""
         self.implied: set[str] = set()
@@ -80,6 +82,8 @@ class Needs:
                 self._block(key, "it depends on another version of itself")
                 return
             self._roots[dependencies.environment_name(software)] = counterpart.names[0]
+        if software in CUDA_PLUGINS:
+            self._with_cuda.update(counterpart.names)
         for name in counterpart.names:
             self._add(name, key == "builddependencies")
 
@@ -185,7 +189,10 @@ class Needs:
 
     def entries(self) -> list[Any]:
         """For the recipe's `dependencies`."""
-        return [dependencies.recipe_entry(*each) for each in self._build_only.items()]
+        return [
+            dependencies.recipe_entry(f"{name} +cuda" if name in self._with_cuda else name, only)
+            for name, only in self._build_only.items()
+        ]
 
 
 @lru_cache(maxsize=8)

@@ -1,7 +1,7 @@
 """The parameters of one build's easyconfig, as values."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -33,6 +33,8 @@ ADDED_TO = {
     *("toolchainopts", "preconfigopts", "prebuildopts", "preinstallopts", "postinstallcmds"),
     *("modextravars", "modextrapaths", "modluafooter", "modtclfooter"),
 }
+CUDA_PLUGINS = {"UCX-CUDA": "UCX", "UCC-CUDA": "UCC"}
+"""What `+cuda` adds to these libraries is a module of its own to EasyBuild."""
 _OWN_CONFIGURE = ("easyblock", "configure_cmd", "configopts")
 _UNQUOTED_IN_PATHS = re.compile(r"[\s$\[\];]")
 
@@ -215,10 +217,24 @@ def _dependencies(build: Build) -> tuple[list[Dependency], list[Dependency]]:
         if is_listed and (dependency := _dependency(link, build.toolchain)):
             is_loaded = link.at_run_time or link.compiles
             at_run_time[dependency] = at_run_time.get(dependency, False) or is_loaded
+    at_run_time |= dict.fromkeys(_cuda_plugins(build, list(at_run_time)), True)
     return (
         [dependency for dependency, loaded in at_run_time.items() if not loaded],
         [dependency for dependency, loaded in at_run_time.items() if loaded],
     )
+
+
+def _cuda_plugins(build: Build, listed: list[Dependency]) -> Iterator[Dependency]:
+    """For the libraries that are asked for with `+cuda`, and come from EasyBuild's files."""
+    cuda = next((each[1] for each in listed if each[0] == "CUDA"), None)
+    for plugin, library in CUDA_PLUGINS.items() if cuda else ():
+        name = library.lower()
+        asked = (each.at(build.version) for each in build.recipe.dependencies if each.name == name)
+        link = next((each for each in build.links if each.name == name), None)
+        if link and any(dict(each.variants).get("cuda") for each in asked):
+            version = next((each[1] for each in listed if each[0] == library), None)
+            if version := version or (link.implied and link.version):
+                yield plugin, str(version), f"-CUDA-{cuda}"
 
 
 def _dependency(link: Link, toolchain: Toolchain) -> Dependency | None:

@@ -1,6 +1,7 @@
 """The recipe's entry for one directive. `UnknownError` means that it has to stay Python."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -101,6 +102,19 @@ def _conflict(directive: Directive, condition: str) -> Entries:
     return [(("conflicts", APPEND), entry)]
 
 
+def _requirement(directive: Directive, condition: str) -> Entries:
+    specs = _texts(directive.args)
+    if len(specs) != 1 or not re.fullmatch(r"(\s*[+~]\w+)+", specs[0]):
+        raise UnknownError("only Spack can meet this requirement")
+    entry = without_empty({"spec": specs[0].strip(), "message": directive.keywords.get("msg")})
+    return [
+        (
+            ("requires", APPEND),
+            when(entry if entry.keys() - {"spec"} else entry["spec"], condition, "spec"),
+        )
+    ]
+
+
 def _provides(directive: Directive, condition: str) -> Entries:
     if len(directive.args) != 1:
         raise UnknownError("a recipe cannot provide several packages as one")
@@ -145,6 +159,7 @@ _CONVERTERS: dict[str, tuple[Callable[[Directive, str], Entries], str]] = {
     "maintainers": (_maintainers, ""),
     "patch": (_patch, "level working_dir sha256"),
     "provides": (_provides, ""),
+    "requires": (_requirement, "msg"),
     "resource": (
         _resource,
         "name destination placement url sha256 git tag commit branch submodules",

@@ -1,6 +1,7 @@
 """What one build of a recipe depends on, told without resolving its dependencies."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from stackgen.errors import InputError
@@ -80,6 +81,17 @@ class Chooser:
             for name, entries in by_name.items()
         ]
 
+    def refuses(self, recipe: Recipe, spec: Spec) -> bool:
+        """Whether the build is ruled out, whatever its dependencies are."""
+        try:
+            facts = self.choose(recipe, [spec]).facts({})
+        except InputError:
+            return True
+        needed = [*(x.spec for x in recipe.requires if _holds(facts, x.when))]
+        return any(_holds(facts, each.when) for each in recipe.conflicts) or any(
+            all(_holds(facts, each) is False for each in choices) for choices in needed
+        )
+
     def misfit(self, need: Need, provided: Provided) -> str:
         """Why what the site provides does not meet `need`; empty if it does."""
         entries = self._context.cell.site.provided.get(need.name) or (provided,)
@@ -90,6 +102,12 @@ class Chooser:
         if provided.unknown_to_easybuild:
             return f"the site gives {need.name} no prefix, module or easybuild"
         return f"it needs {need}, and the site provides {provided.version or provided.spack}"
+
+
+def _holds(facts: Facts, condition: Spec) -> bool | None:
+    with suppress(InputError):
+        return None if condition.dependencies else facts.holds(condition)
+    return None
 
 
 def _link(dependency: Dependency, provided: Provided) -> Link:

@@ -10,7 +10,7 @@ from typing import Any
 
 from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.model.fields import FORMAT
-from stackgen.model.gpu import Platform
+from stackgen.model.gpu import ARCH_VARIANT, Platform
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import package_key
@@ -118,6 +118,12 @@ def draft_of(file: PackageFile, wish: Wish) -> Draft | None:
         for platform in platforms
         if platform not in opened
         for note in refused[min((x for x in refused if platform in x), key=len)].reports[0].reasons
+    )
+    only = draft.document.get("easybuild", {}).get("when", "").split()
+    notes += tuple(
+        Note(0, f"+{platform}: the recipe has what the package's methods do only for ~{platform}")
+        for platform in ARCH_VARIANT
+        if f"~{platform}" in only and platform not in platforms
     )
     return replace(draft, reports=[replace(draft.reports[0], gpu_obstacles=notes)])
 

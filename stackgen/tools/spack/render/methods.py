@@ -66,7 +66,10 @@ class Building:
         self.keeps_base = (
             bool(has_code)
             or not self.is_written
-            or recipe.system.spack_base_fits(spelling.stack.site)
+            or (
+                recipe.system.spack_base_fits(spelling.stack.site)
+                and recipe.name_in("spack") not in recipe.system.spack_base_needs
+            )
         )
         self.cases: list[tuple[str, Building]] = []
         """Where `build` has cases: the test for each, and its own script."""
