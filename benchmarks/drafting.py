@@ -21,7 +21,7 @@ from pathlib import Path
 from stackgen import load
 
 LEAST_SHARE = 0.8
-SYSTEMS = ("CMake", "Autotools", "Meson", "Python", "Perl")
+SYSTEMS = ("CMake", "Autotools", "Meson", "Python", "Makefile")
 
 
 def stackgen(options: argparse.Namespace, *arguments: object) -> subprocess.CompletedProcess[str]:
@@ -34,11 +34,23 @@ def archives(options: argparse.Namespace) -> Iterator[Path]:
     """Under Debian's names for them. Spack's package tells the build system before the download."""
     rows = list(csv.DictReader(options.pool.open(encoding="utf-8"), delimiter="\t"))
     taken: Counter[str] = Counter()
+    provided = load(options.folder).site.provided
+    at_hand = {"c", "cxx", "fortran", *provided}
+    at_hand |= {name for entries in provided.values() for each in entries for name in each.provides}
+    seen = set()
     for row in random.Random(options.seed).sample(rows, len(rows)):
         file = options.packages / row["spack_package"].replace("-", "_") / "package.py"
         base = file.exists() and re.search(r"(?m)^class \w+\((\w+)Package", file.read_text("utf-8"))
         if not base or base[1] not in SYSTEMS or taken[base[1]] >= options.each:
             continue
+        needed = set(
+            re.findall(
+                r'(?m)^    depends_on\("([\w-]+)(?!.*(?:when=|"test"))', file.read_text("utf-8")
+            )
+        )
+        if row["name"] in seen or (options.only_at_hand and not needed <= at_hand):
+            continue
+        seen.add(row["name"])
         subprocess.run([*shlex.split(options.fetch), row["name"]], capture_output=True, check=False)
         found = options.mirror.glob(f"_source-cache/archive/*/{row['sha256']}.tar.*")
         if (archive := next(found, None)) and archive.stat().st_size <= options.most_kb * 1000:
@@ -89,6 +101,7 @@ def main() -> int:
     add("--tool", default="easybuild")
     add("--each", type=int, default=4, help="archives for each build system")
     add("--most-kb", type=int, default=5000)
+    add("--only-at-hand", action="store_true", help="pass over what needs more than the site has")
     add("--seed", type=int, default=1)
     options = parser.parse_args()
     options.folder.mkdir(parents=True)

@@ -18,6 +18,7 @@ from pathlib import Path
 from stackgen.deploy import Tree
 from stackgen.model import TOOLS
 from stackgen.runtimes import shell
+from stackgen.support.files import replace_file
 from stackgen.tools.easybuild.importing.lookup import public_file
 
 EASYCONFIG, VERSION = "CGNS-4.5.0-lompi-2025b.eb", "4.5.0"
@@ -26,7 +27,8 @@ _FLAGS = "-O0"
 
 def with_spack(options: argparse.Namespace, home: Path) -> list[str]:
     spec = f"cgns@{VERSION} +mpi +hdf5 ~fortran cflags={_FLAGS}"
-    return [f"spack -c mirrors:here:{options.mirror.as_uri()} install {spec}", "module load cgns"]
+    replace_file(home / "mirror/mirrors.yaml", f"mirrors: {{here: {options.mirror.as_uri()}}}")
+    return [f"spack -C {home}/mirror install {spec}", "module load cgns"]
 
 
 def with_easybuild(options: argparse.Namespace, home: Path) -> list[str]:
@@ -42,7 +44,7 @@ def with_easybuild(options: argparse.Namespace, home: Path) -> list[str]:
     )
     (home / "CGNS.eb").write_text(text, encoding="utf-8")
     checksum = re.findall(r"[0-9a-f]{64}", text)[0]
-    [archive] = options.mirror.glob(f"_source-cache/archive/*/{checksum}.*")
+    archive = next(options.mirror.glob(f"_source-cache/archive/*/{checksum}.*"))
     shutil.copy(archive, home / f"v{VERSION}.tar.gz")
     return ["eb CGNS.eb --robot", f"module load CGNS/{VERSION}"]
 
