@@ -1,7 +1,8 @@
 """Writing a large catalogue beside rendering the same stack, and typing in its search field.
 
 Both commands run in fresh processes, into empty folders; each figure is the best of three runs.
-Every package has records to read. A keystroke is timed in Chromium, to the end of the next frame.
+Every package has records to read, and the search gets 100 made-up names of files for each.
+A keystroke is timed in Chromium, to the end of the next frame.
 """
 
 import json
@@ -18,12 +19,13 @@ import stackgen
 from benchmarks.render import BIN, seconds
 from benchmarks.synthetic import write_project
 from stackgen import install, sources
+from stackgen.catalog import search
 from stackgen.install.results import keep_results
 from stackgen.model import TOOLS
 from stackgen.records import Records
 
 PACKAGES, MOST_TIMES, MOST_MILLISECONDS = 3000, 5, 100
-TYPED = ("lib2999", "scans sorts", "primitives number 12", "nothing")
+TYPED = ("lib2999", "scans sorts", "primitives number 12", "nothing", "tool2999_7", "part12.h")
 
 TIMER = """
 window.delays = [];
@@ -48,6 +50,18 @@ def make_up_records(folder: Path) -> int:
         row = sources.Result(ref, sources.Status.OK, ref.url, ref.pin).to_json()
         records.write("verify", package.name, package.fingerprint, ref.record_key, row)
     return len(results) + len(refs)
+
+
+def make_up_files(script: Path) -> None:
+    """In place of a tree with as many real installations."""
+    start, _, text = script.read_text(encoding="utf-8").partition(" = ")
+    index = json.loads(text.rstrip(";\n"))
+    for number, (_, modules) in enumerate(index):
+        names = [f"tool{number}_{each}" for each in range(20)]
+        names += [f"lib{number}/part{each}.h" for each in range(70)]
+        names += [f"liblib{number}_{each}.so" for each in range(10)]
+        modules[f"lib{number}/1.0"] = " ".join(names)
+    script.write_text(f"{start} = {json.dumps(index)};\n", encoding="utf-8")
 
 
 def typing(front_page: Path) -> tuple[float, list[float]]:
@@ -87,6 +101,8 @@ def main() -> int:
         assert (
             sum(e["builds"][0]["tools"]["spack"]["status"] == "passed" for e in entries) == PACKAGES
         )
+        make_up_files(scratch / "catalog" / search.FILE)
+        size = (scratch / "catalog/index.html").stat().st_size
         usable, delays = typing(scratch / "catalog/index.html")
     render, catalog = map(min, zip(*pairs, strict=True))
     times = catalog / render
@@ -101,7 +117,7 @@ def main() -> int:
     }
     for line, met in checks.items():
         print("met   " if met else "MISSED", line)
-    print(f"       the front page is usable after {usable:.0f} ms")
+    print(f"       the front page has {size / 1e6:.1f} MB, and is usable after {usable:.0f} ms")
     return not all(checks.values())
 
 

@@ -190,6 +190,9 @@ def test_a_long_list_comes_in_parts_and_is_searched_whole(visit, workspace, publ
     expect(listed(page)).to_have_count(40)
     page.get_by_role("searchbox").fill("lib39")
     expect(listed(page)).to_have_text(["lib39"])
+    page = visit(out / "index.html")
+    listed(page).nth(29).press("ArrowDown")
+    expect(page.locator(":focus")).to_have_text("lib30")
     expect(listed(visit(out / "index.html", java_script_enabled=False)).last).to_be_visible()
 
 

@@ -25,6 +25,21 @@ build: {system: make}
 dependencies: [opencl]
 smoke: {compiles: {cmake: smoke}}
 """
+ZOPFLI_FILES = {
+    "Makefile": "all:\ninstall:\n\tinstall -D run $(PREFIX)/bin/zopflipng\n"
+    "\tinstall -D run $(PREFIX)/include/squeeze.h\n",
+    "run": "#!/bin/sh\n",
+}
+ZOPFLI = "versions: {1.0.3: {sha256: %s}, 1.0.2: {}}\nbuild: {system: make}"
+ZOPFLI_TEXT = (
+    "Compression that any compiler can build, with reductions in size that come from an exhaustive "
+    "search of relationships in the data."
+)
+PRIMS = """
+variants: {cuda: {description: For GPUs}}
+gpus: {cuda: {when: +cuda}}
+smoke: {version: {when: +cuda, run: "{cuda.prefix}/bin/nvcc --version"}}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +50,11 @@ def pages(shared_cluster):  # noqa: F811
     cluster.program("broken", build="false")
     cluster.program("secret")
     cluster.program("solver")
+    cluster.program("gone")
+    zopfli = project.recipe("zopfli", ZOPFLI % cluster.source(ZOPFLI_FILES, "zopfli-1.0.3"))
+    zopfli.write_text(zopfli.read_text().replace("A library.", ZOPFLI_TEXT))
+    project.recipe("prims", PRIMS)
+    project.recipe("unbuilt")
     kernels = project.recipe("kernels", KERNELS)
     kernels.write_text(kernels.read_text().replace("A library.", DESCRIPTION))
     lists = "cmake_minimum_required(VERSION 3.16)\nproject(smoke NONE)\n"
@@ -51,18 +71,31 @@ def pages(shared_cluster):  # noqa: F811
     gcc = provided_here("gcc")["gcc"]["version"]
     cluster.site(
         "scan",
+        {"spec": "gone", **once},
+        {"spec": "zopfli@1.0.3", **once},
+        {"spec": "zopfli@1.0.2", **once, "toolchain": "GCCcore/14.3.0"},
+        *({"spec": f"prims {each}", "toolchains": ["gnu"]} for each in ("~cuda", "+cuda")),
         {"spec": "kernels", "source": own, "deprecated": "Use scan", **once},
         {"spec": "solver", "group": str(APPS), "partitions": ["big"], "toolchains": ["gnu"]},
         {"spec": "secret", "hidden": True, **once},
         *({"spec": name, **once} for name in ("broken", "wide")),
         *({"spec": f"imported@{v}", "easybuild": {"dependencies": pins[v]}, **once} for v in pins),
-        provided={name: {"version": "1.0", "prefix": "/usr"} for name in ("opencl", "zlib", *MANY)},
-        partitions={"login": {"target": "x86_64"}, "big": {"target": "x86_64_v2"}},
+        provided={name: {"version": "1.0", "prefix": "/usr"} for name in ("opencl", "zlib", *MANY)}
+        | {"cuda": {"version": "12.9.1", "prefix": "/opt/cuda"}},
+        partitions={
+            "login": {"target": "x86_64", "gpus": ["sm_80"]},
+            "big": {"target": "x86_64_v2", "gpus": ["sm_90"]},
+        },
         toolchains={name: {"compiler": f"gcc@{gcc}"} for name in ("gnu", "other")},
         modules={"syntax": "lua", "layout": "hierarchy"},
     )
     cluster.run("deploy", "scan", "kernels", "solver", "secret", "broken", code=1)
-    dump = write_dump(cluster.folder / "osv.zip", record("TEST-2024-1", by_tags("v1.0")))
+    cluster.run("deploy", "gone", "zopfli@1.0.3")
+    cluster.run("remove", "gone")
+    dump = write_dump(
+        cluster.folder / "osv.zip",
+        record("TEST-2024-1", by_tags("v1.0"), summary="A heap overflow"),
+    )
     out = cluster.node.home("alice") / "pages"
     cluster.run("catalog", "--out", out, "--advisories", dump)
     return out
@@ -89,7 +122,7 @@ def lines(page):
 
 def test_a_vendor_has_every_package_that_runs_on_its_gpus(open_page):
     page = open_page()
-    for vendor, names in (("NVIDIA", ["kernels"]), ("AMD", ["imported", "kernels"])):
+    for vendor, names in (("NVIDIA", ["kernels", "prims"]), ("AMD", ["imported", "kernels"])):
         page.get_by_label("GPU vendor").select_option(label=vendor)
         expect(listed(page)).to_have_text(names)
 
@@ -98,14 +131,14 @@ def test_tests_that_only_compiled_are_never_called_passed(open_page):
     page = open_page("kernels")
     expect(page.locator("#use .state").first).to_contain_text("compiled only")
     expect(page.locator(".badge.passed:visible")).to_have_count(0)
-    expect(listed(open_page(query="?status=passed"))).to_have_text(["scan", "solver"])
+    expect(listed(open_page(query="?status=passed"))).to_have_text(["scan", "solver", "zopfli"])
 
 
 def test_search_matches_every_word_in_every_field(open_page):
     page = open_page()
     for words, names in [
         ("rocm", ["imported", "kernels"]),
-        ("gnu", ["scan", "solver"]),
+        ("gnu", ["prims", "scan", "solver"]),
         ("other x86_64_v2", ["scan"]),
         ('"linear systems", sparse', ["kernels"]),
         ("secret", []),
@@ -197,3 +230,100 @@ def test_warnings_and_recent_changes_are_shown_and_hidden_modules_are_not(open_p
     changes = open_page().locator(".changes li")
     expect(changes.filter(has_text="solver")).to_contain_text("on big")
     assert not [file for file in pages.rglob("*.*ml") if "secret" in file.read_text()]
+
+
+@pytest.mark.parametrize(
+    ("words", "names"),
+    [
+        ("compressor", ["zopfli"]),
+        ("reduce", ["zopfli"]),
+        ("zopfli@1.0.3", ["zopfli"]),
+        ("module load zopfli/1.0.3", ["zopfli"]),
+        ("module load zopfli/1.0.3 kernels/1.0", ["kernels", "zopfli"]),
+        ("zopfli 2025b", ["zopfli"]),
+        ("TEST-2024-1", ["scan"]),
+        ("mpi", []),
+        ("hip", ["imported", "kernels"]),
+    ],
+)
+def test_search_takes_what_users_type(open_page, words, names):
+    page = open_page()
+    page.get_by_role("searchbox").fill(words)
+    expect(listed(page)).to_have_text(names)
+
+
+def test_search_finds_installed_files_and_loads_them_only_then(open_page):
+    page = open_page()
+    assert page.evaluate("window.searchIndex") is None
+    for name in ("zopflipng", "squeeze.h"):
+        page.get_by_role("searchbox").fill(name)
+        expect(page.locator(".found")).to_have_text(f"{name} is in zopfli/1.0.3")
+    expect(open_page("zopfli").locator(".programs code")).to_have_text(["zopflipng"])
+    expect(open_page("solver").locator(".programs")).to_have_count(0)
+
+
+def test_a_page_shows_the_chosen_partitions_build(open_page):
+    page = open_page("prims")
+    page.get_by_label("Partition").select_option("big")
+    expect(page.locator(".chip.on:visible")).to_have_text(["sm_90", "sm_90"])
+    expect(page.locator("#tests th:visible", has_text="+cuda")).to_contain_text(
+        "on big: prims@1.10 +cuda cuda_arch=90", use_inner_text=True
+    )
+    easyconfig = page.locator(".file:visible", has_text="CUDA-12.9.1.eb")
+    expect(easyconfig.locator("summary")).to_contain_text("for big")
+    expect(easyconfig.locator("pre")).to_contain_text("'9.0'")
+    page.reload()
+    expect(page.get_by_label("Partition")).to_have_value("big")
+
+
+def test_a_cleared_filter_leaves_no_partition_chosen(open_page):
+    page = open_page(query="?partition=login")
+    assert listed(page).first.get_attribute("href").endswith("?partition=login")
+    page.get_by_role("button", name="Clear").click()
+    listed(page).filter(has_text="solver").click()
+    expect(page.get_by_label("Partition")).to_have_value("big")
+    expect(lines(page)).to_have_count(1)
+    page.get_by_label("Partition").select_option("login")
+    expect(page.locator("#use .warning:visible")).to_contain_text("only on big")
+    expect(page.locator("#use .badge:visible")).to_have_count(0)
+
+
+def test_an_advisory_has_its_summary_its_link_and_what_is_known_of_a_fix(open_page):
+    warning = open_page("scan").locator("#use .warning:visible").first
+    expect(warning).to_contain_text("A heap overflow. No fixed version of scan is known")
+    assert warning.locator("a").get_attribute("href").endswith("/TEST-2024-1")
+
+
+def test_the_lines_are_in_the_order_in_which_they_run(open_page):
+    first, second, *_ = open_page("scan").locator("#use .command code:visible").all_inner_texts()
+    assert first.startswith("source ") and second.startswith("module load ")
+
+
+def test_each_card_names_its_module(open_page):
+    plain, with_cuda = open_page("prims").locator("#use .build h3").all_inner_texts()
+    assert "CUDA" in with_cuda and plain.startswith("prims/") and "CUDA" not in plain
+
+
+def test_changes_are_newest_first_and_the_grid_is_legible(open_page):
+    first = open_page().locator(".changes li").first
+    assert first.inner_text().split()[1:4] == ["removed", "gone/1.0", "on"]
+    cell = open_page("scan").locator(".grid td").first
+    assert cell.evaluate("cell => getComputedStyle(cell, '::before').position") == "static"
+
+
+def test_a_status_is_the_chosen_tools(open_page):
+    for status in ("deployed", "affected", "failed"):
+        expect(listed(open_page(query=f"?tool=spack&status={status}"))).to_have_count(0)
+    expect(listed(open_page(query="?tool=easybuild&status=affected"))).to_have_text(["scan"])
+
+
+def test_what_is_not_built_is_not_said_to_be(open_page):
+    row = open_page().locator("tbody", has_text="unbuilt")
+    expect(row.locator("td.status")).to_have_text(["not built here"] * 2)
+    page = open_page("zopfli")
+    expect(page.locator(".lead")).to_have_text(ZOPFLI_TEXT.rstrip("."))
+    expect(page.locator(".versions th .tag")).to_have_text(
+        ["deployed here", "listed, not deployed"]
+    )
+    tests = open_page("prims").locator("#tests")
+    expect(tests).to_contain_text("/opt/cuda/bin/nvcc --version")
