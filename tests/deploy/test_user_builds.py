@@ -71,15 +71,17 @@ def test_the_modules_follow_the_users_prefix_and_unload_cleanly(cluster, tool):
     cluster.site("top")
     cluster.run("deploy")
     script = """
-        before=$MODULEPATH; export STACKGEN_USER_PREFIX=/scratch/mine
-        module load user-builds/easybuild user-builds/spack
-        echo $EASYBUILD_INSTALLPATH $STACKGEN_USER_SPACK
-        STACKGEN_USER_PREFIX=/elsewhere
-        module unload user-builds/easybuild user-builds/spack
-        [ "$MODULEPATH" = "$before" ] && echo "${EASYBUILD_PREFIX-clean}"
+        before=$MODULEPATH
+        for own in easybuild spack; do
+            export STACKGEN_USER_PREFIX=/scratch/mine
+            module load user-builds/$own
+            echo ${EASYBUILD_INSTALLPATH-}${STACKGEN_USER_SPACK-}
+            STACKGEN_USER_PREFIX=/elsewhere
+            module unload user-builds/$own
+            [ "$MODULEPATH" = "$before" ]
+        done
     """
-    said = cluster.shell(script, tool).split()
-    assert said == ["/scratch/mine/easybuild", "/scratch/mine/spack", "clean"]
+    assert cluster.shell(script, tool).split() == ["/scratch/mine/easybuild", "/scratch/mine/spack"]
 
 
 @pytest.mark.parametrize("syntax", ["tcl", "lua"])

@@ -16,7 +16,7 @@ from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
 from stackgen.support.digests import digest
 from stackgen.tools.importing.names import collections
-from stackgen.tools.module_text import prepend_path, set_variable
+from stackgen.tools.module_text import append_path, set_variable
 from stackgen.tools.reuse import (
     OWN_FOLDER,
     USERS_FOLDER,
@@ -112,8 +112,8 @@ def user_setup(audiences: Sequence[Audience], syntax: str) -> UserSetup:
         "enable": ["tcl"],
         "arch_folder": False,
         "roots": {"tcl": f"${_USERS_FOLDER}/modules"},
-        # The modules that Spack writes for externals must not stand before the tree's own.
-        "tcl": {"hide_implicits": True, "all": {"autoload": "direct"}},
+        # `hide_implicits` would write a command on which Lmod 8.6 fails.
+        "tcl": {"all": {"autoload": "direct"}},
     }
     config = {
         "install_tree": {"root": f"${_USERS_FOLDER}/software"},
@@ -126,7 +126,8 @@ def user_setup(audiences: Sequence[Audience], syntax: str) -> UserSetup:
     }
     common = [
         set_variable("SPACK_SYSTEM_CONFIG_PATH", [OWN_FOLDER]),
-        prepend_path("MODULEPATH", [USERS_FOLDER, "/modules"]),
+        # Spack writes modules for externals too, which must not stand before the tree's own.
+        append_path("MODULEPATH", [USERS_FOLDER, "/modules"]),
     ]
     return UserSetup(common, statements, files)
 
