@@ -7,6 +7,7 @@ import atexit
 import gc
 import importlib
 import io
+import logging
 import sys
 from typing import Any
 
@@ -48,6 +49,14 @@ GROUPS = {
 COMMANDS = tuple(name for names in GROUPS.values() for name in names)
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
+_PROGRESS = _ToStandardError()
 
 
 class _Commands(click.Group):
@@ -109,5 +118,8 @@ def main(project: object, site: object) -> None:
     # Start-up makes many objects and no garbage. Looking for some, then and at exit, is slow.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    log = logging.getLogger("stackgen")
+    log.setLevel(logging.INFO)
+    log.addHandler(_PROGRESS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -160,7 +159,7 @@ def command(ctx: click.Context, /, **given: Any) -> None:
         require_tool(matrix.overview, tools[0], named)
     passed_on = ("runtime", "jobs", "cores", "timeout", "run_tests", "rebuild")
     how = {name: getattr(options, name) for name in passed_on}
-    work = ContainerBuild(project, matrix, tools, image=image, say=_say, **how)
+    work = ContainerBuild(project, matrix, tools, image=image, **how)
     if options.shell:
         if len(named) != 1 or len(tools) != 1 or len(matrix.stacks) > 1:
             partition = ", one --partition" if len(matrix.stacks) > 1 else ""
@@ -173,11 +172,6 @@ def command(ctx: click.Context, /, **given: Any) -> None:
         results = work.run(checks, watch, compare=options.compare)
     _report(results, options)
     ctx.exit(worst(result.exit_code for result in results))
-
-
-def _say(message: str) -> None:
-    if sys.stderr.isatty():
-        click.echo(message, err=True)
 
 
 def image_or_root(typed: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """`stackgen deploy`: installs, smoke-tests, and only then publishes."""
 
+import logging
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,7 +17,6 @@ from stackgen.cli.deployed import (
     prefix_option,
     print_columns,
     require_gpu_option,
-    say,
 )
 from stackgen.cli.options import (
     collection_paused,
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from stackgen.install import Result
 
 _LITTLE_SPACE = 10 * 2**20
+
+_log = logging.getLogger(__name__)
 
 
 @click.command("deploy")
@@ -126,7 +128,7 @@ def command(
         tools = [each for each in TOOLS if tool in (each, "both")]
         loaded = load(project, site, solve_with=tools)
         tree = Tree.at(chosen_prefix(prefix or loaded.site.deploy.prefix, project, site))
-        options = DeployOptions(tools=tools, say=say, partly=dry_run, **how)
+        options = DeployOptions(tools=tools, partly=dry_run, **how)
         deployment = plan_deploy(loaded, tree.in_channel(channel), names, options)
     for notice in deployment.notices:
         click.echo(f"note: {notice}", err=True)
@@ -154,7 +156,7 @@ def _follow(submission: "Submission", root: Path) -> "Sequence[Result[Any]]":
     from stackgen.deploy.slurm import follow
 
     def hear(now: "JobState") -> None:
-        say(f"{now.job.id}  {now.job.name}  {now.state}  {now.reason}".rstrip())
+        _log.info(f"{now.job.id}  {now.job.name}  {now.state}  {now.reason}".rstrip())
 
     try:
         run = submission.run

@@ -1,6 +1,5 @@
 """What the commands for a deployed tree share."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -96,12 +95,6 @@ def print_columns(rows: Sequence[Sequence[str]], headings: Sequence[str] = ()) -
     used = [any(column) for column in zip(*rows, strict=True)]
     lines = [headings, *rows] if headings and rows else rows
     print_table([[cell for cell, keep in zip(row, used, strict=True) if keep] for row in lines])
-
-
-def say(message: str) -> None:
-    """Show progress, on a terminal only."""
-    if sys.stderr.isatty():
-        click.echo(message, err=True)
 
 
 def verdicts(smoke: "Iterable[SmokeResult]") -> str:

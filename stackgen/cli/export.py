@@ -14,7 +14,6 @@ from stackgen.cli.deployed import (
     one_tool_option,
     prefix_option,
     print_columns,
-    say,
 )
 from stackgen.cli.options import (
     format_option,
@@ -92,7 +91,7 @@ def command(
     tree = existing_tree(prefix, project, site).checked(channel, partitions)
     system = Container().model_copy(update=image_or_root(base)) if base else None
     export = export_tree(
-        tree, kind, out, names, tool, partitions=partitions, base=system, dry_run=dry_run, say=say
+        tree, kind, out, names, tool, partitions=partitions, base=system, dry_run=dry_run
     )
     if output_format == "json":
         about = {"file": str(out), "as": kind, "prefix": str(tree.root), "written": not dry_run}

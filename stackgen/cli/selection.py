@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from stackgen.errors import InputError, Problem
 from stackgen.loading import RECIPE_FILE, Project, load_package
+from stackgen.loading.document import parse_document, read_bytes
 from stackgen.model.package import Package
 from stackgen.paths import shipped
 from stackgen.sources import (
@@ -164,9 +165,9 @@ class Selection:
     def _add_overrides(self, project: Project, names: Collection[str], every_site: bool) -> None:
         sites = project.site_files.values() if every_site else [project.site_file]
         for site in filter(None, sites):
-            # Most sites override nothing, and then need not even be valid. UTF-16 has NULs.
-            words = rb"source|extends|include|parameters"
-            if not re.search(words, site.read_bytes().replace(b"\0", b"")):
+            # Most sites override nothing, and then need be no more than YAML.
+            text = repr(parse_document(read_bytes(site), str(site)))
+            if not re.search("source|extends|include|parameters", text):
                 continue
             own = Project(project.root, site)
             chosen = list(names)

@@ -13,7 +13,6 @@ from stackgen.cli.deployed import (
     prefix_option,
     print_columns,
     require_gpu_option,
-    say,
     verdicts,
 )
 from stackgen.cli.options import (
@@ -77,7 +76,6 @@ def command(
             runtime=runtime,
             require_gpu=require_gpu,
             watch=watch,
-            say=say,
             partitions=partitions,
         )
     if not results:

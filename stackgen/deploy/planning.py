@@ -24,7 +24,6 @@ from stackgen.paths import shipped
 from stackgen.render.stack import older_targets, require_tool
 from stackgen.resolve.matrix import Matrix, PartlyResolvedError
 from stackgen.runtimes import Runtime, open_runtime
-from stackgen.runtimes.images import Say
 from stackgen.store.licences import group_id
 from stackgen.support.processes import ask
 from stackgen.tools import DEFAULT_TOOL, backend
@@ -54,7 +53,6 @@ class DeployOptions:
     only_adopted: bool = False
     """Whether all that would have to be built is left alone."""
     message: str = ""
-    say: Say = lambda message: None
 
 
 @dataclass(frozen=True)
@@ -177,7 +175,7 @@ class _Planner:
         if problems := locate(refusals(stack, str(project.site_file or ""), [tool])):
             raise InputError(*problems)
         chosen = options.runtime or _site_runtime(site)
-        runtime = open_runtime(chosen, site.container, project.root, options.say)
+        runtime = open_runtime(chosen, site.container, project.root)
         check_module_tool(site, runtime)
         place = BuildEnvironment(
             runtime=runtime.name,

@@ -20,7 +20,6 @@ from stackgen.model import Tool
 from stackgen.model.machine import why_not_runnable
 from stackgen.runtimes import Runtime, open_runtime
 from stackgen.runtimes.gpus import find_gpus
-from stackgen.runtimes.images import Say
 from stackgen.store.health import Health, Judge
 from stackgen.store.records import read, write
 
@@ -33,7 +32,6 @@ def retest(
     runtime: str | None = None,
     require_gpu: bool = False,
     watch: Watch | None = None,
-    say: Say = lambda message: None,
     partitions: Iterable[str] = (),
 ) -> list[Result[PublishedModule]]:
     """Test every published module, or those of `names`. A failure unpublishes nothing.
@@ -61,7 +59,7 @@ def retest(
             place = entry.place
             if place.image not in runtimes:
                 chosen = runtime or ("auto" if place.container else "host")
-                runtimes[place.image] = open_runtime(chosen, place.container, place.project, say)
+                runtimes[place.image] = open_runtime(chosen, place.container, place.project)
             watch.started(entry.label, "smoke-testing")
             installed, folder = (
                 healths.health(entry.key, entry.installation),

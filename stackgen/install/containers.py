@@ -21,7 +21,6 @@ from stackgen.model.container import Container
 from stackgen.model.machine import why_not_runnable
 from stackgen.resolve import Matrix
 from stackgen.runtimes import open_runtime
-from stackgen.runtimes.images import Say
 from stackgen.tools import backend
 from stackgen.tools.refusals import refusals
 
@@ -41,7 +40,6 @@ class ContainerBuild:
     timeout: float | None = None
     run_tests: bool = False
     rebuild: bool = False
-    say: Say = lambda message: None
 
     def __post_init__(self) -> None:
         file, stacks = str(self.project.site_file or ""), self.matrix.stacks.values()
@@ -72,7 +70,7 @@ class ContainerBuild:
 
     def _installers(self, stack: Stack) -> list[Installer]:
         container = with_image(stack.site.container, self.image)
-        runtime = open_runtime(self.runtime, container, self.project.root, self.say)
+        runtime = open_runtime(self.runtime, container, self.project.root)
         # Twice a fair share, since builds spend much of their time in steps that use one core.
         cpus, jobs = len(os.sched_getaffinity(0)), self.jobs or default_jobs()
         cores = self.cores or min(cpus, math.ceil(2 * cpus / jobs))

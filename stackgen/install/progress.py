@@ -18,7 +18,7 @@ _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
 
 @contextmanager
 def live_progress() -> Iterator[Watch]:
-    """Show each running task on standard error, if that is a terminal."""
+    """Show each running task on standard error, if that is a terminal; or else log it."""
     if not sys.stderr.isatty():
         yield Watch()
         return

@@ -1,5 +1,6 @@
 """Run a stack: each build after its dependencies, and independent ones side by side."""
 
+import logging
 import os
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -20,14 +21,18 @@ from stackgen.model.fields import TOOLS
 from stackgen.store import Store
 
 _MOST_JOBS = 4
+_log = logging.getLogger(__name__)
 
 
 class Watch:
-    """Hears how a run goes, from several threads. This one ignores it."""
+    """Hears how a run goes, from several threads. This one logs it."""
 
-    def started(self, task: str, activity: str, log: Path | None = None) -> None: ...
+    def started(self, task: str, activity: str, log: Path | None = None) -> None:
+        _log.info("%s: %s", task, activity)
 
-    def ended(self, task: str, result: Result | None = None) -> None: ...
+    def ended(self, task: str, result: Result | None = None) -> None:
+        if result:
+            _log.info("%s: %s", task, result.status)
 
 
 class _Step(NamedTuple):

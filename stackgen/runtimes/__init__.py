@@ -8,7 +8,7 @@ from stackgen.runtimes.apptainer import Apptainer
 from stackgen.runtimes.base import Runtime
 from stackgen.runtimes.bubblewrap import Bubblewrap
 from stackgen.runtimes.host import Host
-from stackgen.runtimes.images import ImageKind, Say, find_image, image_kind
+from stackgen.runtimes.images import ImageKind, find_image, image_kind
 from stackgen.runtimes.oci import Docker, Podman
 from stackgen.runtimes.sandbox import Sandbox
 
@@ -23,7 +23,6 @@ def open_runtime(
     name: str | None = None,
     container: Container | None = None,
     base: Path = Path(),
-    say: Say = lambda message: None,
 ) -> Runtime:
     """The named runtime (else the site's) with the site's image, which is made if need be.
 
@@ -43,12 +42,12 @@ def open_runtime(
         sandbox = choose_sandbox(str(name), kind)
     except UnavailableError as error:
         if not container.bootstraps:
-            find_image(container, base, say)  # A fault in the site comes before a missing tool.
+            find_image(container, base)  # A fault in the site comes before a missing tool.
         elif name == "auto" and kind is not ImageKind.FOLDER:
             simplest = "or install bubblewrap and mmdebstrap, which need no set-up and no registry"
             raise UnavailableError(f"{error}\n{simplest}") from None
         raise
-    return sandbox(find_image(container, base, say), say)
+    return sandbox(find_image(container, base))
 
 
 def choose_sandbox(name: str, kind: ImageKind) -> type[Sandbox]:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from stackgen.runtimes.command import Mount
-from stackgen.runtimes.images import ImageKind, Say, images_folder, make, stamp
+from stackgen.runtimes.images import ImageKind, images_folder, make, stamp
 from stackgen.runtimes.sandbox import Request, Sandbox, mount_flag
 from stackgen.support.digests import digest
 from stackgen.support.files import remove_dir, staging
@@ -28,7 +28,7 @@ class Apptainer(Sandbox):
     path: Path
     """The image, as a folder or a SIF file."""
 
-    def _adopt(self, say: Say) -> str:
+    def _adopt(self) -> str:
         self.path = Path(self.image.location)
         if self.image.kind in (ImageKind.FOLDER, ImageKind.SIF):
             return self.image.fingerprint
@@ -36,10 +36,10 @@ class Apptainer(Sandbox):
         self.path = images_folder() / f"apptainer-{self.image.fingerprint}"
         with locked(self.path):
             if not self.path.is_dir():
-                self._build(say)
+                self._build()
         return digest(*stamp(self.path))
 
-    def _build(self, say: Say) -> None:
+    def _build(self) -> None:
         with staging(self.path) as partial:
             remove_dir(partial)
             source = self.image.location
@@ -49,9 +49,7 @@ class Apptainer(Sandbox):
             elif "://" not in source:
                 source = f"docker://{source}"
             argv = [self.program, "build", "--sandbox", "--fix-perms", str(partial), source]
-            make(
-                f"an Apptainer image from {self.image.location}", argv, say, apptainer_environment()
-            )
+            make(f"an Apptainer image from {self.image.location}", argv, apptainer_environment())
 
     def _translate(self, request: Request) -> Launch:
         argv = [self.program, "--silent", "exec", "--containall", "--no-eval", "--pwd=/"]

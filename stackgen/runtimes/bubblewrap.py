@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from stackgen.runtimes.command import Mount
-from stackgen.runtimes.images import ImageKind, Say
+from stackgen.runtimes.images import ImageKind
 from stackgen.runtimes.sandbox import Request, Sandbox
 from stackgen.support.processes import Launch
 
@@ -26,7 +26,7 @@ class Bubblewrap(Sandbox):
     )
     kinds = frozenset({ImageKind.FOLDER})
 
-    def _adopt(self, say: Say) -> str:
+    def _adopt(self) -> str:
         return self.image.fingerprint
 
     def _translate(self, request: Request) -> Launch:

@@ -1,10 +1,11 @@
 """The system that builds run in: found, bootstrapped or described, as the site asks."""
 
+import logging
 import os
 import shlex
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -17,7 +18,8 @@ from stackgen.support.files import staging
 from stackgen.support.locks import locked
 from stackgen.support.processes import Launch, supervise
 
-Say = Callable[[str], None]
+_log = logging.getLogger(__name__)
+
 
 _FIRST_ESSENTIALS = (
     *("ca-certificates", "g++", "make", "cmake", "meson", "ninja-build", "pkgconf", "lmod"),
@@ -76,7 +78,7 @@ def image_kind(container: Container) -> ImageKind:
     return ImageKind.DEFINITION
 
 
-def find_image(container: Container, base: Path, say: Say) -> Image:
+def find_image(container: Container, base: Path) -> Image:
     """The site's image. A Debian root is bootstrapped here; the runtimes make the other kinds."""
     kind = image_kind(container)
     mounts = [_existing(base, mount, "mounts") for mount in container.mounts]
@@ -93,7 +95,7 @@ def find_image(container: Container, base: Path, say: Say) -> Image:
     elif container.image:
         location, fingerprint = container.image, digest(container.image)
     elif kind is ImageKind.FOLDER:
-        root = _bootstrap(container, say)
+        root = _bootstrap(container)
         packages = (root / "var/lib/dpkg/status").read_bytes()
         location, fingerprint = str(root), digest(root.name, packages)
     else:
@@ -142,9 +144,9 @@ def debian_root(container: Container) -> Path:
     return first if (first := root(_FIRST_ESSENTIALS)).is_dir() else root(ESSENTIALS)
 
 
-def make(what: str, argv: Sequence[str], say: Say, env: Mapping[str, str] | None = None) -> None:
+def make(what: str, argv: Sequence[str], env: Mapping[str, str] | None = None) -> None:
     """Run a command that makes an image; a failure is the machine's, or the network's."""
-    say(f"making {what}, once")
+    _log.info("making %s", what)
     with tempfile.TemporaryFile() as output:
         if supervise(Launch(argv, env), output):
             output.seek(0)
@@ -183,7 +185,7 @@ def _base_image(container: Container) -> str:
     return container.base or f"docker.io/library/debian:{container.debian}"
 
 
-def _bootstrap(container: Container, say: Say) -> Path:
+def _bootstrap(container: Container) -> Path:
     root = debian_root(container)
     if root.is_dir():
         return root
@@ -198,5 +200,5 @@ def _bootstrap(container: Container, say: Say) -> Path:
             with staging(root) as partial:
                 script = ["bash", "-f", "-o", "pipefail", "-c", _BOOTSTRAP, "bootstrap"]
                 argv = [*script, str(partial), *flags, container.debian, "-"]
-                make(f"a Debian {container.debian} root", [*argv, *container.apt_sources], say)
+                make(f"a Debian {container.debian} root", [*argv, *container.apt_sources])
     return root

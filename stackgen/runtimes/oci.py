@@ -8,7 +8,7 @@ from abc import abstractmethod
 from functools import cached_property
 from pathlib import Path
 
-from stackgen.runtimes.images import ImageKind, Say, make
+from stackgen.runtimes.images import ImageKind, make
 from stackgen.runtimes.podman_session import podman_command
 from stackgen.runtimes.sandbox import Request, Sandbox, mount_flag
 from stackgen.support.processes import Launch, ask
@@ -39,15 +39,15 @@ class _Engine(Sandbox):
         found, identity = ask(*self.command, "image", "inspect", "--format={{.Id}}", self._tag)
         return identity if found else ""
 
-    def stored_image(self, say: Say) -> str:
+    def stored_image(self) -> str:
         """The image's name in the engine's storage, where it is put if need be."""
         if not self._inspect():
             with tempfile.TemporaryDirectory() as context:
-                make(f"the image {self._tag}", self._making(Path(context)), say)
+                make(f"the image {self._tag}", self._making(Path(context)))
         return self._tag
 
-    def _adopt(self, say: Say) -> str:
-        self.stored_image(say)
+    def _adopt(self) -> str:
+        self.stored_image()
         return self.image.fingerprint if self.image.kind is ImageKind.FOLDER else self._inspect()
 
     def _making(self, context: Path) -> list[str]:
@@ -115,8 +115,8 @@ class Podman(_Engine):
         plain = not set(str(folder)) & set(",:\\")
         return folder if plain and os.getuid() in (0, folder.stat().st_uid) else None
 
-    def _adopt(self, say: Say) -> str:
-        return self.image.fingerprint if self._folder else super()._adopt(say)
+    def _adopt(self) -> str:
+        return self.image.fingerprint if self._folder else super()._adopt()
 
     def _flags(self, request: Request) -> list[str]:
         flags = ["--http-proxy=false", "--stop-timeout=0", "--log-driver=none"]

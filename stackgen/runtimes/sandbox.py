@@ -15,7 +15,7 @@ from stackgen.runtimes import gpus
 from stackgen.runtimes.base import Runtime
 from stackgen.runtimes.command import PRIVATE, Command, Mount
 from stackgen.runtimes.environment import EVERYWHERE, GPU_CHOICES, named
-from stackgen.runtimes.images import Image, ImageKind, Say
+from stackgen.runtimes.images import Image, ImageKind
 from stackgen.runtimes.online import with_network_settings
 from stackgen.support.processes import Launch, ask
 
@@ -46,10 +46,10 @@ class Sandbox(Runtime):
     remedy: ClassVar[str]
     kinds: ClassVar[frozenset[ImageKind]]
 
-    def __init__(self, image: Image, say: Say) -> None:
+    def __init__(self, image: Image) -> None:
         super().__init__()
         self.image = image
-        self.image_id = image.identify(self._adopt(say))
+        self.image_id = image.identify(self._adopt())
 
     @classmethod
     def fault(cls) -> str:
@@ -60,7 +60,7 @@ class Sandbox(Runtime):
         return "" if works else complaint.rpartition("\n")[2] or "does not start"
 
     @abstractmethod
-    def _adopt(self, say: Say) -> str:
+    def _adopt(self) -> str:
         """Build, pull or import the image where that is needed; return its content's identity."""
 
     @abstractmethod

@@ -12,7 +12,6 @@ from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError
 from stackgen.model.container import Container
 from stackgen.model.fields import Tool
-from stackgen.runtimes.images import Say
 from stackgen.support.locks import scratch_folder
 
 __all__ = ["Export", "export_tree"]
@@ -30,7 +29,6 @@ def export_tree(
     partitions: Iterable[str] = (),
     base: Container | None = None,
     dry_run: bool = False,
-    say: Say = lambda message: None,
 ) -> Export:
     """Write `out`, whole or not at all. `base` is the system under a `sif` or an `oci` image."""
     if base and kind not in ("sif", "oci"):
@@ -49,7 +47,7 @@ def export_tree(
             scratch_folder(tree.store.work, _SCRATCH) if is_admin else nullcontext(draft) as work,
         ):
             stage(export, work / "tree")
-            write_as(kind, export, work, draft / "file", base, say)
+            write_as(kind, export, work, draft / "file", base)
             (draft / "file").chmod(0o600 if export.is_restricted else 0o644)
             (draft / "file").replace(out)
     return export

@@ -13,7 +13,7 @@ from stackgen.deploy.export.contents import Export
 from stackgen.errors import InputError, UnavailableError
 from stackgen.model.container import Container
 from stackgen.runtimes.apptainer import Apptainer, apptainer_environment
-from stackgen.runtimes.images import Image, Say, find_image, make
+from stackgen.runtimes.images import Image, find_image, make
 from stackgen.runtimes.oci import Podman
 from stackgen.runtimes.podman_session import podman_command
 from stackgen.support.processes import ask
@@ -35,9 +35,7 @@ def check_program(kind: Format) -> None:
         raise UnavailableError(f"--as {kind} needs {program}, which is not on PATH; {remedy}")
 
 
-def write_as(
-    kind: Format, export: Export, work: Path, out: Path, base: Container | None, say: Say
-) -> None:
+def write_as(kind: Format, export: Export, work: Path, out: Path, base: Container | None) -> None:
     """Pack the folder `tree` in `work`."""
     match kind:
         case "tar":
@@ -48,11 +46,11 @@ def write_as(
             flags = [*owners, "-mkfs-time", "0", "-no-xattrs", "-noappend", "-no-progress"]
             # It refuses -mkfs-time beside that variable, which would also change the files' times.
             argv = ["env", "-uSOURCE_DATE_EPOCH", "mksquashfs", str(work / "tree"), str(out)]
-            make("the squashfs", [*argv, *flags], _quiet)
+            make("the squashfs", [*argv, *flags])
         case "sif":
-            _sif(export, work, out, Apptainer(_base_image(export, base, say), say).path)
+            _sif(export, work, out, Apptainer(_base_image(export, base)).path)
         case "oci":
-            _oci(export, work, out, Podman(_base_image(export, base, say), say).stored_image(say))
+            _oci(export, work, out, Podman(_base_image(export, base)).stored_image())
         case _:
             assert_never(kind)
 
@@ -78,7 +76,7 @@ def _sif(export: Export, work: Path, out: Path, base: Path) -> None:
         lines.append(f"cp -RPT --preserve=mode,timestamps {shlex.quote(str(source))} {inside}")
     (work / "stack.def").write_text("\n".join([*lines, ""]), encoding="utf-8")
     argv = [Apptainer.program, "build", str(out), str(work / "stack.def")]
-    make("the SIF file", argv, _quiet, apptainer_environment())
+    make("the SIF file", argv, apptainer_environment())
 
 
 def _oci(export: Export, work: Path, out: Path, base: str) -> None:
@@ -86,10 +84,8 @@ def _oci(export: Export, work: Path, out: Path, base: str) -> None:
     (work / "Containerfile").write_text("\n".join([f"FROM {base}", *copies, ""]), encoding="utf-8")
     podman, tag = podman_command(), f"localhost/stackgen-export:{uuid.uuid4().hex[:12]}"
     try:
-        make("the image", [*podman, "build", "--layers=false", f"--tag={tag}", str(work)], _quiet)
-        make(
-            "the archive", [*podman, "save", "--format=oci-archive", f"--output={out}", tag], _quiet
-        )
+        make("the image", [*podman, "build", "--layers=false", f"--tag={tag}", str(work)])
+        make("the archive", [*podman, "save", "--format=oci-archive", f"--output={out}", tag])
     finally:
         ask(*podman, "rmi", "--no-prune", tag)
 
@@ -107,23 +103,19 @@ def _profile(export: Export, work: Path) -> Path:
     return file
 
 
-def _base_image(export: Export, base: Container | None, say: Say) -> Image:
+def _base_image(export: Export, base: Container | None) -> Image:
     """`base`, or else the system that the modules were built on."""
     if base:
-        return find_image(base, Path(), say)
+        return find_image(base, Path())
     place, *others = {each.place.image: each.place for each in export.entries}.values()
     if others:
         raise InputError("these modules were built on several systems; name one with --base")
     if place.container:
-        return find_image(place.container, place.project, say)
+        return find_image(place.container, place.project)
     system = platform.freedesktop_os_release()
     if system["ID"] != "debian" or "VERSION_CODENAME" not in system:
         raise InputError(
             f"these modules were built on {place.image.removeprefix('host-')}, with no container; "
             "give --base an image or a root folder of that system, with Lmod in it"
         )
-    return find_image(Container(debian=system["VERSION_CODENAME"]), Path(), say)
-
-
-def _quiet(message: str) -> None:
-    """`make` announces what it makes only once, and an export is made each time."""
+    return find_image(Container(debian=system["VERSION_CODENAME"]), Path())

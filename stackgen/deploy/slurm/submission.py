@@ -1,5 +1,6 @@
 """Hand a plan to Slurm, and follow its jobs."""
 
+import logging
 import math
 import os
 import shutil
@@ -29,6 +30,8 @@ from stackgen.support.locks import locked
 
 _FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 2, 30
 _POLLS_LOST = 10
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ def submit(deployment: Deployment) -> list[Submission]:
 
 def _queue(deployment: Deployment, plan: Plan, ticket: int) -> Run:
     """Fetch the sources, then queue the jobs. If the same work is queued, return that run."""
-    tree, site, say = deployment.tree, deployment.project.site, deployment.options.say
+    tree, site = deployment.tree, deployment.project.site
     identity = plan.installer.identity
     work = [(item.key, item.module, tests_digest(item.build)) for item in plan.pending]
     where = (plan.require_gpu, plan.slot.partition, tree.channel)
@@ -82,13 +85,13 @@ def _queue(deployment: Deployment, plan: Plan, ticket: int) -> Run:
             # Its submission was killed, so its jobs would be held for ever.
             if not run.is_released and os.getuid() in (0, run.uid):
                 _withdraw(run)
-        say("fetching sources")
+        _log.info("fetching sources")
         lacking = _fetch(plan)
         unbuilt = [
             item for item in plan.pending if not item.installation and item.build not in lacking
         ]
         if unbuilt:
-            say(plan.installer.builder.preparing)
+            _log.info(plan.installer.builder.preparing)
             plan.installer.prepare([item.build for item in unbuilt])
         folder = tree.runs / f"{deployment.planned:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
         copied_root, copied_site = _copy_project(deployment.project, plan, folder / "project")
