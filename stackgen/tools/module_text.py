@@ -94,11 +94,6 @@ def prepend_path(name: str, pieces: Sequence[Piece]) -> Code:
     return Code(f'prepend_path("{name}", {value.lua})', f"prepend-path {name} {value.tcl}")
 
 
-def append_path(name: str, pieces: Sequence[Piece]) -> Code:
-    value = text(*pieces)
-    return Code(f'append_path("{name}", {value.lua})', f"append-path {name} {value.tcl}")
-
-
 def load_message(message: str) -> Code:
     # Lmod puts what Tcl prints between Lua's long brackets.
     value = text(message.replace("]===", "] ==="))

@@ -16,7 +16,7 @@ from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
 from stackgen.support.digests import digest
 from stackgen.tools.importing.names import collections
-from stackgen.tools.module_text import append_path, set_variable
+from stackgen.tools.module_text import prepend_path, set_variable
 from stackgen.tools.reuse import (
     OWN_FOLDER,
     USERS_FOLDER,
@@ -104,6 +104,10 @@ def user_setup(audiences: Sequence[Audience], syntax: str) -> UserSetup:
             packages["all"] = _preferences([each for each in audience.facts if each])
         folder, variable = f"tree{audience.name}", f"STACKGEN_USER_LICENCE_{audience.name}"
         files[f"{folder}/packages.yaml"] = _yaml({"packages": packages})
+        # Spack 1.2 writes no module for an external, and would still have others load it.
+        specs = [x["spec"] for each in packages.values() for x in each.get("externals", ())]
+        excluded = {"default": {"tcl": {"exclude": specs}}}
+        files[f"{folder}/modules.yaml"] = _yaml({"modules": excluded})
         includes.append(
             {"path": folder, **({"when": f'"{variable}" in env'} if audience.name else {})}
         )
@@ -113,7 +117,7 @@ def user_setup(audiences: Sequence[Audience], syntax: str) -> UserSetup:
         "arch_folder": False,
         "roots": {"tcl": f"${_USERS_FOLDER}/modules"},
         # `hide_implicits` would write a command on which Lmod 8.6 fails.
-        "tcl": {"all": {"autoload": "direct"}},
+        "tcl": {"all": {"autoload": "run"}},
     }
     config = {
         "install_tree": {"root": f"${_USERS_FOLDER}/software"},
@@ -126,8 +130,7 @@ def user_setup(audiences: Sequence[Audience], syntax: str) -> UserSetup:
     }
     common = [
         set_variable("SPACK_SYSTEM_CONFIG_PATH", [OWN_FOLDER]),
-        # Spack writes modules for externals too, which must not stand before the tree's own.
-        append_path("MODULEPATH", [USERS_FOLDER, "/modules"]),
+        prepend_path("MODULEPATH", [USERS_FOLDER, "/modules"]),
     ]
     return UserSetup(common, statements, files)
 
