@@ -61,6 +61,10 @@ class Make(BuildSystem):
         text = tree.texts.get(found.evidence, "")
         if re.search(r"(?m)^prefix\s*[?:]?=", text) and not re.search(r"\bPREFIX\b", text):
             found.fixed["prefix"] = "{prefix}"
+        elif not re.search(r"\bPREFIX\b", text):
+            places = re.findall(r"(?m)^(\w+) *[?:]?= */usr/local((?:/[\w.-]+)*)/? *$", text)
+            own = (each for each in places if re.search(r"(?i)inst|prefix|dest|bin|man", each[0]))
+            found.fixed |= {name: f"{{prefix}}{rest}" for name, rest in own}
         if not re.search(r"(?m)^([\w -]* )?install\b[\w -]*:|^-?include ", text):
             found.unsettled.append(
                 "the Makefile has no target `install`: set `install_targets: []`, and list what "

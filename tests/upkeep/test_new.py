@@ -305,3 +305,13 @@ def test_any_jumble_of_cmake_is_read_without_a_crash(words):
     found = Findings("cmake", "CMakeLists.txt")
     read_cmake(Tree("p", frozenset(), {"CMakeLists.txt": " ".join(words)}), found)
     assert all(name.isidentifier() for name in found.options)
+
+
+def test_a_makefiles_own_name_for_the_prefix_is_set(new):
+    recipe, _ = new({"Makefile": "INSTALL_TOP= /usr/local\nZLIB = /usr/local\ninstall:", "a.c": ""})
+    assert [name.plain for name in recipe.build.options] == ["INSTALL_TOP"]
+
+
+def test_what_setuptools_would_download_is_a_dependency(new):
+    _, text = new({"setup.py": "setup(setup_requires=['pbr'])", "prims.py": ""})
+    assert "py-pbr" in text
