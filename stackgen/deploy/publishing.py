@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stackgen.deploy.channels import starting_point, successor
 from stackgen.deploy.consistency import held_back
 from stackgen.deploy.defaults import choose_defaults
-from stackgen.deploy.modulefiles import load_fault, offer
+from stackgen.deploy.modulefiles import for_users, load_fault, offer
 from stackgen.deploy.plan import Plan, PlannedBuild, tests_digest
 from stackgen.deploy.planning import Deployment
 from stackgen.deploy.snapshot import Snapshot
@@ -82,12 +83,13 @@ def _write_slot(deployment: Deployment, part: _Part, snapshot: Snapshot, draft: 
     # A channel's module counts as deployed anew, unless the live one has changed in the meantime.
     if tree.channel:
         unchanged = [m for m in unchanged if old.entries.get(m) == plan.published.entries.get(m)]
+    completed, completions = ({}, {}) if tree.channel else _offered_to_users(plan, old.entries)
     while True:
         sound = {module: each for module, each in part.entries.items() if module not in part.broken}
         part.held = held_back(old.entries, sound)
         taken = {module: entry for module, entry in sound.items() if module not in part.held}
         part.is_settled = bool(taken) or not plan.pending
-        entries = old.entries | taken
+        entries = old.entries | completed | taken
         new = old.with_entries(entries, choose_defaults(stack, entries.values(), old))
         new, texts = successor(tree, snapshot, slot, new, [*taken, *unchanged])
         is_new_to_channel = tree.channel and new.entries and slot not in draft.slots
@@ -99,6 +101,7 @@ def _write_slot(deployment: Deployment, part: _Part, snapshot: Snapshot, draft: 
             )
         # What a tool has built from its own collection never replaces a module of the site's.
         owners = {entry.placement.file: module for module, entry in entries.items()}
+        texts |= completions
         for module in taken:
             texts |= {
                 n: t for n, t in part.texts[module].items() if owners.get(n, module) == module
@@ -109,6 +112,23 @@ def _write_slot(deployment: Deployment, part: _Part, snapshot: Snapshot, draft: 
             return
         part.broken |= faults
         draft.discard(slot)
+
+
+def _offered_to_users(
+    plan: Plan, entries: Mapping[str, PublishedModule]
+) -> tuple[dict[str, PublishedModule], dict[str, bytes]]:
+    """The unchanged entries that lack what users' own builds need, with that and its files."""
+    completed, texts = {}, {}
+    for item in plan.items:
+        entry, found = entries.get(item.module), item.installation
+        if entry and found and not (entry.reuse or item.is_pending) and entry.key == found.key:
+            # An admin outside a licence group leaves that group's software to its members.
+            with suppress(PermissionError):
+                reuse, files = for_users(plan.installer.finder, item.build, found)
+                update = {"reuse": reuse, "files": (*entry.files, *files)}
+                completed[item.module] = entry.model_copy(update=update)
+                texts |= files
+    return completed, texts
 
 
 def _write_login(

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -202,7 +203,7 @@ def drafting(series: Series, channel: str = "", served_at: Path | None = None) -
 def _name_forgotten(folder: Path, kept: set[str]) -> None:
     """The modules of a folder whose record is lost, which nothing publishes again."""
     own = OwnFiles.kept_in(folder)
-    files = (each for each in (own.files if own else ()) if not Path(each).name.startswith("."))
+    files = (x for x in (own.files if own else ()) if not re.search(r"(^|/)(\.|user-builds/)", x))
     if lost := [each for each in files if each not in kept]:
         _log.warning(
             f"warning: the record of {', '.join(lost)} is lost, so they are no longer published; "

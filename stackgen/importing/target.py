@@ -91,7 +91,8 @@ class Target:
         if self.overwrite or name not in self.folders:
             return []
         folder = self.folders[name]
-        files = [folder / KEPT / Path(each).name for each in read_record(folder).originals]
+        originals = read_record(folder).originals if (folder / BASE_FILE).exists() else []
+        files = [folder / KEPT / Path(each).name for each in originals]
         self.kept.update(files)
         return files
 

@@ -36,7 +36,9 @@ def entry(module, file=None, needs=(), **placement):
     load = placement.pop("load", (module,))
     placed = Placement(file=file or module, load=load, **placement)
     needs = dict.fromkeys(needs, "key")
-    return SimpleNamespace(module=module, placement=placed, needs=needs, site_modules=())
+    return SimpleNamespace(
+        module=module, placement=placed, needs=needs, site_modules=(), reuse=None
+    )
 
 
 def by_module(*entries):

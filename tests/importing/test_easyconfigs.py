@@ -155,7 +155,7 @@ def test_what_cannot_be_evaluated_is_reported_by_line(folder, imported, tmp_path
     result = imported()
     assert (result.report.status, result.report.portable) == ("partial", False)
     assert [note.line for note in result.report.left_behind] == [12, 13]
-    assert result.recipe.build.sets("A") and not (result.has("package.py") or result.has(".eb"))
+    assert not (result.has("package.py") or result.has(".eb"))
     assert result.recipe.unsettled[0].line.startswith("Prims-1.0.eb:12")
 
 

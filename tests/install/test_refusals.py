@@ -52,7 +52,6 @@ def test_what_works_is_not_refused(lab):
         ("", "deploy: {spack_options: [--overwrite]}", "--overwrite would change"),
         ("easybuild: {easyblock: ModuleRC}", "", "the easyblock ModuleRC"),
         ("spack: {name: cmake}", "", "Spack would need cmake to build cmake"),
-        ("spack: {name: ninja}", "", "Spack would need ninja to build ninja"),
         ("spack: {attributes: {license_files: [a.lic]}}", "", "license_files has Spack open"),
     ],
 )

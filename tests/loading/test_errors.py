@@ -51,7 +51,7 @@ def test_an_error_shows_the_place_the_line_and_the_remedy():
         ("gpus:\n  cuda: {architectures: [gfx90a]}  #!", "not a cuda"),
         ("conflicts:\n  - when: target=zen99  #!", "archspec knows no"),
         ("smoke:\n  a: {run: x, expect: '('}  #!", "regular expression"),
-        ("summary: !!python/object/apply:os.system [id]  #!", "expected text"),
+        ("summary: !!python/object/apply:os.system [id]  #!", "expected one text"),
         ("summary: " + "[" * 100 + "]" * 100 + "  #!", "deeper than the limit"),
     ],
     ids=lambda text: text[:30],

@@ -225,7 +225,8 @@ def test_a_site_can_vouch_for_a_new_gpu(workspace, gpu, variant, in_spack):
     workspace.recipe("app", f"gpus: {{cuda: , rocm: }}\nbuild: {json.dumps(build)}")
     workspace.site("app", text=f"known_gpus: [sm_130]\ngpus: [{gpu}]\n{TOOLKITS}")
     files = render(workspace.resolve()).files
-    assert f"-DA={in_spack}".encode() in files["easybuild/a/app/app-1.0.eb"].replace(b"'", b"")
+    [easyconfig] = (content for path, content in files.items() if path.endswith(".eb"))
+    assert f"-DA={in_spack}".encode() in easyconfig.replace(b"'", b"")
     assert f'"{in_spack}"'.encode() in files["spack/spack_repo/stackgen/packages/app/package.py"]
 
 

@@ -6,6 +6,6 @@ generation works wherever it is copied or linked.
 """
 
 from stackgen.deploy.modulefiles.loading import check_module_tool, load_fault, published_case
-from stackgen.deploy.modulefiles.offers import is_current, offer
+from stackgen.deploy.modulefiles.offers import for_users, is_current, offer
 
-__all__ = ["check_module_tool", "is_current", "load_fault", "offer", "published_case"]
+__all__ = ["check_module_tool", "for_users", "is_current", "load_fault", "offer", "published_case"]

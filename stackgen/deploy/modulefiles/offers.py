@@ -47,12 +47,12 @@ class Offer:
 def offer(
     finder: Finder, build: Build, installation: Installation, cases: Iterable[SmokeCase]
 ) -> Offer:
-    reuse, for_users = _for_users(finder, build, installation)
+    reuse, more = for_users(finder, build, installation)
     if build.adopted:
         # All that it loads is adopted too.
         placement, files = _publish(finder, build, installation)
         needs = {each.module: finder.key(each) for each in with_dependencies(build.dependencies)}
-        return Offer(placement, files | for_users, digest(files[placement.file]), needs, (), reuse)
+        return Offer(placement, files | more, digest(files[placement.file]), needs, (), reuse)
     store = finder.store.installations
     staged = [each for each in installation.module_path if each.is_relative_to(store)]
     for_tests = (name for case in cases for name in case.modules)
@@ -65,7 +65,7 @@ def offer(
     needed = {name: each for name, each in ours.items() if name in loaded}
     return Offer(
         placement.model_copy(update={"names": _new_names(finder, needed.values())}),
-        dict(sorted((files | for_users).items())),
+        dict(sorted((files | more).items())),
         digest(files[placement.file]),
         {name: finder.key(each) for name, each in needed.items()},
         tuple(each for each in installation.module_path if each not in staged),
@@ -73,7 +73,7 @@ def offer(
     )
 
 
-def _for_users(
+def for_users(
     finder: Finder, build: Build, installation: Installation
 ) -> tuple[Reuse, dict[str, bytes]]:
     """What each tool needs to build on it, and the module files among that."""
@@ -112,7 +112,7 @@ def is_current(
     """Whether `entry` is what `offer` would publish."""
     placement, files = _publish(finder, build, installation)
     is_same = vars(placement) == vars(entry.placement) | {"names": {}}
-    return is_same and bool(entry.reuse) and digest(files[placement.file]) == entry.checksum
+    return is_same and digest(files[placement.file]) == entry.checksum
 
 
 def _with_loaded(modules: Iterable[str], folders: Sequence[Path]) -> dict[str, Path]:
