@@ -118,7 +118,8 @@ def _offered_to_users(
     plan: Plan, entries: Mapping[str, PublishedModule]
 ) -> tuple[dict[str, PublishedModule], dict[str, bytes]]:
     """The unchanged entries that lack what users' own builds need, with that and its files."""
-    completed, texts = {}, {}
+    completed: dict[str, PublishedModule] = {}
+    texts: dict[str, bytes] = {}
     for item in plan.items:
         entry, found = entries.get(item.module), item.installation
         if entry and found and not (entry.reuse or item.is_pending) and entry.key == found.key:
