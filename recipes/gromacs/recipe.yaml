@@ -164,10 +164,18 @@ smoke:
     ranks: 2
     expect: (?s)Using 2 MPI processes.*Potential Energy += -2\.071[89]\d*e\+05
   madelung_gpu:
-    when: +cuda
+    when: +cuda ~mpi
+    cmake: smoke
+    options: *program
+    run: ./gmx mdrun -ntmpi 1 -ntomp 1 -pin off -nb gpu
+    expect: Potential Energy += -2\.071[89]\d*e\+05
+    device: cuda
+  madelung_mpi_gpu:
+    when: +cuda +mpi
     cmake: smoke
     options: *program
     run: ./gmx mdrun -ntomp 1 -pin off -nb gpu
+    ranks: 1
     expect: Potential Energy += -2\.071[89]\d*e\+05
     device: cuda
 

@@ -60,7 +60,7 @@ def test_definitions_keep_a_setup_command_as_typed(lab, tmp_path):
 
 def test_a_change_within_a_ready_root_is_seen(lab):
     def fingerprint():
-        return find_image(Container(root="root"), lab.root, print).fingerprint
+        return find_image(Container(root="root"), lab.root).fingerprint
 
     lab.write("root/bin/sh", "")
     before = fingerprint()

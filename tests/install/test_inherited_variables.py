@@ -23,7 +23,7 @@ from stackgen.runtimes.apptainer import Apptainer
 from stackgen.runtimes.images import Image, ImageKind
 text = f"Bootstrap: localimage\\nFrom: {sys.argv[1]}\\n%post\\necho made > /etc/mark\\n"
 image = Image(ImageKind.DEFINITION, sys.argv[1], "ours", definitions={"apptainer.def": text})
-print((Apptainer(image, print).path / "etc/mark").read_text())
+print((Apptainer(image).path / "etc/mark").read_text())
 """
 IN_PODMAN = """
 import sys
@@ -51,9 +51,9 @@ def test_source_date_epoch_changes_nothing_in_a_squashfs(tmp_path, monkeypatch):
     need("mksquashfs")
     export = export_of(tmp_path)
     monkeypatch.delenv("SOURCE_DATE_EPOCH", raising=False)
-    write_as("squashfs", export, tmp_path / "work", tmp_path / "plain", None, print)
+    write_as("squashfs", export, tmp_path / "work", tmp_path / "plain", None)
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
-    write_as("squashfs", export, tmp_path / "work", tmp_path / "dated", None, print)
+    write_as("squashfs", export, tmp_path / "work", tmp_path / "dated", None)
     assert (tmp_path / "dated").read_bytes() == (tmp_path / "plain").read_bytes()
 
 
@@ -74,7 +74,7 @@ def test_a_sif_file_is_exported_whatever_the_user_has_set(root, tmp_path, monkey
     monkeypatch.setenv("APPTAINER_BIND", f"{tmp_path}/nowhere:/scratch")
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
     base = Container(root=str(root.rename(tmp_path / "root")))
-    write_as("sif", export_of(tmp_path), tmp_path / "work", tmp_path / "out.sif", base, print)
+    write_as("sif", export_of(tmp_path), tmp_path / "work", tmp_path / "out.sif", base)
     assert (tmp_path / "out.sif").stat().st_size
 
 

@@ -16,7 +16,7 @@ MOST_TEXT = 64 << 20
 
 _ANYWHERE = re.compile(
     r"CMakeLists\.txt|.*\.cmake|\.gitattributes|meson(\.build|\.options|_options\.txt)"
-    r"|pyproject\.toml|requires\.txt|top_level\.txt|configure\.(ac|in)|Makefile\.am"
+    r"|pyproject\.toml|setup\.py|requires\.txt|top_level\.txt|configure\.(ac|in)|Makefile\.am"
     r"|(GNUm|[Mm])akefile|META\.(json|yml)"
 )
 _NEAR_THE_TOP = re.compile(
