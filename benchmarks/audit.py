@@ -25,14 +25,14 @@ from stackgen.audit.subjects import subjects_of
 from stackgen.deploy import Tree
 from stackgen.generations.records import (
     BuildEnvironment,
-    Change,
+    GenerationChange,
+    ModulePlacement,
     ModuleSet,
-    Placement,
     PublishedModule,
     Slot,
 )
-from stackgen.model.deployment import Deploy
-from stackgen.model.ingredients import Ingredients, Need, Part
+from stackgen.model.deployment import DeploySettings
+from stackgen.model.ingredients import Ingredient, IngredientDependency, Ingredients
 from stackgen.store.installation import INPUTS_FORMAT, Inputs, Installation
 from tests.audit.records import by_range, osv_scanner, record, write_dump
 
@@ -45,14 +45,19 @@ def write_tree(prefix: Path) -> None:
     chance, installations, now = random.Random(0), [], datetime.now(UTC)
     for number in range(MODULES):
         name, direct = f"p{number}", chance.sample(installations[:300], min(3, number))
-        needs = tuple(Need(Part(each.package, "1.5"), ("link",), each.spec) for each in direct)
+        needs = tuple(
+            IngredientDependency(Ingredient(each.package, "1.5"), ("link",), each.spec)
+            for each in direct
+        )
         inputs = Inputs(
             format=INPUTS_FORMAT, tool="easybuild", package=name, version="1.5", system=""
         )
         made = Installation(
             inputs=inputs,
             spec=f"{name}@1.5",
-            ingredients=Ingredients(Part(name, "1.5", pypi=name), needs=needs, is_complete=True),
+            ingredients=Ingredients(
+                Ingredient(name, "1.5", pypi=name), needs=needs, is_complete=True
+            ),
             key=f"{name}-1.5-0",
             identity="0",
             tool_version="5",
@@ -68,7 +73,7 @@ def write_tree(prefix: Path) -> None:
         each.module: PublishedModule(
             module=each.module,
             installation=each,
-            placement=Placement(file=each.module, load=(each.module,)),
+            placement=ModulePlacement(file=each.module, load=(each.module,)),
             files=(each.module,),
             checksum="",
             tests="",
@@ -78,10 +83,10 @@ def write_tree(prefix: Path) -> None:
         )
         for each in installations
     }
-    tree, texts = Tree.at(prefix).create(Deploy()), dict.fromkeys(entries, b"#%Module\n")
+    tree, texts = Tree.at(prefix).create(DeploySettings()), dict.fromkeys(entries, b"#%Module\n")
     with tree.changing(), tree.draft() as draft:
         draft.write(Slot("", "easybuild"), ModuleSet(entries=entries), texts)
-        draft.publish(Change())
+        draft.publish(GenerationChange())
 
 
 def write_input(work: Path) -> None:

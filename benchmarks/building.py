@@ -20,7 +20,7 @@ from stackgen.paths import shipped
 from stackgen.render import render
 from stackgen.runtimes import shell
 from stackgen.runtimes.bootstrap import toolbox
-from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.runtimes.images import EASYBUILD, images_folder
 from stackgen.sources import prepare_mirror
 from stackgen.support.files import write_tree
@@ -39,7 +39,7 @@ def bare_eb(folder: Path, names: Sequence[str]) -> float:
     write_tree(folder, render(stack, ["easybuild"]).files)
     prepare_mirror(stack.builds, folder / "sources")
     as_root = " --allow-use-as-root-and-accept-consequences" * (os.getuid() == 0)
-    command = Command(
+    command = RuntimeCommand(
         shell.script(f"{tools.python.with_name('eb')} */*/*/*.eb --robot=easybuild{as_root}"),
         cwd=Path("/bare"),
         env={"EB_PYTHON": str(tools.python), "EASYBUILD_PREFIX": "/bare"},

@@ -22,7 +22,7 @@ from stackgen import install, sources
 from stackgen.catalog import search
 from stackgen.install.results import keep_results
 from stackgen.model import TOOLS
-from stackgen.records import Records
+from stackgen.records import ResultStore
 
 PACKAGES, MOST_TIMES, MOST_MILLISECONDS = 3000, 5, 100
 TYPED = ("lib2999", "scans sorts", "primitives number 12", "nothing", "tool2999_7", "part12.h")
@@ -39,7 +39,7 @@ addEventListener("DOMContentLoaded", () => requestAnimationFrame(() =>
 def make_up_records(folder: Path) -> int:
     """A result for each source, and for each build with each tool. Returns their number."""
     project = stackgen.load(folder)
-    stack, records = project.resolve(), Records()
+    stack, records = project.resolve(), ResultStore()
     passed = install.Status.PASSED
     results = [install.Result(b, tool, b.module, passed) for b in stack.builds for tool in TOOLS]
     keep_results(project, results)
@@ -47,7 +47,7 @@ def make_up_records(folder: Path) -> int:
         (each, ref) for each in stack.packages.values() for ref in sources.refs_of_package(each)
     ]
     for package, ref in refs:
-        row = sources.Result(ref, sources.Status.OK, ref.url, ref.pin).to_json()
+        row = sources.SourceResult(ref, sources.SourceStatus.OK, ref.url, ref.pin).to_json()
         records.write("verify", package.name, package.fingerprint, ref.record_key, row)
     return len(results) + len(refs)
 
@@ -96,7 +96,9 @@ def main() -> int:
             words = [command, "--project", project, "--out", scratch / command, *more]
             return seconds([BIN / "stackgen", *words])
 
-        pairs = [(run("render"), run("catalog", "--records", Records().folder)) for _ in range(3)]
+        pairs = [
+            (run("render"), run("catalog", "--records", ResultStore().folder)) for _ in range(3)
+        ]
         entries = json.loads((scratch / "catalog/index.json").read_bytes())["packages"]
         assert (
             sum(e["builds"][0]["tools"]["spack"]["status"] == "passed" for e in entries) == PACKAGES

@@ -19,7 +19,7 @@ from unittest.mock import patch
 from benchmarks.render import AS_USER, BIN, ENV
 from benchmarks.synthetic import write_project
 from stackgen import load
-from stackgen.building.builder import Job, Outcome
+from stackgen.building.builder import BuildJob, BuildOutcome
 from stackgen.deploy import Tree, deploy, plan_deploy
 from stackgen.deploy.removal import remove_modules
 from stackgen.support.files import write_tree
@@ -110,13 +110,13 @@ def matrix(scratch: Path, count: int) -> Checks:
 def fill_tree(project: Path) -> Tree:
     """Two generations: all of the site, and then the same without its last library."""
 
-    def install(builder: EasyBuildBuilder, job: Job) -> Outcome:
+    def install(builder: EasyBuildBuilder, job: BuildJob) -> BuildOutcome:
         prefix, modules = job.folder / "software" / job.build.module, job.modules / "all"
         write_tree(prefix, {f"share/{n}": b"data" for n in range(FILES)})
         loads = "".join(f"depends-on {each.module}\n" for each in job.build.dependencies)
         text = f"#%Module\n{loads}prepend-path XDG_DATA_DIRS {prefix}/share\n"
         write_tree(modules, {job.build.module: text.encode()})
-        return Outcome(prefix, modules, "")
+        return BuildOutcome(prefix, modules, "")
 
     def nothing(*arguments: Any) -> str:
         return ""

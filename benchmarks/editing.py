@@ -20,7 +20,7 @@ from stackgen import InputError, load, parse_recipe
 from stackgen.editing import rewritten
 from stackgen.importing import import_paths
 from stackgen.loading.document import parse_document
-from stackgen.model import Provided
+from stackgen.model import ProvidedSoftware
 from stackgen.render import render
 from stackgen.resolve import resolve
 from stackgen.support.yaml_text import dump
@@ -60,7 +60,7 @@ def edit_each(files: Sequence[Path], out: Path, rebase: bool) -> Iterator[tuple[
     project = load(out)
     needed = {each.name for name in project.own for each in project[name].recipe.dependencies}
     names = {_LIBRARY, "cmake", "python", *needed} if rebase else {_LIBRARY}
-    modules = {name: (Provided(version="999", module=f"{name}/999"),) for name in names}
+    modules = {name: (ProvidedSoftware(version="999", module=f"{name}/999"),) for name in names}
     site = project.site.model_copy(update={"provided": {**project.site.provided, **modules}})
     for name in project.own:
         document = parse_document(Path(project[name].file).read_bytes())

@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 from benchmarks.deploying import BIN, Checks, fill_tree, make_project, measure
 from stackgen.deploy import Tree
-from stackgen.generations.records import Change, Slot
+from stackgen.generations.records import GenerationChange, Slot
 
 MODULES, MOST_GROWTH, MOST_MEGABYTES = 300, 12, 150
 PARTITIONS, GENERATIONS = (3, 30), (20, 200)
@@ -32,7 +32,7 @@ def publish_again(tree: Tree, partitions: int, generations: int) -> None:
                 }
                 draft.write(Slot(name, "easybuild"), modules.with_entries(own, {}), texts)
             with patch("stackgen.generations.draft.write_spider_cache"):
-                draft.publish(Change())
+                draft.publish(GenerationChange())
 
 
 def growth(scratch: Path, count: int, noun: str, sizes: tuple[int, int]) -> Checks:

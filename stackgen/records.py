@@ -30,7 +30,7 @@ _DAMAGE = (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionErr
 
 
 @dataclass(frozen=True)
-class Record:
+class ResultRecord:
     """One result, and when it was had."""
 
     kind: Kind
@@ -42,7 +42,7 @@ class Record:
     """The row that the command prints with `--format json`."""
 
 
-class Records:
+class ResultStore:
     """The store of results, by default in the cache folder."""
 
     def __init__(self, folder: Path | None = None) -> None:
@@ -65,7 +65,7 @@ class Records:
             return False
         return True
 
-    def read(self, package: str, fingerprint: str) -> list[Record]:
+    def read(self, package: str, fingerprint: str) -> list[ResultRecord]:
         """The results for the recipe as it is now, oldest first. A damaged one is left out."""
         records = []
         for path in self._files(f"{package}/{fingerprint[:32]}", "*.json"):
@@ -79,7 +79,7 @@ class Records:
                 date = datetime.fromisoformat(data["date"]).astimezone(UTC)
                 kind, key, result = data["kind"], str(data["key"]), dict(data["result"])
                 if kind in get_args(Kind):
-                    records.append(Record(kind, package, key, date, result))
+                    records.append(ResultRecord(kind, package, key, date, result))
         return sorted(records, key=lambda record: (record.date, record.key))
 
     def forget(self, kind: Kind, package: str, **fields: object) -> None:

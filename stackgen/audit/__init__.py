@@ -4,26 +4,33 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from stackgen.audit.dumps import read_dump
-from stackgen.audit.findings import Advisory, Finding, find
-from stackgen.audit.inventory import Item, items_of_builds, items_of_tree
+from stackgen.audit.findings import Advisory, AuditFinding, find
+from stackgen.audit.inventory import InventoryItem, items_of_builds, items_of_tree
 from stackgen.audit.privacy import public_subjects
-from stackgen.audit.records import Records
+from stackgen.audit.records import OsvRecords
 from stackgen.audit.service import SERVICE, ask_service
 from stackgen.audit.subjects import subjects_of
 from stackgen.deploy.tree import Tree
 from stackgen.model.advisories import Waiver
 from stackgen.sources.urls import host_of
 
-__all__ = ["Advisory", "Finding", "affected_modules", "audit", "items_of_builds", "items_of_tree"]
+__all__ = [
+    "Advisory",
+    "AuditFinding",
+    "affected_modules",
+    "audit",
+    "items_of_builds",
+    "items_of_tree",
+]
 
 
 def audit(
-    items: Sequence[Item],
+    items: Sequence[InventoryItem],
     dumps: Sequence[Path],
     waivers: Sequence[Waiver] = (),
     service: str = SERVICE,
     public: Collection[str] = (),
-) -> tuple[list[Finding], Records]:
+) -> tuple[list[AuditFinding], OsvRecords]:
     """Match `items` against the records in `dumps`; with no dump, against those of the `service`.
 
     OSV's own service is told only of what is known to be public, and of the packages in `public`.
@@ -44,7 +51,7 @@ def audit(
 
 def affected_modules(
     tree: Tree, dumps: Sequence[Path], waivers: Sequence[Waiver] = ()
-) -> list[Finding]:
+) -> list[AuditFinding]:
     """The published modules that an advisory applies to. One that is left out may be `unknown`."""
     findings, _ = audit(items_of_tree(tree, tree.entries(), {}), dumps, waivers)
     published = (each for each in findings if each.item.is_published and not each.item.is_provided)

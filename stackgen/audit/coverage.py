@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from stackgen.audit.records import Coverage, Records
+from stackgen.audit.records import Coverage, OsvRecords
 
 FEWEST_LOOSE = 100
 """So many loose records of one database are a dump, whatever their folder is called."""
@@ -24,7 +24,7 @@ class _Batch:
     """Whether the zip file or a folder is named after the ecosystem."""
 
 
-class Batches:
+class CoverageCounter:
     """Counts the records as they are read."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class Batches:
             if is_labelled or len(ecosystems) == 1:
                 self._found[_Batch(each, path, database, is_labelled)].add(at)
 
-    def settle(self, records: Records) -> None:
+    def settle(self, records: OsvRecords) -> None:
         """Give `records` the age of each ecosystem."""
         dumps = {
             batch: coverage

@@ -8,14 +8,14 @@ from urllib.parse import quote
 
 from stackgen.audit.identifiers import address, cpe_of, properties_of, purl_of, spdx_expression
 from stackgen.audit.identity import identify
-from stackgen.audit.inventory import Item
-from stackgen.model.ingredients import Part
+from stackgen.audit.inventory import InventoryItem
+from stackgen.model.ingredients import Ingredient
 from stackgen.version import __version__
 
 _ROOT = "stack"
 
 
-def cyclonedx(items: Sequence[Item], name: str) -> dict[str, Any]:
+def cyclonedx(items: Sequence[InventoryItem], name: str) -> dict[str, Any]:
     offered = [item.key for item in items if item.is_published and not item.is_provided]
     tool = {"type": "application", "name": "stackgen", "version": __version__}
     return {
@@ -41,7 +41,7 @@ def cyclonedx(items: Sequence[Item], name: str) -> dict[str, Any]:
     }
 
 
-def _installation(item: Item) -> dict[str, Any]:
+def _installation(item: InventoryItem) -> dict[str, Any]:
     inside = (*item.ingredients.components, *item.ingredients.extra_sources)
     patches = [
         {"type": "unofficial", "diff": {"url": f"{quote(name)}#sha256={sha256}"}}
@@ -55,7 +55,7 @@ def _installation(item: Item) -> dict[str, Any]:
     return _part(item.part, item.key) | {key: value for key, value in more.items() if value}
 
 
-def _part(part: Part, reference: str) -> dict[str, Any]:
+def _part(part: Ingredient, reference: str) -> dict[str, Any]:
     origin = part.origin
     hashes = [{"alg": "SHA-256", "content": origin.sha256}] if origin and origin.sha256 else []
     links: list[dict[str, Any]] = []

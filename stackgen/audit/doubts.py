@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from stackgen.audit.identity import BIOCONDUCTOR, CRAN, GIT, Subject, identify
-from stackgen.audit.inventory import Item
-from stackgen.audit.records import Records
+from stackgen.audit.identity import BIOCONDUCTOR, CRAN, GIT, AuditSubject, identify
+from stackgen.audit.inventory import InventoryItem
+from stackgen.audit.records import OsvRecords
 from stackgen.audit.releases import release_of
 from stackgen.model.advisories import Waiver
 from stackgen.model.ingredients import fetched_by
@@ -21,7 +21,7 @@ _HOW_TO_ASK = "give a dump with --advisories, or list it under `audit.public` in
 
 
 @dataclass(frozen=True)
-class Doubt:
+class UnknownReason:
     """One reason why a row is `unknown`."""
 
     name: str
@@ -36,18 +36,20 @@ class Doubt:
         return f"{self.name} {self.reason}{waived}"
 
 
-def doubts_about(subject: Subject, records: Records) -> Iterator[Doubt]:
+def doubts_about(subject: AuditSubject, records: OsvRecords) -> Iterator[UnknownReason]:
     name = subject.name
     if not subject.names:
-        yield Doubt(name, "has no known repository or PyPI name")
+        yield UnknownReason(name, "has no known repository or PyPI name")
         return
     if subject.branch:
-        yield Doubt(name, f"was built from the branch {subject.branch}, which is no release")
+        yield UnknownReason(
+            name, f"was built from the branch {subject.branch}, which is no release"
+        )
     elif not (subject.commit or release_of(subject.version) or release_of(subject.tag)):
-        yield Doubt(name, "has no version that a record could name")
+        yield UnknownReason(name, "has no version that a record could name")
     if subject in records.withheld:
         reason = "is licensed or not known to be public, so OSV's service was not asked"
-        yield Doubt(name, f"{reason}: {_HOW_TO_ASK}", "privacy")
+        yield UnknownReason(name, f"{reason}: {_HOW_TO_ASK}", "privacy")
         return
     ecosystems = sorted({ecosystem for ecosystem, _ in subject.packages or subject.likely})
     if lacking := [d for each in ecosystems or [GIT] if (d := _lacking(subject, each, records))]:
@@ -55,13 +57,17 @@ def doubts_about(subject: Subject, records: Records) -> Iterator[Doubt]:
     elif subject.likely:
         if not records.names_any(subject.likely):
             ecosystem, likely = subject.likely[0]
-            yield Doubt(name, f'has no known name on {ecosystem}, and no record names "{likely}"')
+            yield UnknownReason(
+                name, f'has no known name on {ecosystem}, and no record names "{likely}"'
+            )
     elif not subject.packages and not records.names_any(subject.names, subject.commit):
         repositories = " or ".join(repository for _, repository in subject.names)
-        yield Doubt(name, f"may be known by another name: no record names {repositories} at all")
+        yield UnknownReason(
+            name, f"may be known by another name: no record names {repositories} at all"
+        )
 
 
-def _lacking(subject: Subject, ecosystem: str, records: Records) -> Doubt | None:
+def _lacking(subject: AuditSubject, ecosystem: str, records: OsvRecords) -> UnknownReason | None:
     if records.is_live:
         return None
     name, coverage = subject.name, records.coverage.get(ecosystem)
@@ -69,16 +75,16 @@ def _lacking(subject: Subject, ecosystem: str, records: Records) -> Doubt | None
     if not coverage or (records.has_no_dump and not records.names_any(names)):
         reason = f"needs records for {ecosystem}, and there is no dump of those"
         # OSV makes a dump only of an ecosystem that has records, which this one may not.
-        return Doubt(name, reason, "identity" if ecosystem == BIOCONDUCTOR else "records")
+        return UnknownReason(name, reason, "identity" if ecosystem == BIOCONDUCTOR else "records")
     if ecosystem in _SELDOM_CHANGED:
         return None
     if (days := coverage.age_in_days) is not None and days <= MOST_DAYS:
         return None
     age = "of unknown age" if days is None else f"{days:,} days old, past the limit of {MOST_DAYS}"
-    return Doubt(name, f"needs newer records: those for {ecosystem} are {age}", "records")
+    return UnknownReason(name, f"needs newer records: those for {ecosystem} are {age}", "records")
 
 
-def doubts_inside(item: Item) -> Iterator[Doubt]:
+def doubts_inside(item: InventoryItem) -> Iterator[UnknownReason]:
     """About code in an installation that its ingredients do not list."""
     ingredients, name = item.ingredients, item.part.name
     unlisted = list(ingredients.unlisted)
@@ -86,14 +92,16 @@ def doubts_inside(item: Item) -> Iterator[Doubt]:
     if any(each and each.submodules for each in origins):
         unlisted.append("git submodules")
     for code in unlisted:
-        yield Doubt(name, f"has {code} in it, which its recipe does not list")
+        yield UnknownReason(name, f"has {code} in it, which its recipe does not list")
     if not item.distributions.is_whole:
-        yield Doubt(name, "has folders that you cannot read, which may hold Python packages")
+        yield UnknownReason(
+            name, "has folders that you cannot read, which may hold Python packages"
+        )
     if not (item.is_provided or ingredients.is_complete or _holds_no_more(item)):
-        yield Doubt(name, "may hold code that was not recorded when it was deployed")
+        yield UnknownReason(name, "may hold code that was not recorded when it was deployed")
 
 
-def _holds_no_more(item: Item) -> bool:
+def _holds_no_more(item: InventoryItem) -> bool:
     """Whether the file that the tool kept with an installation adds nothing to its record."""
     pattern = _KEPT_FILES.get(item.tool, "").format(item.part.name.replace("-", "[-_]"))
     if not (item.prefix and pattern):

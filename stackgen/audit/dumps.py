@@ -8,9 +8,9 @@ from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from stackgen.audit.coverage import Batches
+from stackgen.audit.coverage import CoverageCounter
 from stackgen.audit.identity import Name
-from stackgen.audit.records import LARGEST_RECORD, Records, parse_json, past_the_limit
+from stackgen.audit.records import LARGEST_RECORD, OsvRecords, parse_json, past_the_limit
 from stackgen.errors import InputError, Problem, UnavailableError
 from stackgen.loading.document import parse_document
 from stackgen.model.fields import Unquoted
@@ -27,13 +27,13 @@ _NO_RECORD = re.compile(
 )
 
 
-def read_dump(paths: Sequence[Path], wanted: Container[Name]) -> Records:
+def read_dump(paths: Sequence[Path], wanted: Container[Name]) -> OsvRecords:
     """The records in zip files, JSON and YAML files, and folders of those.
 
     Raises `InputError` for a record that cannot be read, since it might be the one that matters.
     """
-    records = Records(", ".join(map(str, paths)))
-    batches = Batches()
+    records = OsvRecords(", ".join(map(str, paths)))
+    batches = CoverageCounter()
     for path in paths:
         before = records.total.count
         for file in _files(path):

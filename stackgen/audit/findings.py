@@ -6,12 +6,12 @@ from datetime import date
 from pathlib import PurePosixPath
 from typing import Literal
 
-from stackgen.audit.doubts import Doubt, doubts_about, doubts_inside
-from stackgen.audit.identity import Subject, identify
-from stackgen.audit.inventory import Item
+from stackgen.audit.doubts import UnknownReason, doubts_about, doubts_inside
+from stackgen.audit.identity import AuditSubject, identify
+from stackgen.audit.inventory import InventoryItem
 from stackgen.audit.matching import judge
-from stackgen.audit.ranges import Verdict
-from stackgen.audit.records import Records
+from stackgen.audit.ranges import RangeMatch
+from stackgen.audit.records import OsvRecords
 from stackgen.errors import Exit, worst
 from stackgen.model.advisories import UNKNOWN, Waiver
 from stackgen.model.spec import package_key
@@ -29,7 +29,7 @@ class Advisory:
     summary: str
     doubt: str
     """Why it cannot be decided; empty where it applies."""
-    subject: Subject
+    subject: AuditSubject
     """What has the flaw: the package, a component of it, or what it has linked statically."""
     waiver: Waiver | None = None
     remark: str = ""
@@ -53,14 +53,14 @@ class Advisory:
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     """One row of an audit."""
 
-    item: Item
+    item: InventoryItem
     module: str
     partition: str
     advisories: tuple[Advisory, ...]
-    doubts: tuple[Doubt, ...]
+    doubts: tuple[UnknownReason, ...]
     """Why it, or something in it, could not be looked up."""
     dependents: tuple[str, ...]
     """The published modules that were built with it, directly or not."""
@@ -107,7 +107,10 @@ class Finding:
 
 
 def exit_code(
-    findings: Sequence[Finding], records: Records, strict: bool = False, is_fixed: bool = False
+    findings: Sequence[AuditFinding],
+    records: OsvRecords,
+    strict: bool = False,
+    is_fixed: bool = False,
 ) -> Exit:
     """The code of a whole audit. After a fix, the recipes answer for what is affected."""
     if not is_fixed and any(each.status == "affected" for each in findings):
@@ -117,14 +120,14 @@ def exit_code(
     return worst(each.exit_code(strict) for each in findings if each.status != "affected")
 
 
-def advisories_for(subject: Subject, records: Records) -> list[Advisory]:
+def advisories_for(subject: AuditSubject, records: OsvRecords) -> list[Advisory]:
     """What applies or cannot be decided. Records that are aliases of each other become one."""
     merged: list[Advisory] = []
     is_named = records.names_any(subject.names)
     for record in records.about(subject.every_name, subject.commit):
         verdict = judge(record, subject, is_named)
         if record.id in records.by_commit.get(subject.commit, ()):
-            verdict = Verdict(fixed=verdict.fixed if verdict else "")
+            verdict = RangeMatch(fixed=verdict.fixed if verdict else "")
         if not verdict:
             continue
         names, summary = {record.id, *(record.aliases or ())}, record.summary or ""
@@ -138,15 +141,17 @@ def advisories_for(subject: Subject, records: Records) -> list[Advisory]:
 
 
 def find(
-    subjects: Mapping[Item, Sequence[Subject]], records: Records, waivers: Sequence[Waiver] = ()
-) -> list[Finding]:
+    subjects: Mapping[InventoryItem, Sequence[AuditSubject]],
+    records: OsvRecords,
+    waivers: Sequence[Waiver] = (),
+) -> list[AuditFinding]:
     """A row for each module, and for whatever else a module runs or has linked.
 
     `subjects` has what to look up for each item, which comes after those that it needs.
     """
     items = list(subjects)
-    looked_up: dict[Subject, list[Advisory]] = {}
-    standing: dict[Item, tuple[tuple[Advisory, ...], tuple[Doubt, ...]]] = {}
+    looked_up: dict[AuditSubject, list[Advisory]] = {}
+    standing: dict[InventoryItem, tuple[tuple[Advisory, ...], tuple[UnknownReason, ...]]] = {}
     for item in items:
         advisories, doubts = [], list(doubts_inside(item))
         for subject in subjects[item]:
@@ -166,7 +171,7 @@ def find(
         )
     above, in_use = _built_with(items), _in_use(items)
     findings = [
-        Finding(item, module, partition, *standing[item], _dependents(above[item], partition))
+        AuditFinding(item, module, partition, *standing[item], _dependents(above[item], partition))
         for item in items
         if item in in_use
         for module, partition in item.modules
@@ -174,7 +179,9 @@ def find(
     return sorted(findings, key=lambda each: (each.item.part.name, each.module, each.partition))
 
 
-def _accepted(doubt: Doubt, item: Item, waivers: Sequence[Waiver]) -> Doubt:
+def _accepted(
+    doubt: UnknownReason, item: InventoryItem, waivers: Sequence[Waiver]
+) -> UnknownReason:
     """No waiver stands in for records that were not read."""
     for waiver in waivers if doubt.cause == "identity" and not doubt.waiver else ():
         if _is_for(waiver, [UNKNOWN], item, doubt.name) and not _why_void(waiver, item):
@@ -182,7 +189,7 @@ def _accepted(doubt: Doubt, item: Item, waivers: Sequence[Waiver]) -> Doubt:
     return doubt
 
 
-def _waived(advisory: Advisory, item: Item, waivers: Sequence[Waiver]) -> Advisory:
+def _waived(advisory: Advisory, item: InventoryItem, waivers: Sequence[Waiver]) -> Advisory:
     for waiver in () if advisory.waiver else waivers:
         if _is_for(waiver, [advisory.id, *advisory.aliases], item, advisory.subject.name):
             if not (remark := _why_void(waiver, item)):
@@ -191,12 +198,12 @@ def _waived(advisory: Advisory, item: Item, waivers: Sequence[Waiver]) -> Adviso
     return advisory
 
 
-def _is_for(waiver: Waiver, advisory: Sequence[str], item: Item, subject: str) -> bool:
+def _is_for(waiver: Waiver, advisory: Sequence[str], item: InventoryItem, subject: str) -> bool:
     packages = (None, item.part.name, package_key(subject))
     return waiver.advisory.upper() in map(str.upper, advisory) and waiver.package in packages
 
 
-def _why_void(waiver: Waiver, item: Item) -> str:
+def _why_void(waiver: Waiver, item: InventoryItem) -> str:
     if waiver.until and waiver.until < date.today():
         return f"its waiver ended on {waiver.until}"
     if waiver.patch and not _has_patch(item, waiver.patch):
@@ -204,7 +211,7 @@ def _why_void(waiver: Waiver, item: Item) -> str:
     return ""
 
 
-def _has_patch(item: Item, patch: str) -> bool:
+def _has_patch(item: InventoryItem, patch: str) -> bool:
     """An installation knows its patches by the names that EasyBuild is given."""
     path = PurePosixPath(patch)
     names = {
@@ -215,7 +222,7 @@ def _has_patch(item: Item, patch: str) -> bool:
     return patch.lower() in item.patches.values() or not names.isdisjoint(item.patches)
 
 
-def _in_use(items: Sequence[Item]) -> set[Item]:
+def _in_use(items: Sequence[InventoryItem]) -> set[InventoryItem]:
     """A build tool that the site provides, or that is no longer published, is in no module."""
     used = {item for item in items if item.is_published and not item.is_provided}
     for item in reversed(items):
@@ -230,9 +237,9 @@ def _in_use(items: Sequence[Item]) -> set[Item]:
     return used
 
 
-def _built_with(items: Sequence[Item]) -> dict[Item, set[tuple[str, str]]]:
+def _built_with(items: Sequence[InventoryItem]) -> dict[InventoryItem, set[tuple[str, str]]]:
     """For each item, the published modules above it, with their partitions."""
-    above: dict[Item, set[tuple[str, str]]] = {item: set() for item in items}
+    above: dict[InventoryItem, set[tuple[str, str]]] = {item: set() for item in items}
     for item in reversed(items):
         for needed in item.needs:
             above[needed].update(above[item], item.modules if item.is_published else ())

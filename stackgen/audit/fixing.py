@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from stackgen.audit.findings import Advisory, Finding, advisories_for
-from stackgen.audit.identity import Subject
-from stackgen.audit.records import Records
+from stackgen.audit.findings import Advisory, AuditFinding, advisories_for
+from stackgen.audit.identity import AuditSubject
+from stackgen.audit.records import OsvRecords
 from stackgen.errors import Exit, InputError, Problem, StackgenError, worst
 from stackgen.loading import Project, locate
 from stackgen.model.package import Package
 from stackgen.model.versions import Version
 from stackgen.sources import Cache, Downloader, FetchError, redact
-from stackgen.upkeep import Edit, in_step_with, plan_bump, write_edits
+from stackgen.upkeep import FileEdit, in_step_with, plan_bump, write_edits
 from stackgen.upkeep.listings import Lister, places_of
 from stackgen.upkeep.tags import strays
 from stackgen.upkeep.versions import kind_of, newer, releases_of
@@ -28,9 +28,9 @@ class Fix:
     old: str
     new: Version | None = None
     """Nothing where the recipe could not be moved."""
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[AuditFinding, ...] = ()
     """The rows that have the flaw."""
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[FileEdit, ...] = ()
     notes: tuple[str, ...] = ()
     exit_code: Exit = Exit.OK
 
@@ -57,15 +57,15 @@ class Fix:
 
 
 def fix_all(
-    findings: Sequence[Finding],
-    records: Records,
+    findings: Sequence[AuditFinding],
+    records: OsvRecords,
     open_project: Callable[[], Project],
     net: Downloader,
     *,
     write: bool = True,
 ) -> list[Fix]:
     """Bump one recipe after another. The project is opened anew for each, as it has changed."""
-    flawed: dict[tuple[str, str], list[tuple[Finding, Advisory]]] = {}
+    flawed: dict[tuple[str, str], list[tuple[AuditFinding, Advisory]]] = {}
     for finding in findings:
         for each in finding.advisories:
             if each.status == "affected":
@@ -88,7 +88,7 @@ def fix_all(
 
 
 def _fix(
-    fix: Fix, advisories: list[Advisory], records: Records, project: Project, lister: Lister
+    fix: Fix, advisories: list[Advisory], records: OsvRecords, project: Project, lister: Lister
 ) -> Fix:
     is_own = any(
         each.item.part.name == fix.package and not each.item.is_provided for each in fix.findings
@@ -127,8 +127,8 @@ def _fix(
 
 
 def _candidates(
-    package: Package, subject: Subject, advisories: list[Advisory], lister: Lister
-) -> Iterator[tuple[Version, Subject]]:
+    package: Package, subject: AuditSubject, advisories: list[Advisory], lister: Lister
+) -> Iterator[tuple[Version, AuditSubject]]:
     """The later releases, lowest first: upstream's, the recipe's, and those named as fixed."""
     known, current = releases_of(package.recipe), Version.parse(subject.version)
     revisions: dict[Version, tuple[str, str]] = {}

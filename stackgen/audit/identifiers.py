@@ -8,13 +8,13 @@ from packageurl import PackageURL
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
 from stackgen.audit.identity import PURL_TYPES, identify
-from stackgen.audit.inventory import Item
-from stackgen.model.ingredients import Part
+from stackgen.audit.inventory import InventoryItem
+from stackgen.model.ingredients import Ingredient
 
 _HARMLESS_PARAMETER = re.compile(r"(file(_?name)?|format|path|ref|sha|version)=[^;]*", re.I)
 
 
-def purl_of(part: Part) -> str:
+def purl_of(part: Ingredient) -> str:
     """A registry's type where it has one; else `generic`, with where it came from."""
     subject, origin = identify(part), part.origin
     if len(subject.packages) == 1:
@@ -34,7 +34,7 @@ def purl_of(part: Part) -> str:
     return start + mark + query.replace("/", "%2F")
 
 
-def cpe_of(part: Part) -> str:
+def cpe_of(part: Ingredient) -> str:
     version = re.sub(r"[^\w.-]", r"\\\g<0>", part.version.lower()) or "*"
     return part.cpe and f"{part.cpe}:{version}:*:*:*:*:*:*:*"
 
@@ -60,7 +60,7 @@ def address(url: str) -> str:
     return quote(re.sub(r"(?<=://)[^/]*@", "", url), safe="%/:?#=&;,+@~!$'()*")
 
 
-def download_location(part: Part) -> str:
+def download_location(part: Ingredient) -> str:
     origin = part.origin
     if origin and origin.git:
         return _git_location(origin.git, origin.commit or origin.tag or origin.branch or "")
@@ -73,7 +73,7 @@ def _git_location(repository: str, revision: str) -> str:
     )
 
 
-def properties_of(item: Item) -> list[tuple[str, str]]:
+def properties_of(item: InventoryItem) -> list[tuple[str, str]]:
     """What neither format has a field for. A name may be repeated."""
     state = "provided" if item.is_provided else "" if item.is_published else "unpublished"
     pairs = [

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 from stackgen.audit import tables
 from stackgen.audit.addresses import HEADS, archive_of, version_in_name
 from stackgen.audit.releases import release_of, version_in
-from stackgen.model.ingredients import Part
+from stackgen.model.ingredients import Ingredient
 from stackgen.model.origin import ARCHIVE_ENDING
 from stackgen.sources.urls import host_of
 from stackgen.upkeep.pypi import pypi_project
@@ -33,7 +33,7 @@ _R_FILE = re.compile(r"/src/contrib/(?:Archive/[^/]+/)?+/*([A-Za-z][\w.]*)_\d[^/
 
 
 @dataclass(frozen=True)
-class Subject:
+class AuditSubject:
     """One release, as advisories would name it."""
 
     name: str
@@ -112,7 +112,7 @@ def _mirrors() -> dict[Name, list[str]]:
     return {name_in(GIT, url): urls for urls in tables.mirrors() for url in urls}
 
 
-def identify(part: Part) -> Subject:
+def identify(part: Ingredient) -> AuditSubject:
     """What a part's recipe states and its source's address shows."""
     origin = part.origin
     urls = [url for url in (origin.url, *origin.mirrors) if url] if origin else []
@@ -140,7 +140,7 @@ def identify(part: Part) -> Subject:
         own_tag, branch = "", own_tag.removeprefix(HEADS)
     # An extra source has no version of its own.
     label = own_tag or ("" if commit or not origin else ARCHIVE_ENDING.sub("", origin.base_name))
-    return Subject(
+    return AuditSubject(
         part.name,
         part.version or version_in(label),
         homes,
@@ -166,7 +166,7 @@ def _file_version(version: str, url: str) -> str:
     return named if is_registry or is_a_stage else ""
 
 
-def _likely_names(part: Part, repositories: tuple[str, ...]) -> tuple[Name, ...]:
+def _likely_names(part: Ingredient, repositories: tuple[str, ...]) -> tuple[Name, ...]:
     if part.language not in _REGISTRIES:
         return ()
     ecosystem, prefix = _REGISTRIES[part.language]

@@ -11,17 +11,23 @@ from stackgen.audit.installed import Distributions, distributions_in, has_static
 from stackgen.deploy.tree import Tree
 from stackgen.generations.records import PublishedModule
 from stackgen.model.build import Build, licence_group
-from stackgen.model.ingredients import Ingredients, Need, Part, ingredients_of, package_part
+from stackgen.model.ingredients import (
+    Ingredient,
+    IngredientDependency,
+    Ingredients,
+    ingredients_of,
+    package_part,
+)
 from stackgen.model.package import Package
 from stackgen.model.spec import package_key
 from stackgen.model.versions import Version
 from stackgen.store import Installation
-from stackgen.store.health import Judge
+from stackgen.store.health import HealthChecker
 from stackgen.support.digests import digest
 
 
 @dataclass(eq=False)
-class Item:
+class InventoryItem:
     """One installation, or one piece of software that the site provides."""
 
     key: str
@@ -36,7 +42,7 @@ class Item:
     prefix: Path | None = None
     patches: Mapping[str, str] = field(default_factory=dict)
     """The sha256 of each, by name."""
-    needs: dict["Item", Need] = field(default_factory=dict, repr=False)
+    needs: dict["InventoryItem", IngredientDependency] = field(default_factory=dict, repr=False)
     """Its direct dependencies."""
     group: str | None = None
     """The licence group, which alone can read it."""
@@ -45,10 +51,10 @@ class Item:
         self.patches = {**self.patches, **dict(self.ingredients.component_patches)}
 
     @property
-    def part(self) -> Part:
+    def part(self) -> Ingredient:
         return self.ingredients.package
 
-    def has_built_in(self, needed: "Item") -> bool:
+    def has_built_in(self, needed: "InventoryItem") -> bool:
         """Whether a dependency's code is in this one's own files: static, or headers alone."""
         need = self.needs[needed]
         if needed.is_provided or not {"build", "link"} & set(need.types):
@@ -78,14 +84,16 @@ class Item:
         return bool(self.prefix and has_static_program(self.prefix))
 
 
-def items_of_builds(builds: Iterable[Build]) -> list[Item]:
+def items_of_builds(builds: Iterable[Build]) -> list[InventoryItem]:
     """What a site would build. `builds` come after those that they need."""
-    items: dict[str, Item] = {}
-    of_build: dict[Build, Item] = {}
+    items: dict[str, InventoryItem] = {}
+    of_build: dict[Build, InventoryItem] = {}
     for build in builds:
         key = f"{build.name}-{build.version}-{digest(build.module, build.spec, build.partition)}"
         patches = {patch.file_name: patch.sha256 for patch in build.steps.patches}
-        own = Item(key, ingredients_of(build), [(build.module, build.partition)], patches=patches)
+        own = InventoryItem(
+            key, ingredients_of(build), [(build.module, build.partition)], patches=patches
+        )
         own.spec, own.group = build.spec, licence_group(build)
         others = {each.spec: of_build[each] for each in build.dependencies}
         for need in own.ingredients.needs:
@@ -96,7 +104,7 @@ def items_of_builds(builds: Iterable[Build]) -> list[Item]:
 
 def items_of_tree(
     tree: Tree, entries: Iterable[PublishedModule], recipes: Mapping[str, Package]
-) -> list[Item]:
+) -> list[InventoryItem]:
     """What `entries` publish, and all that they were built with, each after what it needs.
 
     Where an entry does not say what its package is, a recipe with the same source may.
@@ -105,11 +113,11 @@ def items_of_tree(
     for entry in entries:
         published.setdefault(entry.key, []).append(entry)
     known: dict[str, Installation | None] = {k: own[0].installation for k, own in published.items()}
-    judge = Judge(tree.store)
+    judge = HealthChecker(tree.store)
     for key in {key for found in published.values() for key in found[0].installation.dependencies}:
         known[key] = known.get(key) or judge.record(key)
     below = {key: found.dependencies if found else () for key, found in known.items()}
-    items: dict[str, Item] = {}
+    items: dict[str, InventoryItem] = {}
     # A record names all that is below it, so it names more than any of those does.
     for key in sorted(known, key=lambda key: (len(below[key]), key)):
         if not (recorded := known[key]):
@@ -117,7 +125,7 @@ def items_of_tree(
             continue
         offers, package = published.get(key, []), _identified(recorded.ingredients.package, recipes)
         ingredients = replace(recorded.ingredients, package=package)
-        item = Item(key, ingredients, is_published=bool(offers), patches=recorded.patches)
+        item = InventoryItem(key, ingredients, is_published=bool(offers), patches=recorded.patches)
         item.modules = [(each.module, each.partition) for each in offers] or [(recorded.module, "")]
         item.tool, item.spec, item.prefix = recorded.tool, recorded.spec, recorded.prefix
         item.group = recorded.group
@@ -127,8 +135,8 @@ def items_of_tree(
 
 
 def _needs(
-    installation: Installation, collected: Iterable[str], items: dict[str, Item]
-) -> Iterator[tuple[Item, Need]]:
+    installation: Installation, collected: Iterable[str], items: dict[str, InventoryItem]
+) -> Iterator[tuple[InventoryItem, IngredientDependency]]:
     needs = installation.ingredients.needs
     stated = {(each.part.name, each.part.version): each for each in needs if each.spec}
     for needed in filter(None, map(items.get, installation.dependencies)):
@@ -138,28 +146,32 @@ def _needs(
     for module in collected:
         name, _, version = module.partition("/")
         if all(package_key(name) != each.part.name for each in needs):
-            need = Need(Part(package_key(name), version), ("link",), place=module)
+            need = IngredientDependency(
+                Ingredient(package_key(name), version), ("link",), place=module
+            )
             yield _provided(need, items), need
 
 
-def _provided(need: Need, items: dict[str, Item]) -> Item:
+def _provided(need: IngredientDependency, items: dict[str, InventoryItem]) -> InventoryItem:
     key = f"provided-{need.part.name}-{digest(need.part.version, need.place, need.part)}"
     if key not in items:
         is_prefix = need.place.startswith("/")
-        items[key] = Item(
+        items[key] = InventoryItem(
             key, Ingredients(need.part), [("" if is_prefix else need.place, "")], True
         )
         items[key].prefix = Path(need.place) if is_prefix else None
     return items[key]
 
 
-def _unrecorded(key: str) -> Item:
+def _unrecorded(key: str) -> InventoryItem:
     """A dependency whose record is gone."""
     name, version = re.split(r"-(?=\d)|$", key.rpartition("-")[0], maxsplit=1)
-    return Item(key, Ingredients(Part(name, version)), [("", "")], is_published=False)
+    return InventoryItem(
+        key, Ingredients(Ingredient(name, version)), [("", "")], is_published=False
+    )
 
 
-def _identified(part: Part, recipes: Mapping[str, Package]) -> Part:
+def _identified(part: Ingredient, recipes: Mapping[str, Package]) -> Ingredient:
     if part.name not in recipes or identify(part).names:
         return part
     recipe, version = recipes[part.name].recipe, Version.parse(part.version)

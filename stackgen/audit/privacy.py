@@ -7,14 +7,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from stackgen.audit import tables
-from stackgen.audit.identity import Name, Subject, identify
-from stackgen.audit.inventory import Item
+from stackgen.audit.identity import AuditSubject, Name, identify
+from stackgen.audit.inventory import InventoryItem
 from stackgen.model.spec import package_key
 
 
 def public_subjects(
-    subjects: Mapping[Item, Sequence[Subject]], allowed: Collection[str]
-) -> dict[Subject, Subject]:
+    subjects: Mapping[InventoryItem, Sequence[AuditSubject]], allowed: Collection[str]
+) -> dict[AuditSubject, AuditSubject]:
     """Those that may be asked about, each with as much of it as may be sent.
 
     `allowed` has the packages that the site calls public. What is inside a licensed or a private
@@ -31,12 +31,12 @@ def public_subjects(
     return told
 
 
-def _is_open(item: Item) -> bool:
+def _is_open(item: InventoryItem) -> bool:
     own = identify(item.part)
     return _is_published(own) or not (own.names or item.part.origin)
 
 
-def _is_published(subject: Subject) -> bool:
+def _is_published(subject: AuditSubject) -> bool:
     return bool(subject.names) and all(map(_is_listed, subject.names))
 
 
@@ -44,7 +44,7 @@ def _is_listed(name: Name) -> bool:
     return bool(tables.public_spellings(*name))
 
 
-def _public_share(subject: Subject) -> Subject:
+def _public_share(subject: AuditSubject) -> AuditSubject:
     """A public collection may name a repository that only its members can read."""
     source = subject.commit_from
     is_anonymous = source.startswith(("https://", "http://", "git://")) and not {*"@?"} & {*source}

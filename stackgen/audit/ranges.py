@@ -12,7 +12,7 @@ from typing import Any
 import semver
 from packaging.version import Version
 
-from stackgen.audit.releases import Release, release_of
+from stackgen.audit.releases import ComparableVersion, release_of
 
 Events = Sequence[dict[str, str]]
 Order = Callable[[str], Any]
@@ -26,7 +26,7 @@ _NOT_ONE_VERSION = re.compile(r"[<>=,*]|\S\s+\S|\.x\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class RangeMatch:
     """That a record applies, or that it cannot be decided. Where it does not, there is none."""
 
     doubt: str = ""
@@ -51,11 +51,11 @@ def semantic(text: str) -> semver.Version | None:
         return None
 
 
-def _late(text: str) -> Release | None:
+def _late(text: str) -> ComparableVersion | None:
     return None if _NOT_ONE_VERSION.search(text) else release_of(text)
 
 
-def _early(text: str) -> Release | None:
+def _early(text: str) -> ComparableVersion | None:
     return (release := _late(text)) and release.if_early
 
 
@@ -63,11 +63,11 @@ ANY_SCHEME: Scheme = (_late, _early)
 """For versions whose scheme is not known."""
 
 
-def place(version: str, events: Events, *schemes: Scheme) -> Verdict | None:
+def place(version: str, events: Events, *schemes: Scheme) -> RangeMatch | None:
     """Whether `version` is in a range, by the first scheme that can order all of its versions."""
     pairs = [pair for event in events for pair in event.items()]
     if odd := {kind for kind, _ in pairs} - {*_RANKS, "limit"}:
-        return Verdict(f'its range has an event of the unknown kind "{min(odd)}"')
+        return RangeMatch(f'its range has an event of the unknown kind "{min(odd)}"')
     if any(kind == "limit" and "*" in text for kind, text in pairs):
         pairs = [pair for pair in pairs if pair[0] != "limit"]
     texts = [version, *(text for kind, text in pairs if (kind, text) != ("introduced", "0"))]
@@ -75,22 +75,22 @@ def place(version: str, events: Events, *schemes: Scheme) -> Verdict | None:
         if not (unplaced := [text for text in texts if orders[0](text) is None]):
             found = [_evaluate(version, pairs, order, r) for order in orders for r in (_RANKS, {})]
             return agreed(found, "its versions can be put in more than one order")
-    return Verdict(f'"{unplaced[0]}" cannot be placed among the versions')
+    return RangeMatch(f'"{unplaced[0]}" cannot be placed among the versions')
 
 
-def agreed(verdicts: Sequence[Verdict | None], otherwise: str) -> Verdict | None:
+def agreed(verdicts: Sequence[RangeMatch | None], otherwise: str) -> RangeMatch | None:
     """What several readings of one thing come to."""
     found = [each for each in verdicts if each]
     if doubted := [each for each in found if each.doubt]:
         return doubted[0]
     if found and len(found) < len(verdicts):
-        return Verdict(otherwise, found[0].fixed)
+        return RangeMatch(otherwise, found[0].fixed)
     return next(iter(found), None)
 
 
 def _evaluate(
     version: str, pairs: list[tuple[str, str]], order: Order, ranks: dict[str, int]
-) -> Verdict | None:
+) -> RangeMatch | None:
     """The schema leaves open how events at one version are sorted: by `ranks`, or as written."""
     own = order(version)
     limits = [order(text) for kind, text in pairs if kind == "limit"]
@@ -99,7 +99,7 @@ def _evaluate(
     is_open = ("introduced", "0") in pairs
     events = [(order(t), k, t) for k, t in pairs if k != "limit" and (k, t) != ("introduced", "0")]
     if not is_open and not events:
-        return Verdict("its range has no beginning")
+        return RangeMatch("its range has no beginning")
     events.sort(key=lambda event: (event[0], ranks.get(event[1], 0)))
     for at, kind, _ in events:
         if own > at or (own == at and kind != "last_affected"):
@@ -108,9 +108,9 @@ def _evaluate(
     later = [event for event in events if event[0] > own]
     fixed = next((text for _, kind, text in later if kind == "fixed"), "")
     if is_open or "last_affected" in here:
-        return Verdict(fixed=fixed)
+        return RangeMatch(fixed=fixed)
     # An end that nothing opens is that of another release series, whose start was not recorded.
     following = {kind for at, kind, _ in later if at == later[0][0]}
     if following and "introduced" not in following and "fixed" not in here:
-        return Verdict(f"it does not say where the releases up to {later[0][2]} begin", fixed)
+        return RangeMatch(f"it does not say where the releases up to {later[0][2]} begin", fixed)
     return None

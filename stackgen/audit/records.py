@@ -12,7 +12,7 @@ from packageurl import PackageURL
 from pydantic import AfterValidator, BaseModel, ValidationError
 from pydantic_core import from_json, to_json
 
-from stackgen.audit.identity import BARE, FUZZ, GIT, PURL_TYPES, Name, Subject, bare, name_in
+from stackgen.audit.identity import BARE, FUZZ, GIT, PURL_TYPES, AuditSubject, Name, bare, name_in
 from stackgen.errors import InputError, Problem
 
 LARGEST_RECORD = 16 << 20
@@ -24,29 +24,29 @@ _FORGES = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbuck
 _REGISTRIES = {kind: ecosystem for ecosystem, kind in PURL_TYPES.items()}
 
 
-class Range(BaseModel):
+class OsvRange(BaseModel):
     type: Annotated[str, AfterValidator(lambda text: text.strip().upper())]
     repo: str | None = None
     events: list[dict[str, str]] | None = None
     database_specific: dict[str, Any] | None = None
 
 
-class Affected(BaseModel):
+class OsvAffected(BaseModel):
     """What a record says about one package."""
 
     package: dict[str, Any] | None = None
-    ranges: list[Range] | None = None
+    ranges: list[OsvRange] | None = None
     versions: list[str] | None = None
     database_specific: dict[str, Any] | None = None
 
 
-class Record(BaseModel):
+class OsvRecord(BaseModel):
     """The fields of an OSV record that matching needs."""
 
     id: str
     aliases: list[str] | None = None
     summary: str | None = None
-    affected: list[Affected] | None = None
+    affected: list[OsvAffected] | None = None
     database_specific: dict[str, Any] | None = None
 
 
@@ -71,7 +71,7 @@ class Coverage:
 
 
 @dataclass
-class Records:
+class OsvRecords:
     """The records that name some packages, and what is known about all that were read."""
 
     source: str
@@ -83,7 +83,7 @@ class Records:
     is_live: bool = False
     has_no_dump: bool = False
     """Whether there are only a few loose records, which say nothing of other packages."""
-    withheld: set[Subject] = field(default_factory=set)
+    withheld: set[AuditSubject] = field(default_factory=set)
     """What the service was not asked about."""
     _kept: dict[str, tuple[datetime, set[bytes]]] = field(default_factory=dict)
     """The latest copies of each record, compressed, so that many large ones take little memory."""
@@ -116,17 +116,17 @@ class Records:
 
     def _keep(self, key: str, modified: datetime, data: Any) -> None:
         """Of two copies the later one counts, and both where neither is later."""
-        packed = zlib.compress(to_json(Record.model_validate(data)), 1)
+        packed = zlib.compress(to_json(OsvRecord.model_validate(data)), 1)
         if key not in self._kept or self._kept[key][0] < modified:
             self._kept[key] = modified, {packed}
         elif self._kept[key][0] == modified:
             self._kept[key][1].add(packed)
 
-    def about(self, names: Iterable[Name], commit: str = "") -> Iterator[Record]:
+    def about(self, names: Iterable[Name], commit: str = "") -> Iterator[OsvRecord]:
         """The standing records that name a package."""
         for key in sorted(self._standing(names, commit)):
             for packed in sorted(self._kept[key][1]):
-                yield Record.model_validate_json(zlib.decompress(packed))
+                yield OsvRecord.model_validate_json(zlib.decompress(packed))
 
     def names_any(self, names: Iterable[Name], commit: str = "") -> bool:
         return bool(self._standing(names, commit))

@@ -18,7 +18,7 @@ _DATE = re.compile(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\d)")
 _SEGMENT = re.compile(r"\d{1,30}|[a-z]+", re.ASCII)
 
 
-class Release(NamedTuple):
+class ComparableVersion(NamedTuple):
     """Sorts as releases follow one another. `1.2` equals `1.2.0`."""
 
     numbers: tuple[int, ...]
@@ -30,7 +30,7 @@ class Release(NamedTuple):
         return (*self.numbers, 0, 0)[:2]
 
     @property
-    def if_early(self) -> "Release":
+    def if_early(self) -> "ComparableVersion":
         """Its place if a word that may mean either, as in `2.0-m1`, marks a pre-release."""
         word = self.rest[0][1] if self.stage == _AFTER else ""
         is_later = word in _LATER_WORDS or (len(word) == 1 and len(self.rest) == 1)
@@ -44,7 +44,7 @@ def version_in(text: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def release_of(text: str) -> Release | None:
+def release_of(text: str) -> ComparableVersion | None:
     """The release that a version or a tag stands for, from its first digit on."""
     number = re.sub(r"^\D*", "", _NOISE.sub("", text.lower()))
     if not (match := _RELEASE.fullmatch(year_first(number))):
@@ -56,8 +56,8 @@ def release_of(text: str) -> Release | None:
     rest = [(int(word), "") if word.isdigit() else (-1, word) for word in words]
     # A lone letter counts on, as in 1.1.1b; with a number it is a stage, as in 2.0b1.
     if words and words[0] in _STAGES and (len(words[0]) > 1 or len(words) > 1):
-        return Release(tuple(numbers), _BEFORE, ((_STAGES[words[0]], ""), *rest[1:]))
-    return Release(tuple(numbers), _AFTER if words else _FINAL, tuple(rest))
+        return ComparableVersion(tuple(numbers), _BEFORE, ((_STAGES[words[0]], ""), *rest[1:]))
+    return ComparableVersion(tuple(numbers), _AFTER if words else _FINAL, tuple(rest))
 
 
 def may_be_joined(one: str, other: str) -> bool:
@@ -67,7 +67,7 @@ def may_be_joined(one: str, other: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 16)
-def readings(tag: str, names: tuple[str, ...]) -> tuple[Release, ...]:
+def readings(tag: str, names: tuple[str, ...]) -> tuple[ComparableVersion, ...]:
     """The releases that a tag can stand for, the likeliest first. A name may hold digits."""
     tag = tag.lower()
     texts = [tag.replace(name, "", 1) for name in names if name in tag and not name.isalpha()]

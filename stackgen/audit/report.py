@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from stackgen.audit.findings import Advisory, Finding
-from stackgen.audit.records import Records
+from stackgen.audit.findings import Advisory, AuditFinding
+from stackgen.audit.records import OsvRecords
 from stackgen.errors import Exit
 from stackgen.sources import printable
-from stackgen.support.junit import Case, junit_xml
+from stackgen.support.junit import JUnitCase, junit_xml
 
 STALE_AFTER_DAYS = 14
 _MOST_LISTED = 12
 _OUTCOMES = {Exit.FAILED: "failure", Exit.COULD_NOT_CHECK: "error"}
 
 
-def describe(finding: Finding) -> str:
+def describe(finding: AuditFinding) -> str:
     """A row's status, and below it the reasons."""
     lines = [f"{finding.status:<9} {_title(finding)}"]
     for advisory in finding.advisories:
@@ -30,7 +30,7 @@ def describe(finding: Finding) -> str:
     return "\n    ".join(map(printable, lines))
 
 
-def summary(findings: Sequence[Finding], records: Records) -> str:
+def summary(findings: Sequence[AuditFinding], records: OsvRecords) -> str:
     """How many rows came to each status, and how old the records are."""
     counts = Counter(each.status for each in findings)
     statuses = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
@@ -46,20 +46,22 @@ def summary(findings: Sequence[Finding], records: Records) -> str:
     return f"{statuses}, by {count}. The newest is from {total.newest:%Y-%m-%d}, {age} old."
 
 
-def junit(findings: Sequence[Finding], strict: bool = False) -> str:
+def junit(findings: Sequence[AuditFinding], strict: bool = False) -> str:
     """An affected row is a failure, as is an unknown one if `strict`. Unchecked is an error."""
 
-    def case(finding: Finding) -> Case:
+    def case(finding: AuditFinding) -> JUnitCase:
         skipped = "" if finding.status == "clear" else "skipped"
         outcome = _OUTCOMES.get(finding.exit_code(strict), skipped)
         names = ", ".join(each.id for each in finding.advisories)
         message = f"{finding.status}: {names or finding.detail}"
-        return Case(finding.item.part.name, _title(finding), outcome, describe(finding), message)
+        return JUnitCase(
+            finding.item.part.name, _title(finding), outcome, describe(finding), message
+        )
 
     return junit_xml([("stackgen audit", map(case, findings))])
 
 
-def _title(finding: Finding) -> str:
+def _title(finding: AuditFinding) -> str:
     item = finding.item
     name = finding.module or "@".join(filter(None, (item.part.name, item.part.version)))
     state = "provided" if item.is_provided else "" if item.is_published else "no longer published"
@@ -67,7 +69,7 @@ def _title(finding: Finding) -> str:
     return f"{name} ({place})" if place else name
 
 
-def _advisory(advisory: Advisory, finding: Finding) -> Iterator[str]:
+def _advisory(advisory: Advisory, finding: AuditFinding) -> Iterator[str]:
     subject, part = advisory.subject, finding.item.part
     name = f"{advisory.id} ({', '.join(advisory.aliases)})" if advisory.aliases else advisory.id
     if (subject.name, subject.version) != (part.name, part.version):

@@ -9,12 +9,12 @@ import requests
 import urllib3
 
 from stackgen.audit import tables
-from stackgen.audit.identity import GIT, Subject, name_in, repository_path
-from stackgen.audit.records import LARGEST_RECORD, Coverage, Records, parse_json
+from stackgen.audit.identity import GIT, AuditSubject, name_in, repository_path
+from stackgen.audit.records import LARGEST_RECORD, Coverage, OsvRecords, parse_json
 from stackgen.errors import InputError, UnavailableError
-from stackgen.sources import FetchError, Status, by_host, redact
-from stackgen.sources.retry import Patience
-from stackgen.sources.web import Session, failure, refusal
+from stackgen.sources import FetchError, SourceStatus, by_host, redact
+from stackgen.sources.retry import RetryBudget
+from stackgen.sources.web import HttpSession, failure, refusal
 
 SERVICE = "https://api.osv.dev"
 BATCH = 1000
@@ -27,8 +27,8 @@ _Query = dict[str, Any]
 
 
 def ask_service(
-    subjects: Iterable[Subject], url: str = SERVICE, timeout: float = TIMEOUT
-) -> Records:
+    subjects: Iterable[AuditSubject], url: str = SERVICE, timeout: float = TIMEOUT
+) -> OsvRecords:
     """Raises `UnavailableError` unless every question was answered in full.
 
     Versions are not asked about: the service would leave out the records that it cannot decide.
@@ -40,10 +40,10 @@ def ask_service(
     queries: list[_Query] = [{"package": {"ecosystem": e, "name": n}} for e, n in sorted(names)]
     queries += [{"commit": c} for c in sorted({s.commit for s in subjects if len(s.commit) == 40})]
     coverage = {ecosystem: Coverage() for ecosystem, _ in names}
-    records = Records(redact(url), is_live=True, coverage=coverage)
+    records = OsvRecords(redact(url), is_live=True, coverage=coverage)
     try:
-        with Session(_CONNECTIONS, timeout) as session:
-            client = _Client(session, url.rstrip("/"))
+        with HttpSession(_CONNECTIONS, timeout) as session:
+            client = _OsvClient(session, url.rstrip("/"))
             keys = set()
             for query, key in client.search(queries):
                 keys.add(key)
@@ -66,8 +66,8 @@ def _spellings(repository: str) -> set[str]:
     return {f"https://{path}" for path in paths}
 
 
-class _Client:
-    def __init__(self, session: Session, url: str) -> None:
+class _OsvClient:
+    def __init__(self, session: HttpSession, url: str) -> None:
         self.session, self.url = session, url
 
     def search(self, queries: list[_Query]) -> Iterator[tuple[_Query, str]]:
@@ -81,7 +81,7 @@ class _Client:
                         unfinished.append(query | {"page_token": token})
             if not (queries := unfinished):
                 return
-        raise FetchError(Status.UNREACHABLE, self.url, f"more than {MOST_PAGES} pages")
+        raise FetchError(SourceStatus.UNREACHABLE, self.url, f"more than {MOST_PAGES} pages")
 
     def record(self, key: str) -> bytes:
         return self._request("GET", f"/v1/vulns/{quote(key, safe='')}")
@@ -99,7 +99,7 @@ class _Client:
             ]
         except (ValueError, KeyError, TypeError, AttributeError):
             detail = "the answer is not one result for each query"
-            raise FetchError(Status.UNREACHABLE, self.url, detail) from None
+            raise FetchError(SourceStatus.UNREACHABLE, self.url, detail) from None
 
     def _request(self, method: str, path: str, body: _Query | None = None) -> bytes:
         url, timeout = self.url + path, self.session.timeout
@@ -116,7 +116,7 @@ class _Client:
                 raise failure(url, error, timeout) from None
             if len(content) > LARGEST_RECORD:
                 detail = f"the answer is past the limit of {LARGEST_RECORD >> 20} MiB"
-                raise FetchError(Status.UNREACHABLE, url, detail)
+                raise FetchError(SourceStatus.UNREACHABLE, url, detail)
             return content
 
-        return Patience().retry(attempt)
+        return RetryBudget().retry(attempt)

@@ -14,8 +14,8 @@ from stackgen.audit.identifiers import (
     purl_of,
     spdx_expression,
 )
-from stackgen.audit.inventory import Item
-from stackgen.model.ingredients import Part
+from stackgen.audit.inventory import InventoryItem
+from stackgen.model.ingredients import Ingredient
 from stackgen.version import __version__
 
 _DOCUMENT, _UNKNOWN = "SPDXRef-DOCUMENT", "NOASSERTION"
@@ -24,7 +24,7 @@ _ON_THE_WEB = re.compile(
 )
 
 
-def spdx(items: Sequence[Item], name: str) -> dict[str, Any]:
+def spdx(items: Sequence[InventoryItem], name: str) -> dict[str, Any]:
     ids = {
         item: f"SPDXRef-{re.sub('[^A-Za-z0-9.]', '-', item.part.name)}-{number}"
         for number, item in enumerate(items, 1)
@@ -72,7 +72,7 @@ def _checksums(sha256: str | None) -> dict[str, Any]:
     return {"checksums": [{"algorithm": "SHA256", "checksumValue": sha256}]} if sha256 else {}
 
 
-def _package(part: Part, reference: str) -> dict[str, Any]:
+def _package(part: Ingredient, reference: str) -> dict[str, Any]:
     location, expression = download_location(part), spdx_expression(part.license)
     locators = {("PACKAGE-MANAGER", "purl"): purl_of(part), ("SECURITY", "cpe23Type"): cpe_of(part)}
     fields = {

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from stackgen.audit.identity import PYPI, Subject, identify, name_in
-from stackgen.audit.inventory import Item
+from stackgen.audit.identity import PYPI, AuditSubject, identify, name_in
+from stackgen.audit.inventory import InventoryItem
 from stackgen.audit.releases import release_of
 
 
-def subjects_of(item: Item) -> list[Subject]:
+def subjects_of(item: InventoryItem) -> list[AuditSubject]:
     """Itself, its components, its extra sources, and the Python packages among its files."""
     ingredients, own = item.ingredients, identify(item.part)
     is_bare_bundle = ingredients.components and not (item.part.origin or own.names)
@@ -22,11 +22,11 @@ def subjects_of(item: Item) -> list[Subject]:
     return subjects + [e for e in installed if (e.packages[0], release_of(e.version)) not in known]
 
 
-def _python_packages(found: list[tuple[str, str]]) -> list[Subject]:
-    return [Subject(name, version, packages=(name_in(PYPI, name),)) for name, version in found]
+def _python_packages(found: list[tuple[str, str]]) -> list[AuditSubject]:
+    return [AuditSubject(name, version, packages=(name_in(PYPI, name),)) for name, version in found]
 
 
-def _as_installed(subject: Subject, installed: list[Subject]) -> Subject:
+def _as_installed(subject: AuditSubject, installed: list[AuditSubject]) -> AuditSubject:
     """The installed metadata settles what a Python package from elsewhere is called on PyPI."""
     if not subject.likely or subject.likely[0][0] != PYPI:
         return subject

@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import ClassVar
 
 from stackgen.building.diagnosis import BuildError, read_log
-from stackgen.building.identity import Identity
-from stackgen.building.smoke import SmokeCase, Verdict, run_smoke
+from stackgen.building.identity import BuildIdentity
+from stackgen.building.smoke import SmokeCase, SmokeVerdict, run_smoke
 from stackgen.building.smoke.planning import plan_case
 from stackgen.building.usability import check_installed
 from stackgen.errors import Problem, StackgenError
-from stackgen.model.build import Build, Link, Smoke, Stack, licence_group
+from stackgen.model.build import Build, ResolvedDependency, ResolvedSmokeTest, Stack, licence_group
 from stackgen.model.ingredients import Ingredients
 from stackgen.runtimes import Runtime, shell
-from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.runtimes.environment import module_path_outside
 from stackgen.store import Installation, Store
 from stackgen.store.access import tool_logs
-from stackgen.store.circumstances import Circumstance
+from stackgen.store.circumstances import ExternalInput
 from stackgen.store.licences import closed_dir, group_id
 from stackgen.support.files import ensure_dir
 
@@ -30,7 +30,7 @@ _SANITY_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Job:
+class BuildJob:
     """One build in progress. Its paths are this machine's."""
 
     build: Build
@@ -55,7 +55,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BuildOutcome:
     """What only the tool knows about an installation. Its paths are those that builds see."""
 
     prefix: Path
@@ -79,10 +79,10 @@ class Builder(ABC):
     runs_sanity_commands: ClassVar[bool] = True
     """Whether the tool itself runs a recipe's `sanity.commands` while it installs."""
 
-    def __init__(self, identity: Identity, runtime: Runtime, store: Store) -> None:
+    def __init__(self, identity: BuildIdentity, runtime: Runtime, store: Store) -> None:
         self.identity, self.runtime, self.store = identity, runtime, store
         self.stack, self.settings = identity.stack, identity.settings
-        self.reported: list[Circumstance] = []
+        self.reported: list[ExternalInput] = []
         """The site's own code that the tool has named while it was prepared."""
 
     @staticmethod
@@ -103,18 +103,18 @@ class Builder(ABC):
         """
 
     @abstractmethod
-    def install(self, job: Job) -> Outcome: ...
+    def install(self, job: BuildJob) -> BuildOutcome: ...
 
     @abstractmethod
-    def adopt(self, job: Job) -> Outcome:
+    def adopt(self, job: BuildJob) -> BuildOutcome:
         """Put the module of an adopted installation into the job's folder, and nothing else."""
 
     @abstractmethod
-    def write_module(self, job: Job, prefix: Path) -> Outcome:
+    def write_module(self, job: BuildJob, prefix: Path) -> BuildOutcome:
         """Have the tool write a module for an installation, which it must leave as it is."""
 
     @abstractmethod
-    def command(self, job: Job, lines: Sequence[str]) -> Command:
+    def command(self, job: BuildJob, lines: Sequence[str]) -> RuntimeCommand:
         """Shell lines, in the environment in which the tool installs this build."""
 
     def shared_prefixes(self) -> list[Path]:
@@ -159,26 +159,30 @@ class Builder(ABC):
                 assert self.store.access
                 self.store.access.close(log)
 
-    def check(self, job: Job, own: Installation) -> None:
+    def check(self, job: BuildJob, own: Installation) -> None:
         """Raise `BuildError` if users could not use what the tool has just installed."""
         build, where = job.build, (self.stack.site, self.runtime, self.store, job.work, job.log)
         check_installed(build, own, *where, self._installs_files(build))
         for command in () if self.runs_sanity_commands else build.steps.sanity_commands:
-            test = Smoke("sanity-command", None, (), command, "", None, _SANITY_SECONDS)
+            test = ResolvedSmokeTest("sanity-command", None, (), command, "", None, _SANITY_SECONDS)
             case = self.smoke_case(build, test, own, job.needs)
             (result,) = run_smoke([case], own, self.runtime, self.store)
-            if result.verdict is Verdict.FAILED:
+            if result.verdict is SmokeVerdict.FAILED:
                 raise BuildError(f"a sanity command failed: {result.detail}", log=result.log)
 
     def smoke_case(
-        self, build: Build, test: Smoke, own: Installation, needs: Mapping[Build, Installation]
+        self,
+        build: Build,
+        test: ResolvedSmokeTest,
+        own: Installation,
+        needs: Mapping[Build, Installation],
     ) -> SmokeCase:
-        def root_of(link: Link) -> Path | str | None:
+        def root_of(link: ResolvedDependency) -> Path | str | None:
             return needs[link.build].prefix if link.build else self._provided_root(own, link)
 
         return plan_case(test, build, own, self.stack.site, partial(self._module_of, own), root_of)
 
-    def shell(self, job: Job, lines: Sequence[str], gpu: bool) -> int:
+    def shell(self, job: BuildJob, lines: Sequence[str], gpu: bool) -> int:
         """Open a shell where the tool would run, and return its exit code."""
         prompt = shlex.quote(f"({job.build.name}) \\w $ ")
         command = self.command(job, [*lines, f"PS1={prompt} exec bash --norc -i"])
@@ -186,11 +190,11 @@ class Builder(ABC):
 
     def script(
         self,
-        job: Job,
+        job: BuildJob,
         lines: Sequence[str],
         mounts: Iterable[Mount] = (),
         modules: Iterable[Path] = (),
-    ) -> Command:
+    ) -> RuntimeCommand:
         """A command that can write only to the build's own two folders, and to `mounts`."""
         store, site, scratch = self.store, self.stack.site, self.store.inside(job.work / "tmp")
         env = {
@@ -210,7 +214,7 @@ class Builder(ABC):
             theirs = [Path(each.path) for each in self.identity.provided_prefixes(job.build)]
             own += map(Mount, (store.root, *theirs))
             own += (Mount(Path(each), writable=True) for each in site.deploy.writable)
-        return Command(
+        return RuntimeCommand(
             shell.script(*lines, module_path=job.module_path_with(modules)),
             cwd=store.inside(job.work),
             env=env,
@@ -221,29 +225,29 @@ class Builder(ABC):
             confined=True,
         )
 
-    def _old_trees(self, job: Job) -> set[Path]:
+    def _old_trees(self, job: BuildJob) -> set[Path]:
         """The folders around the adopted installations that a build stands on."""
         adopted = (each.adopted for each in job.needs if each.adopted)
         return {Path(each.tree or Path(each.prefix).parent) for each in adopted}
 
-    def _run(self, job: Job, command: Command, summary: str) -> None:
+    def _run(self, job: BuildJob, command: RuntimeCommand, summary: str) -> None:
         if self.runtime.run(command, job.log, self.settings.timeout):
             raise BuildError.from_output(summary, self._failure_output(job), job.log)
 
-    def _failure_output(self, job: Job) -> str:
+    def _failure_output(self, job: BuildJob) -> str:
         return read_log(job.log)
 
     def _installs_files(self, build: Build) -> bool:
         """False for a package that has no source, and only loads its dependencies."""
         return bool(build.steps.downloads)
 
-    def _module_of(self, own: Installation, link: Link) -> str | None:
+    def _module_of(self, own: Installation, link: ResolvedDependency) -> str | None:
         """The module that supplies a dependency, if one does."""
         if link.build:
             return self.module(link.build)
         return link.provided.module if link.provided else None
 
-    def _provided_root(self, own: Installation, link: Link) -> Path | str | None:
+    def _provided_root(self, own: Installation, link: ResolvedDependency) -> Path | str | None:
         """A dependency's prefix, or the name of the variable in which its module gives it."""
         assert link.provided
         if link.provided.prefix:
@@ -251,6 +255,6 @@ class Builder(ABC):
         return link.provided.prefix_env or own.roots.get(link.name)
 
 
-def downloading(command: Command) -> Command:
+def downloading(command: RuntimeCommand) -> RuntimeCommand:
     """The same command for a step in which the tool only downloads. It runs no code of a source."""
     return replace(command, network=True, confined=False)

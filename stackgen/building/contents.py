@@ -7,8 +7,8 @@ from pathlib import Path
 
 from stackgen.errors import truncate_list
 from stackgen.runtimes import Runtime
-from stackgen.runtimes.command import Command
-from stackgen.store import Contents, Store
+from stackgen.runtimes.command import RuntimeCommand
+from stackgen.store import DevelopmentFiles, Store
 from stackgen.store.inventory import list_files
 from stackgen.support.digests import digest
 
@@ -25,7 +25,7 @@ done
 _STRONG = re.compile(r"(\S+) [BDRT] ")
 
 
-def survey(prefix: Path, runtime: Runtime, store: Store) -> Contents:
+def survey(prefix: Path, runtime: Runtime, store: Store) -> DevelopmentFiles:
     """The headers and libraries under `prefix`. The image's own `nm` reads the symbols."""
     inside = store.inside(prefix)
     names = list(list_files(prefix))
@@ -36,7 +36,7 @@ def survey(prefix: Path, runtime: Runtime, store: Store) -> Contents:
     }
     symbols: dict[str, set[str]] = {name: set() for name in names if _LIBRARY.match(name)}
     if files := [name for name in symbols if not (prefix / name).is_symlink()]:
-        command = Command(
+        command = RuntimeCommand(
             ["sh", "-c", _SYMBOLS, "nm", *files], inside, mounts=[store.mount(prefix)]
         )
         current: set[str] = set()
@@ -46,10 +46,10 @@ def survey(prefix: Path, runtime: Runtime, store: Store) -> Contents:
             elif match := _STRONG.match(line):
                 current.add(match[1])
     libraries = {re.sub("^lib64/", "lib/", name): tuple(sorted(symbols[name])) for name in symbols}
-    return Contents(headers=headers, libraries=libraries)
+    return DevelopmentFiles(headers=headers, libraries=libraries)
 
 
-def differences(easybuild: Contents, spack: Contents) -> list[str]:
+def differences(easybuild: DevelopmentFiles, spack: DevelopmentFiles) -> list[str]:
     """How the two tools' installations of one build differ, a line for each kind of difference."""
     lines = []
     for tool, own, other in (("EasyBuild", easybuild, spack), ("Spack", spack, easybuild)):

@@ -11,18 +11,25 @@ from functools import cache
 
 from pydantic import BaseModel
 
-from stackgen.model.build import AppliedPatch, Build, Download, Link, Steps
+from stackgen.model.build import AppliedPatch, Build, Download, ResolvedDependency, Steps
 from stackgen.model.components import Component
 from stackgen.model.fields import TOOLS, Tool
-from stackgen.model.flags import Flags, Standard, Switch, ValueCase
+from stackgen.model.flags import Flags, LanguageStandard, Switch, ValueCase
 from stackgen.model.gpu import GpuArch
-from stackgen.model.options import BuildSettings, Copy, Import, OptionCase, Pass, SuiteCase
+from stackgen.model.options import (
+    BuildPass,
+    BuildSettings,
+    Copy,
+    OptionCase,
+    PythonImport,
+    SuiteCase,
+)
 from stackgen.model.origin import Origin
 from stackgen.model.recipe import Dependency
-from stackgen.model.site import Provided
+from stackgen.model.site import ProvidedSoftware
 from stackgen.model.source import Patch
 from stackgen.model.spec import Spec
-from stackgen.model.steps import AddedFile, Arguments, Edit, ShellSteps, Step
+from stackgen.model.steps import AddedFile, Arguments, ShellSteps, SourceEdit, Step
 from stackgen.model.text import Placeholder, Text
 from stackgen.model.tools import (
     EasyBuildBuild,
@@ -55,17 +62,17 @@ COUNTED: dict[type, str] = {
     EasyBuildDependency: "name version suffix toolchain module",
     EasyBuildRecipe: f"{_SECTION} name defaults",
     EasyBuildVersion: _SECTION,
-    Edit: "when file replace replacement literal optional",
+    SourceEdit: "when file replace replacement literal optional",
     Flags: "pic openmp mpi c_standard cxx_standard c cxx fortran cpp link",
     GpuArch: "platform generation name spack easybuild",
-    Import: "when value",
-    Link: "name types build provided pinned",
+    PythonImport: "when value",
+    ResolvedDependency: "name types build provided pinned",
     OptionCase: "when value variant each chosen follows separator on off",
     Origin: "url sha256 git tag commit branch submodules",
-    Pass: "when options env flags arguments steps",
+    BuildPass: "when options env flags arguments steps",
     Patch: "when file url sha256 level guess_level subdir",
     Placeholder: "kind name",
-    Provided: "version prefix module prefix_env easybuild spack provides compilers",
+    ProvidedSoftware: "version prefix module prefix_env easybuild spack provides compilers",
     ShellSteps: (
         "before_configure configure after_configure before_build build after_build "
         "before_install install after_install"
@@ -74,7 +81,7 @@ COUNTED: dict[type, str] = {
         "name bases decorators imports defaults omit versions attributes before after code "
         "files skip"
     ),
-    Standard: "when value",
+    LanguageStandard: "when value",
     Step: "when run",
     Steps: (
         "source subdir extra_sources patches arguments env copies sanity_files sanity_dirs "
@@ -92,10 +99,10 @@ NOT_COUNTED: dict[type, str] = {
     BuildSettings: "jobs",
     Component: "url mirrors type identity jobs",
     Download: "file_name",
-    Link: "provided_as implied compiles only",
+    ResolvedDependency: "provided_as implied compiles only",
     Origin: "mirrors content type shape",
     Steps: "smoke libraries",
-    Provided: "identity replaceable",
+    ProvidedSoftware: "identity replaceable",
     # These count in their resolved form, or say only where a build is offered.
     Build: (
         "package decided collected suffix steps provides skipped request partition toolchain_name"

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from stackgen.building.encoding import OF_THE_MODULE, Encoder, counted_fields
-from stackgen.building.settings import Settings, System
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.errors import UnavailableError
-from stackgen.model.adopted import Adopted
-from stackgen.model.build import Build, Link, Stack, licence_group
-from stackgen.model.deployment import Deploy
+from stackgen.model.adopted import AdoptedInstallation
+from stackgen.model.build import Build, ResolvedDependency, Stack, licence_group
+from stackgen.model.deployment import DeploySettings
 from stackgen.model.fields import Tool
 from stackgen.model.ingredients import ingredients_of
 from stackgen.model.origin import Origin
-from stackgen.store.circumstances import Circumstance
+from stackgen.store.circumstances import ExternalInput
 from stackgen.store.installation import (
     INPUTS_FORMAT,
     BuildDescription,
@@ -33,14 +33,14 @@ _SOURCES = ("source", "extra_sources", "component_sources")
 _SYSTEM_PREFIXES = (Path("/"), Path("/usr"))
 
 
-class Identity(ABC):
+class BuildIdentity(ABC):
     """The inputs of the builds that one tool makes of one stack."""
 
     tool: ClassVar[Tool]
     harmless_options: ClassVar[frozenset[str]] = frozenset()
     """The tool's options that cannot change what it installs."""
 
-    def __init__(self, stack: Stack, system: System, settings: Settings) -> None:
+    def __init__(self, stack: Stack, system: BuildPlatform, settings: BuilderSettings) -> None:
         if settings.run_tests:
             deploy = stack.site.deploy.model_copy(update={"run_tests": True})
             stack = replace(stack, site=stack.site.model_copy(update={"deploy": deploy}))
@@ -52,7 +52,7 @@ class Identity(ABC):
         self._hashes: dict[Build, str] = {}
 
     @staticmethod
-    def site_arguments(deploy: Deploy) -> Sequence[str]:
+    def site_arguments(deploy: DeploySettings) -> Sequence[str]:
         """The options that a site's `deploy:` section has for this tool."""
         return ()
 
@@ -68,7 +68,7 @@ class Identity(ABC):
     def _module_settings(self, build: Build) -> object:
         """The same for its module."""
 
-    def _configuration(self) -> Iterable[Circumstance]:
+    def _configuration(self) -> Iterable[ExternalInput]:
         """The files and the variables from which the tool takes settings and code."""
         return ()
 
@@ -129,7 +129,7 @@ class Identity(ABC):
             },
         )
 
-    def _of_adopted(self, build: Build, adopted: Adopted) -> Inputs:
+    def _of_adopted(self, build: Build, adopted: AdoptedInstallation) -> Inputs:
         """Nothing that the site says can change its files."""
         return Inputs(
             format=INPUTS_FORMAT,
@@ -189,7 +189,7 @@ class Identity(ABC):
             name: programs[key] for key, name in _COMPILER_VARIABLES.items() if key in languages
         }
 
-    def circumstances(self, build: Build, mirror: Path | None = None) -> list[Circumstance]:
+    def circumstances(self, build: Build, mirror: Path | None = None) -> list[ExternalInput]:
         """Those of a build from the sources in `mirror`, or else from today's upstream.
 
         Its files and prefixes are not read yet. A branch that cannot be looked up has no commit.
@@ -206,13 +206,13 @@ class Identity(ABC):
                 commits = fetched_pins(build, mirror) if mirror else branch_heads(build)
             refs = (SourceRef.of(each, build.name, str(build.version)) for each in origins)
             found += (
-                Circumstance(kind="branch", name=ref.label, fingerprint=commits.get(ref.label, ""))
+                ExternalInput(kind="branch", name=ref.label, fingerprint=commits.get(ref.label, ""))
                 for ref in refs
                 if ref.follows_branch
             )
         return found
 
-    def provided_prefixes(self, build: Build) -> Iterator[Circumstance]:
+    def provided_prefixes(self, build: Build) -> Iterator[ExternalInput]:
         """The site's own software that it is built with, if it is in this machine's folders."""
         site = self.stack.site
         used = {link.name: (link.provided, link.at_run_time) for link in build.links}
@@ -223,15 +223,15 @@ class Identity(ABC):
                 continue
             path = Path(provided.prefix)
             if not self.system.is_container or any(map(path.is_relative_to, site.container.mounts)):
-                yield Circumstance(
+                yield ExternalInput(
                     kind="prefix", name=name, path=str(path), at_run_time=at_run_time
                 )
 
     @cached_property
-    def _configured(self) -> list[Circumstance]:
+    def _configured(self) -> list[ExternalInput]:
         return list(self._configuration())
 
-    def _dependency(self, link: Link) -> DependencyInput:
+    def _dependency(self, link: ResolvedDependency) -> DependencyInput:
         return DependencyInput(
             name=link.name,
             types=tuple(sorted(link.types)),

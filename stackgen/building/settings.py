@@ -8,7 +8,7 @@ from stackgen.runtimes import Runtime
 
 
 @dataclass(frozen=True)
-class Settings:
+class BuilderSettings:
     """How a tool is run."""
 
     site_config: bool = False
@@ -26,7 +26,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class System:
+class BuildPlatform:
     """What builds run on, as far as it is part of their inputs."""
 
     image: str
@@ -35,7 +35,7 @@ class System:
     """It counts only for a site that has no target."""
 
     @classmethod
-    def of(cls, runtime: Runtime) -> "System":
+    def of(cls, runtime: Runtime) -> "BuildPlatform":
         return cls(runtime.image_id, runtime.isolated, host_processor())
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from stackgen.building.diagnosis import BuildError
 from stackgen.building.inspection.cmake import check_cmake
 from stackgen.building.inspection.commands import check_commands
-from stackgen.building.inspection.findings import Finding, allowance_for, refusal
+from stackgen.building.inspection.findings import InspectionFinding, allowance_for, refusal
 from stackgen.building.inspection.layout import check_layout
 from stackgen.building.inspection.libraries import check_libraries
 from stackgen.building.inspection.linking import check_linking
@@ -15,8 +15,8 @@ from stackgen.building.inspection.pkgconfig import check_pkg_config
 from stackgen.building.inspection.processor import check_processor
 from stackgen.building.inspection.python import check_python
 from stackgen.building.inspection.scripts import check_scripts
-from stackgen.building.inspection.session import Session, emptied
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.session import InspectionSession, emptied
+from stackgen.building.inspection.subject import InspectionSubject
 from stackgen.building.inspection.texts import check_texts
 from stackgen.model.build import Build
 from stackgen.model.site import Site
@@ -77,12 +77,14 @@ def check_installed(
 
 def inspect(
     build: Build, installation: Installation, site: Site, runtime: Runtime, store: Store, work: Path
-) -> list[Finding]:
+) -> list[InspectionFinding]:
     """All the findings in an installation, with those that its recipe allows."""
     prefix = installation.prefix
     # What a collection entry only needs is judged through that entry.
     checks = (check_processor,) if build.collected and not build.request else _CHECKS
     with emptied(work) as scratch:
-        session = Session(installation, runtime, store, scratch, site.pass_env)
-        subject = Subject(build, store.outside(prefix), prefix, store.inside(work), session)
+        session = InspectionSession(installation, runtime, store, scratch, site.pass_env)
+        subject = InspectionSubject(
+            build, store.outside(prefix), prefix, store.inside(work), session
+        )
         return sorted({finding for check in checks for finding in check(subject)})

@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 from datetime import UTC
 
-from stackgen.catalog.content import Change
+from stackgen.catalog.content import ChangeRow
 from stackgen.deploy import Tree
 from stackgen.model import Tool
 
 MOST_GENERATIONS = 10
 
 
-def recent_changes(tree: Tree, packages: Mapping[tuple[Tool, str], str]) -> list[Change]:
+def recent_changes(tree: Tree, packages: Mapping[tuple[Tool, str], str]) -> list[ChangeRow]:
     """Newest first. `packages` has the package of each module that the catalogue shows.
 
     Who made a change, and their message, are for admins and stay out.
     """
     line = tree.series.history()
-    found: dict[tuple[str, str, str], Change] = {}
+    found: dict[tuple[str, str, str], ChangeRow] = {}
     for before, generation in reversed(
         [*zip([None, *line], line, strict=False)][-MOST_GENERATIONS:]
     ):
@@ -29,7 +29,7 @@ def recent_changes(tree: Tree, packages: Mapping[tuple[Tool, str], str]) -> list
                 package = packages.get((part.tool, module))
                 if package or (kind == "removed" and module in were_shown):
                     date = change.date.astimezone(UTC).isoformat(timespec="seconds")
-                    new = Change(date, kind, module, package, [])
+                    new = ChangeRow(date, kind, module, package, [])
                     partitions = found.setdefault((change.id, kind, module), new).partitions
                     if part.partition and part.partition not in partitions:
                         partitions.insert(0, part.partition)

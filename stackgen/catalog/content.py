@@ -9,7 +9,7 @@ NOT_CHECKED = "not-checked"
 
 
 @dataclass(frozen=True)
-class Verification:
+class SourceVerification:
     """What `verify` last said of a source."""
 
     status: str = NOT_CHECKED
@@ -23,25 +23,25 @@ class Verification:
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceRow:
     role: str
     url: str
     sha256: str | None
     commit: str | None
     tag: str | None
     branch: str | None
-    verification: Verification
+    verification: SourceVerification
     built_for: tuple[str, ...] = ()
     """For a source that the site puts in place of the recipe's, the modules made from it."""
 
 
 @dataclass(frozen=True)
-class Release:
+class VersionRow:
     version: str
     preferred: bool
     deprecated: bool
     built: bool
-    sources: list[Source]
+    sources: list[SourceRow]
     """Those that the site's builds use come first."""
     note: str = ""
     """Why no source is listed, where a tool's own section names it."""
@@ -52,7 +52,7 @@ class Release:
 
 
 @dataclass(frozen=True)
-class Variant:
+class VariantRow:
     name: str
     description: str
     default: bool | tuple[str, ...]
@@ -62,7 +62,7 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class GpuSupport:
+class GpuSupportRow:
     vendor: str
     variant: str
     takes: str
@@ -73,20 +73,20 @@ class GpuSupport:
 
 
 @dataclass(frozen=True)
-class Constraint:
+class DependencyConstraint:
     spec: str
     when: str
 
 
 @dataclass(frozen=True)
-class Dependency:
+class DependencyRow:
     name: str
     package: str | None
     """The package of this catalogue that meets it."""
     provided: bool
     """Whether the site has it already."""
     types: list[str]
-    constraints: list[Constraint]
+    constraints: list[DependencyConstraint]
     optional: bool
     """Whether it is needed only under a condition that none of the site's builds meets."""
     versions: list[str]
@@ -95,7 +95,7 @@ class Dependency:
 
 
 @dataclass(frozen=True)
-class Use:
+class BuildDependencyRow:
     """One dependency of one build."""
 
     name: str
@@ -105,7 +105,7 @@ class Use:
 
 
 @dataclass(frozen=True)
-class SmokeTest:
+class SmokeTestRow:
     name: str
     run: str | None
     device: str | None
@@ -113,7 +113,7 @@ class SmokeTest:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SmokeVerdictRow:
     name: str
     verdict: str
     hardware: str = ""
@@ -121,7 +121,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Run:
+class LatestRun:
     """The latest `build` or `deploy` of one build with one tool."""
 
     command: str
@@ -129,7 +129,7 @@ class Run:
     date: str
     hardware: str
     detail: str
-    smoke: list[Verdict]
+    smoke: list[SmokeVerdictRow]
     """One for each test of the build."""
     partition: str = ""
 
@@ -139,28 +139,28 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Installation:
+class ToolBuildRow:
     """One build with one tool. `status` and `smoke` are those of the run that counts most."""
 
     module: str
     status: str
     deployed: bool
-    smoke: list[Verdict]
-    runs: list[Run]
+    smoke: list[SmokeVerdictRow]
+    runs: list[LatestRun]
 
     @property
     def outcome(self) -> str:
         return _outcome(self.status, self.smoke)
 
 
-def _outcome(status: str, smoke: list[Verdict]) -> str:
+def _outcome(status: str, smoke: list[SmokeVerdictRow]) -> str:
     """The status, except that a pass in which tests compiled and none ran is `compiled`."""
     verdicts = {each.verdict for each in smoke} - {"not-run"}
     return "compiled" if status == "passed" and verdicts == {"compiled"} else status
 
 
 @dataclass(frozen=True)
-class Command:
+class CopyableCommand:
     """A line for a user to copy."""
 
     tool: Tool
@@ -168,7 +168,7 @@ class Command:
 
 
 @dataclass(frozen=True, order=True)
-class Flaw:
+class AdvisoryRow:
     """An advisory that applies."""
 
     id: str
@@ -181,27 +181,27 @@ class Flaw:
 
 
 @dataclass(frozen=True)
-class Offer:
+class PartitionOffer:
     """One build on one partition."""
 
     partition: str
     target: str | None
     gpus: list[str]
-    tools: dict[Tool, Installation]
-    commands: list[Command]
+    tools: dict[Tool, ToolBuildRow]
+    commands: list[CopyableCommand]
     """The lines that load it, for the tools whose module is published."""
     deprecated: str
     group: str | None
     """The licence group, whose members alone can use it."""
     advisories: list[str]
-    flaws: list[Flaw]
+    flaws: list[AdvisoryRow]
     """The same advisories, with what is known of them."""
     spec: str
     variants: list[str]
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangeRow:
     date: str
     kind: str
     """`added`, `changed` or `removed`."""
@@ -211,7 +211,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Build:
+class BuildRow:
     version: str
     spec: str
     variants: list[str]
@@ -219,15 +219,15 @@ class Build:
     toolchain: str
     module: str
     """The name that users load."""
-    commands: list[Command]
+    commands: list[CopyableCommand]
     smoke: list[str]
-    tools: dict[Tool, Installation]
+    tools: dict[Tool, ToolBuildRow]
     skipped: dict[Tool, str]
-    dependencies: list[Use]
+    dependencies: list[BuildDependencyRow]
     compiler: str | None
     toolchain_name: str
     targets: list[str]
-    offers: list[Offer]
+    offers: list[PartitionOffer]
     programs: list[str]
     """Those of its published module."""
 
@@ -246,7 +246,7 @@ class Build:
 
 
 @dataclass(frozen=True)
-class File:
+class RenderedFileLink:
     kind: str
     """`recipe`, `easyconfig`, `spack-package` or `patch`."""
     path: str
@@ -256,7 +256,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Entry:
+class PackagePage:
     """One package."""
 
     package: str
@@ -271,22 +271,22 @@ class Entry:
     category: str
     vendors: list[str]
     tools: list[Tool]
-    commands: list[Command]
+    commands: list[CopyableCommand]
     """For a package of which the site has no build."""
-    builds: list[Build]
-    versions: list[Release]
-    variants: list[Variant]
-    gpus: list[GpuSupport]
-    dependencies: list[Dependency]
+    builds: list[BuildRow]
+    versions: list[VersionRow]
+    variants: list[VariantRow]
+    gpus: list[GpuSupportRow]
+    dependencies: list[DependencyRow]
     dependents: list[str]
-    smoke: list[SmokeTest]
-    files: list[File]
+    smoke: list[SmokeTestRow]
+    files: list[RenderedFileLink]
     skipped: list[Tool]
     """The tools that cannot build it on any site."""
 
 
 @dataclass(frozen=True)
-class Site:
+class SiteSummary:
     name: str
     description: str
     gpus: list[str]
@@ -304,6 +304,6 @@ class Site:
 class Catalog:
     format: int
     title: str
-    site: Site
-    packages: list[Entry]
-    changes: list[Change] = field(default_factory=list)
+    site: SiteSummary
+    packages: list[PackagePage]
+    changes: list[ChangeRow] = field(default_factory=list)

@@ -9,9 +9,9 @@ from dataclasses import replace
 from stackgen.catalog import content
 from stackgen.catalog.dependencies import uses_of
 from stackgen.catalog.files import public
-from stackgen.catalog.installed import Installed
-from stackgen.catalog.offers import Offers, over_all_partitions, spelled_variants
-from stackgen.catalog.results import Results
+from stackgen.catalog.installed import InstalledFiles
+from stackgen.catalog.offers import PublishedOffers, over_all_partitions, spelled_variants
+from stackgen.catalog.results import SiteResults
 from stackgen.catalog.vendors import VENDOR_OF_PLATFORM
 from stackgen.model import TOOLS, Build, Package, Recipe, Site, Stack, Tool, Version
 from stackgen.model.gpu import ARCH_VARIANT
@@ -34,11 +34,11 @@ _END_OF_SENTENCE = re.compile(
 )
 
 
-def describe_site(site: Site, name: str, prefix: str | None) -> content.Site:
+def describe_site(site: Site, name: str, prefix: str | None) -> content.SiteSummary:
     prefix = prefix and prefix.rstrip("/")
     # Any other tree needs its login script, which picks the partition and the folder.
     is_plain = not site.partitions and site.modules.layout == "flat"
-    return content.Site(
+    return content.SiteSummary(
         name=name,
         description=site.description,
         gpus=list(map(str, site.gpus)),
@@ -55,13 +55,13 @@ def describe_site(site: Site, name: str, prefix: str | None) -> content.Site:
 def describe_package(
     package: Package,
     stack: Stack,
-    results: Results,
-    offers: Offers,
-    dependencies: list[content.Dependency],
+    results: SiteResults,
+    offers: PublishedOffers,
+    dependencies: list[content.DependencyRow],
     dependents: list[str],
     vendors: list[str],
-    files: list[content.File],
-) -> content.Entry:
+    files: list[content.RenderedFileLink],
+) -> content.PackagePage:
     """`package` is the recipe as it was loaded; the stack has it with the site's own sources."""
     recipe = package.recipe
     builds = sorted(stack.builds_of(package.name), key=_newest_and_plainest, reverse=True)
@@ -74,7 +74,7 @@ def describe_package(
         commands = _install_commands(package, stack, recipe.skipped)
         tools = [command.tool for command in commands]
     repository = recipe.source and recipe.source.git
-    return content.Entry(
+    return content.PackagePage(
         package=package.name,
         name=recipe.name,
         summary=public(recipe.summary or _first_sentence(public(recipe.description))),
@@ -91,14 +91,14 @@ def describe_package(
         builds=described,
         versions=list(_releases(package, stack, results)),
         variants=[
-            content.Variant(name, v.description, v.default, v.values, v.multi, str(v.when))
+            content.VariantRow(name, v.description, v.default, v.values, v.multi, str(v.when))
             for name, v in recipe.variants.items()
         ],
         gpus=list(_gpus(recipe, builds)),
         dependencies=dependencies,
         dependents=dependents,
         smoke=[
-            content.SmokeTest(
+            content.SmokeTestRow(
                 name,
                 _command(name, test.run, builds) if test.run else None,
                 test.device,
@@ -127,7 +127,7 @@ def _command(name: str, run: Text, builds: Sequence[Build]) -> str:
     return public(run.fill(spell).plain)
 
 
-def restricted(entry: content.Entry) -> content.Entry:
+def restricted(entry: content.PackagePage) -> content.PackagePage:
     """What everyone may know of licensed software: not its sources, or its tests' commands."""
     note = "Its sources are not shown, since the software is restricted to a group."
     return replace(
@@ -151,8 +151,8 @@ def _newest_and_plainest(build: Build) -> tuple[Version, int, str]:
 
 
 def _build(
-    build: Build, stack: Stack, offers: list[content.Offer], installed: Installed
-) -> content.Build:
+    build: Build, stack: Stack, offers: list[content.PartitionOffer], installed: InstalledFiles
+) -> content.BuildRow:
     tools = over_all_partitions(offers)
     published = [tool for tool in tools if tools[tool].deployed]
     commands = list(dict.fromkeys(command for offer in offers for command in offer.commands))
@@ -160,7 +160,7 @@ def _build(
     expected = stack.site.deploy.tool or DEFAULT_TOOL
     loadable = published or [tool for tool in tools if tool == expected] or list(tools)
     commands += _install_commands(build, stack, build.skipped)
-    return content.Build(
+    return content.BuildRow(
         version=str(build.version),
         spec=build.spec,
         variants=spelled_variants(build),
@@ -182,15 +182,15 @@ def _build(
 
 def _install_commands(
     wanted: Build | Package, stack: Stack, skipped: Collection[Tool]
-) -> list[content.Command]:
+) -> list[content.CopyableCommand]:
     able = (tool for tool in BACKENDS if tool.name not in skipped)
     words = {tool.name: tool.install_command(wanted, stack) for tool in able}
-    return [content.Command(tool, shlex.join(argv)) for tool, argv in words.items() if argv]
+    return [content.CopyableCommand(tool, shlex.join(argv)) for tool, argv in words.items() if argv]
 
 
-def _releases(package: Package, stack: Stack, results: Results) -> Iterator[content.Release]:
+def _releases(package: Package, stack: Stack, results: SiteResults) -> Iterator[content.VersionRow]:
     builds = stack.builds_of(package.name)
-    sources: dict[str, list[content.Source]] = {}
+    sources: dict[str, list[content.SourceRow]] = {}
     overrides: dict[SourceRef, list[str]] = {}
     for build in builds:
         if build.request and build.request.source and build.steps.source:
@@ -204,7 +204,7 @@ def _releases(package: Package, stack: Stack, results: Results) -> Iterator[cont
     releases = {**stack.packages[package.name].recipe.versions, **package.recipe.versions}
     for version in sorted(releases.keys() | built, reverse=True):
         release, own = releases.get(version, Release()), sources.get(str(version), [])
-        yield content.Release(
+        yield content.VersionRow(
             str(version),
             release.preferred,
             release.deprecated,
@@ -214,10 +214,10 @@ def _releases(package: Package, stack: Stack, results: Results) -> Iterator[cont
         )
 
 
-def _source(ref: SourceRef, verification: content.Verification) -> content.Source:
+def _source(ref: SourceRef, verification: content.SourceVerification) -> content.SourceRow:
     git = ref.git
     commit, tag, branch = (git.commit, git.tag, git.branch) if git else ("", "", "")
-    return content.Source(
+    return content.SourceRow(
         role=ref.role,
         url=public(ref.url),
         sha256=ref.sha256 or None,
@@ -228,11 +228,11 @@ def _source(ref: SourceRef, verification: content.Verification) -> content.Sourc
     )
 
 
-def _gpus(recipe: Recipe, builds: list[Build]) -> Iterator[content.GpuSupport]:
+def _gpus(recipe: Recipe, builds: list[Build]) -> Iterator[content.GpuSupportRow]:
     built = sorted({architecture for build in builds for architecture in build.gpus})
     for platform, support in recipe.gpus.items():
         listed = support.architectures
-        yield content.GpuSupport(
+        yield content.GpuSupportRow(
             vendor=VENDOR_OF_PLATFORM[platform],
             variant=ARCH_VARIANT[platform],
             takes=support.takes,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from stackgen.catalog.content import File
+from stackgen.catalog.content import RenderedFileLink
 from stackgen.loading import RECIPE_FILE
 from stackgen.loading.document import read_bytes
 from stackgen.model import Package, Stack
@@ -22,8 +22,8 @@ _SSH_LOGIN = re.compile(r"(ssh://[\w.-]+@)")
 
 
 @dataclass(frozen=True)
-class Download:
-    file: File
+class DownloadableFile:
+    file: RenderedFileLink
     content: bytes
 
     @property
@@ -38,11 +38,11 @@ class Download:
         is_shown = self.file.kind != "patch" and len(self.content) <= MOST_SHOWN_BYTES
         return is_shown and b"\r" not in self.content and self.text.encode() == self.content
 
-    def redacted(self) -> "Download":
+    def redacted(self) -> "DownloadableFile":
         """Without the credentials in its URLs. A patch has to keep its checksum."""
         if self.file.kind == "patch" or (text := public(self.text)) == self.text:
             return self
-        return Download(self.file, text.encode())
+        return DownloadableFile(self.file, text.encode())
 
 
 def public(text: str) -> str:
@@ -52,22 +52,26 @@ def public(text: str) -> str:
     return "".join(parts)
 
 
-def downloads_of(package: Package, stack: Stack) -> list[Download]:
+def downloads_of(package: Package, stack: Stack) -> list[DownloadableFile]:
     found = {}
     if package.is_a_recipe:
-        found[File("recipe", RECIPE_FILE)] = read_bytes(Path(package.file))
+        found[RenderedFileLink("recipe", RECIPE_FILE)] = read_bytes(Path(package.file))
     beside: dict[str, bytes] = {}
     for tool in BACKENDS:
         recipes, files = tool.package_files(package, stack)
-        found |= {File(tool.file_kind, f"{tool.name}/{name}"): files[name] for name in recipes}
+        found |= {
+            RenderedFileLink(tool.file_kind, f"{tool.name}/{name}"): files[name] for name in recipes
+        }
         beside |= {f"{tool.name}/{path}": content for path, content in files.items()}
-    found |= {File("patch", path): beside[path] for path in beside if path.endswith(_PATCHES)}
-    return [Download(file, content) for file, content in found.items()]
+    found |= {
+        RenderedFileLink("patch", path): beside[path] for path in beside if path.endswith(_PATCHES)
+    }
+    return [DownloadableFile(file, content) for file, content in found.items()]
 
 
 def downloads_by_partition(
     name: str, whole: Stack, partitions: Mapping[str, Stack]
-) -> list[Download]:
+) -> list[DownloadableFile]:
     """`whole` has one build of each module. A partition's own easyconfig goes into its folder."""
     found = downloads_of(whole.packages[name], whole)
     easyconfigs = {each.file.path: each for each in found if each.file.kind == "easyconfig"}
@@ -76,10 +80,12 @@ def downloads_by_partition(
         for each in downloads_of(stack.packages[name], stack) if name in stack.packages else ():
             if each.file.path in easyconfigs:
                 texts.setdefault((each.file.path, each.content), []).append(partition)
-    own: dict[str, list[Download]] = {}
+    own: dict[str, list[DownloadableFile]] = {}
     for (path, content), names in texts.items():
         folder, _, file = path.partition("/")
         place = path if content == easyconfigs[path].content else f"{folder}/{names[0]}/{file}"
         some = tuple(names) if len(names) < len(partitions) else ()
-        own.setdefault(path, []).append(Download(File("easyconfig", place, some), content))
+        own.setdefault(path, []).append(
+            DownloadableFile(RenderedFileLink("easyconfig", place, some), content)
+        )
     return [each for first in found for each in own.get(first.file.path, [first])]

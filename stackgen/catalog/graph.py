@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean
 
-from stackgen.catalog.content import Dependency, Entry
+from stackgen.catalog.content import DependencyRow, PackagePage
 
 MOST_NODES, MOST_LEVELS = 24, 3
 NODE_HEIGHT = 46
@@ -19,7 +19,7 @@ _LETTER, _SMALL_LETTER, _PADDING, _LONGEST_LABEL = 8.0, 6.8, 14, 28
 
 
 @dataclass(eq=False)
-class Node:
+class GraphNode:
     """A box, or with no label the gap through which edges pass a column."""
 
     label: str = ""
@@ -32,41 +32,41 @@ class Node:
     y: int = 0
     """Its middle."""
     width: int = 0
-    neighbours: list["Node"] = field(default_factory=list)
+    neighbours: list["GraphNode"] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Edge:
+class GraphEdge:
     path: str
     weak: bool
     """Whether users of the site's builds can do without it."""
 
 
 @dataclass(frozen=True)
-class Drawing:
+class GraphDrawing:
     width: int
     height: int
-    nodes: list[Node]
-    edges: list[Edge]
+    nodes: list[GraphNode]
+    edges: list[GraphEdge]
     partial: bool
 
 
-_Arcs = dict[tuple[Node, Node], bool]
+_Arcs = dict[tuple[GraphNode, GraphNode], bool]
 
 
-def draw(root: Entry, entries: Mapping[str, Entry]) -> Drawing:
+def draw(root: PackagePage, entries: Mapping[str, PackagePage]) -> GraphDrawing:
     nodes, arcs, partial = _nearest(root, entries)
     arcs = _assign_columns(nodes, arcs)
-    columns: list[list[Node]] = [[] for _ in range(max(node.column for node in nodes) + 1)]
+    columns: list[list[GraphNode]] = [[] for _ in range(max(node.column for node in nodes) + 1)]
     for node in nodes:
         columns[node.column].append(node)
-    lanes: dict[tuple[Node, int, bool], Node] = {}
+    lanes: dict[tuple[GraphNode, int, bool], GraphNode] = {}
     routes = []
     for (start, end), weak in arcs.items():
         route = [start]
         for column in range(start.column + 1, end.column):
             if (end, column, weak) not in lanes:
-                columns[column].append(lanes.setdefault((end, column, weak), Node()))
+                columns[column].append(lanes.setdefault((end, column, weak), GraphNode()))
             route.append(lanes[end, column, weak])
         route.append(end)
         for one, other in pairwise(route):
@@ -76,10 +76,14 @@ def draw(root: Entry, entries: Mapping[str, Entry]) -> Drawing:
     # The first pass knows only where edges come from, and the second also where they go.
     _place(columns)
     width, height = _place(columns)
-    return Drawing(width, height, nodes, [Edge(_path(r), weak) for r, weak in routes], partial)
+    return GraphDrawing(
+        width, height, nodes, [GraphEdge(_path(r), weak) for r, weak in routes], partial
+    )
 
 
-def _nearest(root: Entry, entries: Mapping[str, Entry]) -> tuple[list[Node], _Arcs, bool]:
+def _nearest(
+    root: PackagePage, entries: Mapping[str, PackagePage]
+) -> tuple[list[GraphNode], _Arcs, bool]:
     """Breadth first. Below the root, what is needed only to build is left out."""
     first = _node(root.name, [build.version for build in root.builds][::-1], "root", None)
     nodes = {(root.package, True): first}
@@ -103,13 +107,13 @@ def _nearest(root: Entry, entries: Mapping[str, Entry]) -> tuple[list[Node], _Ar
     return list(nodes.values()), arcs, partial
 
 
-def _dependency_node(need: Dependency, entries: Mapping[str, Entry]) -> Node:
+def _dependency_node(need: DependencyRow, entries: Mapping[str, PackagePage]) -> GraphNode:
     if need.package:
         return _node(entries[need.package].name, need.versions, "package", need.package)
     return _node(need.name, need.versions, "outside", None)
 
 
-def _node(name: str, versions: list[str], kind: str, package: str | None) -> Node:
+def _node(name: str, versions: list[str], kind: str, package: str | None) -> GraphNode:
     versions = list(dict.fromkeys(versions))
     note = ", ".join(versions) if len(versions) < 3 else f"{len(versions)} versions"
     label, note = (
@@ -117,18 +121,18 @@ def _node(name: str, versions: list[str], kind: str, package: str | None) -> Nod
         for text in (name, note)
     )
     width = round(max(len(label) * _LETTER, len(note) * _SMALL_LETTER, 48)) + 2 * _PADDING
-    return Node(label, note, kind, package, width=width)
+    return GraphNode(label, note, kind, package, width=width)
 
 
-def _assign_columns(nodes: list[Node], arcs: _Arcs) -> _Arcs:
+def _assign_columns(nodes: list[GraphNode], arcs: _Arcs) -> _Arcs:
     """Put each node right of all that need it. Returns the arcs but those that close a cycle."""
-    needs: dict[Node, list[Node]] = {node: [] for node in nodes}
+    needs: dict[GraphNode, list[GraphNode]] = {node: [] for node in nodes}
     for start, end in arcs:
         needs[start].append(end)
-    finished: list[Node] = []
+    finished: list[GraphNode] = []
     seen = set()
 
-    def visit(node: Node) -> None:
+    def visit(node: GraphNode) -> None:
         seen.add(node)
         for each in needs[node]:
             if each not in seen:
@@ -145,7 +149,7 @@ def _assign_columns(nodes: list[Node], arcs: _Arcs) -> _Arcs:
     return {arc: arcs[arc] for arc in forward}
 
 
-def _place(columns: list[list[Node]]) -> tuple[int, int]:
+def _place(columns: list[list[GraphNode]]) -> tuple[int, int]:
     """Order each column by where the other ends of its edges are, and centre it."""
     heights = [sum(_height(node) + _ROW_GAP for node in column) - _ROW_GAP for column in columns]
     tallest, x = max(heights), _MARGIN
@@ -162,11 +166,11 @@ def _place(columns: list[list[Node]]) -> tuple[int, int]:
     return x - gap + _MARGIN, tallest + 2 * _MARGIN
 
 
-def _height(node: Node) -> int:
+def _height(node: GraphNode) -> int:
     return NODE_HEIGHT if node.label else _LANE_HEIGHT
 
 
-def _path(route: list[Node]) -> str:
+def _path(route: list[GraphNode]) -> str:
     steps = [f"M{route[0].x + route[0].width} {route[0].y}"]
     for one, other in pairwise(route):
         middle = (one.x + one.width + other.x) // 2 - 4

@@ -17,15 +17,15 @@ _PLACES = ("bin/*", "sbin/*", "include/*", "include/*/*", "lib/*", "lib64/*")
 
 
 @dataclass(frozen=True)
-class Installed:
+class InstalledFiles:
     programs: frozenset[str] = frozenset()
     others: frozenset[str] = frozenset()
     """Headers as they are included, and libraries without their version."""
 
 
-def installed_by(installations: Iterable[Installation], store: Store) -> Installed:
+def installed_by(installations: Iterable[Installation], store: Store) -> InstalledFiles:
     paths = [path for each in installations for path in _paths(each, store) if path.isprintable()]
-    return Installed(
+    return InstalledFiles(
         frozenset(found[1] for path in paths if (found := _PROGRAM.fullmatch(path))),
         frozenset(found[1] or found[2] for path in paths if (found := _OTHER.fullmatch(path))),
     )

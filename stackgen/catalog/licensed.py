@@ -9,7 +9,7 @@ from stackgen.loading import Project
 from stackgen.model.build import Stack
 from stackgen.model.package import Package
 from stackgen.projects import load
-from stackgen.store.records import DamagedError
+from stackgen.store.records import DamagedRecordError
 
 
 def licensed_packages(project: Project, stack: Stack, tree: Tree | None) -> set[str]:
@@ -40,6 +40,6 @@ def _of_other_sites(project: Project, stack: Stack) -> Iterator[str]:
 def _of_tree(tree: Tree) -> Iterator[str]:
     """Also those that are no longer published."""
     for key in tree.store.licensed_keys():
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             if found := tree.store.record(key):
                 yield found.package

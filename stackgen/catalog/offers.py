@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from stackgen.catalog import content
-from stackgen.catalog.installed import Installed, installed_by
-from stackgen.catalog.results import Results
+from stackgen.catalog.installed import InstalledFiles, installed_by
+from stackgen.catalog.results import SiteResults
 from stackgen.deploy import Tree
 from stackgen.generations.records import PublishedModule
 from stackgen.model import TOOLS, Build, Stack, Tool
@@ -23,17 +23,17 @@ _Key = tuple[str, str, str]
 _WORST_FIRST = ("failed", "skipped", "compiled", "passed", content.NOT_CHECKED)
 
 
-class Offers:
+class PublishedOffers:
     def __init__(
         self,
         stacks: Iterable[Stack],
-        results: Results,
+        results: SiteResults,
         tree: Tree | None,
-        advisories: Mapping[_Key, list[content.Flaw]],
+        advisories: Mapping[_Key, list[content.AdvisoryRow]],
     ) -> None:
         self._results, self._advisories, self._has_tree = results, advisories, bool(tree)
         self._store = tree.store if tree else None
-        self._installed: dict[str, Installed] = {}
+        self._installed: dict[str, InstalledFiles] = {}
         self._published = (
             {(e.partition, e.tool, e.module): e for e in tree.entries()} if tree else {}
         )
@@ -55,14 +55,14 @@ class Offers:
             for stack, twin in self._twins[build.module]
         )
 
-    def of(self, build: Build) -> list[content.Offer]:
+    def of(self, build: Build) -> list[content.PartitionOffer]:
         """One for each partition that has a build of this module."""
         return [self._offer(stack, twin) for stack, twin in self._twins[build.module]]
 
-    def installed(self, build: Build) -> Installed:
+    def installed(self, build: Build) -> InstalledFiles:
         """What its module has on any partition. Of licensed software nothing is told."""
         if not self._store or self.is_licensed(build):
-            return Installed()
+            return InstalledFiles()
         if build.module not in self._installed:
             twins = self._twins[build.module]
             own = {e.key: e.installation for twin in twins for e in self._entries(*twin).values()}
@@ -77,10 +77,10 @@ class Offers:
         keys = {tool: (stack.partition, tool, backend(tool).module(build)) for tool in TOOLS}
         return {tool: self._published[key] for tool, key in keys.items() if key in self._published}
 
-    def _offer(self, stack: Stack, build: Build) -> content.Offer:
+    def _offer(self, stack: Stack, build: Build) -> content.PartitionOffer:
         entries = self._entries(stack, build) if self._has_tree else {}
         tools, commands = {}, []
-        advisories: list[content.Flaw] = []
+        advisories: list[content.AdvisoryRow] = []
         for tool in (tool for tool in TOOLS if tool not in build.skipped):
             module, entry = backend(tool).module(build), entries.get(tool)
             found = self._results.installation(build, tool, module, stack.partition)
@@ -90,11 +90,13 @@ class Offers:
             is_flat = stack.site.modules.layout == "flat"
             if entry or (tools[tool].deployed and is_flat):
                 load = entry.placement.load if entry else [module]
-                commands.append(content.Command(tool, shlex.join(["module", "load", *load])))
+                commands.append(
+                    content.CopyableCommand(tool, shlex.join(["module", "load", *load]))
+                )
             advisories += self._advisories.get((stack.partition, tool, module), ())
         request = build.request
         groups = [entry.installation.group for entry in entries.values()] or [licence_group(build)]
-        return content.Offer(
+        return content.PartitionOffer(
             partition=stack.partition,
             target=build.target,
             gpus=list(map(str, build.gpus)),
@@ -116,17 +118,17 @@ def spelled_variants(build: Build) -> list[str]:
     ]
 
 
-def _without_details(found: content.Installation) -> content.Installation:
+def _without_details(found: content.ToolBuildRow) -> content.ToolBuildRow:
     """Even one line of an error or of a test's output may quote the source."""
 
-    def bare(smoke: list[content.Verdict]) -> list[content.Verdict]:
+    def bare(smoke: list[content.SmokeVerdictRow]) -> list[content.SmokeVerdictRow]:
         return [replace(each, detail="") for each in smoke]
 
     runs = [replace(run, detail="", smoke=bare(run.smoke)) for run in found.runs]
     return replace(found, smoke=bare(found.smoke), runs=runs)
 
 
-def over_all_partitions(offers: list[content.Offer]) -> dict[Tool, content.Installation]:
+def over_all_partitions(offers: list[content.PartitionOffer]) -> dict[Tool, content.ToolBuildRow]:
     """Each tool's worst result, so that a pass on one partition never hides a failure."""
     merged = {}
     for tool in TOOLS:

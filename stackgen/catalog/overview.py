@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from stackgen.catalog.content import NOT_CHECKED, Catalog, Entry, Installation
+from stackgen.catalog.content import NOT_CHECKED, Catalog, PackagePage, ToolBuildRow
 
 
-def facets(entry: Entry) -> str:
+def facets(entry: PackagePage) -> str:
     """What the filters choose by. A status also stands after its tool, as in `spack:failed`."""
     words: list[str] = [*(entry.vendors or ["no-gpu"]), *entry.tools]
     statuses = [
@@ -27,7 +27,7 @@ def facets(entry: Entry) -> str:
     return " ".join(dict.fromkeys(words))
 
 
-def verdict_counts(installation: Installation) -> Iterable[tuple[str, int]]:
+def verdict_counts(installation: ToolBuildRow) -> Iterable[tuple[str, int]]:
     """Each verdict with its number of tests. The best one never stands for the others."""
     return Counter(each.verdict for each in installation.smoke).items()
 
@@ -42,7 +42,7 @@ def totals(catalog: Catalog) -> Counter[str]:
     return counts
 
 
-def _statuses(installation: Installation) -> Iterator[str]:
+def _statuses(installation: ToolBuildRow) -> Iterator[str]:
     yield installation.outcome
     yield from (each.verdict for each in installation.smoke)
     if installation.deployed:

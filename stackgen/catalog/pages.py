@@ -8,8 +8,15 @@ from collections.abc import Sequence
 import jinja2
 
 from stackgen.catalog import graph, markup, overview
-from stackgen.catalog.content import Catalog, Change, Entry, Release, SmokeTest, Use
-from stackgen.catalog.files import MOST_SHOWN_BYTES, Download
+from stackgen.catalog.content import (
+    BuildDependencyRow,
+    Catalog,
+    ChangeRow,
+    PackagePage,
+    SmokeTestRow,
+    VersionRow,
+)
+from stackgen.catalog.files import MOST_SHOWN_BYTES, DownloadableFile
 from stackgen.catalog.highlight import highlight
 from stackgen.model import TOOLS
 from stackgen.paths import shipped
@@ -46,7 +53,7 @@ class Pages:
             for file in sorted((folder / "assets").glob("[!.]*"))
         }
         self._entries = {entry.package: entry for entry in catalog.packages}
-        self._changes: dict[str | None, list[Change]] = {}
+        self._changes: dict[str | None, list[ChangeRow]] = {}
         for change in catalog.changes:
             self._changes.setdefault(change.package, []).append(change)
         environment = jinja2.Environment(
@@ -89,7 +96,7 @@ class Pages:
     def front(self, search_index: str) -> bytes:
         return _encoded(self._front.render(root="", search_index=search_index))
 
-    def package(self, entry: Entry, downloads: Sequence[Download]) -> bytes:
+    def package(self, entry: PackagePage, downloads: Sequence[DownloadableFile]) -> bytes:
         shown, folded = _split(entry.versions)
         page = self._package.render(
             root="../../",
@@ -104,25 +111,25 @@ class Pages:
         return _encoded(page)
 
 
-def _split(versions: list[Release]) -> tuple[list[Release], list[Release]]:
+def _split(versions: list[VersionRow]) -> tuple[list[VersionRow], list[VersionRow]]:
     """The versions that a reader sees at once, and those behind a fold."""
-    shown: list[Release] = []
-    folded: list[Release] = []
+    shown: list[VersionRow] = []
+    folded: list[VersionRow] = []
     for place, each in enumerate(versions):
         matters = place < _NEWEST_VERSIONS or each.built or each.preferred or each.failed
         (shown if matters else folded).append(each)
     return (shown, folded) if len(folded) > 2 else (versions, [])
 
 
-def _module_tools(entry: Entry) -> list[str]:
+def _module_tools(entry: PackagePage) -> list[str]:
     """The tools whose modules the page tells users to load."""
     commands = (command for build in entry.builds for command in build.commands)
     return sorted({each.tool for each in commands if each.line.startswith("module ")})
 
 
-def _by_dependencies(entry: Entry) -> list[tuple[list[str], list[Use]]]:
+def _by_dependencies(entry: PackagePage) -> list[tuple[list[str], list[BuildDependencyRow]]]:
     """The modules of the builds, with those together that use just the same."""
-    groups: dict[str, tuple[list[str], list[Use]]] = {}
+    groups: dict[str, tuple[list[str], list[BuildDependencyRow]]] = {}
     for build in entry.builds:
         if build.dependencies:
             key = repr(build.dependencies)
@@ -130,13 +137,13 @@ def _by_dependencies(entry: Entry) -> list[tuple[list[str], list[Use]]]:
     return list(groups.values())
 
 
-def _first_partition(entry: Entry) -> str:
+def _first_partition(entry: PackagePage) -> str:
     """The one that a page opens with: where it can be loaded, or else where it is to be built."""
     offers = [offer for build in entry.builds for offer in build.offers]
     return max(offers, key=lambda each: bool(each.commands)).partition
 
 
-def _idle_tests(entry: Entry) -> list[SmokeTest]:
+def _idle_tests(entry: PackagePage) -> list[SmokeTestRow]:
     used = {name for build in entry.builds for name in build.smoke}
     return [test for test in entry.smoke if test.name not in used]
 

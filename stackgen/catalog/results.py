@@ -12,20 +12,25 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from stackgen import install, sources
-from stackgen.building.smoke import SmokeResult
-from stackgen.building.smoke import Verdict as SmokeVerdict
-from stackgen.catalog.content import NOT_CHECKED, Installation, Run, Verdict, Verification
+from stackgen.building.smoke import SmokeResult, SmokeVerdict
+from stackgen.catalog.content import (
+    NOT_CHECKED,
+    LatestRun,
+    SmokeVerdictRow,
+    SourceVerification,
+    ToolBuildRow,
+)
 from stackgen.generations.records import PublishedModule
 from stackgen.model import Build, Package, Tool
-from stackgen.records import Record, Records, build_fingerprints
+from stackgen.records import ResultRecord, ResultStore, build_fingerprints
 
 _LONGEST_DETAIL = 300
 
 
 class _VerifyRow(BaseModel):
-    status: sources.Status
+    status: sources.SourceStatus
     expected: str | None
-    cause: sources.Cause | None = None
+    cause: sources.MismatchCause | None = None
     detail: str | None = None
 
 
@@ -51,29 +56,31 @@ class _BuildRow(BaseModel):
 _Row = TypeVar("_Row", bound=BaseModel)
 
 
-class Results:
+class SiteResults:
     """The results of one site in several stores. Of two for one thing, the later counts."""
 
-    def __init__(self, stores: Sequence[Records], builds: Iterable[Build], site: str) -> None:
+    def __init__(self, stores: Sequence[ResultStore], builds: Iterable[Build], site: str) -> None:
         self._stores, self._site = stores, site
         self._fingerprints = build_fingerprints(builds)
-        self._shelves: dict[Package, dict[tuple[str, str], Record]] = {}
+        self._shelves: dict[Package, dict[tuple[str, str], ResultRecord]] = {}
         self.shown = 0
         """How many results have been found so far."""
         self.unused = set(stores)
         """The stores that have had nothing for any recipe so far."""
 
-    def verification(self, package: Package, ref: sources.SourceRef) -> Verification:
+    def verification(self, package: Package, ref: sources.SourceRef) -> SourceVerification:
         shelf = self._shelf(package)
         if shelf and (record := shelf.get(("verify", ref.record_key))):
             for _, row in _valid(_VerifyRow, [record]):
                 if (row.expected or "") == ref.pin:
                     self.shown += 1
                     cause = row.cause.value if row.cause else None
-                    return Verification(row.status.value, _date(record), cause, _brief(row.detail))
-        return Verification()
+                    return SourceVerification(
+                        row.status.value, _date(record), cause, _brief(row.detail)
+                    )
+        return SourceVerification()
 
-    def installation(self, build: Build, tool: Tool, module: str, partition: str) -> Installation:
+    def installation(self, build: Build, tool: Tool, module: str, partition: str) -> ToolBuildRow:
         records = [each for each in self._shelf(build.package).values() if each.kind != "verify"]
         latest = {
             record.kind: (record, row)
@@ -82,19 +89,19 @@ class Results:
             == (self._site, partition, tool, self._fingerprints[build])
         }
         if not latest:
-            unchecked = [Verdict(test.name, NOT_CHECKED) for test in build.steps.smoke]
-            return Installation(module, NOT_CHECKED, False, unchecked, [])
+            unchecked = [SmokeVerdictRow(test.name, NOT_CHECKED) for test in build.steps.smoke]
+            return ToolBuildRow(module, NOT_CHECKED, False, unchecked, [])
         self.shown += len(latest)
         newest_first = sorted(latest.values(), key=lambda each: each[0].date, reverse=True)
         runs = [_run(build, record, row) for record, row in newest_first]
         deployed = next((r for r in runs if (r.command, r.status) == ("deploy", "passed")), None)
         # Users load what was deployed, so only a later failure says more than that run does.
         leading = deployed if deployed and runs[0].status != "failed" else runs[0]
-        return Installation(module, leading.status, bool(deployed), leading.smoke, runs)
+        return ToolBuildRow(module, leading.status, bool(deployed), leading.smoke, runs)
 
     def published(
-        self, recorded: Installation, build: Build, entry: PublishedModule | None
-    ) -> Installation:
+        self, recorded: ToolBuildRow, build: Build, entry: PublishedModule | None
+    ) -> ToolBuildRow:
         """What the records say, corrected by the tree, which alone knows what is published."""
         if not entry:
             return replace(recorded, deployed=False)
@@ -103,13 +110,13 @@ class Results:
         verdicts = _verdicts(build, entry.smoke)
         date = entry.planned.astimezone(UTC).isoformat(timespec="seconds")
         devices = ", ".join(dict.fromkeys(each.hardware for each in verdicts if each.hardware))
-        run = Run("deploy", "passed", date, devices, "", verdicts, entry.partition)
+        run = LatestRun("deploy", "passed", date, devices, "", verdicts, entry.partition)
         runs = [run, *(each for each in recorded.runs if each.command != "deploy")]
-        return Installation(recorded.module, "passed", True, verdicts, runs)
+        return ToolBuildRow(recorded.module, "passed", True, verdicts, runs)
 
-    def _shelf(self, package: Package) -> dict[tuple[str, str], Record]:
+    def _shelf(self, package: Package) -> dict[tuple[str, str], ResultRecord]:
         if package not in self._shelves:
-            records: list[Record] = []
+            records: list[ResultRecord] = []
             for store in self._stores:
                 if found := store.read(package.name, package.fingerprint):
                     records += found
@@ -119,29 +126,35 @@ class Results:
         return self._shelves[package]
 
 
-def _valid(model: type[_Row], records: Sequence[Record]) -> Iterator[tuple[Record, _Row]]:
+def _valid(
+    model: type[_Row], records: Sequence[ResultRecord]
+) -> Iterator[tuple[ResultRecord, _Row]]:
     for record in records:
         with suppress(ValidationError):
             yield record, model.model_validate(record.result)
 
 
-def _verdicts(build: Build, results: Iterable[_SmokeRow | SmokeResult]) -> list[Verdict]:
+def _verdicts(build: Build, results: Iterable[_SmokeRow | SmokeResult]) -> list[SmokeVerdictRow]:
     given = {
-        each.name: Verdict(each.name, each.verdict.value, _brief(each.device), _brief(each.detail))
+        each.name: SmokeVerdictRow(
+            each.name, each.verdict.value, _brief(each.device), _brief(each.detail)
+        )
         for each in results
     }
-    return [given.get(test.name) or Verdict(test.name, "not-run") for test in build.steps.smoke]
+    return [
+        given.get(test.name) or SmokeVerdictRow(test.name, "not-run") for test in build.steps.smoke
+    ]
 
 
-def _run(build: Build, record: Record, row: _BuildRow) -> Run:
+def _run(build: Build, record: ResultRecord, row: _BuildRow) -> LatestRun:
     detail = row.error or ("its files differ from the other tool's" if row.differences else "")
     texts = (_date(record), _brief(row.hardware), _brief(detail))
-    return Run(
+    return LatestRun(
         record.kind, row.status.value, *texts, _verdicts(build, row.smoke), row.partition or ""
     )
 
 
-def _date(record: Record) -> str:
+def _date(record: ResultRecord) -> str:
     return record.date.isoformat(timespec="seconds")
 
 

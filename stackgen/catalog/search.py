@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from stackgen.catalog.content import Catalog, Entry
+from stackgen.catalog.content import Catalog, PackagePage
 from stackgen.model.toolchains import toolchains_above
 
 FILE = "index.search.js"
@@ -24,7 +24,7 @@ def search_script(catalog: Catalog, files: FileNames) -> bytes:
     return f"window.searchIndex = {json.dumps(index, separators=(',', ':'))};\n".encode()
 
 
-def _words(entry: Entry) -> str:
+def _words(entry: PackagePage) -> str:
     texts = [entry.package, entry.name, entry.summary, entry.description[:_MOST_SEARCHED]]
     texts += [entry.category, *(_PLATFORM_WORDS[vendor] for vendor in entry.vendors)]
     texts += [name for support in entry.gpus for name in support.architectures or ()]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from stackgen.catalog.content import Dependency
+from stackgen.catalog.content import DependencyRow
 from stackgen.model import Build, Package, Stack
 
 VENDOR_OF_PLATFORM = {"cuda": "nvidia", "rocm": "amd"}
@@ -31,7 +31,7 @@ class Vendors:
             inherited = (self._of_build.get(link.build, ()) for link in needed if link.build)
             self._of_build[build] = _named_by(names).union(*inherited)
 
-    def of(self, package: Package, dependencies: Iterable[Dependency]) -> list[str]:
+    def of(self, package: Package, dependencies: Iterable[DependencyRow]) -> list[str]:
         recipe = package.recipe
         names = [package.name, *recipe.gpus, *(each.name for each in dependencies)]
         names += [test.device for test in recipe.smoke.values() if test.device]

@@ -8,21 +8,21 @@ from pathlib import Path
 
 from stackgen.catalog import search
 from stackgen.catalog.changes import recent_changes
-from stackgen.catalog.content import FORMAT, Catalog, Entry, Flaw
+from stackgen.catalog.content import FORMAT, AdvisoryRow, Catalog, PackagePage
 from stackgen.catalog.dependencies import dependencies_of
 from stackgen.catalog.describing import describe_package, describe_site, restricted
-from stackgen.catalog.files import Download, downloads_by_partition
+from stackgen.catalog.files import DownloadableFile, downloads_by_partition
 from stackgen.catalog.licensed import licensed_packages
-from stackgen.catalog.offers import Offers
+from stackgen.catalog.offers import PublishedOffers
 from stackgen.catalog.pages import Pages
-from stackgen.catalog.results import Results
+from stackgen.catalog.results import SiteResults
 from stackgen.catalog.vendors import Vendors
 from stackgen.deploy import Tree
 from stackgen.errors import InputError
 from stackgen.loading import Project
 from stackgen.model import Stack
-from stackgen.records import Records
-from stackgen.render.output import Changes, read_manifest, write_output
+from stackgen.records import ResultStore
+from stackgen.render.output import OutputChanges, read_manifest, write_output
 from stackgen.sources import stack_without_credentials
 from stackgen.support.digests import digest
 
@@ -32,13 +32,13 @@ _SCOPE = ("index.", "assets/", "packages/", ".nojekyll")
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenCatalog:
     """What `write_catalog` did."""
 
     packages: int
     results: int
     """How many recorded results the pages show."""
-    changes: Changes
+    changes: OutputChanges
     notices: list[str]
 
 
@@ -50,7 +50,7 @@ def write_catalog(
     records: Iterable[Path] = (),
     prefix: Path | None = None,
     advisories: Sequence[Path] = (),
-) -> Written:
+) -> WrittenCatalog:
     """Write the catalogue of the project's site to `out`, all or nothing.
 
     The results are those in the cache and in the folders `records`. What is published comes from
@@ -59,14 +59,16 @@ def write_catalog(
     """
     matrix = project.matrix()
     site = project.site_file.stem if project.site_file else "default"
-    others = [Records(folder) for folder in records]
-    results = Results([Records(), *others], matrix.builds, site)
+    others = [ResultStore(folder) for folder in records]
+    results = SiteResults([ResultStore(), *others], matrix.builds, site)
     tree = _tree(project, prefix)
-    offers = Offers(matrix.stacks.values(), results, tree, _affected(project, tree, advisories))
+    offers = PublishedOffers(
+        matrix.stacks.values(), results, tree, _affected(project, tree, advisories)
+    )
     stack = _with_stand_ins(_without_hidden(matrix.overview, offers))
     licensed = {build.name for build in matrix.builds if offers.is_licensed(build)}
     licensed |= licensed_packages(project, stack, tree)
-    downloads: dict[str, list[Download]] = {name: [] for name in stack.packages}
+    downloads: dict[str, list[DownloadableFile]] = {name: [] for name in stack.packages}
     notices = []
     # An easyconfig has a URL in pieces, in which a secret can no longer be told.
     stripped = stack_without_credentials(stack)
@@ -109,7 +111,7 @@ def write_catalog(
     files = _files(catalog, downloads, _file_names(stack, offers))
     changes = write_output(files, out, _SCOPE, read_manifest(out).packages)
     notices += [f"{out / path} is stale, but was edited and so is kept" for path in changes.kept]
-    return Written(len(entries), results.shown, changes, notices)
+    return WrittenCatalog(len(entries), results.shown, changes, notices)
 
 
 def _tree(project: Project, prefix: Path | None) -> Tree | None:
@@ -121,7 +123,7 @@ def _tree(project: Project, prefix: Path | None) -> Tree | None:
 
 def _affected(
     project: Project, tree: Tree | None, dumps: Sequence[Path]
-) -> dict[tuple[str, str, str], list[Flaw]]:
+) -> dict[tuple[str, str, str], list[AdvisoryRow]]:
     if not dumps:
         return {}
     if not tree:
@@ -130,7 +132,7 @@ def _affected(
 
     return {
         (partition, each.item.tool, module): [
-            Flaw(x.id, x.aliases, x.summary, x.subject.name, x.fixed)
+            AdvisoryRow(x.id, x.aliases, x.summary, x.subject.name, x.fixed)
             for x in each.advisories
             if x.status == "affected"
         ]
@@ -139,7 +141,7 @@ def _affected(
     }
 
 
-def _without_hidden(stack: Stack, offers: Offers) -> Stack:
+def _without_hidden(stack: Stack, offers: PublishedOffers) -> Stack:
     builds = tuple(build for build in stack.builds if not offers.is_hidden(build))
     gone = {build.name for build in stack.builds} - {build.name for build in builds}
     packages = {name: package for name, package in stack.packages.items() if name not in gone}
@@ -158,10 +160,10 @@ def _with_stand_ins(stack: Stack) -> Stack:
 def _entries(
     project: Project,
     stack: Stack,
-    results: Results,
-    offers: Offers,
-    downloads: dict[str, list[Download]],
-) -> list[Entry]:
+    results: SiteResults,
+    offers: PublishedOffers,
+    downloads: dict[str, list[DownloadableFile]],
+) -> list[PackagePage]:
     needs = {name: dependencies_of(package, stack) for name, package in stack.packages.items()}
     dependents: dict[str, list[str]] = {name: [] for name in needs}
     for name, dependencies in needs.items():
@@ -186,7 +188,7 @@ def _entries(
     ]
 
 
-def _file_names(stack: Stack, offers: Offers) -> search.FileNames:
+def _file_names(stack: Stack, offers: PublishedOffers) -> search.FileNames:
     names: dict[str, dict[str, frozenset[str]]] = {name: {} for name in stack.packages}
     for build in stack.builds:
         installed = offers.installed(build)
@@ -196,7 +198,7 @@ def _file_names(stack: Stack, offers: Offers) -> search.FileNames:
 
 
 def _files(
-    catalog: Catalog, downloads: dict[str, list[Download]], names: search.FileNames
+    catalog: Catalog, downloads: dict[str, list[DownloadableFile]], names: search.FileNames
 ) -> dict[str, bytes]:
     pages, index = Pages(catalog), search.search_script(catalog, names)
     # Without .nojekyll, GitHub Pages would take a recipe that starts with --- for a template.
@@ -212,7 +214,7 @@ def _files(
     return files | {search.FILE: index, "index.json": _json(catalog), "index.html": front}
 
 
-def _as_script(downloads: Iterable[Download]) -> bytes:
+def _as_script(downloads: Iterable[DownloadableFile]) -> bytes:
     """A page that was opened from disk may load a script, but may not read or save other files."""
     encoded = {each.file.path: base64.b64encode(each.content).decode() for each in downloads}
     return f"window.downloads = {json.dumps(encoded)};\n".encode()

@@ -18,7 +18,7 @@ from stackgen.cli.options import (
 from stackgen.errors import Exit, InputError
 
 if TYPE_CHECKING:
-    from stackgen.deploy.adoption import Survey
+    from stackgen.deploy.adoption import AdoptionSurvey
 
 
 @click.command("adopt")
@@ -110,7 +110,7 @@ def command(
     raise SystemExit(Exit.FAILED if found.refused or errors else Exit.OK)
 
 
-def _rows(found: "Survey", errors: dict[str, str]) -> list[dict[str, Any]]:
+def _rows(found: "AdoptionSurvey", errors: dict[str, str]) -> list[dict[str, Any]]:
     from stackgen.model import package_key
 
     known = {each.prefix for each in found.known}

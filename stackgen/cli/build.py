@@ -29,7 +29,7 @@ _COUNT = click.IntRange(min=1)
 
 
 @dataclass(frozen=True)
-class _Options:
+class _BuildOptions:
     names: tuple[str, ...]
     revision: str | None
     tool: str
@@ -132,7 +132,7 @@ def command(ctx: click.Context, /, **given: Any) -> None:
     or the comparison fails, and 3 where a tool or a source could not be had, or where this machine
     cannot run a partition's code.
     """
-    from stackgen.install.checks import Checks
+    from stackgen.install.checks import InstallationChecks
     from stackgen.install.containers import ContainerBuild, with_image
     from stackgen.install.progress import live_progress
     from stackgen.model import TOOLS
@@ -140,7 +140,7 @@ def command(ctx: click.Context, /, **given: Any) -> None:
     from stackgen.render.stack import require_tool
     from stackgen.runtimes.gpus import find_gpus
 
-    options = _Options(**given)
+    options = _BuildOptions(**given)
     if options.image and options.root:
         raise InputError("give --image or --root, not both")
     project, typed = load(options.project, options.site), options.root or options.image
@@ -167,7 +167,9 @@ def command(ctx: click.Context, /, **given: Any) -> None:
         ctx.exit(work.shell(named[0], gpu=options.gpu or options.require_gpu))
     if options.gpu and not find_gpus():
         click.echo("warning: --gpu, and this machine has no NVIDIA or AMD GPU", err=True)
-    checks = Checks(gpu=options.gpu, require_gpu=options.require_gpu, smoke=options.smoke)
+    checks = InstallationChecks(
+        gpu=options.gpu, require_gpu=options.require_gpu, smoke=options.smoke
+    )
     with live_progress() as watch:
         results = work.run(checks, watch, compare=options.compare)
     _report(results, options)
@@ -191,7 +193,7 @@ def _write_definitions(container: "Container", folder: Path) -> None:
         click.echo(folder / name)
 
 
-def _report(results: "list[Result[Any]]", options: _Options) -> None:
+def _report(results: "list[Result[Any]]", options: _BuildOptions) -> None:
     from stackgen.install.reports import junit_report, text_report
 
     def advice(result: "Result") -> str:

@@ -15,7 +15,7 @@ from stackgen.cli.options import format_option, print_results, project_option
 from stackgen.errors import worst
 
 if TYPE_CHECKING:
-    from stackgen.upkeep import Addition
+    from stackgen.upkeep import RecipeBump
 
 
 @click.command("bump")
@@ -94,7 +94,7 @@ def command(
     raise SystemExit(worst(each.exit_code for each in bump.additions))
 
 
-def _print(addition: "Addition", verb: str) -> None:
+def _print(addition: "RecipeBump", verb: str) -> None:
     from stackgen.sources import printable
 
     version = addition.version

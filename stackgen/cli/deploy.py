@@ -167,7 +167,7 @@ def _follow(submission: "Submission", root: Path) -> "Sequence[Result[Any]]":
 
 
 def _show_plan(deployment: "Deployment", as_json: bool, slurm: bool) -> None:
-    from stackgen.deploy.plan import State
+    from stackgen.deploy.plan import PlanState
 
     items, plans = deployment.items, deployment.plans
     obstacles = {plan.slot.partition: deployment.obstacle(plan) for plan in plans if plan.pending}
@@ -193,7 +193,7 @@ def _show_plan(deployment: "Deployment", as_json: bool, slurm: bool) -> None:
         rows += [("default", *plan.slot, new or f"none for {name}", "") for name, new in changes]
     print_columns(rows)
     counts = Counter(row[0] for row in rows)
-    usual = [each.replace("-", " ") for each in State if each is not State.STALE]
+    usual = [each.replace("-", " ") for each in PlanState if each is not PlanState.STALE]
     shown = [*usual, *(word for word in ("stale", "left out") if counts[word])]
     click.echo("\n" + ", ".join(f"{counts[word]} {word}" for word in shown))
 

@@ -13,7 +13,7 @@ from stackgen.errors import InputError
 if TYPE_CHECKING:
     from stackgen.building.smoke import SmokeResult
     from stackgen.deploy import Tree
-    from stackgen.deploy.differences import Difference
+    from stackgen.deploy.differences import ModuleDifference
 
 RUNTIMES = ("host", "auto", "bubblewrap", "podman", "apptainer", "docker")
 
@@ -76,7 +76,9 @@ def existing_tree(prefix: Path | None, project: Path | None, site: str | None) -
     return Tree.existing(chosen_prefix(prefix, project, site))
 
 
-def print_differences(found: "Sequence[Difference]", output_format: str, if_none: str) -> None:
+def print_differences(
+    found: "Sequence[ModuleDifference]", output_format: str, if_none: str
+) -> None:
     if output_format == "json":
         print_results(each.as_json() for each in found)
         return

@@ -11,7 +11,7 @@ import click
 from stackgen.errors import InputError
 
 if TYPE_CHECKING:
-    from stackgen.sources import Result, SourceRef
+    from stackgen.sources import SourceRef, SourceResult
 
 connections_option = click.option(
     "--connections",
@@ -62,16 +62,16 @@ def _show(status: str) -> None:
         click.echo(f"\r\x1b[K{status}", err=True, nl=False)
 
 
-class Progress:
+class FetchProgress:
     """Prints each result once those before it are in, and on a terminal a running count."""
 
     def __init__(self, refs: Sequence["SourceRef"], as_text: bool) -> None:
         self._total = len(refs)
         self._unprinted = deque(refs if as_text else ())
-        self._results: dict[SourceRef, Result] = {}
+        self._results: dict[SourceRef, SourceResult] = {}
         self._count()
 
-    def __call__(self, result: "Result") -> None:
+    def __call__(self, result: "SourceResult") -> None:
         from stackgen.sources import describe, with_line
 
         self._results[result.ref] = result

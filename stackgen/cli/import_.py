@@ -14,7 +14,7 @@ from stackgen.cli.variables import variables_options
 from stackgen.errors import Exit
 
 if TYPE_CHECKING:
-    from stackgen.importing import FileReport, Note, Outcome
+    from stackgen.importing import FileReport, ImportNote, ImportOutcome
 
 _USERS_SHOWN = 5
 
@@ -115,7 +115,7 @@ def command(
     A PATH may also be an easystack or a spack.yaml, whose entries join the site as `collection`
     entries. Folders beside an easystack are where the site's own easyconfigs are.
     """
-    from stackgen.importing import Selection, import_paths
+    from stackgen.importing import ImportFilter, import_paths
     from stackgen.importing.lists import is_a_list
 
     if not (paths or easystacks):
@@ -140,7 +140,7 @@ def command(
         rebase=rebase,
         robot=robot,
         exclude=exclude,
-        selection=Selection(versions, toolchains, easystacks),
+        selection=ImportFilter(versions, toolchains, easystacks),
         dry_run=dry_run,
     )
     reports = outcome.reports
@@ -190,7 +190,7 @@ def _import_lists(
     click.echo(f"\nThe entries are in {written}. Next: stackgen {step}")
 
 
-def _missing_message(outcome: "Outcome", robot: bool) -> str:
+def _missing_message(outcome: "ImportOutcome", robot: bool) -> str:
     users: dict[str, set[str]] = {}
     for report in outcome.reports:
         for name in outcome.missing.get(report.path, ()):
@@ -223,7 +223,7 @@ def _as_json(report: "FileReport", missing: Sequence[str]) -> dict[str, object]:
 
 
 def _print(report: "FileReport") -> None:
-    def show(heading: str, notes: "tuple[Note, ...]") -> None:
+    def show(heading: str, notes: "tuple[ImportNote, ...]") -> None:
         for note in notes:
             place = f"line {note.line}: " if note.line else ""
             reason = note.reason if note.reason.isprintable() else ascii(note.reason)

@@ -9,7 +9,7 @@ import click
 from stackgen.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
-    from stackgen.audit.inventory import Item
+    from stackgen.audit.inventory import InventoryItem
     from stackgen.loading import Project
 
 tree_option = click.option(
@@ -26,7 +26,7 @@ def chosen_items(
     prefix: Path | None,
     partitions: Sequence[str],
     channel: str,
-) -> "list[Item]":
+) -> "list[InventoryItem]":
     from stackgen.audit import items_of_builds, items_of_tree
     from stackgen.deploy import Tree
     from stackgen.deploy.selection import select, with_needs

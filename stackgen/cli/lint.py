@@ -56,7 +56,7 @@ def command(
     use for every build; a disagreement fails. A PATH is an easyconfig, a package.py or a tree of
     them, which is read but not run.
     """
-    from stackgen.lint import Finding, lint
+    from stackgen.lint import LintFinding, lint
     from stackgen.model import TOOLS
     from stackgen.projects import load
     from stackgen.sources import printable
@@ -67,7 +67,7 @@ def command(
     if revision is not None and paths:
         raise click.UsageError("--changed-since goes with recipes, not with a PATH")
     recipes = list(narrowed(loaded, tuple(recipes), revision, output_format == "json"))
-    findings: list[Finding] = []
+    findings: list[LintFinding] = []
     if recipes or not paths:
         tools = [each for each in TOOLS if native and tool in (each, "both")]
         findings += lint(loaded, recipes, tools, partitions)
@@ -75,8 +75,8 @@ def command(
         from stackgen.importing import lint_paths
 
         failures, warnings = lint_paths(paths, variables)
-        findings += [Finding("failure", problem) for problem in failures]
-        findings += [Finding("warning", problem) for problem in warnings]
+        findings += [LintFinding("failure", problem) for problem in failures]
+        findings += [LintFinding("warning", problem) for problem in warnings]
     if output_format == "json":
         print_results(finding.as_json() for finding in findings)
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from stackgen.cli.fetching import (
-    Progress,
+    FetchProgress,
     connections_option,
     hiding_credentials,
     strict_option,
@@ -64,7 +64,7 @@ def command(
     with hiding_credentials():
         builds = load(project, site).matrix(names, partitions=partitions).builds
     places = sources.places_of(builds)
-    progress = Progress(list(places), as_text=output_format == "text")
+    progress = FetchProgress(list(places), as_text=output_format == "text")
     with sources.Downloader(connections, timeout) as net:
         results = sources.write_mirror(places, out, net, sources.Cache(), progress)
     for omission in sources.left_out(builds):

@@ -23,12 +23,12 @@ from stackgen.cli.options import (
 from stackgen.errors import InputError
 
 if TYPE_CHECKING:
-    from stackgen.deploy.cleanup import Unused
+    from stackgen.deploy.cleanup import UnusedInstallation
     from stackgen.model import Tool
 
 
 @dataclass(frozen=True)
-class _Options:
+class _RemoveOptions:
     names: tuple[str, ...]
     prefix: Path | None
     tool: "Tool | None"
@@ -94,7 +94,7 @@ def command(**given: Any) -> None:
     all of its modules. A module that others load is refused. The installations stay, for jobs that
     are running and for `stackgen rollback`, until --unused.
     """
-    options = _Options(**given)
+    options = _RemoveOptions(**given)
     narrowed = options.names or options.tool or options.partitions
     if not options.unused and (options.cache or options.older_than is not None):
         raise InputError("--older-than and --cache go with --unused")
@@ -111,8 +111,8 @@ def command(**given: Any) -> None:
         )
 
 
-def _remove_modules(options: _Options) -> None:
-    from stackgen.deploy.differences import Difference
+def _remove_modules(options: _RemoveOptions) -> None:
+    from stackgen.deploy.differences import ModuleDifference
     from stackgen.deploy.removal import remove_modules
 
     tree = existing_tree(options.prefix, options.project, options.site)
@@ -125,7 +125,7 @@ def _remove_modules(options: _Options) -> None:
         message=options.message,
     )
     if options.output_format == "json":
-        print_results(Difference("removed", entry).as_json() for entry in removed)
+        print_results(ModuleDifference("removed", entry).as_json() for entry in removed)
         return
     for entry in removed:
         click.echo(f"{'would remove' if options.dry_run else 'removed'} {entry.label}")
@@ -136,7 +136,7 @@ def _remove_modules(options: _Options) -> None:
         click.echo(f"\n    stackgen remove --unused --prefix {tree.root}")
 
 
-def _remove_channel(options: _Options) -> None:
+def _remove_channel(options: _RemoveOptions) -> None:
     from stackgen.deploy.removal import remove_channel
 
     tree = existing_tree(options.prefix, options.project, options.site)
@@ -148,12 +148,12 @@ def _remove_channel(options: _Options) -> None:
         click.echo(f"{verb} the channel {options.channel}")
 
 
-def _clean(options: _Options) -> "list[Unused]":
+def _clean(options: _RemoveOptions) -> "list[UnusedInstallation]":
     from stackgen.deploy.cleanup import clean_cache, clean_tree, retention_of
     from stackgen.install import build_store
     from stackgen.projects import load
 
-    found: list[Unused] = []
+    found: list[UnusedInstallation] = []
     project = load(options.project, options.site) if options.cache or not options.prefix else None
     prefix = options.prefix or (project and not options.cache and project.site.deploy.prefix)
     if prefix:
@@ -170,7 +170,7 @@ def _clean(options: _Options) -> "list[Unused]":
     return found
 
 
-def _show_unused(found: "list[Unused]", options: _Options) -> None:
+def _show_unused(found: "list[UnusedInstallation]", options: _RemoveOptions) -> None:
     for each in found:
         if each.owner:
             click.echo(f"notice: only user {each.owner} can delete {each.folder}", err=True)

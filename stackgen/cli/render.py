@@ -133,7 +133,7 @@ def command(
 
 
 def _check(files: Mapping[str, bytes], out: Path, scope: tuple[str, ...]) -> NoReturn:
-    from stackgen.editing import Edit
+    from stackgen.editing import FileEdit
     from stackgen.render.output import compare_output
 
     changes = compare_output(files, out, scope)
@@ -143,7 +143,7 @@ def _check(files: Mapping[str, bytes], out: Path, scope: tuple[str, ...]) -> NoR
             by_hand = " (edited by hand)" if path in changes.edited else ""
             click.echo(f"{kind}: {out / path}{by_hand}")
             if kind == "differs":
-                click.echo(Edit.to(out / path, files[path]).diff())
+                click.echo(FileEdit.to(out / path, files[path]).diff())
     click.echo("Render again to mend this." if changes else f"{out} is up to date.")
     raise SystemExit(Exit.FAILED if changes else Exit.OK)
 

@@ -21,7 +21,7 @@ from stackgen.sources import (
     refs_of_overrides,
     refs_of_package,
 )
-from stackgen.sources.changes import Base
+from stackgen.sources.changes import MergeBase
 from stackgen.sources.recipes import names_downloads
 from stackgen.sources.replaced import changed_pins
 
@@ -30,11 +30,11 @@ if TYPE_CHECKING:
 
 
 _Reader = Callable[..., None]
-"""It takes a `Selection` to add to, and paths."""
+"""It takes a `VerifySelection` to add to, and paths."""
 
 
 @dataclass
-class Selection:
+class VerifySelection:
     """What to verify. With a git `revision`, only the pins that have changed since count."""
 
     revision: str | None = None
@@ -78,7 +78,7 @@ class Selection:
         self.refs = list(dict.fromkeys([*self.packages, *self.refs]))
         if self.revision is not None and self.refs:
             with tempfile.TemporaryDirectory(prefix="stackgen-") as scratch:
-                before = self._before(Base(self.revision, Path(scratch)))
+                before = self._before(MergeBase(self.revision, Path(scratch)))
             self.replaces = changed_pins(self.refs, before)
             self.refs = list(self.replaces)
 
@@ -97,9 +97,9 @@ class Selection:
             elif build.collected and not build.adopted:
                 self.refs += refs_of_build(build).values()
 
-    def _before(self, base: Base) -> list[SourceRef]:
+    def _before(self, base: MergeBase) -> list[SourceRef]:
         """The sources that the changed files had, and those that are gone."""
-        old = Selection(variables=self.variables)
+        old = VerifySelection(variables=self.variables)
         for reader, paths in self._read:
             if all(earlier := [base.of(path) for path in paths]):
                 try:
@@ -131,7 +131,9 @@ class Selection:
         # A bare `recipe.yaml` does not show the name of its folder, which also has its patches.
         for folder in self._changed(f.parent if f.parent.name else Path.cwd() for f in files):
             try:
-                self._take(partial(Selection._read_recipe, project=project), folder / RECIPE_FILE)
+                self._take(
+                    partial(VerifySelection._read_recipe, project=project), folder / RECIPE_FILE
+                )
             except InputError as error:
                 problems += error.problems
         if problems:
@@ -176,7 +178,7 @@ class Selection:
                 folders = {own.folders[name]: name for name in own.own if name in names}
                 chosen = [folders[folder] for folder in self._changed(folders)]
             if chosen:
-                self._take(partial(Selection._read_site, names=chosen), site, project.root)
+                self._take(partial(VerifySelection._read_site, names=chosen), site, project.root)
 
     def _read_site(self, site: Path, root: Path, names: Collection[str]) -> None:
         own = Project(root, site)
@@ -189,7 +191,7 @@ class Selection:
         from stackgen.importing import find_files
 
         for file in self._changed(find_files(paths)):
-            self._take(Selection._read_tool_file, file)
+            self._take(VerifySelection._read_tool_file, file)
 
     def _read_tool_file(self, file: Path) -> None:
         from stackgen.importing import list_sources

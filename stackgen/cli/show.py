@@ -18,7 +18,7 @@ from stackgen.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from stackgen.model import Build, Link, Stack
+    from stackgen.model import Build, ResolvedDependency, Stack
 
 
 @click.command("show")
@@ -125,11 +125,11 @@ def _overridden(build: "Build") -> list[str]:
     return [f"{tool}'s {', '.join(own)}, by {instead}" for (tool, instead), own in topics.items()]
 
 
-def _label(link: "Link", build: "Build") -> str:
+def _label(link: "ResolvedDependency", build: "Build") -> str:
     return f"{link.name} ({link.only})" if link.only and not build.collected else link.name
 
 
-def _supplier(link: "Link") -> str:
+def _supplier(link: "ResolvedDependency") -> str:
     needed = "" if link.at_run_time else ", to build only"
     if link.build:
         return link.build.module + needed

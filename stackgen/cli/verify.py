@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stackgen.cli.fetching import (
-    Progress,
+    FetchProgress,
     connections_option,
     hiding_credentials,
     strict_option,
@@ -17,7 +17,7 @@ from stackgen.cli.variables import variables_options
 from stackgen.errors import Exit, worst
 
 if TYPE_CHECKING:
-    from stackgen.sources import Result
+    from stackgen.sources import SourceResult
 
 
 @click.command("verify")
@@ -69,23 +69,23 @@ def command(
     is gone, and 3 where one could not be checked.
     """
     from stackgen import sources
-    from stackgen.cli.selection import Selection
+    from stackgen.cli.selection import VerifySelection
     from stackgen.projects import load
-    from stackgen.records import Records
+    from stackgen.records import ResultStore
     from stackgen.sources.recipes import with_lines
 
-    selection = Selection(revision, variables)
+    selection = VerifySelection(revision, variables)
     with hiding_credentials():
         selection.add(targets, load(project, site), every_site=site is None)
-    refs, records = selection.refs, Records()
-    unchecked = list(map(sources.Result.unchecked, dict.fromkeys(selection.unread)))
+    refs, records = selection.refs, ResultStore()
+    unchecked = list(map(sources.SourceResult.unchecked, dict.fromkeys(selection.unread)))
     as_text = output_format in ("text", "github")
-    progress = Progress(refs, as_text)
+    progress = FetchProgress(refs, as_text)
 
-    def on_result(result: "Result") -> None:
+    def on_result(result: "SourceResult") -> None:
         progress(result)
         package = selection.packages.get(result.ref)
-        if package and result.status is not sources.Status.REPLACED:
+        if package and result.status is not sources.SourceStatus.REPLACED:
             key = result.ref.record_key
             records.write("verify", package.name, package.fingerprint, key, result.to_json())
 

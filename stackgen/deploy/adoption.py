@@ -13,28 +13,28 @@ from stackgen.deploy.running import deploy
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
 from stackgen.loading import Project
-from stackgen.model.adopted import Adopted, runs_on
+from stackgen.model.adopted import AdoptedInstallation, runs_on
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.site import Site
 from stackgen.model.spec import package_key
 from stackgen.tools import BACKENDS, backend
-from stackgen.tools.found import Found, Refused
+from stackgen.tools.found import AdoptableInstallation, RefusedInstallation
 
 _Address = tuple[Tool, str]
 
 
 @dataclass
-class Survey:
+class AdoptionSurvey:
     """What an old tree has."""
 
-    new: list[Found] = field(default_factory=list)
-    known: list[Adopted] = field(default_factory=list)
+    new: list[AdoptableInstallation] = field(default_factory=list)
+    known: list[AdoptedInstallation] = field(default_factory=list)
     """Those that the site has adopted already."""
-    refused: list[Refused] = field(default_factory=list)
+    refused: list[RefusedInstallation] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
-    def taken(self) -> list[Adopted]:
+    def taken(self) -> list[AdoptedInstallation]:
         return [*self.known, *(each.adopted for each in self.new)]
 
 
@@ -44,16 +44,16 @@ def survey(
     folder: Path,
     module_folders: Sequence[Path],
     partitions: Sequence[str],
-) -> Survey:
+) -> AdoptionSurvey:
     """This only reads. `partitions` are those that are to get it, where not all."""
     if missing := [each for each in (folder, *module_folders) if not each.is_dir()]:
         raise InputError(Problem("no such folder", str(missing[0])))
     adopted = [each.adopted for each in project.site.builds if each.adopted]
-    result = Survey()
+    result = AdoptionSurvey()
     for tool in BACKENDS:
         known = {each.address: each for each in adopted if each.tool == tool.name}
         for each in tool.installed_in(folder, module_folders, known):
-            if isinstance(each, Refused):
+            if isinstance(each, RefusedInstallation):
                 result.refused.append(each)
             elif not (old := known.get(each.adopted.address)):
                 result.new.append(each)
@@ -61,12 +61,12 @@ def survey(
                 result.known.append(old)
             else:
                 reason = f"{old.module} is adopted from {old.prefix} already"
-                result.refused.append(Refused(Path(each.adopted.prefix), reason))
+                result.refused.append(RefusedInstallation(Path(each.adopted.prefix), reason))
     for own in (each for each in adopted if Path(each.prefix).is_relative_to(folder)):
         if not os.path.isdir(own.prefix):
             result.known = [each for each in result.known if each != own]
             reason = f"it is gone; take {own.module} out of the site, and `stackgen remove` it"
-            result.refused.append(Refused(Path(own.prefix), reason))
+            result.refused.append(RefusedInstallation(Path(own.prefix), reason))
     if not (result.new or result.known or result.refused):
         remedy = "name EasyBuild's installpath, or Spack's install tree"
         raise InputError(
@@ -96,7 +96,7 @@ def survey(
 
 
 def site_entries(
-    found: Iterable[Found], site: Site, partitions: Sequence[str]
+    found: Iterable[AdoptableInstallation], site: Site, partitions: Sequence[str]
 ) -> dict[str, list[Any]]:
     """The entries for `builds`, by package."""
     entries: dict[str, list[Any]] = {}
@@ -114,7 +114,7 @@ def site_entries(
 
 
 def publish_adopted(
-    project: Project, tree: Tree, adopted: Sequence[Adopted], message: str
+    project: Project, tree: Tree, adopted: Sequence[AdoptedInstallation], message: str
 ) -> dict[str, str]:
     """Publish some of the site's adopted entries, and build nothing. Errors go by prefix."""
     names = sorted({package_key(each.name) for each in adopted})
@@ -124,11 +124,13 @@ def publish_adopted(
     return {each.build.adopted.prefix: each.error for each in results if each.error}
 
 
-def _partitions_for(adopted: Adopted, site: Site, asked: Sequence[str]) -> list[str]:
+def _partitions_for(adopted: AdoptedInstallation, site: Site, asked: Sequence[str]) -> list[str]:
     return [name for name in asked or site.partitions if runs_on(adopted, site.machine_of(name)[0])]
 
 
-def _clashes(project: Project, tree: Tree, new: Sequence[Found]) -> dict[_Address, str]:
+def _clashes(
+    project: Project, tree: Tree, new: Sequence[AdoptableInstallation]
+) -> dict[_Address, str]:
     """Those whose modules the site builds from recipes, or that the tree has built."""
     listed = {each.spec.name for each in project.site.builds if not each.tool}
     stacks = project.matrix(sorted(listed)).stacks.values() if listed and new else ()
@@ -151,7 +153,9 @@ def _clashes(project: Project, tree: Tree, new: Sequence[Found]) -> dict[_Addres
     }
 
 
-def _refuse(result: Survey, reasons: dict[_Address, str], adopted: Sequence[Adopted]) -> None:
+def _refuse(
+    result: AdoptionSurvey, reasons: dict[_Address, str], adopted: Sequence[AdoptedInstallation]
+) -> None:
     """Move those of `reasons` to the refused, and with them all that cannot do without one."""
     there = {(x.tool, x.address) for x in (*adopted, *result.taken)} - reasons.keys()
     count = 0
@@ -166,7 +170,7 @@ def _refuse(result: Survey, reasons: dict[_Address, str], adopted: Sequence[Adop
                 )
     for own in (each.adopted for each in result.new):
         if reason := reasons.get((own.tool, own.address)):
-            result.refused.append(Refused(Path(own.prefix), reason))
+            result.refused.append(RefusedInstallation(Path(own.prefix), reason))
     result.new = [x for x in result.new if (x.adopted.tool, x.adopted.address) in there]
 
 

@@ -9,17 +9,17 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from stackgen import legacy
-from stackgen.building.settings import Settings, System
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.deploy.retention import check_whole, keys_in_use, prune_generations
 from stackgen.deploy.slurm import active_runs
 from stackgen.deploy.status import deployed_project
 from stackgen.deploy.tree import Tree
 from stackgen.errors import StackgenError, UnavailableError
-from stackgen.install.finder import Finder
+from stackgen.install.finder import InstallationFinder
 from stackgen.loading import Project
 from stackgen.model.deployment import parse_age
 from stackgen.store import Installation, Store
-from stackgen.store.records import DamagedError
+from stackgen.store.records import DamagedRecordError
 from stackgen.support.files import ensure_dir, list_folder, remove_dir
 from stackgen.tools import BACKENDS, backend
 
@@ -29,7 +29,7 @@ _BLOCK_BYTES = 512
 
 
 @dataclass(frozen=True)
-class Unused:
+class UnusedInstallation:
     """An installation that clean-up deletes."""
 
     key: str
@@ -57,7 +57,7 @@ def retention_of(tree: Tree, project: Project | None = None) -> timedelta:
 
 def clean_tree(
     tree: Tree, *, dry_run: bool = False, older_than: timedelta | None = None
-) -> list[Unused]:
+) -> list[UnusedInstallation]:
     """Delete the installations that nothing was published with, or built, within `older_than`.
 
     What failed builds left, and the folders of ended Slurm runs, go too. The history stays.
@@ -91,7 +91,7 @@ def clean_cache(
     *,
     dry_run: bool = False,
     older_than: timedelta | None = None,
-) -> list[Unused]:
+) -> list[UnusedInstallation]:
     """Delete what `stackgen build` keeps and would not reuse for the project's site.
 
     `older_than` also spares what any project has built or reused within that time.
@@ -111,9 +111,13 @@ def _wanted(store: Store, project: Project) -> Iterator[str]:
     found = [each.inputs for key in _keys(store) if (each := _record(store, key))]
     stacks, processors = project.matrix().stacks.values(), {each.processor for each in found}
     for tool, image in {(each.tool, each.system) for each in found}:
-        for system in (System(image, True, processor) for processor in processors):
-            for identity in (backend(tool).identity()(x, system, Settings()) for x in stacks):
-                yield from (choice.key for _, choice in Finder(identity, store).choices())
+        for system in (BuildPlatform(image, True, processor) for processor in processors):
+            for identity in (
+                backend(tool).identity()(x, system, BuilderSettings()) for x in stacks
+            ):
+                yield from (
+                    choice.key for _, choice in InstallationFinder(identity, store).choices()
+                )
 
 
 def _keys(store: Store) -> list[str]:
@@ -122,14 +126,14 @@ def _keys(store: Store) -> list[str]:
 
 def _record(store: Store, key: str) -> Installation | None:
     """What no generation uses can be deleted though its record is damaged."""
-    with suppress(DamagedError):
+    with suppress(DamagedRecordError):
         return store.record(key)
     return None
 
 
 def _unused(
     store: Store, used: set[str], since: datetime | None, unknown_until: datetime | None = None
-) -> list[Unused]:
+) -> list[UnusedInstallation]:
     records = {key: _record(store, key) for key in _keys(store) if key not in used}
     for key, record in records.items():
         changed = datetime.fromtimestamp(store.folder(key).stat().st_mtime, UTC)
@@ -148,11 +152,11 @@ def _unused(
         tops = [folder] if prefix.is_relative_to(folder) else [folder, prefix]
         closed = (each for each in (folder / "software", *tops) if not _may_empty(each))
         owner = next((str(each.stat().st_uid) for each in closed), "")
-        unused.append(Unused(key, folder, sum(map(_size, tops)), record, owner))
+        unused.append(UnusedInstallation(key, folder, sum(map(_size, tops)), record, owner))
     return unused
 
 
-def _delete(store: Store, unused: Sequence[Unused]) -> None:
+def _delete(store: Store, unused: Sequence[UnusedInstallation]) -> None:
     leaving = {each.key: each.installation for each in unused if not each.owner}
     old = [_outside(store, each) for each in leaving.values() if each]
     # A tool may keep a prefix outside its folder, and share it with an installation that stays.

@@ -11,7 +11,7 @@ from stackgen.store.changes import input_changes
 
 
 @dataclass(frozen=True)
-class Difference:
+class ModuleDifference:
     """One module that was added, removed or changed."""
 
     kind: Literal["added", "removed", "changed"]
@@ -25,7 +25,7 @@ class Difference:
         return {**names, "change": self.kind, "details": list(self.details)}
 
 
-def differences(old: ModuleSet, new: ModuleSet) -> list[Difference]:
+def differences(old: ModuleSet, new: ModuleSet) -> list[ModuleDifference]:
     """A new module is compared with the last version of its package, if there was one."""
     versions = defaultdict(list)
     for entry in old.entries.values():
@@ -34,16 +34,16 @@ def differences(old: ModuleSet, new: ModuleSet) -> list[Difference]:
     for module in sorted(old.entries.keys() | new.entries.keys()):
         before, after = old.entries.get(module), new.entries.get(module)
         if not after:
-            found.append(Difference("removed", old.entries[module]))
+            found.append(ModuleDifference("removed", old.entries[module]))
             continue
         default = _default(after, old, new)
         if not before:
             others = versions[after.name, after.toolchain_name]
             nearest = max(others, key=lambda each: Version.parse(each.version), default=None)
             details = _inputs(nearest, after) if nearest else ()
-            found.append(Difference("added", after, (*details, *default)))
+            found.append(ModuleDifference("added", after, (*details, *default)))
         elif lines := (*_details(before, after), *default):
-            found.append(Difference("changed", after, lines))
+            found.append(ModuleDifference("changed", after, lines))
     return found
 
 

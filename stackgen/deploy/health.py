@@ -6,12 +6,12 @@ from stat import S_IFREG
 from stackgen.deploy.tree import Tree
 from stackgen.generations.preamble import without_preamble
 from stackgen.generations.records import PublishedModule
-from stackgen.store.health import Condition, Health, Judge, worst_of
+from stackgen.store.health import Health, HealthChecker, HealthCondition, worst_of
 from stackgen.support.digests import digest
 from stackgen.support.files import file_type, read_file
 
 
-def health_of(judge: Judge, tree: Tree, entry: PublishedModule, folder: Path) -> Health:
+def health_of(judge: HealthChecker, tree: Tree, entry: PublishedModule, folder: Path) -> Health:
     """`folder` has its module files."""
     return with_module(judge.health(entry.key, entry.installation), tree, entry, folder)
 
@@ -21,9 +21,9 @@ def with_module(installed: Health, tree: Tree, entry: PublishedModule, folder: P
     if installed.is_damaged:
         return installed
     if fault := _module_fault(tree, entry, folder):
-        return Health(Condition.DAMAGED, fault)
+        return Health(HealthCondition.DAMAGED, fault)
     if (retest := tree.last_test(entry)) and retest.error:
-        return worst_of([Health(Condition.FAILING, retest.complaint), installed])
+        return worst_of([Health(HealthCondition.FAILING, retest.complaint), installed])
     return installed
 
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from stackgen.deploy.permissions import opened, refuse_wrong_modes
 from stackgen.install.installer import build_store
 from stackgen.model.build import Build, licence_group
-from stackgen.records import Records
+from stackgen.records import ResultStore
 from stackgen.store import Installation, Store
 from stackgen.store.licences import closed_dir, is_closed
-from stackgen.store.records import DamagedError
+from stackgen.store.records import DamagedRecordError
 from stackgen.support.files import ensure_dir
 from stackgen.support.private import own_folder
 
@@ -73,14 +73,14 @@ def _close_cache() -> None:
     """It may have been open when licensed sources went into it."""
     from stackgen.sources.cache import Cache
 
-    for folder in (Cache().folder, Records().folder, build_store().root):
+    for folder in (Cache().folder, ResultStore().folder, build_store().root):
         own_folder(folder)
 
 
 def _releases_of(store: Store, package: str) -> set[Release]:
     found = set()
     for key in (each for each in store.keys() if each.startswith(f"{package}-")):  # noqa: SIM118
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             if (old := store.record(key)) and old.package == package:
                 found.add((package, old.version))
     return found
@@ -89,7 +89,7 @@ def _releases_of(store: Store, package: str) -> set[Release]:
 def _installations(store: Store, releases: Iterable[Release]) -> Iterator[Installation]:
     stems = {f"{package}-{version}" for package, version in releases}
     for key in store.keys():  # noqa: SIM118
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             if key.rpartition("-")[0] in stems and (found := store.read(key)):
                 yield found
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from stackgen.building.smoke import Verdict
+from stackgen.building.smoke import SmokeVerdict
 from stackgen.deploy.defaults import choose_defaults
 from stackgen.deploy.health import with_module
 from stackgen.deploy.modulefiles import is_current
 from stackgen.deploy.snapshot import Snapshot
 from stackgen.deploy.tree import Tree
 from stackgen.generations.records import BuildEnvironment, ModuleSet, PublishedModule, Slot
-from stackgen.install.finder import Finder
+from stackgen.install.finder import InstallationFinder
 from stackgen.install.installer import Installer
 from stackgen.install.results import naming_fields
 from stackgen.model import Build, Site, Tool
@@ -21,12 +21,12 @@ from stackgen.model.ingredients import ingredients_of
 from stackgen.model.machine import why_not_runnable
 from stackgen.store import Installation
 from stackgen.store.changes import input_changes
-from stackgen.store.health import Condition, Health
-from stackgen.store.records import DamagedError
+from stackgen.store.health import Health, HealthCondition
+from stackgen.store.records import DamagedRecordError
 from stackgen.support.digests import digest
 
 
-class State(StrEnum):
+class PlanState(StrEnum):
     """How a build compares with what is published under its name."""
 
     NEW = "new"
@@ -44,7 +44,7 @@ class PlannedBuild:
     slot: Slot
     module: str
     key: str
-    state: State
+    state: PlanState
     reason: str = ""
     details: tuple[str, ...] = ()
     """Each input that differs from the published installation's."""
@@ -58,7 +58,7 @@ class PlannedBuild:
 
     @property
     def is_pending(self) -> bool:
-        return self.state in (State.NEW, State.CHANGED)
+        return self.state in (PlanState.NEW, PlanState.CHANGED)
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -73,7 +73,7 @@ class PlannedBuild:
 
 
 @dataclass(frozen=True)
-class Plan:
+class DeployPlan:
     """One tool's part of a deploy on one partition."""
 
     names: tuple[str, ...]
@@ -108,18 +108,18 @@ class Plan:
     def has_device_tests(self) -> bool:
         return any(test.device for item in self.items for test in item.build.steps.smoke)
 
-    def requiring_gpu(self) -> "Plan":
+    def requiring_gpu(self) -> "DeployPlan":
         """The same plan, in which what has not been seen to run on a GPU is tested again."""
         has_device_tests = self.has_device_tests
 
         def falls_short(item: PlannedBuild) -> bool:
             smoke = item.published.smoke if item.published else ()
-            on_gpu = {test.name for test in smoke if test.verdict is Verdict.RAN_ON_GPU}
+            on_gpu = {test.name for test in smoke if test.verdict is SmokeVerdict.RAN_ON_GPU}
             meant = {test.name for test in item.build.steps.smoke if test.device}
             return not meant <= on_gpu or not (has_device_tests or on_gpu)
 
         items = tuple(
-            replace(item, state=State.CHANGED, reason="it has not been seen to run on a GPU")
+            replace(item, state=PlanState.CHANGED, reason="it has not been seen to run on a GPU")
             if not item.is_pending and falls_short(item)
             else item
             for item in self.items
@@ -128,7 +128,7 @@ class Plan:
 
 
 def compare(
-    finder: Finder, tree: Tree, snapshot: Snapshot, published: ModuleSet
+    finder: InstallationFinder, tree: Tree, snapshot: Snapshot, published: ModuleSet
 ) -> Iterator[PlannedBuild]:
     """Each of a finder's builds, beside the module that has its name."""
     slot = Slot(finder.identity.stack.partition, finder.identity.tool)
@@ -136,9 +136,9 @@ def compare(
         module, found = finder.identity.module(build), finder.find(build)
         entry, health, details = published.entries.get(module), Health(), tuple[str, ...]()
         is_built = bool(found or finder.built(build))
-        state, reason = State.CHANGED, ""
+        state, reason = PlanState.CHANGED, ""
         if not entry:
-            state = State.NEW
+            state = PlanState.NEW
             if before := _predecessor(build, published):
                 reason, details = _why_rebuilt(finder, build, before, health)
         elif entry.key != key or not installed:
@@ -150,7 +150,11 @@ def compare(
             health = with_module(installed, tree, entry, snapshot.folder(entry))
             reason = _why_published_again(finder, build, found, entry)
             if not (reason or health.is_broken):
-                state = State.STALE if health.condition is Condition.STALE else State.UP_TO_DATE
+                state = (
+                    PlanState.STALE
+                    if health.condition is HealthCondition.STALE
+                    else PlanState.UP_TO_DATE
+                )
             reason = reason or health.reason
         names = (build, slot, module, key, state, reason, details)
         yield PlannedBuild(*names, entry, health, is_built, found)
@@ -175,14 +179,14 @@ def _predecessor(build: Build, published: ModuleSet) -> PublishedModule | None:
 
 
 def _why_rebuilt(
-    finder: Finder, build: Build, entry: PublishedModule, health: Health
+    finder: InstallationFinder, build: Build, entry: PublishedModule, health: Health
 ) -> tuple[str, tuple[str, ...]]:
     old = entry.installation
-    with suppress(DamagedError, PermissionError):
+    with suppress(DamagedRecordError, PermissionError):
         old = finder.store.record(entry.key) or old
     changes = input_changes(old, finder.describe(build))
     details = tuple(line for change in changes for line in change.details)
-    if health.is_damaged or (health.condition is Condition.STALE and not changes):
+    if health.is_damaged or (health.condition is HealthCondition.STALE and not changes):
         return health.reason, details
     if build.name in finder.reuse.rebuild:
         return "it is to be rebuilt", details
@@ -192,7 +196,7 @@ def _why_rebuilt(
 
 
 def _why_published_again(
-    finder: Finder, build: Build, found: Installation | None, entry: PublishedModule
+    finder: InstallationFinder, build: Build, found: Installation | None, entry: PublishedModule
 ) -> str:
     if not (found and is_current(finder, build, found, entry)):
         return "only its module changed"

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from stackgen.building.settings import Settings, System
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.deploy.channels import starting_point
 from stackgen.deploy.defaults import check_defaults
 from stackgen.deploy.modulefiles import check_module_tool
 from stackgen.deploy.ownership import check_owner
-from stackgen.deploy.plan import Plan, PlannedBuild, compare, why_not_here
+from stackgen.deploy.plan import DeployPlan, PlannedBuild, compare, why_not_here
 from stackgen.deploy.snapshot import Snapshot
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
-from stackgen.generations.records import BuildEnvironment, Change, PublishedModule, Slot
-from stackgen.install.finder import Finder, Reuse
+from stackgen.generations.records import BuildEnvironment, GenerationChange, PublishedModule, Slot
+from stackgen.install.finder import InstallationFinder, ReusePolicy
 from stackgen.install.installer import Installer
 from stackgen.install.left_out import LeftOut, left_out
 from stackgen.loading import Project, locate
@@ -61,8 +61,8 @@ class Deployment:
 
     project: Project
     tree: Tree
-    plans: tuple[Plan, ...]
-    change: Change
+    plans: tuple[DeployPlan, ...]
+    change: GenerationChange
     """What the history will say."""
     planned: datetime
     options: DeployOptions = DeployOptions()
@@ -81,7 +81,7 @@ class Deployment:
         """Whether a stale installation of the build is to be recorded as fine."""
         return self.options.accept and (build.name in self.names or not self.names)
 
-    def obstacle(self, plan: Plan) -> str:
+    def obstacle(self, plan: DeployPlan) -> str:
         """Why this machine cannot carry a plan out; nothing if it can."""
         return why_not_here(self.project.site, plan.slot.partition, plan.place)
 
@@ -121,7 +121,7 @@ def plan_deploy(
         builds = project.matrix(names).builds if options.partitions else matrix.builds
         if problems := locate(check_defaults(project, builds, snapshot.entries())):
             raise InputError(*problems)
-    planner = _Planner(project, tree, snapshot, names, options)
+    planner = _DeployPlanner(project, tree, snapshot, names, options)
     plans = [planner.plan(stack, tool) for stack in matrix.stacks.values() for tool in tools]
     if options.require_gpu:
         # A partition with only CPU code passes beside one that has GPU code.
@@ -134,8 +134,8 @@ def plan_deploy(
     )
 
 
-def settings_of(site: Site, tool: Tool, options: DeployOptions) -> Settings:
-    return Settings(
+def settings_of(site: Site, tool: Tool, options: DeployOptions) -> BuilderSettings:
+    return BuilderSettings(
         site_config=site.deploy.tool_config,
         cores=options.cores,
         timeout=options.timeout,
@@ -151,26 +151,26 @@ def installer_for(
     tool: Tool,
     runtime: Runtime,
     options: DeployOptions,
-    reuse: Reuse,
-    system: System,
+    reuse: ReusePolicy,
+    system: BuildPlatform,
 ) -> Installer:
     site, own = stack.site, backend(tool)
     identity = own.identity()(stack, system, settings_of(site, tool, options))
     # What is there is judged by the tree's modes, and what is new gets the site's.
     access = tree.marker.updated(site.deploy.group, site.deploy.umask)
     builder = own.builder()(identity, runtime, replace(tree.store, access=access))
-    return Installer(Finder(identity, tree.store, reuse), builder)
+    return Installer(InstallationFinder(identity, tree.store, reuse), builder)
 
 
 @dataclass(frozen=True)
-class _Planner:
+class _DeployPlanner:
     project: Project
     tree: Tree
     snapshot: Snapshot
     names: tuple[str, ...]
     options: DeployOptions
 
-    def plan(self, stack: Stack, tool: Tool) -> Plan:
+    def plan(self, stack: Stack, tool: Tool) -> DeployPlan:
         project, options, site, names = self.project, self.options, stack.site, self.names
         if problems := locate(refusals(stack, str(project.site_file or ""), [tool])):
             raise InputError(*problems)
@@ -185,20 +185,20 @@ class _Planner:
             site=project.site_file and project.site_file.absolute(),
         )
         published = starting_point(self.tree, self.snapshot, Slot(stack.partition, tool))
-        reuse = Reuse(
+        reuse = ReusePolicy(
             published={module: entry.key for module, entry in published.entries.items()},
             rebuild=names if options.rebuild else (),
             rebuild_stale=options.rebuild and not names,
             deep=options.deep,
         )
-        system = System.of(runtime)
+        system = BuildPlatform.of(runtime)
         while True:
             installer = installer_for(stack, self.tree, tool, runtime, options, reuse, system)
             items = tuple(compare(installer.finder, self.tree, self.snapshot, published))
             if not options.take_over:
                 keys = {item.module: item.key for item in items}
                 check_owner(self.tree.root, published, place, site.target, keys)
-            plan = Plan(names, installer, place, items, published)
+            plan = DeployPlan(names, installer, place, items, published)
             if not (stranded := self._stranded(plan)):
                 for item in plan.pending:
                     if group := licence_group(item.build):
@@ -212,7 +212,7 @@ class _Planner:
             names = tuple(dict.fromkeys([*listed, *sorted(more)]))
             stack = self._only_needed(project.resolve(names, partition=stack.partition), plan)
 
-    def _affected_modules(self, plan: Plan) -> list[PublishedModule]:
+    def _affected_modules(self, plan: DeployPlan) -> list[PublishedModule]:
         """The published modules; for a channel also the live ones that a promotion would leave."""
         entries = list(plan.published.entries.values())
         if self.tree.channel:
@@ -220,7 +220,7 @@ class _Planner:
             entries += [live[module] for module in live if module not in plan.published.replaces]
         return entries
 
-    def _stranded(self, plan: Plan) -> list[tuple[PublishedModule, str]]:
+    def _stranded(self, plan: DeployPlan) -> list[tuple[PublishedModule, str]]:
         """The modules that the plan leaves out, though it changes a module that they load."""
         keys = {item.module: item.key for item in plan.items}
         return [
@@ -230,7 +230,7 @@ class _Planner:
             if entry.module not in keys and keys.get(needed, key) != key
         ]
 
-    def _only_needed(self, stack: Stack, plan: Plan) -> Stack:
+    def _only_needed(self, stack: Stack, plan: DeployPlan) -> Stack:
         """A stack that was widened for some dependents, without those packages' other builds."""
         planned, entries = {item.module for item in plan.items}, self._affected_modules(plan)
         modules = planned | {each.module for each in entries if not planned.isdisjoint(each.needs)}
@@ -266,13 +266,13 @@ def _notices(matrix: Matrix, tools: Sequence[Tool], tree: Tree) -> Iterable[str]
     yield from (f"{fault}; a deploy restores it" for fault in tree.series.faults(tree.channel))
 
 
-def _change_of(project: Project, message: str) -> Change:
+def _change_of(project: Project, message: str) -> GenerationChange:
     """A deploy by this user, with the project's git commit if it has one."""
     git = ("git", "--no-optional-locks", "-C", project.root)
     is_in_git, commit = ask(*git, "rev-parse", "--verify", "HEAD")
     if not is_in_git or project.root == shipped():
-        return Change(message=message)
+        return GenerationChange(message=message)
     read = (each.resolve() for each in (project.root / "recipes", *project.site_layers))
     paths = [path for path in read if path.is_relative_to(project.root.resolve())]
     _, changes = ask(*git, "status", "--porcelain", "--", *paths)
-    return Change(message=message, commit=f"{commit}-dirty" if changes else commit)
+    return GenerationChange(message=message, commit=f"{commit}-dirty" if changes else commit)

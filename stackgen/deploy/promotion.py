@@ -5,16 +5,23 @@ from dataclasses import dataclass
 
 from stackgen.deploy.channels import changed_defaults, is_alike, stamp_in, with_changes
 from stackgen.deploy.consistency import held_back_for_layout, unmet_needs
-from stackgen.deploy.differences import Difference, differences
+from stackgen.deploy.differences import ModuleDifference, differences
 from stackgen.deploy.health import health_of
 from stackgen.deploy.licensing import close_installations
 from stackgen.deploy.selection import dependents, select, with_needs
 from stackgen.deploy.snapshot import Snapshot, narrowed
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, StackgenError, truncate_list
-from stackgen.generations.records import Change, Login, Manifest, ModuleSet, PublishedModule, Slot
+from stackgen.generations.records import (
+    GenerationChange,
+    GenerationManifest,
+    LoginSettings,
+    ModuleSet,
+    PublishedModule,
+    Slot,
+)
 from stackgen.model import Tool
-from stackgen.store.health import Judge
+from stackgen.store.health import HealthChecker
 
 
 def promote(
@@ -26,7 +33,7 @@ def promote(
     partitions: Iterable[str] = (),
     message: str = "",
     dry_run: bool = False,
-) -> list[Difference]:
+) -> list[ModuleDifference]:
     """Give all users the installations of a channel, or those of `names` and what goes with them.
 
     Nothing is built. If any of it cannot be promoted, none is.
@@ -36,7 +43,7 @@ def promote(
     names, partitions, live = list(names), list(partitions), tree.live
     with live.changing(dry_run):
         source = live.checked(channel, partitions)
-        snapshot, judge = source.snapshot(), Judge(tree.store)
+        snapshot, judge = source.snapshot(), HealthChecker(tree.store)
         assert snapshot.overlay
         slots, named = narrowed(snapshot.overlay.slots, tool, partitions), None
         if names:
@@ -49,7 +56,9 @@ def promote(
         steps = [step for step in steps if step.new != step.old]
         if not dry_run:
             commit = snapshot.overlay.change.commit
-            change = Change(action="promote", origin=channel, message=message, commit=commit)
+            change = GenerationChange(
+                action="promote", origin=channel, message=message, commit=commit
+            )
             with live.draft() as draft:
                 for step in steps:
                     draft.write(step.slot, step.new, snapshot.texts(step.arriving))
@@ -97,7 +106,7 @@ class _Promotion:
     def arriving(self) -> list[PublishedModule]:
         return [self.new.entries[module] for module in self.modules if module in self.new.entries]
 
-    def faults(self, judge: Judge, tree: Tree) -> Iterator[str]:
+    def faults(self, judge: HealthChecker, tree: Tree) -> Iterator[str]:
         channel = self.own
         for module in self.modules:
             if stamp_in(self.old, module) not in (
@@ -140,7 +149,9 @@ def _with_companions(
         chosen |= more
 
 
-def _login(live: Login, channel: Manifest, only: set[str] | None) -> Login:
+def _login(
+    live: LoginSettings, channel: GenerationManifest, only: set[str] | None
+) -> LoginSettings:
     """The live one with the channel's changes: all, or those to some partitions."""
     own, was = channel.login, channel.live_login
     changes = {
@@ -150,7 +161,9 @@ def _login(live: Login, channel: Manifest, only: set[str] | None) -> Login:
     }
     tools = own.tools if only is None and own.tools != was.tools else live.tools
     merged = {**live.partitions, **changes}
-    return Login(tools=tools, partitions={name: kind for name, kind in merged.items() if kind})
+    return LoginSettings(
+        tools=tools, partitions={name: kind for name, kind in merged.items() if kind}
+    )
 
 
 def _close_superseded(live: Tree, arrived: Sequence[PublishedModule]) -> None:

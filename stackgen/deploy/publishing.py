@@ -10,11 +10,11 @@ from stackgen.deploy.channels import starting_point, successor
 from stackgen.deploy.consistency import held_back
 from stackgen.deploy.defaults import choose_defaults
 from stackgen.deploy.modulefiles import for_users, load_fault, offer
-from stackgen.deploy.plan import Plan, PlannedBuild, tests_digest
+from stackgen.deploy.plan import DeployPlan, PlannedBuild, tests_digest
 from stackgen.deploy.planning import Deployment
 from stackgen.deploy.snapshot import Snapshot
 from stackgen.errors import StackgenError
-from stackgen.generations.draft import Draft
+from stackgen.generations.draft import GenerationDraft
 from stackgen.generations.login import login_of
 from stackgen.generations.records import PublishedModule, SmokeTests
 from stackgen.install import Result, Status
@@ -27,10 +27,10 @@ from stackgen.support.files import replacing
 
 
 @dataclass
-class _Part:
+class _PlanPublication:
     """What one plan offers, and what comes of that. Each mapping goes by module."""
 
-    plan: Plan
+    plan: DeployPlan
     results: Sequence[Result]
     entries: dict[str, PublishedModule] = field(default_factory=dict)
     texts: dict[str, Mapping[str, bytes]] = field(default_factory=dict)
@@ -41,10 +41,10 @@ class _Part:
 
 
 def publish(
-    deployment: Deployment, made: Sequence[tuple[Plan, Sequence[Result]]], ticket: int
+    deployment: Deployment, made: Sequence[tuple[DeployPlan, Sequence[Result]]], ticket: int
 ) -> list[Result]:
     """Publish as many of the pending builds that passed as can be."""
-    tree, parts = deployment.tree, [_Part(plan, results) for plan, results in made]
+    tree, parts = deployment.tree, [_PlanPublication(plan, results) for plan, results in made]
     for part in parts:
         _collect_offers(deployment, part, ticket)
     with tree.locked(), tree.draft() as draft:
@@ -63,7 +63,7 @@ def publish(
     return final
 
 
-def _collect_offers(deployment: Deployment, part: _Part, ticket: int) -> None:
+def _collect_offers(deployment: Deployment, part: _PlanPublication, ticket: int) -> None:
     pending = {item.build: item for item in part.plan.pending}
     for result in part.results:
         if result.status is Status.PASSED and result.installation and result.build in pending:
@@ -76,7 +76,9 @@ def _collect_offers(deployment: Deployment, part: _Part, ticket: int) -> None:
                 part.texts[result.module] = texts
 
 
-def _write_slot(deployment: Deployment, part: _Part, snapshot: Snapshot, draft: Draft) -> None:
+def _write_slot(
+    deployment: Deployment, part: _PlanPublication, snapshot: Snapshot, draft: GenerationDraft
+) -> None:
     tree, plan, slot = deployment.tree, part.plan, part.plan.slot
     old, stack = starting_point(tree, snapshot, slot), plan.installer.stack
     unchanged = [item.module for item in plan.items if not item.is_pending]
@@ -115,7 +117,7 @@ def _write_slot(deployment: Deployment, part: _Part, snapshot: Snapshot, draft: 
 
 
 def _offered_to_users(
-    plan: Plan, entries: Mapping[str, PublishedModule]
+    plan: DeployPlan, entries: Mapping[str, PublishedModule]
 ) -> tuple[dict[str, PublishedModule], dict[str, bytes]]:
     """The unchanged entries that lack what users' own builds need, with that and its files."""
     completed: dict[str, PublishedModule] = {}
@@ -133,7 +135,10 @@ def _offered_to_users(
 
 
 def _write_login(
-    deployment: Deployment, parts: Sequence[_Part], snapshot: Snapshot, draft: Draft
+    deployment: Deployment,
+    parts: Sequence[_PlanPublication],
+    snapshot: Snapshot,
+    draft: GenerationDraft,
 ) -> None:
     """The site's partitions. One that did not get its modules asks of a node what it did."""
     wanted, settled = (
@@ -153,7 +158,7 @@ def _write_login(
         draft.live_login = snapshot.base.manifest.login
 
 
-def _judged(part: _Part) -> list[Result]:
+def _judged(part: _PlanPublication) -> list[Result]:
     faults = {m: f"it passed its tests, but is held back: {why}" for m, why in part.held.items()}
     # Where no failure explains why a module is held back, that is the failure.
     explained = part.broken or any(result.exit_code for result in part.results)
@@ -166,7 +171,9 @@ def _judged(part: _Part) -> list[Result]:
     return final
 
 
-def _load_faults(plan: Plan, folder: Path, entries: Sequence[PublishedModule]) -> dict[str, str]:
+def _load_faults(
+    plan: DeployPlan, folder: Path, entries: Sequence[PublishedModule]
+) -> dict[str, str]:
     def fault(entry: PublishedModule) -> str:
         path, installer = [folder, *entry.site_modules], plan.installer
         return load_fault(entry.placement.load, path, installer.runtime, installer.store)
@@ -177,7 +184,7 @@ def _load_faults(plan: Plan, folder: Path, entries: Sequence[PublishedModule]) -
 
 
 def _offer(
-    deployment: Deployment, plan: Plan, item: PlannedBuild, result: Result
+    deployment: Deployment, plan: DeployPlan, item: PlannedBuild, result: Result
 ) -> tuple[PublishedModule, dict[str, bytes]]:
     """Keep an installation's tests beside it; return its entry and its module files."""
     installer, build, installation = plan.installer, item.build, result.installation
@@ -213,7 +220,7 @@ def _offer(
     return entry, module.files
 
 
-def _collected(plan: Plan, installation: Installation) -> dict[str, Path]:
+def _collected(plan: DeployPlan, installation: Installation) -> dict[str, Path]:
     """What the tool has built into the tree from its own collection, for this installation."""
     if installation.origin == "adopted":
         return {}

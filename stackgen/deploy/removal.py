@@ -7,9 +7,9 @@ from stackgen.deploy.channels import starting_point, successor
 from stackgen.deploy.selection import select
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
-from stackgen.generations.records import Change, PublishedModule
+from stackgen.generations.records import GenerationChange, PublishedModule
 from stackgen.model import Tool
-from stackgen.records import Records
+from stackgen.records import ResultStore
 
 
 def remove_modules(
@@ -43,7 +43,7 @@ def remove_modules(
                 draft.write(
                     slot, *successor(tree, snapshot, slot, new, old.entries.keys() - entries)
                 )
-            draft.publish(Change(action="remove", message=message))
+            draft.publish(GenerationChange(action="remove", message=message))
     if not tree.channel:
         forget_results(leaving)
     return leaving
@@ -65,7 +65,9 @@ def forget_results(entries: Iterable[PublishedModule]) -> None:
     with suppress(InputError):
         for entry in entries:
             where = {"partition": entry.partition} if entry.partition else {}
-            Records().forget("deploy", entry.name, tool=entry.tool, module=entry.module, **where)
+            ResultStore().forget(
+                "deploy", entry.name, tool=entry.tool, module=entry.module, **where
+            )
 
 
 def _still_needed(entry: PublishedModule, staying: Iterable[PublishedModule]) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from stackgen.building.smoke import SmokeCase, SmokeResult, Verdict, run_smoke
+from stackgen.building.smoke import SmokeCase, SmokeResult, SmokeVerdict, run_smoke
 from stackgen.deploy.health import with_module
 from stackgen.deploy.modulefiles import load_fault, published_case
 from stackgen.deploy.selection import select
@@ -15,12 +15,12 @@ from stackgen.generations.folders import module_root
 from stackgen.generations.records import PublishedModule, Retest, SmokeTests
 from stackgen.install import Result, Status
 from stackgen.install.checks import judge
-from stackgen.install.schedule import Watch
+from stackgen.install.schedule import RunObserver
 from stackgen.model import Tool
 from stackgen.model.machine import why_not_runnable
 from stackgen.runtimes import Runtime, open_runtime
 from stackgen.runtimes.gpus import find_gpus
-from stackgen.store.health import Health, Judge
+from stackgen.store.health import Health, HealthChecker
 from stackgen.store.records import read, write
 
 
@@ -31,18 +31,18 @@ def retest(
     *,
     runtime: str | None = None,
     require_gpu: bool = False,
-    watch: Watch | None = None,
+    watch: RunObserver | None = None,
     partitions: Iterable[str] = (),
 ) -> list[Result[PublishedModule]]:
     """Test every published module, or those of `names`. A failure unpublishes nothing.
 
     A partition's module whose code this machine cannot run is skipped.
     """
-    names, watch, results = list(names), watch or Watch(), []
+    names, watch, results = list(names), watch or RunObserver(), []
     runtimes: dict[str, Runtime] = {}
     with tree.in_use():
         with tree.locked():
-            snapshot, healths = tree.snapshot(), Judge(tree.store)
+            snapshot, healths = tree.snapshot(), HealthChecker(tree.store)
             entries = snapshot.entries(tool, partitions)
             entries, ticket = (
                 select(entries, names) if names else entries,
@@ -95,7 +95,7 @@ def _retest(
         )
     installation = store.read(entry.key)
     assert installation
-    for each in (installation, *map(Judge(store).record, entry.needs.values())):
+    for each in (installation, *map(HealthChecker(store).record, entry.needs.values())):
         if each and each.group and not os.access(each.prefix, os.R_OK | os.X_OK):
             error = f'only members of the group "{each.group}" can test it'
             return _result(entry, Status.SKIPPED, error=error)
@@ -125,7 +125,7 @@ def _judged(
         before=entry.smoke,
         has_gpu=bool(find_gpus()),
     )
-    if status is Status.PASSED and all(test.verdict is Verdict.NOT_RUN for test in smoke):
+    if status is Status.PASSED and all(test.verdict is SmokeVerdict.NOT_RUN for test in smoke):
         status = Status.NOT_TESTED
     return _result(entry, status, smoke, error)
 
@@ -133,7 +133,7 @@ def _judged(
 def _result(
     entry: PublishedModule, status: Status, smoke: tuple[SmokeResult, ...] = (), error: str = ""
 ) -> Result[PublishedModule]:
-    log = next((test.log for test in smoke if test.verdict is Verdict.FAILED), None)
+    log = next((test.log for test in smoke if test.verdict is SmokeVerdict.FAILED), None)
     found = Result(entry, entry.tool, entry.module, status, smoke=smoke, error=error, log=log)
     return replace(found, unchecked=status is Status.SKIPPED, partition=entry.partition)
 

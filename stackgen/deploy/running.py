@@ -5,16 +5,16 @@ from typing import Any
 
 from stackgen.deploy.licensing import close_superseded
 from stackgen.deploy.permissions import mend_modes
-from stackgen.deploy.plan import Plan, State
+from stackgen.deploy.plan import DeployPlan, PlanState
 from stackgen.deploy.planning import Deployment
 from stackgen.deploy.publishing import publish
 from stackgen.install import Result, Status, run_stack, steps
-from stackgen.install.checks import Checks
-from stackgen.install.schedule import Watch
+from stackgen.install.checks import InstallationChecks
+from stackgen.install.schedule import RunObserver
 
 
 def deploy(
-    deployment: Deployment, *, jobs: int | None = None, watch: Watch | None = None
+    deployment: Deployment, *, jobs: int | None = None, watch: RunObserver | None = None
 ) -> list[Result[Any]]:
     """A result has passed only if its module is published.
 
@@ -44,7 +44,7 @@ def begin(deployment: Deployment) -> tuple[Deployment, int]:
     return deployment, ticket
 
 
-def as_published(plan: Plan) -> list[Result]:
+def as_published(plan: DeployPlan) -> list[Result]:
     """Each build as passed, with the verdicts that its published module has."""
     return [
         replace(
@@ -56,7 +56,7 @@ def as_published(plan: Plan) -> list[Result]:
     ]
 
 
-def unattempted(plan: Plan, reason: str) -> list[Result]:
+def unattempted(plan: DeployPlan, reason: str) -> list[Result]:
     """The results of a plan that could not be started: what is pending is skipped."""
     return [
         replace(result, status=Status.SKIPPED, reused=False, smoke=(), error=reason, unchecked=True)
@@ -66,18 +66,18 @@ def unattempted(plan: Plan, reason: str) -> list[Result]:
     ]
 
 
-def _accepted(deployment: Deployment, plan: Plan) -> Plan:
+def _accepted(deployment: Deployment, plan: DeployPlan) -> DeployPlan:
     items = []
     for item in plan.items:
-        if item.state is State.STALE and deployment.accepts(item.build):
+        if item.state is PlanState.STALE and deployment.accepts(item.build):
             plan.installer.accept(item.build)
-            item = replace(item, state=State.UP_TO_DATE, reason="")
+            item = replace(item, state=PlanState.UP_TO_DATE, reason="")
         items.append(item)
     return replace(plan, items=tuple(items))
 
 
 def _carry_out(
-    deployment: Deployment, plan: Plan, jobs: int | None, watch: Watch | None
+    deployment: Deployment, plan: DeployPlan, jobs: int | None, watch: RunObserver | None
 ) -> list[Result]:
     builds = any(not item.build.adopted for item in plan.pending)
     if builds and (reason := deployment.obstacle(plan)):
@@ -93,5 +93,7 @@ def _carry_out(
         ]
     done = (item for item in plan.items if not item.is_pending)
     passed = {item.key: item.published.smoke for item in done if item.published}
-    checks = Checks(gpu=True, require_gpu=plan.require_gpu, reuse_verdicts=False, passed=passed)
+    checks = InstallationChecks(
+        gpu=True, require_gpu=plan.require_gpu, reuse_verdicts=False, passed=passed
+    )
     return run_stack([plan.installer], checks, jobs, watch)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from stackgen.building.settings import System, host_processor
+from stackgen.building.settings import BuildPlatform, host_processor
 from stackgen.deploy.health import health_of
 from stackgen.deploy.permissions import wrong_modes
 from stackgen.deploy.plan import PlannedBuild, compare
@@ -14,13 +14,13 @@ from stackgen.deploy.planning import DeployOptions, settings_of
 from stackgen.deploy.tree import Tree
 from stackgen.errors import Exit, truncate_list
 from stackgen.generations.records import PublishedModule, Retest, Slot
-from stackgen.install.finder import Finder, Reuse
+from stackgen.install.finder import InstallationFinder, ReusePolicy
 from stackgen.install.left_out import LeftOut, left_out
 from stackgen.loading import Project
 from stackgen.model import TOOLS, Site, Stack, Tool
 from stackgen.projects import load
-from stackgen.runtimes import Host
-from stackgen.store.health import Condition, Health, Judge
+from stackgen.runtimes import HostRuntime
+from stackgen.store.health import Health, HealthChecker, HealthCondition
 from stackgen.tools import DEFAULT_TOOL, backend
 
 _IN_ORDER = ("up-to-date", "deployed", "dependency")
@@ -93,7 +93,9 @@ def survey_tree(
     tools = [tool] if tool else used or [default]
     faults = [fault for name in {"", tree.channel} for fault in tree.series.faults(name)]
     faults += map(str, wrong_modes(tree))
-    survey = _Survey(tree, Judge(tree.store, deep=deep), project is not None, truncate_list(faults))
+    survey = _StatusSurvey(
+        tree, HealthChecker(tree.store, deep=deep), project is not None, truncate_list(faults)
+    )
     found: list[ModuleStatus] = []
     for name in dict.fromkeys(names or [*wanted, *snapshot.partitions]):
         for each in tools:
@@ -133,8 +135,8 @@ def partition_gaps(
     return {key: lacking for key, lacking in sorted(gaps.items()) if lacking}
 
 
-class _Survey:
-    def __init__(self, tree: Tree, judge: Judge, has_project: bool, fault: str) -> None:
+class _StatusSurvey:
+    def __init__(self, tree: Tree, judge: HealthChecker, has_project: bool, fault: str) -> None:
         """`fault` is one of the whole tree."""
         self.tree, self.judge, self.has_project, self.fault = tree, judge, has_project, fault
         self.snapshot = tree.snapshot()
@@ -165,16 +167,20 @@ class _Survey:
         keys = {module: entry.key for module, entry in published.entries.items()}
         systems = self._systems(published.entries.values(), site)
         settings = settings_of(site, slot.tool, DeployOptions())
-        for system in dict.fromkeys(systems.values()) or [System(Host().image_id, False, "")]:
+        for system in dict.fromkeys(systems.values()) or [
+            BuildPlatform(HostRuntime().image_id, False, "")
+        ]:
             identity = backend(slot.tool).identity()(stack, system, settings)
-            finder = Finder(identity, self.tree.store, Reuse(keys, deep=self.judge.deep))
+            finder = InstallationFinder(
+                identity, self.tree.store, ReusePolicy(keys, deep=self.judge.deep)
+            )
             for item in compare(finder, self.tree, self.snapshot, published):
                 if systems.get(item.module, system) == system:
                     yield item
 
-    def _systems(self, entries: Iterable[PublishedModule], site: Site) -> dict[str, System]:
+    def _systems(self, entries: Iterable[PublishedModule], site: Site) -> dict[str, BuildPlatform]:
         """By module. The image is empty for a container whose section has changed since."""
-        host, systems, entries = Host().image_id, {}, list(entries)
+        host, systems, entries = HostRuntime().image_id, {}, list(entries)
         processors = {each.key: self._processor(each) for each in entries}
         for entry in entries:
             image, was = host, entry.place.container
@@ -185,7 +191,7 @@ class _Survey:
             keys = (entry.key, *entry.installation.dependencies)
             known = () if site.target else filter(None, map(processors.get, keys))
             processor = next(iter(known), "") or ("" if site.target else host_processor())
-            systems[entry.module] = System(image, bool(was), processor)
+            systems[entry.module] = BuildPlatform(image, bool(was), processor)
         return systems
 
     def _processor(self, entry: PublishedModule) -> str:
@@ -200,11 +206,11 @@ class _Survey:
             health, state, reason = item.health, item.state.value, item.reason
         else:
             health = health_of(self.judge, tree, entry, self.snapshot.folder(entry))
-            is_stale = health.condition is Condition.STALE
+            is_stale = health.condition is HealthCondition.STALE
             state = "not-in-site" if self.has_project else "stale" if is_stale else "deployed"
             reason = health.reason
         if self.fault and not health.is_broken:
-            health = Health(Condition.FAILING, self.fault)
+            health = Health(HealthCondition.FAILING, self.fault)
         return ModuleStatus(
             slot=entry.slot,
             module=entry.module,
@@ -215,7 +221,7 @@ class _Survey:
             state="broken" if health.is_broken else state,
             reason=health.reason if health.is_broken else reason,
             details=item.details if item else (),
-            is_checked=health.condition is not Condition.UNCHECKED,
+            is_checked=health.condition is not HealthCondition.UNCHECKED,
             entry=entry,
             retest=tree.last_test(entry),
         )

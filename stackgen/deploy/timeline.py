@@ -7,28 +7,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from stackgen.deploy.differences import Difference, differences
+from stackgen.deploy.differences import ModuleDifference, differences
 from stackgen.deploy.health import health_of
 from stackgen.deploy.removal import forget_results
 from stackgen.deploy.snapshot import Snapshot, narrowed
 from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, StackgenError
-from stackgen.generations.draft import Draft, drafting
+from stackgen.generations.draft import GenerationDraft, drafting
 from stackgen.generations.generation import Generation
-from stackgen.generations.records import Change, Slot, SlotChange
+from stackgen.generations.records import GenerationChange, Slot, SlotChange
 from stackgen.model import Tool
-from stackgen.store.health import Judge
-from stackgen.store.records import DamagedError
+from stackgen.store.health import HealthChecker
+from stackgen.store.records import DamagedRecordError
 
 _LIVE = "live"
 
 
 @dataclass(frozen=True)
-class Revision:
+class GenerationView:
     """One generation, as far as it is about some tools and partitions."""
 
     number: int
-    change: Change
+    change: GenerationChange
     is_current: bool
 
     def modules(self, kind: str) -> list[str]:
@@ -50,11 +50,13 @@ class Revision:
         }
 
 
-def history(tree: Tree, tool: Tool | None = None, partitions: Iterable[str] = ()) -> list[Revision]:
+def history(
+    tree: Tree, tool: Tool | None = None, partitions: Iterable[str] = ()
+) -> list[GenerationView]:
     """The generations that changed these modules, oldest first."""
     scope = _Scope(tree, tool, list(partitions))
     return [
-        Revision(
+        GenerationView(
             each.number,
             each.change.model_copy(update={"slots": scope.changes(each)}),
             each is scope.relevant[-1],
@@ -69,7 +71,7 @@ def compare_generations(
     new: int | str | None = None,
     tool: Tool | None = None,
     partitions: Iterable[str] = (),
-) -> list[Difference]:
+) -> list[ModuleDifference]:
     """What differs from `old` to `new`. Each is a generation's number, a channel or `live`.
 
     `new` is by default what is published now, and `old` what was there before the last command. A
@@ -101,7 +103,7 @@ def rollback(
     message: str = "",
     deep: bool = False,
     dry_run: bool = False,
-) -> tuple[int, list[Difference]]:
+) -> tuple[int, list[ModuleDifference]]:
     """Publish generation `number` again, as a new one; by default, undo the last command.
 
     Returns that number and what changes. If anything that it needs is damaged, nothing does.
@@ -132,7 +134,7 @@ def rollback(
             with drafting(tree.series, tree.channel) as draft:
                 _restore(draft, target, moves, scope)
                 if draft.has_changes:
-                    draft.publish(Change(action="rollback").model_copy(update=how))
+                    draft.publish(GenerationChange(action="rollback").model_copy(update=how))
     if not (dry_run or tree.channel):
         forget_results(each.entry for each in found)
     return target.number, found
@@ -184,7 +186,7 @@ def _moves(head: Generation, target: Generation, scope: _Scope) -> list[Slot]:
         target.modules(slot)
     try:
         return [slot for slot in slots if _home(head, slot) != _home(target, slot)]
-    except DamagedError:
+    except DamagedRecordError:
         if not scope.is_whole:
             raise
         return slots
@@ -195,7 +197,7 @@ def _home(generation: Generation, slot: Slot) -> int | None:
 
 
 def _faults(tree: Tree, target: Generation, moves: Sequence[Slot], deep: bool) -> Iterator[str]:
-    judge = Judge(tree.store, deep=deep)
+    judge = HealthChecker(tree.store, deep=deep)
     for slot in (each for each in moves if each in target.slots):
         folder = target.folder(slot)
         for entry in target.modules(slot).entries.values():
@@ -203,8 +205,10 @@ def _faults(tree: Tree, target: Generation, moves: Sequence[Slot], deep: bool) -
                 yield f"{entry.label}: {health.reason}"
 
 
-def _restore(draft: Draft, target: Generation, moves: Sequence[Slot], scope: _Scope) -> None:
-    with suppress(DamagedError):  # Then every slot moves.
+def _restore(
+    draft: GenerationDraft, target: Generation, moves: Sequence[Slot], scope: _Scope
+) -> None:
+    with suppress(DamagedRecordError):  # Then every slot moves.
         draft.start_from_base()
     for slot in moves:
         draft.restore(slot, target)

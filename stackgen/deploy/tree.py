@@ -14,16 +14,16 @@ from pathlib import Path
 from stackgen import legacy
 from stackgen.deploy.snapshot import Snapshot
 from stackgen.errors import InputError, UnavailableError, suggest
-from stackgen.generations.draft import Draft, drafting
+from stackgen.generations.draft import GenerationDraft, drafting
 from stackgen.generations.generation import MANIFEST
 from stackgen.generations.login import SCRIPTS
 from stackgen.generations.preamble import LOADED_TEXTS
 from stackgen.generations.records import MARKER, PublishedModule, Retest, Slot, TreeMarker
-from stackgen.generations.series import Series
-from stackgen.model.deployment import Deploy
+from stackgen.generations.series import GenerationSeries
+from stackgen.model.deployment import DeploySettings
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.store import Store
-from stackgen.store.access import Access
+from stackgen.store.access import TreeAccess
 from stackgen.store.records import FORMAT, read, write
 from stackgen.support.files import ensure_dir, replace_file
 from stackgen.support.locks import locked
@@ -96,7 +96,7 @@ class Tree:
         return legacy.CompatibleStore(self.root, access=self.marker.updated(None, None))
 
     @property
-    def series(self) -> Series:
+    def series(self) -> GenerationSeries:
         if (marker := self.marker) not in self._series:
             self._series[marker] = legacy.open_series(marker, self.salvages)
         return self._series[marker]
@@ -157,7 +157,7 @@ class Tree:
         is_later = retest and (retest.ticket, retest.date) >= (entry.ticket, entry.planned)
         return retest if is_later else None
 
-    def create(self, settings: Deploy) -> "Tree":
+    def create(self, settings: DeploySettings) -> "Tree":
         """Start the tree, or give it the site's settings. What these lack stays as it is."""
         old, is_new = self.marker, not self.root.exists()
         access = old.updated(settings.group, settings.umask)
@@ -223,7 +223,7 @@ class Tree:
                 yield was_mended
 
     @contextmanager
-    def draft(self) -> Iterator[Draft]:
+    def draft(self) -> Iterator[GenerationDraft]:
         """The next generation of this channel. Hold the lock."""
         with drafting(self.series, self.channel) as draft:
             draft.start_from_base()
@@ -238,7 +238,7 @@ class Tree:
         replace_file(self.root / _TICKET, f"{ticket}\n")
         return ticket
 
-    def _change_access(self, old: Access, new: Access) -> None:
+    def _change_access(self, old: TreeAccess, new: TreeAccess) -> None:
         theirs, logs = self.store.closed_paths()
         theirs |= set(self.runs.glob("*/project"))
         for path in (self.root / name for name in (*_FOR_ALL, *_FILES)):
@@ -249,11 +249,11 @@ class Tree:
                 new.close(path)
 
     @cached_property
-    def _series(self) -> dict[TreeMarker, Series]:
+    def _series(self) -> dict[TreeMarker, GenerationSeries]:
         return {}
 
     @contextmanager
-    def _writing(self, access: Access) -> Iterator[None]:
+    def _writing(self, access: TreeAccess) -> Iterator[None]:
         if not os.access(self.root, os.W_OK):
             raise InputError(
                 f"you cannot write to {self.root}; admins who share a tree need `deploy.group`"

@@ -8,11 +8,11 @@ from stackgen.errors import InputError, Problem, suggest
 from stackgen.generations.records import PublishedModule
 from stackgen.install.results import naming_fields
 from stackgen.model import package_key
-from stackgen.model.ingredients import Need
+from stackgen.model.ingredients import IngredientDependency
 
 
 @dataclass(frozen=True)
-class Use:
+class DependentModule:
     """One module that depends on what was asked for."""
 
     entry: PublishedModule
@@ -32,7 +32,7 @@ class Use:
         return naming_fields(entry, entry.tool, entry.module, entry.partition) | how
 
 
-def users_of(entries: Sequence[PublishedModule], name: str) -> list[Use]:
+def users_of(entries: Sequence[PublishedModule], name: str) -> list[DependentModule]:
     """The entries that were built with `name`: a module, a package, or provided software."""
     named = {entry.key: entry for entry in entries if means(name, entry)}
     provided_to = {entry.key: at for entry in entries if (at := [*_provided(entry, name)])}
@@ -55,7 +55,9 @@ def users_of(entries: Sequence[PublishedModule], name: str) -> list[Use]:
         specs = {named[key].spec for key in entry.installation.dependencies if key in named}
         is_direct = entry.key in provided_to or any(need.spec in specs for need in _needs(entry))
         loads = any(key in named or key in loading for key in entry.needs.values())
-        uses.append(Use(entry, is_direct or not through, loads or entry.key in loading, through))
+        uses.append(
+            DependentModule(entry, is_direct or not through, loads or entry.key in loading, through)
+        )
     return uses
 
 
@@ -70,7 +72,7 @@ def _provided(entry: PublishedModule, name: str) -> Iterator[bool]:
             yield "link" in need.types or "run" in need.types
 
 
-def _needs(entry: PublishedModule) -> Sequence[Need]:
+def _needs(entry: PublishedModule) -> Sequence[IngredientDependency]:
     return entry.installation.ingredients.needs
 
 

@@ -1,13 +1,13 @@
 """Changes the YAML that people have typed, and writes files all or nothing."""
 
-from stackgen.editing.merging import Conflict, merged
+from stackgen.editing.merging import MergeConflict, merged
 from stackgen.editing.rewriting import as_parsed, commented_out, edited, entry_lines, rewritten
 from stackgen.editing.text import ShapeError
-from stackgen.editing.writer import Edit, start_edit, write_edits
+from stackgen.editing.writer import FileEdit, start_edit, write_edits
 
 __all__ = [
-    "Conflict",
-    "Edit",
+    "FileEdit",
+    "MergeConflict",
     "ShapeError",
     "as_parsed",
     "commented_out",

@@ -11,7 +11,7 @@ _ABSENT: Any = object()
 
 
 @dataclass(frozen=True)
-class Conflict:
+class MergeConflict:
     """A key that both sides have changed, in different ways."""
 
     path: FieldPath
@@ -20,13 +20,13 @@ class Conflict:
     theirs: str
 
 
-def merged(base: Any, ours: Any, theirs: Any) -> tuple[Any, list[Conflict]]:
+def merged(base: Any, ours: Any, theirs: Any) -> tuple[Any, list[MergeConflict]]:
     """`ours`, with what `theirs` has changed of `base`. In a conflict, ours stays."""
-    conflicts: list[Conflict] = []
+    conflicts: list[MergeConflict] = []
     return _merged((), base, ours, theirs, conflicts), conflicts
 
 
-def _merged(path: FieldPath, base: Any, ours: Any, theirs: Any, found: list[Conflict]) -> Any:
+def _merged(path: FieldPath, base: Any, ours: Any, theirs: Any, found: list[MergeConflict]) -> Any:
     if theirs in (base, ours):
         return ours
     if ours == base:
@@ -48,7 +48,7 @@ def _merged(path: FieldPath, base: Any, ours: Any, theirs: Any, found: list[Conf
         items = _merged_list(*([] if x not in present else x if x in lists else [x] for x in sides))
         if items is not None:
             return items or (_ABSENT if _ABSENT in sides[1:] else items)
-    found.append(Conflict(path, *map(_shown, sides)))
+    found.append(MergeConflict(path, *map(_shown, sides)))
     return ours
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from stackgen.editing.text import Node, ShapeError, Source, Splices, scalar, spliced
-from stackgen.editing.writer import Edit
+from stackgen.editing.text import ShapeError, Splices, YamlNode, YamlSource, scalar, spliced
+from stackgen.editing.writer import FileEdit
 from stackgen.errors import FieldPath, InputError
 from stackgen.loading.document import parse_document
 from stackgen.support.yaml_text import Unquoted, dump, dump_inline
@@ -36,7 +36,7 @@ def rewritten(text: str, document: Mapping[str, Any]) -> str:
     if not old:
         return text + dump(new)
     try:
-        source = Source(text)
+        source = YamlSource(text)
         result = spliced(text, _Rewriter(source).changes(source.root, old, new) or [])
         if parse_document(result.encode()) == new:
             return result
@@ -45,7 +45,7 @@ def rewritten(text: str, document: Mapping[str, Any]) -> str:
     raise ShapeError
 
 
-def edited(edit: Edit, document: Mapping[str, Any]) -> Edit:
+def edited(edit: FileEdit, document: Mapping[str, Any]) -> FileEdit:
     """The same for a file, which keeps its byte-order mark. One that is not UTF-8 is refused."""
     try:
         text = edit.new.decode()
@@ -59,7 +59,7 @@ def edited(edit: Edit, document: Mapping[str, Any]) -> Edit:
 
 def entry_lines(text: str, key: str) -> Iterator[tuple[int, bool]]:
     """For each entry of the top-level list `key`, its line and whether it has a comment."""
-    source = Source(text)
+    source = YamlSource(text)
     if key in source.root.names:
         node = source.find((key,))
         for index, item in enumerate(node.children if node.is_list else [node]):
@@ -70,7 +70,7 @@ def entry_lines(text: str, key: str) -> Iterator[tuple[int, bool]]:
 
 def commented_out(text: str, path: FieldPath, remarks: Mapping[int, str]) -> str:
     """`text` with some entries of a list as comments, each below its remark."""
-    source = Source(text)
+    source = YamlSource(text)
     node = source.find(path)
     if not node.is_list or node.is_flow:
         raise ShapeError
@@ -84,10 +84,10 @@ def commented_out(text: str, path: FieldPath, remarks: Mapping[int, str]) -> str
 
 
 class _Rewriter:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: YamlSource) -> None:
         self.source = source
 
-    def changes(self, node: Node, old: Any, new: Any) -> Splices | None:
+    def changes(self, node: YamlNode, old: Any, new: Any) -> Splices | None:
         """What turns `node` into `new`; nothing where its entry must be written anew."""
         if old == new:
             return []
@@ -117,15 +117,15 @@ class _Rewriter:
             splices += self._inserted(node, after, entries)
         return splices + [each for index in gone for each in self._removed(node, index)]
 
-    def _starts_line(self, node: Node) -> bool:
+    def _starts_line(self, node: YamlNode) -> bool:
         start = self.source.entry_span(node, 0)[0]
         return not self.source.text[self.source.line_start(start) : start].strip()
 
-    def _column(self, node: Node) -> int:
+    def _column(self, node: YamlNode) -> int:
         start = self.source.entry_span(node, 0)[0]
         return start - self.source.line_start(start)
 
-    def _lines(self, node: Node, entries: list[_Entry]) -> list[str]:
+    def _lines(self, node: YamlNode, entries: list[_Entry]) -> list[str]:
         match entries:
             case [(key, [_, *_] as items)] if node is self.source.root:
                 # Such a list grows, and each entry may get a comment.
@@ -134,7 +134,7 @@ class _Rewriter:
         whole = dict(entries) if node.is_mapping else [item for _, item in entries]
         return dump(whole, self._column(node)).removesuffix("\n").split("\n")
 
-    def _anew(self, node: Node, index: int, entry: _Entry) -> Splices:
+    def _anew(self, node: YamlNode, index: int, entry: _Entry) -> Splices:
         source = self.source
         if node.is_flow:
             value = node.values[index] if node.is_mapping else node.children[index]
@@ -148,7 +148,7 @@ class _Rewriter:
         lines = [f"{first.lstrip()}  {comments.pop(0)}" if comments else first.lstrip(), *rest]
         return [(start, end, source.newline.join([*lines, *(margin + x for x in comments)]))]
 
-    def _inserted(self, node: Node, after: int, entries: list[_Entry]) -> Splices:
+    def _inserted(self, node: YamlNode, after: int, entries: list[_Entry]) -> Splices:
         source, lines = self.source, self._lines(node, entries)
         if node is source.root and len(lines) > len(entries):
             lines.insert(0, "")
@@ -157,7 +157,7 @@ class _Rewriter:
         start = source.line_start(source.entry_span(node, 0)[0])
         return [(start, start, "".join(line + source.newline for line in lines))]
 
-    def _removed(self, node: Node, index: int) -> Splices:
+    def _removed(self, node: YamlNode, index: int) -> Splices:
         source = self.source
         start, end = source.entry_span(node, index)
         margin = " " * self._column(node)
@@ -172,7 +172,7 @@ _Plan = tuple[list[tuple[int, Any, Any, Any]], list[int], dict[int, list[_Entry]
 the new ones, by the place that they follow."""
 
 
-def _by_key(node: Node, old: dict[str, Any], new: dict[str, Any]) -> _Plan:
+def _by_key(node: YamlNode, old: dict[str, Any], new: dict[str, Any]) -> _Plan:
     names = node.names
     pairs = [(index, key, old[key], new[key]) for key, index in names.items() if key in new]
     added: dict[int, list[_Entry]] = {}

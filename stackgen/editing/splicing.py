@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import yaml
 
-from stackgen.editing.text import Node, ShapeError, Source, Splices, scalar, spliced
+from stackgen.editing.text import ShapeError, Splices, YamlNode, YamlSource, scalar, spliced
 from stackgen.errors import FieldPath
 
 
 def add_entry(text: str, path: FieldPath, key: str, fields: Mapping[str, str], after: str) -> str:
     """Put a mapping of `fields` into the mapping at `path`, after the key `after` or else first."""
-    source = Source(text)
+    source = YamlSource(text)
     return spliced(text, _add_entry(source, path, key, fields, after))
 
 
@@ -19,13 +19,13 @@ def set_fields(text: str, fields: Mapping[FieldPath, tuple[str, str, str]]) -> s
 
     A new key that has none to follow goes last. The text is parsed once, however many there are.
     """
-    source = Source(text)
+    source = YamlSource(text)
     changes = (_set_field(source, path, *field) for path, field in fields.items())
     return spliced(text, [splice for change in changes for splice in change])
 
 
 def _add_entry(
-    source: Source, path: FieldPath, key: str, fields: Mapping[str, str], after: str
+    source: YamlSource, path: FieldPath, key: str, fields: Mapping[str, str], after: str
 ) -> Splices:
     mapping = source.find(path)
     if not mapping.keys or (after and after not in mapping.names):
@@ -51,7 +51,7 @@ def _add_entry(
     return source.insert(mapping, index, [f"{name}:", *inner])
 
 
-def _set_field(source: Source, path: FieldPath, key: str, value: str, after: str) -> Splices:
+def _set_field(source: YamlSource, path: FieldPath, key: str, value: str, after: str) -> Splices:
     node = source.find(path)
     if key in node.names:
         old = node.values[node.names[key]]
@@ -77,7 +77,7 @@ def _set_field(source: Source, path: FieldPath, key: str, value: str, after: str
     return source.add_lines(source.line_end(name.end), [margin + pair])
 
 
-def _pair(key: str, value: str, model: Node | None) -> str:
+def _pair(key: str, value: str, model: YamlNode | None) -> str:
     if not model or not model.keys:
         return f"{key}: {scalar(value)}"
     key_quote = model.keys[0].quote

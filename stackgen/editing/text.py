@@ -29,11 +29,11 @@ class ShapeError(Exception):
 
 
 @dataclass
-class Node:
+class YamlNode:
     event: Any
     start: int
     end: int
-    children: list["Node"] = field(default_factory=list)
+    children: list["YamlNode"] = field(default_factory=list)
 
     @property
     def is_mapping(self) -> bool:
@@ -61,11 +61,11 @@ class Node:
         return style if style in ("'", '"') else ""
 
     @cached_property
-    def keys(self) -> list["Node"]:
+    def keys(self) -> list["YamlNode"]:
         return self.children[::2]
 
     @cached_property
-    def values(self) -> list["Node"]:
+    def values(self) -> list["YamlNode"]:
         return self.children[1::2]
 
     @cached_property
@@ -88,7 +88,7 @@ def scalar(text: str, quote: str = "") -> str:
     return text if not quote and _PLAIN.fullmatch(text) else json.dumps(text, ensure_ascii=False)
 
 
-class Source:
+class YamlSource:
     """A document's text, with the span of each node."""
 
     def __init__(self, text: str) -> None:
@@ -101,23 +101,23 @@ class Source:
     def _offset(self, mark: Any) -> int:
         return int(self._lines[mark.line] + mark.column)
 
-    def _node(self, event: Any, events: Iterator[Any]) -> Node:
-        node = Node(event, self._offset(event.start_mark), self._offset(event.end_mark))
+    def _node(self, event: Any, events: Iterator[Any]) -> YamlNode:
+        node = YamlNode(event, self._offset(event.start_mark), self._offset(event.end_mark))
         if isinstance(event, yaml.CollectionStartEvent):
             while not isinstance(last := next(events), yaml.CollectionEndEvent):
                 node.children.append(self._node(last, events))
             node.end = self._offset(last.end_mark) if node.is_flow else self._last_end(node, None)
         return node
 
-    def _last_end(self, node: Node, count: int | None) -> int:
+    def _last_end(self, node: YamlNode, count: int | None) -> int:
         typed = [child for child in node.children[:count] if not child.is_empty]
         return self.end_of(typed[-1]) if typed else node.start
 
-    def end_of(self, node: Node) -> int:
+    def end_of(self, node: YamlNode) -> int:
         """Where a node ends, without the line ends that a block of text takes in."""
         return node.start + len(self.text[node.start : node.end].rstrip())
 
-    def find(self, path: FieldPath) -> Node:
+    def find(self, path: FieldPath) -> YamlNode:
         node = self.root
         for step in path:
             if node.is_mapping and step in node.names:
@@ -134,10 +134,10 @@ class Source:
         nested = [each.keys[0] for each in self.root.values if each.keys and not each.is_flow]
         return self.column(nested[0]) - self.column(self.root.keys[0]) if nested else 2
 
-    def column(self, node: Node) -> int:
+    def column(self, node: YamlNode) -> int:
         return int(node.event.start_mark.column)
 
-    def starts_line(self, node: Node) -> bool:
+    def starts_line(self, node: YamlNode) -> bool:
         return not self.text[node.start - self.column(node) : node.start].strip()
 
     def line_end(self, position: int) -> int:
@@ -152,7 +152,7 @@ class Source:
     def newline(self) -> str:
         return found[0] if (found := _BREAK.search(self.text)) else "\n"
 
-    def entry_span(self, node: Node, index: int) -> tuple[int, int]:
+    def entry_span(self, node: YamlNode, index: int) -> tuple[int, int]:
         """From the key or the dash of an entry in a block, to the end of its last line."""
         if node.is_mapping:
             start, count = node.keys[index].start, 2 * index + 2
@@ -161,7 +161,7 @@ class Source:
         last = [each for each in node.children[max(count - 2, 0) : count] if not each.is_empty]
         return start, self.line_end(max([start, *map(self.end_of, last)]))
 
-    def comments(self, node: Node, start: int, end: int) -> list[str]:
+    def comments(self, node: YamlNode, start: int, end: int) -> list[str]:
         """Those between two places of `node`."""
         if "#" not in self.text[start:end]:
             return []
@@ -183,7 +183,7 @@ class Source:
     def replace(self, start: int, end: int, new: str) -> Splices:
         return [(start, end, new)]
 
-    def fill(self, key: Node, value: str) -> Splices:
+    def fill(self, key: YamlNode, value: str) -> Splices:
         """Give a value to a key that has none."""
         colon = _COLON.match(self.text, key.end)
         return self.replace(key.end, colon.end() if colon else key.end, f": {value}")
@@ -193,7 +193,7 @@ class Source:
         newline = found[0] if found else "\n"
         return self.replace(line_end, line_end, "".join(newline + line for line in lines))
 
-    def insert(self, mapping: Node, index: int, lines: list[str]) -> Splices:
+    def insert(self, mapping: YamlNode, index: int, lines: list[str]) -> Splices:
         """Make `lines` the entry number `index` of a mapping that has entries."""
         keys, is_last = mapping.keys, index == len(mapping.keys)
         neighbour = keys[-1 if is_last else index]
@@ -222,7 +222,7 @@ class Source:
         added = self.add_lines(self.line_end(end), [*indented[:-1], indented[-1] + comma])
         return added if comma else [(end, end, ","), *added]
 
-    def _above(self, key: Node) -> int:
+    def _above(self, key: YamlNode) -> int:
         """The end of the last line before a key and the comments that introduce it."""
         row = key.event.start_mark.line - 1
         while self.text[self._lines[row] : self._lines[row + 1]].lstrip().startswith("#"):

@@ -17,7 +17,7 @@ from stackgen.support.files import ensure_dir
 
 
 @dataclass(frozen=True)
-class Edit:
+class FileEdit:
     """A file as it is, and as it is to be."""
 
     file: Path
@@ -27,10 +27,10 @@ class Edit:
     """Whether the file is not there yet."""
 
     @staticmethod
-    def to(file: Path, new: bytes) -> "Edit":
+    def to(file: Path, new: bytes) -> "FileEdit":
         """Whatever the file holds now."""
         is_there = os.path.lexists(file)
-        return Edit(file, read_bytes(file) if is_there else b"", new, not is_there)
+        return FileEdit(file, read_bytes(file) if is_there else b"", new, not is_there)
 
     def diff(self) -> str:
         """The change, for a person to read."""
@@ -39,17 +39,17 @@ class Edit:
         return "\n".join(map(printable, lines))
 
 
-def start_edit(file: str) -> Edit:
+def start_edit(file: str) -> FileEdit:
     """An edit that changes nothing yet."""
     content = read_bytes(Path(file))
     try:
         content.decode()
     except UnicodeDecodeError:
         raise InputError(Problem("cannot be edited", file, remedy="save it as UTF-8")) from None
-    return Edit(Path(file), content, content)
+    return FileEdit(Path(file), content, content)
 
 
-def write_edits(edits: Iterable[Edit]) -> None:
+def write_edits(edits: Iterable[FileEdit]) -> None:
     """Write every file, or leave every one as it was. Raises `InputError` and `OSError`."""
     edits = sorted(edits, key=lambda edit: edit.file.resolve())  # So that no two runs deadlock.
     with ExitStack() as held:
@@ -69,7 +69,7 @@ def write_edits(edits: Iterable[Edit]) -> None:
         _write_all(edits)
 
 
-def _write_all(edits: list[Edit]) -> None:
+def _write_all(edits: list[FileEdit]) -> None:
     # Both states are on the disk before any file changes, so that going back needs no space.
     files = [edit.file.resolve() for edit in edits]
     news = [file.with_name(f".{uuid.uuid4().hex}") for file in files]

@@ -19,38 +19,46 @@ from stackgen.generations.folders import (
 from stackgen.generations.generation import CHANGE, MANIFEST, Generation, record_of
 from stackgen.generations.login import login_scripts
 from stackgen.generations.records import (
-    Change,
-    Login,
-    Manifest,
+    GenerationChange,
+    GenerationManifest,
+    LoginSettings,
     ModuleSet,
     Slot,
     SlotChange,
     SlotRecord,
 )
-from stackgen.generations.series import DRAFT, OF_CHANNEL, UNSWITCHED, Series, script_faults
-from stackgen.store.records import DamagedError, write
+from stackgen.generations.series import (
+    DRAFT,
+    OF_CHANNEL,
+    UNSWITCHED,
+    GenerationSeries,
+    script_faults,
+)
+from stackgen.store.records import DamagedRecordError, write
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, flush, remove_dir, replace_file, reset_dir
 
 _log = logging.getLogger(__name__)
 
 
-class Draft:
+class GenerationDraft:
     """It starts as its channel is, and shares each slot that it is not given anew."""
 
-    def __init__(self, series: Series, channel: str, served_at: Path | None = None) -> None:
+    def __init__(
+        self, series: GenerationSeries, channel: str, served_at: Path | None = None
+    ) -> None:
         """`served_at` is the path at which users will find the tree, if it is a copy."""
         self.series, self.channel, self._served_at = series, channel, served_at
         self.path, self.number = series.folder / DRAFT, series.next_number()
         self.base = series.head(channel)
         self.live = series.head() if channel else self.base
         self.slots: dict[Slot, SlotRecord] = {}
-        self.login = self.live_login = Login()
+        self.login = self.live_login = LoginSettings()
         self._changes: dict[Slot, SlotChange] = {}
         self._folders = {each: each.folders() for each in (self.base, self.live) if each}
 
     def start_from_base(self) -> None:
-        """Raises `DamagedError` if that generation's manifest cannot be read."""
+        """Raises `DamagedRecordError` if that generation's manifest cannot be read."""
         if self.base:
             self.slots, manifest = dict(self.base.slots), self.base.manifest
             self.login, self.live_login = manifest.login, manifest.live_login
@@ -125,14 +133,14 @@ class Draft:
         """Whether publishing it would change anything for users."""
         if self._changes or not self.base:
             return bool(self._changes)
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             manifest = self.base.manifest
             is_same = (manifest.login, manifest.live_login) == (self.login, self.live_login)
             is_same = is_same and manifest.scripts == _digests(self._scripts())
             return not is_same or any(script_faults(self.base))
         return True
 
-    def complete(self, change: Change, *, with_caches: bool = True) -> Generation:
+    def complete(self, change: GenerationChange, *, with_caches: bool = True) -> Generation:
         """Give it its number, with all that it holds on the disk."""
         for slot, record in self.slots.items():
             own = self.path / slot.path
@@ -145,7 +153,7 @@ class Draft:
         scripts = self._scripts()
         for name, text in scripts.items():
             replace_file(self.path / name, text, durable=True)
-        manifest = Manifest(
+        manifest = GenerationManifest(
             slots=tuple(self.slots[slot] for slot in sorted(self.slots)),
             login=self.login,
             live_login=self.live_login,
@@ -161,7 +169,7 @@ class Draft:
         path = self.path.rename(self.series.folder / str(self.number))
         return Generation(path, self.number, self.channel)
 
-    def publish(self, change: Change) -> None:
+    def publish(self, change: GenerationChange) -> None:
         """Switch every slot and the login scripts, in one step."""
         self.series.switch(self.complete(change.model_copy(update={"date": datetime.now(UTC)})))
 
@@ -190,9 +198,11 @@ class Draft:
 
 
 @contextmanager
-def drafting(series: Series, channel: str = "", served_at: Path | None = None) -> Iterator[Draft]:
+def drafting(
+    series: GenerationSeries, channel: str = "", served_at: Path | None = None
+) -> Iterator[GenerationDraft]:
     """A draft, which is discarded unless it is completed. Hold the tree's lock."""
-    draft = Draft(series, channel, served_at)
+    draft = GenerationDraft(series, channel, served_at)
     reset_dir(draft.path)
     try:
         yield draft

@@ -15,9 +15,9 @@ from stackgen.generations.index import PATH_FILE, index_files, index_links
 from stackgen.generations.preamble import LOADED_TEXTS, with_preamble
 from stackgen.generations.records import ModuleSet
 from stackgen.generations.user_builds import INDEXING
-from stackgen.runtimes import Host, shell
-from stackgen.runtimes.command import Command
-from stackgen.store.records import DamagedError, Stored, read, write
+from stackgen.runtimes import HostRuntime, shell
+from stackgen.runtimes.command import RuntimeCommand
+from stackgen.store.records import DamagedRecordError, JsonFile, read, write
 from stackgen.support.files import ensure_dir, flush, remove_dir, replace_file, write_tree
 
 # Both module tools pass over a name that ends in a tilde.
@@ -25,7 +25,7 @@ SPIDER_CACHE, OWN_FILES = ".spider~", ".stackgen~"
 _FLUSHES_AT_ONCE = 32
 
 
-class OwnFiles(Stored):
+class OwnFiles(JsonFile):
     """What stackgen has put into a folder. It is kept there, in case the set's record is lost."""
 
     files: tuple[str, ...]
@@ -45,7 +45,7 @@ class OwnFiles(Stored):
     @classmethod
     def kept_in(cls, folder: Path) -> "OwnFiles | None":
         """Nothing where it is gone or damaged."""
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             return read(folder / OWN_FILES, cls)
         return None
 
@@ -148,7 +148,7 @@ def write_spider_cache(draft: Path, link: Path) -> None:
     table = ensure_dir(cache) / "spiderT.lua"
     line = f'{INDEXING}=1 "${{LMOD_DIR:?}}/spider" -o spiderT {root} > {shlex.quote(str(table))}'
     # It only reads files, so it needs no namespace of its own.
-    if Host().capture(Command(shell.script(line), network=True))[0]:
+    if HostRuntime().capture(RuntimeCommand(shell.script(line), network=True))[0]:
         remove_dir(cache)
         return
     # Lmod looks a cache up by the literal path.

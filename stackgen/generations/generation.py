@@ -10,9 +10,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from stackgen.generations.folders import HandAdded, OwnFiles
-from stackgen.generations.records import Change, Manifest, ModuleSet, Slot, SlotRecord
+from stackgen.generations.records import (
+    GenerationChange,
+    GenerationManifest,
+    ModuleSet,
+    Slot,
+    SlotRecord,
+)
 from stackgen.model.fields import TOOLS
-from stackgen.store.records import DamagedError, Stored, read
+from stackgen.store.records import DamagedRecordError, JsonFile, read
 from stackgen.support.files import list_folder
 
 MANIFEST, CHANGE = "manifest.json", "generation.json"
@@ -21,7 +27,7 @@ REMEDY = (
     "`stackgen deploy --take-over`"
 )
 
-_Kind = TypeVar("_Kind", bound=Stored)
+_Kind = TypeVar("_Kind", bound=JsonFile)
 
 
 @dataclass(frozen=True)
@@ -33,13 +39,13 @@ class Generation:
     channel: str = ""
 
     @cached_property
-    def manifest(self) -> Manifest:
-        return _required(self.path / MANIFEST, Manifest)
+    def manifest(self) -> GenerationManifest:
+        return _required(self.path / MANIFEST, GenerationManifest)
 
     @property
     def is_whole(self) -> bool:
         """Whether its manifest can be read."""
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             return bool(self.manifest)
         return False
 
@@ -48,12 +54,12 @@ class Generation:
         return {Slot(each.partition, each.tool): each for each in self.manifest.slots}
 
     @cached_property
-    def change(self) -> Change:
+    def change(self) -> GenerationChange:
         """Where its record is lost, only its date is known."""
-        with suppress(DamagedError):
-            if recorded := read(self.path / CHANGE, Change):
+        with suppress(DamagedRecordError):
+            if recorded := read(self.path / CHANGE, GenerationChange):
                 return recorded
-        return Change(id=str(self.number), date=self._written, user="")
+        return GenerationChange(id=str(self.number), date=self._written, user="")
 
     @property
     def date(self) -> datetime:
@@ -73,13 +79,13 @@ class Generation:
 
     def readable_modules(self, slot: Slot) -> ModuleSet:
         """The same, and empty where the records are damaged. Only for what is merely shown."""
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             return self.modules(slot)
         return ModuleSet.empty()
 
     def folders(self) -> dict[Slot, Path]:
         """Each slot's folder, found by looking where the manifest is damaged."""
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             return {slot: self.folder(slot) for slot in self.slots}
         names = ["", *list_folder(self.path / "partitions")]
         paths = {s: self.path / s.path for name in names for s in (Slot(name, t) for t in TOOLS)}
@@ -89,7 +95,7 @@ class Generation:
         """Nothing where neither record of them can be read."""
         if kept := OwnFiles.kept_in(folder):
             return kept
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             return OwnFiles.of(self.modules(slot))
         return None
 
@@ -111,22 +117,22 @@ class SalvagedGeneration(Generation):
     """What can be told of a generation whose records may be damaged. The rest counts as empty."""
 
     @cached_property
-    def manifest(self) -> Manifest:
+    def manifest(self) -> GenerationManifest:
         strict = Generation(self.path, self.number, self.channel)
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             return strict.manifest
         top, slots = self.path.parent.resolve(), []
         for slot, folder in strict.folders().items():
             home = int(folder.relative_to(top).parts[0])
             slots.append(SlotRecord.of(slot, home, _salvaged(record_of(folder))))
-        return Manifest(slots=tuple(slots))
+        return GenerationManifest(slots=tuple(slots))
 
     def modules(self, slot: Slot) -> ModuleSet:
         return _salvaged(record_of(self.folder(slot))) if slot in self.slots else ModuleSet.empty()
 
 
 def _salvaged(file: Path) -> ModuleSet:
-    with suppress(DamagedError):
+    with suppress(DamagedRecordError):
         return _required(file, ModuleSet)
     return ModuleSet.empty()
 
@@ -142,9 +148,9 @@ def _required(file: Path, kind: type[_Kind]) -> _Kind:
         if found := _read(file, kind, (status.st_ino, status.st_mtime_ns, status.st_size)):
             assert isinstance(found, kind)
             return found
-    raise DamagedError(f"{file}: this file is gone; {REMEDY}")
+    raise DamagedRecordError(f"{file}: this file is gone; {REMEDY}")
 
 
 @lru_cache(maxsize=6)
-def _read(file: Path, kind: type[Stored], version: object) -> Stored | None:
+def _read(file: Path, kind: type[JsonFile], version: object) -> JsonFile | None:
     return read(file, kind, REMEDY)

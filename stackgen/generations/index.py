@@ -2,7 +2,7 @@
 
 import posixpath
 
-from stackgen.generations.records import ModuleSet, Placement
+from stackgen.generations.records import ModulePlacement, ModuleSet
 from stackgen.generations.user_builds import user_files
 
 PATH_FILE = ".modulepath"
@@ -39,7 +39,7 @@ def index_links(modules: ModuleSet) -> dict[str, str]:
     return {f"{folder}/default": name for folder, name in files}
 
 
-def _defaults(modules: ModuleSet) -> list[Placement]:
+def _defaults(modules: ModuleSet) -> list[ModulePlacement]:
     """In a hierarchy, a default holds on every level that has its name."""
     names = {modules.entries[module].placement.name for module in modules.defaults.values()}
     placements = (entry.placement for entry in modules.entries.values())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from stackgen.generations.folders import SPIDER_CACHE
 from stackgen.generations.index import PATH_FILE
-from stackgen.generations.records import Login, NodeKind, SlotRecord
+from stackgen.generations.records import LoginSettings, NodeKind, SlotRecord
 from stackgen.model.fields import TOOLS
 from stackgen.model.gpu import GpuArch
 from stackgen.model.machine import power_generation, required_flags, target_family
@@ -21,7 +21,7 @@ _ANY = "-"
 _VENDORS = ("GenuineIntel", "AuthenticAMD")
 
 
-class _Choice(NamedTuple):
+class _PartitionChoice(NamedTuple):
     """A partition, and what a node needs in order to be given it."""
 
     partition: str
@@ -32,7 +32,7 @@ class _Choice(NamedTuple):
     flags: list[str]
 
 
-def login_of(site: Site) -> Login:
+def login_of(site: Site) -> LoginSettings:
     machines = {name: site.machine_of(name) for name in site.partitions}
     os_matters = len({system for _, _, system in machines.values()}) > 1
     partitions = {
@@ -44,11 +44,11 @@ def login_of(site: Site) -> Login:
         for name, (target, gpus, system) in machines.items()
     }
     tools = tuple(sorted(TOOLS, key=lambda each: each != site.deploy.tool))
-    return Login(tools=tools, partitions=partitions)
+    return LoginSettings(tools=tools, partitions=partitions)
 
 
 def login_scripts(
-    root: Path, channel: str, login: Login, slots: Sequence[SlotRecord]
+    root: Path, channel: str, login: LoginSettings, slots: Sequence[SlotRecord]
 ) -> dict[str, bytes]:
     """The scripts by name. `slots` are all whose modules their users can get."""
     processors: dict[str, set[str]] = {}
@@ -84,7 +84,7 @@ def login_scripts(
 
 def _ranked(
     name: str, kind: NodeKind, processors: Iterable[str]
-) -> Iterator[tuple[tuple[int, ...], _Choice]]:
+) -> Iterator[tuple[tuple[int, ...], _PartitionChoice]]:
     """One choice for each GPU of a partition. Newer GPUs rank first, then newer processors."""
     from archspec.cpu import TARGETS
 
@@ -98,7 +98,7 @@ def _ranked(
     flags |= {f"power{number}" for number in map(power_generation, targets) if number}
     for gpu in kind.gpus or [_ANY]:
         rank = (-_speed(gpu), len(kind.gpus), -len(flags), -age, not kind.os)
-        yield rank, _Choice(name, gpu, kind.os or _ANY, family, vendor, sorted(flags))
+        yield rank, _PartitionChoice(name, gpu, kind.os or _ANY, family, vendor, sorted(flags))
 
 
 def _terms(architecture: GpuArch) -> Iterator[str]:

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 from stackgen.support.digests import digest
-from stackgen.tools.module_text import Code
+from stackgen.tools.module_text import ModuleCode
 
 LOADED_TEXTS = "unloading"
 """The tree's folder with each module text that was ever published, under its digest."""
@@ -29,7 +29,7 @@ _PREAMBLE = re.compile(
     rf"^(?:#|--) {_FIRST}\n.*?^(?:#|--) {_LAST}\n".encode(), re.MULTILINE | re.DOTALL
 )
 _IS_LMOD = "[info exists ::env(LMOD_VERSION_MAJOR)]"
-_UNLOAD = Code(
+_UNLOAD = ModuleCode(
     """\
 local loaded = os.getenv("{variable}") or "{own}"
 if mode() == "unload" and loaded ~= "{own}" and isFile("{folder}/" .. loaded) then
@@ -70,5 +70,5 @@ def without_preamble(text: bytes) -> bytes:
     return _PREAMBLE.sub(b"", text, count=1)
 
 
-def _append(path: str, entry: str) -> Code:
-    return Code(f'append_path("{path}", "{entry}", ":")', f"append-path {path} {{{entry}}}")
+def _append(path: str, entry: str) -> ModuleCode:
+    return ModuleCode(f'append_path("{path}", "{entry}", ":")', f"append-path {path} {{{entry}}}")

@@ -9,12 +9,12 @@ from pydantic import AwareDatetime, Field, model_validator
 
 from stackgen.building.smoke.cases import SmokeCase, SmokeResult
 from stackgen.model.container import Container
-from stackgen.model.deployment import Deploy
+from stackgen.model.deployment import DeploySettings
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.versions import Version
 from stackgen.store import Installation
-from stackgen.store.access import Access
-from stackgen.store.records import Record, SharedPath, Stored, current_user
+from stackgen.store.access import TreeAccess
+from stackgen.store.records import JsonFile, JsonRecord, SharedPath, current_user
 from stackgen.support.digests import digest
 
 MARKER = "stackgen-tree.json"
@@ -33,7 +33,7 @@ class Slot(NamedTuple):
         return f"{top}modules/{self.tool}"
 
 
-class BuildEnvironment(Record):
+class BuildEnvironment(JsonRecord):
     """Where builds and tests run."""
 
     runtime: str
@@ -45,7 +45,7 @@ class BuildEnvironment(Record):
     site: SharedPath | None = None
 
 
-class Placement(Record):
+class ModulePlacement(JsonRecord):
     """Where a module is in its folder, and how users load it."""
 
     file: str
@@ -65,7 +65,7 @@ class Placement(Record):
         return self.load[-1]
 
 
-class Reuse(Record):
+class UserBuildInfo(JsonRecord):
     """How users' own builds can stand on an installation."""
 
     groups: tuple[str, ...] = ()
@@ -74,7 +74,7 @@ class Reuse(Record):
     """In each tool's own words."""
 
 
-class PublishedModule(Record):
+class PublishedModule(JsonRecord):
     """An installation, and how it is offered. The history keeps it after clean-up."""
 
     module: str
@@ -86,7 +86,7 @@ class PublishedModule(Record):
     """The modules of other builds that it or its tests load, each with the key it must have."""
     collected: dict[str, Path] = {}
     """What the tool built for it from its own collection: a prefix or a module file, by module."""
-    placement: Placement
+    placement: ModulePlacement
     files: tuple[str, ...]
     """Its module file, and those of what the tool built for it from its own collection."""
     checksum: str
@@ -96,7 +96,7 @@ class PublishedModule(Record):
     tests: str
     """A digest of its smoke tests."""
     smoke: tuple[SmokeResult, ...] = ()
-    reuse: Reuse | None = None
+    reuse: UserBuildInfo | None = None
     place: BuildEnvironment
     ticket: int = 0
     """Its deploy's turn. Of two deploys that overlap, the one that started later wins."""
@@ -148,7 +148,7 @@ class PublishedModule(Record):
         return digest(self.key, self.checksum, self.placement.model_dump_json())
 
 
-class ModuleSet(Stored):
+class ModuleSet(JsonFile):
     """The modules of one slot."""
 
     entries: dict[str, PublishedModule]
@@ -192,7 +192,7 @@ class ModuleSet(Stored):
         return self.model_copy(update={"entries": dict(sorted(entries.items())), "defaults": kept})
 
 
-class NodeKind(Record):
+class NodeKind(JsonRecord):
     """What a node needs in order to be given a partition."""
 
     target: str = ""
@@ -201,7 +201,7 @@ class NodeKind(Record):
     os: str = ""
 
 
-class Login(Record):
+class LoginSettings(JsonRecord):
     """What the login scripts know of the site."""
 
     tools: tuple[Tool, ...] = TOOLS
@@ -209,7 +209,7 @@ class Login(Record):
     partitions: dict[str, NodeKind] = {}
 
 
-class SlotRecord(Record):
+class SlotRecord(JsonRecord):
     """Where a generation has one slot's modules."""
 
     partition: str
@@ -227,18 +227,18 @@ class SlotRecord(Record):
         return cls(**slot._asdict(), **facts)
 
 
-class Manifest(Stored):
+class GenerationManifest(JsonFile):
     """One generation of the whole tree. A channel's has only the slots that it has deployed to."""
 
     slots: tuple[SlotRecord, ...]
-    login: Login = Login()
-    live_login: Login = Login()
+    login: LoginSettings = LoginSettings()
+    live_login: LoginSettings = LoginSettings()
     """In a channel, the live one when it was last brought up to date."""
     scripts: dict[str, str] = {}
     """A digest of each login script."""
 
 
-class SlotChange(Record):
+class SlotChange(JsonRecord):
     """The modules that a generation has changed in one slot."""
 
     partition: str
@@ -264,7 +264,7 @@ class SlotChange(Record):
         )
 
 
-class Change(Stored):
+class GenerationChange(JsonFile):
     """Who made a generation, when and why."""
 
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
@@ -280,13 +280,13 @@ class Change(Stored):
     slots: tuple[SlotChange, ...] = ()
 
 
-class SmokeTests(Stored):
+class SmokeTests(JsonFile):
     """An installation's tests, kept beside it."""
 
     cases: tuple[SmokeCase, ...]
 
 
-class Retest(Stored):
+class Retest(JsonFile):
     """The last time that `stackgen test` tried a module."""
 
     ticket: int = 0
@@ -299,11 +299,11 @@ class Retest(Stored):
         return f"`stackgen test` failed on {self.date:%Y-%m-%d}" if self.error else ""
 
 
-class TreeMarker(Access):
+class TreeMarker(TreeAccess):
     """The file that makes a folder a tree."""
 
     root: Path
     """The path by which its modules and libraries know it."""
-    keep_unused: str = Deploy().keep_unused
+    keep_unused: str = DeploySettings().keep_unused
     """As the site had it at the last deploy, for a clean-up that has no project."""
     is_upgrading: bool = False

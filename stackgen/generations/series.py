@@ -30,7 +30,7 @@ DRAFT = ".draft"
 
 
 @dataclass(frozen=True)
-class Series:
+class GenerationSeries:
     """The generations in the tree `root`. An empty channel's name stands for the live modules."""
 
     root: Path

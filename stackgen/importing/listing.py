@@ -11,7 +11,7 @@ from stackgen.importing.discovery import find_files
 from stackgen.tools import backend
 from stackgen.tools.importing.digests import Digests, sha256_of
 from stackgen.tools.importing.evaluator import NO_VARIABLES
-from stackgen.tools.importing.report import ListedSource, Note, tool_of
+from stackgen.tools.importing.report import ImportNote, ListedSource, tool_of
 
 _SPELLING = re.compile(r"^\w+://(www\.)?|(?<=/archive/)refs/tags/")
 """The parts in which two URLs of one file may differ."""
@@ -23,7 +23,7 @@ _UNRELATED = re.compile(
 
 
 @dataclass(frozen=True)
-class Listing:
+class SourceListing:
     """What some files download."""
 
     sources: list[ListedSource] = field(default_factory=list)
@@ -35,9 +35,11 @@ class Listing:
     """What the files download, or may, and `sources` lacks."""
 
 
-def list_sources(paths: Iterable[Path], variables: Mapping[str, str] = NO_VARIABLES) -> Listing:
+def list_sources(
+    paths: Iterable[Path], variables: Mapping[str, str] = NO_VARIABLES
+) -> SourceListing:
     """The downloads of the easyconfigs and Spack packages at or under `paths`."""
-    listing = Listing()
+    listing = SourceListing()
     for file in find_files(paths):
         try:
             found = list(backend(tool_of(file)).importer().list_sources(file, variables))
@@ -45,7 +47,7 @@ def list_sources(paths: Iterable[Path], variables: Mapping[str, str] = NO_VARIAB
             listing.errors.extend(error.problems)
             continue
         for each in found:
-            if isinstance(each, Note):
+            if isinstance(each, ImportNote):
                 listing.warnings.append(Problem(each.reason, str(file), line=each.line))
                 if not _UNRELATED.match(each.text):
                     listing.unread.append(listing.warnings[-1])

@@ -17,7 +17,7 @@ from stackgen.support.locks import locked
 from stackgen.support.yaml_text import python_value
 from stackgen.tools import BACKENDS, backend
 from stackgen.tools.importing.drafts import validated
-from stackgen.tools.importing.lists import Listed
+from stackgen.tools.importing.lists import BuildList
 
 
 @dataclass
@@ -80,7 +80,7 @@ def import_lists(
     return reports, target.path
 
 
-def _read_all(files: Sequence[Path], site: Site) -> list[tuple[Path, Tool, Listed]]:
+def _read_all(files: Sequence[Path], site: Site) -> list[tuple[Path, Tool, BuildList]]:
     found, problems = [], list[Problem]()
     for file in files:
         content = read_bytes(file)

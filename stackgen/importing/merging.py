@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from stackgen.editing import Conflict, Edit, ShapeError, as_parsed, edited, merged
+from stackgen.editing import FileEdit, MergeConflict, ShapeError, as_parsed, edited, merged
 from stackgen.errors import InputError, Problem
 from stackgen.importing.listed_builds import ListedBuild, build_identity
 from stackgen.importing.pins import Pins, abbreviated
@@ -51,7 +51,7 @@ def _merged_recipe(file: Path, base: bytes, ours: bytes, theirs: bytes) -> bytes
     if conflicts:
         raise InputError(Problem(_described(str(file), conflicts), remedy=_SETTLE))
     try:
-        content = edited(Edit(file, ours, ours), document).new
+        content = edited(FileEdit(file, ours, ours), document).new
     except ShapeError:
         message = f"{file} cannot be edited without changing something else"
         raise InputError(Problem(message, remedy="save it as UTF-8, with no anchors")) from None
@@ -63,7 +63,7 @@ def _merged_recipe(file: Path, base: bytes, ours: bytes, theirs: bytes) -> bytes
     return content
 
 
-def _described(place: str, conflicts: Iterable[Conflict]) -> str:
+def _described(place: str, conflicts: Iterable[MergeConflict]) -> str:
     lines = [f"the import conflicts with an edit of {place}:"]
     for each in conflicts:
         lines += [

@@ -5,24 +5,24 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stackgen.editing import Edit
+from stackgen.editing import FileEdit
 from stackgen.errors import InputError, Problem
 from stackgen.importing.discovery import find_files
 from stackgen.importing.record import KEPT, RECORD_FILE
-from stackgen.importing.target import Target
+from stackgen.importing.target import TargetProject
 from stackgen.loading import Project
 from stackgen.support.locks import locked
 from stackgen.tools import BACKENDS
 from stackgen.tools.importing.evaluator import NO_VARIABLES
 from stackgen.tools.importing.report import FileReport, tool_of
 from stackgen.tools.importing.run import ImportRun
-from stackgen.tools.importing.selection import Selection
+from stackgen.tools.importing.selection import ImportFilter
 
 NAMES_FILE = "names.yaml"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ImportOutcome:
     """What an import did."""
 
     reports: list[FileReport]
@@ -30,7 +30,7 @@ class Outcome:
     site: Path
     missing: Mapping[Path, Sequence[str]] = field(default_factory=dict)
     """For each rebased file that cannot be built yet, the dependencies that nothing supplies."""
-    edits: Sequence[Edit] = ()
+    edits: Sequence[FileEdit] = ()
     """In a dry run, the changes to recipes and the site."""
 
 
@@ -45,9 +45,9 @@ def import_paths(
     rebase: bool = False,
     robot: bool = False,
     exclude: Sequence[str] = (),
-    selection: Selection | None = None,
+    selection: ImportFilter | None = None,
     dry_run: bool = False,
-) -> Outcome:
+) -> ImportOutcome:
     """Write a recipe under `out` for each package at or under `paths`, and its builds to a site.
 
     `variables` is all that the files see of the environment, with `UNSET` for one that is not set.
@@ -58,9 +58,9 @@ def import_paths(
     # Another import into this project would read the site now, and write over these builds later.
     with nullcontext() if dry_run else locked(out / "recipes"):
         tables = [*filter(Path.exists, [out / NAMES_FILE]), *names]
-        target = Target(out, site, tables, overwrite, variables, dry_run)
+        target = TargetProject(out, site, tables, overwrite, variables, dry_run)
         run, importers = target.run, {tool.name: tool.importer() for tool in BACKENDS}
-        run.rebase, run.robot, run.selection = rebase, robot, selection or Selection()
+        run.rebase, run.robot, run.selection = rebase, robot, selection or ImportFilter()
         for name, importer in importers.items():
             importer.read([file for file in files if tool_of(file) == name], run)
         try:
@@ -79,7 +79,7 @@ def import_paths(
     order = dict.fromkeys([*files, *sorted(run.reports.keys() - set(files))])
     reports = [run.reports[file] for file in order if file in run.reports]
     edits = [each for each in target.pending if {KEPT, RECORD_FILE}.isdisjoint(each.file.parts)]
-    return Outcome(reports, target.site.path, _missing(run, target.project), edits)
+    return ImportOutcome(reports, target.site.path, _missing(run, target.project), edits)
 
 
 def _missing(run: ImportRun, project: Project) -> dict[Path, list[str]]:

@@ -12,13 +12,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from stackgen.editing import Edit, ShapeError, edited
+from stackgen.editing import FileEdit, ShapeError, edited
 from stackgen.errors import InputError, Problem
 from stackgen.importing.listed_builds import ListedBuild, listed_builds
 from stackgen.importing.pins import abbreviated, new_pins, site_pins
 from stackgen.loading import Project, parse_site
 from stackgen.loading.document import parse_document, read_bytes
-from stackgen.loading.layers import Layers
+from stackgen.loading.layers import SiteLayers
 from stackgen.model.fields import FORMAT
 from stackgen.model.site import Site
 from stackgen.support.yaml_text import dump_sections
@@ -47,7 +47,7 @@ class SiteFile:
         """The builds that the site had before this import, in whichever file, by package."""
         if not self.exists:
             return {}
-        layers = Layers(parse_document(read_bytes(self.path)), str(self.path))
+        layers = SiteLayers(parse_document(read_bytes(self.path)), str(self.path))
         return listed_builds(Path(layer.file) for layer in layers.files)
 
     def files_of(self, package: str) -> tuple[Path, Path]:
@@ -65,7 +65,7 @@ class SiteFile:
         builds: Mapping[str, Sequence[Any]],
         changed: Iterable[tuple[ListedBuild, Any]],
         sections: Mapping[str, Mapping[str, Any]] | None = None,
-    ) -> list[Edit]:
+    ) -> list[FileEdit]:
         """Add each package's `builds`. Those `changed` get a new entry, or go if they get none.
 
         `settings` are for a new site alone. `sections` have keys that the site must not have yet.
@@ -96,7 +96,7 @@ class SiteFile:
         text = dump_sections({"format": FORMAT, **settings, **filled})
         return [
             *(x for file in more for x in _edit(file, more[file])),
-            Edit.to(self.path, text.encode()),
+            FileEdit.to(self.path, text.encode()),
         ]
 
     def _for_the_folder(
@@ -135,7 +135,7 @@ def _check_can_grow(path: Path) -> None:
     _edit(path, {"provided": {_TRIAL: {}}, "builds": [_TRIAL], "include": [_TRIAL]})
 
 
-def _edit(path: Path, more: Mapping[str, Any], changed: Mapping[int, Any] = {}) -> list[Edit]:
+def _edit(path: Path, more: Mapping[str, Any], changed: Mapping[int, Any] = {}) -> list[FileEdit]:
     """Add to the top-level keys of a file, which is made if there is something to put in it.
 
     `changed` has the new entry of some builds, or nothing for one that goes.
@@ -153,7 +153,7 @@ def _edit(path: Path, more: Mapping[str, Any], changed: Mapping[int, Any] = {}) 
         elif new:
             old = document[key]
             document[key] = [*_as_list(old), *new] if isinstance(new, list) else (old or {}) | new
-    edit = Edit.to(path, b"")
+    edit = FileEdit.to(path, b"")
     try:
         return [edited(replace(edit, new=edit.old), document)]
     except ShapeError:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stackgen.editing import Edit, write_edits
+from stackgen.editing import FileEdit, write_edits
 from stackgen.errors import InputError, Problem
 from stackgen.importing.listed_builds import (
     ListedBuild,
@@ -32,11 +32,11 @@ from stackgen.model.spec import entry_name, package_key
 from stackgen.projects import open_project
 from stackgen.resolve import resolve_matrix
 from stackgen.support.digests import digest
-from stackgen.tools.importing.drafts import Draft, read_if_fits
+from stackgen.tools.importing.drafts import ImportDraft, read_if_fits
 from stackgen.tools.importing.names import load_names
 from stackgen.tools.importing.report import failure
 from stackgen.tools.importing.run import ImportRun
-from stackgen.tools.importing.supply import Supply
+from stackgen.tools.importing.supply import AvailableSoftware
 
 FILES_AT_ONCE = 500
 """A larger import is written in parts, each of whole packages."""
@@ -56,7 +56,7 @@ def _unused_fallbacks(project: Project, site: Site) -> set[str]:
     return project.fallbacks - used
 
 
-class Target:
+class TargetProject:
     def __init__(
         self,
         out: Path,
@@ -71,7 +71,7 @@ class Target:
         self.site = SiteFile(out, site)
         project = self.project = open_project(out, solves=False)
         self.folders = {name: project.folders[name] for name in project.own}
-        self.pending: list[Edit] = []
+        self.pending: list[FileEdit] = []
         """What is still to be written; in a dry run, all."""
         self.kept: set[Path] = set()
         """The files of earlier imports that were read again."""
@@ -81,7 +81,7 @@ class Target:
         self._of_kept: dict[str, list[Any]] = {}
         """Their entries, which the site has unless someone took them out."""
         known, is_new = self.site.site, not self.site.exists
-        supply = Supply(known, project, _unused_fallbacks(project, known))
+        supply = AvailableSoftware(known, project, _unused_fallbacks(project, known))
         self.run = ImportRun(known, is_new, table, variables, self._write, supply, self._earlier)
 
     def _folder(self, name: str) -> Path:
@@ -96,7 +96,7 @@ class Target:
         self.kept.update(files)
         return files
 
-    def _write(self, draft: Draft) -> bool:
+    def _write(self, draft: ImportDraft) -> bool:
         draft = completed(draft, self.run.rebase)
         name, files = draft.package.name, recipe_files(draft)
         folder = self._folder(name)
@@ -116,7 +116,7 @@ class Target:
         record.tool, record.rebased = draft.reports[0].tool, self.run.rebase
         if len(self.pending) > FILES_AT_ONCE:
             self._flush()
-        self.pending += [Edit.to(folder / file, new) for file, new in changes.items()]
+        self.pending += [FileEdit.to(folder / file, new) for file, new in changes.items()]
         self._records[name] = record
         self.run.reports |= {report.path: report for report in draft.reports}
         self.run.builds[name] = draft.builds
@@ -125,7 +125,7 @@ class Target:
         return True
 
     def _changes(
-        self, draft: Draft, files: dict[str, bytes], record: ImportRecord
+        self, draft: ImportDraft, files: dict[str, bytes], record: ImportRecord
     ) -> dict[str, bytes]:
         """The files to write. Nothing that was typed is written over."""
         name = draft.package.name
@@ -142,7 +142,7 @@ class Target:
         return {file: files[file] for file in changed}
 
     def _merged(
-        self, draft: Draft, files: dict[str, bytes], record: ImportRecord, base: bytes
+        self, draft: ImportDraft, files: dict[str, bytes], record: ImportRecord, base: bytes
     ) -> dict[str, bytes]:
         name, site = draft.package.name, self.site.path.stem
         folder = self._folder(name)
@@ -163,7 +163,7 @@ class Target:
             self._changed += list(merged_builds(entries, listed, draft.builds, self.site.pins))
         return merged
 
-    def _check_unedited(self, draft: Draft, record: ImportRecord, taken: list[str]) -> None:
+    def _check_unedited(self, draft: ImportDraft, record: ImportRecord, taken: list[str]) -> None:
         name = draft.package.name
         folder = self._folder(name)
         edits = [edit for file in taken if (edit := file_edits(folder / file, file, record))]
@@ -209,10 +209,10 @@ class Target:
             record.builds[site], record.entries[site] = sorted(written.union(earlier)), entries
             if len(self.pending) > FILES_AT_ONCE:
                 self._flush()
-            self.pending.append(Edit.to(self._folder(name) / RECORD_FILE, record.content))
+            self.pending.append(FileEdit.to(self._folder(name) / RECORD_FILE, record.content))
         self._flush()
 
-    def _site_edits(self) -> list[Edit]:
+    def _site_edits(self) -> list[FileEdit]:
         """Add the builds that the site lacks; with `overwrite`, in place of the imported ones."""
         dropped = [
             build
@@ -243,7 +243,7 @@ class Target:
         return self.site.edits(self.run.settings, provided, builds, changed)
 
 
-def _originals(draft: Draft) -> dict[str, bytes]:
+def _originals(draft: ImportDraft) -> dict[str, bytes]:
     """A draft's easyconfigs, under names that differ. A Spack package is always imported whole."""
     found: dict[str, bytes] = {}
     for path in (each.path for each in draft.reports if not draft.spack):

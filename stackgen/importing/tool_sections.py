@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from stackgen.errors import InputError, Problem
-from stackgen.importing.listing import Listing, list_sources
+from stackgen.importing.listing import SourceListing, list_sources
 from stackgen.loading import Project
 from stackgen.support.files import write_tree
 from stackgen.tools import BACKENDS
 
 
-def list_sections(project: Project, name: str) -> Listing:
+def list_sections(project: Project, name: str) -> SourceListing:
     """What the files that are rendered for a package download, for each of its versions."""
     recipe, file = project[name].recipe, Path(project[name].file)
-    listing, files = Listing(), dict[str, bytes]()
+    listing, files = SourceListing(), dict[str, bytes]()
     unbuilt = set(recipe.versions) if recipe.easybuild else set()
 
     def render(spec: str) -> None:

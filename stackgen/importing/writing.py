@@ -17,12 +17,12 @@ from stackgen.model.imported import TOPICS, topic_digest
 from stackgen.support.digests import digest
 from stackgen.support.yaml_text import dump_sections
 from stackgen.tools import BACKENDS
-from stackgen.tools.importing.drafts import Draft, line_of, read_if_fits
-from stackgen.tools.importing.report import FileReport, Note
+from stackgen.tools.importing.drafts import ImportDraft, line_of, read_if_fits
+from stackgen.tools.importing.report import FileReport, ImportNote
 from stackgen.tools.importing.versioning import when, without_empty
 
 
-def completed(draft: Draft, rebase: bool) -> Draft:
+def completed(draft: ImportDraft, rebase: bool) -> ImportDraft:
     """`draft` with its open lines, and a digest of each topic that a tool's section has too."""
     document = {key: value for key, value in draft.document.items() if key not in TOOLS}
     sections = {key: value for key, value in draft.document.items() if key in TOOLS}
@@ -42,7 +42,7 @@ def completed(draft: Draft, rebase: bool) -> Draft:
     return replace(draft, document=document | without_empty(marks) | sections)
 
 
-def _open_lines(draft: Draft) -> Iterator[Any]:
+def _open_lines(draft: ImportDraft) -> Iterator[Any]:
     for index, report in enumerate(draft.reports):
         condition = ""
         if report.open_lines and len(draft.reports) > 1:
@@ -53,16 +53,16 @@ def _open_lines(draft: Draft) -> Iterator[Any]:
             yield when(line_of(f"{_place(report, note)}: {note.reason}"), condition, "line")
 
 
-def _place(report: FileReport, note: Note) -> str:
+def _place(report: FileReport, note: ImportNote) -> str:
     return f"{report.path.name}:{note.line}" if note.line else report.path.name
 
 
-def recipe_text(draft: Draft) -> str:
+def recipe_text(draft: ImportDraft) -> str:
     remarks = "".join(f"# {line_of(line)}\n" for line in _remarks(draft))
     return remarks + dump_sections(dict(draft.document))
 
 
-def _remarks(draft: Draft) -> Iterator[str]:
+def _remarks(draft: ImportDraft) -> Iterator[str]:
     """What a later reader of the recipe must know about the import. Values may be secrets."""
     if used := sorted({name for report in draft.reports for name in report.environment}):
         yield f"Imported with these from the machine and its environment: {', '.join(used)}"
@@ -72,7 +72,7 @@ def _remarks(draft: Draft) -> Iterator[str]:
                 yield f"Left behind in {_place(report, note)}: {note.reason}"
 
 
-def recipe_files(draft: Draft) -> dict[str, bytes]:
+def recipe_files(draft: ImportDraft) -> dict[str, bytes]:
     return {**draft.package.files, RECIPE_FILE: recipe_text(draft).encode()}
 
 

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from stackgen.building.builder import Builder, Job
+from stackgen.building.builder import Builder, BuildJob
 from stackgen.building.diagnosis import BuildError
-from stackgen.install.finder import Finder
+from stackgen.install.finder import InstallationFinder
 from stackgen.install.staging import staged_module
 from stackgen.model.build import licence_group
 from stackgen.store import Installation
@@ -14,7 +14,7 @@ from stackgen.support.files import reset_dir
 from stackgen.support.locks import locked
 
 
-def adopt(job: Job, finder: Finder, builder: Builder) -> Installation:
+def adopt(job: BuildJob, finder: InstallationFinder, builder: Builder) -> Installation:
     """Only its record and its module are written, and both in the store."""
     build, store, group = job.build, builder.store, licence_group(job.build)
     assert build.adopted

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stackgen.building.smoke import SmokeCase, SmokeResult, Verdict, processor, run_smoke
+from stackgen.building.smoke import SmokeCase, SmokeResult, SmokeVerdict, processor, run_smoke
 from stackgen.install.installer import Installer
 from stackgen.install.results import Status
 from stackgen.runtimes.gpus import find_gpus
@@ -13,11 +13,16 @@ from stackgen.support.digests import digest
 from stackgen.support.files import replace_file
 from stackgen.support.locks import locked
 
-_BEST_FIRST = (Verdict.RAN_ON_GPU, Verdict.RAN_ON_CPU, Verdict.COMPILED, Verdict.NOT_RUN)
+_BEST_FIRST = (
+    SmokeVerdict.RAN_ON_GPU,
+    SmokeVerdict.RAN_ON_CPU,
+    SmokeVerdict.COMPILED,
+    SmokeVerdict.NOT_RUN,
+)
 
 
 @dataclass(frozen=True)
-class Checks:
+class InstallationChecks:
     """What is asked of each installation."""
 
     gpu: bool = False
@@ -51,32 +56,34 @@ def judge(
     failed, untried = [], []
     for test in smoke:
         name, seen = f"smoke test {test.name}", test.detail or test.device
-        was = earlier.get(test.name, Verdict.NOT_RUN)
-        if test.verdict is Verdict.FAILED:
+        was = earlier.get(test.name, SmokeVerdict.NOT_RUN)
+        if test.verdict is SmokeVerdict.FAILED:
             failed.append(f"{name}: {test.detail}")
-        elif test.name in required and test.verdict is not Verdict.RAN_ON_GPU:
+        elif test.name in required and test.verdict is not SmokeVerdict.RAN_ON_GPU:
             failed.append(f"{name}: --require-gpu, and the verdict is {test.verdict} ({seen})")
         elif _BEST_FIRST.index(test.verdict) > _BEST_FIRST.index(was):
             text = f"{name}: {was} when it was deployed, and now {test.verdict}"
-            if was is Verdict.RAN_ON_GPU and not has_gpu:
+            if was is SmokeVerdict.RAN_ON_GPU and not has_gpu:
                 untried.append(f"{text}; this machine shows no GPU, so test on a GPU node")
             else:
                 failed.append(f"{text} ({seen})")
-    used_gpu = any(test.verdict is Verdict.RAN_ON_GPU for test in smoke)
+    used_gpu = any(test.verdict is SmokeVerdict.RAN_ON_GPU for test in smoke)
     if require_gpu and not (any_for_device or used_gpu):
         failed.append("--require-gpu, and no smoke test uses a GPU")
     status = Status.FAILED if failed else Status.SKIPPED if untried else Status.PASSED
-    log = next((test.log for test in smoke if test.verdict is Verdict.FAILED), None)
+    log = next((test.log for test in smoke if test.verdict is SmokeVerdict.FAILED), None)
     return status, "\n".join([*failed, *untried]), log
 
 
 def smoke_result(
-    installer: Installer, case: SmokeCase, installation: Installation, checks: Checks
+    installer: Installer, case: SmokeCase, installation: Installation, checks: InstallationChecks
 ) -> SmokeResult:
     """Run one test, unless `checks` allows an earlier verdict to stand."""
     runtime, store = installer.runtime, installer.store
     if not checks.smoke:
-        return SmokeResult(name=case.name, verdict=Verdict.NOT_RUN, detail="smoke tests are off")
+        return SmokeResult(
+            name=case.name, verdict=SmokeVerdict.NOT_RUN, detail="smoke tests are off"
+        )
     gpu = checks.gpu or checks.require_gpu
     timeout = installer.identity.settings.timeout
 
@@ -92,6 +99,6 @@ def smoke_result(
         if file.exists():
             return SmokeResult.model_validate_json(file.read_bytes())
         result = run()
-        if result.verdict is not Verdict.FAILED:
+        if result.verdict is not SmokeVerdict.FAILED:
             replace_file(file, result.model_dump_json())
         return result

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from stackgen.building.settings import Settings
+from stackgen.building.settings import BuilderSettings
 from stackgen.errors import InputError
-from stackgen.install.checks import Checks
-from stackgen.install.finder import Reuse
+from stackgen.install.checks import InstallationChecks
+from stackgen.install.finder import ReusePolicy
 from stackgen.install.installer import Installer, build_store, make_installer
 from stackgen.install.left_out import left_out
 from stackgen.install.results import Result, Status, keep_results
-from stackgen.install.schedule import Watch, compare_tools, default_jobs, run_stack
+from stackgen.install.schedule import RunObserver, compare_tools, default_jobs, run_stack
 from stackgen.loading import Project, locate
 from stackgen.model import Stack, Tool
 from stackgen.model.container import Container
@@ -46,7 +46,9 @@ class ContainerBuild:
         if problems := [each for stack in stacks for each in refusals(stack, file, self.tools)]:
             raise InputError(*locate(problems))
 
-    def run(self, checks: Checks, watch: Watch, *, compare: bool = True) -> list[Result[Any]]:
+    def run(
+        self, checks: InstallationChecks, watch: RunObserver, *, compare: bool = True
+    ) -> list[Result[Any]]:
         """Build, test, and keep the results for the catalogue."""
         results: list[Result] = []
         for stack in self.matrix.stacks.values():
@@ -74,9 +76,9 @@ class ContainerBuild:
         # Twice a fair share, since builds spend much of their time in steps that use one core.
         cpus, jobs = len(os.sched_getaffinity(0)), self.jobs or default_jobs()
         cores = self.cores or min(cpus, math.ceil(2 * cpus / jobs))
-        settings = Settings(cores=cores, timeout=self.timeout, run_tests=self.run_tests)
+        settings = BuilderSettings(cores=cores, timeout=self.timeout, run_tests=self.run_tests)
         reuse, store = (
-            Reuse(rebuild={each.name for each in stack.builds} if self.rebuild else ()),
+            ReusePolicy(rebuild={each.name for each in stack.builds} if self.rebuild else ()),
             build_store(),
         )
         return [make_installer(t, stack, runtime, store, settings, reuse) for t in self.tools]

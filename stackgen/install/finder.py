@@ -7,12 +7,12 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from stackgen.building.identity import Identity, has_test_suite
+from stackgen.building.identity import BuildIdentity, has_test_suite
 from stackgen.legacy import Proof, prove
 from stackgen.model.build import Build, licence_group
 from stackgen.store import Installation, Store
-from stackgen.store.circumstances import Circumstance
-from stackgen.store.health import Condition, Health, Judge
+from stackgen.store.circumstances import ExternalInput
+from stackgen.store.health import Health, HealthChecker, HealthCondition
 from stackgen.store.installation import BuildDescription
 from stackgen.support.ahead import map_ahead
 from stackgen.support.digests import digest
@@ -22,7 +22,7 @@ _SHARED_DIGITS = 10
 
 
 @dataclass(frozen=True)
-class Reuse:
+class ReusePolicy:
     """Which of a store's installations may stand for a build."""
 
     published: Mapping[str, str] = field(default_factory=dict)
@@ -36,7 +36,7 @@ class Reuse:
     """Whether every byte of an installation is checked before it is reused."""
 
 
-class Choice(NamedTuple):
+class ChosenInstallation(NamedTuple):
     """The installation that stands for a build."""
 
     key: str
@@ -46,25 +46,27 @@ class Choice(NamedTuple):
     """Why one with an older form of record stands for it."""
 
 
-class Finder:
+class InstallationFinder:
     """Finds the installations of one identity's builds in one store."""
 
-    def __init__(self, identity: Identity, store: Store, reuse: Reuse | None = None) -> None:
-        self.identity, self.store, self.reuse = identity, store, reuse or Reuse()
-        self.judge = Judge(store, deep=self.reuse.deep)
+    def __init__(
+        self, identity: BuildIdentity, store: Store, reuse: ReusePolicy | None = None
+    ) -> None:
+        self.identity, self.store, self.reuse = identity, store, reuse or ReusePolicy()
+        self.judge = HealthChecker(store, deep=self.reuse.deep)
         self.keys: dict[Build, str] = {}
         """Those that have been chosen so far."""
-        self._choices: dict[Build, Choice] = {}
+        self._choices: dict[Build, ChosenInstallation] = {}
         self._builds_by_key: dict[str, Build] = {}
         self._module_folders: dict[Build, str] = {}
         self._current_folders: dict[Path, Path] = {}
-        self._circumstances: dict[Build, list[Circumstance]] = {}
+        self._circumstances: dict[Build, list[ExternalInput]] = {}
 
     def key(self, build: Build) -> str:
         """The name of the build's folder in the store."""
         return self.choice(build).key
 
-    def choice(self, build: Build) -> Choice:
+    def choice(self, build: Build) -> ChosenInstallation:
         pending = [build]
         while build not in self._choices:
             if unknown := [each for each in pending[-1].dependencies if each not in self._choices]:
@@ -73,7 +75,7 @@ class Finder:
                 self._note(ready, self._choose(ready))
         return self._choices[build]
 
-    def choices(self) -> Iterator[tuple[Build, Choice]]:
+    def choices(self) -> Iterator[tuple[Build, ChosenInstallation]]:
         """Those of all builds. For a large stack, they may be made ahead of the caller."""
         builds = self.identity.builds
         for build, choice in zip(builds, map_ahead(self.choice, builds), strict=True):
@@ -108,11 +110,11 @@ class Finder:
         is_asked = self.identity.stack.site.deploy.run_tests
         return is_asked and not installation.test_suite and has_test_suite(build)
 
-    def _note(self, build: Build, choice: Choice) -> None:
+    def _note(self, build: Build, choice: ChosenInstallation) -> None:
         self._choices[build], self.keys[build] = choice, choice.key
         self._builds_by_key[choice.key] = build
 
-    def _choose(self, build: Build) -> Choice:
+    def _choose(self, build: Build) -> ChosenInstallation:
         """A sound installation with the build's identity, or else a key that no job can be using.
 
         What is damaged or stale stays as it is. Its successor has another key, so that its
@@ -121,7 +123,11 @@ class Finder:
         module = self.identity.module(build)
         if pinned := self.reuse.pinned.get(module):
             found = self.judge.record(pinned)
-            return Choice(pinned, Health(), self._proof(build, found)) if found else Choice(pinned)
+            return (
+                ChosenInstallation(pinned, Health(), self._proof(build, found))
+                if found
+                else ChosenInstallation(pinned)
+            )
         published = self.reuse.published.get(module, "")
         for key in () if build.name in self.reuse.rebuild else self._candidates(build, published):
             found = self.judge.record(key)
@@ -132,9 +138,11 @@ class Finder:
                 continue
             health = self.health(build, key)
             may_be_stale = key in self._published_keys and not self.reuse.rebuild_stale
-            if not health.is_damaged and (may_be_stale or health.condition != Condition.STALE):
-                return Choice(key, health, proof)
-        return Choice(self._unused_key(build))
+            if not health.is_damaged and (
+                may_be_stale or health.condition != HealthCondition.STALE
+            ):
+                return ChosenInstallation(key, health, proof)
+        return ChosenInstallation(self._unused_key(build))
 
     def _candidates(self, build: Build, published: str) -> Iterator[str]:
         yield from filter(None, [published])

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
-from stackgen.building.builder import Builder, Job
+from stackgen.building.builder import Builder, BuildJob
 from stackgen.building.contents import survey
 from stackgen.building.diagnosis import BuildError
-from stackgen.building.settings import Settings, System
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.building.smoke import SmokeCase
 from stackgen.errors import InputError, UnavailableError, truncate_list
 from stackgen.install.adopting import adopt
-from stackgen.install.finder import Finder, Reuse
+from stackgen.install.finder import InstallationFinder, ReusePolicy
 from stackgen.install.staging import staged_module
 from stackgen.legacy import CompatibleStore
 from stackgen.model.build import Build, Stack, licence_group, with_dependencies
@@ -22,8 +22,8 @@ from stackgen.model.fields import Tool
 from stackgen.paths import cache_dir
 from stackgen.runtimes import Runtime
 from stackgen.store import Installation, Store
-from stackgen.store.circumstances import Circumstance, Circumstances, Fingerprints
-from stackgen.store.health import Condition, Judge
+from stackgen.store.circumstances import ExternalInput, ExternalInputs, Fingerprints
+from stackgen.store.health import HealthChecker, HealthCondition
 from stackgen.store.licences import closed_dir
 from stackgen.support.files import ensure_dir, remove_dir, reset_dir, write_tree
 from stackgen.support.locks import locked
@@ -41,21 +41,24 @@ def make_installer(
     stack: Stack,
     runtime: Runtime,
     store: Store,
-    settings: Settings | None = None,
-    reuse: Reuse | None = None,
+    settings: BuilderSettings | None = None,
+    reuse: ReusePolicy | None = None,
 ) -> "Installer":
     """An installer for the builds of `stack` that `tool` can make. This runs nothing."""
     store = store if runtime.isolated else replace(store, seen_at=None)
-    identity = backend(tool).identity()(stack, System.of(runtime), settings or Settings())
+    identity = backend(tool).identity()(
+        stack, BuildPlatform.of(runtime), settings or BuilderSettings()
+    )
     return Installer(
-        Finder(identity, store, reuse), backend(tool).builder()(identity, runtime, store)
+        InstallationFinder(identity, store, reuse),
+        backend(tool).builder()(identity, runtime, store),
     )
 
 
 class Installer:
     """Installs the builds of one stack, with one tool."""
 
-    def __init__(self, finder: Finder, builder: Builder) -> None:
+    def __init__(self, finder: InstallationFinder, builder: Builder) -> None:
         self.finder, self.builder, self.identity = finder, builder, finder.identity
         self.store, self.runtime, self.stack = builder.store, builder.runtime, self.identity.stack
         self.tool, self.builds = self.identity.tool, self.identity.builds
@@ -135,7 +138,7 @@ class Installer:
         own, needs = self._installed(build), {x: self._installed(x) for x in build.dependencies}
         return tuple(self.builder.smoke_case(build, test, own, needs) for test in build.steps.smoke)
 
-    def _build(self, job: Job) -> Installation:
+    def _build(self, job: BuildJob) -> Installation:
         build, store, builder = job.build, self.store, self.builder
         group, has_network = licence_group(build), self.stack.site.deploy.allows_network(build.name)
         self._check_adopted_are_in_view(job)
@@ -180,7 +183,7 @@ class Installer:
         store.finish(installation, survey(store.outside(outcome.prefix), self.runtime, store))
         return installation
 
-    def _write_module(self, job: Job, built: Installation) -> Installation:
+    def _write_module(self, job: BuildJob, built: Installation) -> Installation:
         job = replace(job, log=self.store.logs / f"{built.key}.module.log")
         self._open_work(job)
         reset_dir(job.modules)
@@ -193,23 +196,23 @@ class Installer:
         self.store.set_module_modes(job.modules)
         return installation
 
-    def _check_adopted_are_in_view(self, job: Job) -> None:
+    def _check_adopted_are_in_view(self, job: BuildJob) -> None:
         mounts = self.stack.site.container.mounts
         for each in job.needs.values() if self.runtime.isolated else ():
             if each.origin == "adopted" and not any(map(each.prefix.is_relative_to, mounts)):
                 hint = "add its tree to the site's `container.mounts`"
                 raise BuildError(f"the container lacks the adopted {each.prefix}", hint=hint)
 
-    def _open_work(self, job: Job) -> None:
+    def _open_work(self, job: BuildJob) -> None:
         reset_dir(job.work)
         if group := licence_group(job.build):
             closed_dir(job.work, group)
         (job.work / "tmp").mkdir()
         self.store.new_log(job.log.stem, group)
 
-    def _check_untouched(self, job: Job) -> None:
+    def _check_untouched(self, job: BuildJob) -> None:
         """Where nothing kept the build to its own folders."""
-        judge = Judge(self.store)
+        judge = HealthChecker(self.store)
         found = {each.module: judge.health(each.key) for each in job.needs.values()}
         if faults := [f"{m}: {health.reason}" for m, health in found.items() if health.is_damaged]:
             raise BuildError(f"it changed what it depends on: {truncate_list(faults)}", log=job.log)
@@ -223,16 +226,16 @@ class Installer:
             self.store.write_module(proof.module.onto(found), self.finder.module_folder(build))
         changes = dict(self.finder.describe(build))
         changes |= {"identity": self.identity.hash(build), "has_exact_ingredients": True}
-        if health and health.condition <= Condition.UNCHECKED:
+        if health and health.condition <= HealthCondition.UNCHECKED:
             today = self.identity.circumstances(build, self.builder.sources_of(build))
             changes["circumstances"] = _taken(today)
         self.store.write(found.model_copy(update=changes))
 
-    def _job(self, build: Build) -> Job:
+    def _job(self, build: Build) -> BuildJob:
         key, store = self.finder.key(build), self.store
         needs = {each: self._installed(each) for each in with_dependencies(build.dependencies)}
         modules = store.folder(key) / self.finder.module_folder(build)
-        return Job(build, store.folder(key), store.work / key, self.log(build), needs, modules)
+        return BuildJob(build, store.folder(key), store.work / key, self.log(build), needs, modules)
 
     def _installed(self, build: Build) -> Installation:
         if installation := self._adopted.get(build) or self.finder.find(build):
@@ -249,6 +252,6 @@ class Installer:
         return found
 
 
-def _taken(items: Iterable[Circumstance]) -> Circumstances:
+def _taken(items: Iterable[ExternalInput]) -> ExternalInputs:
     fingerprints, unique = Fingerprints(), {str(each): each for each in items}
-    return Circumstances.here(map(fingerprints.taken, unique.values()))
+    return ExternalInputs.here(map(fingerprints.taken, unique.values()))

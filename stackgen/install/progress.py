@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stackgen.building.diagnosis import read_log
 from stackgen.install.results import Result
-from stackgen.install.schedule import Watch
+from stackgen.install.schedule import RunObserver
 
 _STEP = re.compile(r"^== ([a-z &]+)\.\.\.|Executing phase: '(\w+)'|^\[ *(\d+%)\]", re.MULTILINE)
 _RECENT_BYTES = 32 << 10
@@ -17,10 +17,10 @@ _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
 
 
 @contextmanager
-def live_progress() -> Iterator[Watch]:
+def live_progress() -> Iterator[RunObserver]:
     """Show each running task on standard error, if that is a terminal; or else log it."""
     if not sys.stderr.isatty():
-        yield Watch()
+        yield RunObserver()
         return
 
     from rich.console import Console
@@ -32,7 +32,7 @@ def live_progress() -> Iterator[Watch]:
     console, spinner = Console(stderr=True, highlight=False), Spinner("dots")
     running: dict[str, tuple[str, Path | None, float]] = {}
 
-    class Shown(Watch):
+    class ProgressDisplay(RunObserver):
         def started(self, task: str, activity: str, log: Path | None = None) -> None:
             running[task] = (activity, log, time.monotonic())
 
@@ -49,7 +49,7 @@ def live_progress() -> Iterator[Watch]:
         return rows
 
     with Live(get_renderable=table, console=console, transient=True, redirect_stdout=False):
-        yield Shown()
+        yield ProgressDisplay()
 
 
 def _step(log: Path | None) -> str:

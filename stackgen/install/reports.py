@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from stackgen.building.smoke import SmokeResult, Verdict
+from stackgen.building.smoke import SmokeResult, SmokeVerdict
 from stackgen.install.results import Result, Status
-from stackgen.support.junit import Case, junit_xml
+from stackgen.support.junit import JUnitCase, junit_xml
 
 
 def text_report(
@@ -59,7 +59,7 @@ def summary(results: Sequence[Result[Any]], advice: Callable[[Result], str] | No
 
 
 def _verdict(test: SmokeResult) -> str:
-    note = "" if test.verdict is Verdict.FAILED else test.detail or test.device
+    note = "" if test.verdict is SmokeVerdict.FAILED else test.detail or test.device
     return f"{test.verdict} ({note})" if note else test.verdict
 
 
@@ -72,22 +72,26 @@ def _suite(result: Result) -> str:
     return ".".join(filter(None, [result.partition, result.tool, result.module]))
 
 
-def _cases(result: Result) -> Iterator[Case]:
+def _cases(result: Result) -> Iterator[JUnitCase]:
     case = partial(_case, _suite(result))
     # A failed smoke test is counted once, as itself.
-    explained = any(test.verdict is Verdict.FAILED for test in result.smoke)
+    explained = any(test.verdict is SmokeVerdict.FAILED for test in result.smoke)
     outcomes = {Status.FAILED: "" if explained else "failure", Status.SKIPPED: "skipped"}
     seconds = max(0, result.seconds - sum(test.seconds for test in result.smoke))
     outcome = "error" if result.unchecked else outcomes.get(result.status, "")
     yield case("install", seconds, outcome, result.error)
     for test in result.smoke:
-        ran = test.verdict in (Verdict.RAN_ON_GPU, Verdict.RAN_ON_CPU)
-        outcome = "" if ran else "failure" if test.verdict is Verdict.FAILED else "skipped"
+        ran = test.verdict in (SmokeVerdict.RAN_ON_GPU, SmokeVerdict.RAN_ON_CPU)
+        outcome = "" if ran else "failure" if test.verdict is SmokeVerdict.FAILED else "skipped"
         text = f"{test.verdict}: {test.detail or test.device}"
         yield case(f"smoke {test.name}", test.seconds, outcome, text, text)
     if result.differences:
         yield case("same in both tools", 0, "failure", "\n".join(result.differences))
 
 
-def _case(suite: str, name: str, seconds: float, outcome: str, text: str, output: str = "") -> Case:
-    return Case(suite, name, outcome, text, output=output, attributes={"time": f"{seconds:.2f}"})
+def _case(
+    suite: str, name: str, seconds: float, outcome: str, text: str, output: str = ""
+) -> JUnitCase:
+    return JUnitCase(
+        suite, name, outcome, text, output=output, attributes={"time": f"{seconds:.2f}"}
+    )

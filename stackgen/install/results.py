@@ -14,7 +14,7 @@ from stackgen.errors import Exit, InputError
 from stackgen.loading import Project
 from stackgen.model.build import Build
 from stackgen.model.fields import Tool
-from stackgen.records import Kind, Records, build_fingerprints
+from stackgen.records import Kind, ResultStore, build_fingerprints
 from stackgen.store import Installation
 
 
@@ -26,7 +26,7 @@ class Status(StrEnum):
     """`stackgen test` found the module whole, and had no smoke test that it could run."""
 
 
-class Named(Protocol):
+class NamedBuild(Protocol):
     """A build, a published module, or a build that is left out."""
 
     @property
@@ -41,7 +41,7 @@ class Named(Protocol):
     def toolchain_name(self) -> str: ...
 
 
-def naming_fields(build: Named, tool: Tool, module: str, partition: str) -> dict[str, object]:
+def naming_fields(build: NamedBuild, tool: Tool, module: str, partition: str) -> dict[str, object]:
     """The fields with which every JSON row says what it is about."""
     return {
         "package": build.name,
@@ -54,7 +54,7 @@ def naming_fields(build: Named, tool: Tool, module: str, partition: str) -> dict
     }
 
 
-_Subject = TypeVar("_Subject", bound=Named, default=Build, covariant=True)
+_Subject = TypeVar("_Subject", bound=NamedBuild, default=Build, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -122,4 +122,4 @@ def keep_results(project: Project, results: Iterable[Result], command: Kind = "b
         key = " ".join(filter(None, [site, result.tool, result.module, result.partition]))
         # With no home folder there is no place for records, which should fail no run.
         with suppress(InputError):
-            Records().write(command, package.name, package.fingerprint, key, row)
+            ResultStore().write(command, package.name, package.fingerprint, key, row)

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from stackgen.building.contents import differences
 from stackgen.errors import InputError, StackgenError
 from stackgen.install import steps
-from stackgen.install.checks import Checks
+from stackgen.install.checks import InstallationChecks
 from stackgen.install.installer import Installer
 from stackgen.install.results import Result
 from stackgen.model.build import Build
@@ -24,7 +24,7 @@ _MOST_JOBS = 4
 _log = logging.getLogger(__name__)
 
 
-class Watch:
+class RunObserver:
     """Hears how a run goes, from several threads. This one logs it."""
 
     def started(self, task: str, activity: str, log: Path | None = None) -> None:
@@ -35,7 +35,7 @@ class Watch:
             _log.info("%s: %s", task, result.status)
 
 
-class _Step(NamedTuple):
+class _ScheduledStep(NamedTuple):
     action: Literal["prepare", "install", "check"]
     installer: Installer
     build: Build | None = None
@@ -48,15 +48,15 @@ def default_jobs() -> int:
 
 def run_stack(
     installers: Sequence[Installer],
-    checks: Checks | None = None,
+    checks: InstallationChecks | None = None,
     jobs: int | None = None,
-    watch: Watch | None = None,
+    watch: RunObserver | None = None,
 ) -> list[Result]:
     """Fetch, install and smoke-test. A failure skips its dependents, and nothing else."""
     with ExitStack() as held:
         for store in {installer.store for installer in installers}:
             held.enter_context(store.in_use())
-        run = _Run(installers, checks or Checks(), watch or Watch())
+        run = _ScheduledRun(installers, checks or InstallationChecks(), watch or RunObserver())
         return run.finish(jobs or default_jobs())
 
 
@@ -71,25 +71,29 @@ def compare_tools(results: Sequence[Result], store: Store) -> list[Result]:
     return [replace(each, differences=found.get(each.build, ())) for each in results]
 
 
-class _Run:
-    def __init__(self, installers: Sequence[Installer], checks: Checks, watch: Watch) -> None:
+class _ScheduledRun:
+    def __init__(
+        self, installers: Sequence[Installer], checks: InstallationChecks, watch: RunObserver
+    ) -> None:
         self.installers, self.checks, self.watch = installers, checks, watch
         self.results: dict[Installer, dict[Build, Result]] = {each: {} for each in installers}
 
     def finish(self, jobs: int) -> list[Result]:
-        order: TopologicalSorter[_Step] = TopologicalSorter()
+        order: TopologicalSorter[_ScheduledStep] = TopologicalSorter()
         for installer in self.installers:
             # In this thread, where Ctrl-C ends a download; the second tool then finds it cached.
             self._fetch(installer)
-            order.add(_Step("prepare", installer))
+            order.add(_ScheduledStep("prepare", installer))
         for installer in self.installers:
             for build in installer.builds:
-                install = _Step("install", installer, build)
-                checked = [_Step("check", installer, needed) for needed in build.dependencies]
-                order.add(install, _Step("prepare", installer), *checked)
-                order.add(_Step("check", installer, build), install)
+                install = _ScheduledStep("install", installer, build)
+                checked = [
+                    _ScheduledStep("check", installer, needed) for needed in build.dependencies
+                ]
+                order.add(install, _ScheduledStep("prepare", installer), *checked)
+                order.add(_ScheduledStep("check", installer, build), install)
         order.prepare()
-        running: dict[Future[None], _Step] = {}
+        running: dict[Future[None], _ScheduledStep] = {}
         with ThreadPoolExecutor(jobs) as pool:
             try:
                 while order.is_active():
@@ -106,7 +110,7 @@ class _Run:
                 raise
         return [self.results[each][build] for each in self.installers for build in each.builds]
 
-    def _work(self, step: _Step) -> None:
+    def _work(self, step: _ScheduledStep) -> None:
         if step.build is None:
             self._prepare(step.installer)
         elif step.action == "install":

@@ -1,12 +1,12 @@
 """The module that a tool has just written for an installation."""
 
-from stackgen.building.builder import Builder, Job, Outcome
+from stackgen.building.builder import Builder, BuildJob, BuildOutcome
 from stackgen.building.diagnosis import BuildError, read_log
 from stackgen.store import module_file
 from stackgen.store.installation import StagedModule
 
 
-def staged_module(builder: Builder, job: Job, outcome: Outcome) -> StagedModule:
+def staged_module(builder: Builder, job: BuildJob, outcome: BuildOutcome) -> StagedModule:
     store, module = builder.store, builder.identity.module(job.build)
     is_there = store.outside(outcome.prefix).is_dir()
     if not (is_there and module_file(store.outside(outcome.modules), module)):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from stackgen.errors import Exit, StackgenError
-from stackgen.install.checks import Checks, judge, smoke_result
+from stackgen.install.checks import InstallationChecks, judge, smoke_result
 from stackgen.install.installer import Installer
 from stackgen.install.results import Result, Status
 from stackgen.model.build import Build
@@ -70,7 +70,7 @@ def install(installer: Installer, build: Build) -> Result:
     return replace(result, reused=reused, seconds=round(time.monotonic() - started, 2))
 
 
-def test(installer: Installer, result: Result, checks: Checks) -> Result:
+def test(installer: Installer, result: Result, checks: InstallationChecks) -> Result:
     """Run the smoke tests of an installed build, and judge it by them."""
     assert result.installation
     if result.installation.key in checks.passed:

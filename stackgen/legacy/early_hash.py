@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from stackgen.building.identity import Identity
+from stackgen.building.identity import BuildIdentity
 from stackgen.model.build import Build, Stack
 from stackgen.model.site import Site
 from stackgen.tools.easybuild.identity import MODULE_PARAMETERS, EasyBuildIdentity, files_by_name
@@ -25,7 +25,7 @@ _NOT_FOR_BUILDING = re.compile(
 _PROVIDED = ("version", "prefix", "module", "prefix_env", "easybuild", "spack", "provides")
 
 
-def inputs(identity: Identity, build: Build, prefix: Path, with_module: bool) -> list[object]:
+def inputs(identity: BuildIdentity, build: Build, prefix: Path, with_module: bool) -> list[object]:
     """What was hashed for `prefix`; nothing unless it has the build's files, and its module too."""
     if not isinstance(identity, EasyBuildIdentity):
         return list(_of_spack(build, identity.stack, prefix, with_module))

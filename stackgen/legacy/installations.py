@@ -9,13 +9,13 @@ from pathlib import Path
 
 from stackgen.legacy.layout import all_series, manifest_in
 from stackgen.legacy.records import OldEntry, OldInstallation, OldPrefix
-from stackgen.model.ingredients import Ingredients, Need, Part
+from stackgen.model.ingredients import Ingredient, IngredientDependency, Ingredients
 from stackgen.model.origin import Origin
 from stackgen.model.spec import package_key
 from stackgen.store import Installation, Store
-from stackgen.store.circumstances import Circumstance, Circumstances, Fingerprints
+from stackgen.store.circumstances import ExternalInput, ExternalInputs, Fingerprints
 from stackgen.store.installation import Inputs
-from stackgen.store.records import DamagedError, parse, read
+from stackgen.store.records import DamagedRecordError, parse, read
 from stackgen.store.store import INVENTORY, RECORD
 from stackgen.support.credentials import redact
 from stackgen.support.digests import digest
@@ -43,7 +43,7 @@ class CompatibleStore(Store):
         if not (record := parse(content, OldInstallation, self.folder(key) / RECORD)):
             return None
         entry = self._published.get(key)
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             entry = entry or read(self.folder(key) / "provenance.json", OldEntry)
         return self._joined(record, entry)
 
@@ -73,13 +73,13 @@ class CompatibleStore(Store):
             ingredients=ingredients,
             has_exact_ingredients=bool(exact),
             direct_dependencies=_direct(record, entry, ingredients),
-            circumstances=self._circumstances(entry) if entry else Circumstances(),
+            circumstances=self._circumstances(entry) if entry else ExternalInputs(),
             has_inventory=bool(record.identity) or (self.folder(record.key) / INVENTORY).exists(),
             has_closed_recipes=has_password or any(map(self._is_licensed, record.dependencies)),
         )
 
     def _old_record(self, key: str, modules: str = "") -> OldInstallation | None:
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             return read(self.folder(key) / modules / RECORD, OldInstallation)
         return None
 
@@ -100,7 +100,7 @@ class CompatibleStore(Store):
         """These are newer than `provenance.json`, which was written only once."""
         found: dict[str, OldEntry] = {}
         for series in all_series(self.root):
-            with suppress(DamagedError):
+            with suppress(DamagedRecordError):
                 found = {e.key: e for e in manifest_in(series.current).entries.values()} | found
         return found
 
@@ -108,14 +108,14 @@ class CompatibleStore(Store):
     def _fingerprints(self) -> tuple[Fingerprints, dict[Path, str]]:
         return Fingerprints(), {}
 
-    def _circumstances(self, entry: OldEntry) -> Circumstances:
+    def _circumstances(self, entry: OldEntry) -> ExternalInputs:
         items = (self._provided(name, was) for name, was in entry.provided.items())
         host = next((each.host for each in entry.provided.values()), "")
-        return Circumstances(host=host, items=tuple(items))
+        return ExternalInputs(host=host, items=tuple(items))
 
-    def _provided(self, name: str, was: OldPrefix) -> Circumstance:
+    def _provided(self, name: str, was: OldPrefix) -> ExternalInput:
         """With today's fingerprint if the prefix has not changed, else with one that differs."""
-        item = Circumstance(kind="prefix", name=name, path=str(was.prefix), at_run_time=True)
+        item = ExternalInput(kind="prefix", name=name, path=str(was.prefix), at_run_time=True)
         fingerprints, old = self._fingerprints
         if was.prefix not in old:
             tops = (was.prefix / each for each in _WATCHED_FOLDERS)
@@ -134,28 +134,39 @@ class CompatibleStore(Store):
         origins = [each for each in sources if each.sha256 not in patches]
         ours = [found for key in record.dependencies if (found := self._old_facts(key))]
         needs = [
-            Need(Part(package, version), ("link",) if key in loaded.values() else ("build",), spec)
+            IngredientDependency(
+                Ingredient(package, version),
+                ("link",) if key in loaded.values() else ("build",),
+                spec,
+            )
             for key, package, version, spec, _ in ours
         ]
         prefixes = {prefix for *_, prefix in ours}
         roots = {name: root for name, root in record.roots.items() if root not in prefixes}
-        needs += [Need(Part(name), ("link",), place=str(root)) for name, root in roots.items()]
+        needs += [
+            IngredientDependency(Ingredient(name), ("link",), place=str(root))
+            for name, root in roots.items()
+        ]
         stems = tuple(key.rpartition("-")[0] for key in record.dependencies)
         for module in record.build_modules:
             name, _, version = module.partition("/")
             if module not in loaded and not f"{package_key(name)}-{version}".startswith(stems):
-                needs.append(Need(Part(package_key(name), version), ("link",), place=module))
+                needs.append(
+                    IngredientDependency(
+                        Ingredient(package_key(name), version), ("link",), place=module
+                    )
+                )
         return Ingredients(
-            Part(record.package, record.version, next(iter(origins), None)),
+            Ingredient(record.package, record.version, next(iter(origins), None)),
             extra_sources=tuple(
-                Part(f"source-{n}", origin=o) for n, o in enumerate(origins[1:], 2)
+                Ingredient(f"source-{n}", origin=o) for n, o in enumerate(origins[1:], 2)
             ),
             needs=tuple(needs),
         )
 
     def _old_facts(self, key: str) -> tuple[str, str, str, str, Path] | None:
         """From either form of the record, since an upgrade may have rewritten it already."""
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             if found := self._old_record(key) or read(self.folder(key) / RECORD, Installation):
                 return key, found.package, found.version, found.spec, found.prefix
         return None

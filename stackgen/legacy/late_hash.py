@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from stackgen.building.encoding import OF_THE_MODULE, Encoder, counted_fields
-from stackgen.building.identity import Identity
+from stackgen.building.identity import BuildIdentity
 from stackgen.model.build import Build, licence_group
 from stackgen.model.fields import Tool
 from stackgen.model.text import Text
@@ -34,12 +34,12 @@ class _OldEncoder(Encoder):
         return [is_list, *items]
 
 
-def revision(identity: Identity) -> list[str]:
+def revision(identity: BuildIdentity) -> list[str]:
     return [identity.settings.revision] if identity.settings.revision else []
 
 
 def identity_of(
-    identity: Identity, build: Build, seen_at: Path | None, keys: Mapping[Build, str]
+    identity: BuildIdentity, build: Build, seen_at: Path | None, keys: Mapping[Build, str]
 ) -> str:
     tool, recipe, request = identity.tool, build.recipe, build.request
     encode = _OldEncoder(tool, keys)
@@ -58,7 +58,7 @@ def identity_of(
     return digest(system, revision(identity), encode(parts), *own, *licence)
 
 
-def module_folder(identity: Identity, build: Build) -> str:
+def module_folder(identity: BuildIdentity, build: Build) -> str:
     recipe, steps, modules = build.recipe, counted_fields(build.steps), identity.stack.site.modules
     encode = _OldEncoder(identity.tool, {})
     names = [identity.module(each) for each in (build, *build.dependencies)]
@@ -94,7 +94,7 @@ def _of_easybuild(identity: EasyBuildIdentity, build: Build, encode: Encoder) ->
         yield identity.compilers(build)
 
 
-def _of_spack(identity: Identity, build: Build, encode: Encoder) -> Iterator[object]:
+def _of_spack(identity: BuildIdentity, build: Build, encode: Encoder) -> Iterator[object]:
     site, section = identity.stack.site, build.recipe.spack
     yield site.spack.is_legacy, site.spack.namespace, encode(section)
     yield from (build.package.files[file] for file in (section.files if section else ()))

@@ -9,7 +9,7 @@ from stackgen.generations.generation import CHANGE, MANIFEST, REMEDY
 from stackgen.generations.records import Slot
 from stackgen.legacy.records import OldManifest
 from stackgen.model.fields import TOOLS
-from stackgen.store.records import DamagedError, read
+from stackgen.store.records import DamagedRecordError, read
 from stackgen.support.files import list_folder
 
 FOLDERS = (*TOOLS, "partitions", "channels")
@@ -42,7 +42,7 @@ def all_series(root: Path) -> Iterator[SlotSeries]:
 def manifest_in(generation: Path) -> OldManifest:
     if manifest := read(generation / MANIFEST, OldManifest, REMEDY):
         return manifest
-    raise DamagedError(f"{generation / MANIFEST}: this file is gone; {REMEDY}")
+    raise DamagedRecordError(f"{generation / MANIFEST}: this file is gone; {REMEDY}")
 
 
 def modules_in(generation: Path) -> Path:

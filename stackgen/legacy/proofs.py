@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from stackgen.building.identity import Identity
+from stackgen.building.identity import BuildIdentity
 from stackgen.legacy import early_hash, late_hash
 from stackgen.model.build import Build, licence_group
 from stackgen.store import Installation, Store
@@ -21,7 +21,11 @@ class Proof(NamedTuple):
 
 
 def prove(
-    identity: Identity, store: Store, build: Build, old: Installation, keys: Mapping[Build, str]
+    identity: BuildIdentity,
+    store: Store,
+    build: Build,
+    old: Installation,
+    keys: Mapping[Build, str],
 ) -> Proof | None:
     """`keys` has those of the build's dependencies."""
     prefix = store.outside(old.prefix)
@@ -48,7 +52,7 @@ def prove(
     return Proof(StagedModule.of(old) if is_same else None)
 
 
-def _had_options(identity: Identity, prefix: Path) -> bool:
+def _had_options(identity: BuildIdentity, prefix: Path) -> bool:
     """Format 1 did not record the tool's options, but EasyBuild's own report has them."""
     if not identity.tool_options:
         return True

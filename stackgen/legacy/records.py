@@ -7,15 +7,15 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from stackgen.building.smoke.cases import SmokeResult
-from stackgen.generations.records import BuildEnvironment, Change, Placement
+from stackgen.generations.records import BuildEnvironment, GenerationChange, ModulePlacement
 from stackgen.model.fields import Tool
 from stackgen.model.ingredients import Ingredients
 from stackgen.model.origin import Origin
 from stackgen.model.spec import Setting
-from stackgen.store.records import Record, SharedPath, Stored
+from stackgen.store.records import JsonFile, JsonRecord, SharedPath
 
 
-class OldInstallation(Stored):
+class OldInstallation(JsonFile):
     """`installation.json`, and its copy beside each module."""
 
     format: Literal[1] = 1
@@ -41,13 +41,13 @@ class OldInstallation(Stored):
     test_suite: bool = False
 
 
-class OldPrefix(Record):
+class OldPrefix(JsonRecord):
     prefix: Path
     fingerprint: str
     host: str
 
 
-class OldEntry(Stored):
+class OldEntry(JsonFile):
     """A module in a manifest, and `provenance.json`."""
 
     module: str
@@ -75,7 +75,7 @@ class OldEntry(Stored):
     needs: dict[str, str] = {}
     provided: dict[str, OldPrefix] = {}
     collected: dict[str, Path] = {}
-    placement: Placement | None = None
+    placement: ModulePlacement | None = None
     files: tuple[str, ...]
     checksum: str
     site_modules: tuple[SharedPath, ...] = ()
@@ -86,7 +86,7 @@ class OldEntry(Stored):
     user: str
 
 
-class OldManifest(Stored):
+class OldManifest(JsonFile):
     entries: dict[str, OldEntry]
     defaults: dict[str, str] = {}
     site: Path | None = None
@@ -95,7 +95,7 @@ class OldManifest(Stored):
     live_defaults: dict[str, str] = {}
 
 
-class OldChange(Change):
+class OldChange(GenerationChange):
     """`generation.json`, which the early form lacks."""
 
     number: int

@@ -14,30 +14,30 @@ from stackgen.errors import StackgenError
 from stackgen.generations.generation import CHANGE, MANIFEST, Generation
 from stackgen.generations.login import HELPER, SCRIPTS
 from stackgen.generations.records import (
-    Change,
-    Login,
-    Manifest,
+    GenerationChange,
+    GenerationManifest,
+    LoginSettings,
+    ModulePlacement,
     ModuleSet,
     NodeKind,
-    Placement,
     PublishedModule,
     Slot,
     SlotChange,
     SlotRecord,
 )
-from stackgen.generations.series import Series
+from stackgen.generations.series import GenerationSeries
 from stackgen.legacy.installations import CompatibleStore
 from stackgen.legacy.layout import SlotSeries, all_series, manifest_in, modules_in
 from stackgen.legacy.records import OldChange, OldEntry, OldManifest
 from stackgen.model.fields import TOOLS
 from stackgen.projects import load
-from stackgen.store.records import DamagedError, read
+from stackgen.store.records import DamagedRecordError, read
 
 _FITS = re.compile(r"^ +fits (\S+) (\S+) (\S+) ", re.MULTILINE)
 _TOOLS = re.compile(r"^tools='(\w+)", re.MULTILINE)
 
 
-class _Event(NamedTuple):
+class _SlotGeneration(NamedTuple):
     """One generation of one slot."""
 
     slot: Slot
@@ -51,11 +51,11 @@ class OldGeneration(Generation):
 
     series: "OldSeries | None" = None
     homes: Mapping[Slot, tuple[int, Path]] | None = None
-    recorded: Change | None = None
+    recorded: GenerationChange | None = None
     is_head: bool = False
 
     @cached_property
-    def manifest(self) -> Manifest:
+    def manifest(self) -> GenerationManifest:
         assert self.series and self.homes is not None
         slots = tuple(
             SlotRecord(partition=slot.partition, tool=slot.tool, home=number)
@@ -63,11 +63,13 @@ class OldGeneration(Generation):
         )
         login = self.series.login
         if not (self.is_head or any(each.partition for each in slots)):
-            login = Login(tools=login.tools)
-        return Manifest(slots=slots, login=login, live_login=login if self.channel else Login())
+            login = LoginSettings(tools=login.tools)
+        return GenerationManifest(
+            slots=slots, login=login, live_login=login if self.channel else LoginSettings()
+        )
 
     @cached_property
-    def change(self) -> Change:
+    def change(self) -> GenerationChange:
         assert self.recorded
         return self.recorded
 
@@ -91,7 +93,7 @@ class OldGeneration(Generation):
 
 
 @dataclass(frozen=True, eq=False)
-class OldSeries(Series):
+class OldSeries(GenerationSeries):
     """Live generations keep their numbers. Each channel counted its own, so theirs come after."""
 
     def __hash__(self) -> int:
@@ -113,7 +115,7 @@ class OldSeries(Series):
         return lines
 
     @cached_property
-    def login(self) -> Login:
+    def login(self) -> LoginSettings:
         """Only the login script itself says what its partitions need of a node."""
         file = self.root / HELPER
         script = file.read_text(encoding="utf-8") if file.is_file() else ""
@@ -130,7 +132,7 @@ class OldSeries(Series):
             for name, own in needs.items()
         }
         first = _TOOLS.findall(script)
-        return Login(
+        return LoginSettings(
             tools=tuple(sorted(TOOLS, key=lambda t: t not in first)), partitions=partitions
         )
 
@@ -165,16 +167,16 @@ class OldSeries(Series):
             change = _change(parts, start)
             yield OldGeneration(parts[0].folder, number, channel, self, homes, change, is_head)
 
-    def _events(self, slots: Sequence[SlotSeries]) -> list[_Event]:
+    def _events(self, slots: Sequence[SlotSeries]) -> list[_SlotGeneration]:
         """Oldest first. What one command published for several slots has one number."""
         recorded, unrecorded = [], []
         for series in slots:
             for before, folder in zip((None, *series.published), series.published, strict=False):
                 if change := _recorded(folder):
-                    recorded.append(_Event(series.slot, folder, change))
+                    recorded.append(_SlotGeneration(series.slot, folder, change))
                 else:
                     change = self._guessed(series.slot, before, folder)
-                    unrecorded.append(_Event(series.slot, folder, change))
+                    unrecorded.append(_SlotGeneration(series.slot, folder, change))
         # The early form counted for each tool apart, so its generations are numbered anew by date.
         taken, number = {event.change.number for event in recorded}, 0
         for event in sorted(unrecorded, key=lambda each: (each.change.date, each.change.number)):
@@ -188,7 +190,7 @@ class OldSeries(Series):
 
     def _guessed(self, slot: Slot, before: Path | None, folder: Path) -> OldChange:
         old, new = ModuleSet.empty(), ModuleSet.empty()
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             new = _converted(self, folder, slot)
             old = _converted(self, before, slot) if before else old
         last = max(new.entries.values(), key=lambda entry: entry.planned, default=None)
@@ -203,7 +205,7 @@ class OldSeries(Series):
         )
 
 
-def _change(parts: Sequence[_Event], start: int) -> Change:
+def _change(parts: Sequence[_SlotGeneration], start: int) -> GenerationChange:
     first, lists = parts[0].change, {"added", "changed", "removed"}
     slots = tuple(
         SlotChange(**part.slot._asdict(), **part.change.model_dump(include=lists)) for part in parts
@@ -211,17 +213,17 @@ def _change(parts: Sequence[_Event], start: int) -> Change:
     is_number = first.action == "rollback" and first.origin.isdecimal()
     origin = str(int(first.origin) + start) if is_number else first.origin
     same = first.model_dump(include={"id", "action", "date", "user", "commit", "message"})
-    return Change(**same, origin=origin, slots=slots)
+    return GenerationChange(**same, origin=origin, slots=slots)
 
 
 def _recorded(folder: Path) -> OldChange | None:
-    with suppress(DamagedError):
+    with suppress(DamagedRecordError):
         return read(folder / CHANGE, OldChange)
     return None
 
 
 def _target(generation: Path) -> str:
-    with suppress(DamagedError):
+    with suppress(DamagedRecordError):
         return manifest_in(generation).target or ""
     return ""
 
@@ -241,7 +243,7 @@ def _converted(series: OldSeries, generation: Path, slot: Slot) -> ModuleSet:
             live_defaults=old.live_defaults,
         )
     except ValueError:
-        raise DamagedError(f"{generation / MANIFEST}: this file is damaged") from None
+        raise DamagedRecordError(f"{generation / MANIFEST}: this file is damaged") from None
 
 
 def _entry(series: OldSeries, old: OldEntry, link: Path) -> PublishedModule:
@@ -249,7 +251,7 @@ def _entry(series: OldSeries, old: OldEntry, link: Path) -> PublishedModule:
     fields = {name: getattr(old, name) for name in same}
     if not old.placement:
         # The early form had flat Tcl modules only, and listed the tool's own among the files.
-        fields["placement"] = Placement(file=old.module, load=(old.module,))
+        fields["placement"] = ModulePlacement(file=old.module, load=(old.module,))
         fields["collected"] = {name: link / name for name in old.files if name != old.module}
     return PublishedModule(**fields, installation=series.store.installation_of(old))
 

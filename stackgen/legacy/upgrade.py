@@ -12,35 +12,35 @@ from datetime import datetime
 from pathlib import Path
 
 from stackgen.errors import InputError
-from stackgen.generations.draft import Draft, drafting
+from stackgen.generations.draft import GenerationDraft, drafting
 from stackgen.generations.folders import OWN_FILES, HandAdded, OwnFiles, read_texts
 from stackgen.generations.generation import CHANGE, record_of
 from stackgen.generations.records import MARKER, ModuleSet, Slot, TreeMarker
-from stackgen.generations.series import UNSWITCHED, Series
+from stackgen.generations.series import UNSWITCHED, GenerationSeries
 from stackgen.legacy.layout import FOLDERS
 from stackgen.legacy.series import OldGeneration, OldSeries
 from stackgen.store import Installation, Store
 from stackgen.store.access import tool_logs
 from stackgen.store.inventory import has_files
 from stackgen.store.licences import close_top
-from stackgen.store.records import FORMAT, DamagedError, read, write
+from stackgen.store.records import FORMAT, DamagedRecordError, read, write
 from stackgen.store.store import RECORD
 from stackgen.support.files import ensure_dir, list_folder, remove_dir, replace_link
 
 _STARTED = ".upgrade"
 
 
-class _HalfUpgraded(Series):
+class _HalfUpgraded(GenerationSeries):
     def faults(self, channel: str = "") -> list[str]:
         """Some links still lead to the old folders, which have the same modules."""
         return []
 
 
-def open_series(marker: TreeMarker, salvages: bool = False) -> Series:
+def open_series(marker: TreeMarker, salvages: bool = False) -> GenerationSeries:
     """A tree's generations, whichever format it has. This writes nothing."""
     if marker.format < FORMAT:
         return OldSeries(marker.root)
-    return (_HalfUpgraded if marker.is_upgrading else Series)(marker.root, salvages)
+    return (_HalfUpgraded if marker.is_upgrading else GenerationSeries)(marker.root, salvages)
 
 
 def needs_upgrade(marker: TreeMarker) -> bool:
@@ -49,7 +49,7 @@ def needs_upgrade(marker: TreeMarker) -> bool:
 
 def upgrade(marker: TreeMarker, store: Store) -> None:
     """Rebuilds nothing, and keeps the history. Hold the tree's lock."""
-    series, file = Series(marker.root), marker.root / MARKER
+    series, file = GenerationSeries(marker.root), marker.root / MARKER
     if marker.format < FORMAT:
         _write_generations(OldSeries(marker.root), series)
         marker = marker.model_copy(update={"format": FORMAT, "is_upgrading": True})
@@ -66,7 +66,7 @@ def upgrade(marker: TreeMarker, store: Store) -> None:
 
 def leftovers(root: Path, since: datetime) -> list[Path]:
     """The old generations, which jobs may go on reading, if they were upgraded before `since`."""
-    folder = Series(root).folder
+    folder = GenerationSeries(root).folder
     if set(names := list_folder(folder)).isdisjoint(FOLDERS):
         return []
     first = min((int(name) for name in names if name.isdecimal()), default=None)
@@ -74,7 +74,7 @@ def leftovers(root: Path, since: datetime) -> list[Path]:
     return [folder / name for name in FOLDERS if name in names and is_due]
 
 
-def _write_generations(old: OldSeries, series: Series) -> None:
+def _write_generations(old: OldSeries, series: GenerationSeries) -> None:
     written = [series.folder / name for name in list_folder(series.folder) if name.isdecimal()]
     if written and not (series.folder / _STARTED).exists():
         raise InputError(
@@ -97,7 +97,7 @@ def _write_generations(old: OldSeries, series: Series) -> None:
         replace_link(link, os.path.relpath(made.path, link.parent))
 
 
-def _copy(generation: OldGeneration, draft: Draft) -> None:
+def _copy(generation: OldGeneration, draft: GenerationDraft) -> None:
     draft.start_from_base()
     draft.number = generation.number
     draft.login, draft.live_login = generation.manifest.login, generation.manifest.live_login
@@ -106,11 +106,11 @@ def _copy(generation: OldGeneration, draft: Draft) -> None:
             _copy_slot(generation, slot, draft)
 
 
-def _copy_slot(generation: OldGeneration, slot: Slot, draft: Draft) -> None:
+def _copy_slot(generation: OldGeneration, slot: Slot, draft: GenerationDraft) -> None:
     folder = generation.folder(slot)
     try:
         modules = generation.modules(slot)
-    except DamagedError:
+    except DamagedRecordError:
         # Users keep its files, and its record stays as damaged as it was.
         empty = ModuleSet.empty()
         copy = draft.write(slot, empty, {}, HandAdded.among(folder, OwnFiles.of(empty)))
@@ -124,10 +124,10 @@ def _copy_slot(generation: OldGeneration, slot: Slot, draft: Draft) -> None:
 def _upgrade_record(store: Store, key: str) -> None:
     """One that cannot be read or written stays as it is, and is converted whenever it is read."""
     folder = store.folder(key)
-    with suppress(DamagedError):
+    with suppress(DamagedRecordError):
         if not folder.is_dir() or read(folder / RECORD, Installation):
             return
-    with suppress(DamagedError, PermissionError):
+    with suppress(DamagedRecordError, PermissionError):
         if not (found := store.read(key)):
             return
         before = folder.stat()

@@ -18,14 +18,14 @@ _EXIT_CODES: dict[Level, Exit] = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class LintFinding:
     level: Level
     problem: Problem
 
     def exit_code(self, strict: bool = False) -> Exit:
         return Exit.FAILED if strict and self.level == "warning" else _EXIT_CODES[self.level]
 
-    def on(self, partition: str) -> "Finding":
+    def on(self, partition: str) -> "LintFinding":
         """This finding, said of one partition."""
         if not partition or self.level == "unchecked":
             return self

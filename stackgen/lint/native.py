@@ -6,24 +6,24 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from stackgen.errors import Problem, UnavailableError
-from stackgen.lint.findings import Finding
+from stackgen.lint.findings import LintFinding
 from stackgen.model import TOOLS, Build, Stack, Tool
 from stackgen.systems.scripting import is_scripted
 from stackgen.tools import backend
-from stackgen.tools.interface import Answer, Probe
+from stackgen.tools.interface import ProbedBuild, ProbeReport
 
 
-def check_natively(stack: Stack, tools: Iterable[Tool] = TOOLS) -> list[Finding]:
-    findings: list[Finding] = []
-    probes: dict[str, Probe] = {}
+def check_natively(stack: Stack, tools: Iterable[Tool] = TOOLS) -> list[LintFinding]:
+    findings: list[LintFinding] = []
+    probes: dict[str, ProbeReport] = {}
     for tool in map(backend, tools):
         try:
             with tempfile.TemporaryDirectory() as scratch:
                 probe = probes[tool.title] = tool.probe(stack, Path(scratch))
         except UnavailableError as error:
-            findings.append(Finding("unchecked", Problem(str(error))))
+            findings.append(LintFinding("unchecked", Problem(str(error))))
             continue
-        findings += [Finding("warning", Problem(text)) for text in probe.warnings]
+        findings += [LintFinding("warning", Problem(text)) for text in probe.warnings]
         findings += [_failure(build, text) for build, text in probe.faults]
     for build in stack.builds:
         answers = {title: p.answers[build] for title, p in probes.items() if build in p.answers}
@@ -31,13 +31,15 @@ def check_natively(stack: Stack, tools: Iterable[Tool] = TOOLS) -> list[Finding]
     return findings
 
 
-def _failure(build: Build | None, message: str) -> Finding:
+def _failure(build: Build | None, message: str) -> LintFinding:
     if not build:
-        return Finding("failure", Problem(message))
-    return Finding("failure", Problem(f"{build.module}: {message}", build.package.file, ("name",)))
+        return LintFinding("failure", Problem(message))
+    return LintFinding(
+        "failure", Problem(f"{build.module}: {message}", build.package.file, ("name",))
+    )
 
 
-def _disagreements(build: Build, answers: Mapping[str, Answer]) -> Iterator[str]:
+def _disagreements(build: Build, answers: Mapping[str, ProbedBuild]) -> Iterator[str]:
     if source := build.steps.source:
         origin = source.origin
         wanted = str(origin.url or origin.git)

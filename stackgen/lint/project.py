@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from stackgen.errors import InputError
-from stackgen.lint.findings import Finding
+from stackgen.lint.findings import LintFinding
 from stackgen.lint.rules import check_packages
 from stackgen.lint.site import check_matrix
 from stackgen.loading import Project, locate
@@ -18,7 +18,7 @@ def lint(
     names: Sequence[str] = (),
     native: Iterable[Tool] = (),
     partitions: Iterable[str] = (),
-) -> list[Finding]:
+) -> list[LintFinding]:
     """All that is wrong with the named recipes, or all, on the project's site.
 
     `native` names the real tools that are to check the rendered files too.
@@ -32,7 +32,7 @@ def lint(
         matrix = project.matrix(names, partitions=partitions)
         render_partitions(matrix.stacks.values())
     except InputError as error:
-        findings[:0] = [Finding("error", problem) for problem in error.problems]
+        findings[:0] = [LintFinding("error", problem) for problem in error.problems]
     else:
         findings += check_matrix(matrix, str(project.site_file or ""))
         if tools := list(native):

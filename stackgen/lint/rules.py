@@ -8,7 +8,7 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 
 from stackgen.errors import FieldPath, Problem
 from stackgen.lint.checksums import shared_pins
-from stackgen.lint.findings import Finding
+from stackgen.lint.findings import LintFinding
 from stackgen.model.consistency import leaves
 from stackgen.model.gpu import ARCH_VARIANT
 from stackgen.model.origin import Origin, component_origin, origin_of, pinned_origin
@@ -17,16 +17,16 @@ from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
 
 
-def check_packages(packages: Iterable[Package]) -> Iterator[Finding]:
+def check_packages(packages: Iterable[Package]) -> Iterator[LintFinding]:
     pins: list[tuple[str, FieldPath, Origin]] = []
     for package in packages:
         recipe = package.recipe
         origins = list(_origins(recipe))
         pins += [(package.file, path, origin) for path, origin in origins]
         for problem in (*_sources(origins), *_metadata(recipe), *_choices(recipe)):
-            yield Finding("warning", replace(problem, file=package.file))
-        yield from (Finding("error", problem) for problem in _binary_patches(package))
-    yield from (Finding("failure", problem) for problem in shared_pins(pins))
+            yield LintFinding("warning", replace(problem, file=package.file))
+        yield from (LintFinding("error", problem) for problem in _binary_patches(package))
+    yield from (LintFinding("failure", problem) for problem in shared_pins(pins))
 
 
 def _origins(recipe: Recipe) -> Iterator[tuple[FieldPath, Origin]]:

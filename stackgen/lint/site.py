@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from stackgen.errors import Problem
-from stackgen.lint.findings import Finding
+from stackgen.lint.findings import LintFinding
 from stackgen.model import TOOLS, Site, Stack
 from stackgen.render.stack import older_targets
 from stackgen.resolve import Matrix
@@ -13,32 +13,32 @@ from stackgen.tools.overrides import unwatched
 from stackgen.tools.refusals import refusals
 
 
-def check_matrix(matrix: Matrix, site_file: str) -> Iterator[Finding]:
+def check_matrix(matrix: Matrix, site_file: str) -> Iterator[LintFinding]:
     for absent in matrix.absent:
         remedy = "if that is meant, narrow the build with `partitions` or `toolchains`"
         if absent.problem.remedy:
             remedy = f"{absent.problem.remedy}; or, {remedy}"
-        yield Finding("warning", replace(absent.problem, message=str(absent), remedy=remedy))
+        yield LintFinding("warning", replace(absent.problem, message=str(absent), remedy=remedy))
     for problem in _partitions_without_target(matrix.site):
-        yield Finding("warning", replace(problem, file=site_file))
+        yield LintFinding("warning", replace(problem, file=site_file))
     for stack in matrix.stacks.values():
         for build in stack.builds:
             if build.collected and not build.collected.is_solved:
                 message = (
                     f'{build.collected.tool} is not installed, so "{build.module}" is not checked'
                 )
-                yield Finding("unchecked", Problem(message, site_file))
-        yield from (Finding("warning", problem) for problem in _made_by_no_tool(stack))
-        yield from (Finding("failure", problem) for problem in refusals(stack, site_file))
-        yield from (Finding("warning", problem) for problem in unwatched(stack.builds))
+                yield LintFinding("unchecked", Problem(message, site_file))
+        yield from (LintFinding("warning", problem) for problem in _made_by_no_tool(stack))
+        yield from (LintFinding("failure", problem) for problem in refusals(stack, site_file))
+        yield from (LintFinding("warning", problem) for problem in unwatched(stack.builds))
         for tool in BACKENDS:
-            yield from (Finding("warning", problem) for problem in tool.bound_to_fail(stack))
+            yield from (LintFinding("warning", problem) for problem in tool.bound_to_fail(stack))
             for is_misspelt, problem in tool.unknown_settings(stack):
                 placed = replace(problem, file=problem.file or site_file)
-                yield Finding("failure" if is_misspelt else "warning", placed)
+                yield LintFinding("failure" if is_misspelt else "warning", placed)
         for text in older_targets(stack):
             remedy = "use a newer compiler, or name the older target"
-            yield Finding("warning", Problem(text, site_file, ("target",), remedy))
+            yield LintFinding("warning", Problem(text, site_file, ("target",), remedy))
 
 
 def _partitions_without_target(site: Site) -> Iterator[Problem]:

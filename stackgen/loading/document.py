@@ -55,7 +55,7 @@ def read_bytes(path: Path | str) -> bytes:
 
 def parse_document(content: bytes, file: str = "") -> Any:
     """The one document in `content`."""
-    tree = _Tree(file)
+    tree = _DocumentBuilder(file)
     try:
         tree.read(iter(LOADER(content).get_event, None))
     except yaml.MarkedYAMLError as error:
@@ -110,7 +110,7 @@ def _plain_scalar(text: str) -> str:
     return Unquoted(text) if looks_typed else text
 
 
-class _Tree:
+class _DocumentBuilder:
     """Builds values from parser events, without recursion and within the limits."""
 
     def __init__(self, file: str) -> None:

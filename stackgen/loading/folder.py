@@ -37,26 +37,26 @@ def load_packages(folders: Sequence[Path]) -> Iterator[Package | InputError]:
             yield error
 
 
-class _Parsed(NamedTuple):
+class _ParsedRecipe(NamedTuple):
     file: str
     content: bytes
     document: Any
 
 
-def _read(folder: Path) -> _Parsed:
+def _read(folder: Path) -> _ParsedRecipe:
     file = os.path.join(folder, RECIPE_FILE)
     content = read_bytes(file)
-    return _Parsed(file, content, parse_nonempty(content, file))
+    return _ParsedRecipe(file, content, parse_nonempty(content, file))
 
 
-def _read_if_sound(folder: Path) -> _Parsed | None:
+def _read_if_sound(folder: Path) -> _ParsedRecipe | None:
     try:
         return _read(folder)
     except InputError:
         return None
 
 
-def _package(folder: Path, parsed: _Parsed, more_files: Iterable[str] = ()) -> Package:
+def _package(folder: Path, parsed: _ParsedRecipe, more_files: Iterable[str] = ()) -> Package:
     file, content, document = parsed
     recipe = recipe_from(document, content, file)
     problems = []

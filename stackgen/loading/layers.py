@@ -20,28 +20,28 @@ _LISTS_THAT_ADD_UP = (("builds",), ("audit", "waivers"))
 
 
 @dataclass(frozen=True)
-class Layer:
+class SiteLayer:
     """One file of a site."""
 
     file: str
     document: dict[str, Any]
 
 
-class Layers:
+class SiteLayers:
     """The files of one site. Each lies over those that it extends, and those that it includes."""
 
     def __init__(self, document: dict[str, Any], file: str) -> None:
-        self._groups: dict[str, list[Layer]] = {}
+        self._groups: dict[str, list[SiteLayer]] = {}
         """For each site file, lowest first: the files that it includes, and then itself."""
-        self._visit(Layer(file, document), ())
+        self._visit(SiteLayer(file, document), ())
         self.files = [layer for group in self._groups.values() for layer in group]
         self._entries = {path: self._add_up(path) for path in _LISTS_THAT_ADD_UP}
 
     @staticmethod
-    def of(document: Any, file: str) -> "Layers | None":
+    def of(document: Any, file: str) -> "SiteLayers | None":
         """Nothing for a site that is one file."""
         is_layered = isinstance(document, dict) and not document.keys().isdisjoint(_LAYER_KEYS)
-        return Layers(document, file) if is_layered else None
+        return SiteLayers(document, file) if is_layered else None
 
     def merged(self) -> dict[str, Any]:
         """One document with the keys of all files."""
@@ -67,7 +67,7 @@ class Layers:
                     return layer.file, path
         return self.files[-1].file, path
 
-    def _visit(self, layer: Layer, above: tuple[str, ...]) -> None:
+    def _visit(self, layer: SiteLayer, above: tuple[str, ...]) -> None:
         chain = (*above, os.path.realpath(layer.file))
         for index, name in enumerate(_as_list(layer.document.get("extends", ""))):
             place = (layer.file, ("extends", index))
@@ -83,9 +83,9 @@ class Layers:
                 self._visit(_read(lower), chain)
         self._groups[chain[-1]] = [*_included(layer), layer]
 
-    def _add_up(self, path: tuple[str, ...]) -> list[tuple[Layer, int, Any]]:
+    def _add_up(self, path: tuple[str, ...]) -> list[tuple[SiteLayer, int, Any]]:
         """A list's entries from all files. A build replaces the same one in an extended site."""
-        entries: list[tuple[Layer, int, Any]] = []
+        entries: list[tuple[SiteLayer, int, Any]] = []
         for *included, site in self._groups.values():
             own = [
                 (layer, index, entry)
@@ -99,7 +99,7 @@ class Layers:
         return entries
 
 
-def _included(layer: Layer) -> Iterator[Layer]:
+def _included(layer: SiteLayer) -> Iterator[SiteLayer]:
     for index, name in enumerate(_as_list(layer.document.get("include", ""))):
         folder = Path(layer.file).parent / str(name)
         if os.path.isdir(folder):
@@ -125,7 +125,7 @@ def _find(name: object, file: str, path: FieldPath) -> Path:
     raise InputError(Problem(f'there is no file "{folder / name}"', file, path, remedy))
 
 
-def _read(file: Path) -> Layer:
+def _read(file: Path) -> SiteLayer:
     document = parse_document(read_bytes(file), str(file))
     document = {} if document == "" else document
     if not isinstance(document, dict):
@@ -134,7 +134,7 @@ def _read(file: Path) -> Layer:
     if str(document.get("format", "1")) != "1":
         message = f'this stackgen reads format 1, not "{document["format"]}"'
         raise InputError(Problem(message, str(file), ("format",), "is there a newer one?"))
-    return Layer(str(file), document)
+    return SiteLayer(str(file), document)
 
 
 def _merge(lower: dict[str, Any], upper: dict[str, Any], path: tuple[str, ...]) -> None:

@@ -12,7 +12,7 @@ import yaml
 
 from stackgen.errors import InputError, Problem
 from stackgen.loading.document import LOADER, NO_BREAK_SPACE, RETYPE_SPACES, parse_document
-from stackgen.loading.layers import Layers
+from stackgen.loading.layers import SiteLayers
 
 
 def locate(problems: Iterable[Problem], texts: Mapping[str, bytes] | None = None) -> list[Problem]:
@@ -51,10 +51,10 @@ def error_in(content: bytes, file: str, problems: Iterable[Problem]) -> InputErr
     return InputError(*sorted(located, key=lambda problem: problem.line))
 
 
-def _layers(content: bytes, file: str) -> Layers | None:
+def _layers(content: bytes, file: str) -> SiteLayers | None:
     if re.search(rb"\b(extends|include)\W*:", content):
         with suppress(InputError):
-            return Layers.of(parse_document(content, file), file)
+            return SiteLayers.of(parse_document(content, file), file)
     return None
 
 

@@ -10,7 +10,7 @@ from stackgen.errors import InputError, Problem, suggest
 from stackgen.loading.contents import is_dead_link, is_yaml, names_in, yaml_files
 from stackgen.loading.document import parse_document, read_bytes
 from stackgen.loading.folder import RECIPE_FILE, load_package, load_packages
-from stackgen.loading.layers import Layers
+from stackgen.loading.layers import SiteLayers
 from stackgen.loading.locate import locate
 from stackgen.loading.validation import parse_site
 from stackgen.model.build import Build, Stack
@@ -130,7 +130,7 @@ class Project(Packages):
         if not (self.site.extends or self.site.include):
             return [file]
         document = parse_document(read_bytes(file), str(file))
-        return [Path(layer.file) for layer in Layers(document, str(file)).files]
+        return [Path(layer.file) for layer in SiteLayers(document, str(file)).files]
 
     def names(self, names: Iterable[str] = ()) -> list[str]:
         """The recipes that `names` mean, whatever their case; the project's own for no names.

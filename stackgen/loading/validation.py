@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from stackgen.errors import FieldPath, InputError, Problem, suggest
 from stackgen.loading.document import parse_document
-from stackgen.loading.layers import Layers
+from stackgen.loading.layers import SiteLayers
 from stackgen.loading.locate import error_in, locate
 from stackgen.loading.pins import expand_pins
 from stackgen.model.consistency import check_recipe
@@ -54,7 +54,7 @@ def parse_site(content: bytes | str, file: str = "") -> Site:
     content = content.encode() if isinstance(content, str) else content
     document = parse_nonempty(content, file)
     try:
-        if layers := Layers.of(document, file):
+        if layers := SiteLayers.of(document, file):
             document = layers.merged()
         site = _validate(Site, expand_pins(document, file), file)
         if problems := check_site(site):

@@ -1,12 +1,20 @@
 """The package model: frozen values that never touch a file, the network or a process."""
 
-from stackgen.model.build import Build, Download, Link, Smoke, Stack, Steps, with_dependencies
+from stackgen.model.build import (
+    Build,
+    Download,
+    ResolvedDependency,
+    ResolvedSmokeTest,
+    Stack,
+    Steps,
+    with_dependencies,
+)
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.gpu import GpuArch
 from stackgen.model.origin import Origin, origin_of
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
-from stackgen.model.site import BuildRequest, Provided, Site
+from stackgen.model.site import BuildRequest, ProvidedSoftware, Site
 from stackgen.model.spec import Spec, package_key
 from stackgen.model.text import Placeholder, Text
 from stackgen.model.versions import Version, VersionRange
@@ -17,14 +25,14 @@ __all__ = [
     "BuildRequest",
     "Download",
     "GpuArch",
-    "Link",
     "Origin",
     "Package",
     "Placeholder",
-    "Provided",
+    "ProvidedSoftware",
     "Recipe",
+    "ResolvedDependency",
+    "ResolvedSmokeTest",
     "Site",
-    "Smoke",
     "Spec",
     "Stack",
     "Steps",

@@ -23,7 +23,7 @@ FLAT_MODULE = r"\w[\w.+-]*/\w[\w.,+~@#=:-]*"
 FlatModule = Annotated[str, matching(FLAT_MODULE, "a module's name and version, as in zlib/1.3.1")]
 
 
-class External(Model):
+class AdoptedExternal(Model):
     """Installed software that Spack has linked to."""
 
     version: Label
@@ -32,7 +32,7 @@ class External(Model):
     """Where it is."""
 
 
-class Adopted(Model):
+class AdoptedInstallation(Model):
     """What `stackgen adopt` has found. With this, a site resolves where the old tree is absent."""
 
     tool: Tool
@@ -79,7 +79,7 @@ class Adopted(Model):
     """An SPDX expression."""
     patches: Table[Line, Sha256] = {}
     """The checksum of each patch that it was built with."""
-    externals: Table[Key, External] = {}
+    externals: Table[Key, AdoptedExternal] = {}
     """What Spack took from outside the tree."""
 
     @property
@@ -87,7 +87,7 @@ class Adopted(Model):
         return self.hash or self.module
 
 
-def runs_on(adopted: Adopted | None, target: str | None) -> bool:
+def runs_on(adopted: AdoptedInstallation | None, target: str | None) -> bool:
     """Whether `target` has all that the installation was built for, as far as both are known."""
     if not (adopted and adopted.target and target):
         return True

@@ -25,7 +25,7 @@ def _given(reason: str) -> str:
     return reason
 
 
-class Identity(Model):
+class AdvisoryNames(Model):
     """The names under which advisories know a package, where its source does not show them."""
 
     git: Many[GitUrl] = ()
@@ -59,7 +59,7 @@ class Waiver(Model):
         return self
 
 
-class Audit(Model):
+class AuditSettings(Model):
     """A site's `audit:` section."""
 
     waivers: Many[Waiver] = ()

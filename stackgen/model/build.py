@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import starmap
 
-from stackgen.model.adopted import Adopted
-from stackgen.model.collected import Collected
+from stackgen.model.adopted import AdoptedInstallation
+from stackgen.model.collected import CollectedBuild
 from stackgen.model.components import Component
 from stackgen.model.fields import Tool
 from stackgen.model.gpu import GpuArch
@@ -21,7 +21,7 @@ from stackgen.model.origin import Origin
 from stackgen.model.package import Package
 from stackgen.model.recipe import DependencyType, Recipe
 from stackgen.model.relations import Library
-from stackgen.model.site import BuildRequest, Provided, Site
+from stackgen.model.site import BuildRequest, ProvidedSoftware, Site
 from stackgen.model.spec import Setting, Spec, spell_variant
 from stackgen.model.text import Text
 from stackgen.model.tools import Toolchain
@@ -29,14 +29,14 @@ from stackgen.model.versions import Version
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class ResolvedDependency:
     """A dependency, and what meets it: another build, or something that the site provides."""
 
     name: str
     """The name in the recipe, which may be that of a virtual package."""
     types: frozenset[DependencyType]
     build: "Build | None" = None
-    provided: Provided | None = None
+    provided: ProvidedSoftware | None = None
     provided_as: str = ""
     """The key of `provided` in the site."""
     pinned: bool = False
@@ -92,7 +92,7 @@ class AppliedPatch:
 
 
 @dataclass(frozen=True, slots=True)
-class Smoke:
+class ResolvedSmokeTest:
     """A smoke test that applies to a build."""
 
     name: str
@@ -124,7 +124,7 @@ class Steps:
     """Each entry lists paths of which one must exist."""
     sanity_dirs: tuple[tuple[str, ...], ...] = ()
     sanity_commands: tuple[Text, ...] = ()
-    smoke: tuple[Smoke, ...] = ()
+    smoke: tuple[ResolvedSmokeTest, ...] = ()
     module_env: Mapping[str, Text] = field(default_factory=dict)
     module_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     module_prepend: Mapping[str, Text] = field(default_factory=dict)
@@ -167,7 +167,7 @@ class Build:
     compiler: Spec | None
     target: str | None
     suffix: str
-    links: tuple[Link, ...]
+    links: tuple[ResolvedDependency, ...]
     provides: tuple[Spec, ...]
     steps: Steps
     skipped: Mapping[Tool, str]
@@ -180,11 +180,11 @@ class Build:
     """Its toolchain's name under the site's `toolchains`; nothing for the site's own."""
     decided: Recipe | None = None
     """Its recipe, where the languages, the variants or `build` differ from build to build."""
-    collected: Collected | None = None
+    collected: CollectedBuild | None = None
     """What it is made from, where that is no recipe."""
 
     @property
-    def adopted(self) -> Adopted | None:
+    def adopted(self) -> AdoptedInstallation | None:
         return self.collected.adopted if self.collected else None
 
     @property
@@ -232,7 +232,7 @@ class Build:
             return self.request.hidden
         return bool(self.collected and self.collected.hidden)
 
-    def link(self, name: str) -> Link:
+    def link(self, name: str) -> ResolvedDependency:
         return next(link for link in self.links if link.name == name)
 
     def __repr__(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from stackgen.model.adopted import Adopted, External
+from stackgen.model.adopted import AdoptedExternal, AdoptedInstallation
 from stackgen.model.fields import FORMAT, Tool
 from stackgen.model.package import Package
 from stackgen.model.recipe import DependencyType, Recipe
@@ -22,7 +22,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
-class Prerequisite:
+class CollectedDependency:
     """One dependency, as its tool names it."""
 
     addresses: tuple[str, ...]
@@ -35,7 +35,7 @@ class Prerequisite:
 
 
 @dataclass(frozen=True, eq=False)
-class Collected:
+class CollectedBuild:
     """One installation's worth of a tool's collection."""
 
     tool: Tool
@@ -46,14 +46,14 @@ class Collected:
     """A stand-in for a recipe, with its one version."""
     steps: "Steps"
     """Its downloads and patches, as far as they are known."""
-    needs: tuple[Prerequisite, ...] = ()
+    needs: tuple[CollectedDependency, ...] = ()
     toolchain: Toolchain = field(default_factory=Toolchain)
     suffix: str = ""
     variants: Mapping[str, Setting] = field(default_factory=dict)
     provides: tuple[str, ...] = ()
     known_as: tuple[str, ...] = ()
     """More names by which recipes may ask for it."""
-    externals: Mapping[str, External] = field(default_factory=dict)
+    externals: Mapping[str, AdoptedExternal] = field(default_factory=dict)
     inputs: Mapping[str, object] = field(default_factory=dict)
     """All else that can change its files, by name."""
     module_inputs: object = ()
@@ -62,7 +62,7 @@ class Collected:
     hidden: bool = False
     is_solved: bool = True
     """False for a stand-in that has only the entry's name, since the tool was not asked."""
-    adopted: Adopted | None = None
+    adopted: AdoptedInstallation | None = None
 
     @property
     def version(self) -> Version:
@@ -99,12 +99,12 @@ def stand_in(
     return Package(Recipe.model_validate(document), files or {}, file, is_a_recipe=False)
 
 
-def unsolved(tool: Tool, text: str) -> Collected:
+def unsolved(tool: Tool, text: str) -> CollectedBuild:
     """A stand-in for an entry, where its tool is not asked."""
     from stackgen.model.build import Steps
 
     package = stand_in(tool, entry_name(text), "unknown", {})
-    return Collected(tool, text, text, package, Steps(), is_solved=False)
+    return CollectedBuild(tool, text, text, package, Steps(), is_solved=False)
 
 
 def variants_in(text: str) -> dict[str, Setting]:
@@ -116,5 +116,5 @@ def variants_in(text: str) -> dict[str, Setting]:
     return found
 
 
-def virtual_specs(collected: Collected) -> tuple[Spec, ...]:
+def virtual_specs(collected: CollectedBuild) -> tuple[Spec, ...]:
     return tuple(map(Spec, collected.provides))

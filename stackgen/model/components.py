@@ -2,7 +2,7 @@
 
 from pydantic import model_validator
 
-from stackgen.model.advisories import Identity
+from stackgen.model.advisories import AdvisoryNames
 from stackgen.model.fields import Conditional, Label, Many, PathPattern, Sha256, UrlPattern, empty
 from stackgen.model.options import BuildSettings
 from stackgen.model.source import FileType, Patch
@@ -26,7 +26,7 @@ class Component(BuildSettings, Conditional):
     """The folder to build in, below the archive's top folder."""
     patches: Many[Patch] = ()
     """Patches beside the recipe, applied in order."""
-    identity: Identity = empty(Identity)
+    identity: AdvisoryNames = empty(AdvisoryNames)
     """What advisories call it, where `audit` cannot tell from its source."""
     first: bool = False
     """Whether it is built before the recipe's own source, and not after it."""

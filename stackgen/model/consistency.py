@@ -13,7 +13,7 @@ from stackgen.model.by_version import BuildCases, VersionedVariant
 from stackgen.model.fields import Conditional, Model
 from stackgen.model.gpu import ARCH_VARIANT, PLATFORM_OF_VARIANT
 from stackgen.model.machine import target_in
-from stackgen.model.options import BuildSettings, OptionCase, Pass
+from stackgen.model.options import BuildPass, BuildSettings, OptionCase
 from stackgen.model.origin import has_origin, leading_component
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import ALWAYS, MACHINE_KEYS, Setting, Spec
@@ -60,7 +60,7 @@ def check_recipe(recipe: Recipe) -> list[Problem]:
 def _check_settings(
     recipe: Recipe, settings: BuildSettings, dependencies: set[str], place: FieldPath
 ) -> Iterator[Problem]:
-    parts: dict[FieldPath, BuildSettings | Pass] = {place: settings}
+    parts: dict[FieldPath, BuildSettings | BuildPass] = {place: settings}
     parts |= {(*place, "passes", index): each for index, each in enumerate(settings.passes)}
     for path, part in parts.items():
         yield from check_options(recipe, part.options, (*path, "options"))

@@ -52,7 +52,7 @@ _Time = Annotated[
 ]
 
 
-class Deploy(Model):
+class DeploySettings(Model):
     """How modules are published."""
 
     prefix: AbsolutePath | None = None
@@ -111,7 +111,7 @@ class SlurmJob(Model):
     """More options for `sbatch`, such as `--qos=short`."""
 
 
-class Slurm(SlurmJob):
+class SlurmSettings(SlurmJob):
     """How builds are handed to Slurm."""
 
     test: SlurmJob | None = None

@@ -33,7 +33,7 @@ class Switch(Conditional):
         return data
 
 
-class Standard(Conditional):
+class LanguageStandard(Conditional):
     """A language standard for some builds."""
 
     shorthand = "value"
@@ -52,9 +52,9 @@ class Flags(Model):
     """OpenMP."""
     mpi: Cases[Switch] = ()
     """Compile with the wrappers of the dependency `mpi`."""
-    c_standard: Cases[Standard] = ()
+    c_standard: Cases[LanguageStandard] = ()
     """The C standard."""
-    cxx_standard: Cases[Standard] = ()
+    cxx_standard: Cases[LanguageStandard] = ()
     """The C++ standard."""
     c: Many[ValueCase] = ()
     """More flags for C."""

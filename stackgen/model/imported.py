@@ -41,21 +41,21 @@ class OpenLine(Conditional):
 
 
 @dataclass(frozen=True)
-class Digests:
+class TopicDigests:
     """Of one topic's keys."""
 
     stated: str
     now: str
 
 
-def _digests(value: object) -> Digests:
-    if not isinstance(value, Digests):
+def _digests(value: object) -> TopicDigests:
+    if not isinstance(value, TopicDigests):
         raise ValueError("expected the digest that `import` wrote")
     return value
 
 
 Restated = Annotated[
-    Digests,
+    TopicDigests,
     PlainValidator(_digests),
     PlainSerializer(lambda each: each.stated),
     WithJsonSchema({"type": ["string", "number"]}),
@@ -65,7 +65,9 @@ Restated = Annotated[
 def with_digests(document: Mapping[str, Any]) -> dict[str, Any]:
     """A recipe's document, with each digest under `restated` beside that of today's keys."""
     restated = {
-        topic: Digests(stated, topic_digest(document, topic)) if isinstance(stated, str) else stated
+        topic: TopicDigests(stated, topic_digest(document, topic))
+        if isinstance(stated, str)
+        else stated
         for topic, stated in document["restated"].items()
     }
     return {**document, "restated": restated}

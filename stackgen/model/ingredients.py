@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from stackgen.model.advisories import Identity
-from stackgen.model.build import Build, Link
+from stackgen.model.advisories import AdvisoryNames
+from stackgen.model.build import Build, ResolvedDependency
 from stackgen.model.origin import Origin, component_origin
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import package_key
@@ -31,7 +31,7 @@ _STATIC = {"shared": False, "libs": ("static",), "default_library": ("static",)}
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class Ingredient:
     """One piece of software, with all that says which it is. It holds no credentials."""
 
     name: str
@@ -51,10 +51,10 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
-class Need:
+class IngredientDependency:
     """A direct dependency: another build, or something that the site provides."""
 
-    part: Part
+    part: Ingredient
     types: tuple[str, ...]
     spec: str = ""
     """The other build's; empty for what is provided."""
@@ -68,10 +68,10 @@ class Need:
 class Ingredients:
     """A package, what is built into it, and what it was built with."""
 
-    package: Part
-    components: tuple[Part, ...] = ()
-    extra_sources: tuple[Part, ...] = ()
-    needs: tuple[Need, ...] = ()
+    package: Ingredient
+    components: tuple[Ingredient, ...] = ()
+    extra_sources: tuple[Ingredient, ...] = ()
+    needs: tuple[IngredientDependency, ...] = ()
     toolchain: str = ""
     compiler: str = ""
     component_patches: tuple[tuple[str, str], ...] = ()
@@ -83,7 +83,7 @@ class Ingredients:
 
 
 def ingredients_of(build: Build) -> Ingredients:
-    steps, carried = build.steps, _Carried.of(build)
+    steps, carried = build.steps, _VerbatimEasyconfig.of(build)
     origin = steps.source.origin if steps.source else None
     package = package_part(build.recipe, build.version, origin)
     needs = (*map(_need, build.links), *_pins(build))
@@ -93,7 +93,7 @@ def ingredients_of(build: Build) -> Ingredients:
     language = package.language or _language([carried.easyblock]) or ("python" if is_python else "")
     # An easyconfig's further downloads are those of its extensions, which `carried` lists.
     own = () if build.collected else steps.extra_sources
-    extra_sources = (Part(each.name, origin=_public(each.origin)) for each in own)
+    extra_sources = (Ingredient(each.name, origin=_public(each.origin)) for each in own)
     return Ingredients(
         replace(package, language=language),
         (*_components(build), *carried.members(), *carried.crates()),
@@ -112,10 +112,10 @@ def ingredients_of(build: Build) -> Ingredients:
     )
 
 
-def package_part(recipe: Recipe, version: Version, origin: Origin | None) -> Part:
+def package_part(recipe: Recipe, version: Version, origin: Origin | None) -> Ingredient:
     """One version of a recipe, which came from `origin`."""
     source = recipe.source
-    part = Part(
+    part = Ingredient(
         recipe.key,
         str(version),
         origin and _public(origin),
@@ -136,7 +136,9 @@ def _language(builders: Sequence[str]) -> str:
     return ""
 
 
-def _stating(part: Part, identity: Identity, version: Version | str | None) -> Part:
+def _stating(
+    part: Ingredient, identity: AdvisoryNames, version: Version | str | None
+) -> Ingredient:
     if not identity.model_fields_set:
         return part
     return replace(
@@ -155,20 +157,24 @@ def _public(origin: Origin) -> Origin:
     return origin if is_public else replace(origin, url=url, git=git, mirrors=mirrors)
 
 
-def _need(link: Link) -> Need:
+def _need(link: ResolvedDependency) -> IngredientDependency:
     types = tuple(sorted(link.types))
     if other := link.build:
         static = any(other.variants.get(name) == value for name, value in _STATIC.items())
-        return Need(Part(other.name, str(other.version)), types, other.spec, static=static)
+        return IngredientDependency(
+            Ingredient(other.name, str(other.version)), types, other.spec, static=static
+        )
     provided = link.provided
     assert provided
     version = provided.version or (provided.easybuild and provided.easybuild.version)
-    part = Part(link.provided_as or link.name, str(version or ""))
+    part = Ingredient(link.provided_as or link.name, str(version or ""))
     place = provided.module or provided.prefix or ""
-    return Need(_stating(part, provided.identity, provided.version), types, place=place)
+    return IngredientDependency(
+        _stating(part, provided.identity, provided.version), types, place=place
+    )
 
 
-def _pins(build: Build) -> Iterator[Need]:
+def _pins(build: Build) -> Iterator[IngredientDependency]:
     """The exact dependencies of an imported easyconfig that are none of the site's builds."""
     if not build.request:
         return
@@ -179,13 +185,15 @@ def _pins(build: Build) -> Iterator[Need]:
         for pin in pins or ():
             name, _, version = (pin.module or f"{pin.name}/{pin.version}").partition("/")
             if name not in linked:
-                yield Need(Part(package_key(name), version), types, place=pin.module or "")
+                yield IngredientDependency(
+                    Ingredient(package_key(name), version), types, place=pin.module or ""
+                )
 
 
-def _components(build: Build) -> Iterator[Part]:
+def _components(build: Build) -> Iterator[Ingredient]:
     for name, component in build.steps.components.items():
         origin, language = _public(component_origin(component)), _language([component.system])
-        part = Part(name, component.version, origin, language=language)
+        part = Ingredient(name, component.version, origin, language=language)
         yield _stating(part, component.identity, component.version)
 
 
@@ -194,7 +202,7 @@ def fetched_by(builder: str) -> list[str]:
     return [code for word, code in _FETCHED_BY.items() if word in builder]
 
 
-def _unlisted(build: Build, carried: "_Carried") -> Iterator[str]:
+def _unlisted(build: Build, carried: "_VerbatimEasyconfig") -> Iterator[str]:
     spack = build.recipe.spack
     builders = " ".join([carried.easyblock, *(spack.bases if spack else ())])
     for code in fetched_by(builders):
@@ -205,7 +213,7 @@ def _unlisted(build: Build, carried: "_Carried") -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class _Carried:
+class _VerbatimEasyconfig:
     """What an imported easyconfig says in EasyBuild's own words."""
 
     name: str
@@ -214,7 +222,7 @@ class _Carried:
     parameters: dict[str, Any]
 
     @classmethod
-    def of(cls, build: Build) -> "_Carried":
+    def of(cls, build: Build) -> "_VerbatimEasyconfig":
         own, request = build.recipe.easybuild, build.request
         of_version = own.versions.get(build.version) if own else None
         sections = [each for each in (own, of_version, request and request.easybuild) if each]
@@ -233,21 +241,21 @@ class _Carried:
         value = self.parameters.get(key)
         return value if isinstance(value, list | tuple) else [value] if value else []
 
-    def members(self) -> Iterator[Part]:
+    def members(self) -> Iterator[Ingredient]:
         kinds = (self.easyblock, self.parameters.get("exts_defaultclass"))
         is_python = any(k in ("PythonBundle", "PythonPackage", "CargoPythonBundle") for k in kinds)
         for key, defaults in _BUNDLES.items():
             for name, version, rest in self._releases(key):
                 origin = _carried_origin(name, version, self.parameters.get(defaults), *rest)
                 is_known = is_python and key == "exts_list" and not _TEMPLATE.search(name)
-                yield Part(name, version, origin, pypi=name if is_known else "")
+                yield Ingredient(name, version, origin, pypi=name if is_known else "")
 
-    def crates(self) -> Iterator[Part]:
+    def crates(self) -> Iterator[Ingredient]:
         for name, version, rest in self._releases("crates"):
             origin = _public(Origin(git=str(rest[0]), commit=str(rest[-1]))) if rest else None
-            yield Part(name, version, origin, crate=name)
+            yield Ingredient(name, version, origin, crate=name)
 
-    def sources(self, build: Build) -> Iterator[Part]:
+    def sources(self, build: Build) -> Iterator[Ingredient]:
         """Those of its `sources` that are not the recipe's own."""
         shared = {"source_urls": self.parameters.get("source_urls")}
         for number, entry in enumerate(self.listed("sources"), 1):
@@ -255,7 +263,7 @@ class _Carried:
                 own = entry if isinstance(entry, dict) else {"filename": entry}
                 file = {"source_tmpl": own.get("download_filename") or own.get("filename")}
                 origin = _carried_origin(self.name, self.version, shared, own, file)
-                yield Part(f"source-{number}", origin=origin)
+                yield Ingredient(f"source-{number}", origin=origin)
 
     def _releases(self, key: str) -> Iterator[tuple[str, str, Sequence[Any]]]:
         for entry in self.listed(key):

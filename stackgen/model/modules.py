@@ -7,7 +7,7 @@ from pydantic import PrivateAttr
 from stackgen.model.fields import Model, matching
 
 
-class Modules(Model):
+class ModuleSettings(Model):
     """How module files are written and arranged."""
 
     syntax: Literal["tcl", "lua"] = "tcl"
@@ -39,7 +39,7 @@ class Modules(Model):
         """The text of the file that `layout` names, once a project has read it."""
         return self._scheme
 
-    def with_scheme(self, text: str) -> "Modules":
+    def with_scheme(self, text: str) -> "ModuleSettings":
         changed = self.model_copy()
         changed._scheme = text
         return changed

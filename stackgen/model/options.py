@@ -24,7 +24,7 @@ from stackgen.model.fields import (
 )
 from stackgen.model.flags import Flags, Switch
 from stackgen.model.flags import ValueCase as ValueCase
-from stackgen.model.steps import PHASES, AddedFile, Arguments, Edit, ShellSteps
+from stackgen.model.steps import PHASES, AddedFile, Arguments, ShellSteps, SourceEdit
 from stackgen.model.text import Text
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ class SuiteCase(Conditional):
     """`true` for the build system's usual command, `false`, or a command that starts in {build}."""
 
 
-class Import(Conditional):
+class PythonImport(Conditional):
     """A Python module that the installation has."""
 
     shorthand = "value"
@@ -134,7 +134,7 @@ class Import(Conditional):
     """Its name, as after `import`."""
 
 
-class Pass(Conditional):
+class BuildPass(Conditional):
     """One round of configuring, building and installing, from a fresh source tree."""
 
     options: Options = {}
@@ -175,19 +175,19 @@ class BuildSettings(Model):
     """Compiler flags."""
     files: Many[AddedFile] = ()
     """Files beside the recipe to put in the source tree, after the patches."""
-    edits: Many[Edit] = ()
+    edits: Many[SourceEdit] = ()
     """Replacements in the source tree, after those. One that matches nothing fails the build."""
     arguments: Arguments = empty(Arguments)
     """More words for the build system's commands."""
     steps: ShellSteps = empty(ShellSteps)
     """Shell commands."""
-    passes: Many[Pass] = ()
+    passes: Many[BuildPass] = ()
     """Several rounds into one installation."""
     test_suite: Cases[SuiteCase] = ()
     """The package's own tests, which run under `--run-tests` or the site's `deploy.run_tests`."""
     records_compiler: Many[RelativePath] = ()
     """Installed files that name the compiler, in which a tool's wrapper must not stay."""
-    imports: Many[Import] = ()
+    imports: Many[PythonImport] = ()
     """Python modules that must import once the module is loaded."""
     backend: Key | None = None
     """For python: the dependency that builds it, or `none`. Spack then adds no `py-setuptools`."""

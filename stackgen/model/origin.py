@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from stackgen.model.components import Component
 from stackgen.model.recipe import Recipe
-from stackgen.model.source import FileType, Pin, Shape, SubdirCase, Upstream, UrlCase
+from stackgen.model.source import FileType, Shape, SourcePin, SubdirCase, Upstream, UrlCase
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
 
@@ -80,7 +80,9 @@ def _first(cases: tuple[_Case, ...], version: Version) -> Text | None:
     return None
 
 
-def pinned_origin(pin: Pin, version: Version, upstream: Upstream | None = None) -> Origin | None:
+def pinned_origin(
+    pin: SourcePin, version: Version, upstream: Upstream | None = None
+) -> Origin | None:
     """Where `pin` leads for one version, with `upstream` for what it does not say."""
     upstream = upstream or _NO_UPSTREAM
     if pin.is_git:

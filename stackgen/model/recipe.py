@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from stackgen.errors import FieldPath
-from stackgen.model.advisories import Identity
+from stackgen.model.advisories import AdvisoryNames
 from stackgen.model.by_version import AnyVariant, BuildCases, StatedBuild, VersionedVariant
 from stackgen.model.components import Component
 from stackgen.model.fields import (
@@ -43,7 +43,7 @@ from stackgen.model.imported import OpenLine, Restated, Topic, with_digests
 from stackgen.model.installed import Module, Sanity, SanityPath, SmokeTest
 from stackgen.model.options import BuildSettings
 from stackgen.model.relations import Conflict, Library, Requirement
-from stackgen.model.source import ExtraSource, Patch, Release, Updates, Upstream
+from stackgen.model.source import ExtraSource, Patch, Release, UpdatePolicy, Upstream
 from stackgen.model.spack_names import package_name
 from stackgen.model.spec import Spec, package_key
 from stackgen.model.tolerance import Tolerance
@@ -62,7 +62,7 @@ _AUTOTOOLS = ("autoconf", "automake", "libtool")
 _ANY_VERSION = Version.parse("999999.0.0")
 
 
-class Related(Conditional):
+class RelatedPackage(Conditional):
     """Another package, named by a spec."""
 
     shorthand = "spec"
@@ -90,7 +90,7 @@ class Related(Conditional):
         return bool(self.spec.placeholders)
 
 
-class Dependency(Related):
+class Dependency(RelatedPackage):
     """Something that the package needs: a recipe, or what a site provides."""
 
     type: Many[DependencyType] = ("build", "link")
@@ -163,7 +163,7 @@ class Recipe(Model):
     """An SPDX expression."""
     maintainers: Many[Line] = ()
     """Who looks after the recipe; Spack expects GitHub names."""
-    identity: Identity = empty(Identity)
+    identity: AdvisoryNames = empty(AdvisoryNames)
     """What advisories call it, where `audit` cannot tell from its source."""
     languages: Many[Annotated[Language | LanguageCase, WrapValidator(_language)]] | None = None
     """The compilers that it needs. By default C and C++, or none for python and copy."""
@@ -171,7 +171,7 @@ class Recipe(Model):
     """Where releases come from. A `native` recipe and a bundle of components need none."""
     versions: Table[VersionField, Release]
     """The versions, each with its checksum or git revision."""
-    updates: Updates = empty(Updates)
+    updates: UpdatePolicy = empty(UpdatePolicy)
     """A series to stay in, and releases to skip."""
     extra_sources: Table[ItemName, ExtraSource] = {}
     """More archives or repositories to unpack into the source tree."""
@@ -183,7 +183,7 @@ class Recipe(Model):
     """Its GPU code. This brings `cuda` or `hip`, and `cuda_arch` or `amdgpu_target`."""
     dependencies: Dependencies = ()
     """What it needs. An entry's `spec` may be a list, under one `when` and `type`."""
-    provides: Many[Related] = ()
+    provides: Many[RelatedPackage] = ()
     """The virtual packages that it can stand in for."""
     libraries: Many[Library] = ()
     """What `{NAME.libs}` gives its dependents, in the order of linking."""

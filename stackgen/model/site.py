@@ -5,10 +5,10 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from stackgen.model.adopted import Adopted
-from stackgen.model.advisories import Audit, Identity
+from stackgen.model.adopted import AdoptedInstallation
+from stackgen.model.advisories import AdvisoryNames, AuditSettings
 from stackgen.model.container import Container
-from stackgen.model.deployment import Deploy, GroupName, Slurm
+from stackgen.model.deployment import DeploySettings, GroupName, SlurmSettings
 from stackgen.model.fields import (
     TOOLS,
     AbsolutePath,
@@ -33,7 +33,7 @@ from stackgen.model.fields import (
 from stackgen.model.gpu import GpuArch
 from stackgen.model.installed import Allowance
 from stackgen.model.machine import check_target, common_target, compiler_name, compiler_programs
-from stackgen.model.modules import Modules
+from stackgen.model.modules import ModuleSettings
 from stackgen.model.options import Options
 from stackgen.model.recipe import Dependency, Language
 from stackgen.model.source import SourceOverride
@@ -118,7 +118,7 @@ class SpackSite(Model):
         return self.version.startswith("0.")
 
 
-class Provided(Model):
+class ProvidedSoftware(Model):
     """Software that stackgen does not build: in the OS, a module, or the tools' collections."""
 
     shorthand = "version"
@@ -142,11 +142,11 @@ class Provided(Model):
     compilers: Table[Language, AbsolutePath] = {}
     """A compiler's programs for `c`, `cxx` and `fortran`, where they are not the usual ones in
     the `bin` of its prefix."""
-    identity: Identity = empty(Identity)
+    identity: AdvisoryNames = empty(AdvisoryNames)
     """The names under which advisories know it, for `stackgen audit`."""
 
     @model_validator(mode="after")
-    def _has_version(self) -> "Provided":
+    def _has_version(self) -> "ProvidedSoftware":
         if self.is_external and not self.version:
             raise ValueError("what is installed already needs its version")
         if self.prefix_env and not (self.module or self.easybuild):
@@ -165,7 +165,7 @@ class Provided(Model):
         return usual | {str(language): path for language, path in self.compilers.items()}
 
     @property
-    def as_part(self) -> "Provided":
+    def as_part(self) -> "ProvidedSoftware":
         """For another package that this installation holds."""
         return self.model_copy(update={"spack": None, "provides": ()})
 
@@ -178,7 +178,7 @@ class Provided(Model):
         return self.spack is not None and self.spack.name == "none"
 
 
-class Pin(Model):
+class EasyconfigPin(Model):
     """The easyconfig that a name stands for."""
 
     shorthand = "version"
@@ -198,7 +198,7 @@ class BuildRequest(Model):
     """The package, with its version and variants; `^name@version` picks among dependencies."""
     collection: Line = ""
     """In place of `spec`: the name of an easyconfig, or a spec of one of Spack's own packages."""
-    adopted: Adopted | None = None
+    adopted: AdoptedInstallation | None = None
     """In place of `spec`: an installation that `stackgen adopt` has taken in."""
     allow: Many[Allowance] = ()
     """For a `collection` entry, the findings that the inspection lets pass."""
@@ -282,11 +282,11 @@ class Partition(Model):
     """Their GPU architectures; `[]` for none, where the site has some."""
     os: _Os | None = None
     """Their operating system, by Spack's name for it."""
-    provided: Table[Key, Cases[Provided]] = {}
+    provided: Table[Key, Cases[ProvidedSoftware]] = {}
     """What they provide, in place of the site's entries of the same names."""
     container: Container | None = None
     """Keys to lay over the site's `container`."""
-    slurm: Slurm | None = None
+    slurm: SlurmSettings | None = None
     """Keys to lay over the site's `slurm`, usually `partition`."""
 
 
@@ -297,7 +297,7 @@ class SiteToolchain(Model):
     """Its compiler, as in `llvm@20.1.8`."""
     easybuild: EasyBuildSite | None = None
     """Its toolchain in EasyBuild."""
-    provided: Table[Key, Cases[Provided]] = {}
+    provided: Table[Key, Cases[ProvidedSoftware]] = {}
     """What it provides, such as its MPI, in place of the site's and the partition's entries."""
 
 
@@ -330,27 +330,27 @@ class Site(Model):
     """How the site uses EasyBuild."""
     spack: SpackSite = empty(SpackSite)
     """How the site uses Spack."""
-    provided: Table[Key, Cases[Provided]] = {}
+    provided: Table[Key, Cases[ProvidedSoftware]] = {}
     """What stackgen does not build, by name; a list where there are several versions."""
     providers: Table[Key, NamedSpec] = {}
     """By virtual package, the recipe to take where no build or several provide it."""
     dependencies: Many[Dependency] = ()
     """Provided software that every build depends on, such as `binutils`."""
-    pins: Table[ToolchainName, Table[Name, Pin]] = {}
+    pins: Table[ToolchainName, Table[Name, EasyconfigPin]] = {}
     """By EasyBuild toolchain, what a bare name in a build's `easybuild.dependencies` means."""
     builds: Many[BuildRequest]
     """The builds that the site wants. Their dependencies are built too."""
     pass_env: Many[Identifier] = ()
     """Variables of your shell that builds and tests get too, such as `LM_LICENSE_FILE`."""
-    modules: Modules = empty(Modules)
+    modules: ModuleSettings = empty(ModuleSettings)
     """How module files are written and arranged."""
     container: Container = empty(Container)
     """The container that builds run in."""
-    deploy: Deploy = empty(Deploy)
+    deploy: DeploySettings = empty(DeploySettings)
     """How modules are published."""
-    slurm: Slurm = empty(Slurm)
+    slurm: SlurmSettings = empty(SlurmSettings)
     """How builds are handed to Slurm."""
-    audit: Audit = empty(Audit)
+    audit: AuditSettings = empty(AuditSettings)
     """Waivers for `stackgen audit`."""
 
     @property
@@ -414,7 +414,7 @@ class Site(Model):
             }
         )
 
-    def provided_compiler(self, compiler: Spec | None) -> Provided | None:
+    def provided_compiler(self, compiler: Spec | None) -> ProvidedSoftware | None:
         """The entry under the site's or a toolchain's `provided` that is this compiler."""
         if not compiler:
             return None

@@ -101,7 +101,7 @@ def _on_pypi(path: Text) -> UrlCase:
     return UrlCase(value=Text.of(f"{pypi_server()}/packages/source/{path.plain[0]}/", path))
 
 
-class Pin(Model):
+class SourcePin(Model):
     """One archive or one git revision."""
 
     sha256: Sha256 | None = None
@@ -133,7 +133,7 @@ class Pin(Model):
         return bool(self.tag or self.commit or self.branch)
 
     @model_validator(mode="after")
-    def _one_kind(self) -> "Pin":
+    def _one_kind(self) -> "SourcePin":
         if self.is_git and (self.url or self.sha256):
             raise ValueError("give an archive (url, sha256) or git (tag, commit, branch), not both")
         if self.is_git and self.type:
@@ -143,14 +143,14 @@ class Pin(Model):
         return self
 
 
-class SourceOverride(Pin):
+class SourceOverride(SourcePin):
     """Where one version comes from."""
 
     subdir: PathPattern | None = None
     """The folder to build in, below the archive's top folder."""
 
 
-class Labels(Model):
+class VersionLabels(Model):
     """What each tool calls a version, where that is not its name in the recipe."""
 
     easybuild: Label | None = None
@@ -168,11 +168,11 @@ class Release(SourceOverride):
     """Take this version only by name."""
     retired: bool = False
     """Upstream no longer serves this version, so `verify` does not ask for its downloads."""
-    labels: Labels = empty(Labels)
+    labels: VersionLabels = empty(VersionLabels)
     """A label of its own for either tool."""
 
 
-class Updates(Model):
+class UpdatePolicy(Model):
     """Which of upstream's releases `outdated` and `bump` may take."""
 
     series: Many[VersionField] = ()
@@ -187,7 +187,7 @@ class Updates(Model):
         return self.is_in_series(version) and version not in self.skip
 
 
-class ExtraSource(Pin, Conditional):
+class ExtraSource(SourcePin, Conditional):
     """An archive or a repository whose files are placed in the source tree."""
 
     path: RelativePath

@@ -36,7 +36,7 @@ class AddedFile(Conditional):
     """Another name for it."""
 
 
-class Edit(Conditional):
+class SourceEdit(Conditional):
     """A replacement in files of the source tree, made line by line."""
 
     file: Annotated[Many[PathPattern], Field(min_length=1)]
@@ -55,7 +55,7 @@ class Edit(Conditional):
         return re.escape(self.replace) if self.literal else self.replace
 
     @model_validator(mode="after")
-    def _compiles(self) -> "Edit":
+    def _compiles(self) -> "SourceEdit":
         regex(self.pattern)
         return self
 

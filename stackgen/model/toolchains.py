@@ -45,7 +45,7 @@ def toolchains_above(toolchain: str) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class ToolchainModule:
     """A module that a toolchain is, or that it loads."""
 
     name: str
@@ -79,14 +79,14 @@ def with_subtoolchains(toolchain: Toolchain) -> tuple[Toolchain, ...]:
 
 
 @cache
-def parts_of(toolchain: Toolchain) -> dict[str, Part]:
+def parts_of(toolchain: Toolchain) -> dict[str, ToolchainModule]:
     """By EasyBuild's name: the toolchain, its subtoolchains, and all that they load."""
     parts = {}
     for each in with_subtoolchains(toolchain):
-        parts[each.name] = Part(each.name, each.version, Toolchain())
+        parts[each.name] = ToolchainModule(each.name, each.version, Toolchain())
         for row in _parts()["loads"].get(str(each), ()):
             name, version, own, *suffix = row.split()
-            parts.setdefault(name, Part(name, version, Toolchain.parse(own), *suffix))
+            parts.setdefault(name, ToolchainModule(name, version, Toolchain.parse(own), *suffix))
     return parts
 
 

@@ -26,7 +26,7 @@ _ASIDE = ".stackgen-aside-"
 
 
 @dataclass
-class Changes:
+class OutputChanges:
     """How a folder differs from the files that belong in it, as paths below it."""
 
     added: list[str] = field(default_factory=list)
@@ -42,7 +42,7 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class OutputManifest:
     """What an earlier run wrote."""
 
     files: Mapping[str, str] = field(default_factory=dict)
@@ -67,16 +67,16 @@ class Manifest:
         return (json.dumps(record, indent=1, sort_keys=True) + "\n").encode()
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> OutputManifest:
     file = folder / MANIFEST
     if not file.exists():
-        return Manifest()
+        return OutputManifest()
     try:
         data = json.loads(file.read_bytes())
         if data["format"] != _FORMAT:
             raise InputError(Problem("a newer stackgen wrote this folder", str(file)))
         pending = {path: list(digests) for path, digests in dict(data.get("pending", {})).items()}
-        manifest = Manifest(dict(data["files"]), tuple(data["packages"]), pending)
+        manifest = OutputManifest(dict(data["files"]), tuple(data["packages"]), pending)
         if any(path.startswith("/") or ".." in path.split("/") for path in manifest.paths):
             raise ValueError
     except (ValueError, KeyError, TypeError):
@@ -87,9 +87,9 @@ def read_manifest(folder: Path) -> Manifest:
 
 def compare_output(
     files: Mapping[str, bytes], folder: Path, scope: tuple[str, ...] = ("",)
-) -> Changes:
+) -> OutputChanges:
     """What writing `files` would do. Only files whose path starts as `scope` says can be stale."""
-    changes, manifest = Changes(), read_manifest(folder)
+    changes, manifest = OutputChanges(), read_manifest(folder)
     for path, content in files.items():
         if (present := _content(folder, path)) is None:
             changes.added.append(path)
@@ -110,7 +110,7 @@ def write_output(
     folder: Path,
     scope: tuple[str, ...] = ("",),
     packages: Iterable[str] = (),
-) -> Changes:
+) -> OutputChanges:
     """Make `folder` hold `files`, all or nothing. `packages` are recorded for the next run."""
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
@@ -126,7 +126,7 @@ def write_output(
         for abandoned in folder.glob(f"{_ASIDE}*"):
             remove_dir(abandoned)
         digests = {path: sha256(content) for path, content in files.items()}
-        after = Manifest(
+        after = OutputManifest(
             {path: d for path, d in before.files.items() if not path.startswith(scope)} | digests,
             tuple(packages),
             {path: d for path, d in before.pending.items() if not path.startswith(scope)},
@@ -142,7 +142,7 @@ def write_output(
 
 
 def _apply(
-    folder: Path, writes: Mapping[str, bytes], changes: Changes, during: bytes, after: bytes
+    folder: Path, writes: Mapping[str, bytes], changes: OutputChanges, during: bytes, after: bytes
 ) -> None:
     """Write everything aside first, so that a full disk stops the run before anything moves."""
     undo: list[Callable[[], object]] = []

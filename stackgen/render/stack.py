@@ -9,21 +9,21 @@ from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.machine import nearest_target
 from stackgen.tools import backend
 from stackgen.tools.overrides import lost_edits, open_lines
-from stackgen.tools.rendered import Rendered
+from stackgen.tools.rendered import RenderedFiles
 
 
-def render(stack: Stack, tools: Iterable[Tool] = TOOLS) -> Rendered:
+def render(stack: Stack, tools: Iterable[Tool] = TOOLS) -> RenderedFiles:
     """Every file, by its path below the output folder: `easybuild/...` and `spack/...`."""
-    rendered = Rendered(notices=list(older_targets(stack)), refusals=lost_edits(stack))
+    rendered = RenderedFiles(notices=list(older_targets(stack)), refusals=lost_edits(stack))
     for tool in map(backend, tools):
         rendered.update(tool.render(stack), f"{tool.name}/")
         rendered.notices += [f"{tool.title}: {text}" for _, text in _skipped(stack, tool.name)]
     return rendered
 
 
-def render_partitions(stacks: Iterable[Stack], tools: Iterable[Tool] = TOOLS) -> Rendered:
+def render_partitions(stacks: Iterable[Stack], tools: Iterable[Tool] = TOOLS) -> RenderedFiles:
     """The same for several stacks, each in a folder that is named after its partition."""
-    rendered, tools = Rendered(), list(tools)
+    rendered, tools = RenderedFiles(), list(tools)
     for stack in stacks:
         rendered.update(render(stack, tools), f"{stack.partition}/" if stack.partition else "")
     rendered.notices = list(dict.fromkeys(rendered.notices))

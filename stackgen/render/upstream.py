@@ -14,22 +14,22 @@ from stackgen.install.installed import installed_files, stores_with
 from stackgen.model import Build, Stack, Tool
 from stackgen.sources import ArchiveError, Cache, members
 from stackgen.tools import backend
-from stackgen.tools.evidence import BUILD_FILES, Evidence, languages_used
-from stackgen.tools.rendered import Rendered
+from stackgen.tools.evidence import BUILD_FILES, BuildEvidence, languages_used
+from stackgen.tools.rendered import RenderedFiles
 
 _LONGEST_BUILD_FILE = 4 << 20
 
 
 def render_upstream(
     stack: Stack, tools: Iterable[Tool], names: Sequence[str] = (), tree: Path | None = None
-) -> Rendered:
+) -> RenderedFiles:
     """The files of `names`, or of all builds. The notices say what is left to fill in."""
     builds = [build for build in stack.builds if not names or build.name in names]
     stores = stores_with(tree)
     evidence = {
         each: replace(_source(each), files=installed_files(each, stores)) for each in builds
     }
-    rendered = Rendered()
+    rendered = RenderedFiles()
     for tool in map(backend, tools):
         able = {build: each for build, each in evidence.items() if tool.name not in build.skipped}
         rendered.update(tool.render_upstream(stack, able), f"{tool.name}/")
@@ -41,11 +41,11 @@ def render_upstream(
     return rendered
 
 
-def _source(build: Build) -> Evidence:
+def _source(build: Build) -> BuildEvidence:
     source = build.steps.source
     archive = source and source.origin.sha256 and Cache().get(source.origin.sha256)
     if not archive or len(build.steps.downloads) > 1:
-        return Evidence()
+        return BuildEvidence()
     paths, texts = [], {}
     with suppress(ArchiveError):
         for member in members(archive):
@@ -53,5 +53,5 @@ def _source(build: Build) -> Evidence:
             folder, name = posixpath.split(posixpath.normpath(member.path))
             if name in BUILD_FILES and folder.partition("/")[2] == build.steps.subdir:
                 texts[name] = member.read(_LONGEST_BUILD_FILE).decode(errors="replace")
-        return Evidence(languages_used(paths, texts), has_configure="configure" in texts)
-    return Evidence()
+        return BuildEvidence(languages_used(paths, texts), has_configure="configure" in texts)
+    return BuildEvidence()

@@ -1,5 +1,5 @@
 """Turns recipes and a site into builds. There is no solver: each choice follows a fixed rule."""
 
-from stackgen.resolve.matrix import Absent, Matrix, resolve, resolve_matrix
+from stackgen.resolve.matrix import AbsentBuild, Matrix, resolve, resolve_matrix
 
-__all__ = ["Absent", "Matrix", "resolve", "resolve_matrix"]
+__all__ = ["AbsentBuild", "Matrix", "resolve", "resolve_matrix"]

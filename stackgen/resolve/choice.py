@@ -13,11 +13,11 @@ from stackgen.model.spec import Setting, Spec, spell_variant
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version, VersionRange
 from stackgen.resolve.cells import Cell
-from stackgen.resolve.conditions import Facts, has_setting
+from stackgen.resolve.conditions import BuildFacts, has_setting
 
 
 @dataclass(frozen=True, slots=True)
-class Context:
+class InheritedChoices:
     """What a build hands to its dependencies."""
 
     cell: Cell
@@ -29,24 +29,26 @@ class Context:
     """The `^` parts of the site's spec."""
 
     @staticmethod
-    def of(cell: Cell) -> "Context":
+    def of(cell: Cell) -> "InheritedChoices":
         site = cell.site
         toolchain, gpus = Toolchain.parse(site.easybuild.toolchain), tuple(sorted(set(site.gpus)))
-        return Context(cell, toolchain, site.compiler, site.target, gpus)
+        return InheritedChoices(cell, toolchain, site.compiler, site.target, gpus)
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class BuildChoice:
     name: str
     version: Version
     variants: tuple[tuple[str, Setting], ...]
     gpus: tuple[GpuArch, ...]
-    context: Context
+    context: InheritedChoices
 
-    def facts(self, skipped: dict[Tool, str]) -> Facts:
+    def facts(self, skipped: dict[Tool, str]) -> BuildFacts:
         context, variants = self.context, dict(self.variants)
         site = context.cell.site
-        return Facts(site, self.version, context.compiler, context.target, variants, (), skipped)
+        return BuildFacts(
+            site, self.version, context.compiler, context.target, variants, (), skipped
+        )
 
 
 def exact(spec: Spec, recipe: Recipe) -> Spec:
@@ -66,9 +68,9 @@ def preference(recipe: Recipe, version: Version) -> tuple[bool, bool, bool, Vers
 def choose(
     recipe: Recipe,
     specs: Sequence[Spec],
-    context: Context,
+    context: InheritedChoices,
     pinned: Iterable[Version] = (),
-) -> Choice:
+) -> BuildChoice:
     """The build of `recipe` that meets all `specs`, at one of the `pinned` versions if one fits."""
     version = _version(recipe, specs, set(pinned))
     asked = _asked(recipe, specs)
@@ -78,7 +80,7 @@ def choose(
             if name in recipe.variants and (fault := recipe.variants[name].fault(setting)):
                 message = f'in {recipe.key}@{version}, "{name}" {fault}'
                 raise InputError(Problem(message, culprit=name))
-    facts = Facts(
+    facts = BuildFacts(
         context.cell.site, version, context.compiler, context.target, skipped=recipe.skipped
     )
     variants = facts.variants = _variants(recipe, asked, facts)
@@ -100,7 +102,7 @@ def choose(
     handed = sorted([*gpus, *(each for each in context.gpus if each.platform not in own)])
     if tuple(handed) != context.gpus:
         context = replace(context, gpus=tuple(handed))
-    return Choice(recipe.key, version, tuple(variants.items()), tuple(gpus), context)
+    return BuildChoice(recipe.key, version, tuple(variants.items()), tuple(gpus), context)
 
 
 def is_only_spacks(recipe: Recipe, variant: str) -> bool:
@@ -143,7 +145,9 @@ def _asked(recipe: Recipe, specs: Sequence[Spec]) -> dict[str, Setting]:
     return asked
 
 
-def _variants(recipe: Recipe, asked: Mapping[str, Setting], facts: Facts) -> dict[str, Setting]:
+def _variants(
+    recipe: Recipe, asked: Mapping[str, Setting], facts: BuildFacts
+) -> dict[str, Setting]:
     values = {
         name: variant.normal(asked.get(name, variant.default))
         for name, variant in recipe.variants.items()
@@ -166,7 +170,7 @@ def _architectures(
     platform: Platform,
     version: Version,
     asked: Mapping[str, Setting],
-    context: Context,
+    context: InheritedChoices,
 ) -> list[GpuArch]:
     support, variant = recipe.gpus[platform], ARCH_VARIANT[platform]
     named = asked.get(variant)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
 from stackgen.errors import InputError
-from stackgen.model.collected import Collected
+from stackgen.model.collected import CollectedBuild
 from stackgen.model.fields import Tool
 from stackgen.model.package import Package
 from stackgen.model.site import Site
@@ -15,11 +15,13 @@ class Collection(ABC):
     """A tool's own files, with those of the site's robot path or repositories."""
 
     @abstractmethod
-    def entries(self, texts: Sequence[str], site: Site) -> Mapping[str, Collected | InputError]:
+    def entries(
+        self, texts: Sequence[str], site: Site
+    ) -> Mapping[str, CollectedBuild | InputError]:
         """What each entry means on `site`, which is seen as one partition and toolchain."""
 
     @abstractmethod
-    def find(self, address: str, site: Site) -> Collected | None:
+    def find(self, address: str, site: Site) -> CollectedBuild | None:
         """A dependency of one of those."""
 
     def successor(

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from stackgen.errors import InputError, Problem
-from stackgen.model.build import Link
+from stackgen.model.build import ResolvedDependency
 from stackgen.model.fields import Tool
 from stackgen.model.machine import compiler_name, target_in
 from stackgen.model.recipe import Recipe
-from stackgen.model.site import Provided, Site
+from stackgen.model.site import ProvidedSoftware, Site
 from stackgen.model.spec import ALWAYS, Setting, Spec, spell_variant
 from stackgen.model.versions import Version
 
@@ -34,7 +34,7 @@ def meets(spec: Spec, version: Version, variants: Mapping[str, Setting]) -> bool
     return all(has_setting(variants.get(name), wanted) for name, wanted in spec.variants)
 
 
-def provided_meets(spec: Spec, key: str, provided: Provided) -> bool | None:
+def provided_meets(spec: Spec, key: str, provided: ProvidedSoftware) -> bool | None:
     """The same for provided software; nothing where the site does not say."""
     described = provided.spack or ALWAYS
     version = provided.version if spec.name in (key, described.name) else None
@@ -47,7 +47,7 @@ def provided_meets(spec: Spec, key: str, provided: Provided) -> bool | None:
     return False if False in answers else None if None in answers else True
 
 
-def link_names(link: Link) -> set[str]:
+def link_names(link: ResolvedDependency) -> set[str]:
     """Every name that `^` can call a dependency by: its own, and the virtual ones."""
     if link.build:
         return {link.name, link.build.name, *(spec.name for spec in link.build.provides)}
@@ -56,7 +56,7 @@ def link_names(link: Link) -> set[str]:
     return {link.name, link.provided_as, alias.name, *link.provided.provides}
 
 
-def link_meets(link: Link, spec: Spec) -> bool | None:
+def link_meets(link: ResolvedDependency, spec: Spec) -> bool | None:
     if link.provided:
         return provided_meets(spec, link.provided_as, link.provided)
     assert link.build
@@ -65,7 +65,7 @@ def link_meets(link: Link, spec: Spec) -> bool | None:
     return None if spec.versions or spec.variants else True
 
 
-def reachable(links: tuple[Link, ...]) -> Iterator[Link]:
+def reachable(links: tuple[ResolvedDependency, ...]) -> Iterator[ResolvedDependency]:
     """What `^` looks at: the direct dependencies, and all that those need at run time."""
     seen = set()
     pending = list(links)
@@ -78,7 +78,7 @@ def reachable(links: tuple[Link, ...]) -> Iterator[Link]:
 
 
 @dataclass(slots=True)
-class Facts:
+class BuildFacts:
     """What is settled about one build."""
 
     site: Site
@@ -86,7 +86,7 @@ class Facts:
     compiler: Spec | None
     target: str | None
     variants: Mapping[str, Setting] = field(default_factory=dict)
-    links: tuple[Link, ...] = ()
+    links: tuple[ResolvedDependency, ...] = ()
     skipped: dict[Tool, str] = field(default_factory=dict)
 
     @property
@@ -147,7 +147,7 @@ class Facts:
         return UndecidedError(f"^{wanted}", f"under provided, give {wanted.name} {hint}")
 
 
-def refusals(recipe: Recipe, facts: Facts) -> Iterator[Problem]:
+def refusals(recipe: Recipe, facts: BuildFacts) -> Iterator[Problem]:
     """The conflicts that a build meets, and the requirements that it does not."""
     for conflict in recipe.conflicts:
         if facts.holds(conflict.when):

@@ -12,15 +12,15 @@ from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import BuildRequest
 from stackgen.model.spec import Spec
-from stackgen.model.toolchains import Part, parts_of, with_subtoolchains
+from stackgen.model.toolchains import ToolchainModule, parts_of, with_subtoolchains
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version, VersionRange
 from stackgen.resolve.cells import Cell
-from stackgen.resolve.choice import Context, choose, exact
+from stackgen.resolve.choice import InheritedChoices, choose, exact
 
 
 @dataclass(frozen=True, slots=True)
-class Home:
+class ToolchainOverride:
     """What an entry is built with, in place of its cell's toolchain."""
 
     toolchain: Toolchain
@@ -30,7 +30,7 @@ class Home:
     suffix: str | None = None
 
 
-def home_of(package: Package, request: BuildRequest, cell: Cell) -> Home | None:
+def home_of(package: Package, request: BuildRequest, cell: Cell) -> ToolchainOverride | None:
     """Nothing for an ordinary entry, and for one that names its `toolchain`."""
     recipe = package.recipe
     if request.toolchain:
@@ -39,21 +39,21 @@ def home_of(package: Package, request: BuildRequest, cell: Cell) -> Home | None:
     tops = [Toolchain.parse(each.easybuild.toolchain) for each in cell.views]
     named = {each.version for top in tops for each in with_subtoolchains(top) if each.name == name}
     if named or _compilers_like(recipe, cell):
-        version = choose(recipe, [exact(request.spec, recipe)], Context.of(cell)).version
+        version = choose(recipe, [exact(request.spec, recipe)], InheritedChoices.of(cell)).version
         if recipe.version_in("easybuild", version) in named:
-            return Home(Toolchain(), is_shared=True, suffix="")
+            return ToolchainOverride(Toolchain(), is_shared=True, suffix="")
         if compiler_of(recipe, version, request, cell):
-            return Home(Toolchain(), is_shared=True)
+            return ToolchainOverride(Toolchain(), is_shared=True)
     part = parts_of(Toolchain.parse(cell.site.easybuild.toolchain)).get(name)
     if not (part and package.is_fallback):
         return None
     users = sum(part.toolchain in with_subtoolchains(top) for top in tops[1:])
-    home = Home(part.toolchain, is_shared=users > 1)
+    home = ToolchainOverride(part.toolchain, is_shared=users > 1)
     own = _version_of(part, recipe, request)
     return replace(home, version=own, suffix=part.suffix) if own else home
 
 
-def _version_of(part: Part, recipe: Recipe, request: BuildRequest) -> Version | None:
+def _version_of(part: ToolchainModule, recipe: Recipe, request: BuildRequest) -> Version | None:
     allowed = exact(request.spec, recipe).versions
     for version in recipe.versions:
         if recipe.version_in("easybuild", version) == part.version:

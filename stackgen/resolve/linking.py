@@ -6,16 +6,16 @@ from dataclasses import replace
 from functools import cache, partial
 
 from stackgen.errors import InputError, Problem, truncate_list
-from stackgen.model.build import Build, Link
+from stackgen.model.build import Build, ResolvedDependency
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.package import Package
 from stackgen.model.recipe import Dependency, DependencyType
 from stackgen.model.spec import Spec
-from stackgen.resolve.choice import Choice, exact
-from stackgen.resolve.collected import Linking, Members, Taken
+from stackgen.resolve.choice import BuildChoice, exact
+from stackgen.resolve.collected import CollectedEntries, CollectedRequest, Linking
 from stackgen.resolve.collected_suppliers import CollectedSuppliers
-from stackgen.resolve.conditions import Facts
-from stackgen.resolve.requests import Requests, Wanted, blaming
+from stackgen.resolve.conditions import BuildFacts
+from stackgen.resolve.requests import Requests, WantedBuild, blaming
 from stackgen.resolve.suppliers import FromSite, Supplier, Suppliers
 from stackgen.resolve.toolchains import (
     FromToolchain,
@@ -24,16 +24,16 @@ from stackgen.resolve.toolchains import (
 _Types = frozenset[DependencyType]
 
 
-class Linker:
-    def __init__(self, requests: Requests, members: Members) -> None:
+class DependencyResolver:
+    def __init__(self, requests: Requests, members: CollectedEntries) -> None:
         self.requests, self.packages = requests, requests.packages
         self.site, self.site_file = requests.cells.site, requests.site_file
         self.suppliers = cache(partial(Suppliers, requests))
         self.collected = CollectedSuppliers(members, requests)
-        self.common: dict[object, Wanted] | None = None
+        self.common: dict[object, WantedBuild] | None = None
         """What common builds need, by `module_key`; nothing until those have been made."""
 
-    def links(self, package: Package, choice: Choice, facts: Facts) -> Linking:
+    def links(self, package: Package, choice: BuildChoice, facts: BuildFacts) -> Linking:
         recipe = package.recipe
         listed = [each for each in recipe.dependencies if each.type != ("test",)]
         if not recipe.is_native:
@@ -48,7 +48,7 @@ class Linker:
             by_name: dict[str, list[Dependency]] = {}
             for dependency in active:
                 by_name.setdefault(dependency.name, []).append(dependency)
-            links: list[Link] = []
+            links: list[ResolvedDependency] = []
             problems: list[Problem] = []
             for entries in by_name.values():
                 try:
@@ -80,7 +80,7 @@ class Linker:
             return blaming(package.file, ("gpus",), prefix)
         return nullcontext()
 
-    def _holds(self, package: Package, dependency: Dependency, facts: Facts) -> bool:
+    def _holds(self, package: Package, dependency: Dependency, facts: BuildFacts) -> bool:
         try:
             return facts.holds(dependency.when)
         except InputError:
@@ -88,7 +88,7 @@ class Linker:
                 raise
 
     def _link(
-        self, package: Package, choice: Choice, entries: list[Dependency], facts: Facts
+        self, package: Package, choice: BuildChoice, entries: list[Dependency], facts: BuildFacts
     ) -> Linking:
         """One link, or one for each tool that has a supplier of its own."""
         name = entries[0].name
@@ -105,7 +105,12 @@ class Linker:
                 raise
 
     def _supply(
-        self, name: str, specs: Sequence[Spec], types: _Types, choice: Choice, facts: Facts
+        self,
+        name: str,
+        specs: Sequence[Spec],
+        types: _Types,
+        choice: BuildChoice,
+        facts: BuildFacts,
     ) -> Linking:
         context, suppliers = choice.context, self.suppliers(choice.context.cell)
         usual: Supplier | InputError
@@ -113,10 +118,10 @@ class Linker:
             usual = suppliers.find(name, specs, choice)
         except InputError as error:
             usual = error
-        own: dict[Tool, Supplier | Taken] = dict(
+        own: dict[Tool, Supplier | CollectedRequest] = dict(
             self.collected.in_place_of(usual, name, specs, context, types != {"build"})
         )
-        links: dict[Tool, Link] = {}
+        links: dict[Tool, ResolvedDependency] = {}
         try:
             if isinstance(usual, InputError):
                 raise usual if own else _with_misfits(usual, self.collected.misfits(name))
@@ -139,18 +144,20 @@ class Linker:
         return tuple(replace(links[tool], only=tool) for tool in TOOLS if tool in links)
 
     def _link_to(
-        self, found: Supplier | Taken, name: str, types: _Types
-    ) -> Generator[Wanted | Taken, Build, Link]:
+        self, found: Supplier | CollectedRequest, name: str, types: _Types
+    ) -> Generator[WantedBuild | CollectedRequest, Build, ResolvedDependency]:
         if isinstance(found, FromSite):
-            return Link(name, types, provided=found.provided, provided_as=found.key)
+            return ResolvedDependency(name, types, provided=found.provided, provided_as=found.key)
         if isinstance(found, FromToolchain):
-            return Link(name, types, None, found.provided, found.key, implied=found.is_loaded)
-        if isinstance(found, Wanted) and self.common and not found.request:
+            return ResolvedDependency(
+                name, types, None, found.provided, found.key, implied=found.is_loaded
+            )
+        if isinstance(found, WantedBuild) and self.common and not found.request:
             found = self.common.get(module_key(found.choice), found)
-        return Link(name, types, build=(yield found))
+        return ResolvedDependency(name, types, build=(yield found))
 
 
-def module_key(choice: Choice) -> object:
+def module_key(choice: BuildChoice) -> object:
     """What would give a common build and a partition's own the same module."""
     context = choice.context
     return choice.name, choice.version, choice.variants, context.cell.toolchain, context.toolchain
@@ -165,7 +172,7 @@ def _with_misfits(error: InputError, modules: Sequence[str]) -> InputError:
     return InputError(Problem(first.message, first.file, first.path, remedy), *error.problems[1:])
 
 
-def _skip_with_dependencies(links: list[Link], skipped: dict[Tool, str]) -> None:
+def _skip_with_dependencies(links: list[ResolvedDependency], skipped: dict[Tool, str]) -> None:
     for link in links:
         for tool in link.build.skipped if link.build else ():
             if link.only in (None, tool):

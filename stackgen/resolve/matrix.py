@@ -8,14 +8,14 @@ from stackgen.errors import InputError, Problem, suggest
 from stackgen.model.build import Build, Stack, with_dependencies
 from stackgen.model.package import Package
 from stackgen.model.site import Site
-from stackgen.resolve.requests import Entry
+from stackgen.resolve.requests import SiteEntry
 from stackgen.resolve.resolver import Resolver
 from stackgen.resolve.settling import settle
 from stackgen.resolve.suppliers import join_unsupplied
 
 
 @dataclass(frozen=True)
-class Absent:
+class AbsentBuild:
     """One of the site's builds, and the places where it cannot exist for one reason."""
 
     package: str
@@ -54,7 +54,7 @@ class Matrix:
     site: Site
     stacks: Mapping[str, Stack]
     """By the partition's name, which is empty for a site without partitions."""
-    absent: tuple[Absent, ...] = ()
+    absent: tuple[AbsentBuild, ...] = ()
 
     @property
     def builds(self) -> list[Build]:
@@ -117,7 +117,7 @@ def resolve_matrix(
     site, resolvers = settle(site, packages, site_file, chosen, names, also)
     stacks: dict[str, Stack] = {}
     problems: list[Problem] = []
-    failures: dict[object, list[tuple[str, Entry, InputError]]] = {}
+    failures: dict[object, list[tuple[str, SiteEntry, InputError]]] = {}
     for name in chosen:
         try:
             stacks[name] = resolvers[name].stack(names, also)
@@ -125,7 +125,7 @@ def resolve_matrix(
             problems += error.problems
         for entry, failure in resolvers[name].resolved(names, also).failures:
             failures.setdefault(entry.key, []).append((name, entry, failure))
-    absent: list[Absent] = []
+    absent: list[AbsentBuild] = []
     faults: list[Problem] = []
     for failed in failures.values():
         fatal = [each for each in failed if _is_fatal(*each, resolvers)]
@@ -149,7 +149,7 @@ def choose_partitions(site: Site, names: Iterable[str] = ()) -> list[str]:
 
 
 def _is_fatal(
-    partition: str, entry: Entry, error: InputError, resolvers: Mapping[str, Resolver]
+    partition: str, entry: SiteEntry, error: InputError, resolvers: Mapping[str, Resolver]
 ) -> bool:
     """Whether the entry exists nowhere, or nowhere on a partition or toolchain that it names."""
     if any(problem.line for problem in error.problems):
@@ -160,16 +160,18 @@ def _is_fatal(
     return not any(resolver.can_make(entry, toolchain) for resolver in on)
 
 
-def _absences(failed: Sequence[tuple[str, Entry, InputError]]) -> list[Absent]:
+def _absences(failed: Sequence[tuple[str, SiteEntry, InputError]]) -> list[AbsentBuild]:
     places: dict[Problem, list[tuple[str, str]]] = {}
     for partition, entry, error in failed:
         places.setdefault(error.problems[0], []).append((partition, entry.cell.toolchain))
     entry = failed[0][1]
     spec = (entry.request.collection or str(entry.request.spec)) if entry.request else entry.name
-    return [Absent(entry.name, spec, tuple(where), problem) for problem, where in places.items()]
+    return [
+        AbsentBuild(entry.name, spec, tuple(where), problem) for problem, where in places.items()
+    ]
 
 
-def _faults(failed: Sequence[tuple[str, Entry, InputError]]) -> list[Problem]:
+def _faults(failed: Sequence[tuple[str, SiteEntry, InputError]]) -> list[Problem]:
     """The problems, each once. One that does not hold everywhere says where it does."""
     places: dict[Problem, list[tuple[str, str]]] = {}
     for partition, entry, error in failed:
@@ -179,7 +181,7 @@ def _faults(failed: Sequence[tuple[str, Entry, InputError]]) -> list[Problem]:
     for problem, where in places.items():
         entry = failed[0][1]
         narrowed = entry.request and (entry.request.partitions or entry.request.toolchains)
-        words = Absent("", "", tuple(where), problem).where
+        words = AbsentBuild("", "", tuple(where), problem).where
         is_local = words and (narrowed or len(where) < len(failed))
         faults.append(
             replace(problem, message=f"{problem.message} ({words})") if is_local else problem

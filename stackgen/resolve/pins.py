@@ -5,25 +5,25 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 
 from stackgen.errors import InputError
-from stackgen.model.build import Link
+from stackgen.model.build import ResolvedDependency
 from stackgen.model.recipe import DependencyType
-from stackgen.model.site import BuildRequest, Provided
+from stackgen.model.site import BuildRequest, ProvidedSoftware
 from stackgen.model.spec import package_key
 from stackgen.model.toolchains import subtoolchains
 from stackgen.model.tools import EasyBuildDependency, Toolchain
 from stackgen.model.versions import Version
-from stackgen.resolve.requests import Requests, Wanted
+from stackgen.resolve.requests import Requests, WantedBuild
 
 _Types = frozenset[DependencyType]
 
 
-class Pins:
+class EasyconfigPins:
     def __init__(self, requests: Requests) -> None:
         self.requests, self.packages = requests, requests.packages
 
     def candidates(
-        self, wanted: Wanted
-    ) -> Iterator[tuple[EasyBuildDependency, _Types, list[Wanted]]]:
+        self, wanted: WantedBuild
+    ) -> Iterator[tuple[EasyBuildDependency, _Types, list[WantedBuild]]]:
         """Each pin with the builds that may be it, in the order in which EasyBuild looks.
 
         A suffix that the entry does not state is known only once the build is resolved.
@@ -44,7 +44,7 @@ class Pins:
             order = {toolchain: place for place, toolchain in enumerate(toolchains)}
             yield pin, types, sorted(found, key=lambda each: order[each.choice.context.toolchain])
 
-    def matching(self, pin: EasyBuildDependency, toolchains: list[Toolchain]) -> list[Wanted]:
+    def matching(self, pin: EasyBuildDependency, toolchains: list[Toolchain]) -> list[WantedBuild]:
         """The site's builds that may be `pin` on one of `toolchains`, in any cell."""
         return [
             each
@@ -53,7 +53,7 @@ class Pins:
             if each.choice.context.toolchain in toolchains and self._is(each, pin)
         ]
 
-    def _is(self, wanted: Wanted, pin: EasyBuildDependency) -> bool:
+    def _is(self, wanted: WantedBuild, pin: EasyBuildDependency) -> bool:
         recipe = self.packages[wanted.choice.name].recipe
         assert wanted.request
         return (
@@ -78,18 +78,18 @@ class Pins:
         return names
 
 
-def pins_as_links(request: BuildRequest) -> tuple[Link, ...]:
+def pins_as_links(request: BuildRequest) -> tuple[ResolvedDependency, ...]:
     """A build's exact EasyBuild dependencies, as far as conditions can ask about them."""
     return tuple(map(_as_link, _pins(request)))
 
 
 @lru_cache(maxsize=2**14)
-def _as_link(pin: EasyBuildDependency) -> Link:
+def _as_link(pin: EasyBuildDependency) -> ResolvedDependency:
     name, version = package_key(pin.name or ""), None
     with suppress(ValueError):
         version = Version.parse(pin.version or "")
-    provided = Provided(version=version, easybuild=pin)
-    return Link(name, frozenset(["link"]), provided=provided, provided_as=name)
+    provided = ProvidedSoftware(version=version, easybuild=pin)
+    return ResolvedDependency(name, frozenset(["link"]), provided=provided, provided_as=name)
 
 
 def _pins(request: BuildRequest) -> dict[EasyBuildDependency, _Types]:

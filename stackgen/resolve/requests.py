@@ -18,9 +18,15 @@ from stackgen.model.toolchains import with_subtoolchains
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version, VersionRange
 from stackgen.resolve.cells import Cell, Cells, is_compiler
-from stackgen.resolve.choice import Choice, Context, choose, exact
+from stackgen.resolve.choice import BuildChoice, InheritedChoices, choose, exact
 from stackgen.resolve.conditions import has_setting, meets
-from stackgen.resolve.homes import Home, check_is_known, compiler_of, first_compiler, home_of
+from stackgen.resolve.homes import (
+    ToolchainOverride,
+    check_is_known,
+    compiler_of,
+    first_compiler,
+    home_of,
+)
 from stackgen.resolve.steps import with_source
 
 Group = tuple[object, ...]
@@ -29,7 +35,7 @@ Merges = Mapping[Group, tuple[Spec, ...]]
 """The builds that suit several dependents at once, the one to try first at the front."""
 
 
-def group_of(name: str, context: Context) -> Group:
+def group_of(name: str, context: InheritedChoices) -> Group:
     cell = context.cell
     return name, cell.partition, cell.toolchain, context.toolchain, context.compiler, context.target
 
@@ -50,15 +56,15 @@ def blaming(file: str, path: FieldPath, prefix: str = "") -> Iterator[None]:
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
+class WantedBuild:
     """A build to make, known by its value. A dependency that the site omits has no `request`."""
 
-    choice: Choice
+    choice: BuildChoice
     request: BuildRequest | None = field(default=None, hash=False)
     path: FieldPath = field(default=(), compare=False)
     """Where the site file asks for it, for messages."""
     skipped: dict[Tool, str] = field(default_factory=dict, compare=False)
-    stated: Choice | None = field(default=None, compare=False)
+    stated: BuildChoice | None = field(default=None, compare=False)
     """The entry's choice before its dependents added to it, which names its module."""
     suffix: str | None = field(default=None, compare=False)
     """That of the module whose place it takes in a toolchain."""
@@ -68,14 +74,14 @@ class Wanted:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SiteEntry:
     """One of the site's builds in one cell. A package that is only named has no `request`."""
 
     name: str
     cell: Cell
     request: BuildRequest | None = None
     path: FieldPath = ()
-    home: Home | None = None
+    home: ToolchainOverride | None = None
 
     @property
     def key(self) -> object:
@@ -96,8 +102,8 @@ class Requests:
     ) -> None:
         self.cells, self.packages, self.site_file = cells, packages, site_file
         self.site, self.merges = site, merges
-        self._chosen: dict[str, list[tuple[Entry, Wanted | InputError]]] = {}
-        self._compilers: dict[tuple[Spec, Cell], Wanted | None] = {}
+        self._chosen: dict[str, list[tuple[SiteEntry, WantedBuild | InputError]]] = {}
+        self._compilers: dict[tuple[Spec, Cell], WantedBuild | None] = {}
         self._adjusted: dict[str, Package] = {}
 
     @cached_property
@@ -134,11 +140,11 @@ class Requests:
                 names |= {each.name for each in self.packages[name].recipe.provides}
         return names
 
-    def chosen(self, name: str) -> list[tuple[Entry, Wanted | InputError]]:
+    def chosen(self, name: str) -> list[tuple[SiteEntry, WantedBuild | InputError]]:
         """A package's entries in each of their cells, with the build or why there is none."""
         if name not in self._chosen:
             entries = (
-                Entry(name, cell, request, path, home)
+                SiteEntry(name, cell, request, path, home)
                 for path, request in self.listed.get(name, ())
                 for cell, home in self._places(request)
             )
@@ -148,8 +154,8 @@ class Requests:
                 self._reconcile(name, wanted)
         return self._chosen[name]
 
-    def _places(self, request: BuildRequest) -> Iterable[tuple[Cell, Home | None]]:
-        places: dict[tuple[Cell, Home | None], None] = {}
+    def _places(self, request: BuildRequest) -> Iterable[tuple[Cell, ToolchainOverride | None]]:
+        places: dict[tuple[Cell, ToolchainOverride | None], None] = {}
         for cell in self.cells.of(request):
             home = None
             with suppress(InputError, KeyError):  # The attempt to build it reports that.
@@ -157,7 +163,7 @@ class Requests:
             places[self.cells.shared(cell) if home and home.is_shared else cell, home] = None
         return places
 
-    def own_compiler(self, context: Context) -> Wanted | None:
+    def own_compiler(self, context: InheritedChoices) -> WantedBuild | None:
         """The site's build of the compiler that `context` has."""
         if not (compiler := context.compiler):
             return None
@@ -165,7 +171,7 @@ class Requests:
             self._compilers[key] = self._find_compiler(compiler, context.cell)
         return self._compilers[key]
 
-    def _find_compiler(self, compiler: Spec, cell: Cell) -> Wanted | None:
+    def _find_compiler(self, compiler: Spec, cell: Cell) -> WantedBuild | None:
         if not compiler.versions or cell.whole.provided_compiler(compiler):
             return None
         toolchains = with_subtoolchains(Toolchain.parse(cell.site.easybuild.toolchain))
@@ -184,13 +190,13 @@ class Requests:
                 return outcome
         return None
 
-    def wanted(self, name: str) -> list[Wanted]:
+    def wanted(self, name: str) -> list[WantedBuild]:
         """The site's builds of one package."""
-        return [outcome for _, outcome in self.chosen(name) if isinstance(outcome, Wanted)]
+        return [outcome for _, outcome in self.chosen(name) if isinstance(outcome, WantedBuild)]
 
-    def defaults(self, name: str) -> list[tuple[Entry, Wanted | InputError]]:
+    def defaults(self, name: str) -> list[tuple[SiteEntry, WantedBuild | InputError]]:
         """The same as `chosen`, for a package that the site does not list."""
-        entries = (Entry(name, cell) for cell in self.cells.usual)
+        entries = (SiteEntry(name, cell) for cell in self.cells.usual)
         return [(entry, self._attempt(entry)) for entry in entries]
 
     def adjusted(self, name: str) -> Package:
@@ -199,17 +205,21 @@ class Requests:
         return self._adjusted.get(name) or self.packages[name]
 
     def unlisted(
-        self, name: str, specs: Sequence[Spec], context: Context, pinned: Iterable[Version] = ()
-    ) -> Wanted:
+        self,
+        name: str,
+        specs: Sequence[Spec],
+        context: InheritedChoices,
+        pinned: Iterable[Version] = (),
+    ) -> WantedBuild:
         """A new build that meets `specs`: one that suits other dependents too, if there is one."""
         recipe = self.packages[name].recipe
         for merge in self.merges.get(group_of(name, context), ()) if self.merges else ():
             choice = choose(recipe, [merge], context)
             if all(meets(spec, choice.version, dict(choice.variants)) for spec in specs):
-                return Wanted(choice)
-        return Wanted(choose(recipe, specs, context, pinned))
+                return WantedBuild(choice)
+        return WantedBuild(choose(recipe, specs, context, pinned))
 
-    def _widened(self, request: BuildRequest, choice: Choice) -> Choice:
+    def _widened(self, request: BuildRequest, choice: BuildChoice) -> BuildChoice:
         """An entry's choice, with what its dependents add where the entry leaves that open."""
         recipe = self.packages[choice.name].recipe
         for merge in self.merges.get(group_of(choice.name, choice.context), ()):
@@ -223,23 +233,25 @@ class Requests:
                     return wider
         return choice
 
-    def _attempt(self, entry: Entry) -> Wanted | InputError:
+    def _attempt(self, entry: SiteEntry) -> WantedBuild | InputError:
         request = entry.request
         try:
             if not request:
                 package = self.packages[entry.name]
                 with blaming(package.file, ("name",)):
-                    return self.unlisted(entry.name, (), Context.of(entry.cell))
+                    return self.unlisted(entry.name, (), InheritedChoices.of(entry.cell))
             with blaming(self.site_file, entry.path):
                 choice = self._choose(request, entry.cell, entry.home)
             is_open = self.merges and self.packages[entry.name].is_fallback
             wider = self._widened(request, choice) if is_open else choice
             suffix = entry.home.suffix if entry.home else None
-            return Wanted(wider, request, entry.path, request.skipped, choice, suffix)
+            return WantedBuild(wider, request, entry.path, request.skipped, choice, suffix)
         except InputError as error:
             return error
 
-    def _choose(self, request: BuildRequest, cell: Cell, home: Home | None) -> Choice:
+    def _choose(
+        self, request: BuildRequest, cell: Cell, home: ToolchainOverride | None
+    ) -> BuildChoice:
         spec = request.spec
         if spec.name not in self.packages:
             remedy = suggest(spec.name, self.packages)
@@ -249,12 +261,12 @@ class Requests:
         recipe = self.packages[spec.name].recipe
         if problems := list(self._check_overrides(recipe, request)):
             raise InputError(*problems)
-        usual = Context.of(cell)
+        usual = InheritedChoices.of(cell)
         if home:
             usual = replace(usual, toolchain=home.toolchain)
             if home.version:
                 spec = replace(spec, versions=VersionRange.exactly(home.version))
-        context = Context(
+        context = InheritedChoices(
             cell,
             Toolchain.parse(request.toolchain) if request.toolchain else usual.toolchain,
             self._compiler(spec, cell),
@@ -309,7 +321,7 @@ class Requests:
                 for variant, setting in case.when.variants:
                     yield from check_setting(recipe, variant, setting, path)
 
-    def _reconcile(self, name: str, chosen: list[Wanted]) -> None:
+    def _reconcile(self, name: str, chosen: list[WantedBuild]) -> None:
         """Spack has one source a version and one set of options a spec: the first entry's."""
         package = self.packages[name]
         recipe = package.recipe

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from stackgen.errors import FieldPath, InputError, Problem
-from stackgen.model.build import Build, Link, Stack, with_dependencies
+from stackgen.model.build import Build, ResolvedDependency, Stack, with_dependencies
 from stackgen.model.fields import TOOLS
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
@@ -17,12 +17,19 @@ from stackgen.model.site import COMMON, BuildRequest, Site
 from stackgen.model.spec import Spec
 from stackgen.resolve.cells import Cells
 from stackgen.resolve.checks import shared_modules, split_dependencies
-from stackgen.resolve.choice import Choice, is_only_spacks
-from stackgen.resolve.collected import Linking, Making, Members, Taken
-from stackgen.resolve.conditions import Facts, link_meets, link_names, meets, reachable, refusals
-from stackgen.resolve.linking import Linker, module_key
-from stackgen.resolve.pins import Pins, pins_as_links
-from stackgen.resolve.requests import Entry, Group, Merges, Requests, Wanted, blaming
+from stackgen.resolve.choice import BuildChoice, is_only_spacks
+from stackgen.resolve.collected import CollectedEntries, CollectedRequest, Linking, Making
+from stackgen.resolve.conditions import (
+    BuildFacts,
+    link_meets,
+    link_names,
+    meets,
+    reachable,
+    refusals,
+)
+from stackgen.resolve.linking import DependencyResolver, module_key
+from stackgen.resolve.pins import EasyconfigPins, pins_as_links
+from stackgen.resolve.requests import Group, Merges, Requests, SiteEntry, WantedBuild, blaming
 from stackgen.resolve.steps import plan_steps
 from stackgen.resolve.suffix import version_suffix
 from stackgen.resolve.suppliers import provided_by
@@ -34,14 +41,14 @@ from stackgen.resolve.toolchains import (
 from stackgen.resolve.toolkits import beyond_the_toolkit, lacking_architectures
 
 
-class Resolved(NamedTuple):
+class ResolvedBuilds(NamedTuple):
     """What came of the builds that were asked for."""
 
     builds: list[Build]
     """Those that can be made."""
     clashes: dict[Build, Problem]
     """A problem for each that clashes with another."""
-    failures: list[tuple[Entry, InputError]]
+    failures: list[tuple[SiteEntry, InputError]]
     """The entries that could not be made."""
 
 
@@ -62,13 +69,13 @@ class Resolver:
         self.cells = Cells(site, partition)
         self.site, self.packages, self.site_file = self.cells.site, packages, site_file
         self.requests = Requests(self.cells, packages, site_file, site, merges or {})
-        self.pins = Pins(self.requests)
-        self.members = Members(self.pins, self._stated)
-        self._linker = Linker(self.requests, self.members)
-        self.wanted: dict[Build, Wanted] = {}
+        self.pins = EasyconfigPins(self.requests)
+        self.members = CollectedEntries(self.pins, self._stated)
+        self._linker = DependencyResolver(self.requests, self.members)
+        self.wanted: dict[Build, WantedBuild] = {}
         self.places: dict[Build, tuple[str, FieldPath]] = {}
-        self._resolved: dict[object, Resolved] = {}
-        self._outcomes: dict[Wanted | Taken, Build | InputError] = {}
+        self._resolved: dict[object, ResolvedBuilds] = {}
+        self._outcomes: dict[WantedBuild | CollectedRequest, Build | InputError] = {}
         self._distinct: dict[object, Build] = {}
 
     def with_merge(self, group: Group, spec: Spec) -> "Resolver":
@@ -90,14 +97,14 @@ class Resolver:
         )
         return Stack(self.site, packages, tuple(builds), partition=self.cells.partition)
 
-    def resolved(self, names: Sequence[str] | None, also: Sequence[str] = ()) -> Resolved:
+    def resolved(self, names: Sequence[str] | None, also: Sequence[str] = ()) -> ResolvedBuilds:
         """The builds of `names`, or else all of the site's, and those listed for `also`."""
         key = None if names is None else (tuple(names), tuple(also))
         if key not in self._resolved:
             self._resolved[key] = self._resolve(names, also)
         return self._resolved[key]
 
-    def _resolve(self, names: Sequence[str] | None, also: Sequence[str]) -> Resolved:
+    def _resolve(self, names: Sequence[str] | None, also: Sequence[str]) -> ResolvedBuilds:
         failures = []
         roots: dict[Build, None] = {}
         named = dict.fromkeys(names or ())
@@ -120,9 +127,9 @@ class Resolver:
             b: Problem(text, *self.places[b], remedy, culprit=name)
             for b, text, remedy, name in faults
         }
-        return Resolved(builds, clashes, failures)
+        return ResolvedBuilds(builds, clashes, failures)
 
-    def can_make(self, entry: Entry, toolchain: str | None) -> bool:
+    def can_make(self, entry: SiteEntry, toolchain: str | None) -> bool:
         """Whether another cell's entry has a build on this partition: with `toolchain`, or any."""
         return any(
             isinstance(self._outcome(wanted), Build)
@@ -132,14 +139,14 @@ class Resolver:
 
     def _entries(
         self, name: str, build_unlisted: bool
-    ) -> Sequence[tuple[Entry, Wanted | Taken | InputError]]:
+    ) -> Sequence[tuple[SiteEntry, WantedBuild | CollectedRequest | InputError]]:
         """Those of a recipe."""
         is_collected = self.members.named(name) or name not in self.packages
         if name in self.requests.listed or not build_unlisted or is_collected:
             return self.requests.chosen(name)
         return self.requests.defaults(name)
 
-    def _outcome(self, wanted: Wanted | Taken | InputError) -> Build | InputError:
+    def _outcome(self, wanted: WantedBuild | CollectedRequest | InputError) -> Build | InputError:
         if self._linker.common is None:
             # What common builds need is common too, and the partition's own builds share it.
             self._linker.common = {}
@@ -171,9 +178,9 @@ class Resolver:
                 ]
         return dict(sorted(found.items()))
 
-    def _make(self, root: Wanted | Taken) -> Build | InputError:
-        running: dict[Wanted | Taken, Making] = {}
-        next_up: Wanted | Taken | None = root
+    def _make(self, root: WantedBuild | CollectedRequest) -> Build | InputError:
+        running: dict[WantedBuild | CollectedRequest, Making] = {}
+        next_up: WantedBuild | CollectedRequest | None = root
         outcome: Build | InputError | None = None
         while next_up or running:
             if next_up in self._outcomes:
@@ -182,7 +189,7 @@ class Resolver:
                 chain = list(running)[list(running).index(next_up) :]
                 names = " -> ".join(map(str, (*chain, next_up)))
                 outcome = InputError(Problem(f"a cycle: {names}", remedy="drop one dependency"))
-            elif isinstance(next_up, Taken):
+            elif isinstance(next_up, CollectedRequest):
                 running[next_up], outcome = self.members.build(next_up), None
             elif next_up:
                 running[next_up], outcome = self._build(next_up), None
@@ -203,7 +210,7 @@ class Resolver:
         assert outcome is not None
         return outcome
 
-    def _build(self, wanted: Wanted) -> Making:
+    def _build(self, wanted: WantedBuild) -> Making:
         choice, request = wanted.choice, wanted.request
         adjusted = self.requests.adjusted(choice.name)
         package = self.packages[choice.name] if request else adjusted
@@ -268,7 +275,7 @@ class Resolver:
         if context.gpus or context.pins:
             settled = replace(choice, context=replace(context, gpus=(), pins=()))
         suppliers = tuple(link.build or id(link.provided) for link in links)
-        build = self._distinct.setdefault((Wanted(settled, request), suppliers), build)
+        build = self._distinct.setdefault((WantedBuild(settled, request), suppliers), build)
         self.places[build], self.wanted[build] = place, wanted
         if context.cell.partition == COMMON and not request and self._linker.common is not None:
             self._linker.common.setdefault(module_key(choice), wanted)
@@ -279,19 +286,19 @@ class Resolver:
             return self.site_file, path
         return self.packages[name].file, ("name",)
 
-    def _pinned(self, wanted: Wanted) -> Linking:
+    def _pinned(self, wanted: WantedBuild) -> Linking:
         """Links to those of a build's exact EasyBuild dependencies that the site builds."""
         links = []
         for pin, types, candidates in self.pins.candidates(wanted):
             for candidate in candidates:
                 build = yield candidate
                 if build.suffix == pin.suffix and "easybuild" not in build.skipped:
-                    links.append(Link(build.name, types, build=build, pinned=True))
+                    links.append(ResolvedDependency(build.name, types, build=build, pinned=True))
                     break
         return tuple(links)
 
     def _check(
-        self, recipe: Recipe, choice: Choice, facts: Facts, request: BuildRequest | None
+        self, recipe: Recipe, choice: BuildChoice, facts: BuildFacts, request: BuildRequest | None
     ) -> None:
         problems = [*refusals(recipe, facts), *beyond_the_toolkit(choice, facts)]
         for pin in choice.context.pins if request else ():

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from stackgen.model.build import Build, Link
+from stackgen.model.build import Build, ResolvedDependency
 from stackgen.model.package import Package
 from stackgen.model.providers import DEFAULT_PROVIDERS
-from stackgen.model.site import Partition, Provided, Site, SiteToolchain
+from stackgen.model.site import Partition, ProvidedSoftware, Site, SiteToolchain
 from stackgen.model.spec import Spec
 from stackgen.resolve.merging import may_be_merged, merged
 from stackgen.resolve.resolver import Resolver
@@ -56,7 +56,7 @@ def _is_open(build: Build) -> bool:
     )
 
 
-def _is_default(link: Link) -> bool:
+def _is_default(link: ResolvedDependency) -> bool:
     build = link.build
     is_unlisted = build and not (build.request or build.collected)
     return bool(build and is_unlisted and build.name == DEFAULT_PROVIDERS.get(link.name))
@@ -69,7 +69,7 @@ def _without_replaced(site: Site, builds: Sequence[Build]) -> Site:
     others |= {link.name for build in builds for link in build.links if link.implied}
 
     def without(place: _Place) -> _Place:
-        table: dict[str, tuple[Provided, ...]] = {}
+        table: dict[str, tuple[ProvidedSoftware, ...]] = {}
         for key, entries in place.provided.items():
             rivals = others | {v for v, spec in site.providers.items() if spec.name != key}
             table[key] = tuple(

@@ -6,7 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from stackgen.errors import InputError, Problem
-from stackgen.model.build import AppliedPatch, Download, Link, Smoke, Steps
+from stackgen.model.build import (
+    AppliedPatch,
+    Download,
+    ResolvedDependency,
+    ResolvedSmokeTest,
+    Steps,
+)
 from stackgen.model.components import Component, component_folder
 from stackgen.model.consistency import map_texts
 from stackgen.model.fields import Conditional
@@ -21,7 +27,7 @@ from stackgen.model.spec import package_key
 from stackgen.model.text import Part, Placeholder, Text
 from stackgen.model.tools import EasyBuildDependency
 from stackgen.model.versions import Version
-from stackgen.resolve.conditions import Facts
+from stackgen.resolve.conditions import BuildFacts
 from stackgen.support.digests import sha256
 from stackgen.systems import SYSTEMS, BuildSystem
 from stackgen.systems.options import spell
@@ -48,12 +54,12 @@ def with_source(recipe: Recipe, version: Version, request: BuildRequest | None) 
     return changed
 
 
-def plan_steps(package: Package, facts: Facts, request: BuildRequest | None) -> Steps:
-    return _Planner(package, facts, request).steps()
+def plan_steps(package: Package, facts: BuildFacts, request: BuildRequest | None) -> Steps:
+    return _StepResolver(package, facts, request).steps()
 
 
-class _Planner:
-    def __init__(self, package: Package, facts: Facts, request: BuildRequest | None) -> None:
+class _StepResolver:
+    def __init__(self, package: Package, facts: BuildFacts, request: BuildRequest | None) -> None:
         self.package, self.facts, self.request = package, facts, request
         self.recipe = with_source(package.recipe, facts.version, request)
         self.version = facts.version
@@ -204,12 +210,12 @@ class _Planner:
                 name, digest, patch.level, patch.subdir, patch.file, patch.url, patch.guess_level
             )
 
-    def _smoke(self) -> Iterator[Smoke]:
+    def _smoke(self) -> Iterator[ResolvedSmokeTest]:
         for name, test in self.recipe.smoke.items():
             if self.facts.holds(test.when):
                 options = self._arguments(SYSTEMS["cmake"], test.options)
                 run = self._text(test.run) if test.run else None
-                yield Smoke(
+                yield ResolvedSmokeTest(
                     name,
                     test.cmake,
                     options,
@@ -233,7 +239,9 @@ class _Planner:
         return tuple(spell(system, decided, self.recipe, self.version, self.facts.variants))
 
 
-def dependency_version(name: str, link: Link | None, request: BuildRequest | None) -> str:
+def dependency_version(
+    name: str, link: ResolvedDependency | None, request: BuildRequest | None
+) -> str:
     """A dependency's version, which EasyBuild's pins may be alone in knowing."""
     pins: list[EasyBuildDependency] = []
     if request:
@@ -246,7 +254,7 @@ def dependency_version(name: str, link: Link | None, request: BuildRequest | Non
     return next(filter(None, versions), "")
 
 
-def interpreter(link: Link | None, request: BuildRequest | None) -> str:
+def interpreter(link: ResolvedDependency | None, request: BuildRequest | None) -> str:
     """What `{python}` stands for: a path where the site gives one, else a name on the `PATH`."""
     program = "python2" if dependency_version("python", link, request)[:2] == "2." else "python3"
     if link and (known := link.provided) and known.prefix and not known.easybuild:

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from stackgen.model.build import Link
+from stackgen.model.build import ResolvedDependency
 from stackgen.model.recipe import Recipe
-from stackgen.resolve.choice import Choice
+from stackgen.resolve.choice import BuildChoice
 
 # EasyBuild names a GPU build after its toolkit: (the variant, the dependency, the label).
 _TOOLKITS = (("cuda", "cuda", "CUDA"), ("rocm", "hip", "ROCm"))
 
 
-def version_suffix(recipe: Recipe, choice: Choice, links: tuple[Link, ...]) -> str:
+def version_suffix(
+    recipe: Recipe, choice: BuildChoice, links: tuple[ResolvedDependency, ...]
+) -> str:
     """As in `-openmp-noshared-types-int-double-sm_80-CUDA-12.9.1`."""
     if recipe.is_native:
         return ""
@@ -40,7 +42,7 @@ def _changed(recipe: Recipe, variants: dict[str, bool | tuple[str, ...]]) -> Ite
             yield "-".join((name, *(setting or ("none",))))
 
 
-def _architectures(choice: Choice) -> Iterator[str]:
+def _architectures(choice: BuildChoice) -> Iterator[str]:
     site = choice.context.cell.site
     for platform in dict.fromkeys(architecture.platform for architecture in choice.gpus):
         own = [each for each in choice.gpus if each.platform == platform]

@@ -15,15 +15,15 @@ from stackgen.model.fields import Tool
 from stackgen.model.gpu import PARTS_OF_HIP
 from stackgen.model.providers import DEFAULT_PROVIDERS, KNOWN_PROVIDERS
 from stackgen.model.recipe import Recipe
-from stackgen.model.site import Provided
+from stackgen.model.site import ProvidedSoftware
 from stackgen.model.spec import Spec
 from stackgen.model.toolchains import parts_of, subtoolchains
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version
 from stackgen.resolve.cells import Cell
-from stackgen.resolve.choice import Choice, Context, preference
+from stackgen.resolve.choice import BuildChoice, InheritedChoices, preference
 from stackgen.resolve.conditions import meets, provided_meets
-from stackgen.resolve.requests import Requests, Wanted
+from stackgen.resolve.requests import Requests, WantedBuild
 from stackgen.resolve.toolchains import FromToolchain, from_toolchain
 
 _OLDEST = Version.parse("A")
@@ -35,13 +35,13 @@ _ALIKE = 0.75
 @dataclass(frozen=True, slots=True)
 class FromSite:
     key: str
-    provided: Provided
+    provided: ProvidedSoftware
 
 
-Supplier = Wanted | FromSite | FromToolchain
+Supplier = WantedBuild | FromSite | FromToolchain
 
 
-def provided_by(recipe: Recipe, choice: Choice) -> tuple[Spec, ...]:
+def provided_by(recipe: Recipe, choice: BuildChoice) -> tuple[Spec, ...]:
     """The virtual packages that a build stands in for."""
     if not recipe.provides:
         return ()
@@ -50,7 +50,7 @@ def provided_by(recipe: Recipe, choice: Choice) -> tuple[Spec, ...]:
 
 
 @dataclass(frozen=True)
-class Unsupplied(Problem):
+class UnmetDependency(Problem):
     """A dependency that is neither a recipe nor provided."""
 
     needed_by: str = ""
@@ -59,7 +59,7 @@ class Unsupplied(Problem):
 
 def join_unsupplied(problems: Sequence[Problem]) -> list[Problem]:
     """The problems, with one for all the dependencies that nothing supplies."""
-    missing = [each for each in problems if isinstance(each, Unsupplied)]
+    missing = [each for each in problems if isinstance(each, UnmetDependency)]
     users: dict[str, dict[str, None]] = {}
     for each in missing:
         users.setdefault(each.culprit, {})[each.needed_by] = None
@@ -76,7 +76,7 @@ def join_unsupplied(problems: Sequence[Problem]) -> list[Problem]:
     )
     first = missing[0]
     joined = Problem(message, first.file, first.path, remedy)
-    return [*(each for each in problems if not isinstance(each, Unsupplied)), joined]
+    return [*(each for each in problems if not isinstance(each, UnmetDependency)), joined]
 
 
 def _some(names: list[str]) -> str:
@@ -102,14 +102,14 @@ class Suppliers:
     def is_provided(self, name: str) -> bool:
         return name in self._provided
 
-    def find(self, name: str, specs: Sequence[Spec], dependent: Choice) -> Supplier:
+    def find(self, name: str, specs: Sequence[Spec], dependent: BuildChoice) -> Supplier:
         """What meets all `specs` for `dependent`."""
         context = dependent.context
         if inherited := [pin for spec in specs for pin in spec.dependencies]:
             context = replace(context, pins=(*context.pins, *inherited))
         chosen = self.requests.chosen(name) if name in self.packages else []
         outcomes = [outcome for entry, outcome in chosen if self.cell.sees(entry.cell)]
-        own = [each for each in outcomes if isinstance(each, Wanted)]
+        own = [each for each in outcomes if isinstance(each, WantedBuild)]
         if fitting := [each for each in own if self._fits(each, specs, context)]:
             return self._best(fitting, context)
         provided, loaded = self._from_site(name, specs, context), self._loaded(name, context)
@@ -136,7 +136,7 @@ class Suppliers:
         return self.requests.unlisted(name, specs, context, pinned)
 
     def provided_for(
-        self, tool: Tool, name: str, specs: Sequence[Spec], context: Context
+        self, tool: Tool, name: str, specs: Sequence[Spec], context: InheritedChoices
     ) -> FromSite | None:
         """What the site has a tool take from its own collection."""
         found = self._from_site(name, specs, context)
@@ -149,13 +149,13 @@ class Suppliers:
             else found
         )
 
-    def _loaded(self, name: str, context: Context) -> FromToolchain | None:
+    def _loaded(self, name: str, context: InheritedChoices) -> FromToolchain | None:
         if context.toolchain.is_system:
             return None
         title = self.packages[name].recipe.name_in("easybuild") if name in self.packages else name
         return from_toolchain(name, title, context)
 
-    def _fits(self, wanted: Wanted, specs: Sequence[Spec], context: Context) -> bool:
+    def _fits(self, wanted: WantedBuild, specs: Sequence[Spec], context: InheritedChoices) -> bool:
         choice, package = wanted.choice, self.packages[wanted.choice.name]
         variants, lower = dict(choice.variants), choice.context
         platforms = {architecture.platform for architecture in choice.gpus}
@@ -176,7 +176,9 @@ class Suppliers:
                 return is_part  # No module can load the toolchain's and another of that name.
         return _is_below(lower.toolchain, context, package.is_fallback)
 
-    def _default_provider(self, virtual: str, context: Context, dependent: str) -> str | None:
+    def _default_provider(
+        self, virtual: str, context: InheritedChoices, dependent: str
+    ) -> str | None:
         """The package to take for a virtual one that nothing on the site supplies."""
         if virtual in self._provided:
             return None
@@ -212,7 +214,7 @@ class Suppliers:
             raise InputError(Problem(message, remedy=f"list a provider of {virtual} that does"))
 
     def _as_provider(
-        self, name: str, virtual: str, specs: Sequence[Spec], dependent: Choice
+        self, name: str, virtual: str, specs: Sequence[Spec], dependent: BuildChoice
     ) -> Supplier:
         if name not in self.packages and name not in self._provided:
             remedy = suggest(name, [*self._provided, *self.packages])
@@ -222,7 +224,7 @@ class Suppliers:
             )
         own = (*dependent.context.pins, *self.cell.site.providers.values())
         found = self.find(name, [each for each in own if each.name == name], dependent)
-        if not isinstance(found, Wanted):
+        if not isinstance(found, WantedBuild):
             return found
         offered = provided_by(self.packages[name].recipe, found.choice)
         remedy = f"list a build that provides {virtual}, or name one under the site's `providers`"
@@ -248,8 +250,8 @@ class Suppliers:
             *([chosen.name] if chosen else []),
         }
 
-    def _best(self, candidates: list[Wanted], context: Context) -> Wanted:
-        def rank(wanted: Wanted) -> tuple[object, ...]:
+    def _best(self, candidates: list[WantedBuild], context: InheritedChoices) -> WantedBuild:
+        def rank(wanted: WantedBuild) -> tuple[object, ...]:
             choice = wanted.choice
             recipe = self.packages[choice.name].recipe
             defaults = sum(
@@ -268,7 +270,9 @@ class Suppliers:
         handed = replace(best.choice.context, gpus=context.gpus)
         return replace(best, choice=replace(best.choice, context=handed))
 
-    def _from_site(self, name: str, specs: Sequence[Spec], context: Context) -> FromSite | None:
+    def _from_site(
+        self, name: str, specs: Sequence[Spec], context: InheritedChoices
+    ) -> FromSite | None:
         # Of what the site does not describe, such as variants, it is trusted to have what is asked.
         def fits(each: FromSite) -> bool:
             answers = {provided_meets(spec, each.key, each.provided) for spec in specs}
@@ -284,7 +288,9 @@ class Suppliers:
 
         return max(fitting, key=rank, default=None)
 
-    def _providers(self, name: str, specs: Sequence[Spec], context: Context) -> list[Wanted]:
+    def _providers(
+        self, name: str, specs: Sequence[Spec], context: InheritedChoices
+    ) -> list[WantedBuild]:
         fitting = [
             wanted
             for wanted, virtual in self._virtuals.get(name, ())
@@ -301,8 +307,8 @@ class Suppliers:
         return fitting
 
     @cached_property
-    def _virtuals(self) -> dict[str, list[tuple[Wanted, Spec]]]:
-        found: dict[str, list[tuple[Wanted, Spec]]] = {}
+    def _virtuals(self) -> dict[str, list[tuple[WantedBuild, Spec]]]:
+        found: dict[str, list[tuple[WantedBuild, Spec]]] = {}
         for name in self.requests.listed:
             if name in self.packages and (recipe := self.packages[name].recipe).provides:
                 for wanted in self.requests.wanted(name):
@@ -327,7 +333,7 @@ class Suppliers:
             return Problem(f"needs {wanted}, which the site has only elsewhere", remedy=remedy)
         [guess] = get_close_matches(name, [*self._provided, *self.packages], 1, _ALIKE) or [""]
         remedy = "add it under the site's `provided`, or write its recipe"
-        return Unsupplied(
+        return UnmetDependency(
             f"needs {wanted}, which is neither a recipe nor provided by the site",
             culprit=name,
             remedy=f'did you mean "{guess}"? If not, {remedy}' if guess else remedy,
@@ -336,7 +342,9 @@ class Suppliers:
         )
 
 
-def _if_it_fits(loaded: FromToolchain, specs: Sequence[Spec], context: Context) -> FromToolchain:
+def _if_it_fits(
+    loaded: FromToolchain, specs: Sequence[Spec], context: InheritedChoices
+) -> FromToolchain:
     for spec in specs:
         if provided_meets(spec, loaded.key, loaded.provided) is False:
             there = f"{loaded.key}@{loaded.provided.version}"
@@ -345,7 +353,7 @@ def _if_it_fits(loaded: FromToolchain, specs: Sequence[Spec], context: Context) 
     return loaded
 
 
-def _is_below(lower: Toolchain, context: Context, is_fallback: bool) -> bool:
+def _is_below(lower: Toolchain, context: InheritedChoices, is_fallback: bool) -> bool:
     """Whether a build can use one on `lower`."""
     upper = context.toolchain
     # Sites without `toolchains` keep the modules that they have: there, foss does not reach GCC.

@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from stackgen.errors import InputError, Problem
-from stackgen.model.build import Link
+from stackgen.model.build import ResolvedDependency
 from stackgen.model.collected import AT_RUN_TIME, TO_BUILD
 from stackgen.model.recipe import Recipe
-from stackgen.model.site import Provided
+from stackgen.model.site import ProvidedSoftware
 from stackgen.model.spec import Spec, package_key
-from stackgen.model.toolchains import Part, parts_of, virtuals_of, with_subtoolchains
+from stackgen.model.toolchains import ToolchainModule, parts_of, virtuals_of, with_subtoolchains
 from stackgen.model.tools import EasyBuildDependency, Toolchain
 from stackgen.model.versions import Version
-from stackgen.resolve.choice import Context
+from stackgen.resolve.choice import InheritedChoices
 from stackgen.resolve.collected import Linking
-from stackgen.resolve.conditions import Facts
-from stackgen.resolve.pins import Pins, pins_as_links
-from stackgen.resolve.requests import Requests, Wanted
+from stackgen.resolve.conditions import BuildFacts
+from stackgen.resolve.pins import EasyconfigPins, pins_as_links
+from stackgen.resolve.requests import Requests, WantedBuild
 
 # Spack has no toolchains of this kind, so it takes the same software from its own collection.
 _IN_SPACK = {
@@ -35,12 +35,12 @@ _IN_SPACK = {
 @dataclass(frozen=True, slots=True)
 class FromToolchain:
     key: str
-    provided: Provided
+    provided: ProvidedSoftware
     is_loaded: bool
     """Whether the build's own toolchain loads it, and not only the site's toolchain above that."""
 
 
-def from_toolchain(name: str, title: str, context: Context) -> FromToolchain | None:
+def from_toolchain(name: str, title: str, context: InheritedChoices) -> FromToolchain | None:
     """What EasyBuild's toolchain has for a dependency, whose name in EasyBuild is `title`."""
     own = context.toolchain
     if own.is_system:
@@ -67,23 +67,25 @@ def _supplied(name: str, title: str, top: Toolchain, own: Toolchain) -> FromTool
     if top != own:
         if not part or part.toolchain not in with_subtoolchains(own):
             return None
-        provided = Provided.model_validate({**fields, "easybuild": part.as_dependency})
+        provided = ProvidedSoftware.model_validate({**fields, "easybuild": part.as_dependency})
         return FromToolchain(key, provided, is_loaded=False)
     with suppress(ValueError):
         fields["version"] = Version.parse(part.version) if part and title != "FlexiBLAS" else None
     fields["easybuild"] = EasyBuildDependency(module=str(top))
     fields["prefix_env"] = "EBROOT" + title.replace("-", "min").replace(".", "").upper()
-    return FromToolchain(key, Provided.model_validate(fields), is_loaded=True)
+    return FromToolchain(key, ProvidedSoftware.model_validate(fields), is_loaded=True)
 
 
-def provided_by(toolchain: Toolchain) -> dict[str, Provided]:
+def provided_by(toolchain: Toolchain) -> dict[str, ProvidedSoftware]:
     """All that a toolchain loads, and the virtual packages among that, by their names in specs."""
     names = [*virtuals_of(toolchain), *map(package_key, parts_of(toolchain))]
     found = {name: _supplied(name, name, toolchain, toolchain) for name in names}
     return {name: each.provided for name, each in found.items() if each}
 
 
-def toolchain_links(pins: Pins, wanted: Wanted, links: tuple[Link, ...]) -> Linking:
+def toolchain_links(
+    pins: EasyconfigPins, wanted: WantedBuild, links: tuple[ResolvedDependency, ...]
+) -> Linking:
     """Links to the site's builds that EasyBuild's toolchain consists of."""
     found = []
     for part, candidates in _own_parts(pins, wanted, links):
@@ -91,12 +93,18 @@ def toolchain_links(pins: Pins, wanted: Wanted, links: tuple[Link, ...]) -> Link
             build = yield candidate
             if build.suffix == part.suffix and "easybuild" not in build.skipped:
                 if all(link.build is not build for link in links):
-                    found.append(Link(build.name, AT_RUN_TIME, build, pinned=True, implied=True))
+                    found.append(
+                        ResolvedDependency(
+                            build.name, AT_RUN_TIME, build, pinned=True, implied=True
+                        )
+                    )
                 break
     return tuple(found)
 
 
-def compiler_links(requests: Requests, wanted: Wanted, recipe: Recipe, facts: Facts) -> Linking:
+def compiler_links(
+    requests: Requests, wanted: WantedBuild, recipe: Recipe, facts: BuildFacts
+) -> Linking:
     """A link to the compiler, if the site builds it."""
     context, request = wanted.choice.context, wanted.request
     # The module that opens a named toolchain's level of a hierarchy loads its compiler.
@@ -111,18 +119,22 @@ def compiler_links(requests: Requests, wanted: Wanted, recipe: Recipe, facts: Fa
     if "easybuild" in build.skipped and not implied:
         facts.skipped.setdefault("easybuild", f"its compiler, {build.name}, is skipped")
     pinned = "spack" in build.skipped
-    return (Link("compiler", TO_BUILD, build, pinned=pinned, implied=implied, compiles=True),)
+    return (
+        ResolvedDependency(
+            "compiler", TO_BUILD, build, pinned=pinned, implied=implied, compiles=True
+        ),
+    )
 
 
-def is_for_compiler(requests: Requests, context: Context) -> bool:
+def is_for_compiler(requests: Requests, context: InheritedChoices) -> bool:
     """Whether this is where the site's compiler, and what that needs, is built."""
     usual = replace(context, compiler=context.cell.site.compiler)
     return context.compiler != usual.compiler and bool(requests.own_compiler(usual))
 
 
 def _own_parts(
-    pins: Pins, wanted: Wanted, links: tuple[Link, ...]
-) -> Iterator[tuple[Part, list[Wanted]]]:
+    pins: EasyconfigPins, wanted: WantedBuild, links: tuple[ResolvedDependency, ...]
+) -> Iterator[tuple[ToolchainModule, list[WantedBuild]]]:
     """Each part of a build's toolchains that the site may build, with the entries that may be it.
 
     Besides its own, these are the toolchains of what it takes from EasyBuild's collection.

@@ -7,13 +7,13 @@ from stackgen.model.fields import Tool
 from stackgen.model.gpu import TOOLKIT, Platform
 from stackgen.model.recipe import Recipe
 from stackgen.model.versions import Version, VersionRange
-from stackgen.resolve.choice import Choice
-from stackgen.resolve.conditions import Facts
+from stackgen.resolve.choice import BuildChoice
+from stackgen.resolve.conditions import BuildFacts
 
 NO_ARCHITECTURE = "the site's `gpus` names no architecture for it"
 
 
-def beyond_the_toolkit(choice: Choice, facts: Facts) -> Iterator[Problem]:
+def beyond_the_toolkit(choice: BuildChoice, facts: BuildFacts) -> Iterator[Problem]:
     """The architectures that the build's CUDA or HIP cannot compile.
 
     A recipe with no `gpus` that needs a toolkit is for the site's architectures too.
@@ -40,7 +40,9 @@ def _is_outside(version: Version, able: VersionRange) -> bool:
     return version not in able and not any(x.low and x.low in series for x in able.intervals)
 
 
-def lacking_architectures(recipe: Recipe, choice: Choice, facts: Facts) -> dict[Tool, str]:
+def lacking_architectures(
+    recipe: Recipe, choice: BuildChoice, facts: BuildFacts
+) -> dict[Tool, str]:
     """The tool that cannot make an imported build with no architectures.
 
     The tool that it was imported from has defaults of its own.

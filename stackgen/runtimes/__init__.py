@@ -7,12 +7,20 @@ from stackgen.model.container import Container
 from stackgen.runtimes.apptainer import Apptainer
 from stackgen.runtimes.base import Runtime
 from stackgen.runtimes.bubblewrap import Bubblewrap
-from stackgen.runtimes.host import Host
+from stackgen.runtimes.host import HostRuntime
 from stackgen.runtimes.images import ImageKind, find_image, image_kind
 from stackgen.runtimes.oci import Docker, Podman
 from stackgen.runtimes.sandbox import Sandbox
 
-__all__ = ["RUNTIMES", "SANDBOXES", "Host", "Runtime", "Sandbox", "choose_sandbox", "open_runtime"]
+__all__ = [
+    "RUNTIMES",
+    "SANDBOXES",
+    "HostRuntime",
+    "Runtime",
+    "Sandbox",
+    "choose_sandbox",
+    "open_runtime",
+]
 
 SANDBOXES: tuple[type[Sandbox], ...] = (Bubblewrap, Podman, Apptainer, Docker)
 """In the order in which `auto` tries them."""
@@ -31,8 +39,8 @@ def open_runtime(
     container = container or Container()
     if name in (None, "auto"):
         name = container.runtime
-    if name == Host.name:
-        return Host()
+    if name == HostRuntime.name:
+        return HostRuntime()
     kind = image_kind(container)
     if name == Bubblewrap.name and container.bootstraps and kind is not ImageKind.FOLDER:
         raise UnavailableError(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stackgen.runtimes.command import Mount
 from stackgen.runtimes.images import ImageKind, images_folder, make, stamp
-from stackgen.runtimes.sandbox import Request, Sandbox, mount_flag
+from stackgen.runtimes.sandbox import ContainerRequest, Sandbox, mount_flag
 from stackgen.support.digests import digest
 from stackgen.support.files import remove_dir, staging
 from stackgen.support.locks import locked
@@ -51,7 +51,7 @@ class Apptainer(Sandbox):
             argv = [self.program, "build", "--sandbox", "--fix-perms", str(partial), source]
             make(f"an Apptainer image from {self.image.location}", argv, apptainer_environment())
 
-    def _translate(self, request: Request) -> Launch:
+    def _translate(self, request: ContainerRequest) -> Launch:
         argv = [self.program, "--silent", "exec", "--containall", "--no-eval", "--pwd=/"]
         argv += ["--no-mount=home,cwd,hostfs,bind-paths", f"--workdir={request.scratch}"]
         argv.append("--no-privs")

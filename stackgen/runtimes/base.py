@@ -9,7 +9,7 @@ from threading import Event
 from typing import ClassVar
 
 from stackgen.errors import UnavailableError
-from stackgen.runtimes.command import Command
+from stackgen.runtimes.command import RuntimeCommand
 from stackgen.support.processes import Launch, supervise
 
 
@@ -26,18 +26,20 @@ class Runtime(ABC):
         """Set it to stop the commands of every thread; each then raises KeyboardInterrupt."""
 
     @abstractmethod
-    def _launch(self, command: Command, interactive: bool) -> AbstractContextManager[Launch]: ...
+    def _launch(
+        self, command: RuntimeCommand, interactive: bool
+    ) -> AbstractContextManager[Launch]: ...
 
-    def can_isolate(self, command: Command) -> bool:
+    def can_isolate(self, command: RuntimeCommand) -> bool:
         """Whether the command is kept off the network, and to its own folders, if it asks."""
         return True
 
-    def run(self, command: Command, log: Path, timeout: float | None = None) -> int:
+    def run(self, command: RuntimeCommand, log: Path, timeout: float | None = None) -> int:
         """Append the command's output to `log`, and return its exit code."""
         with self._launch(command, False) as launch, log.open("ab") as output:
             return supervise(launch, output, timeout, self.cancelled)
 
-    def capture(self, command: Command, timeout: float | None = None) -> tuple[int, str]:
+    def capture(self, command: RuntimeCommand, timeout: float | None = None) -> tuple[int, str]:
         """The command's exit code and output."""
         with tempfile.NamedTemporaryFile() as log:
             code = self.run(command, Path(log.name), timeout)
@@ -45,14 +47,14 @@ class Runtime(ABC):
 
     def check(self) -> None:
         """Fail now, and as the machine's fault, if nothing can be run here."""
-        code, output = self.capture(Command(["bash", "-c", "true"]))
+        code, output = self.capture(RuntimeCommand(["bash", "-c", "true"]))
         if code:
             raise UnavailableError(
                 f"{self.name} cannot run bash:\n{output.strip()}\n"
                 "run `stackgen doctor`, or choose another --runtime"
             )
 
-    def interact(self, command: Command) -> int:
+    def interact(self, command: RuntimeCommand) -> int:
         """Run the command on the user's terminal."""
         with self._launch(command, True) as launch:
             return subprocess.call(launch.argv, env=launch.env, cwd=launch.cwd)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from stackgen.errors import UnavailableError
 from stackgen.runtimes import Runtime
-from stackgen.runtimes.command import PRIVATE, Command, Mount
+from stackgen.runtimes.command import PRIVATE, Mount, RuntimeCommand
 from stackgen.runtimes.images import images_folder
 from stackgen.support.digests import digest
 from stackgen.support.files import staging
@@ -34,7 +34,9 @@ def toolbox(runtime: Runtime, module: str, requirement: str) -> Toolbox:
     folder = images_folder() / f"tools-{digest(runtime.image_id, requirement)}"
     inside = PRIVATE / "tools"
     if not folder.is_dir():
-        _, output = runtime.capture(Command(["sh", "-c", _FIND, "find", str(_BUILT_IN), module]))
+        _, output = runtime.capture(
+            RuntimeCommand(["sh", "-c", _FIND, "find", str(_BUILT_IN), module])
+        )
         if "found /" in output:
             return Toolbox(Path(output.rpartition("found ")[2].strip()))
         with locked(folder, runtime.cancelled):
@@ -47,7 +49,7 @@ def _install(runtime: Runtime, requirement: str, folder: Path, inside: Path) -> 
     with staging(folder) as partial:
         argv = ["sh", "-c", _INSTALL, "install", str(inside), requirement]
         mounts = [Mount(partial, inside, writable=True)]
-        code, output = runtime.capture(Command(argv, mounts=mounts, network=True))
+        code, output = runtime.capture(RuntimeCommand(argv, mounts=mounts, network=True))
         if code:
             raise UnavailableError(
                 "\n    ".join(

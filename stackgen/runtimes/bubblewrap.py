@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stackgen.runtimes.command import Mount
 from stackgen.runtimes.images import ImageKind
-from stackgen.runtimes.sandbox import Request, Sandbox
+from stackgen.runtimes.sandbox import ContainerRequest, Sandbox
 from stackgen.support.processes import Launch
 
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -29,7 +29,7 @@ class Bubblewrap(Sandbox):
     def _adopt(self) -> str:
         return self.image.fingerprint
 
-    def _translate(self, request: Request) -> Launch:
+    def _translate(self, request: ContainerRequest) -> Launch:
         mounts = list(request.mounts)
         argv = [shutil.which(self.program) or self.program]
         argv += ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]

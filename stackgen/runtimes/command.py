@@ -23,7 +23,7 @@ class Mount:
 
 
 @dataclass(frozen=True)
-class Command:
+class RuntimeCommand:
     """A program and everything that it may reach. Its paths are the container's."""
 
     argv: Sequence[str]

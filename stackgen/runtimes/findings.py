@@ -5,7 +5,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Finding:
+class ToolAvailability:
     """One thing that stackgen can use."""
 
     name: str

@@ -13,7 +13,7 @@ NVIDIA_ICD = "libnvidia-opencl.so.1\n"
 
 
 @dataclass(frozen=True)
-class Gpus:
+class GpuDevices:
     """The device files of each vendor's GPUs. False where there is none."""
 
     nvidia: tuple[Path, ...] = ()
@@ -27,7 +27,7 @@ class Gpus:
         return self.nvidia + self.amd
 
 
-def find_gpus(dev: Path = Path("/dev")) -> Gpus:
+def find_gpus(dev: Path = Path("/dev")) -> GpuDevices:
     """The GPUs that have a loaded driver."""
     nvidia: tuple[Path, ...] = ()
     amd: tuple[Path, ...] = ()
@@ -36,16 +36,16 @@ def find_gpus(dev: Path = Path("/dev")) -> Gpus:
         nvidia = tuple(sorted(file for file in files if not file.is_dir()))
     if (dev / "kfd").exists():
         amd = (dev / "kfd", *sorted(dev.glob("dri/renderD*")))
-    return Gpus(nvidia, amd)
+    return GpuDevices(nvidia, amd)
 
 
-def lacks_unified_memory(gpus: Gpus) -> bool:
+def lacks_unified_memory(gpus: GpuDevices) -> bool:
     """Whether NVIDIA's GPUs are without `nvidia-uvm`, which CUDA and OpenCL both need."""
     names = {device.name for device in gpus.nvidia}
     return "nvidiactl" in names and "nvidia-uvm" not in names
 
 
-def gpus_for_container() -> Gpus:
+def gpus_for_container() -> GpuDevices:
     """The GPUs, with `nvidia-uvm`: the driver makes it on first use, but not in a container."""
     if lacks_unified_memory(find_gpus()):
         ask("nvidia-modprobe", "-u", "-c=0")

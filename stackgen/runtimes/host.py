@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 from stackgen.runtimes.base import Runtime
-from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.runtimes.environment import host_environment, named
 from stackgen.support.processes import Launch, ask, supervise
 
@@ -25,7 +25,7 @@ _SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev", "/proc", "/sys")
 _TRIAL = ("sh", "-c", '[ "$(id -un 2>&1)" = "$0" ]')
 
 
-class Host(Runtime):
+class HostRuntime(Runtime):
     """This machine with a clean environment; where namespaces allow, read-only and offline."""
 
     name = "host"
@@ -38,11 +38,11 @@ class Host(Runtime):
         major = system.get("VERSION_ID", "").partition(".")[0]
         self.image_id = f"host-{system['ID']}{major}-{platform.machine()}"
 
-    def can_isolate(self, command: Command) -> bool:
+    def can_isolate(self, command: RuntimeCommand) -> bool:
         return _can_enter(_group_of(command), not command.network, command.confined)
 
     @contextmanager
-    def _launch(self, command: Command, interactive: bool) -> Iterator[Launch]:
+    def _launch(self, command: RuntimeCommand, interactive: bool) -> Iterator[Launch]:
         env = host_environment(command.network) | dict(command.env)
         for name, value in named(command.pass_env).items():
             # A search path that the site passes on comes after stackgen's own.
@@ -60,7 +60,7 @@ class Host(Runtime):
             yield launch
 
 
-def _folders(command: Command) -> dict[str, bool]:
+def _folders(command: RuntimeCommand) -> dict[str, bool]:
     """Whether each folder can be written. One that is not named is as the nearest above it."""
     home = [Mount(Path(each)) for each in [os.environ.get("HOME")] if each]
     shared = [Mount(Path(each), writable=True) for each in _SHARED_FOLDERS]
@@ -68,7 +68,7 @@ def _folders(command: Command) -> dict[str, bool]:
     return {os.path.realpath(each.source): each.writable for each in mounts}
 
 
-def _group_of(command: Command) -> int | None:
+def _group_of(command: RuntimeCommand) -> int | None:
     """The group that the command's new files get, if that is not this user's primary one.
 
     It has to become the primary one. A user namespace knows no other, so programs that copy a

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from stackgen.runtimes.images import ImageKind, make
 from stackgen.runtimes.podman_session import podman_command
-from stackgen.runtimes.sandbox import Request, Sandbox, mount_flag
+from stackgen.runtimes.sandbox import ContainerRequest, Sandbox, mount_flag
 from stackgen.support.processes import Launch, ask
 
 _IMPORT = 'tar -C "$1" --exclude=./dev/* --ignore-failed-read -c . | "${@:3}" import - "$2"'
@@ -26,7 +26,7 @@ class _Engine(Sandbox):
         return [self.program]
 
     @abstractmethod
-    def _flags(self, request: Request) -> list[str]:
+    def _flags(self, request: ContainerRequest) -> list[str]:
         """What this engine alone needs; the image comes last."""
 
     @property
@@ -61,7 +61,7 @@ class _Engine(Sandbox):
         flags = ["--network=host", *_limits(), f"--tag={self._tag}", f"--file={file}"]
         return [*self.command, "build", *flags, str(context)]
 
-    def _translate(self, request: Request) -> Launch:
+    def _translate(self, request: ContainerRequest) -> Launch:
         name = request.scratch.name
         argv = [*self.command, "run", "--rm", f"--name={name}", "--entrypoint=", "--cap-drop=ALL"]
         argv.append("--network=host" if request.network else "--network=none")
@@ -118,7 +118,7 @@ class Podman(_Engine):
     def _adopt(self) -> str:
         return self.image.fingerprint if self._folder else super()._adopt()
 
-    def _flags(self, request: Request) -> list[str]:
+    def _flags(self, request: ContainerRequest) -> list[str]:
         flags = ["--http-proxy=false", "--stop-timeout=0", "--log-driver=none"]
         # Rootless under cgroups v1 there is no such limit, and podman warns of the flag.
         if os.getuid() == 0 or Path("/sys/fs/cgroup/cgroup.controllers").exists():
@@ -136,7 +136,7 @@ class Docker(_Engine):
     name = program = "docker"
     remedy = "install docker, start its daemon, and add this user to the docker group"
 
-    def _flags(self, request: Request) -> list[str]:
+    def _flags(self, request: ContainerRequest) -> list[str]:
         # A rootless daemon already maps root to the caller.
         rootless = "rootless" in ask(*self.command, "info", "--format={{.SecurityOptions}}")[1]
         user = "0:0" if rootless else f"{os.getuid()}:{os.getgid()}"

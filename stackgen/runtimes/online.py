@@ -5,12 +5,12 @@ import ssl
 from dataclasses import replace
 from pathlib import Path
 
-from stackgen.runtimes.command import PRIVATE, Command, Mount
+from stackgen.runtimes.command import PRIVATE, Mount, RuntimeCommand
 
 _BUNDLE = PRIVATE / "certificates.pem"
 
 
-def with_network_settings(command: Command) -> Command:
+def with_network_settings(command: RuntimeCommand) -> RuntimeCommand:
     """Add the proxies, certificates and pip configuration that work on this machine."""
     env = {
         name: value

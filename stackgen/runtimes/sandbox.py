@@ -13,7 +13,7 @@ from typing import ClassVar
 
 from stackgen.runtimes import gpus
 from stackgen.runtimes.base import Runtime
-from stackgen.runtimes.command import PRIVATE, Command, Mount
+from stackgen.runtimes.command import PRIVATE, Mount, RuntimeCommand
 from stackgen.runtimes.environment import EVERYWHERE, GPU_CHOICES, named
 from stackgen.runtimes.images import Image, ImageKind
 from stackgen.runtimes.online import with_network_settings
@@ -23,7 +23,7 @@ _ENTRY = PRIVATE / "enter"
 
 
 @dataclass(frozen=True)
-class Request:
+class ContainerRequest:
     """A command in the terms that every container runtime has a flag for."""
 
     argv: Sequence[str]
@@ -64,15 +64,15 @@ class Sandbox(Runtime):
         """Build, pull or import the image where that is needed; return its content's identity."""
 
     @abstractmethod
-    def _translate(self, request: Request) -> Launch: ...
+    def _translate(self, request: ContainerRequest) -> Launch: ...
 
     @contextmanager
-    def _launch(self, command: Command, interactive: bool) -> Iterator[Launch]:
+    def _launch(self, command: RuntimeCommand, interactive: bool) -> Iterator[Launch]:
         if command.network:
             command = with_network_settings(command)
         with tempfile.TemporaryDirectory(prefix="stackgen-", ignore_cleanup_errors=True) as name:
             scratch = Path(name)
-            found = gpus.gpus_for_container() if command.gpu else gpus.Gpus()
+            found = gpus.gpus_for_container() if command.gpu else gpus.GpuDevices()
             files = {_ENTRY: self._entry_script(command, found), **_accounts(command.group)}
             mounts = [*map(Mount, self.image.mounts), *command.mounts]
             if found.nvidia:
@@ -83,7 +83,7 @@ class Sandbox(Runtime):
                 mounts.append(Mount(scratch / target.name, target))
             by_target = {mount.inside: mount for mount in mounts}
             yield self._translate(
-                Request(
+                ContainerRequest(
                     argv=["/bin/sh", str(_ENTRY), *command.argv],
                     mounts=[by_target[target] for target in sorted(by_target)],
                     devices=found.devices,
@@ -93,7 +93,7 @@ class Sandbox(Runtime):
                 )
             )
 
-    def _entry_script(self, command: Command, found: gpus.Gpus) -> str:
+    def _entry_script(self, command: RuntimeCommand, found: gpus.GpuDevices) -> str:
         # A file, so that values reach the container as typed and never show in `ps`.
         env = {"HOME": "/tmp", "USER": _user_name(), **EVERYWHERE}
         if found:

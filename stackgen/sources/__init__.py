@@ -4,13 +4,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stackgen.sources.archive import LIMITS, ArchiveError, Limits, Member, members
+    from stackgen.sources.archive import LIMITS, ArchiveError, ArchiveLimits, ArchiveMember, members
     from stackgen.sources.cache import Cache
     from stackgen.sources.changes import changed_since
-    from stackgen.sources.contents import Contents, Entry, content_digest, read_contents
-    from stackgen.sources.download import Download, Downloader, Page
+    from stackgen.sources.contents import (
+        ArchiveContents,
+        ArchiveFile,
+        content_digest,
+        read_contents,
+    )
+    from stackgen.sources.download import DownloadedFile, Downloader, WebPage
     from stackgen.sources.fetch import SourcesError, fetch_pinned, fetch_unpinned
-    from stackgen.sources.git import Refs, ls_remote
+    from stackgen.sources.git import GitRefs, ls_remote
     from stackgen.sources.mirror import left_out, places_of, prepare_mirror, write_mirror
     from stackgen.sources.parallel import by_host
     from stackgen.sources.pins import (
@@ -28,31 +33,38 @@ if TYPE_CHECKING:
     )
     from stackgen.sources.refs import GitRef, SourceRef
     from stackgen.sources.report import describe, github_annotations, junit, printable, summary
-    from stackgen.sources.results import Attempt, Cause, Explanation, FetchError, Result, Status
+    from stackgen.sources.results import (
+        FetchError,
+        MismatchCause,
+        MismatchExplanation,
+        SourceResult,
+        SourceStatus,
+        UrlAttempt,
+    )
     from stackgen.sources.urls import archive_extension, redact
     from stackgen.sources.verification import verify
 
 __all__ = [
     "LIMITS",
+    "ArchiveContents",
     "ArchiveError",
-    "Attempt",
+    "ArchiveFile",
+    "ArchiveLimits",
+    "ArchiveMember",
     "Cache",
-    "Cause",
-    "Contents",
-    "Download",
+    "DownloadedFile",
     "Downloader",
-    "Entry",
-    "Explanation",
     "FetchError",
     "GitRef",
-    "Limits",
-    "Member",
-    "Page",
-    "Refs",
-    "Result",
+    "GitRefs",
+    "MismatchCause",
+    "MismatchExplanation",
     "SourceRef",
+    "SourceResult",
+    "SourceStatus",
     "SourcesError",
-    "Status",
+    "UrlAttempt",
+    "WebPage",
     "archive_extension",
     "branch_heads",
     "by_host",

@@ -53,7 +53,7 @@ _LONGEST_NAME = 4096
 
 
 @dataclass(frozen=True)
-class Limits:
+class ArchiveLimits:
     """Where reading stops."""
 
     unpacked_bytes: int = 16 << 30
@@ -67,18 +67,18 @@ class Limits:
             raise ArchiveError(f"it is past the limit of {self.members:,} members")
 
 
-LIMITS = Limits()
+LIMITS = ArchiveLimits()
 
 
 class ArchiveError(StackgenError):
     """An archive is damaged, of a kind that cannot be read, or past the limits."""
 
 
-class DamagedError(ArchiveError):
+class DamagedArchiveError(ArchiveError):
     """An archive is of a known kind, and no tool could unpack it."""
 
 
-class CutOffError(DamagedError):
+class CutOffError(DamagedArchiveError):
     """An archive stops before its end."""
 
     def __init__(self) -> None:
@@ -86,7 +86,7 @@ class CutOffError(DamagedError):
 
 
 @dataclass(frozen=True)
-class Member:
+class ArchiveMember:
     """One entry of an archive. Its path is as the archive gives it, and may hold `..`."""
 
     path: str
@@ -105,7 +105,7 @@ class Member:
             return self.stream.read(limit) if self.stream else b""
 
 
-def members(path: Path, limits: Limits = LIMITS) -> Iterator[Member]:
+def members(path: Path, limits: ArchiveLimits = LIMITS) -> Iterator[ArchiveMember]:
     """The entries of a zip file or of a tar file, plain or compressed with gz, bz2, xz or zstd."""
     head = _head(path)
     if not head.startswith(_ZIP) and not _is_tar(_unpacked_head(path)):
@@ -223,7 +223,7 @@ def _reading() -> Iterator[None]:
     except (tarfile.TarError, *_DAMAGE) as error:
         if str(error) == "unexpected end of data":
             raise CutOffError from None
-        raise DamagedError(f"it is damaged ({error})") from None
+        raise DamagedArchiveError(f"it is damaged ({error})") from None
 
 
 def _clean(name: str) -> str:
@@ -241,7 +241,7 @@ class _Header(tarfile.TarInfo):
             if str(error) == "truncated header":
                 raise CutOffError from None
             if str(error) not in ("end of file header", "empty header"):
-                raise DamagedError(f"it is damaged ({error})") from None
+                raise DamagedArchiveError(f"it is damaged ({error})") from None
             raise
 
 
@@ -261,7 +261,7 @@ class _BoundedReader(io.RawIOBase):
         return data
 
 
-def _tar_members(path: Path, limits: Limits) -> Iterator[Member]:
+def _tar_members(path: Path, limits: ArchiveLimits) -> Iterator[ArchiveMember]:
     with decompressed(path) as stream:
         reader = _BoundedReader(stream)
         with tarfile.open(fileobj=reader, mode="r|", tarinfo=_Header, encoding="utf-8") as tar:
@@ -280,31 +280,35 @@ def _tar_members(path: Path, limits: Limits) -> Iterator[Member]:
                 raise
 
 
-def _tar_member(tar: tarfile.TarFile, info: tarfile.TarInfo) -> Member:
+def _tar_member(tar: tarfile.TarFile, info: tarfile.TarInfo) -> ArchiveMember:
     name, comment = _clean(info.name), tar.pax_headers.get("comment", "")
     if info.isreg():
         executable = bool(info.mode & stat.S_IXUSR)
-        return Member(name, "file", info.size, executable, "", comment, tar.extractfile(info))
+        return ArchiveMember(
+            name, "file", info.size, executable, "", comment, tar.extractfile(info)
+        )
     if info.issym():
-        return Member(name, "symlink", target=info.linkname, comment=comment)
+        return ArchiveMember(name, "symlink", target=info.linkname, comment=comment)
     if info.islnk():
-        return Member(name, "hardlink", target=_clean(info.linkname), comment=comment)
-    return Member(name, "dir" if info.isdir() else "other", comment=comment)
+        return ArchiveMember(name, "hardlink", target=_clean(info.linkname), comment=comment)
+    return ArchiveMember(name, "dir" if info.isdir() else "other", comment=comment)
 
 
-def _zip_members(path: Path, limits: Limits) -> Iterator[Member]:
+def _zip_members(path: Path, limits: ArchiveLimits) -> Iterator[ArchiveMember]:
     with zipfile.ZipFile(path) as archive:
         infos, comment = archive.infolist(), archive.comment.decode(errors="replace")
         limits.check(sum(info.file_size for info in infos), len(infos))
         for info in infos:
             name, mode = _clean(info.filename), info.external_attr >> 16
             if info.filename.endswith("/"):
-                yield Member(name, "dir", comment=comment)
+                yield ArchiveMember(name, "dir", comment=comment)
                 continue
             with archive.open(info) as stream:
                 if stat.S_ISLNK(mode):
                     target = stream.read(_LONGEST_NAME + 1).decode(errors="surrogateescape")
-                    yield Member(name, "symlink", target=target, comment=comment)
+                    yield ArchiveMember(name, "symlink", target=target, comment=comment)
                 else:
                     executable = bool(mode & stat.S_IXUSR)
-                    yield Member(name, "file", info.file_size, executable, "", comment, stream)
+                    yield ArchiveMember(
+                        name, "file", info.file_size, executable, "", comment, stream
+                    )

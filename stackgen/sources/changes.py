@@ -45,7 +45,7 @@ def changed_since(paths: Iterable[Path], revision: str) -> list[Path]:
     return list(filter(has_changed, paths))
 
 
-class Base:
+class MergeBase:
     """Copies, in `scratch`, of repositories as they were when this branch left `revision`."""
 
     def __init__(self, revision: str, scratch: Path) -> None:

@@ -6,14 +6,20 @@ from pathlib import Path
 
 from stackgen.sources import lfs
 from stackgen.sources.easybuild_archive import easybuild_checksums
-from stackgen.sources.git import Refs, Remote
+from stackgen.sources.git import GitRefs, GitRemote
 from stackgen.sources.refs import GitRef, SourceRef
-from stackgen.sources.results import Cause, Explanation, FetchError, Result, Status
+from stackgen.sources.results import (
+    FetchError,
+    MismatchCause,
+    MismatchExplanation,
+    SourceResult,
+    SourceStatus,
+)
 
 _JANUARY_2000 = 946_684_800
 
 
-def check_repository(ref: SourceRef, remote: Remote, scratch: Path) -> Result:
+def check_repository(ref: SourceRef, remote: GitRemote, scratch: Path) -> SourceResult:
     """The commit exists, the tag points at it, the submodules can be had, and a checksum holds."""
     git = ref.git
     assert git
@@ -21,7 +27,7 @@ def check_repository(ref: SourceRef, remote: Remote, scratch: Path) -> Result:
     if git.tag and git.commit and not (now := tip(git, refs)).startswith(git.commit):
         moved = f"tag {git.tag} was moved from commit {git.commit[:12]} to {now[:12]}"
         why = compare_commits(moved, git.commit, now, remote, scratch)
-        return Result(ref, Status.MISMATCH, git.url, now, explanation=why)
+        return SourceResult(ref, SourceStatus.MISMATCH, git.url, now, explanation=why)
     commit = resolve(git, remote, refs, scratch)
     if ref.alternatives:
         check_out(git, commit, remote, scratch)
@@ -32,16 +38,16 @@ def check_repository(ref: SourceRef, remote: Remote, scratch: Path) -> Result:
             detail = (
                 f"EasyBuild's archive of it has the {algorithm} {found[algorithm]}, not {digest}"
             )
-            why = Explanation(Cause.UNKNOWN, detail)
-            return Result(ref, Status.MISMATCH, git.url, commit, explanation=why)
+            why = MismatchExplanation(MismatchCause.UNKNOWN, detail)
+            return SourceResult(ref, SourceStatus.MISMATCH, git.url, commit, explanation=why)
     elif git.submodules:
         remote.checkout(git, commit, scratch / "checkout")
     if git.commit or (ref.alternatives and not ref.allows_by_size):
-        return Result(ref, Status.OK, git.url, commit)
-    return Result(ref, Status.UNPINNED, git.url, commit, why_unpinned(git))
+        return SourceResult(ref, SourceStatus.OK, git.url, commit)
+    return SourceResult(ref, SourceStatus.UNPINNED, git.url, commit, why_unpinned(git))
 
 
-def refs_for(git: GitRef, remote: Remote) -> Refs:
+def refs_for(git: GitRef, remote: GitRemote) -> GitRefs:
     """As few of the repository's names as will find this source."""
     return remote.refs(branches=not git.tag, head=not (git.tag or git.branch or git.commit))
 
@@ -53,12 +59,12 @@ def why_unpinned(git: GitRef) -> str:
     return f"branch {git.branch or 'HEAD'} moves"
 
 
-def resolve(git: GitRef, remote: Remote, refs: Refs, scratch: Path) -> str:
+def resolve(git: GitRef, remote: GitRemote, refs: GitRefs, scratch: Path) -> str:
     """The commit to build."""
     return remote.find(git.commit, refs, scratch) if git.commit else tip(git, refs)
 
 
-def check_out(git: GitRef, commit: str, remote: Remote, scratch: Path) -> dict[Path, str]:
+def check_out(git: GitRef, commit: str, remote: GitRemote, scratch: Path) -> dict[Path, str]:
     """Put the commit's files into `checkout` in `scratch`. Gives each working tree's commit."""
     trees = remote.checkout(git, commit, scratch / "checkout")
     for folder, pinned in trees.items():
@@ -89,7 +95,7 @@ def _without_owner_and_date(info: tarfile.TarInfo) -> tarfile.TarInfo | None:
     return info
 
 
-def tip(git: GitRef, refs: Refs) -> str:
+def tip(git: GitRef, refs: GitRefs) -> str:
     """The commit that the tag or the branch has now."""
     if git.tag:
         commit, name = refs.tags.get(git.tag), f"tag {git.tag}"
@@ -98,21 +104,27 @@ def tip(git: GitRef, refs: Refs) -> str:
     else:
         commit, name = refs.head, "default branch"
     if not commit:
-        raise FetchError(Status.MISSING, git.url, f"the repository has no {name}")
+        raise FetchError(SourceStatus.MISSING, git.url, f"the repository has no {name}")
     return commit
 
 
-def compare_commits(moved: str, old: str, now: str, remote: Remote, scratch: Path) -> Explanation:
+def compare_commits(
+    moved: str, old: str, now: str, remote: GitRemote, scratch: Path
+) -> MismatchExplanation:
     """How two commits differ, where the sentence `moved` says what happened."""
     try:
         changes = remote.changes(old, now, scratch)
     except FetchError:
-        return Explanation(Cause.UNKNOWN, f"{moved}, and the pinned commit cannot be fetched")
+        return MismatchExplanation(
+            MismatchCause.UNKNOWN, f"{moved}, and the pinned commit cannot be fetched"
+        )
     if not changes:
         reason = "the history was rewritten"
-        return Explanation(Cause.UNKNOWN, f"{moved}, which has the same files", reason)
+        return MismatchExplanation(
+            MismatchCause.UNKNOWN, f"{moved}, which has the same files", reason
+        )
     changed, added, removed = (
         tuple(path for path, how in changes.items() if how in letters)
         for letters in ("MT", "A", "D")
     )
-    return Explanation(Cause.CONTENT_CHANGED, moved, "", changed, added, removed)
+    return MismatchExplanation(MismatchCause.CONTENT_CHANGED, moved, "", changed, added, removed)

@@ -14,7 +14,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from stackgen.sources.archive import LIMITS, ArchiveError, Limits, Member, is_mac_metadata, members
+from stackgen.sources.archive import (
+    LIMITS,
+    ArchiveError,
+    ArchiveLimits,
+    ArchiveMember,
+    is_mac_metadata,
+    members,
+)
 from stackgen.support.digests import sha256
 
 FILES_DIGITS = 56
@@ -22,7 +29,7 @@ FILES_DIGITS = 56
 _CHUNK = 1 << 20
 
 
-class Entry(NamedTuple):
+class ArchiveFile(NamedTuple):
     """What there is at one path."""
 
     kind: Literal["file", "executable", "symlink", "other"]
@@ -31,23 +38,23 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contents:
+class ArchiveContents:
     """The files of an archive."""
 
     root: str
     """The one top folder; empty where there is not exactly one."""
-    files: Mapping[str, Entry]
+    files: Mapping[str, ArchiveFile]
     """By path under `root`."""
     commit: str = ""
     """The commit that `git archive` made it from."""
-    metadata: Mapping[str, Entry] = field(default_factory=dict)
+    metadata: Mapping[str, ArchiveFile] = field(default_factory=dict)
     """What a Mac put beside `root`."""
 
     @property
     def digests(self) -> set[str]:
         """Every digest that a recipe may hold for it: without the metadata, or with it."""
         whole = {f"{self.root}/{name}": entry for name, entry in self.files.items()}
-        earlier = Contents("", whole | dict(self.metadata)) if self.metadata else self
+        earlier = ArchiveContents("", whole | dict(self.metadata)) if self.metadata else self
         return {self.digest, earlier.digest}
 
     @property
@@ -60,9 +67,9 @@ class Contents:
         return files.hexdigest()[:FILES_DIGITS] + sha256(_encode(self.root))[: 64 - FILES_DIGITS]
 
 
-def read_contents(path: Path, limits: Limits = LIMITS) -> Contents:
+def read_contents(path: Path, limits: ArchiveLimits = LIMITS) -> ArchiveContents:
     """Hash every file in an archive. Raises `ArchiveError`."""
-    files: dict[str, Entry] = {}
+    files: dict[str, ArchiveFile] = {}
     comment = ""
     for member in members(path, limits):
         comment = member.comment
@@ -75,8 +82,10 @@ def read_contents(path: Path, limits: Limits = LIMITS) -> Contents:
     names = [name for name in files if name not in metadata]
     root = next(iter(names), "").partition("/")[0]
     if not names or not all(name.startswith(f"{root}/") for name in names):
-        return Contents("", files, commit)
-    return Contents(root, {name[len(root) + 1 :]: files[name] for name in names}, commit, metadata)
+        return ArchiveContents("", files, commit)
+    return ArchiveContents(
+        root, {name[len(root) + 1 :]: files[name] for name in names}, commit, metadata
+    )
 
 
 def named_commit(path: Path) -> str:
@@ -96,14 +105,14 @@ def content_digest(path: Path) -> str:
     return read_contents(path).digest
 
 
-def _entry(member: Member) -> Entry:
+def _entry(member: ArchiveMember) -> ArchiveFile:
     if member.kind != "file":
         target = sha256(_encode(member.target))
-        return Entry("symlink" if member.kind == "symlink" else "other", target)
+        return ArchiveFile("symlink" if member.kind == "symlink" else "other", target)
     digest = hashlib.sha256()
     while chunk := member.read(_CHUNK):
         digest.update(chunk)
-    return Entry("executable" if member.executable else "file", digest.hexdigest())
+    return ArchiveFile("executable" if member.executable else "file", digest.hexdigest())
 
 
 def _encode(text: str) -> bytes:

@@ -16,10 +16,10 @@ from typing import Self, TypeVar
 
 from stackgen.sources.archive import is_cut_off
 from stackgen.sources.parallel import CONNECTIONS
-from stackgen.sources.results import FetchError, Status
-from stackgen.sources.retry import TIMEOUT, Patience, TransientError
+from stackgen.sources.results import FetchError, SourceStatus
+from stackgen.sources.retry import TIMEOUT, RetryBudget, TransientError
 from stackgen.sources.urls import local_path, server_of
-from stackgen.sources.web import Session
+from stackgen.sources.web import HttpSession
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ _CHUNKS_IN_FLIGHT = 4
 
 
 @dataclass(frozen=True)
-class Download:
+class DownloadedFile:
     """What a URL gave."""
 
     url: str
@@ -46,7 +46,7 @@ class Download:
 
 
 @dataclass(frozen=True)
-class Page:
+class WebPage:
     """A web page, and the URL that its links are relative to."""
 
     url: str
@@ -68,7 +68,7 @@ class Downloader:
     def __init__(self, connections: int = CONNECTIONS, timeout: float = TIMEOUT) -> None:
         self.connections = connections
         self.timeout = timeout
-        self._session = Session(connections, timeout)
+        self._session = HttpSession(connections, timeout)
         self._failing: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -84,39 +84,39 @@ class Downloader:
         *,
         expected: Collection[str] = (),
         keep_up_to: int = LARGEST_FILE,
-        patience: Patience | None = None,
-    ) -> Download:
+        patience: RetryBudget | None = None,
+    ) -> DownloadedFile:
         """Hash the file at `url`, and save it at `path` unless it has over `keep_up_to` bytes.
 
         A file with an `expected` checksum is known to be whole. Raises `FetchError` for the
         server's failures, and `OSError` for the disk's.
         """
 
-        def attempt() -> Download:
+        def attempt() -> DownloadedFile:
             with self._open(url) as body:
                 sha256, size = _save(self._chunks(url, body), body.size, path, keep_up_to)
             in_doubt = not body.framed and sha256 not in expected
             if in_doubt and path and path.exists() and is_cut_off(path):
                 raise TransientError(url, "the download was cut off")
-            return Download(url, body.final_url, sha256, size, body.content_type, body.framed)
+            return DownloadedFile(url, body.final_url, sha256, size, body.content_type, body.framed)
 
-        return self._retry(url, attempt, patience or Patience())
+        return self._retry(url, attempt, patience or RetryBudget())
 
-    def page(self, url: str) -> Page:
+    def page(self, url: str) -> WebPage:
         """The text at `url`, such as an index of downloads."""
 
-        def attempt() -> Page:
+        def attempt() -> WebPage:
             with self._open(url, decode=True) as body:
                 data = b"".join(self._chunks(url, body, LARGEST_PAGE))
-            return Page(body.final_url, data.decode(errors="replace"))
+            return WebPage(body.final_url, data.decode(errors="replace"))
 
-        return self._retry(url, attempt, Patience())
+        return self._retry(url, attempt, RetryBudget())
 
     def turn(self, url: str) -> threading.Semaphore:
         """What to hold while talking to the URL's host, by any protocol."""
         return self._session.turn(url)
 
-    def _retry(self, url: str, attempt: Callable[[], T], patience: Patience) -> T:
+    def _retry(self, url: str, attempt: Callable[[], T], patience: RetryBudget) -> T:
         """Retry, unless the server is down: its hundreds of sources should not each wait."""
         server = server_of(url)
 
@@ -155,7 +155,7 @@ class Downloader:
                 )
         else:
             detail = "only https:, http: and file: URLs can be checked; use or add an https one"
-            raise FetchError(Status.UNREACHABLE, url, detail)
+            raise FetchError(SourceStatus.UNREACHABLE, url, detail)
 
     def _chunks(self, url: str, body: _Body, limit: int = LARGEST_FILE) -> Iterator[bytes]:
         size, since, size_then = 0, time.monotonic(), 0
@@ -168,7 +168,7 @@ class Downloader:
                     raise TransientError(url, f"slower than {_SLOWEST} B/s", stalled=waited)
                 since, size_then = time.monotonic(), size
             yield chunk
-        raise FetchError(Status.UNREACHABLE, url, f"past the limit of {limit >> 20:,} MiB")
+        raise FetchError(SourceStatus.UNREACHABLE, url, f"past the limit of {limit >> 20:,} MiB")
 
 
 @contextmanager
@@ -177,12 +177,12 @@ def _open_file(url: str) -> Iterator[_Body]:
         try:
             status = local_path(url).stat()
             if not stat.S_ISREG(status.st_mode):
-                raise FetchError(Status.MISSING, url, "not a regular file")
+                raise FetchError(SourceStatus.MISSING, url, "not a regular file")
             file = stack.enter_context(local_path(url).open("rb", buffering=0))
         except PermissionError:
-            raise FetchError(Status.REFUSED, url, "permission denied") from None
+            raise FetchError(SourceStatus.REFUSED, url, "permission denied") from None
         except (OSError, ValueError):
-            raise FetchError(Status.MISSING, url, "no such file") from None
+            raise FetchError(SourceStatus.MISSING, url, "no such file") from None
         yield _Body(partial(file.read, _CHUNK), url, status.st_size)
 
 

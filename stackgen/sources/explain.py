@@ -12,15 +12,15 @@ from stackgen.sources.archive import (
     members,
     same_when_decompressed,
 )
-from stackgen.sources.contents import FILES_DIGITS, Contents, read_contents
-from stackgen.sources.results import Cause, Explanation
+from stackgen.sources.contents import FILES_DIGITS, ArchiveContents, read_contents
+from stackgen.sources.results import MismatchCause, MismatchExplanation
 from stackgen.support.digests import sha256
 
 _LARGEST_TEXT = 4 << 20
 _INDEX_LINE = re.compile(rb"^index [0-9a-f]+\.\.[0-9a-f]+", re.MULTILINE)
 
-_RECOMPRESSED = Explanation(
-    Cause.RECOMPRESSED,
+_RECOMPRESSED = MismatchExplanation(
+    MismatchCause.RECOMPRESSED,
     "the files are the same; only their packing differs",
     "the archive is made on demand, and the server's compressor changed",
 )
@@ -29,46 +29,54 @@ WEB_PAGE = "the server sent a web page: a sign-in, a notice or an error"
 _LINE_ENDS = "only line ends differ"
 
 
-def explain(new: Path, old: Path | None = None, content: str = "") -> Explanation:
+def explain(new: Path, old: Path | None = None, content: str = "") -> MismatchExplanation:
     """Compare `new` with the pinned bytes `old`, or failing those with their `content` digest."""
     if not is_archive(new):
         return _compare_files(new, old)
     try:
         now = read_contents(new)
     except ArchiveError as error:
-        return Explanation(Cause.UNKNOWN, f"the download cannot be compared: {error}")
+        return MismatchExplanation(
+            MismatchCause.UNKNOWN, f"the download cannot be compared: {error}"
+        )
     if old:
         try:
             return _compare_archives(old, read_contents(old), new, now)
         except ArchiveError as error:
-            return Explanation(Cause.UNKNOWN, f"the pinned file cannot be compared: {error}")
+            return MismatchExplanation(
+                MismatchCause.UNKNOWN, f"the pinned file cannot be compared: {error}"
+            )
     if content:
         return _compare_digests(content, now)
-    return Explanation(
-        Cause.UNKNOWN,
+    return MismatchExplanation(
+        MismatchCause.UNKNOWN,
         "no cache or mirror has the pinned bytes, and there is no content digest to compare with",
     )
 
 
-def _compare_digests(content: str, now: Contents) -> Explanation:
+def _compare_digests(content: str, now: ArchiveContents) -> MismatchExplanation:
     digest = now.digest
     if content in now.digests:
         return _RECOMPRESSED
     if content[:FILES_DIGITS] == digest[:FILES_DIGITS]:
         detail = f"the files are the same; the top folder is now {_folder(now)}"
-        return Explanation(Cause.RENAMED_ROOT, detail, _RENAMED)
+        return MismatchExplanation(MismatchCause.RENAMED_ROOT, detail, _RENAMED)
     detail = (
         "the content digest differs; naming the files takes a cache or mirror with the old bytes"
     )
-    return Explanation(Cause.CONTENT_CHANGED, detail)
+    return MismatchExplanation(MismatchCause.CONTENT_CHANGED, detail)
 
 
-def _compare_archives(old: Path, then: Contents, new: Path, now: Contents) -> Explanation:
+def _compare_archives(
+    old: Path, then: ArchiveContents, new: Path, now: ArchiveContents
+) -> MismatchExplanation:
     renamed = f"the top folder {_folder(then)} is now {_folder(now)}"
     if then.files == now.files:
         if then.root == now.root:
             return _RECOMPRESSED
-        return Explanation(Cause.RENAMED_ROOT, f"the files are the same; {renamed}", _RENAMED)
+        return MismatchExplanation(
+            MismatchCause.RENAMED_ROOT, f"the files are the same; {renamed}", _RENAMED
+        )
     both = then.files.keys() & now.files.keys()
     changed = sorted(name for name in both if then.files[name] != now.files[name])
     added, removed = sorted(now.files.keys() - both), sorted(then.files.keys() - both)
@@ -80,10 +88,12 @@ def _compare_archives(old: Path, then: Contents, new: Path, now: Contents) -> Ex
     if then.root != now.root:
         detail += f"; {renamed}"
     names = (tuple(changed), tuple(added), tuple(removed))
-    return Explanation(Cause.CONTENT_CHANGED, detail, reason, *names)
+    return MismatchExplanation(MismatchCause.CONTENT_CHANGED, detail, reason, *names)
 
 
-def _why_changed(changed: list[str], old: Path, then: Contents, new: Path, now: Contents) -> str:
+def _why_changed(
+    changed: list[str], old: Path, then: ArchiveContents, new: Path, now: ArchiveContents
+) -> str:
     if all(then.files[name].sha256 == now.files[name].sha256 for name in changed):
         return "only permissions differ"
     if export_subst(changed, _attributes(new, now)) == changed:
@@ -97,7 +107,7 @@ def _why_changed(changed: list[str], old: Path, then: Contents, new: Path, now: 
     return ""
 
 
-def _attributes(archive: Path, contents: Contents) -> dict[str, str]:
+def _attributes(archive: Path, contents: ArchiveContents) -> dict[str, str]:
     return {
         _under_root(member.path, contents): member.read(_LARGEST_TEXT).decode(errors="replace")
         for member in members(archive)
@@ -118,7 +128,9 @@ def export_subst(names: Iterable[str], texts: Mapping[str, str]) -> list[str]:
     return [name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns)]
 
 
-def _without_line_ends(archive: Path, contents: Contents, names: Collection[str]) -> dict[str, str]:
+def _without_line_ends(
+    archive: Path, contents: ArchiveContents, names: Collection[str]
+) -> dict[str, str]:
     digests = {name: contents.files[name].sha256 for name in names}
     for member in members(archive):
         name = _under_root(member.path, contents)
@@ -127,10 +139,12 @@ def _without_line_ends(archive: Path, contents: Contents, names: Collection[str]
     return digests
 
 
-def _compare_files(new: Path, old: Path | None) -> Explanation:
+def _compare_files(new: Path, old: Path | None) -> MismatchExplanation:
     reason = WEB_PAGE if is_web_page(new) else ""
     if not old:
-        return Explanation(Cause.UNKNOWN, "no cache or mirror has the pinned bytes", reason)
+        return MismatchExplanation(
+            MismatchCause.UNKNOWN, "no cache or mirror has the pinned bytes", reason
+        )
     if same_when_decompressed(old, new):
         return _RECOMPRESSED
     sizes = old.stat().st_size, new.stat().st_size
@@ -144,12 +158,12 @@ def _compare_files(new: Path, old: Path | None) -> Explanation:
                 "grows; on GitHub, add ?full_index=1 to the URL"
             )
     detail = f"the file had {sizes[0]:,} bytes, and has {sizes[1]:,}"
-    return Explanation(Cause.CONTENT_CHANGED, detail, reason)
+    return MismatchExplanation(MismatchCause.CONTENT_CHANGED, detail, reason)
 
 
-def _under_root(path: str, contents: Contents) -> str:
+def _under_root(path: str, contents: ArchiveContents) -> str:
     return path.removeprefix(f"{contents.root}/")
 
 
-def _folder(contents: Contents) -> str:
+def _folder(contents: ArchiveContents) -> str:
     return f"{contents.root}/" if contents.root else "(none)"

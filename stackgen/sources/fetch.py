@@ -7,14 +7,14 @@ from pathlib import Path
 from stackgen.errors import StackgenError, worst
 from stackgen.sources.archive import is_archive, is_web_page
 from stackgen.sources.cache import Cache
-from stackgen.sources.download import Download, Downloader
+from stackgen.sources.download import DownloadedFile, Downloader
 from stackgen.sources.explain import WEB_PAGE, explain
 from stackgen.sources.git_fetch import obtain_checkout
 from stackgen.sources.layout import mirror_from_environment, spack_places, url_in
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.report import describe
-from stackgen.sources.results import Attempt, FetchError, Result, Status
-from stackgen.sources.retry import Patience
+from stackgen.sources.results import FetchError, SourceResult, SourceStatus, UrlAttempt
+from stackgen.sources.retry import RetryBudget
 from stackgen.sources.urls import names_an_archive
 
 NO_CHECKSUM = "there is no sha256 to compare with"
@@ -23,7 +23,7 @@ NO_CHECKSUM = "there is no sha256 to compare with"
 class SourcesError(StackgenError):
     """Sources could not be had. Holds the result for each of them."""
 
-    def __init__(self, *results: Result) -> None:
+    def __init__(self, *results: SourceResult) -> None:
         self.results = results
         self.exit_code = worst(result.status.exit_code() for result in results)
         super().__init__("\n".join(map(describe, results)))
@@ -34,8 +34,8 @@ def fetch_unpinned(
     cache: Cache,
     url: str,
     archive: bool | None = None,
-    patience: Patience | None = None,
-) -> tuple[Download, Path]:
+    patience: RetryBudget | None = None,
+) -> tuple[DownloadedFile, Path]:
     """Download a file whose checksum is not known yet into the cache. Raises `FetchError`.
 
     A web page is refused, and so is any other non-archive if `archive` or else the URL says so.
@@ -45,7 +45,7 @@ def fetch_unpinned(
         got = net.download(url, path, patience=patience)
         expects_archive = names_an_archive(url) if archive is None else archive
         if is_web_page(path) or (expects_archive and not is_archive(path)):
-            raise FetchError(Status.NOT_AN_ARCHIVE, url, what_came(got, path))
+            raise FetchError(SourceStatus.NOT_AN_ARCHIVE, url, what_came(got, path))
         return got, cache.put(path, got.sha256)
 
 
@@ -61,43 +61,47 @@ def fetch_pinned(net: Downloader, cache: Cache, ref: SourceRef) -> Path:
 
 def obtain(
     ref: SourceRef, copies: Sequence[str], net: Downloader, cache: Cache
-) -> tuple[Result, Path | None]:
+) -> tuple[SourceResult, Path | None]:
     """Try the mirror's URLs `copies`, the cache, and upstream. There is no path on a failure."""
     if ref.git:
         return obtain_checkout(ref, copies, net, cache)
-    patience = Patience()
-    results: list[Result] = []
+    patience = RetryBudget()
+    results: list[SourceResult] = []
     for index, url in enumerate(patience.in_turn((*copies, *ref.urls))):
         if index == len(copies):
             for sha256 in ref.checksums:
                 if cached := cache.get(sha256):
-                    return Result(ref, Status.OK, ref.url, sha256), cached
+                    return SourceResult(ref, SourceStatus.OK, ref.url, sha256), cached
         result, path = _try(ref, url, net, cache, patience)
         if path:
             return replace(result, url=ref.url), path
         results.append(result)
     verdict = verdict_of(results[len(copies) :])
-    return replace(verdict, attempts=tuple(map(Attempt.of, results))), None
+    return replace(verdict, attempts=tuple(map(UrlAttempt.of, results))), None
 
 
-def verdict_of(results: Sequence[Result]) -> Result:
+def verdict_of(results: Sequence[SourceResult]) -> SourceResult:
     """The result that stands for all of a source's URLs. It is missing only if none can have it."""
-    return min(results, key=lambda result: (not result.actual, result.status is Status.MISSING))
+    return min(
+        results, key=lambda result: (not result.actual, result.status is SourceStatus.MISSING)
+    )
 
 
-def judge(ref: SourceRef, got: Download, path: Path, old: Path | None) -> Result:
+def judge(ref: SourceRef, got: DownloadedFile, path: Path, old: Path | None) -> SourceResult:
     """The verdict on a download that is not the pinned file. `old` is that file, if at hand."""
     final_url = got.final_url if got.final_url != got.url else ""
-    result = Result(ref, Status.MISMATCH, got.url, got.sha256, final_url=final_url)
+    result = SourceResult(ref, SourceStatus.MISMATCH, got.url, got.sha256, final_url=final_url)
     if old and not got.framed and _is_the_start_of(old, path):
-        return Result(ref, Status.UNREACHABLE, got.url, detail="the download was cut off")
+        return SourceResult(
+            ref, SourceStatus.UNREACHABLE, got.url, detail="the download was cut off"
+        )
     expects_archive = is_archive(old) if old else ref.content or names_an_archive(ref.url)
     if expects_archive and not is_archive(path):
-        return replace(result, status=Status.NOT_AN_ARCHIVE, detail=what_came(got, path))
+        return replace(result, status=SourceStatus.NOT_AN_ARCHIVE, detail=what_came(got, path))
     return replace(result, explanation=explain(path, old, ref.content))
 
 
-def what_came(got: Download, path: Path) -> str:
+def what_came(got: DownloadedFile, path: Path) -> str:
     """What a download is, given that it is not an archive."""
     if is_web_page(path):
         return WEB_PAGE
@@ -112,17 +116,19 @@ def _is_the_start_of(whole: Path, part: Path) -> bool:
 
 
 def _try(
-    ref: SourceRef, url: str, net: Downloader, cache: Cache, patience: Patience
-) -> tuple[Result, Path | None]:
+    ref: SourceRef, url: str, net: Downloader, cache: Cache, patience: RetryBudget
+) -> tuple[SourceResult, Path | None]:
     try:
         if not ref.sha256:
             got, path = fetch_unpinned(net, cache, url, names_an_archive(ref.url), patience)
-            return Result(ref, Status.UNPINNED, url, got.sha256, NO_CHECKSUM), path
+            return SourceResult(ref, SourceStatus.UNPINNED, url, got.sha256, NO_CHECKSUM), path
         with cache.scratch() as scratch:
             path = scratch / "download"
             got = net.download(url, path, expected=ref.checksums, patience=patience)
             if got.sha256 in ref.checksums:
-                return Result(ref, Status.OK, url, got.sha256), cache.put(path, got.sha256)
+                return SourceResult(ref, SourceStatus.OK, url, got.sha256), cache.put(
+                    path, got.sha256
+                )
             return judge(ref, got, path, None), None
     except FetchError as error:
-        return Result.failed(ref, error), None
+        return SourceResult.failed(ref, error), None

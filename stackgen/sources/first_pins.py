@@ -14,7 +14,7 @@ from stackgen.sources.refs import SourceRef
 from stackgen.support.digests import sha256
 
 
-class _Record(BaseModel):
+class _FirstPin(BaseModel):
     source: str
     version: str
     pin: str = Field(pattern="^([0-9a-f]{40}|[0-9a-f]{64})$")
@@ -53,7 +53,7 @@ class FirstPins:
 
     def record(self, ref: SourceRef, name: str, pin: str, groups: set[str]) -> None:
         """Note that the source has `pin`, and lies in the mirror as `name`."""
-        record = _Record(source=ref.label, version=ref.version, pin=pin, files=[name])
+        record = _FirstPin(source=ref.label, version=ref.version, pin=pin, files=[name])
         with suppress(OSError, ValueError):
             earlier = _read(self.path(ref))
             record.files = sorted({name, *earlier.files})
@@ -72,5 +72,5 @@ class FirstPins:
         return known
 
 
-def _read(path: Path) -> _Record:
-    return _Record.model_validate_json(path.read_bytes())
+def _read(path: Path) -> _FirstPin:
+    return _FirstPin.model_validate_json(path.read_bytes())

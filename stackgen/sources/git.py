@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import IO
 
 from stackgen.sources.refs import GitRef
-from stackgen.sources.results import FetchError, Status
-from stackgen.sources.retry import TIMEOUT, Patience, TransientError
+from stackgen.sources.results import FetchError, SourceStatus
+from stackgen.sources.retry import TIMEOUT, RetryBudget, TransientError
 
 _SETTINGS = (
     *("core.autocrlf=false", "core.hooksPath=/dev/null", "gc.auto=0"),
@@ -42,7 +42,7 @@ _GITLINK = "160000"
 
 
 @dataclass(frozen=True)
-class Refs:
+class GitRefs:
     """The names that a repository has, each with its commit."""
 
     tags: Mapping[str, str]
@@ -50,17 +50,17 @@ class Refs:
     head: str = ""
 
 
-class Remote:
+class GitRemote:
     """One repository that is somewhere else. Every failure is a `FetchError`."""
 
     def __init__(self, url: str, timeout: float = TIMEOUT) -> None:
         self.url = url
         self.timeout = timeout
-        self._patience = Patience()
+        self._patience = RetryBudget()
         self._local = url.startswith("file:") or not re.match("[^/]+:", url)
         self._address = os.path.abspath(url) if self._local and ":" not in url else url
 
-    def refs(self, *, branches: bool = True, head: bool = False) -> Refs:
+    def refs(self, *, branches: bool = True, head: bool = False) -> GitRefs:
         """The repository's tags and branches.
 
         git can name the `head` only by listing everything, a forge's pull requests included.
@@ -76,7 +76,7 @@ class Remote:
                 if name.startswith(prefix) and not name.endswith("^{}")
             }
 
-        return Refs(under("refs/tags/"), under("refs/heads/"), commits.get("HEAD", ""))
+        return GitRefs(under("refs/tags/"), under("refs/heads/"), commits.get("HEAD", ""))
 
     def dates(self, tags: Collection[str], scratch: Path) -> dict[str, int]:
         """When the commit of each tag was made, in seconds since 1970."""
@@ -89,7 +89,7 @@ class Remote:
         rows = map(_columns, self.run(scratch, "for-each-ref", fields).splitlines())
         return {tag: int(date) for tag, date in rows if date}
 
-    def find(self, commit: str, refs: Refs, scratch: Path) -> str:
+    def find(self, commit: str, refs: GitRefs, scratch: Path) -> str:
         """The full name of a commit that a clone would have. Both tools start from a clone."""
         known = [*refs.tags.values(), *refs.branches.values()]
         if not any(each.startswith(commit) for each in known):
@@ -98,7 +98,7 @@ class Remote:
         for each in known:
             if each.startswith(commit):
                 return each
-        raise FetchError(Status.MISSING, self.url, f"no branch or tag holds commit {commit}")
+        raise FetchError(SourceStatus.MISSING, self.url, f"no branch or tag holds commit {commit}")
 
     def changes(self, old: str, new: str, scratch: Path) -> dict[str, str]:
         """The paths that differ between two commits, each with git's letter for how."""
@@ -159,7 +159,7 @@ class Remote:
     ) -> str:
         """What git prints. It is stopped once it has reported no progress for `silence` seconds."""
         if not shutil.which("git"):
-            raise FetchError(Status.UNREACHABLE, self.url, "git is not installed")
+            raise FetchError(SourceStatus.UNREACHABLE, self.url, "git is not installed")
         environment = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
         environment |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
@@ -186,16 +186,16 @@ class Remote:
 
     def _failure(self, messages: str) -> FetchError:
         lines = [line.strip() for line in messages.splitlines()]
-        for pattern, status in ((_REFUSED, Status.REFUSED), (_MISSING, Status.MISSING)):
+        for pattern, status in ((_REFUSED, SourceStatus.REFUSED), (_MISSING, SourceStatus.MISSING)):
             for line in filter(pattern.search, lines):
                 return FetchError(status, self.url, line.removeprefix("fatal: "))
         fatal = (line for line in lines if line.startswith(("fatal: ", "error: ", "ssh: ")))
         return TransientError(self.url, next(fatal, "git failed").removeprefix("fatal: "))
 
 
-def ls_remote(url: str, timeout: float = TIMEOUT) -> Refs:
+def ls_remote(url: str, timeout: float = TIMEOUT) -> GitRefs:
     """The tags and branches of the repository at `url`. Raises `FetchError`."""
-    return Remote(url, timeout).refs(head=True)
+    return GitRemote(url, timeout).refs(head=True)
 
 
 @contextmanager

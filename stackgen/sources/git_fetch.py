@@ -10,9 +10,9 @@ from stackgen.sources.archive import ArchiveError
 from stackgen.sources.cache import Cache
 from stackgen.sources.contents import named_commit
 from stackgen.sources.download import Downloader
-from stackgen.sources.git import Remote
+from stackgen.sources.git import GitRemote
 from stackgen.sources.refs import GitRef, SourceRef
-from stackgen.sources.results import Attempt, FetchError, Result, Status
+from stackgen.sources.results import FetchError, SourceResult, SourceStatus, UrlAttempt
 
 _NO_OBJECTS = (
     "without these git objects, the mirror's archive cannot be checked against the commit; "
@@ -22,16 +22,16 @@ _NO_OBJECTS = (
 
 def obtain_checkout(
     ref: SourceRef, copies: Sequence[str], net: Downloader, cache: Cache
-) -> tuple[Result, Path | None]:
+) -> tuple[SourceResult, Path | None]:
     """`copies` are the URLs of its archive in mirrors. There is no path on a failure."""
     assert ref.git
     git, source = ref.git, _Checkouts(ref.git, net, cache)
 
-    def done(path: Path) -> tuple[Result, Path]:
+    def done(path: Path) -> tuple[SourceResult, Path]:
         if git.commit:
-            return Result(ref, Status.OK, git.url, named_commit(path)), path
+            return SourceResult(ref, SourceStatus.OK, git.url, named_commit(path)), path
         why = checkouts.why_unpinned(git)
-        return Result(ref, Status.UNPINNED, git.url, named_commit(path), why), path
+        return SourceResult(ref, SourceStatus.UNPINNED, git.url, named_commit(path), why), path
 
     if git.commit and (cached := source.cached(git.commit)):
         return done(cached)
@@ -40,8 +40,10 @@ def obtain_checkout(
         try:
             return done(source.from_mirror(url))
         except FetchError as error:
-            detail = _NO_OBJECTS if git.commit and error.status is Status.MISSING else error.detail
-            attempts.append(Attempt(git_objects.objects_beside(url, git), error.status, detail))
+            detail = (
+                _NO_OBJECTS if git.commit and error.status is SourceStatus.MISSING else error.detail
+            )
+            attempts.append(UrlAttempt(git_objects.objects_beside(url, git), error.status, detail))
     try:
         return done(source.from_upstream())
     except FetchError as error:
@@ -50,8 +52,8 @@ def obtain_checkout(
         with suppress(ArchiveError):
             if cached and not lfs.has_pointers(cached):
                 return done(cached)
-        result = Result.failed(ref, error)
-        return replace(result, attempts=(*attempts, Attempt.of(result))), None
+        result = SourceResult.failed(ref, error)
+        return replace(result, attempts=(*attempts, UrlAttempt.of(result))), None
 
 
 def cached_objects(git: GitRef, commit: str, archive: Path, cache: Cache) -> Path | None:
@@ -73,7 +75,7 @@ class _Checkouts:
         return self.cache.get_named(f"objects {name}") and self.cache.get_named(name)
 
     def from_upstream(self) -> Path:
-        git, remote = self.git, Remote(self.git.url, self.net.timeout)
+        git, remote = self.git, GitRemote(self.git.url, self.net.timeout)
         with self.net.turn(git.url), self.cache.scratch() as scratch:
             commit = checkouts.resolve(git, remote, checkouts.refs_for(git, remote), scratch)
             if cached := self.cached(commit):
@@ -94,14 +96,16 @@ class _Checkouts:
                     return self._unpinned_archive(url, file)
                 commit = git_objects.restore(self.git, file, scratch / "checkout", scratch)
             except ArchiveError as error:
-                raise FetchError(Status.NOT_AN_ARCHIVE, url, str(error)) from None
+                raise FetchError(SourceStatus.NOT_AN_ARCHIVE, url, str(error)) from None
             return self._keep(commit, file, scratch)
 
     def _unpinned_archive(self, url: str, file: Path) -> Path:
         """With no commit in the recipe, there is nothing to check a mirror's archive against."""
         got = self.net.download(url, file)
         if lfs.has_pointers(file):
-            raise FetchError(Status.MISMATCH, url, "it has Git LFS pointers in place of the data")
+            raise FetchError(
+                SourceStatus.MISMATCH, url, "it has Git LFS pointers in place of the data"
+            )
         return self.cache.put(file, got.sha256)
 
     def _keep(self, commit: str, objects: Path, scratch: Path) -> Path:

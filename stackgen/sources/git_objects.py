@@ -13,9 +13,9 @@ from pathlib import Path
 
 from stackgen.sources import lfs
 from stackgen.sources.archive import members
-from stackgen.sources.git import Remote
+from stackgen.sources.git import GitRemote
 from stackgen.sources.refs import GitRef
-from stackgen.sources.results import FetchError, Status
+from stackgen.sources.results import FetchError, SourceStatus
 from stackgen.support.files import ensure_dir
 
 _CHUNK = 1 << 20
@@ -26,7 +26,7 @@ def objects_beside(archive: str, git: GitRef) -> str:
     return f"{archive.removesuffix('.tar.gz')}{'.submodules' * git.submodules}.objects.tar"
 
 
-def save(remote: Remote, trees: Mapping[Path, str], store: Path, scratch: Path) -> Path:
+def save(remote: GitRemote, trees: Mapping[Path, str], store: Path, scratch: Path) -> Path:
     """The objects of the working `trees`, of which the top is first, and the LFS `store`."""
     (scratch / "commit").write_text(next(iter(trees.values())))
     files = {"commit": scratch / "commit"}
@@ -47,10 +47,10 @@ def save(remote: Remote, trees: Mapping[Path, str], store: Path, scratch: Path) 
 
 def restore(git: GitRef, objects: Path, top: Path, scratch: Path) -> str:
     """Make `top` a working tree of the commit, and name it. Raises `FetchError`, `ArchiveError`."""
-    remote, packs, store = Remote(git.url), ensure_dir(scratch / "objects/pack"), scratch / "lfs"
+    remote, packs, store = GitRemote(git.url), ensure_dir(scratch / "objects/pack"), scratch / "lfs"
     commit = _unpack(objects, packs, store)
     if not (re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit) and commit.startswith(git.commit)):
-        raise FetchError(Status.MISMATCH, git.url, f"it is of commit {commit}")
+        raise FetchError(SourceStatus.MISMATCH, git.url, f"it is of commit {commit}")
     hashing = f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}"
 
     def check_out(folder: Path, commit: str) -> None:
@@ -68,11 +68,11 @@ def restore(git: GitRef, objects: Path, top: Path, scratch: Path) -> str:
         check_out(top, commit)
     except FetchError as error:
         detail = f"its objects do not make commit {commit}: {error.detail}"
-        raise FetchError(Status.MISMATCH, git.url, detail) from None
+        raise FetchError(SourceStatus.MISMATCH, git.url, detail) from None
     return commit
 
 
-def _objects_of(remote: Remote, folder: Path, commit: str) -> str:
+def _objects_of(remote: GitRemote, folder: Path, commit: str) -> str:
     """The names of a commit's trees and files. It fails where one is missing."""
     return remote.run(folder, "rev-list", "--objects", "--no-object-names", f"{commit}^{{tree}}")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from stackgen.sources.archive import members
 from stackgen.sources.cache import checksum_of
-from stackgen.sources.git import Remote
-from stackgen.sources.results import FetchError, Status
+from stackgen.sources.git import GitRemote
+from stackgen.sources.results import FetchError, SourceStatus
 from stackgen.support.files import ensure_dir
 
 _POINTER = re.compile(
@@ -24,7 +24,7 @@ def data_file(store: Path, sha256: str) -> Path:
     return store / "objects" / sha256[:2] / sha256[2:4] / sha256
 
 
-def fill(remote: Remote, folder: Path, commit: str, store: Path, *, fetch: bool) -> None:
+def fill(remote: GitRemote, folder: Path, commit: str, store: Path, *, fetch: bool) -> None:
     """Replace each pointer in a working tree by its data from `store`, which `fetch` fills."""
     pointers = {}
     for name in remote.run(folder, "ls-files", "-z", "--", ":(attr:filter=lfs)").split("\0"):
@@ -38,15 +38,17 @@ def fill(remote: Remote, folder: Path, commit: str, store: Path, *, fetch: bool)
         if origin and (fetched := origin / data.relative_to(store)).is_file():
             shutil.copyfile(fetched, ensure_dir(data.parent) / data.name)
         if checksum_of(data) != sha256:
-            raise FetchError(Status.MISSING, remote.url, f"the Git LFS data of {name} is missing")
+            raise FetchError(
+                SourceStatus.MISSING, remote.url, f"the Git LFS data of {name} is missing"
+            )
         shutil.copyfile(data, folder / name)
 
 
-def _fetch(remote: Remote, folder: Path, commit: str, example: str) -> Path:
+def _fetch(remote: GitRemote, folder: Path, commit: str, example: str) -> Path:
     """Have git-lfs fetch a commit's data, and name the folder in which it keeps that."""
     if not shutil.which("git-lfs"):
         detail = f"{example} is kept in Git LFS; install git-lfs, which fetches it"
-        raise FetchError(Status.UNREACHABLE, remote.url, detail)
+        raise FetchError(SourceStatus.UNREACHABLE, remote.url, detail)
     command = ("lfs", "fetch", "--include=", "--exclude=", "origin", commit)
     try:
         remote.run(folder, *command, silence=_LONGEST_FETCH)

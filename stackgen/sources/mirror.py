@@ -21,7 +21,7 @@ from stackgen.sources.parallel import each_source
 from stackgen.sources.placing import close, place
 from stackgen.sources.recipes import refs_of_build
 from stackgen.sources.refs import SourceRef
-from stackgen.sources.results import Result, Status
+from stackgen.sources.results import SourceResult, SourceStatus
 from stackgen.sources.shapes import real_type
 from stackgen.sources.urls import archive_extension
 from stackgen.support.private import joined_group
@@ -113,15 +113,15 @@ def write_mirror(
     out: Path,
     net: Downloader,
     cache: Cache,
-    on_result: Callable[[Result], None] = lambda result: None,
-) -> list[Result]:
+    on_result: Callable[[SourceResult], None] = lambda result: None,
+) -> list[SourceResult]:
     """Add each source to `out`, through the cache. Nothing there is removed."""
     out.mkdir(parents=True, exist_ok=True)
-    writer = _Writer(places, out, net, cache)
+    writer = _MirrorWriter(places, out, net, cache)
     return each_source(list(places), writer.add, net.connections, on_result, writer.first.get)
 
 
-class _Writer:
+class _MirrorWriter:
     def __init__(
         self, places: dict[SourceRef, list[str]], out: Path, net: Downloader, cache: Cache
     ) -> None:
@@ -138,7 +138,7 @@ class _Writer:
             for name in places[ref]:
                 self.groups[name].add(ref.group)
 
-    def add(self, refs: list[SourceRef]) -> Result:
+    def add(self, refs: list[SourceRef]) -> SourceResult:
         """Add the one file that all of `refs` stand for."""
         ref = refs[0]
         names = list(dict.fromkeys(name for each in refs for name in self.places[each]))
@@ -150,7 +150,7 @@ class _Writer:
         if not file:
             return result
         if ref.role == "patch" and _has_binary_hunk(file):
-            return replace(result, status=Status.NOT_AN_ARCHIVE, detail=_BINARY_HUNK)
+            return replace(result, status=SourceStatus.NOT_AN_ARCHIVE, detail=_BINARY_HUNK)
         objects = ref.git and cached_objects(ref.git, result.actual, file, self.cache)
         is_checked = bool(objects or not ref.git)
         for each in refs if not ref.git else ():
@@ -174,7 +174,7 @@ class _Writer:
                 place(cached, targets, groups, is_checkout=bool(ref.git))
         return result
 
-    def _obtain(self, ref: SourceRef) -> tuple[Result, Path | None]:
+    def _obtain(self, ref: SourceRef) -> tuple[SourceResult, Path | None]:
         first = self.first[ref]
         if not first:
             return self._get(ref, self.places[ref][0])
@@ -184,10 +184,10 @@ class _Writer:
         result, file = self._get(pinned, spack_places(pinned)[0], self.places[ref][0])
         detail = _HELD.format(ref.package)
         if file:
-            return replace(result, status=Status.UNPINNED, detail=detail), file
+            return replace(result, status=SourceStatus.UNPINNED, detail=detail), file
         return replace(result, detail="; ".join(filter(None, (result.detail, detail)))), None
 
-    def _compare(self, ref: SourceRef, first: str) -> tuple[Result, Path | None]:
+    def _compare(self, ref: SourceRef, first: str) -> tuple[SourceResult, Path | None]:
         """With no record, a file's name does not say whether upstream or the URL has changed."""
         name = self.places[ref][0]
         kept = obtain(ref, [url_in(self.own_url, name)], self.net, self.cache)
@@ -196,10 +196,10 @@ class _Writer:
             result, file = kept
         if file and result.actual != first:
             detail = _SWAPPED.format(first, ref.package)
-            return replace(result, status=Status.MISMATCH, detail=detail), None
+            return replace(result, status=SourceStatus.MISMATCH, detail=detail), None
         return result, file
 
-    def _get(self, ref: SourceRef, *names: str) -> tuple[Result, Path | None]:
+    def _get(self, ref: SourceRef, *names: str) -> tuple[SourceResult, Path | None]:
         """Through the copies under `names`, of which the mirror's own count only with a pin."""
         mirrors = [self.mirror] if self.mirror and self.mirror != self.own_url else []
         copies = [url_in(mirror, name) for mirror in mirrors for name in names]

@@ -8,7 +8,7 @@ from queue import SimpleQueue
 from typing import TypeVar
 
 from stackgen.sources.refs import SourceRef
-from stackgen.sources.results import Result
+from stackgen.sources.results import SourceResult
 from stackgen.sources.urls import host_of
 
 T = TypeVar("T")
@@ -61,11 +61,11 @@ def by_host(
 
 def each_source(
     refs: Sequence[SourceRef],
-    work: Callable[[list[SourceRef]], Result],
+    work: Callable[[list[SourceRef]], SourceResult],
     connections: int,
-    on_result: Callable[[Result], None],
+    on_result: Callable[[SourceResult], None],
     apart: Callable[[SourceRef], object] = lambda ref: None,
-) -> list[Result]:
+) -> list[SourceResult]:
     """A result for each source. Those of one file, as a monorepo's are, go to `work` together.
 
     Sources for which `apart` gives different values are not of one file.

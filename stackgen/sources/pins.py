@@ -48,11 +48,11 @@ def branch_heads(build: Build) -> dict[str, str]:
     for ref in _unpinned(build).values():
         if ref.git and ref.follows_branch:
             from stackgen.sources.checkouts import refs_for, tip
-            from stackgen.sources.git import Remote
+            from stackgen.sources.git import GitRemote
             from stackgen.sources.results import FetchError
 
             try:
-                heads[ref.label] = tip(ref.git, refs_for(ref.git, Remote(ref.git.url)))
+                heads[ref.label] = tip(ref.git, refs_for(ref.git, GitRemote(ref.git.url)))
             except FetchError as error:
                 raise UnavailableError(redact(f"{ref.label}: {error.detail}")) from None
     return heads

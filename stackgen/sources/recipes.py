@@ -12,7 +12,7 @@ from stackgen.model.site import BuildRequest
 from stackgen.model.spec import Spec
 from stackgen.model.versions import Version
 from stackgen.sources.refs import Role, SourceRef
-from stackgen.sources.results import Result
+from stackgen.sources.results import SourceResult
 
 _PARAMETERS = {
     "sources",
@@ -69,12 +69,12 @@ def names_downloads(package: Package | None, requests: Iterable[BuildRequest] = 
     )
 
 
-def with_line(result: Result) -> Result:
+def with_line(result: SourceResult) -> SourceResult:
     """The result, with the line of its pin if there is anything to say about it."""
     return with_lines([result])[0]
 
 
-def with_lines(results: Sequence[Result]) -> list[Result]:
+def with_lines(results: Sequence[SourceResult]) -> list[SourceResult]:
     """`with_line` for many results, for which each file is read once."""
     refs = list(dict.fromkeys(each.ref for each in results if each.ref.path and not each.is_clean))
     places = locate(Problem("", ref.file, ref.path) for ref in refs)

@@ -6,37 +6,39 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from stackgen.errors import Exit
-from stackgen.sources.results import Explanation, Result, Status
+from stackgen.sources.results import MismatchExplanation, SourceResult, SourceStatus
 from stackgen.sources.urls import redact
-from stackgen.support.junit import Case, junit_xml
+from stackgen.support.junit import JUnitCase, junit_xml
 
 _MOST_FILES = 20
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-def describe(result: Result) -> str:
+def describe(result: SourceResult) -> str:
     """One line for a good source. For any other, the evidence as well."""
     first = f"{result.status:<14} {_title(result)}  {result.url}".rstrip()
     return "\n    ".join(map(printable, (first, *_evidence(result))))
 
 
-def summary(results: Sequence[Result]) -> str:
+def summary(results: Sequence[SourceResult]) -> str:
     """How many sources came to each verdict."""
     counts = Counter(result.status for result in results)
     total = "1 source" if len(results) == 1 else f"{len(results)} sources"
-    return f"{total}: {', '.join(f'{counts[s]} {s}' for s in Status if counts[s])}".rstrip(": ")
+    return f"{total}: {', '.join(f'{counts[s]} {s}' for s in SourceStatus if counts[s])}".rstrip(
+        ": "
+    )
 
 
-def junit(results: Sequence[Result], strict: bool = False) -> str:
+def junit(results: Sequence[SourceResult], strict: bool = False) -> str:
     """JUnit XML: a failed check is a failure, one not made an error, and no pin a skip."""
     outcomes = {Exit.FAILED: "failure", Exit.COULD_NOT_CHECK: "error", Exit.OK: "skipped"}
 
-    def case(result: Result) -> Case:
+    def case(result: SourceResult) -> JUnitCase:
         ref, status = result.ref, result.status
-        return Case(
+        return JUnitCase(
             printable(ref.package),
             printable(f"{_title(result)} {ref.url}"),
-            "" if status is Status.OK else outcomes[result.exit_code(strict)],
+            "" if status is SourceStatus.OK else outcomes[result.exit_code(strict)],
             describe(result),
             _verdict(result),
             attributes={"file": printable(_relative(ref.file))} if ref.file else {},
@@ -45,10 +47,10 @@ def junit(results: Sequence[Result], strict: bool = False) -> str:
     return junit_xml([("stackgen verify", map(case, results))])
 
 
-def github_annotations(results: Iterable[Result], strict: bool = False) -> Iterator[str]:
+def github_annotations(results: Iterable[SourceResult], strict: bool = False) -> Iterator[str]:
     """Workflow commands that put each finding on the line of the pin."""
     for result in results:
-        if result.is_clean or result.status is Status.RETIRED:
+        if result.is_clean or result.status is SourceStatus.RETIRED:
             continue
         level = "error" if result.exit_code(strict) else "warning"
         title = f"{_title(result)}: {_verdict(result)}"
@@ -63,19 +65,19 @@ def github_annotation(level: str, file: str, line: int | None, title: str, text:
     return f"::{level} {','.join(stated)}::{_escape(text)}"
 
 
-def _evidence(result: Result) -> Iterator[str]:
+def _evidence(result: SourceResult) -> Iterator[str]:
     ref, status = result.ref, result.status
     if len(result.attempts) > 1:
         for attempt in result.attempts:
             yield ": ".join(filter(None, (f"tried {attempt.url}", attempt.status, attempt.detail)))
-    if status in (Status.OK, Status.RETIRED):
+    if status in (SourceStatus.OK, SourceStatus.RETIRED):
         return
     if result.replaced:
         yield f"this change replaces the pin {result.replaced}"
     if result.final_url:
         yield f"redirected to {result.final_url}"
     if result.actual:
-        if ref.pin and status is not Status.REPLACED:
+        if ref.pin and status is not SourceStatus.REPLACED:
             yield f"expected {ref.pin}"
         yield f"actual   {result.actual}"
     if result.detail and (len(result.attempts) < 2 or not ref.pin):
@@ -86,7 +88,7 @@ def _evidence(result: Result) -> Iterator[str]:
         yield f"in {_relative(ref.file)}" + (f":{ref.line}" if ref.line else "")
 
 
-def _explanation(why: Explanation) -> Iterator[str]:
+def _explanation(why: MismatchExplanation) -> Iterator[str]:
     yield f"{why.cause}: {why.detail}"
     for verb, paths in (("changed", why.changed), ("added", why.added), ("removed", why.removed)):
         yield from (f"  {verb:<7} {path}" for path in paths[:_MOST_FILES])
@@ -96,13 +98,13 @@ def _explanation(why: Explanation) -> Iterator[str]:
         yield f"likely reason: {why.likely_reason}"
 
 
-def _title(result: Result) -> str:
+def _title(result: SourceResult) -> str:
     ref = result.ref
     name = "@".join(filter(None, (ref.package, ref.version)))
     return name if ref.role == "source" else f"{name} ({ref.role})"
 
 
-def _verdict(result: Result) -> str:
+def _verdict(result: SourceResult) -> str:
     return f"{result.status} ({result.cause})" if result.cause else str(result.status)
 
 

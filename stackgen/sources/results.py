@@ -9,7 +9,7 @@ from stackgen.sources.refs import SourceRef
 from stackgen.sources.urls import redact
 
 
-class Status(StrEnum):
+class SourceStatus(StrEnum):
     """The verdict on one source."""
 
     OK = "ok"
@@ -25,14 +25,16 @@ class Status(StrEnum):
 
     def exit_code(self, strict: bool = False) -> Exit:
         """What the verdict means for a run. `strict` makes a missing pin a failure."""
-        if self in (Status.REFUSED, Status.UNREACHABLE, Status.UNCHECKED):
+        if self in (SourceStatus.REFUSED, SourceStatus.UNREACHABLE, SourceStatus.UNCHECKED):
             return Exit.COULD_NOT_CHECK
-        if self in (Status.OK, Status.RETIRED) or (self is Status.UNPINNED and not strict):
+        if self in (SourceStatus.OK, SourceStatus.RETIRED) or (
+            self is SourceStatus.UNPINNED and not strict
+        ):
             return Exit.OK
         return Exit.FAILED
 
 
-class Cause(StrEnum):
+class MismatchCause(StrEnum):
     """How the bytes that are served differ from the pinned ones."""
 
     RECOMPRESSED = "recompressed"
@@ -44,7 +46,7 @@ class Cause(StrEnum):
 class FetchError(StackgenError):
     """One URL did not give what was asked of it. Holds no credentials."""
 
-    def __init__(self, status: Status, url: str, detail: str) -> None:
+    def __init__(self, status: SourceStatus, url: str, detail: str) -> None:
         self.status = status
         self.url = redact(url)
         self.detail = redact(detail)
@@ -53,10 +55,10 @@ class FetchError(StackgenError):
 
 
 @dataclass(frozen=True)
-class Explanation:
+class MismatchExplanation:
     """Why a pin no longer holds. Paths are relative to the archive's top folder."""
 
-    cause: Cause
+    cause: MismatchCause
     detail: str
     likely_reason: str = ""
     changed: tuple[str, ...] = ()
@@ -65,25 +67,25 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class UrlAttempt:
     """What one URL answered."""
 
     url: str
-    status: Status
+    status: SourceStatus
     detail: str = ""
 
     @classmethod
-    def of(cls, result: "Result") -> "Attempt":
+    def of(cls, result: "SourceResult") -> "UrlAttempt":
         """The outline of the verdict on one URL."""
         return cls(result.url, result.status, result.detail)
 
 
 @dataclass(frozen=True)
-class Result:
+class SourceResult:
     """The verdict on one source, with the evidence."""
 
     ref: SourceRef
-    status: Status
+    status: SourceStatus
     url: str
     """The URL that the verdict is about."""
     actual: str = ""
@@ -91,47 +93,47 @@ class Result:
     detail: str = ""
     final_url: str = ""
     """Where `url` redirected to, if it did."""
-    explanation: Explanation | None = None
-    attempts: tuple[Attempt, ...] = ()
+    explanation: MismatchExplanation | None = None
+    attempts: tuple[UrlAttempt, ...] = ()
     """Each URL that was asked, in order."""
     replaced: str = ""
     """The checksum or commit that the source had before the change that is being checked."""
 
     def exit_code(self, strict: bool = False) -> Exit:
         """That of its status, except that a new pin for the same files passes unless `strict`."""
-        has_same_files = self.cause in (Cause.RECOMPRESSED, Cause.RENAMED_ROOT)
-        if self.status is Status.REPLACED and has_same_files and not strict:
+        has_same_files = self.cause in (MismatchCause.RECOMPRESSED, MismatchCause.RENAMED_ROOT)
+        if self.status is SourceStatus.REPLACED and has_same_files and not strict:
             return Exit.OK
         return self.status.exit_code(strict)
 
     @classmethod
-    def failed(cls, ref: SourceRef, error: FetchError) -> "Result":
+    def failed(cls, ref: SourceRef, error: FetchError) -> "SourceResult":
         """The verdict where there was nothing to compare."""
         return cls(ref, error.status, error.url, detail=error.detail)
 
     @classmethod
-    def unchecked(cls, problem: Problem) -> "Result":
+    def unchecked(cls, problem: Problem) -> "SourceResult":
         """The verdict on a place in a file whose downloads are not known."""
         path = PurePath(problem.file)
         name = path.parent.name if path.name in ("recipe.yaml", "package.py") else path.stem
         ref = SourceRef(name, "", ("",), file=problem.file, line=problem.line)
-        return cls(ref, Status.UNCHECKED, "", detail=redact(problem.message))
+        return cls(ref, SourceStatus.UNCHECKED, "", detail=redact(problem.message))
 
     @property
     def is_clean(self) -> bool:
         """Whether the first URL gave the pinned source."""
-        return self.status is Status.OK and len(self.attempts) < 2
+        return self.status is SourceStatus.OK and len(self.attempts) < 2
 
     @property
-    def cause(self) -> Cause | None:
+    def cause(self) -> MismatchCause | None:
         """Set for a mismatch or a replaced pin, and only then."""
-        if self.status not in (Status.MISMATCH, Status.REPLACED):
+        if self.status not in (SourceStatus.MISMATCH, SourceStatus.REPLACED):
             return None
-        return self.explanation.cause if self.explanation else Cause.UNKNOWN
+        return self.explanation.cause if self.explanation else MismatchCause.UNKNOWN
 
     def to_json(self) -> dict[str, object]:
         """The row that `--format json` prints."""
-        why = self.explanation or Explanation(Cause.UNKNOWN, "")
+        why = self.explanation or MismatchExplanation(MismatchCause.UNKNOWN, "")
         row: dict[str, object] = {
             "package": self.ref.package,
             "version": self.ref.version,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from time import sleep
 from typing import TypeVar
 
-from stackgen.sources.results import FetchError, Status
+from stackgen.sources.results import FetchError, SourceStatus
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ class TransientError(FetchError):
         retry_after: float | None = None,
         stalled: float = 0,
     ) -> None:
-        super().__init__(Status.UNREACHABLE, url, detail)
+        super().__init__(SourceStatus.UNREACHABLE, url, detail)
         self.answered = answered
         """False where the server said nothing at all."""
         self.retry_after = retry_after
@@ -38,7 +38,7 @@ class TransientError(FetchError):
         """The time that was lost waiting for it."""
 
 
-class Patience:
+class RetryBudget:
     """One source's allowance of waiting. A retry that stalls counts as waiting."""
 
     def __init__(self, seconds: float = PATIENCE) -> None:

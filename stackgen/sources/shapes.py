@@ -19,14 +19,14 @@ from stackgen.model.components import Component
 from stackgen.model.origin import Origin, component_origin, pinned_origin
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
-from stackgen.model.source import FileType, Pin, Shape, Upstream
+from stackgen.model.source import FileType, Shape, SourcePin, Upstream
 from stackgen.model.versions import Version
 from stackgen.sources.archive import ArchiveError, file_type, is_mac_metadata, members
 from stackgen.sources.cache import Cache, checksum_of
 from stackgen.sources.layout import easybuild_place
 from stackgen.sources.pins import stack_without_credentials, without_credentials
 
-_Pin = TypeVar("_Pin", bound=Pin)
+_Pin = TypeVar("_Pin", bound=SourcePin)
 
 _SHORT_ENDINGS = {"tgz": "tar.gz", "tbz": "tar.bz2", "tbz2": "tar.bz2", "txz": "tar.xz"}
 _MACOS = "__MACOSX"
@@ -41,7 +41,7 @@ _USED_WHOLE = re.compile(
 
 
 @dataclass(frozen=True)
-class Outline:
+class ArchiveOutline:
     """The top two levels of an archive."""
 
     top: str
@@ -51,7 +51,7 @@ class Outline:
     """The hidden files beside the top folder, which neither tool puts into the tree."""
 
 
-def read_outline(archive: Path) -> Outline:
+def read_outline(archive: Path) -> ArchiveOutline:
     """Raises `ArchiveError`."""
     levels: list[dict[str, bool]] = [{}, {}]  # Whether each name may be a folder.
     for member in members(archive):
@@ -61,14 +61,14 @@ def read_outline(archive: Path) -> Outline:
     visible = [[name for name in level if not name.startswith(".")] for level in levels]
     visible[0] = [name for name in visible[0] if name != _MACOS]
     if len(visible[0]) != 1 or not levels[0][top := visible[0][0]]:
-        return Outline("", "flat")
+        return ArchiveOutline("", "flat")
     beside = tuple(n for n in levels[0] if n not in (top, _MACOS) and not is_mac_metadata(n))
     if _MACOS in levels[0]:
-        return Outline(top, "macos", beside)
+        return ArchiveOutline(top, "macos", beside)
     # EasyBuild descends for as long as it finds one folder, and overlooks one named after itself.
     inner = [name for name in visible[1] if name != "easybuild"]
     is_nested = len(inner) == 1 and levels[1][inner[0]]
-    return Outline(top, "nested" if is_nested else None, beside)
+    return ArchiveOutline(top, "nested" if is_nested else None, beside)
 
 
 def real_type(file: Path, url: str) -> FileType | None:
@@ -109,13 +109,13 @@ def missing_facts(origin: Origin, file: Path, recipe: Recipe | None = None) -> d
     return facts
 
 
-def _outline(file: Path) -> Outline:
+def _outline(file: Path) -> ArchiveOutline:
     """Reading a large tar file takes seconds, so the cache keeps what was found."""
     if file.stat().st_size < _QUICK_TO_READ:
         return read_outline(file)
     cache, name = Cache(), f"outline {checksum_of(file)}"
     if known := cache.get_named(name):
-        return Outline(*json.loads(known.read_bytes()))
+        return ArchiveOutline(*json.loads(known.read_bytes()))
     outline = read_outline(file)
     with suppress(OSError), cache.scratch() as scratch:
         (scratch / "outline").write_text(json.dumps([outline.top, outline.shape]))

@@ -10,14 +10,21 @@ from pathlib import Path
 from stackgen.sources.archive import is_archive
 from stackgen.sources.cache import Cache, checksum_of
 from stackgen.sources.checkouts import check_repository, compare_commits
-from stackgen.sources.download import Download, Downloader
+from stackgen.sources.download import DownloadedFile, Downloader
 from stackgen.sources.fetch import NO_CHECKSUM, judge, verdict_of, what_came
-from stackgen.sources.git import Remote
+from stackgen.sources.git import GitRemote
 from stackgen.sources.layout import mirror_from_environment, spack_places, url_in
 from stackgen.sources.parallel import each_source
 from stackgen.sources.refs import SourceRef
-from stackgen.sources.results import Attempt, Cause, Explanation, FetchError, Result, Status
-from stackgen.sources.retry import Patience
+from stackgen.sources.results import (
+    FetchError,
+    MismatchCause,
+    MismatchExplanation,
+    SourceResult,
+    SourceStatus,
+    UrlAttempt,
+)
+from stackgen.sources.retry import RetryBudget
 from stackgen.sources.urls import names_an_archive
 
 LARGEST_KEPT = 512 << 20
@@ -28,9 +35,9 @@ def verify(
     refs: Iterable[SourceRef],
     net: Downloader,
     cache: Cache,
-    on_result: Callable[[Result], None] = lambda result: None,
+    on_result: Callable[[SourceResult], None] = lambda result: None,
     replaces: Mapping[SourceRef, SourceRef | None] | None = None,
-) -> list[Result]:
+) -> list[SourceResult]:
     """The verdict on each source, in the order given. `on_result` hears of each at once.
 
     `replaces` has the sources that a change adds, each with the one whose pin it replaces. They are
@@ -41,51 +48,57 @@ def verify(
     def treatment(ref: SourceRef) -> tuple[bool, SourceRef | None]:
         return ref.retired and ref not in changed, changed.get(ref)
 
-    def check(group: list[SourceRef]) -> Result:
+    def check(group: list[SourceRef]) -> SourceResult:
         ref, (is_retired, old) = group[0], treatment(group[0])
         if is_retired:
-            return Result(ref, Status.RETIRED, ref.url)
+            return SourceResult(ref, SourceStatus.RETIRED, ref.url)
         result = _check(ref, net, cache, mirror)
         if old and result.status.exit_code():
             return replace(result, replaced=old.pin)
         if old and (why := _difference(result, old, net, cache, mirror)):
-            return replace(result, status=Status.REPLACED, replaced=old.pin, explanation=why)
+            return replace(result, status=SourceStatus.REPLACED, replaced=old.pin, explanation=why)
         return result
 
     return each_source(list(refs), check, net.connections, on_result, treatment)
 
 
 def _difference(
-    result: Result, old: SourceRef, net: Downloader, cache: Cache, mirror: str
-) -> Explanation | None:
+    result: SourceResult, old: SourceRef, net: Downloader, cache: Cache, mirror: str
+) -> MismatchExplanation | None:
     """How a source that holds differs from what `old` pinned; nothing if it pins just that."""
     ref = result.ref
     if ref.git and old.git and old.git.commit and not result.actual.startswith(old.git.commit):
         moved = f"commit {old.git.commit[:12]} is now {result.actual[:12]}"
         with net.turn(ref.url), tempfile.TemporaryDirectory(prefix="stackgen-") as scratch:
-            remote = Remote(ref.url, net.timeout)
+            remote = GitRemote(ref.url, net.timeout)
             return compare_commits(moved, old.git.commit, result.actual, remote, Path(scratch))
-    if result.status is Status.UNPINNED:
-        return Explanation(Cause.UNKNOWN, "the pin was taken out")
+    if result.status is SourceStatus.UNPINNED:
+        return MismatchExplanation(MismatchCause.UNKNOWN, "the pin was taken out")
     if ref.git or old.git:
-        return Explanation(Cause.UNKNOWN, "an archive's checksum cannot be compared with git")
+        return MismatchExplanation(
+            MismatchCause.UNKNOWN, "an archive's checksum cannot be compared with git"
+        )
     # The old URLs come last, where the old bytes are looked for.
     urls = tuple(dict.fromkeys((result.url, *old.urls)))
     then = _check(replace(old, urls=urls), net, cache, mirror)
-    if then.status is not Status.OK or then.url != result.url:
-        return then.explanation or Explanation(Cause.UNKNOWN, "the old bytes cannot be compared")
+    if then.status is not SourceStatus.OK or then.url != result.url:
+        return then.explanation or MismatchExplanation(
+            MismatchCause.UNKNOWN, "the old bytes cannot be compared"
+        )
     if set(ref.checksums) - {*old.checksums, result.actual}:
-        return Explanation(Cause.UNKNOWN, "it also allows a checksum that upstream does not serve")
+        return MismatchExplanation(
+            MismatchCause.UNKNOWN, "it also allows a checksum that upstream does not serve"
+        )
     return None
 
 
-def _check(ref: SourceRef, net: Downloader, cache: Cache, mirror: str) -> Result:
+def _check(ref: SourceRef, net: Downloader, cache: Cache, mirror: str) -> SourceResult:
     if ref.git:
         with net.turn(ref.url), tempfile.TemporaryDirectory(prefix="stackgen-") as scratch:
             try:
-                return check_repository(ref, Remote(ref.git.url, net.timeout), Path(scratch))
+                return check_repository(ref, GitRemote(ref.git.url, net.timeout), Path(scratch))
             except FetchError as error:
-                return Result.failed(ref, error)
+                return SourceResult.failed(ref, error)
     check = _FileCheck(ref, net, cache, mirror)
     results = []
     for url in check.patience.in_turn(ref.urls):
@@ -93,15 +106,19 @@ def _check(ref: SourceRef, net: Downloader, cache: Cache, mirror: str) -> Result
         # The tools go on to a mirror where a URL gives nothing, but stop at a wrong file.
         if results[-1].actual:
             break
-    return replace(_qualified(verdict_of(results)), attempts=tuple(map(Attempt.of, results)))
+    return replace(_qualified(verdict_of(results)), attempts=tuple(map(UrlAttempt.of, results)))
 
 
-def _qualified(result: Result) -> Result:
+def _qualified(result: SourceResult) -> SourceResult:
     """Says where an easyconfig's checksum means less than it seems to."""
-    if result.status is Status.OK and result.ref.allows_by_size:
-        return replace(result, status=Status.UNPINNED, detail="any file of this size would do")
-    if result.status is Status.MISMATCH and result.ref.pin.lower() == result.actual:
-        why = Explanation(Cause.UNKNOWN, "EasyBuild takes a checksum only in lower case")
+    if result.status is SourceStatus.OK and result.ref.allows_by_size:
+        return replace(
+            result, status=SourceStatus.UNPINNED, detail="any file of this size would do"
+        )
+    if result.status is SourceStatus.MISMATCH and result.ref.pin.lower() == result.actual:
+        why = MismatchExplanation(
+            MismatchCause.UNKNOWN, "EasyBuild takes a checksum only in lower case"
+        )
         return replace(result, explanation=why)
     return result
 
@@ -111,10 +128,10 @@ class _FileCheck:
         self.ref = ref
         self.cache = cache
         self.mirror = mirror
-        self.patience = Patience()
+        self.patience = RetryBudget()
         self.download = partial(net.download, expected=ref.checksums, patience=self.patience)
 
-    def at(self, url: str) -> Result:
+    def at(self, url: str) -> SourceResult:
         try:
             try:
                 with self.cache.scratch() as scratch:
@@ -122,18 +139,18 @@ class _FileCheck:
             except OSError as error:
                 return self._without_a_disk(url, error)
         except FetchError as error:
-            return Result.failed(self.ref, error)
+            return SourceResult.failed(self.ref, error)
 
-    def _keeping(self, url: str, path: Path) -> Result:
+    def _keeping(self, url: str, path: Path) -> SourceResult:
         ref = self.ref
         got = self.download(url, path, keep_up_to=LARGEST_KEPT)
         if ref.pin and got.sha256 not in ref.checksums and not path.exists():
             got = self.download(url, path)
         result = self._by_checksum(got)
-        if result.status is Status.MISMATCH:
+        if result.status is SourceStatus.MISMATCH:
             for algorithm, digest in ref.alternatives:
                 if checksum_of(path, algorithm) == digest:
-                    return replace(result, status=Status.OK, actual=f"{algorithm}:{digest}")
+                    return replace(result, status=SourceStatus.OK, actual=f"{algorithm}:{digest}")
             result = judge(ref, got, path, self._pinned_bytes(url, path.with_name("pinned")))
             if result.actual and not ref.sha256:
                 algorithm = ref.alternatives[0][0]
@@ -141,29 +158,29 @@ class _FileCheck:
             return result
         if not path.exists():
             return result
-        if result.status is Status.OK:
+        if result.status is SourceStatus.OK:
             self.cache.put(path, got.sha256)
         elif names_an_archive(ref.url) and not is_archive(path):
             return replace(result, detail=f"{result.detail}, and {what_came(got, path)}")
         return result
 
-    def _without_a_disk(self, url: str, error: OSError) -> Result:
+    def _without_a_disk(self, url: str, error: OSError) -> SourceResult:
         """A full or read-only cache costs the explanation, but not the verdict."""
         result = self._by_checksum(self.download(url))
-        if result.status is not Status.MISMATCH:
+        if result.status is not SourceStatus.MISMATCH:
             return result
         detail = f"the cache failed: {error.strerror}"
         if any(algorithm != "sha256" for algorithm, _ in self.ref.alternatives):
-            return Result(self.ref, Status.UNREACHABLE, url, detail=detail)
+            return SourceResult(self.ref, SourceStatus.UNREACHABLE, url, detail=detail)
         return replace(result, detail=f"there is no explanation, as {detail}")
 
-    def _by_checksum(self, got: Download) -> Result:
+    def _by_checksum(self, got: DownloadedFile) -> SourceResult:
         final_url = got.final_url if got.final_url != got.url else ""
-        result = Result(self.ref, Status.OK, got.url, got.sha256, final_url=final_url)
+        result = SourceResult(self.ref, SourceStatus.OK, got.url, got.sha256, final_url=final_url)
         if not self.ref.pin:
-            return replace(result, status=Status.UNPINNED, detail=NO_CHECKSUM)
+            return replace(result, status=SourceStatus.UNPINNED, detail=NO_CHECKSUM)
         if got.sha256 not in self.ref.checksums:
-            return replace(result, status=Status.MISMATCH)
+            return replace(result, status=SourceStatus.MISMATCH)
         return result
 
     def _pinned_bytes(self, wrong_url: str, path: Path) -> Path | None:

@@ -16,7 +16,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from requests.auth import HTTPBasicAuth
 
-from stackgen.sources.results import FetchError, Status
+from stackgen.sources.results import FetchError, SourceStatus
 from stackgen.sources.retry import TransientError
 from stackgen.sources.urls import host_of, server_of
 from stackgen.version import __version__
@@ -28,7 +28,7 @@ _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_C
 _WORTH_A_RETRY = (408, 425, 429)
 
 
-class Session(requests.Session):
+class HttpSession(requests.Session):
     """Connections that threads share, at most `connections` of them to one host."""
 
     def __init__(self, connections: int, timeout: float) -> None:
@@ -80,10 +80,12 @@ class Session(requests.Session):
                     if self.should_strip_auth(previous, target):  # type: ignore[no-untyped-call]
                         credentials = None
                 if urlsplit(target).scheme not in ("http", "https"):
-                    raise FetchError(Status.UNREACHABLE, url, f"redirects off the web, to {target}")
+                    raise FetchError(
+                        SourceStatus.UNREACHABLE, url, f"redirects off the web, to {target}"
+                    )
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             raise failure(url, error, self.timeout) from None
-        raise FetchError(Status.UNREACHABLE, url, f"more than {_MOST_REDIRECTS} redirects")
+        raise FetchError(SourceStatus.UNREACHABLE, url, f"more than {_MOST_REDIRECTS} redirects")
 
     def _send(self, url: str, request: requests.PreparedRequest) -> requests.Response:
         server = server_of(str(request.url))
@@ -96,7 +98,7 @@ class Session(requests.Session):
             if isinstance(error, requests.ConnectionError | requests.Timeout):
                 raise
             # The environment names a CA bundle that is not there, or a proxy that cannot be one.
-            raise FetchError(Status.UNREACHABLE, url, str(error)) from None
+            raise FetchError(SourceStatus.UNREACHABLE, url, str(error)) from None
 
 
 @contextmanager
@@ -104,7 +106,7 @@ def _usable(url: str, target: str) -> Iterator[None]:
     try:
         yield
     except ValueError:
-        raise FetchError(Status.UNREACHABLE, url, f"not a usable URL: {target}") from None
+        raise FetchError(SourceStatus.UNREACHABLE, url, f"not a usable URL: {target}") from None
 
 
 def _discard(response: requests.Response) -> None:
@@ -120,10 +122,12 @@ def refusal(url: str, response: requests.Response) -> FetchError:
     detail = f"HTTP {code} {responses.get(code, '')}".rstrip()
     retry_after = _seconds(response.headers.get("Retry-After", ""))
     if code in (404, 410):
-        return FetchError(Status.MISSING, url, detail)
+        return FetchError(SourceStatus.MISSING, url, detail)
     if code in _WORTH_A_RETRY or code >= 500:
         return TransientError(url, detail, retry_after=retry_after)
-    return FetchError(Status.REFUSED if code >= 400 else Status.UNREACHABLE, url, detail)
+    return FetchError(
+        SourceStatus.REFUSED if code >= 400 else SourceStatus.UNREACHABLE, url, detail
+    )
 
 
 def _seconds(retry_after: str) -> float | None:
@@ -149,7 +153,7 @@ def failure(url: str, error: BaseException, timeout: float) -> FetchError:
         error = cause
     if isinstance(error, ssl.SSLCertVerificationError):
         detail = f"certificate not trusted ({error.verify_message}); SSL_CERT_FILE names your CAs"
-        return FetchError(Status.UNREACHABLE, url, through + detail)
+        return FetchError(SourceStatus.UNREACHABLE, url, through + detail)
     if isinstance(error, TimeoutError):
         detail = f"{through}no answer for {timeout:g} s"
         return TransientError(url, detail, answered=answered, stalled=timeout)

@@ -1,6 +1,6 @@
 """What is installed. Nothing here needs a project or a tool."""
 
 from stackgen.store.installation import Installation
-from stackgen.store.store import Contents, Store, module_file
+from stackgen.store.store import DevelopmentFiles, Store, module_file
 
-__all__ = ["Contents", "Installation", "Store", "module_file"]
+__all__ = ["DevelopmentFiles", "Installation", "Store", "module_file"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stackgen.store.inventory import TOOLS_OWN
 from stackgen.store.licences import group_id
-from stackgen.store.records import Stored
+from stackgen.store.records import JsonFile
 from stackgen.support.files import list_folder
 
 # Other tools and users read these. All else in the tools' own folders is a log or an environment.
@@ -15,7 +15,7 @@ _HARMLESS = ("spec.json", "install_manifest.json", "-easybuild-devel", "-easybui
 _RECIPES = (".eb", ".patch", "repos")
 
 
-class Access(Stored):
+class TreeAccess(JsonFile):
     """A tree's group and umask. The tree keeps them, for the commands that read no site."""
 
     group: str | None = None
@@ -25,9 +25,9 @@ class Access(Stored):
     def mask(self) -> int:
         return int(self.umask or ("002" if self.group else "022"), 8)
 
-    def updated(self, group: str | None, umask: str | None) -> "Access":
+    def updated(self, group: str | None, umask: str | None) -> "TreeAccess":
         """What is not given stays as it is."""
-        return Access(group=group or self.group, umask=umask or self.umask)
+        return TreeAccess(group=group or self.group, umask=umask or self.umask)
 
     def group_id(self) -> int:
         """The number of the group, which this user must be in; -1 for none."""
@@ -39,7 +39,7 @@ class Access(Stored):
         *,
         below: bool = True,
         spare: Container[Path] = (),
-        was: "Access | None" = None,
+        was: "TreeAccess | None" = None,
     ) -> None:
         """Set the group and modes of what this user owns: installers often ignore the umask.
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
-from stackgen.store.records import Record
+from stackgen.store.records import JsonRecord
 from stackgen.support.digests import digest
 from stackgen.support.files import list_folder, read_file
 
@@ -19,7 +19,7 @@ _WATCHED_FOLDERS = ("bin", "sbin", "include", "lib", "lib64", "libexec", "share"
 Kind = Literal["files", "setting", "prefix", "branch"]
 
 
-class Circumstance(Record):
+class ExternalInput(JsonRecord):
     """A hook, an easyblock, some configuration, a provided prefix or the head of a branch."""
 
     kind: Kind
@@ -38,17 +38,17 @@ class Circumstance(Record):
         return f"{self.name} {self.path}".rstrip()
 
 
-class Circumstances(Record):
+class ExternalInputs(JsonRecord):
     """Those of one installation, and who saw them where."""
 
     user: int | None = None
     """Only this admin's configuration of the tool is compared with the recorded one."""
     host: str = ""
     """Other kinds of node may lack a provided prefix."""
-    items: tuple[Circumstance, ...] = ()
+    items: tuple[ExternalInput, ...] = ()
 
     @classmethod
-    def here(cls, items: Iterable[Circumstance]) -> "Circumstances":
+    def here(cls, items: Iterable[ExternalInput]) -> "ExternalInputs":
         return cls(user=os.getuid(), host=socket.gethostname(), items=tuple(items))
 
 
@@ -58,14 +58,14 @@ class Fingerprints:
     def __init__(self) -> None:
         self._known: dict[tuple[Kind, str], str] = {}
 
-    def now(self, item: Circumstance) -> str:
+    def now(self, item: ExternalInput) -> str:
         """Empty where there is nothing. Raises `OSError` where this user cannot tell."""
         if (key := (item.kind, item.path)) not in self._known:
             read = _of_prefix if item.kind == "prefix" else _of_files
             self._known[key] = read(item.path)
         return self._known[key]
 
-    def taken(self, item: Circumstance) -> Circumstance:
+    def taken(self, item: ExternalInput) -> ExternalInput:
         """`item` with its fingerprint, if it names something on this machine."""
         return item.model_copy(update={"fingerprint": self.now(item)}) if item.path else item
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stackgen.errors import truncate_list
-from stackgen.store.circumstances import Circumstance, Circumstances, Fingerprints
+from stackgen.store.circumstances import ExternalInput, ExternalInputs, Fingerprints
 from stackgen.store.installation import Installation
 from stackgen.store.inventory import find_damage, has_files, mode_fault
 from stackgen.store.licences import is_closed
-from stackgen.store.records import DamagedError
+from stackgen.store.records import DamagedRecordError
 from stackgen.store.store import Store
 
 
-class Condition(IntEnum):
+class HealthCondition(IntEnum):
     """From the best to the worst."""
 
     SOUND = 0
@@ -32,26 +32,26 @@ class Condition(IntEnum):
 class Health(NamedTuple):
     """A condition, and its cause."""
 
-    condition: Condition = Condition.SOUND
+    condition: HealthCondition = HealthCondition.SOUND
     reason: str = ""
 
     @property
     def is_damaged(self) -> bool:
-        return self.condition is Condition.DAMAGED
+        return self.condition is HealthCondition.DAMAGED
 
     @property
     def is_broken(self) -> bool:
-        return self.condition >= Condition.FAILING
+        return self.condition >= HealthCondition.FAILING
 
 
 def worst_of(findings: Sequence[Health]) -> Health:
     """The worst condition, with all of its causes."""
-    worst = max((each.condition for each in findings), default=Condition.SOUND)
+    worst = max((each.condition for each in findings), default=HealthCondition.SOUND)
     reasons = (each.reason for each in findings if each.condition is worst and each.reason)
     return Health(worst, truncate_list(list(dict.fromkeys(reasons))))
 
 
-class Judge:
+class HealthChecker:
     """Judges the installations of one store. With `deep`, it reads every byte."""
 
     def __init__(self, store: Store, *, deep: bool = False) -> None:
@@ -63,7 +63,7 @@ class Judge:
         self,
         key: str,
         expected: Installation | None = None,
-        today: Sequence[Circumstance] | None = None,
+        today: Sequence[ExternalInput] | None = None,
     ) -> Health:
         """`expected` is what a generation has on record under that key.
 
@@ -72,19 +72,19 @@ class Judge:
         """
         try:
             found = self.store.read(key)
-        except DamagedError:
-            return Health(Condition.DAMAGED, "the record of its installation is damaged")
+        except DamagedRecordError:
+            return Health(HealthCondition.DAMAGED, "the record of its installation is damaged")
         except PermissionError as error:
-            return Health(Condition.DAMAGED, f"{error.filename} cannot be read")
+            return Health(HealthCondition.DAMAGED, f"{error.filename} cannot be read")
         if not found or (expected and _place(expected) != _place(found)):
-            return Health(Condition.DAMAGED, "its installation is gone")
+            return Health(HealthCondition.DAMAGED, "its installation is gone")
         if key not in self._files:
             self._files[key] = list(self._of_files(found))
         return worst_of([*self._files[key], *self._of_circumstances(found.circumstances, today)])
 
     def record(self, key: str) -> Installation | None:
         """Nothing where it cannot be read, which `health` then reports."""
-        with suppress(DamagedError, PermissionError):
+        with suppress(DamagedRecordError, PermissionError):
             return self.store.read(key)
         return None
 
@@ -98,19 +98,21 @@ class Judge:
             elif installation.origin == "built" and not has_files(prefix):
                 faults.append("its installation has no files")
             elif self.deep:
-                yield Health(Condition.UNCHECKED, "its bytes were not checked: none are on record")
+                yield Health(
+                    HealthCondition.UNCHECKED, "its bytes were not checked: none are on record"
+                )
         except FileNotFoundError:
             faults = ["the record of its files is gone"]
         except PermissionError as error:
             if installation.group and not os.access(prefix, os.X_OK):
                 who = f'only the group "{installation.group}" can check its files'
-                yield Health(Condition.UNCHECKED, who)
+                yield Health(HealthCondition.UNCHECKED, who)
                 return
             faults = [f"{error.filename} cannot be read"]
-        yield from (Health(Condition.DAMAGED, fault) for fault in faults)
+        yield from (Health(HealthCondition.DAMAGED, fault) for fault in faults)
 
     def _of_circumstances(
-        self, recorded: Circumstances, today: Sequence[Circumstance] | None
+        self, recorded: ExternalInputs, today: Sequence[ExternalInput] | None
     ) -> Iterator[Health]:
         is_same_admin = recorded.user == os.getuid()
         now = {str(each): each for each in today or ()}
@@ -121,30 +123,32 @@ class Judge:
             if today is None or (was.kind != "branch" and not is_same_admin):
                 continue
             if was.kind == "branch" and current and not current.fingerprint:
-                yield Health(Condition.UNCHECKED, f"{was} could not be looked up")
+                yield Health(HealthCondition.UNCHECKED, f"{was} could not be looked up")
             elif was.kind == "branch" and current and current.fingerprint != was.fingerprint:
-                yield Health(Condition.STALE, f"{was} is now at {current.fingerprint[:12]}")
+                yield Health(HealthCondition.STALE, f"{was} is now at {current.fingerprint[:12]}")
             elif was.kind == "setting" and (not current or current != was):
-                yield Health(Condition.STALE, f"{was} has changed since it was built")
+                yield Health(HealthCondition.STALE, f"{was} has changed since it was built")
             elif was.kind == "files" and was.fingerprint and not (current or was.is_reported):
-                yield Health(Condition.STALE, f"{was} is no longer used")
+                yield Health(HealthCondition.STALE, f"{was} is no longer used")
         for new in now.values() if is_same_admin else ():
             if new.kind in ("files", "setting") and self.fingerprints.taken(new).fingerprint:
-                yield Health(Condition.STALE, f"{new} is new since it was built")
+                yield Health(HealthCondition.STALE, f"{new} is new since it was built")
 
-    def _of_path(self, was: Circumstance, host: str) -> Iterator[Health]:
+    def _of_path(self, was: ExternalInput, host: str) -> Iterator[Health]:
         try:
             now = self.fingerprints.now(was)
         except OSError as error:
             if was.fingerprint:
-                yield Health(Condition.UNCHECKED, f"{was} cannot be read ({error.strerror})")
+                yield Health(HealthCondition.UNCHECKED, f"{was} cannot be read ({error.strerror})")
             return
         if now == was.fingerprint:
             return
         if now or was.kind != "prefix":
-            yield Health(Condition.STALE, f"{was} has changed since it was built")
+            yield Health(HealthCondition.STALE, f"{was} has changed since it was built")
         elif was.at_run_time and host in ("", socket.gethostname()):
-            yield Health(Condition.FAILING, f"the provided {was.name} is gone from {was.path}")
+            yield Health(
+                HealthCondition.FAILING, f"the provided {was.name} is gone from {was.path}"
+            )
 
 
 def _place(installation: Installation) -> object:

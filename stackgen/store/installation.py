@@ -8,14 +8,14 @@ from stackgen.model.fields import Tool
 from stackgen.model.ingredients import Ingredients
 from stackgen.model.origin import Origin
 from stackgen.model.spec import Setting
-from stackgen.store.circumstances import Circumstances
-from stackgen.store.records import Record, SharedPath, Stored
+from stackgen.store.circumstances import ExternalInputs
+from stackgen.store.records import JsonFile, JsonRecord, SharedPath
 from stackgen.support.digests import digest
 
 INPUTS_FORMAT = 2
 
 
-class DependencyInput(Record):
+class DependencyInput(JsonRecord):
     """One direct dependency: another build, or something that the site provides."""
 
     name: str
@@ -25,7 +25,7 @@ class DependencyInput(Record):
     pinned: bool = False
 
 
-class Inputs(Record):
+class Inputs(JsonRecord):
     """All that can change a build's files. It holds no secret, and quotes no licensed source.
 
     A field at its default is no part of the hash, so a release that adds one rebuilds nothing.
@@ -65,7 +65,7 @@ class Inputs(Record):
         return self.format == INPUTS_FORMAT
 
 
-class BuildDescription(Record):
+class BuildDescription(JsonRecord):
     """What can be said of a build before it is made."""
 
     inputs: Inputs
@@ -81,7 +81,7 @@ class BuildDescription(Record):
     """The key of each build that it needs directly, by module."""
 
 
-class Installation(Stored, BuildDescription):
+class Installation(JsonFile, BuildDescription):
     """A finished build. Its paths are those that builds and modules use."""
 
     key: str
@@ -114,7 +114,7 @@ class Installation(Stored, BuildDescription):
     """Whether its build could reach the network, if that is known."""
     test_suite: bool = False
     """Whether it was built with its package's own tests switched on."""
-    circumstances: Circumstances = Circumstances()
+    circumstances: ExternalInputs = ExternalInputs()
     has_inventory: bool = True
     """Whether its files were listed, so that they can be checked."""
     has_exact_ingredients: bool = True
@@ -133,7 +133,7 @@ class Installation(Stored, BuildDescription):
         return self.inputs.version
 
 
-class StagedModule(Stored):
+class StagedModule(JsonFile):
     """One of the modules that the tool has written for an installation."""
 
     module: str

@@ -17,7 +17,7 @@ from stackgen.support.files import read_file, replace_file
 FORMAT = 2
 
 
-class DamagedError(InputError):
+class DamagedRecordError(InputError):
     """A file is not as stackgen wrote it."""
 
 
@@ -32,7 +32,7 @@ SharedPath = Annotated[Path, PlainValidator(_path), PlainSerializer(str, when_us
 """A path that many records of a tree have. Making each one anew is half the time to read them."""
 
 
-class Record(BaseModel):
+class JsonRecord(BaseModel):
     """A frozen value that is kept as JSON. Keys that a later release adds are ignored."""
 
     model_config = ConfigDict(
@@ -40,13 +40,13 @@ class Record(BaseModel):
     )
 
 
-class Stored(Record):
+class JsonFile(JsonRecord):
     """A record that is a file of its own."""
 
     format: int = FORMAT
 
 
-_Kind = TypeVar("_Kind", bound=Stored)
+_Kind = TypeVar("_Kind", bound=JsonFile)
 
 
 def parse(content: bytes, kind: type[_Kind], file: Path | str) -> _Kind | None:
@@ -71,10 +71,10 @@ def read(
         return None
     if record := parse(content, kind, file):
         return record
-    raise DamagedError(f"{file}: this file is damaged; {remedy}")
+    raise DamagedRecordError(f"{file}: this file is damaged; {remedy}")
 
 
-def write(file: Path, record: Stored, *, indent: int | None = 2) -> None:
+def write(file: Path, record: JsonFile, *, indent: int | None = 2) -> None:
     """Replace `file` in one step."""
     replace_file(file, record.model_dump_json(indent=indent) + "\n", durable=True)
 

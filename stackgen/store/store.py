@@ -11,11 +11,11 @@ from pathlib import Path
 from stackgen.errors import UnavailableError
 from stackgen.runtimes.command import Mount
 from stackgen.store import records
-from stackgen.store.access import Access, tool_logs
+from stackgen.store.access import TreeAccess, tool_logs
 from stackgen.store.installation import Installation, StagedModule
 from stackgen.store.inventory import take_inventory
 from stackgen.store.licences import close_all, closed_dir, closed_file
-from stackgen.store.records import DamagedError, Record
+from stackgen.store.records import DamagedRecordError, JsonRecord
 from stackgen.support.files import (
     ensure_dir,
     file_type,
@@ -34,7 +34,7 @@ _GROUP = "group"
 _UNFINISHED = "unfinished"
 
 
-class Contents(Record):
+class DevelopmentFiles(JsonRecord):
     """What an installation offers to a compiler, by path within it."""
 
     headers: dict[str, str] = {}
@@ -50,7 +50,7 @@ class Store:
     root: Path
     seen_at: Path | None = None
     """Where containers see the folder, if not at its own path."""
-    access: Access | None = None
+    access: TreeAccess | None = None
     """Who may read it. Without that, the store is its owner's alone."""
     lower: "Store | None" = None
     """A store that this one lies on. Its installations are used, and it is never written."""
@@ -97,7 +97,7 @@ class Store:
     def in_use(self, *, alone: bool = False) -> Iterator[None]:
         """Keep clean-up away. Clean-up itself needs to be `alone`, and does not wait."""
         if not self.access:
-            Access().close(ensure_dir(self.root))
+            TreeAccess().close(ensure_dir(self.root))
         with (self.root / ".use.lock").open("a+") as lock:
             if not acquire(lock, shared=not alone, wait=not alone):
                 raise UnavailableError(
@@ -147,11 +147,11 @@ class Store:
             return None
         if installation := _parse(content, file) or self._convert(key, content):
             return installation
-        raise DamagedError(f"{file}: this file is damaged; deploy to have it built again")
+        raise DamagedRecordError(f"{file}: this file is damaged; deploy to have it built again")
 
     def read_module(self, key: str, name: str) -> StagedModule | None:
         """The module in one of an installation's folders. A damaged one is written again."""
-        with suppress(DamagedError):
+        with suppress(DamagedRecordError):
             if found := records.read(self._file(key, name, RECORD), StagedModule):
                 return found
         return self.lower.read_module(key, name) if self.lower else None
@@ -163,8 +163,10 @@ class Store:
     def inventory(self, key: str) -> bytes:
         return read_file(self._file(key, INVENTORY))
 
-    def contents(self, key: str) -> Contents:
-        return Contents.model_validate_json(read_file(self.holder(key).folder(key) / _CONTENTS))
+    def contents(self, key: str) -> DevelopmentFiles:
+        return DevelopmentFiles.model_validate_json(
+            read_file(self.holder(key).folder(key) / _CONTENTS)
+        )
 
     def readers(self, installation: Installation) -> int:
         """The read bits that all of an installation must have."""
@@ -191,7 +193,7 @@ class Store:
         elif self.access:
             self.access.close(ensure_dir(folder / "software"))
 
-    def finish(self, installation: Installation, contents: Contents) -> None:
+    def finish(self, installation: Installation, contents: DevelopmentFiles) -> None:
         """Give an installation its modes, list its files, and put it on record."""
         folder = self.folder(installation.key)
         if installation.group:
@@ -255,7 +257,7 @@ class Store:
         for key in self.licensed_keys():
             group = (self.folder(key) / _GROUP).read_text(encoding="utf-8").strip()
             paths = set(self._licensed_paths(key))
-            with suppress(DamagedError):
+            with suppress(DamagedRecordError):
                 paths |= {x for x in self.prefixes([key]) if self.folder(key) not in x.parents}
             yield from ((path, group) for path in paths if os.path.exists(path))
 
@@ -275,7 +277,7 @@ class Store:
             theirs |= {*self._licensed_paths(key), *([folder] if self.is_unfinished(key) else [])}
             # A tool's own tree has its prefixes at one of these depths.
             for top in (folder, *folder.glob("*"), *folder.glob("software/*/*")):
-                with suppress(DamagedError):
+                with suppress(DamagedRecordError):
                     logs.update(self.withheld(top))
         return theirs, logs
 

@@ -8,7 +8,7 @@ _BEFORE_TEMPLATE = re.compile(r"%+(?=\(\w+\)s)")
 _PLAIN_BLOCK = re.compile(r'(?:[^\\"\n]|"(?!""|\Z)|(?<![ \t])\n)*')
 
 
-class Constant(str):
+class EasyBuildConstant(str):
     """One of EasyBuild's own names, such as `SYSTEM`, which is written without quotes."""
 
     __slots__ = ()
@@ -17,8 +17,8 @@ class Constant(str):
         return str(self)
 
 
-SYSTEM = Constant("SYSTEM")
-EXTERNAL_MODULE = Constant("EXTERNAL_MODULE")
+SYSTEM = EasyBuildConstant("SYSTEM")
+EXTERNAL_MODULE = EasyBuildConstant("EXTERNAL_MODULE")
 
 
 def literal(text: str) -> str:

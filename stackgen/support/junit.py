@@ -10,7 +10,7 @@ _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 
 
 @dataclass(frozen=True)
-class Case:
+class JUnitCase:
     """One test case."""
 
     classname: str
@@ -24,7 +24,7 @@ class Case:
     attributes: Mapping[str, str] = field(default_factory=dict)
 
 
-def junit_xml(suites: Iterable[tuple[str, Iterable[Case]]]) -> str:
+def junit_xml(suites: Iterable[tuple[str, Iterable[JUnitCase]]]) -> str:
     """A document with one suite for each name. It is ASCII, so any locale can print it."""
     root = ElementTree.Element("testsuites", name="stackgen")
     for name, cases in suites:

@@ -9,7 +9,7 @@ INDENT = "    "
 
 
 @dataclass(slots=True)
-class Group:
+class BracketGroup:
     """Brackets around items, which are spread over lines where one line is too short."""
 
     start: str
@@ -22,7 +22,7 @@ class Group:
         return f"{self.start}{', '.join(map(str, self.items))}{lone}{self.end}"
 
 
-Code = str | Group
+Code = str | BracketGroup
 
 
 def string(text: str) -> str:
@@ -40,28 +40,30 @@ def value(data: object) -> Code:
     if isinstance(data, str):
         return string(data)
     if isinstance(data, dict):
-        return Group("{", [prefixed(f"{value(k)}: ", value(v)) for k, v in data.items()], "}")
+        return BracketGroup(
+            "{", [prefixed(f"{value(k)}: ", value(v)) for k, v in data.items()], "}"
+        )
     if isinstance(data, list | tuple):
         start, end = "[]" if isinstance(data, list) else "()"
-        return Group(start, [value(item) for item in data], end)
+        return BracketGroup(start, [value(item) for item in data], end)
     if isinstance(data, set) and data:
-        return Group("{", sorted(str(value(item)) for item in data), "}")
+        return BracketGroup("{", sorted(str(value(item)) for item in data), "}")
     return repr(data)
 
 
 def prefixed(prefix: str, code: Code) -> Code:
     if isinstance(code, str):
         return prefix + code
-    return Group(prefix + code.start, code.items, code.end, code.is_call)
+    return BracketGroup(prefix + code.start, code.items, code.end, code.is_call)
 
 
-def call(function: str, *arguments: Code, **keywords: Code | None) -> Group:
+def call(function: str, *arguments: Code, **keywords: Code | None) -> BracketGroup:
     """A call; a keyword with no code is left out."""
     items = list(arguments)
     for name, code in keywords.items():
         if code:
             items.append(prefixed(f"{name}=", code))
-    return Group(f"{function}(", items, ")", True)
+    return BracketGroup(f"{function}(", items, ")", True)
 
 
 def lines(code: Code, depth: int, suffix: str = "") -> list[str]:

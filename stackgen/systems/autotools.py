@@ -10,7 +10,7 @@ from stackgen.model.text import Text
 from stackgen.support.python_syntax import Block, Method, Statement, prefixed, value
 from stackgen.systems.base import BuildSystem, SpackCode
 from stackgen.systems.drafting.autotools import read_autotools
-from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.findings import DetectedProject, SourceTree
 from stackgen.systems.make import Make, install_command
 
 _OPPOSITES = {"enable": "disable", "disable": "enable", "with": "without", "without": "with"}
@@ -77,5 +77,5 @@ class Autotools(BuildSystem):
         ]
         return ['@run_after("configure")', Block("def check_options(self)", [*body, *check])]
 
-    def read_project(self, tree: Tree, found: Findings) -> None:
+    def read_project(self, tree: SourceTree, found: DetectedProject) -> None:
         read_autotools(tree, found)

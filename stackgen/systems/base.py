@@ -12,7 +12,7 @@ from stackgen.model.spec import Spec
 from stackgen.model.steps import Phase
 from stackgen.model.text import Text
 from stackgen.support.python_syntax import Block, Method, Statement
-from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.findings import DetectedProject, SourceTree
 
 Hints = dict[Text, tuple[OptionCase, ...]]
 
@@ -170,5 +170,5 @@ class BuildSystem:
         """A method that puts what `configure` said in `output`, and runs `check`."""
         return []
 
-    def read_project(self, tree: Tree, found: Findings) -> None:
+    def read_project(self, tree: SourceTree, found: DetectedProject) -> None:
         """Add to `found` what the system's files declare."""

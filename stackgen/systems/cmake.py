@@ -11,7 +11,7 @@ from stackgen.model.text import LIBDIR, Text
 from stackgen.support.python_syntax import Block, Method, Statement
 from stackgen.systems.base import BuildSystem, Hints
 from stackgen.systems.drafting.cmake import read_cmake
-from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.findings import DetectedProject, SourceTree
 
 _STUBS = '[^":]*/stubs(/lib|/lib64)?/?'
 # Projects give switches of their own such names as CMAKE_USE_OPENSSL.
@@ -106,7 +106,7 @@ class CMake(BuildSystem):
         ]
         return [Block("def cmake(self, spec, prefix)", [*body, *check])]
 
-    def read_project(self, tree: Tree, found: Findings) -> None:
+    def read_project(self, tree: SourceTree, found: DetectedProject) -> None:
         read_cmake(tree, found)
 
 

@@ -6,17 +6,17 @@ from typing import Any, TypeVar, cast
 
 from stackgen.model.build import Build
 from stackgen.model.flags import ValueCase
-from stackgen.model.options import BuildSettings, OptionCase, Pass
+from stackgen.model.options import BuildPass, BuildSettings, OptionCase
 from stackgen.model.text import Placeholder, Text
 from stackgen.support.python_syntax import Block, Method, value
 from stackgen.systems.base import BuildSystem, SpackCode
-from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.findings import DetectedProject, SourceTree
 
 _PREFIX = Placeholder("prefix")
 _FOLDER = r"(?i:(?!DESTDIR)\w*(?:prefix|dir))=\{prefix\}"
 _FOLDER_IN_COMMAND = re.compile(rf"(?<!\S)({_FOLDER}[\w./-]*)(?![^\s;])")
 
-_Part = TypeVar("_Part", bound=BuildSettings | Pass)
+_Part = TypeVar("_Part", bound=BuildSettings | BuildPass)
 
 
 class Make(BuildSystem):
@@ -57,7 +57,7 @@ class Make(BuildSystem):
             **install_command(build),
         }
 
-    def read_project(self, tree: Tree, found: Findings) -> None:
+    def read_project(self, tree: SourceTree, found: DetectedProject) -> None:
         text = tree.texts.get(found.evidence, "")
         if re.search(r"(?m)^prefix\s*[?:]?=", text) and not re.search(r"\bPREFIX\b", text):
             found.fixed["prefix"] = "{prefix}"

@@ -5,7 +5,7 @@ from typing import Any
 from stackgen.model.build import Build
 from stackgen.model.text import Text
 from stackgen.systems.base import BuildSystem
-from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.findings import DetectedProject, SourceTree
 from stackgen.systems.drafting.meson import read_meson
 
 
@@ -47,5 +47,5 @@ class Meson(BuildSystem):
             "install_cmd": "ninja -C easybuild_obj install",
         }
 
-    def read_project(self, tree: Tree, found: Findings) -> None:
+    def read_project(self, tree: SourceTree, found: DetectedProject) -> None:
         read_meson(tree, found)

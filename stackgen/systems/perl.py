@@ -5,7 +5,7 @@ from typing import Any
 from stackgen.model.build import Build
 from stackgen.model.site import Site
 from stackgen.systems.base import COMMON_KEYS, BuildSystem
-from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.findings import DetectedProject, SourceTree
 from stackgen.systems.drafting.perl import read_perl
 
 _CONFIGURE = (
@@ -44,5 +44,5 @@ class Perl(BuildSystem):
         """The module gets PERL5LIB from Spack's own package of Perl."""
         return not any(each.is_external for each in site.provided.get("perl", ()))
 
-    def read_project(self, tree: Tree, found: Findings) -> None:
+    def read_project(self, tree: SourceTree, found: DetectedProject) -> None:
         read_perl(tree, found)

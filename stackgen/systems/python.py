@@ -10,7 +10,7 @@ from stackgen.model.site import Site
 from stackgen.model.text import Text
 from stackgen.support.python_syntax import Block, Method
 from stackgen.systems.base import BuildSystem, SpackCode
-from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.findings import DetectedProject, SourceTree
 from stackgen.systems.drafting.python import read_python
 
 # Debian's Python installs below PREFIX/local, unless it takes itself for a virtual environment.
@@ -74,7 +74,7 @@ class Python(BuildSystem):
             body = code.arguments(then='return dict(arg.split("=", 2)[1:] for arg in args)')
             yield [Block("def config_settings(self, spec, prefix)", body)]
 
-    def read_project(self, tree: Tree, found: Findings) -> None:
+    def read_project(self, tree: SourceTree, found: DetectedProject) -> None:
         read_python(tree, found)
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from stackgen.model.components import Component, component_folder
 from stackgen.model.consistency import map_texts, texts_in
 from stackgen.model.flags import ValueCase
-from stackgen.model.options import BuildSettings, Pass
+from stackgen.model.options import BuildPass, BuildSettings
 from stackgen.model.origin import component_origin
 from stackgen.model.recipe import Recipe
 from stackgen.model.source import Patch
@@ -23,7 +23,17 @@ from stackgen.systems.base import Hints
 from stackgen.systems.files import copy_line, edit_line
 from stackgen.systems.functions import UNPACK, USE_PREFIX
 from stackgen.systems.patching import APPLY, EXACTLY
-from stackgen.systems.shell import Line, Node, WhenTesting, Words, first, quote, quoted, run, when
+from stackgen.systems.shell import (
+    CommandWords,
+    Node,
+    ShellLine,
+    WhenTesting,
+    first,
+    quote,
+    quoted,
+    run,
+    when,
+)
 from stackgen.systems.unknown_options import CHECKED, NOTED, over_passes
 from stackgen.systems.variables import variables
 
@@ -34,11 +44,11 @@ _OWN_FOLDERS: tuple[Kind, ...] = ("top", "work", "files")
 PREFIX, SOURCE, BUILD = (Text.parse(f"{{{name}}}") for name in ("prefix", "source", "build"))
 TOP, WORK, FILES = (Text.of(Placeholder(kind)) for kind in _OWN_FOLDERS)
 
-_NO_PASS = Pass.model_construct()
+_NO_PASS = BuildPass.model_construct()
 
 
 @dataclass(frozen=True)
-class Plan:
+class ScriptPlan:
     """A recipe's or a build's way of building."""
 
     settings: BuildSettings
@@ -61,7 +71,7 @@ class Plan:
         own = self._own()
         found: dict[Phase | None, list[Node]] = {each: own.before(each) for each in PHASES}
         if own.system.out_of_tree and self.settings.steps.before_configure:
-            found["configure"].insert(0, Line(Text.of("mkdir -p ", BUILD)))
+            found["configure"].insert(0, ShellLine(Text.of("mkdir -p ", BUILD)))
         found["configure"][:0] = own.preparing(self.patches)
         found[None] = [*own.copying(), *own.last()]
         return found
@@ -79,47 +89,47 @@ class Plan:
         own = self._own()
         middle = [*own.preparing(self.patches), *own.passes(self.languages)]
         if before:
-            middle = [Line(Text.of("use_prefix"), function=USE_PREFIX), *middle]
+            middle = [ShellLine(Text.of("use_prefix"), function=USE_PREFIX), *middle]
         return [*before, *(middle if self.has_source else ()), *after, *own.last()]
 
-    def _own(self) -> "_Tree":
-        return _Tree(self, "", self.settings, (TOP, SOURCE, BUILD), self.has_wheel)
+    def _own(self) -> "_TreeCommands":
+        return _TreeCommands(self, "", self.settings, (TOP, SOURCE, BUILD), self.has_wheel)
 
     def _component(self, name: str, component: Component) -> list[Node]:
         origin = component_origin(component)
         top = folder = Text.of(WORK, "/", quoted(component_folder(name, component)))
         nodes: list[Node] = [
-            Line(Text.of(f"(echo {quote(f'Building {name} {component.version}')}")),
-            Line(Text.of("use_prefix"), function=USE_PREFIX),
+            ShellLine(Text.of(f"(echo {quote(f'Building {name} {component.version}')}")),
+            ShellLine(Text.of("use_prefix"), function=USE_PREFIX),
         ]
         if origin.extension:
             top = Text.of(folder, ".source")
             subdir = component.subdir.at(component.version).plain if component.subdir else ""
             words = f" {origin.extension} {quote(subdir)}"
-            nodes.append(Line(Text.of("unpack ", folder, words), function=UNPACK))
+            nodes.append(ShellLine(Text.of("unpack ", folder, words), function=UNPACK))
         elif origin.type == "executable":
-            nodes.append(Line(Text.of("chmod +x ", folder, "/*")))
+            nodes.append(ShellLine(Text.of("chmod +x ", folder, "/*")))
         source = _below(
             top, component.subdir.at(component.version).plain if component.subdir else ""
         )
         build = Text.of(folder, ".build") if component.builder.out_of_tree else source
-        tree = _Tree(self, name, component, (top, source, build), origin.is_wheel)
+        tree = _TreeCommands(self, name, component, (top, source, build), origin.is_wheel)
         return [
             *nodes,
             *variables(tree.settings, component, self.languages),
             *tree.preparing(component.patches),
             *tree.passes(self.languages),
             *tree.last(),
-            Line(Text.of(")")),
+            ShellLine(Text.of(")")),
         ]
 
 
-class _Tree:
+class _TreeCommands:
     """The commands for one source tree: the recipe's own, or a component's."""
 
     def __init__(
         self,
-        plan: Plan,
+        plan: ScriptPlan,
         name: str,
         settings: BuildSettings,
         folders: tuple[Text, Text, Text],
@@ -152,13 +162,15 @@ class _Tree:
             folder, file = _below(self.top, patch.subdir), _below(FILES, str(patch.file))
             level = "any" if patch.guess_level else patch.level
             command = Text.of("(cd ", folder, " && apply_patch ", file, f" {level}")
-            exactly = [Line(Text.of(command, f" {EXACTLY})"), function=APPLY)]
+            exactly = [ShellLine(Text.of(command, f" {EXACTLY})"), function=APPLY)]
             cases = [] if self.exact is None else [(self.exact, exactly)]
-            nodes += when(patch.when, *first(cases, [Line(Text.of(command, ")"), function=APPLY)]))
+            nodes += when(
+                patch.when, *first(cases, [ShellLine(Text.of(command, ")"), function=APPLY)])
+            )
         for added in self.settings.files:
             name = posixpath.join(added.to, added.name or posixpath.basename(added.file))
             copy = Text.of("install -D ", _below(FILES, added.file), " ", _below(self.top, name))
-            nodes += when(added.when, Line(copy))
+            nodes += when(added.when, ShellLine(copy))
         for edit in self.settings.edits:
             nodes += when(edit.when, edit_line(edit, self.top))
         return nodes
@@ -166,7 +178,7 @@ class _Tree:
     def _steps(self, *steps: Step) -> list[Node]:
         return [node for step in steps for node in when(step.when, run(self.source, step.run))]
 
-    def before(self, phase: Phase, one: Pass = _NO_PASS) -> list[Node]:
+    def before(self, phase: Phase, one: BuildPass = _NO_PASS) -> list[Node]:
         own, more = self.settings.steps, one.steps
         if phase == "configure":
             return self._steps(*own.before_configure, *more.before_configure)
@@ -182,17 +194,17 @@ class _Tree:
     def last(self) -> list[Node]:
         tests = self._testing(_NO_PASS) if self.system.tests_when_installed else []
         if tests:
-            use = Line(Text.of("use_prefix"), function=USE_PREFIX)
+            use = ShellLine(Text.of("use_prefix"), function=USE_PREFIX)
             tests = [WhenTesting([use]), *tests]
         return [*self._steps(*self.settings.steps.after_install), *tests]
 
-    def _testing(self, one: Pass) -> list[Node]:
+    def _testing(self, one: BuildPass) -> list[Node]:
         def commands(command: Text) -> list[Node]:
             if command.plain != "true":
                 return [] if command.plain == "false" else [run(self.build, command)]
             takes_options = "build" in self.system.option_phases
             options = {**self.settings.options, **one.options} if takes_options else {}
-            return [self._command("test", Words(self.system, options, ()))]
+            return [self._command("test", CommandWords(self.system, options, ()))]
 
         nodes = first((case.when, commands(case.run)) for case in self.settings.test_suite)
         return [WhenTesting(nodes)] if nodes else []
@@ -201,8 +213,8 @@ class _Tree:
         if not self.settings.passes:
             return self._pass(_NO_PASS)
         nodes: list[Node] = [
-            Line(Text.of("top=$(cd ", self.top, " && pwd); fresh=$(mktemp -d); cd /")),
-            Line(Text.of('cp -a "$top/." "$fresh"')),
+            ShellLine(Text.of("top=$(cd ", self.top, " && pwd); fresh=$(mktemp -d); cd /")),
+            ShellLine(Text.of('cp -a "$top/." "$fresh"')),
         ]
         restore = Text.of('find "$top" -mindepth 1 -delete; cp -a "$fresh/." "$top"')
         if self.system.out_of_tree:
@@ -210,34 +222,36 @@ class _Tree:
         runs: list[Node] = []
         for one in self.settings.passes:
             body = [*variables(one, self.settings, languages), *self._pass(one)]
-            runs += when(one.when, Line(Text.of("(", restore)), *body, Line(Text.of(")")))
+            runs += when(one.when, ShellLine(Text.of("(", restore)), *body, ShellLine(Text.of(")")))
         nodes += over_passes(runs) if self.needed and self.has_several_passes else runs
-        return [*nodes, Line(Text.of('rm -rf "$fresh"'))]
+        return [*nodes, ShellLine(Text.of('rm -rf "$fresh"'))]
 
-    def _pass(self, one: Pass) -> list[Node]:
+    def _pass(self, one: BuildPass) -> list[Node]:
         nodes: list[Node] = []
         if self.system.out_of_tree:
-            nodes.append(Line(Text.of("mkdir -p ", self.build)))
+            nodes.append(ShellLine(Text.of("mkdir -p ", self.build)))
         for phase in PHASES:
             others = (*one.steps.in_place_of(phase), *self.settings.steps.in_place_of(phase))
             cases = [(step.when, [run(self.source, step.run)]) for step in others]
             name = self.system.function.partition("(")[0]
             if name and any(name in step.run.plain for step in others):
                 definition = Text.parse(self.system.function)
-                nodes.append(Line(Text.of(f"export -f {name}"), function=definition))
+                nodes.append(ShellLine(Text.of(f"export -f {name}"), function=definition))
             nodes += self.before(phase, one)
             if phase == "install" and self.system.without_stubs:
-                nodes.append(Line(self._here(Text.parse(self.system.without_stubs))))
+                nodes.append(ShellLine(self._here(Text.parse(self.system.without_stubs))))
             nodes += first(cases, self._usual(phase, one))
         return [*nodes, *self.copying(), *self._steps(*one.steps.after_install)]
 
-    def _usual(self, phase: Phase, one: Pass) -> list[Node]:
+    def _usual(self, phase: Phase, one: BuildPass) -> list[Node]:
         settings, system = self.settings, self.system
         if phase == "install" and not (system.commands or settings.copies):
             copy = Text.of(
                 "tar -cf - --exclude=./.components --exclude=./.files . | tar -xpf - -C "
             )
-            return [Line(Text.of("(set -o pipefail; cd ", self.source, " && ", copy, PREFIX, ")"))]
+            return [
+                ShellLine(Text.of("(set -o pipefail; cd ", self.source, " && ", copy, PREFIX, ")"))
+            ]
         if phase not in system.commands or (phase == "install" and not settings.install_targets):
             return []
         options = {}
@@ -248,20 +262,20 @@ class _Tree:
         if "targets" in system.keys and phase != "configure":
             targets = settings.targets if phase == "build" else settings.install_targets
             arguments += [ValueCase(value=Text.of(target)) for target in targets]
-        words = Words(system, options, arguments)
+        words = CommandWords(system, options, arguments)
         if phase != "configure":
             return [self._command(phase, words)]
-        checking = [Line(Text.of("needed_options=")), *self.needed] if self.needed else []
+        checking = [ShellLine(Text.of("needed_options=")), *self.needed] if self.needed else []
         return [*bootstrap(settings, self.source), *checking, self._command(phase, words)]
 
-    def _command(self, name: str, words: Words) -> Line:
+    def _command(self, name: str, words: CommandWords) -> ShellLine:
         folder = self.source if name == "configure" else self.build
         command = self._here(Text.parse(self.system.command(name, self.has_wheel)))
         function = Text.parse(self.system.function) if name == "install" else Text()
         if name == "configure" and self.needed:
             check, function = ("noted", NOTED) if self.has_several_passes else ("checked", CHECKED)
             command = Text.of(f"{check} ", command)
-        return Line(Text.of("(cd ", folder, " && ", command), words, ")", function)
+        return ShellLine(Text.of("(cd ", folder, " && ", command), words, ")", function)
 
     def copying(self) -> list[Node]:
         copies = self.settings.copies
@@ -286,7 +300,7 @@ def without_stubs(recipe: Recipe) -> list[Node]:
     names += [text.plain for text in texts_in(recipe.build)]
     if command and any(re.search(r"cuda|nvhpc|stubs", name) for name in names):
         # A tool's own section can move the folder to build in.
-        return [Line(Text.parse(command).fill(lambda _: WORK))]
+        return [ShellLine(Text.parse(command).fill(lambda _: WORK))]
     return []
 
 

@@ -19,7 +19,7 @@ _FITS_ONE_LINE = re.compile(r"([^;#&\n]|&&|>&)*(?<!\\)")
 
 
 @dataclass(frozen=True, slots=True)
-class Words:
+class CommandWords:
     """The options and the arguments that end a command."""
 
     system: BuildSystem
@@ -28,18 +28,18 @@ class Words:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class ShellLine:
     """Shell code: `text`, then `words`, then `end`."""
 
     text: Text
-    words: Words | None = None
+    words: CommandWords | None = None
     end: str = ""
     function: Text = field(default_factory=Text)
     """The definition of a shell function that it calls."""
 
 
 @dataclass(frozen=True, slots=True)
-class Variable:
+class ShellVariable:
     """Sets an environment variable, or adds a word to it."""
 
     name: str
@@ -49,17 +49,17 @@ class Variable:
     """What is added to where the variable is empty."""
 
     @property
-    def line(self) -> Line:
+    def line(self) -> ShellLine:
         if not self.adds:
-            return Line(Text.of(f"export {self.name}=", quoted(self.value)))
+            return ShellLine(Text.of(f"export {self.name}=", quoted(self.value)))
         own = f"${{{self.name}:-{self.default}}}"
         if re.fullmatch(r"[\w =+.,/-]*", self.value.plain):
-            return Line(Text.of(f'export {self.name}="', f"{own} {self.value}".strip(), '"'))
-        return Line(Text.of(f'export {self.name}="{own} "', quoted(self.value)))
+            return ShellLine(Text.of(f'export {self.name}="', f"{own} {self.value}".strip(), '"'))
+        return ShellLine(Text.of(f'export {self.name}="{own} "', quoted(self.value)))
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ShellCases:
     """The nodes of the first case whose condition holds."""
 
     cases: Sequence[tuple[Spec, Sequence["Node"]]]
@@ -72,11 +72,11 @@ class WhenTesting:
     nodes: Sequence["Node"]
 
 
-Node = Line | Variable | Choice | WhenTesting
+Node = ShellLine | ShellVariable | ShellCases | WhenTesting
 
 
 def when(condition: Spec, *nodes: Node) -> list[Node]:
-    return [Choice([(condition, nodes)])] if condition and nodes else list(nodes)
+    return [ShellCases([(condition, nodes)])] if condition and nodes else list(nodes)
 
 
 def first(
@@ -91,13 +91,13 @@ def first(
         kept.append((condition, nodes))
     if not kept:
         return list(otherwise)
-    return [Choice([*kept, (ALWAYS, otherwise)] if otherwise else kept)]
+    return [ShellCases([*kept, (ALWAYS, otherwise)] if otherwise else kept)]
 
 
-def leaves(nodes: Iterable[Node]) -> Iterator[Line | Variable]:
+def leaves(nodes: Iterable[Node]) -> Iterator[ShellLine | ShellVariable]:
     """Every line and variable, whatever its conditions."""
     for node in nodes:
-        if isinstance(node, Choice):
+        if isinstance(node, ShellCases):
             for _, inner in node.cases:
                 yield from leaves(inner)
         elif isinstance(node, WhenTesting):
@@ -108,8 +108,10 @@ def leaves(nodes: Iterable[Node]) -> Iterator[Line | Variable]:
 
 def functions(nodes: Iterable[Node]) -> list[Node]:
     """The definitions of the shell functions that `nodes` call."""
-    needed = (each.function for each in leaves(nodes) if isinstance(each, Line) and each.function)
-    return [Line(text) for text in dict.fromkeys(needed)]
+    needed = (
+        each.function for each in leaves(nodes) if isinstance(each, ShellLine) and each.function
+    )
+    return [ShellLine(text) for text in dict.fromkeys(needed)]
 
 
 def quote(text: str) -> str:
@@ -144,10 +146,10 @@ def pattern(text: Text | str) -> Text:
     return Text.of(*pieces)
 
 
-def run(folder: Text, command: Text) -> Line:
+def run(folder: Text, command: Text) -> ShellLine:
     """A user's command, in a shell of its own that starts in `folder` and stops at an error."""
     # A placeholder may become a variable, which the command's own quotes must not hide.
     hides = command.placeholders and re.search(r"['\\%]", command.plain)
     if hides or "%(" in command.plain or not _FITS_ONE_LINE.fullmatch(command.plain):
         command = Text.of("bash -ec ", quoted(command))
-    return Line(Text.of("(cd ", folder, " && ", command, ")"))
+    return ShellLine(Text.of("(cd ", folder, " && ", command, ")"))

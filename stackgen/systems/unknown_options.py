@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from stackgen.model.arguments import switch_name, words
 from stackgen.model.gpu import PLATFORM_OF_VARIANT
-from stackgen.model.options import BuildSettings, OptionCase, Pass
+from stackgen.model.options import BuildPass, BuildSettings, OptionCase
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Setting, Spec
 from stackgen.model.text import Text
 from stackgen.model.versions import VersionRange
 from stackgen.systems.base import BuildSystem
-from stackgen.systems.shell import Line, Node, Variable, first, when
+from stackgen.systems.shell import Node, ShellLine, ShellVariable, first, when
 
 Options = Mapping[Text, Sequence[OptionCase]]
 
@@ -68,8 +68,8 @@ _OFF = re.compile(r"(?i)--(disable|without)-.*|[^=]*=(off|no|n|false|0|none|)")
 def over_passes(passes: Sequence[Node]) -> list[Node]:
     """`passes`, which configure with `NOTED`, and then a refusal of what none of them read."""
     start = 'option_notes=$(mktemp -d); touch "$option_notes/read" "$option_notes/unused"'
-    end = Line(Text.of("read_by_a_pass"), function=_READ_BY_A_PASS)
-    return [Line(Text.of(start)), *passes, end]
+    end = ShellLine(Text.of("read_by_a_pass"), function=_READ_BY_A_PASS)
+    return [ShellLine(Text.of(start)), *passes, end]
 
 
 def needed_options(
@@ -82,7 +82,7 @@ def needed_options(
     checked = [each for each in recipe.versions if each not in recipe.tolerate.unknown_options]
     if not (checked and settings.builder.warns_of_options):
         return []
-    finder = _Finder(recipe, settings.builder)
+    finder = _NeededOptionFinder(recipe, settings.builder)
     nodes = [*finder.in_options(of_site or {}, is_asked=True), *finder.in_part(settings)]
     for one in settings.passes:
         nodes += when(one.when, *finder.in_part(one, _turns_on(one.when)))
@@ -91,13 +91,13 @@ def needed_options(
     return when(Spec(versions=VersionRange.exactly(*checked)), *nodes)
 
 
-class _Finder:
+class _NeededOptionFinder:
     """An option is needed where a variant asks for it and it is not off."""
 
     def __init__(self, recipe: Recipe, system: BuildSystem) -> None:
         self.recipe, self.system = recipe, system
 
-    def in_part(self, part: BuildSettings | Pass, is_asked: bool = False) -> Iterator[Node]:
+    def in_part(self, part: BuildSettings | BuildPass, is_asked: bool = False) -> Iterator[Node]:
         yield from self.in_options(part.options, is_asked)
         for each in part.arguments.configure:
             yield from when(each.when, *self._if_on(each.value, is_asked or _turns_on(each.when)))
@@ -144,7 +144,7 @@ class _Finder:
     def _need(self, argument: Text) -> list[Node]:
         name = self.system.reported_name(argument.plain)
         pattern = Text.of(name.replace("+", "[+]").replace("*", ".*"))
-        return [Variable("needed_options", pattern, adds=True)] if name else []
+        return [ShellVariable("needed_options", pattern, adds=True)] if name else []
 
 
 def _having(variant: str, setting: Setting) -> Spec:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 
 from stackgen.model.consistency import texts_in
-from stackgen.model.flags import Standard, Switch
-from stackgen.model.options import BuildSettings, Pass
+from stackgen.model.flags import LanguageStandard, Switch
+from stackgen.model.options import BuildPass, BuildSettings
 from stackgen.model.text import Placeholder, Text
-from stackgen.systems.shell import Node, Variable, first, when
+from stackgen.systems.shell import Node, ShellVariable, first, when
 
 FLAG_VARIABLES = {"c": ("CFLAGS",), "cxx": ("CXXFLAGS",), "fortran": ("FFLAGS", "FCFLAGS")}
 COMPILER_VARIABLES = {"c": ("CC",), "cxx": ("CXX",), "fortran": ("FC", "F77", "F90")}
@@ -18,12 +18,12 @@ _WRAPPERS = {"c": "mpicc", "cxx": "mpicxx", "fortran": "mpifc"}
 
 
 def variables(
-    part: BuildSettings | Pass, owner: BuildSettings, languages: Collection[str]
+    part: BuildSettings | BuildPass, owner: BuildSettings, languages: Collection[str]
 ) -> list[Node]:
     """What `part` sets: `owner` itself, or one of its passes."""
     nodes = flag_variables(part, owner, languages)
     for name, cases in part.env.items():
-        nodes += first((case.when, [Variable(name, case.value)]) for case in cases)
+        nodes += first((case.when, [ShellVariable(name, case.value)]) for case in cases)
     return nodes
 
 
@@ -35,16 +35,16 @@ def expected_variables(parts: Sequence[BuildSettings]) -> list[Node]:
         if "$" in text.plain:
             named.update(re.findall(r"\$[{(]?(\w+)", text.plain))
     nodes: list[Node] = [
-        Variable(name, Text(), adds=True, default=OPTIMISATION)
+        ShellVariable(name, Text(), adds=True, default=OPTIMISATION)
         for names in FLAG_VARIABLES.values()
         for name in names
         if name in named
     ]
-    return [*nodes, Variable("F90", Text.parse("{fc}"))] if "F90" in named else nodes
+    return [*nodes, ShellVariable("F90", Text.parse("{fc}"))] if "F90" in named else nodes
 
 
 def flag_variables(
-    part: BuildSettings | Pass, owner: BuildSettings, languages: Collection[str]
+    part: BuildSettings | BuildPass, owner: BuildSettings, languages: Collection[str]
 ) -> list[Node]:
     """What the `flags` of `part` set."""
     if "flags" not in part.model_fields_set:
@@ -56,12 +56,14 @@ def flag_variables(
     own = {"c": flags.c, "cxx": flags.cxx, "fortran": flags.fortran}
     nodes: list[Node] = []
 
-    def add(name: str, flag: Text | str, start: str = default) -> Variable:
-        return Variable(name, Text.of(flag), adds=True, default=start)
+    def add(name: str, flag: Text | str, start: str = default) -> ShellVariable:
+        return ShellVariable(name, Text.of(flag), adds=True, default=start)
 
     for language in languages:
         wrapper = Text.of(Placeholder("tool", _WRAPPERS[language]))
-        nodes += _if_on(flags.mpi, *(Variable(n, wrapper) for n in COMPILER_VARIABLES[language]))
+        nodes += _if_on(
+            flags.mpi, *(ShellVariable(n, wrapper) for n in COMPILER_VARIABLES[language])
+        )
     for language in languages:
         for name in FLAG_VARIABLES[language]:
             nodes += _if_on(flags.pic, add(name, "-fPIC"))
@@ -82,5 +84,5 @@ def _if_on(cases: Sequence[Switch], *nodes: Node) -> list[Node]:
     return first((case.when, nodes if case.value else ()) for case in cases)
 
 
-def _standard(case: Standard, language: str) -> str:
+def _standard(case: LanguageStandard, language: str) -> str:
     return f"-std={language if case.value[0].isdigit() else ''}{case.value}"

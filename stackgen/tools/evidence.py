@@ -29,7 +29,7 @@ _MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
-class Evidence:
+class BuildEvidence:
     """Each field is `None` where there was nothing to look at."""
 
     languages: frozenset[Language] | None = None

@@ -3,22 +3,22 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from stackgen.model.adopted import Adopted
+from stackgen.model.adopted import AdoptedInstallation
 from stackgen.support.credentials import strip_credentials
 
 _LONGEST_LINE = 400
 
 
 @dataclass(frozen=True)
-class Found:
+class AdoptableInstallation:
     """An installation that can be taken in."""
 
-    adopted: Adopted
+    adopted: AdoptedInstallation
     hidden: bool = False
 
 
 @dataclass(frozen=True)
-class Refused:
+class RefusedInstallation:
     """One that cannot."""
 
     path: Path

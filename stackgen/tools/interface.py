@@ -7,27 +7,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from stackgen.errors import FieldPath, Problem
-from stackgen.model import Build, Package, Provided, Site, Stack, Tool
+from stackgen.model import Build, Package, ProvidedSoftware, Site, Stack, Tool
 from stackgen.model.imported import Topic
 from stackgen.model.tools import Toolchain
-from stackgen.tools.rendered import Rendered
+from stackgen.tools.rendered import RenderedFiles
 
 if TYPE_CHECKING:
     from stackgen.building.builder import Builder
-    from stackgen.building.identity import Identity
-    from stackgen.model.adopted import Adopted
+    from stackgen.building.identity import BuildIdentity
+    from stackgen.model.adopted import AdoptedInstallation
     from stackgen.resolve.collections import Collection
-    from stackgen.runtimes.findings import Finding
+    from stackgen.runtimes.findings import ToolAvailability
     from stackgen.store import Installation
-    from stackgen.tools.evidence import Evidence
-    from stackgen.tools.found import Found, Refused
-    from stackgen.tools.importing.lists import Listed
+    from stackgen.tools.evidence import BuildEvidence
+    from stackgen.tools.found import AdoptableInstallation, RefusedInstallation
+    from stackgen.tools.importing.lists import BuildList
     from stackgen.tools.importing.run import Importer
-    from stackgen.tools.reuse import Audience, Installed, Offered, UserSetup
+    from stackgen.tools.reuse import Audience, OfferedInstallation, ReusableBuild, UserSetup
 
 
 @dataclass(frozen=True)
-class Override:
+class ToolOverride:
     """Something that a tool gets in place of what one topic of the recipe says."""
 
     topic: Topic
@@ -44,7 +44,7 @@ class Override:
 
 
 @dataclass(frozen=True)
-class Places:
+class ProbePaths:
     """Where a tool would put one build, and where it would find each dependency."""
 
     prefix: str
@@ -53,21 +53,21 @@ class Places:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ProbedBuild:
     """What a tool would download and configure for one build."""
 
     url: str
     sha256: str | None
-    places: Places
-    options: Callable[[Places], Iterable[str]]
+    places: ProbePaths
+    options: Callable[[ProbePaths], Iterable[str]]
     """The build system's arguments, as they would be if everything were in the given places."""
 
 
 @dataclass
-class Probe:
+class ProbeReport:
     """What a real tool says of a rendered stack."""
 
-    answers: dict[Build, Answer] = field(default_factory=dict)
+    answers: dict[Build, ProbedBuild] = field(default_factory=dict)
     faults: list[tuple[Build | None, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -83,11 +83,13 @@ class Backend(ABC):
     """The top key of the tool's own list of what to install."""
 
     @abstractmethod
-    def render(self, stack: Stack) -> Rendered:
+    def render(self, stack: Stack) -> RenderedFiles:
         """All files of the tool's folder in the output."""
 
     @abstractmethod
-    def render_upstream(self, stack: Stack, builds: "Mapping[Build, Evidence]") -> Rendered:
+    def render_upstream(
+        self, stack: Stack, builds: "Mapping[Build, BuildEvidence]"
+    ) -> RenderedFiles:
         """The files of `builds` for the tool's public collection, and what they still lack."""
 
     @abstractmethod
@@ -112,12 +114,12 @@ class Backend(ABC):
 
     @abstractmethod
     def installed_in(
-        self, folder: Path, modules: Sequence[Path], known: "Mapping[str, Adopted]"
-    ) -> "Iterable[Found | Refused]":
+        self, folder: Path, modules: Sequence[Path], known: "Mapping[str, AdoptedInstallation]"
+    ) -> "Iterable[AdoptableInstallation | RefusedInstallation]":
         """What the tool has installed in a folder. `known` is adopted already, by address."""
 
     @abstractmethod
-    def read_list(self, document: dict[str, Any], site: Site) -> "Listed":
+    def read_list(self, document: dict[str, Any], site: Site) -> "BuildList":
         """What such a list adds to `site`."""
 
     def still_needed(
@@ -127,7 +129,7 @@ class Backend(ABC):
         return set()
 
     @abstractmethod
-    def offered(self, installed: "Installed") -> "Offered":
+    def offered(self, installed: "ReusableBuild") -> "OfferedInstallation":
         """What a user's own copy of the tool needs, in order to build on an installation."""
 
     @abstractmethod
@@ -135,7 +137,7 @@ class Backend(ABC):
         """What points it at all that is offered. The first audience is everyone."""
 
     @abstractmethod
-    def identity(self) -> "type[Identity]": ...
+    def identity(self) -> "type[BuildIdentity]": ...
 
     @abstractmethod
     def builder(self) -> "type[Builder]": ...
@@ -148,7 +150,7 @@ class Backend(ABC):
     def importer(self) -> "Importer": ...
 
     @abstractmethod
-    def probe(self, stack: Stack, scratch: Path) -> Probe:
+    def probe(self, stack: Stack, scratch: Path) -> ProbeReport:
         """Have the real tool check the stack. Raises `UnavailableError` where it is missing."""
 
     def unknown_settings(self, stack: Stack) -> Iterable[tuple[bool, Problem]]:
@@ -157,7 +159,7 @@ class Backend(ABC):
         return ()
 
     @abstractmethod
-    def overrides(self, build: Build) -> Iterable[Override]:
+    def overrides(self, build: Build) -> Iterable[ToolOverride]:
         """What the tool's own sections say for this build in place of the recipe's keys."""
 
     @abstractmethod
@@ -168,12 +170,12 @@ class Backend(ABC):
         """The builds that a deploy will refuse when their turn comes, while the others go on."""
         return ()
 
-    def newest_version(self, provided: Provided, toolchain: Toolchain) -> str | None:
+    def newest_version(self, provided: ProvidedSoftware, toolchain: Toolchain) -> str | None:
         """The version in the tool's collection on a new toolchain, if the tool has toolchains."""
         return None
 
     @abstractmethod
-    def examine(self, site: Site) -> "Finding":
+    def examine(self, site: Site) -> "ToolAvailability":
         """Whether the tool is on this machine, and fits the site."""
 
     @abstractmethod

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from pydantic import Field
 
-from stackgen.store.records import Record
+from stackgen.store.records import JsonRecord
 from stackgen.support.files import read_file, replace_file
 
 _FILE = ".listing.json"
 
 
-class Listing(Record):
+class ModuleListing(JsonRecord):
     name: str = ""
     """The name that the site's naming scheme gives it."""
     folder: str = ""
@@ -20,11 +20,11 @@ class Listing(Record):
     hidden: bool = False
 
     @staticmethod
-    def read(modules: Path) -> "Listing":
+    def read(modules: Path) -> "ModuleListing":
         try:
-            return Listing.model_validate_json(read_file(f"{modules}/{_FILE}"))
+            return ModuleListing.model_validate_json(read_file(f"{modules}/{_FILE}"))
         except FileNotFoundError:
-            return Listing()
+            return ModuleListing()
 
     def write(self, modules: Path) -> None:
         replace_file(modules / _FILE, self.model_dump_json())

@@ -5,7 +5,7 @@ Both tools put it between brackets that its own text can close, and EasyBuild's 
 
 import re
 
-from stackgen.tools.module_text import IS_LMOD, Code, text
+from stackgen.tools.module_text import IS_LMOD, ModuleCode, text
 
 _JOINER = "\u2060"
 """It takes no room on a screen."""
@@ -73,10 +73,10 @@ def mend_spacks(module: bytes, description: str) -> bytes:
     return code.encode(errors="surrogateescape")
 
 
-def _shown(typed: str) -> Code:
+def _shown(typed: str) -> ModuleCode:
     """Lmod puts what Tcl says between Lua's long brackets, so those are closed and opened again."""
     code = text(typed)
     if "]===" not in typed:
         return code
     for_lmod = text(typed.replace("]===", ']===] .. "]==" .. [===[='))
-    return Code(code.lua, f"[expr {{{IS_LMOD} ? {for_lmod.tcl} : {code.tcl}}}]")
+    return ModuleCode(code.lua, f"[expr {{{IS_LMOD} ? {for_lmod.tcl} : {code.tcl}}}]")

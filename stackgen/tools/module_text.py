@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
-class Code(NamedTuple):
+class ModuleCode(NamedTuple):
     """The same thing in both languages."""
 
     lua: str
@@ -17,15 +17,15 @@ class Code(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Variable:
+class LoadTimeVariable:
     """An environment variable, which is read when the module is loaded."""
 
     name: str
 
 
-ROOT = Code("root", "${root}")
+ROOT = ModuleCode("root", "${root}")
 """The installation's prefix, in a module that EasyBuild writes."""
-Piece = str | Variable | Code
+Piece = str | LoadTimeVariable | ModuleCode
 
 IS_LMOD = "[info exists ::env(LMOD_VERSION_MAJOR)]"
 _LOAD = re.compile(
@@ -46,7 +46,7 @@ if {{![info exists reread]}} {{
     continue
 }}
 """
-_SEVERAL_LINES = Code(
+_SEVERAL_LINES = ModuleCode(
     """\
 local lines = {value}
 setenv("{name}", (lines:gsub("\\n", " ")))
@@ -62,42 +62,44 @@ if {{[module-info mode load] && [module-info shelltype] eq "sh"}} {{
 )
 
 
-def text(*pieces: Piece) -> Code:
+def text(*pieces: Piece) -> ModuleCode:
     """An expression that joins `pieces`."""
     lua, tcl = [], []
     for piece in pieces:
-        if isinstance(piece, Variable):
+        if isinstance(piece, LoadTimeVariable):
             value = f"::env({piece.name})"
             lua.append(f'(os.getenv("{piece.name}") or "")')
             tcl.append(f'[expr {{[info exists {value}] ? "${value}" : ""}}]')
-        elif isinstance(piece, Code):
+        elif isinstance(piece, ModuleCode):
             lua.append(piece.lua)
             tcl.append(piece.tcl)
         else:
             lua.append('"' + re.sub(r'["\\%\n\r]', lambda m: f"\\{ord(m[0]):03d}", piece) + '"')
             tcl.append(re.sub(r'["\\%$\[\]{}\n\r]', lambda m: f"\\{ord(m[0]):03o}", piece))
-    return Code(" .. ".join(lua) or '""', f'"{"".join(tcl)}"')
+    return ModuleCode(" .. ".join(lua) or '""', f'"{"".join(tcl)}"')
 
 
-def set_variable(name: str, pieces: Sequence[Piece]) -> Code:
+def set_variable(name: str, pieces: Sequence[Piece]) -> ModuleCode:
     value = text(*pieces)
     if not any(isinstance(piece, str) and "\n" in piece for piece in pieces):
-        return Code(f'setenv("{name}", {value.lua})', f"setenv {name} {value.tcl}")
+        return ModuleCode(f'setenv("{name}", {value.lua})', f"setenv {name} {value.tcl}")
     # Both module tools would have the shell run the second line. So they are given one line, and
     # a Bourne shell is then told the value itself.
     lua, tcl = _SEVERAL_LINES
-    return Code(lua.format(name=name, value=value.lua), tcl.format(name=name, value=value.tcl))
+    return ModuleCode(
+        lua.format(name=name, value=value.lua), tcl.format(name=name, value=value.tcl)
+    )
 
 
-def prepend_path(name: str, pieces: Sequence[Piece]) -> Code:
+def prepend_path(name: str, pieces: Sequence[Piece]) -> ModuleCode:
     value = text(*pieces)
-    return Code(f'prepend_path("{name}", {value.lua})', f"prepend-path {name} {value.tcl}")
+    return ModuleCode(f'prepend_path("{name}", {value.lua})', f"prepend-path {name} {value.tcl}")
 
 
-def load_message(message: str) -> Code:
+def load_message(message: str) -> ModuleCode:
     # Lmod puts what Tcl prints between Lua's long brackets.
     value = text(message.replace("]===", "] ==="))
-    return Code(
+    return ModuleCode(
         f'if mode() == "load" then LmodMessage({value.lua}) end',
         f"if {{[module-info mode load]}} {{ puts stderr {value.tcl} }}",
     )
@@ -112,8 +114,8 @@ def with_encoding(module: bytes) -> bytes:
     return b"".join([first, b"\n", _AS_UTF_8.encode(), rest])
 
 
-def load(module: str) -> Code:
-    return Code(f'depends_on("{module}")', f"depends-on {module}")
+def load(module: str) -> ModuleCode:
+    return ModuleCode(f'depends_on("{module}")', f"depends-on {module}")
 
 
 def loads_in(module: str) -> tuple[str, ...]:

@@ -6,15 +6,15 @@ from dataclasses import replace
 from stackgen.errors import Problem, truncate_list
 from stackgen.model import TOOLS, Build, Stack, Tool
 from stackgen.model.imported import KEYS, Topic
-from stackgen.model.options import BuildSettings, Pass
+from stackgen.model.options import BuildPass, BuildSettings
 from stackgen.model.recipe import Recipe
 from stackgen.model.steps import Step
 from stackgen.resolve.conditions import meets
 from stackgen.tools import backend
-from stackgen.tools.interface import Override
+from stackgen.tools.interface import ToolOverride
 
 
-def overrides(build: Build) -> Iterator[tuple[Tool, Override]]:
+def overrides(build: Build) -> Iterator[tuple[Tool, ToolOverride]]:
     """Those in force for each tool that makes the build."""
     for tool in TOOLS if not build.collected else ():
         if tool not in build.skipped:
@@ -64,7 +64,7 @@ def _with_no_command(build: Build, stack: Stack) -> Iterator[Problem]:
 def _replaces_commands(settings: BuildSettings, counts: Callable[[Step], bool]) -> bool:
     return all(
         any(map(counts, (*one.steps.in_place_of(phase), *settings.steps.in_place_of(phase))))
-        for one in settings.passes or (Pass(),)
+        for one in settings.passes or (BuildPass(),)
         for phase in settings.builder.option_phases
     )
 

@@ -6,7 +6,7 @@ from stackgen.errors import InputError, Problem
 
 
 @dataclass
-class Rendered:
+class RenderedFiles:
     """Files that have not been written yet."""
 
     files: dict[str, bytes] = field(default_factory=dict)
@@ -20,7 +20,7 @@ class Rendered:
         if self.files.setdefault(path, content) != content:
             raise InputError(f"two different files would be written to {path}; rename one of them")
 
-    def update(self, other: "Rendered", folder: str = "") -> None:
+    def update(self, other: "RenderedFiles", folder: str = "") -> None:
         for path, content in other.files.items():
             self.add(folder + path, content)
         self.notices += other.notices

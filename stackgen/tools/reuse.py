@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.model import Build, Stack, Tool
-from stackgen.tools.module_text import Code
+from stackgen.tools.module_text import ModuleCode
 
-OWN_FOLDER = Code("own", "${own}")
+OWN_FOLDER = ModuleCode("own", "${own}")
 """In a tool's module for users: the folder with the files of its `UserSetup`."""
-USERS_FOLDER = Code("prefix", "${prefix}")
+USERS_FOLDER = ModuleCode("prefix", "${prefix}")
 """There too: where this user installs."""
 
 
 @dataclass(frozen=True)
-class Installed:
+class ReusableBuild:
     """One build of a tree, which either tool may have made."""
 
     build: Build
@@ -31,7 +31,7 @@ class Installed:
 
 
 @dataclass(frozen=True)
-class Offered:
+class OfferedInstallation:
     """An installation in the words of one tool."""
 
     facts: dict[str, Any] = field(default_factory=dict)
@@ -57,8 +57,8 @@ class Audience:
 class UserSetup:
     """What a tool's module for users does."""
 
-    statements: list[Code]
-    for_audience: dict[str, list[Code]]
+    statements: list[ModuleCode]
+    for_audience: dict[str, list[ModuleCode]]
     """More statements, which only the members of that audience run."""
     files: dict[str, str] = field(default_factory=dict)
 

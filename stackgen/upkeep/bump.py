@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
-from stackgen.editing import Edit, start_edit
+from stackgen.editing import FileEdit, start_edit
 from stackgen.errors import Exit, InputError, StackgenError, worst
 from stackgen.loading import Project
 from stackgen.model.package import Package
@@ -22,7 +22,7 @@ from stackgen.upkeep.proposals import nearest, propose
 
 
 @dataclass(frozen=True)
-class Addition:
+class RecipeBump:
     """What becomes of one recipe."""
 
     package: str
@@ -52,11 +52,11 @@ class Addition:
 
 
 @dataclass(frozen=True)
-class Bump:
+class BumpPlan:
     """The outcome for each recipe, and the edits to write: none, if any recipe failed."""
 
-    additions: tuple[Addition, ...]
-    edits: tuple[Edit, ...] = ()
+    additions: tuple[RecipeBump, ...]
+    edits: tuple[FileEdit, ...] = ()
 
 
 def plan_bump(
@@ -70,7 +70,7 @@ def plan_bump(
     prereleases: bool = False,
     move_pins: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Bump:
+) -> BumpPlan:
     """Give the recipes `names` one version: `version`, or else the newest release of the first.
 
     `url` is the archive of the first, where its pattern does not hold. Raises `InputError`.
@@ -88,15 +88,17 @@ def plan_bump(
         if standing.status not in ("outdated", "up-to-date") or not standing.current:
             detail = f"{standing.detail}\nname the VERSION to add, if you know it"
             code = Exit.COULD_NOT_CHECK
-            return Bump((Addition(first.name, None, "failed", detail=detail, exit_code=code),))
+            return BumpPlan(
+                (RecipeBump(first.name, None, "failed", detail=detail, exit_code=code),)
+            )
         target = next(iter(standing.newer), standing.current)
 
-    def add(package: Package) -> tuple[Addition, Edit | None]:
+    def add(package: Package) -> tuple[RecipeBump, FileEdit | None]:
         if target in package.recipe.versions:
-            return Addition(package.name, target, "present"), None
+            return RecipeBump(package.name, target, "present"), None
         if not package.recipe.updates.allows(target):
             detail = f"the recipe's `updates` rules out {target}; change that first"
-            return Addition(
+            return RecipeBump(
                 package.name, target, "failed", detail=detail, exit_code=Exit.FAILED
             ), None
         try:
@@ -104,7 +106,7 @@ def plan_bump(
         except (SourcesError, FetchError) as error:
             return _failed(package, target, error), None
 
-    done: dict[Package, tuple[Addition, Edit | None]] = {}
+    done: dict[Package, tuple[RecipeBump, FileEdit | None]] = {}
     for package, outcome in by_host(packages, lambda package: "", add, net.connections):
         done[package] = outcome
         on_progress(len(done), len(packages))
@@ -112,7 +114,7 @@ def plan_bump(
     return _with_sites(project, bump, move_pins)
 
 
-def _with_sites(project: Project, bump: Bump, move_pins: bool) -> Bump:
+def _with_sites(project: Project, bump: BumpPlan, move_pins: bool) -> BumpPlan:
     """Say where a site names an older version, or move the newest that it names."""
     additions, edits = list(bump.additions), list(bump.edits)
     if any(each.status == "failed" for each in additions):
@@ -132,7 +134,7 @@ def _with_sites(project: Project, bump: Bump, move_pins: bool) -> Bump:
                     note = f"{file}: {each.package}@{older[0]} becomes @{each.version}"
                 additions[index] = replace(each, notes=(*each.notes, note))
         edits += [site_pins.moved(file, moves)] if moves and move_pins else []
-    return Bump(tuple(additions), tuple(edits))
+    return BumpPlan(tuple(additions), tuple(edits))
 
 
 def _held_back_by(project: Project, name: str, version: Version) -> str:
@@ -160,13 +162,13 @@ def _parsed(text: str, package: Package) -> Version:
     return version
 
 
-def _failed(package: Package, version: Version, error: StackgenError) -> Addition:
-    return Addition(package.name, version, "failed", detail=str(error), exit_code=error.exit_code)
+def _failed(package: Package, version: Version, error: StackgenError) -> RecipeBump:
+    return RecipeBump(package.name, version, "failed", detail=str(error), exit_code=error.exit_code)
 
 
 def _add(
     package: Package, version: Version, url: str | None, lister: Lister, cache: Cache
-) -> tuple[Addition, Edit]:
+) -> tuple[RecipeBump, FileEdit]:
     proposal, before = propose(package, version, url, lister, cache), nearest(package, version)
     edit = with_version(start_edit(package.file), version, proposal.fields)
     recipe = edited_recipe(edit)
@@ -181,19 +183,19 @@ def _add(
     if code is Exit.FAILED:
         notes.append(f'{version} will not build yet: mend the patch, or give it when: "@:{before}"')
     fields = proposal.fields
-    return Addition(package.name, version, "added", fields, patches, tuple(notes), "", code), edit
+    return RecipeBump(package.name, version, "added", fields, patches, tuple(notes), "", code), edit
 
 
 def _together(
-    project: Project, done: dict[Package, tuple[Addition, Edit | None]], version: Version
-) -> Bump:
+    project: Project, done: dict[Package, tuple[RecipeBump, FileEdit | None]], version: Version
+) -> BumpPlan:
     additions = [addition for addition, _ in done.values()]
     if any(each.status == "failed" for each in additions):
         held = (
-            Addition(each.package, version, "held-back") if each.status == "added" else each
+            RecipeBump(each.package, version, "held-back") if each.status == "added" else each
             for each in additions
         )
-        return Bump(tuple(held))
+        return BumpPlan(tuple(held))
     edits = {package: edit for package, (_, edit) in done.items() if edit}
     moved = {each.name: replace(each, recipe=edited_recipe(edit)) for each, edit in edits.items()}
     after = ChainMap(moved, project)  # type: ignore[arg-type]
@@ -202,4 +204,4 @@ def _together(
             with suppress(InputError):  # Another recipe's faults are for lint to report.
                 lagging = review.left_behind(moved[each.package].recipe, version, after)
                 additions[index] = replace(each, notes=(*each.notes, *lagging))
-    return Bump(tuple(additions), tuple(edits.values()))
+    return BumpPlan(tuple(additions), tuple(edits.values()))

@@ -10,7 +10,7 @@ from stackgen.errors import InputError
 from stackgen.loading import RECIPE_FILE, Project
 from stackgen.model import Site
 from stackgen.sources import changed_since
-from stackgen.sources.changes import Base
+from stackgen.sources.changes import MergeBase
 
 
 def changed_packages(project: Project, revision: str) -> list[str] | None:
@@ -18,7 +18,7 @@ def changed_packages(project: Project, revision: str) -> list[str] | None:
     folders = {project.folders[name]: name for name in project.own}
     changed = {folders[each] for each in changed_since(folders, revision)}
     with tempfile.TemporaryDirectory(prefix="stackgen-") as scratch:
-        base = Base(revision, Path(scratch))
+        base = MergeBase(revision, Path(scratch))
         if changed_since([project.root / "recipes"], revision):
             before = base.of(project.root / "recipes")
             if before and len([*before.glob(f"*/{RECIPE_FILE}")]) > sum(
@@ -39,7 +39,7 @@ def changed_packages(project: Project, revision: str) -> list[str] | None:
     return sorted(name for name in changed if name in project)
 
 
-def _changed_entries(project: Project, base: Base) -> set[str] | None:
+def _changed_entries(project: Project, base: MergeBase) -> set[str] | None:
     """The packages whose builds the site has changed; nothing if it has changed more."""
     assert project.site_file
     root, file = base.of(project.root), base.of(project.site_file)

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from stackgen.editing import Edit, ShapeError, splicing
+from stackgen.editing import FileEdit, ShapeError, splicing
 from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.loading import locate, parse_recipe
 from stackgen.loading.document import parse_document
@@ -19,12 +19,12 @@ from stackgen.upkeep.versions import release_order
 _FOLLOWS = {"content": "sha256", "commit": "tag"}
 
 
-def edited_recipe(edit: Edit) -> Recipe:
+def edited_recipe(edit: FileEdit) -> Recipe:
     """The recipe as it will be. Raises `InputError`."""
     return parse_recipe(edit.new, str(edit.file))
 
 
-def with_version(edit: Edit, version: Version, fields: Mapping[str, str]) -> Edit:
+def with_version(edit: FileEdit, version: Version, fields: Mapping[str, str]) -> FileEdit:
     """Add a version where the recipe's own order puts it."""
     after = _predecessor(edited_recipe(edit), version)
     path = ("versions",)
@@ -35,7 +35,7 @@ def with_version(edit: Edit, version: Version, fields: Mapping[str, str]) -> Edi
     return _checked(edit, change, {(*path, str(version)): fields})
 
 
-def with_fields(edit: Edit, pins: Mapping[FieldPath, Mapping[str, str]]) -> Edit:
+def with_fields(edit: FileEdit, pins: Mapping[FieldPath, Mapping[str, str]]) -> FileEdit:
     """Set keys of versions, extra sources and patches, each given by its path."""
 
     def change(text: str) -> str:
@@ -65,8 +65,8 @@ def _predecessor(recipe: Recipe, version: Version) -> str:
 
 
 def _checked(
-    edit: Edit, change: Callable[[str], str], pins: Mapping[FieldPath, Mapping[str, str]]
-) -> Edit:
+    edit: FileEdit, change: Callable[[str], str], pins: Mapping[FieldPath, Mapping[str, str]]
+) -> FileEdit:
     """The edit after `change`, provided that the file then says `pins` and nothing else anew."""
     expected = _merged(parse_document(edit.new, str(edit.file)), pins)
     mark = codecs.BOM_UTF8 if edit.new.startswith(codecs.BOM_UTF8) else b""
@@ -82,7 +82,7 @@ def _checked(
     return edit
 
 
-def _by_hand(edit: Edit, path: FieldPath, fields: Mapping[str, str]) -> Problem:
+def _by_hand(edit: FileEdit, path: FieldPath, fields: Mapping[str, str]) -> Problem:
     typed = ", ".join(f"{key}: {value}" for key, value in fields.items())
     message = "cannot be edited without changing something else; does an anchor share it?"
     return Problem(message, str(edit.file), path, f"under {path[-1]}, write by hand: {typed}")

@@ -5,28 +5,28 @@ from pathlib import Path
 
 from stackgen.model.recipe import Recipe
 from stackgen.sources import (
+    ArchiveContents,
     ArchiveError,
     Cache,
-    Contents,
     Downloader,
-    Result,
     SourceRef,
+    SourceResult,
     SourcesError,
-    Status,
+    SourceStatus,
     read_contents,
 )
-from stackgen.sources.archive import DamagedError, is_archive
+from stackgen.sources.archive import DamagedArchiveError, is_archive
 from stackgen.sources.fetch import obtain
 from stackgen.sources.shapes import missing_facts, read_outline
 
 
 @dataclass(frozen=True)
-class Fingerprint:
+class DigestedFile:
     """A file in the cache, and its digests."""
 
     path: Path
     sha256: str
-    contents: Contents | None = None
+    contents: ArchiveContents | None = None
     """Nothing for a single file, and for an archive that cannot be read."""
     unread: str = ""
     """Why an archive cannot be read."""
@@ -58,17 +58,17 @@ class Fingerprint:
         return {"sha256": self.sha256, **content}
 
 
-def fingerprint_of(path: Path, sha256: str) -> Fingerprint:
-    """The digests of a file whose checksum is known. Raises `DamagedError`."""
+def fingerprint_of(path: Path, sha256: str) -> DigestedFile:
+    """The digests of a file whose checksum is known. Raises `DamagedArchiveError`."""
     try:
-        return Fingerprint(path, sha256, read_contents(path) if is_archive(path) else None)
-    except DamagedError:
+        return DigestedFile(path, sha256, read_contents(path) if is_archive(path) else None)
+    except DamagedArchiveError:
         raise
     except ArchiveError as error:
-        return Fingerprint(path, sha256, unread=str(error))
+        return DigestedFile(path, sha256, unread=str(error))
 
 
-def fetch_afresh(ref: SourceRef, net: Downloader, cache: Cache, archive: bool) -> Fingerprint:
+def fetch_afresh(ref: SourceRef, net: Downloader, cache: Cache, archive: bool) -> DigestedFile:
     """What upstream serves now, whatever `ref` is pinned to. Raises `SourcesError`.
 
     A page, an empty file and a damaged archive are refused; with `archive`, so is any single file.
@@ -81,6 +81,6 @@ def fetch_afresh(ref: SourceRef, net: Downloader, cache: Cache, archive: bool) -
     if size and (is_archive(path) or not archive):
         try:
             return fingerprint_of(path, result.actual)
-        except DamagedError as error:
+        except DamagedArchiveError as error:
             detail = f"the server sent an archive, but {error}"
-    raise SourcesError(Result(ref, Status.NOT_AN_ARCHIVE, result.url, detail=detail))
+    raise SourcesError(SourceResult(ref, SourceStatus.NOT_AN_ARCHIVE, result.url, detail=detail))

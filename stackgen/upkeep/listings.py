@@ -17,8 +17,8 @@ from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
-from stackgen.sources import Downloader, FetchError, Status
-from stackgen.sources.git import Remote
+from stackgen.sources import Downloader, FetchError, SourceStatus
+from stackgen.sources.git import GitRemote
 from stackgen.sources.urls import local_path
 from stackgen.tools.importing.versioning import pattern_of
 from stackgen.upkeep.forges import forge_of
@@ -34,7 +34,7 @@ _USUAL_TAGS = (Text.parse("v{version}"), Text.parse("{version}"))
 
 
 @dataclass(frozen=True)
-class Place:
+class ReleaseListing:
     """Somewhere that lists a package's releases."""
 
     url: str
@@ -43,7 +43,7 @@ class Place:
     """How its tags are spelled, if the recipe tells; for a page, the archive's URLs."""
 
 
-def places_of(recipe: Recipe) -> list[Place]:
+def places_of(recipe: Recipe) -> list[ReleaseListing]:
     """Where to look, in order: what the recipe names, and then what its newest URL implies."""
     source, releases = recipe.source, releases_of(recipe)
     newest = releases[-1] if releases else None
@@ -58,17 +58,17 @@ def places_of(recipe: Recipe) -> list[Place]:
         tags.insert(0, pattern_of(origin.tag, newest))
     tags = [source.tag] if source and source.tag else [tag for tag in tags if tag.placeholders]
     git = (origin and origin.git) or (source and source.git) or (forges and forges[0].git)
-    places = [Place(git, True, tuple(tags))] if git and releases else []
+    places = [ReleaseListing(git, True, tuple(tags))] if git and releases else []
     if source and source.index:
-        return [Place(source.index, False, tuple(urls)), *places]
+        return [ReleaseListing(source.index, False, tuple(urls)), *places]
     # A project's files on PyPI are its releases, whatever its repository has tagged.
     if project := next(filter(None, (pypi_project(str(url)) for url in urls)), None):
         files = (Text.parse(f"{project.index}{str(url).rpartition('/')[2]}") for url in urls)
-        return [Place(project.index, False, tuple(files)), *places]
+        return [ReleaseListing(project.index, False, tuple(files)), *places]
     for url in urls if not forges else ():
         folder = cast(str, url.parts[0]).partition("?")[0].rpartition("/")[0]
         if folder.count("/") > 1:
-            places.append(Place(f"{folder}/", False, (url,)))
+            places.append(ReleaseListing(f"{folder}/", False, (url,)))
     return places
 
 
@@ -87,7 +87,7 @@ class Lister:
         self._locks: dict[object, threading.Lock] = {}
         self._answers: dict[object, object] = {}
 
-    def versions(self, place: Place, known: list[Version]) -> dict[Version, str]:
+    def versions(self, place: ReleaseListing, known: list[Version]) -> dict[Version, str]:
         """The versions at a place, each with its tag or link. Raises `FetchError`.
 
         `known` are those that the recipe has.
@@ -100,7 +100,7 @@ class Lister:
         patterns = self.tag_patterns(place, known)
         return {v: tag for pattern in patterns for tag in tags if (v := version_in(pattern, tag))}
 
-    def tag_patterns(self, place: Place, known: list[Version]) -> tuple[Text, ...]:
+    def tag_patterns(self, place: ReleaseListing, known: list[Version]) -> tuple[Text, ...]:
         """Where a recipe does not tell, the tags of its own versions do."""
         if place.patterns:
             return place.patterns
@@ -118,7 +118,7 @@ class Lister:
 
         def ask() -> Mapping[str, str]:
             with self.net.turn(url):
-                return Remote(url, self.net.timeout).refs(branches=False).tags
+                return GitRemote(url, self.net.timeout).refs(branches=False).tags
 
         return self.once(("git", url), ask)
 
@@ -127,7 +127,7 @@ class Lister:
 
         def ask() -> dict[str, int]:
             with self.net.turn(url), tempfile.TemporaryDirectory(prefix="stackgen-") as scratch:
-                return Remote(url, self.net.timeout).dates(tags, Path(scratch))
+                return GitRemote(url, self.net.timeout).dates(tags, Path(scratch))
 
         try:
             return self.once(("dates", url, *tags), ask)
@@ -177,7 +177,7 @@ class Lister:
                 folder = f"{folders[version].rstrip('/')}/{below}"
                 yield from self._crawl(folder, url, newest, level + 1)
             except FetchError as error:
-                if error.status is not Status.MISSING:
+                if error.status is not SourceStatus.MISSING:
                     raise
 
     def _links(self, url: str) -> list[str]:
@@ -185,10 +185,10 @@ class Lister:
             try:
                 names = os.listdir(local_path(url))
             except OSError as error:
-                raise FetchError(Status.REFUSED, url, str(error.strerror)) from None
+                raise FetchError(SourceStatus.REFUSED, url, str(error.strerror)) from None
             return [f"{url.rstrip('/')}/{quote(os.fsencode(name))}" for name in names]
         page = self.net.page(url)
-        parser = _Links(page.url)
+        parser = _LinkParser(page.url)
         with suppress(AssertionError):  # How the parser gives up on a broken declaration.
             parser.feed(page.text)
         return parser.links
@@ -200,7 +200,7 @@ def _names(url: str) -> list[str]:
     return [unquote(name) for name in path.split("/")[3:]] or [""]
 
 
-class _Links(HTMLParser):
+class _LinkParser(HTMLParser):
     def __init__(self, base: str) -> None:
         super().__init__()
         self.base = base

@@ -9,7 +9,7 @@ from stackgen.model.package import Package
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
 from stackgen.sources import Downloader, FetchError, by_host, redact
-from stackgen.upkeep.listings import Lister, Place, places_of
+from stackgen.upkeep.listings import Lister, ReleaseListing, places_of
 from stackgen.upkeep.tags import respelled, strays
 from stackgen.upkeep.versions import kind_of, newer, releases_of
 
@@ -17,7 +17,7 @@ _MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Standing:
+class UpstreamStatus:
     """How one recipe stands against upstream."""
 
     package: str
@@ -61,10 +61,10 @@ def find_outdated(
     *,
     prereleases: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> list[Standing]:
+) -> list[UpstreamStatus]:
     """The standing of each package, in the order given."""
     lister, packages = Lister(net), list(packages)
-    found: dict[Package, Standing] = {}
+    found: dict[Package, UpstreamStatus] = {}
     for package, standing in by_host(
         packages,
         lambda package: next((place.url for place in places_of(package.recipe)), ""),
@@ -76,15 +76,15 @@ def find_outdated(
     return [found[package] for package in packages]
 
 
-def standing_of(package: Package, lister: Lister, prereleases: bool) -> Standing:
+def standing_of(package: Package, lister: Lister, prereleases: bool) -> UpstreamStatus:
     """The first place that lists any release decides."""
     recipe = package.recipe
     known = releases_of(recipe)
     if not known or not recipe.source:
         detail = "it names no source" if known else "it has no numbered version"
-        return Standing(package.name, "skipped", detail=detail)
+        return UpstreamStatus(package.name, "skipped", detail=detail)
     in_series = list(filter(recipe.updates.is_in_series, known))
-    standing = Standing(package.name, "unknown", (in_series or known)[-1])
+    standing = UpstreamStatus(package.name, "unknown", (in_series or known)[-1])
     counted = ("release", "prerelease") if prereleases else ("release",)
     faults = []
     for place in places_of(recipe):
@@ -111,7 +111,9 @@ def standing_of(package: Package, lister: Lister, prereleases: bool) -> Standing
     return replace(standing, detail=redact(detail))
 
 
-def _compared(standing: Standing, listed: list[Version], others: set[Version]) -> Standing:
+def _compared(
+    standing: UpstreamStatus, listed: list[Version], others: set[Version]
+) -> UpstreamStatus:
     latest = next(iter(newer(listed, None)), None)
     later = tuple(newer(listed, standing.current))
     left_out = tuple(newer(others, later[0] if later else standing.current))
@@ -127,7 +129,7 @@ def _compared(standing: Standing, listed: list[Version], others: set[Version]) -
     )
 
 
-def _with_spellings(standing: Standing, others: dict[Text, list[Version]]) -> Standing:
+def _with_spellings(standing: UpstreamStatus, others: dict[Text, list[Version]]) -> UpstreamStatus:
     """A recipe is not up to date while there are later releases that its pattern cannot see."""
     if not others:
         return standing
@@ -142,7 +144,7 @@ def _with_spellings(standing: Standing, others: dict[Text, list[Version]]) -> St
     )
 
 
-def _nothing_at(place: Place) -> str:
+def _nothing_at(place: ReleaseListing) -> str:
     if place.is_git:
         like = f"is like {place.patterns[0]}" if place.patterns else "names a version"
         return f"no tag of {place.url} {like}: set source.tag"

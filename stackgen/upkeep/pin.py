@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from stackgen.editing import Edit, start_edit
+from stackgen.editing import FileEdit, start_edit
 from stackgen.errors import Exit, FieldPath, InputError, Problem, suggest
 from stackgen.loading import Project
 from stackgen.model.components import Component
@@ -15,10 +15,10 @@ from stackgen.model.versions import Version
 from stackgen.sources import (
     Cache,
     Downloader,
-    Result,
     SourceRef,
+    SourceResult,
     SourcesError,
-    Status,
+    SourceStatus,
     by_host,
     describe,
     fetch_pinned,
@@ -26,19 +26,19 @@ from stackgen.sources import (
     refs_of_package,
     verify,
 )
-from stackgen.sources.archive import DamagedError
+from stackgen.sources.archive import DamagedArchiveError
 from stackgen.sources.recipes import with_lines
 from stackgen.sources.shapes import facts_to_detect
 from stackgen.upkeep.edits import with_fields
-from stackgen.upkeep.fingerprints import Fingerprint, fetch_afresh, fingerprint_of
+from stackgen.upkeep.fingerprints import DigestedFile, fetch_afresh, fingerprint_of
 from stackgen.upkeep.groups import editable
 
 
 @dataclass(frozen=True)
-class Pinning:
+class SourcePinning:
     """What becomes of one source."""
 
-    result: Result
+    result: SourceResult
     """The verdict on the source as it was pinned before."""
     status: Literal["complete", "filled", "replaced", "changed", "failed"]
     """`changed` no longer matches upstream, and is kept."""
@@ -76,11 +76,11 @@ class Pinning:
 
 
 @dataclass(frozen=True)
-class Pins:
+class PinPlan:
     """The outcome for each source, and the edits to write."""
 
-    pinnings: tuple[Pinning, ...]
-    edits: tuple[Edit, ...]
+    pinnings: tuple[SourcePinning, ...]
+    edits: tuple[FileEdit, ...]
 
 
 def plan_pins(
@@ -91,7 +91,7 @@ def plan_pins(
     *,
     replace: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Pins:
+) -> PinPlan:
     """Check the sources of each `NAME` or `NAME@VERSION`, and complete their pins.
 
     With `replace`, a pin that upstream no longer matches gives way. Raises `InputError`.
@@ -102,7 +102,7 @@ def plan_pins(
     for ref in refs:
         pin = (ref.urls, ref.sha256, ref.content, ref.git, ref.origin, ref.role)
         groups[pin, facts_to_detect(project[ref.package].recipe), ref in varying].append(ref)
-    done: dict[SourceRef, Pinning] = {}
+    done: dict[SourceRef, SourcePinning] = {}
     for group, pinning in by_host(
         groups.values(), lambda group: group[0].url, lambda g: pinner.pin(g[0]), net.connections
     ):
@@ -113,15 +113,15 @@ def plan_pins(
         if fields := done[ref].fields:
             pins[ref.file][ref.path] = fields
     edits = (with_fields(start_edit(file), fields) for file, fields in pins.items())
-    return Pins(_located([done[ref] for ref in refs]), tuple(edits))
+    return PinPlan(_located([done[ref] for ref in refs]), tuple(edits))
 
 
-def _located(pinnings: list[Pinning]) -> tuple[Pinning, ...]:
+def _located(pinnings: list[SourcePinning]) -> tuple[SourcePinning, ...]:
     results = with_lines([each.result for each in pinnings])
     return tuple(replace(each, result=new) for each, new in zip(pinnings, results, strict=True))
 
 
-def _about(ref: SourceRef, pinning: Pinning, varies: bool) -> Pinning:
+def _about(ref: SourceRef, pinning: SourcePinning, varies: bool) -> SourcePinning:
     pinning = replace(pinning, result=replace(pinning.result, ref=ref))
     if ref.path[0] == "components":
         fields = {
@@ -133,7 +133,7 @@ def _about(ref: SourceRef, pinning: Pinning, varies: bool) -> Pinning:
         )
     if varies and pinning.fields:
         detail = "its URL changes with the version, and it has one pin: give each version an entry"
-        return Pinning(pinning.result, "failed", detail=detail)
+        return SourcePinning(pinning.result, "failed", detail=detail)
     return pinning
 
 
@@ -172,56 +172,62 @@ class _Pinner:
     cache: Cache
     replacing: bool
 
-    def pin(self, ref: SourceRef) -> Pinning:
+    def pin(self, ref: SourceRef) -> SourcePinning:
         try:
             if not ref.git and not ref.sha256:
                 return self._first_pin(ref)
             [result] = verify([ref], self.net, self.cache)
-            if result.status is Status.MISMATCH:
-                return self._replacement(result) if self.replacing else Pinning(result, "changed")
+            if result.status is SourceStatus.MISMATCH:
+                return (
+                    self._replacement(result)
+                    if self.replacing
+                    else SourcePinning(result, "changed")
+                )
             if result.status.exit_code():
-                return Pinning(result, "failed")
+                return SourcePinning(result, "failed")
             return self._completion(result)
         except SourcesError as error:
-            return Pinning(error.results[0], "failed")
+            return SourcePinning(error.results[0], "failed")
 
-    def _first_pin(self, ref: SourceRef) -> Pinning:
+    def _first_pin(self, ref: SourceRef) -> SourcePinning:
         got = fetch_afresh(ref, self.net, self.cache, archive=bool(ref.content))
-        result = Result(ref, Status.UNPINNED, ref.url, got.sha256)
+        result = SourceResult(ref, SourceStatus.UNPINNED, ref.url, got.sha256)
         if ref.content and not got.has_content(ref.content) and not self.replacing:
-            return Pinning(result, "changed", detail="the files do not have the content digest")
-        return Pinning(result, "filled", got.fields | self._facts(ref, got), got.remark)
+            return SourcePinning(
+                result, "changed", detail="the files do not have the content digest"
+            )
+        return SourcePinning(result, "filled", got.fields | self._facts(ref, got), got.remark)
 
-    def _completion(self, result: Result) -> Pinning:
+    def _completion(self, result: SourceResult) -> SourcePinning:
         ref = result.ref
         if ref.git and not ref.git.commit:
-            return Pinning(result, "filled", {"commit": result.actual})
+            return SourcePinning(result, "filled", {"commit": result.actual})
         if ref.git or ref.role == "patch":
-            return Pinning(result, "complete")
+            return SourcePinning(result, "complete")
         try:
             got = fingerprint_of(fetch_pinned(self.net, self.cache, ref), ref.sha256)
-        except DamagedError as error:
-            return Pinning(result, "failed", detail=f"the checksum holds, but {error}")
+        except DamagedArchiveError as error:
+            return SourcePinning(result, "failed", detail=f"the checksum holds, but {error}")
         fields = self._facts(ref, got)
         if got.contents and not got.has_content(ref.content):
             fields = {"content": got.contents.digest} | fields
-        return Pinning(result, "filled" if fields else "complete", fields, got.remark)
+        return SourcePinning(result, "filled" if fields else "complete", fields, got.remark)
 
-    def _facts(self, ref: SourceRef, got: Fingerprint) -> dict[str, str]:
+    def _facts(self, ref: SourceRef, got: DigestedFile) -> dict[str, str]:
         return got.facts(ref, self.project[ref.package].recipe)
 
-    def _replacement(self, result: Result) -> Pinning:
+    def _replacement(self, result: SourceResult) -> SourcePinning:
         ref = result.ref
         if ref.git:
             moved = replace(ref, git=replace(ref.git, commit=result.actual))
             [check] = verify([moved], self.net, self.cache)
-            if check.status is not Status.OK:
-                return Pinning(check, "failed")
-            return Pinning(result, "replaced", {"commit": result.actual})
+            if check.status is not SourceStatus.OK:
+                return SourcePinning(check, "failed")
+            return SourcePinning(result, "replaced", {"commit": result.actual})
         got = fetch_afresh(ref, self.net, self.cache, archive=bool(ref.content))
         if got.sha256 != result.actual:
             detail = "the server sends other bytes each time, so no checksum can hold"
-            return Pinning(result, "failed", detail=detail)
+            return SourcePinning(result, "failed", detail=detail)
         no_digest = ref.role == "patch" or got.has_content(ref.content)
         fields = {"sha256": got.sha256} if no_digest else got.fields
-        return Pinning(result, "replaced", fields | self._facts(ref, got), got.remark)
+        return SourcePinning(result, "replaced", fields | self._facts(ref, got), got.remark)

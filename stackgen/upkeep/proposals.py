@@ -12,19 +12,27 @@ from stackgen.model.package import Package
 from stackgen.model.source import Release
 from stackgen.model.text import Text
 from stackgen.model.versions import Version
-from stackgen.sources import Cache, FetchError, Result, SourcesError, Status, ref_of, verify
+from stackgen.sources import (
+    Cache,
+    FetchError,
+    SourceResult,
+    SourcesError,
+    SourceStatus,
+    ref_of,
+    verify,
+)
 from stackgen.tools.importing.versioning import pattern_of
-from stackgen.upkeep.fingerprints import Fingerprint, fetch_afresh
-from stackgen.upkeep.listings import Lister, Place, places_of
+from stackgen.upkeep.fingerprints import DigestedFile, fetch_afresh
+from stackgen.upkeep.listings import Lister, ReleaseListing, places_of
 from stackgen.upkeep.versions import release_order, releases_of
 
 
 @dataclass
-class Proposal:
+class VersionProposal:
     """The keys of a new version."""
 
     fields: dict[str, str] = field(default_factory=dict)
-    fingerprint: Fingerprint | None = None
+    fingerprint: DigestedFile | None = None
 
 
 def nearest(package: Package, version: Version) -> Version | None:
@@ -36,7 +44,7 @@ def nearest(package: Package, version: Version) -> Version | None:
 
 def propose(
     package: Package, version: Version, url: str | None, lister: Lister, cache: Cache
-) -> Proposal:
+) -> VersionProposal:
     """Fetch a version from upstream. Raises `SourcesError`, `FetchError` and `InputError`."""
     recipe, before = package.recipe, nearest(package, version)
     model = recipe.versions[before] if before else Release()
@@ -79,10 +87,10 @@ def _urls(package: Package, version: Version, lister: Lister) -> Iterator[Text |
 
 def _archive(
     package: Package, version: Version, url: str | None, lister: Lister, cache: Cache
-) -> Proposal:
+) -> VersionProposal:
     recipe = package.recipe
     archive = any(each.content for each in recipe.versions.values())
-    failures: list[Result] = []
+    failures: list[SourceResult] = []
     for own in [_typed(url)] if url else _urls(package, version, lister):
         origin = pinned_origin(Release().model_copy(update={"url": own}), version, recipe.source)
         assert origin
@@ -92,7 +100,7 @@ def _archive(
             got = lister.once((origin, archive), fetch)  # A monorepo's packages share an archive.
         except SourcesError as error:
             failures += error.results
-            if error.results[0].status is Status.MISSING:
+            if error.results[0].status is SourceStatus.MISSING:
                 continue
             break
         for other, release in recipe.versions.items():
@@ -102,8 +110,8 @@ def _archive(
         fields = got.fields | ({"url": str(own)} if own else {})
         before = nearest(package, version)
         if before and recipe.versions[before].type == "file":
-            return Proposal(fields | {"type": "file"}, got)
-        return Proposal(fields | got.facts(ref, recipe), got)
+            return VersionProposal(fields | {"type": "file"}, got)
+        return VersionProposal(fields | got.facts(ref, recipe), got)
     if failures:
         raise SourcesError(*failures)
     remedy = "put {version} in source.url, or give the new archive with --url"
@@ -117,7 +125,7 @@ def _typed(url: str) -> Text:
         raise InputError(f'--url: "{url}" is not a URL that starts with https://') from None
 
 
-def _tag(package: Package, version: Version, lister: Lister, cache: Cache) -> Proposal:
+def _tag(package: Package, version: Version, lister: Lister, cache: Cache) -> VersionProposal:
     recipe, before = package.recipe, nearest(package, version)
     source, model = recipe.source, recipe.versions[before] if before else Release()
     git = model.git or (source and source.git)
@@ -125,18 +133,18 @@ def _tag(package: Package, version: Version, lister: Lister, cache: Cache) -> Pr
         raise _refusal(package, "there is no source to take a release from", "give source.url")
     own = [pattern_of(model.tag, before)] if before and model.tag else []
     stated = tuple(each for each in (source.tag, *own) if each and each.placeholders)
-    patterns = lister.tag_patterns(Place(git, True, stated), releases_of(recipe))
+    patterns = lister.tag_patterns(ReleaseListing(git, True, stated), releases_of(recipe))
     names = [pattern.at(version).plain for pattern in patterns]
     tag = next((name for name in names if name in lister.tags(git)), names[0])
     submodules = source.submodules if model.submodules is None else model.submodules
     origin = Origin(git=git, tag=tag, submodules=submodules)
     [result] = verify([ref_of(origin, package, version)], lister.net, cache)
-    if result.status is not Status.UNPINNED:
+    if result.status is not SourceStatus.UNPINNED:
         raise SourcesError(result)
     fields = {"tag": tag, "commit": result.actual} | ({"git": git} if model.git else {})
     if model.submodules is not None:
         fields["submodules"] = str(model.submodules).lower()
-    return Proposal(fields)
+    return VersionProposal(fields)
 
 
 def _check_extra_sources(package: Package, version: Version, before: Version | None) -> None:

@@ -10,12 +10,12 @@ from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
 from stackgen.model.versions import Version
-from stackgen.upkeep.fingerprints import Fingerprint
+from stackgen.upkeep.fingerprints import DigestedFile
 from stackgen.upkeep.versions import kind_of, release_order, releases_of
 
 
 def remarks(
-    recipe: Recipe, version: Version, before: Version | None, got: Fingerprint | None
+    recipe: Recipe, version: Version, before: Version | None, got: DigestedFile | None
 ) -> Iterator[str]:
     """About a recipe that has just got `version`, which takes after the release `before`."""
     if got and got.remark:

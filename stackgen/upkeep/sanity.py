@@ -4,27 +4,27 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from stackgen.editing import Edit, ShapeError, edited, start_edit
+from stackgen.editing import FileEdit, ShapeError, edited, start_edit
 from stackgen.errors import InputError, Problem
 from stackgen.install.installed import installed_files
 from stackgen.loading.document import parse_document
 from stackgen.model import Build, Package
 from stackgen.model.text import escape
 from stackgen.store import Store
-from stackgen.tools.evidence import Evidence
+from stackgen.tools.evidence import BuildEvidence
 from stackgen.tools.importing.versioning import when
 from stackgen.upkeep.edits import edited_recipe
 
 _PERL_MODULE = re.compile(r"lib/perl5/(?:[\w-]+-linux[\w-]*/)?((?:[A-Z]\w*/)*[A-Za-z]\w*)\.pm")
 
 
-def plan_sanity(package: Package, builds: Sequence[Build], stores: Sequence[Store]) -> Edit:
+def plan_sanity(package: Package, builds: Sequence[Build], stores: Sequence[Store]) -> FileEdit:
     """Add what all installed `builds` have, and the recipe does not check yet."""
     found = {build: files for build in builds if (files := installed_files(build, stores))}
     if not found:
         remedy = f"run `stackgen build {package.name}`, or give the --prefix that it is deployed in"
         raise InputError(Problem(f"{package.name} is not installed", remedy=remedy))
-    evidence = Evidence(files=tuple(set.intersection(*map(set, found.values()))))
+    evidence = BuildEvidence(files=tuple(set.intersection(*map(set, found.values()))))
     oldest = min(build.version for build in found)
     condition = f"@{oldest}:" if min(package.recipe.versions) < oldest else ""
     edit = start_edit(package.file)
@@ -51,7 +51,7 @@ def _table(document: dict[str, Any], section: str) -> Any:
 
 
 def _additions(
-    evidence: Evidence, builds: list[Build]
+    evidence: BuildEvidence, builds: list[Build]
 ) -> Iterator[tuple[tuple[str, str], list[Any]]]:
     steps = builds[0].steps
     checked = {path for paths in (*steps.sanity_files, *steps.sanity_dirs) for path in paths}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stackgen.editing import Edit, ShapeError, edited, start_edit
+from stackgen.editing import FileEdit, ShapeError, edited, start_edit
 from stackgen.errors import InputError, Problem
 from stackgen.loading import Project
 from stackgen.loading.document import parse_document, read_bytes
@@ -35,7 +35,7 @@ def pinned_versions(file: Path, name: str, new: Version) -> list[Version]:
     return [] if is_met else sorted((each for each in versions if each < new), reverse=True)
 
 
-def moved(file: Path, moves: Mapping[str, tuple[Version, Version]]) -> Edit:
+def moved(file: Path, moves: Mapping[str, tuple[Version, Version]]) -> FileEdit:
     """The file, with each package's old version changed to its new one."""
     edit = start_edit(str(file))
     document = parse_document(edit.old, str(file))

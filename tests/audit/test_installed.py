@@ -8,8 +8,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from stackgen.audit import audit
-from stackgen.audit.inventory import Item
-from stackgen.model.ingredients import Ingredients, Need, Part
+from stackgen.audit.inventory import InventoryItem
+from stackgen.model.ingredients import Ingredient, IngredientDependency, Ingredients
 from tests.audit.records import REPO, by_range, by_tags, record, unrelated, write_dump
 
 STORED_EARLIER = {"package": {"name": "lib", "version": "1.0", "repositories": [REPO]}}
@@ -24,7 +24,9 @@ def status(tmp_path):
         for name, text in files.items():
             (tmp_path / "lib" / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / "lib" / name).write_text(text)
-        item = Item("lib", ingredients, [("lib/1.0", "")], tool=tool, prefix=tmp_path / "lib")
+        item = InventoryItem(
+            "lib", ingredients, [("lib/1.0", "")], tool=tool, prefix=tmp_path / "lib"
+        )
         records = [record("T-1", by_tags("v0.1")), record("T-2", by_range("introduced 0"))]
         [finding], _ = audit([item], [write_dump(tmp_path / "all.zip", *records, *unrelated())])
         return finding.status
@@ -62,13 +64,13 @@ def test_what_an_earlier_release_did_not_record_is_not_clear(status, files, expe
     ],
 )
 def test_installed_metadata_names_a_python_package(status, metadata, expected):
-    part = Part("lib", "1.0", repositories=(REPO,), language="python")
+    part = Ingredient("lib", "1.0", repositories=(REPO,), language="python")
     assert status(Ingredients(part, is_complete=True), {f"{SITE}/{metadata}/x": ""}) == expected
 
 
 @pytest.mark.parametrize("folder", [f"libexec/venv/{SITE}", f"{SITE}/lib/_vendor", "share/app"])
 def test_a_python_package_is_found_anywhere(status, folder):
-    ingredients = Ingredients(Part("lib", "1.0", repositories=(REPO,)), is_complete=True)
+    ingredients = Ingredients(Ingredient("lib", "1.0", repositories=(REPO,)), is_complete=True)
     assert status(ingredients, {f"{folder}/my_pkg-1.0.dist-info/METADATA": ""}) == "affected"
 
 
@@ -79,7 +81,7 @@ def test_a_folder_that_cannot_be_read_is_not_clear(status, monkeypatch):
         return real(path)
 
     monkeypatch.setattr(os, "scandir", scandir)
-    ingredients = Ingredients(Part("lib", "1.0", repositories=(REPO,)), is_complete=True)
+    ingredients = Ingredients(Ingredient("lib", "1.0", repositories=(REPO,)), is_complete=True)
     assert status(ingredients, {"closed/x": ""}) == "unknown"
 
 
@@ -99,6 +101,8 @@ def test_what_is_built_into_a_dependent(tmp_path, files, types, flags, is_built_
         (tmp_path / name).write_text("text")
     command = ["gcc", *flags, "-xc", "-", "-o", tmp_path / "app/bin/app"]
     subprocess.run(command, input=b"int main(void) { return 0; }", check=True)
-    library, app = (Item(n, Ingredients(Part(n, "1")), prefix=tmp_path / n) for n in ("a", "app"))
-    app.needs[library] = Need(library.part, types)
+    library, app = (
+        InventoryItem(n, Ingredients(Ingredient(n, "1")), prefix=tmp_path / n) for n in ("a", "app")
+    )
+    app.needs[library] = IngredientDependency(library.part, types)
     assert app.has_built_in(library) == is_built_in

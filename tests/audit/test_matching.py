@@ -2,8 +2,8 @@ import pytest
 
 from stackgen.audit.identity import identify
 from stackgen.audit.matching import judge
-from stackgen.audit.records import Record
-from stackgen.model.ingredients import Part
+from stackgen.audit.records import OsvRecord
+from stackgen.model.ingredients import Ingredient
 from stackgen.model.origin import Origin
 from tests.audit.records import FIX, REPO, START, by_range, by_tags, events, record
 
@@ -12,8 +12,8 @@ OPEN, FROM_THE_START = [f"introduced {START}"], ["introduced 0", f"fixed {FIX}"]
 
 def outcome(entry, version, origin=None, **keys):
     keys = keys or ({} if origin else {"repositories": (REPO,), "pypi": "My.Pkg"})
-    subject = identify(Part("hdf5", version, origin, **keys))
-    verdict = judge(Record.model_validate(record("T-1", entry)), subject)
+    subject = identify(Ingredient("hdf5", version, origin, **keys))
+    verdict = judge(OsvRecord.model_validate(record("T-1", entry)), subject)
     return "unknown" if verdict and verdict.doubt else "affected" if verdict else "clear"
 
 
@@ -204,4 +204,4 @@ def test_another_ecosystems_package_of_the_same_name_does_not_count():
     ],
 )
 def test_what_a_url_shows(url, names):
-    assert list(identify(Part("x", "1", Origin(url))).names) == names
+    assert list(identify(Ingredient("x", "1", Origin(url))).names) == names

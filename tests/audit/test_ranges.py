@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stackgen.audit.identity import Subject
+from stackgen.audit.identity import AuditSubject
 from stackgen.audit.matching import judge
-from stackgen.audit.records import Record
+from stackgen.audit.records import OsvRecord
 from tests.audit.records import record
 
 SEMVER = """0.0.1 0.9.0 1.0.0-0 1.0.0-2 1.0.0-11 1.0.0-RC.1 1.0.0-alpha 1.0.0-alpha.1
@@ -76,9 +76,9 @@ def outcomes(data, events, ecosystem, kind, ladder):
         "ranges": [{"type": kind, "events": each} for each in spans],
         "versions": data.draw(st.lists(st.sampled_from(ladder), max_size=1)),
     }
-    parsed = Record.model_validate(record("T-1", entry))
+    parsed = OsvRecord.model_validate(record("T-1", entry))
     for version in ladder:
-        verdict = judge(parsed, Subject("p", version, packages=((ecosystem, "p"),)))
+        verdict = judge(parsed, AuditSubject("p", version, packages=((ecosystem, "p"),)))
         ours = "clear" if not verdict else "unknown" if verdict.doubt else "affected"
         yield version, is_vulnerable(version, entry, ladder), ours
 

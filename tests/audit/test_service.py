@@ -9,7 +9,7 @@ import pytest
 
 import stackgen.audit
 from stackgen.audit import tables
-from stackgen.audit.identity import GIT, Subject, name_in
+from stackgen.audit.identity import GIT, AuditSubject, name_in
 from stackgen.audit.service import ask_service
 from stackgen.sources import retry
 from tests.audit.records import REPO, by_range, by_tags, record
@@ -180,7 +180,7 @@ def test_a_batch_may_take_the_service_35_seconds(stack, service):
 
 def test_a_batch_has_at_most_a_thousand_queries(service):
     ask_service(
-        [Subject("p", "1", packages=(("PyPI", f"p{n}"),)) for n in range(2001)], service.url
+        [AuditSubject("p", "1", packages=(("PyPI", f"p{n}"),)) for n in range(2001)], service.url
     )
     assert service.batches == [1000, 1000, 1]
 

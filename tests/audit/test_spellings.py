@@ -3,7 +3,7 @@
 import pytest
 
 from stackgen.audit.identity import identify
-from stackgen.model.ingredients import Part
+from stackgen.model.ingredients import Ingredient
 from stackgen.model.origin import Origin
 from tests.audit.records import REPO, by_range, by_tags
 from tests.audit.test_matching import outcome
@@ -72,5 +72,5 @@ def test_the_last_version_that_is_known_to_be_affected(bound, version, expected)
     ],
 )
 def test_githubs_other_addresses(url, tag, branch):
-    subject = identify(Part("hdf5", "1.0", Origin(url)))
+    subject = identify(Ingredient("hdf5", "1.0", Origin(url)))
     assert (subject.repositories, subject.tag, subject.branch) == ((REPO,), tag, branch)

@@ -7,7 +7,7 @@ import stat
 import pytest
 
 from stackgen import load
-from stackgen.records import Records, build_fingerprints
+from stackgen.records import ResultStore, build_fingerprints
 from tests.sources.conftest import ScratchProject
 
 PIN = {"sha256": "a" * 64}
@@ -49,7 +49,7 @@ def test_licensed_software_is_listed_without_its_files_or_its_errors(project, ou
     row = {"site": "default", "tool": "easybuild", "status": "failed", "error": "x.c: PRIVATE"}
     row["smoke"] = [{"name": "runs", "verdict": "failed", "detail": "PRIVATE"}]
     row["fingerprint"] = build_fingerprints([build])[build]
-    Records().write("build", "solver", build.package.fingerprint, "key", row)
+    ResultStore().write("build", "solver", build.package.fingerprint, "key", row)
     assert b"PRIVATE" not in published(project, out)
     folder = out / "packages/solver"
     assert {path.name for path in folder.rglob("*.*")} == {"index.html", "index.json"}
@@ -88,15 +88,15 @@ def test_records_are_their_owners_alone_and_hold_no_secret(tmp_path):
     folder.mkdir(parents=True)
     folder.chmod(0o2775)
     row = {"error": "cannot clone https://me:hunter2@example.org/p.git", "smoke": []}
-    assert stat.S_IMODE(Records().folder.stat().st_mode) == 0o700
-    assert Records().write("build", "p", "f", "key", row)
+    assert stat.S_IMODE(ResultStore().folder.stat().st_mode) == 0o700
+    assert ResultStore().write("build", "p", "f", "key", row)
     assert b"hunter2" not in next(folder.rglob("*.json")).read_bytes()
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give a folder to another user")
 def test_each_user_of_a_shared_cache_keeps_records(tmp_path):
-    Records().write("verify", "p", "f", "theirs", {})
+    ResultStore().write("verify", "p", "f", "theirs", {})
     os.chown(tmp_path / "cache/records", 61999, -1)
-    assert Records().write("verify", "p", "f", "mine", {})
+    assert ResultStore().write("verify", "p", "f", "mine", {})
     assert len(list(tmp_path.glob("cache/records-0/p/*/*.json"))) == 1
-    assert [each.key for each in Records().read("p", "f")] == ["theirs", "mine"]
+    assert [each.key for each in ResultStore().read("p", "f")] == ["theirs", "mine"]

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from stackgen.records import Records
+from stackgen.records import ResultStore
 from tests.catalog.sample import SITE, keep, keep_sample_results, write_sample
 from tests.support.archives import make_archive, sha256
 
@@ -100,7 +100,7 @@ def test_the_module_line_names_what_was_deployed(stack, publish):
     assert lines() == ["spack install core@=1.0"]
     keep(stack, "core", "spack", command="deploy")
     assert lines()[0] == "module load core/1.0"
-    Records().forget("deploy", "core", tool="spack")
+    ResultStore().forget("deploy", "core", tool="spack")
     assert lines() == ["spack install core@=1.0"]
     stack.site("core", text=SITE.replace("{prefix:", "{tool: spack, prefix:"))
     assert publish()["core"]["builds"][0]["module"] == "core/1.0"
@@ -139,7 +139,7 @@ def test_a_sites_own_source_has_its_own_verification(workspace, publish, server)
 
 def test_records_of_other_machines_join_and_the_later_counts(stack, publish, tmp_path):
     def hand_over(name):
-        return shutil.move(Records().folder, tmp_path / name)
+        return shutil.move(ResultStore().folder, tmp_path / name)
 
     keep(stack, "reduce", "easybuild", "failed")
     keep(stack, "core", "easybuild")
@@ -157,7 +157,7 @@ def test_records_of_other_machines_join_and_the_later_counts(stack, publish, tmp
 )
 def test_a_record_that_makes_no_sense_counts_as_none(stack, publish, fault):
     keep(stack, "reduce", "easybuild", device="compiled")
-    [path] = Records().folder.rglob("*.json")
+    [path] = ResultStore().folder.rglob("*.json")
     record = json.loads(path.read_text())
     path.write_text(json.dumps(record | {"result": record["result"] | fault}))
     assert state(publish()["reduce"]) == ("not-checked", ["not-checked"])

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 import yaml
 
-from stackgen.records import Records
+from stackgen.records import ResultStore
 from tests.catalog.sample import keep, write_sample
 from tests.support.archives import files_of
 from tests.support.projects import recipe_text, run
@@ -146,7 +146,7 @@ def test_the_pages_workflow_shows_the_records_of_another_job(workspace):
     *_, download, write, upload, _ = yaml.safe_load(WORKFLOW.read_text())["jobs"]["publish"][
         "steps"
     ]
-    shutil.move(Records().folder, workspace.root / download["with"]["path"])
+    shutil.move(ResultStore().folder, workspace.root / download["with"]["path"])
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     env = os.environ | {"PATH": path}
     subprocess.run(["sh", "-ec", write["run"]], cwd=workspace.root, env=env, check=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from stackgen.building.settings import Settings, System
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.legacy import early_hash
 from stackgen.support.files import write_tree
 from stackgen.tools import backend
@@ -11,7 +11,7 @@ from stackgen.tools.spack.render.package import spack_package_files
 
 
 def is_proven(tool, stack, prefix, with_module):
-    identity = backend(tool).identity()(stack, System("", False, ""), Settings())
+    identity = backend(tool).identity()(stack, BuildPlatform("", False, ""), BuilderSettings())
     return bool(early_hash.inputs(identity, stack.builds[0], prefix, with_module))
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from stackgen import load
 from stackgen.building.encoding import COUNTED, NOT_COUNTED
-from stackgen.building.settings import Settings, System
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.legacy import late_hash
 from stackgen.tools import backend
 from tests.compatibility.released import LATE
@@ -27,7 +27,7 @@ FORMAT_2 = {
     "spack tally": ["701a8203d55b3ff1", "modules-3db18a939c9112b4"],
     "spack top": ["98b307aa86f10e0e", "modules-78ae44383507ed43"],
 }
-SYSTEM = System("an-image", False, "zen2")
+SYSTEM = BuildPlatform("an-image", False, "zen2")
 _SITE = """
 compiler: gcc@12.2.0
 target: x86_64_v2
@@ -74,7 +74,7 @@ def pinned(workspace):
 def identities(project):
     for partition, stack in project.matrix().stacks.items():
         for tool in ("easybuild", "spack"):
-            yield partition, backend(tool).identity()(stack, SYSTEM, Settings())
+            yield partition, backend(tool).identity()(stack, SYSTEM, BuilderSettings())
 
 
 def as_late_format_1(project):

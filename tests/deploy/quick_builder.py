@@ -3,7 +3,7 @@
 Each package's program prints what it is and what it was built with, as in "top 1 on base 2".
 """
 
-from stackgen.building.builder import Builder, Outcome
+from stackgen.building.builder import Builder, BuildOutcome
 from stackgen.tools.interface import Backend
 
 
@@ -38,7 +38,7 @@ class QuickBuilder(Builder):
         module = job.modules / self.module(job.build)
         module.parent.mkdir(parents=True)
         module.write_text("\n".join([*lines, f"prepend-path PATH {prefix}/bin", ""]))
-        return Outcome(prefix, job.modules, "1")
+        return BuildOutcome(prefix, job.modules, "1")
 
 
 def use_quick_builder(set_attribute=setattr):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stackgen.deploy.consistency import held_back
-from stackgen.generations.records import Placement
+from stackgen.generations.records import ModulePlacement
 
 NAMES = "abcde"
 graphs = st.tuples(*(st.sets(st.sampled_from(NAMES[:n])) if n else st.just(()) for n in range(5)))
@@ -16,7 +16,7 @@ def stack(graph, changed, ticket):
     entries = {}
     for name, needed in zip(NAMES, graph, strict=True):
         needs = {each: entries[each].key for each in sorted(needed)}
-        key, placement = f"{name}{name in changed}{needs}", Placement(file=name, load=(name,))
+        key, placement = f"{name}{name in changed}{needs}", ModulePlacement(file=name, load=(name,))
         entries[name] = SimpleNamespace(key=key, needs=needs, ticket=ticket, placement=placement)
     return entries
 

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from stackgen.building.builder import Outcome
+from stackgen.building.builder import BuildOutcome
 from stackgen.deploy.consistency import held_back_for_layout
 from stackgen.deploy.modulefiles import offer
 from stackgen.generations.folders import module_root
 from stackgen.generations.index import index_files
-from stackgen.generations.records import Placement
+from stackgen.generations.records import ModulePlacement
 from stackgen.support.files import write_tree
 from stackgen.tools.module_text import set_variable, with_encoding
 from tests.deploy.cluster import MODULE_TOOLS, module_init
@@ -25,7 +25,7 @@ class BuilderWithLoads(ScriptedBuilder):
         lines = ["#%Module", *(f"depends-on {each.module}" for each in job.build.dependencies)]
         lines.append(f"setenv {job.build.name.upper()} {job.build.module}")
         write_tree(job.modules, {job.build.module: "\n".join(lines).encode()})
-        return Outcome(prefix, job.modules, "1")
+        return BuildOutcome(prefix, job.modules, "1")
 
 
 class WithLoads(Scripted):
@@ -34,7 +34,7 @@ class WithLoads(Scripted):
 
 def entry(module, file=None, needs=(), **placement):
     load = placement.pop("load", (module,))
-    placed = Placement(file=file or module, load=load, **placement)
+    placed = ModulePlacement(file=file or module, load=load, **placement)
     needs = dict.fromkeys(needs, "key")
     return SimpleNamespace(
         module=module, placement=placed, needs=needs, site_modules=(), reuse=None

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from stackgen.deploy import Tree
-from stackgen.model.deployment import Deploy
+from stackgen.model.deployment import DeploySettings
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_a_folder_that_holds_something_else(project, tmp_path, taken):
 
 
 def test_a_tree_that_was_moved(project, tmp_path):
-    Tree.at(tmp_path / "apps").create(Deploy())
+    Tree.at(tmp_path / "apps").create(DeploySettings())
     (tmp_path / "apps").rename(tmp_path / "moved")
     result = project.run("status", "--prefix", tmp_path / "moved")
     assert (result.exit_code, "move it back" in result.stderr) == (2, True)

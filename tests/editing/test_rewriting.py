@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stackgen import InputError
-from stackgen.editing import Edit, ShapeError, merged, rewritten, write_edits
+from stackgen.editing import FileEdit, ShapeError, merged, rewritten, write_edits
 from stackgen.loading.document import parse_document
 from stackgen.support.yaml_text import dump
 
@@ -89,5 +89,5 @@ def test_lists_merge_unless_both_sides_change_one_item(ours, theirs, result):
 def test_a_new_file_is_not_left_where_another_cannot_be_written(tmp_path):
     (old := tmp_path / "b").write_text("typed meanwhile")
     with pytest.raises(InputError, match="changed meanwhile"):
-        write_edits([Edit.to(tmp_path / "a", b"new"), Edit(old, b"as it was", b"new")])
+        write_edits([FileEdit.to(tmp_path / "a", b"new"), FileEdit(old, b"as it was", b"new")])
     assert [each.name for each in tmp_path.iterdir()] == ["b"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from stackgen.errors import InputError
-from stackgen.tools.importing.evaluator import UNSET, Doubt, Evaluator, parse
+from stackgen.tools.importing.evaluator import UNSET, Evaluator, UnknownValue, parse
 
 
 def evaluate(code, **variables):
@@ -63,7 +63,7 @@ def test_it_agrees_with_python(code):
 def test_nothing_of_the_file_runs(expression, tmp_path):
     trace = tmp_path / "ran"
     names, reasons, _ = evaluate(f"import os, subprocess\nPATH = {str(trace)!r}\nx = {expression}")
-    assert isinstance(names["x"], Doubt)
+    assert isinstance(names["x"], UnknownValue)
     assert len(reasons) == 1
     assert not trace.exists()
 

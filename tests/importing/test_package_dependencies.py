@@ -1,7 +1,7 @@
 """Where the dependencies of imported Spack packages come from."""
 
 from stackgen.importing import import_paths
-from stackgen.tools.importing.selection import Selection
+from stackgen.tools.importing.selection import ImportFilter
 from tests.importing.samples import Imported, package, sha
 
 SITE = "format: 1\nprovided:\n  cmake: {version: 3.25.1, prefix: /usr}\nbuilds: []\n"
@@ -49,7 +49,7 @@ def test_rebase_and_robot_follow_dependencies_to_a_version_that_fits(tmp_path):
     first = package(tmp_path / "in", more + 'depends_on("site-solver@:1", when="@:1")')
     package(tmp_path / "in", more + 'depends_on("cmake", type="build")', name="site-solver")
     package(tmp_path / "in", name="unused")
-    selection = Selection(versions=("prims@1.0",))
+    selection = ImportFilter(versions=("prims@1.0",))
     result = Imported(with_site(tmp_path), first, rebase=True, robot=True, selection=selection)
     assert [(report.package, report.portable) for report in result.reports] == [
         *(("prims", True), ("site-solver", True))

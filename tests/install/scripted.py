@@ -1,17 +1,17 @@
 """A builder that runs a line of shell for each build, to test all that is around the tools."""
 
-from stackgen.building.builder import Builder, Outcome
-from stackgen.building.identity import Identity
-from stackgen.building.settings import Settings, System
+from stackgen.building.builder import Builder, BuildOutcome
+from stackgen.building.identity import BuildIdentity
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.install import open_runtime
-from stackgen.install.finder import Finder, Reuse
+from stackgen.install.finder import InstallationFinder, ReusePolicy
 from stackgen.install.installer import Installer
 from stackgen.store import Store
 
 _PATHS = {"PATH": "bin", "CPATH": "include", "LIBRARY_PATH": "lib", "LD_LIBRARY_PATH": "lib"}
 
 
-class ScriptedIdentity(Identity):
+class ScriptedIdentity(BuildIdentity):
     tool = "easybuild"
 
     def module(self, build):
@@ -48,7 +48,7 @@ class ScriptedBuilder(Builder):
         module.parent.mkdir(parents=True)
         paths = "".join(f"prepend-path {name} {{{prefix}/{sub}}}\n" for name, sub in _PATHS.items())
         module.write_text(f"#%Module\nsetenv ROOT {{{prefix}}}\n{paths}")
-        return Outcome(prefix, job.modules, "1")
+        return BuildOutcome(prefix, job.modules, "1")
 
 
 class Scripted(Installer):
@@ -56,11 +56,11 @@ class Scripted(Installer):
 
     def __init__(self, stack, folder, scripts=None, rebuild=False, deep=False, lower=None, **how):
         runtime, store = open_runtime("host"), Store(folder, lower=lower)
-        identity = ScriptedIdentity(stack, System.of(runtime), Settings(**how))
+        identity = ScriptedIdentity(stack, BuildPlatform.of(runtime), BuilderSettings(**how))
         identity.tool, identity.scripts = self.tool, scripts or {}
-        reuse = Reuse(rebuild=stack.packages.keys() if rebuild else (), deep=deep)
+        reuse = ReusePolicy(rebuild=stack.packages.keys() if rebuild else (), deep=deep)
         builder = self.builder_kind(identity, runtime, store)
-        super().__init__(Finder(identity, store, reuse), builder)
+        super().__init__(InstallationFinder(identity, store, reuse), builder)
         self.scripts, self.prepared = identity.scripts, []
 
     def prepare(self, builds):

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from stackgen.install import run_stack
-from stackgen.store.health import Judge
+from stackgen.store.health import HealthChecker
 from tests.install.scripted import Scripted
 from tests.support.tools import LMOD
 
@@ -61,8 +61,10 @@ def replace_link(file):
 def test_each_change_is_named(install, change, quick, deep):
     base = install()["base"].installation
     change(base.prefix / "lib/libx.so.1")
-    assert Judge(install.store).health(base.key).reason == "; ".join(quick)
-    assert Judge(install.store, deep=True).health(base.key).reason == "; ".join(deep or quick)
+    assert HealthChecker(install.store).health(base.key).reason == "; ".join(quick)
+    assert HealthChecker(install.store, deep=True).health(base.key).reason == "; ".join(
+        deep or quick
+    )
 
 
 def test_a_successor_is_built_beside_it_with_its_dependents(install):
@@ -92,7 +94,7 @@ def test_only_a_deep_check_mends_what_kept_its_size_and_time(install):
 def test_a_lost_record_gives_a_successor_and_leaves_the_files(install, record, harm):
     aside = install()["aside"].installation
     harm(install.store.folder(aside.key) / record)
-    assert Judge(install.store).health(aside.key).is_damaged
+    assert HealthChecker(install.store).health(aside.key).is_damaged
     successor = install()["aside"].installation
     assert (successor.key != aside.key, successor.identity) == (True, aside.identity)
     assert (aside.prefix / "installed").exists()

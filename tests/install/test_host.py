@@ -12,14 +12,14 @@ import pytest
 from stackgen.building.smoke import SmokeCase, run_smoke
 from stackgen.install import open_runtime, run_stack
 from stackgen.runtimes import host
-from stackgen.runtimes.command import Command
+from stackgen.runtimes.command import RuntimeCommand
 from stackgen.support.locks import acquire
 from tests.install.scripted import Scripted
 from tests.support.tools import LMOD
 
 pytestmark = pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
 needs_namespaces = pytest.mark.skipif(
-    not open_runtime("host").can_isolate(Command(["true"], confined=True)),
+    not open_runtime("host").can_isolate(RuntimeCommand(["true"], confined=True)),
     reason="namespaces are not allowed here",
 )
 needs_zlib = pytest.mark.skipif(
@@ -78,7 +78,7 @@ def test_without_namespaces_only_what_may_use_the_network_is_built(build, downlo
 
 def test_a_script_dies_of_a_closed_pipe_as_in_any_shell():
     script = "yes | true; echo ${PIPESTATUS[0]}"
-    assert open_runtime("host").capture(Command(["bash", "-c", script])) == (0, "141\n")
+    assert open_runtime("host").capture(RuntimeCommand(["bash", "-c", script])) == (0, "141\n")
 
 
 ZLIB = """

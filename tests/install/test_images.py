@@ -10,7 +10,7 @@ import pytest
 
 from stackgen.install import open_runtime
 from stackgen.model.container import Container
-from stackgen.runtimes.command import Command
+from stackgen.runtimes.command import RuntimeCommand
 from tests.support.containers import need_runtime
 
 pytestmark = pytest.mark.long
@@ -29,7 +29,7 @@ def root(tmp_path):
 
 
 def mark(runtime):
-    return runtime.capture(Command(["bash", "-c", 'printf %s "$(</etc/mark)$GREETING"']))
+    return runtime.capture(RuntimeCommand(["bash", "-c", 'printf %s "$(</etc/mark)$GREETING"']))
 
 
 def test_podman_imports_a_folder_and_then_runs_it_by_name(root):

@@ -29,9 +29,9 @@ IN_PODMAN = """
 import sys
 from stackgen.model.container import Container
 from stackgen.runtimes import open_runtime
-from stackgen.runtimes.command import Command
+from stackgen.runtimes.command import RuntimeCommand
 runtime = open_runtime("podman", Container(**{sys.argv[1]: sys.argv[2]}))
-print(*runtime.capture(Command(["bash", "-c", 'printf %s "$(</etc/mark)"'])))
+print(*runtime.capture(RuntimeCommand(["bash", "-c", 'printf %s "$(</etc/mark)"'])))
 """
 
 

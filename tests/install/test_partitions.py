@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from stackgen.building.settings import Settings
+from stackgen.building.settings import BuilderSettings
 from stackgen.install import make_installer, open_runtime, run_stack
 from stackgen.store import Store
 from tests.support.tools import LMOD, provided_here
@@ -57,7 +57,7 @@ def test_easybuilds_system_toolchain_uses_each_toolchains_compiler(lab, tmp_path
     toolchains = {name: {"compiler": f"{name}@{here[name]['version']}"} for name in ("gcc", "llvm")}
     lab.library("who", {"who.c": PROGRAM, "Makefile": MAKEFILE}, RECIPE)
     lab.site("who", text=f"provided: {json.dumps(here)}\ntoolchains: {json.dumps(toolchains)}")
-    settings, store = Settings(run_tests=True), Store(tmp_path / "tree")
+    settings, store = BuilderSettings(run_tests=True), Store(tmp_path / "tree")
     installer = make_installer("easybuild", lab.resolve(), open_runtime("host"), store, settings)
     results = run_stack([installer])
     assert [result.error for result in results] == ["", ""]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.support.processes import TimedOutError
 from tests.deploy.node import Node, finish, wait_until
 from tests.install.lab import STACKGEN, Lab, cmake_project, processes_with, verdicts
@@ -45,7 +45,7 @@ def open_folder():
 
 
 def bash(runtime, script, **command):
-    return runtime.capture(Command(["bash", "-c", script], **command))
+    return runtime.capture(RuntimeCommand(["bash", "-c", script], **command))
 
 
 def assert_nothing_left(runtime, word):
@@ -58,7 +58,7 @@ def assert_nothing_left(runtime, word):
 def test_arguments_variables_and_the_exit_code_pass_unchanged(runtime):
     text = 'it\'s "$HOME", `id` \\ é\n-x'
     script = 'printf "%s|%s|%s" "$1" "$TEXT" "$PWD"; exit 7'
-    command = Command(["bash", "-c", script, "-", text], Path("/usr"), {"TEXT": text})
+    command = RuntimeCommand(["bash", "-c", script, "-", text], Path("/usr"), {"TEXT": text})
     assert runtime.capture(command) == (7, f"{text}|{text}|/usr")
 
 
@@ -72,9 +72,9 @@ def test_a_container_has_no_network_home_or_environment(runtime, tmp_path, monke
     assert bash(runtime, f"ls -A {tmp_path} {Path.home()}/.cache 2>/dev/null")[1] == ""
     with Server() as server:
         get = f"import urllib.request as r; r.urlopen('{server.serve('/a', b'a')}')"
-        assert runtime.capture(Command(["python3", "-c", get]))[0] == 1
+        assert runtime.capture(RuntimeCommand(["python3", "-c", get]))[0] == 1
         assert server.paths == []
-        assert runtime.capture(Command(["python3", "-c", get], network=True)) == (0, "")
+        assert runtime.capture(RuntimeCommand(["python3", "-c", get], network=True)) == (0, "")
 
 
 def test_only_writable_mounts_change(runtime, tmp_path):
@@ -89,7 +89,7 @@ def test_only_writable_mounts_change(runtime, tmp_path):
 def test_a_time_out_leaves_nothing(runtime, tmp_path, forever):
     script = f"trap '' TERM; setsid sleep {forever} & sleep {forever}"
     with pytest.raises(TimedOutError):
-        runtime.run(Command(["bash", "-c", script]), tmp_path / "log", timeout=5)
+        runtime.run(RuntimeCommand(["bash", "-c", script]), tmp_path / "log", timeout=5)
     assert_nothing_left(runtime, forever)
 
 

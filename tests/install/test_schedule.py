@@ -8,11 +8,11 @@ import pytest
 from stackgen import load
 from stackgen.errors import Exit, InputError, UnavailableError
 from stackgen.install import run_stack, text_report
-from stackgen.install.checks import Checks
+from stackgen.install.checks import InstallationChecks
 from stackgen.install.reports import junit_report
 from stackgen.install.results import keep_results
 from stackgen.install.schedule import compare_tools
-from stackgen.records import Records
+from stackgen.records import ResultStore
 from tests.install.scripted import Scripted, ScriptedAsSpack
 from tests.support.server import Reply, Server
 from tests.support.tools import LMOD
@@ -175,7 +175,7 @@ def test_a_passed_test_is_reused_until_it_changes(run, lab, tmp_path):
 def test_require_gpu_fails_anything_less(run, lab):
     lab.library("aside", text="smoke:\n  a: {run: echo on the GPU, device: opencl}\n  b: {run: id}")
     assert run()["aside"].status == "passed"
-    results = run(checks=Checks(require_gpu=True))
+    results = run(checks=InstallationChecks(require_gpu=True))
     assert states(results)["base"] == "reused"
     assert results["aside"].status == "failed"
     assert results["aside"].error.startswith("smoke test a: --require-gpu, and the verdict is ")
@@ -196,7 +196,7 @@ def test_reports_and_records_never_show_a_test_as_run_that_was_not(run, lab):
 
     project = load(lab.root)
     keep_results(project, results.values())
-    (record,) = Records().read("base", project["base"].fingerprint)
+    (record,) = ResultStore().read("base", project["base"].fingerprint)
     verdicts = [test["verdict"] for test in record.result["smoke"]]
     assert verdicts == ["ran-on-cpu", "not-run", "failed"]
     assert record.result["site"] == "default"

@@ -6,7 +6,7 @@ import pytest
 
 from stackgen.building.smoke import SmokeCase, run_smoke, runner
 from stackgen.install import run_stack
-from stackgen.runtimes.gpus import Gpus, find_gpus
+from stackgen.runtimes.gpus import GpuDevices, find_gpus
 from tests.install.scripted import Scripted
 from tests.support.tools import LMOD
 
@@ -91,7 +91,7 @@ def test_only_a_launch_that_succeeds_counts(attempt, tmp_path, monkeypatch, argu
         argv = ["cc", "-xc", "-", *flags, "-ldl"]
         subprocess.run(argv, input=code, text=True, cwd=tmp_path, check=True)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    monkeypatch.setattr(runner, "find_gpus", lambda: Gpus(nvidia=(tmp_path,)))
+    monkeypatch.setattr(runner, "find_gpus", lambda: GpuDevices(nvidia=(tmp_path,)))
     result = attempt(run=f"{tmp_path}/a {argument}; echo ran on the GPU", device="cuda")
     assert result.verdict == verdict
     assert (result.device == "Stand-in") == (verdict == "ran-on-gpu")
@@ -115,6 +115,6 @@ def test_a_launch_without_the_plt_is_seen(attempt, tmp_path, monkeypatch, progra
     ):
         subprocess.run(["cc", "-xc", "-", *flags], input=code, text=True, cwd=tmp_path, check=True)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    monkeypatch.setattr(runner, "find_gpus", lambda: Gpus(nvidia=(tmp_path,)))
+    monkeypatch.setattr(runner, "find_gpus", lambda: GpuDevices(nvidia=(tmp_path,)))
     result = attempt(run=f"{tmp_path}/{program}", device="cuda")
     assert (result.verdict, result.device) == ("ran-on-gpu", "Stand-in")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from stackgen.building.settings import Settings, System
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.sources import Cache
 from stackgen.store import Installation, Store
 from tests.install.scripted import ScriptedIdentity
@@ -69,7 +69,7 @@ def record_installation(tree, stack, build, files):
     for name in files:
         (prefix / name).parent.mkdir(parents=True, exist_ok=True)
         (prefix / name).touch()
-    identity = ScriptedIdentity(stack, System("", False, ""), Settings())
+    identity = ScriptedIdentity(stack, BuildPlatform("", False, ""), BuilderSettings())
     identity.scripts = {}
     described = dict(identity.describe(build, dict.fromkeys(build.dependencies, "")))
     made = {"key": key, "identity": "", "tool_version": "5", "created": datetime.now(UTC)}

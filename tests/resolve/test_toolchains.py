@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from stackgen import InputError, load
-from stackgen.building.settings import Settings, System
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.render import render
 from stackgen.resolve import resolve
 from stackgen.tools import backend
@@ -136,7 +136,9 @@ def test_the_sites_subtoolchain_is_a_dependency_for_easybuild(stack, entry):
 def test_a_change_to_the_compiler_changes_what_stands_on_it(stack, tool, text):
     def identity(**more):
         resolved = stack("lib", {"spec": "gcc@14.3.0", **more}, text=text)
-        own = backend(tool).identity()(resolved, System("debian", True, "zen3"), Settings())
+        own = backend(tool).identity()(
+            resolved, BuildPlatform("debian", True, "zen3"), BuilderSettings()
+        )
         return own.hash(own.builds[-1])
 
     assert identity() == identity() != identity(options={"FAST": "ON"})

@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from stackgen.sources import ArchiveError, Limits, content_digest, members, read_contents
+from stackgen.sources import ArchiveError, ArchiveLimits, content_digest, members, read_contents
 from tests.support.archives import Executable, Symlink, make_archive, sha256
 
 KINDS = ["tar", "tar.gz", "tar.bz2", "tar.xz", "zip"]
@@ -69,9 +69,9 @@ def test_names_that_are_not_utf8_are_told_apart(saved):
 def test_reading_stops_at_the_limits(saved, kind):
     path = saved(make_archive({str(n): bytes(1 << 20) for n in range(3)}, kind=kind))
     with pytest.raises(ArchiveError, match="limit of 2 MiB"):
-        read_contents(path, Limits(unpacked_bytes=2 << 20))
+        read_contents(path, ArchiveLimits(unpacked_bytes=2 << 20))
     with pytest.raises(ArchiveError, match="limit of 2 members"):
-        read_contents(path, Limits(members=2))
+        read_contents(path, ArchiveLimits(members=2))
 
 
 def test_a_huge_member_is_refused_by_its_header(saved):

@@ -87,7 +87,7 @@ def test_one_source_waits_30_seconds_in_all_over_its_urls(server, check, pauses)
 
 def test_time_lost_to_stalls_counts_as_waiting(server):
     with Downloader(timeout=0.2) as net, pytest.raises(FetchError, match=r"no answer for 0\.2 s"):
-        net.download(server.serve("/p", STALL), patience=retry.Patience(0.3))
+        net.download(server.serve("/p", STALL), patience=retry.RetryBudget(0.3))
     assert len(server.requests) == 2
 
 

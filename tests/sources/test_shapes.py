@@ -7,9 +7,9 @@ import subprocess
 import pytest
 import yaml
 
-from stackgen.sources import Cause, content_digest, read_contents
+from stackgen.sources import MismatchCause, content_digest, read_contents
 from stackgen.sources.archive import zstd
-from stackgen.sources.contents import Contents
+from stackgen.sources.contents import ArchiveContents
 from stackgen.sources.explain import explain
 from tests.support.archives import make_archive, sha256
 from tests.support.git import Repository
@@ -98,8 +98,8 @@ def test_the_digest_ignores_a_macs_metadata_and_the_first_releases_digest_still_
     plain.write_bytes(make_archive(TREE, "lib-1.0"))
     assert content_digest(mac) == content_digest(plain)
     plain.write_bytes(make_archive(MAC, "outer"))
-    earlier = Contents("", read_contents(plain).files).digest
-    assert explain(mac, content=earlier).cause is Cause.RECOMPRESSED
+    earlier = ArchiveContents("", read_contents(plain).files).digest
+    assert explain(mac, content=earlier).cause is MismatchCause.RECOMPRESSED
 
 
 @pytest.mark.parametrize("compress", [bytes, gzip.compress])

@@ -11,7 +11,7 @@ import pytest
 
 from stackgen import load
 from stackgen.paths import shipped
-from stackgen.records import Records
+from stackgen.records import ResultStore
 from stackgen.sources import content_digest, redact
 from tests.support.archives import WEB_PAGE, make_archive, sha256
 from tests.support.git import Repository
@@ -119,7 +119,7 @@ def test_every_version_extra_source_patch_and_override_is_checked(project, serve
         ("2", "source", "/site.tgz"),
     ]
     assert rows[-1]["file"] == "site/a.yaml"
-    records = Records().read("prims", load()["prims"].fingerprint)
+    records = ResultStore().read("prims", load()["prims"].fingerprint)
     assert {record.result["url"] for record in records} == {row["url"] for row in rows}
     assert len(project.results("verify", "--site", "b")[1]) == 6
 
@@ -263,7 +263,7 @@ def test_easyconfigs_and_spack_packages_are_checked_as_they_are(project, server)
 def test_results_are_recorded_until_the_recipe_changes(every_status, server):
     def recorded():
         return [
-            r.result["status"] for r in Records().read("missing", load()["missing"].fingerprint)
+            r.result["status"] for r in ResultStore().read("missing", load()["missing"].fingerprint)
         ]
 
     every_status.run("verify", "missing")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from stackgen import InputError, Version
 from stackgen.editing import start_edit
 from stackgen.paths import shipped
-from stackgen.upkeep import Edit, write_edits
+from stackgen.upkeep import FileEdit, write_edits
 from stackgen.upkeep.edits import edited_recipe, with_fields, with_version
 from tests.support.projects import recipe_text
 
@@ -23,7 +23,7 @@ HEAD = recipe_text(text="summary: Café 🎉\nversions:\n").removesuffix("versio
 
 def edit_of(content):
     content = content if isinstance(content, bytes) else content.encode()
-    return Edit(Path("recipe.yaml"), content, content)
+    return FileEdit(Path("recipe.yaml"), content, content)
 
 
 def spelled(text):
@@ -184,7 +184,7 @@ def test_utf16_is_named(tmp_path):
 def edits(tmp_path):
     for name in "abc":
         (tmp_path / name).write_bytes(b"old")
-    return [Edit(tmp_path / name, b"old", b"new") for name in "abc"]
+    return [FileEdit(tmp_path / name, b"old", b"new") for name in "abc"]
 
 
 def state(folder):
@@ -194,7 +194,7 @@ def state(folder):
 def test_links_and_permissions_survive(edits, tmp_path):
     (tmp_path / "a").chmod(0o664)
     (tmp_path / "link").symlink_to("a")
-    write_edits([Edit(tmp_path / "link", b"old", b"new")])
+    write_edits([FileEdit(tmp_path / "link", b"old", b"new")])
     assert (tmp_path / "link").is_symlink()
     assert (tmp_path / "a").stat().st_mode & 0o777 == 0o664
     assert state(tmp_path) == {"a": b"new", "link": b"new", "b": b"old", "c": b"old"}

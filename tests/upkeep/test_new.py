@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from stackgen import load
 from stackgen.systems.drafting.cmake import read_cmake
-from stackgen.systems.drafting.findings import Findings
+from stackgen.systems.drafting.findings import DetectedProject
 from stackgen.upkeep.drafting.naming import guess_name, guess_version
-from stackgen.upkeep.drafting.tree import Tree
+from stackgen.upkeep.drafting.tree import SourceTree
 from tests.render.test_upstream import record_installation
 from tests.support.archives import WEB_PAGE, Executable, make_archive, sha256
 from tests.support.projects import run
@@ -302,8 +302,8 @@ def test_an_empty_folder_becomes_a_project_from_a_local_file(tmp_path, monkeypat
 
 @given(st.lists(st.sampled_from([*CMAKE.split(), "(", ")", '"', "\n", "else()", "\\"])))
 def test_any_jumble_of_cmake_is_read_without_a_crash(words):
-    found = Findings("cmake", "CMakeLists.txt")
-    read_cmake(Tree("p", frozenset(), {"CMakeLists.txt": " ".join(words)}), found)
+    found = DetectedProject("cmake", "CMakeLists.txt")
+    read_cmake(SourceTree("p", frozenset(), {"CMakeLists.txt": " ".join(words)}), found)
     assert all(name.isidentifier() for name in found.options)
 
 

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.findings import InspectionFinding
+from stackgen.building.inspection.subject import InspectionSubject
 
 _EXPORT = re.compile(r"# Generated CMake target import file")
 _CONFIG = re.compile(r"([^/]+?)(Config|-config)\.cmake$")
@@ -30,7 +30,7 @@ _BESIDE = re.compile(r'\s*"?\$\{CMAKE_CURRENT_LIST_DIR\}/([\w./+-]+)"?\s*')
 _FIRST_TIME = re.compile(r"\s*NOT\s+TARGET\s+\S+\s*")
 
 
-def check_cmake(subject: Subject) -> Iterator[Finding]:
+def check_cmake(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     exports, prefixes = {}, {}
     for name in (each for each in subject.files.texts if each.endswith(".cmake")):
         text = subject.text(name)
@@ -48,7 +48,9 @@ def check_cmake(subject: Subject) -> Iterator[Finding]:
             name.removesuffix(".cmake"), prefixes.get(name.rpartition("-")[0], "")
         )
         if prefix and not subject.holds(prefix):
-            yield Finding("cmake", name, f"its prefix is {prefix}, outside the installation")
+            yield InspectionFinding(
+                "cmake", name, f"its prefix is {prefix}, outside the installation"
+            )
             continue
         for item in (item for value in _PROPERTY.findall(text) for item in value.split(";")):
             path = item.replace("${_IMPORT_PREFIX}", prefix) if prefix else item
@@ -57,15 +59,17 @@ def check_cmake(subject: Subject) -> Iterator[Finding]:
     absent = subject.session.absent(path for _, path in named)
     for name, path in named:
         if path in absent and not subject.build_paths.match(path):
-            yield Finding("cmake", name, f"it names {path}, which does not exist")
+            yield InspectionFinding("cmake", name, f"it names {path}, which does not exist")
 
 
-def _absent_includes(subject: Subject, name: str, text: str) -> Iterator[Finding]:
+def _absent_includes(
+    subject: InspectionSubject, name: str, text: str
+) -> Iterator[InspectionFinding]:
     place = _FOUND_BY_NAME.fullmatch(name)
     if place and place["folder"].lower().startswith(place["name"].lower()):
         folder = os.path.dirname(subject.path(name))
         for path in subject.session.absent(f"{folder}/{each}" for each in _always_included(text)):
-            yield Finding("cmake", name, f"it includes {path}, which does not exist")
+            yield InspectionFinding("cmake", name, f"it includes {path}, which does not exist")
 
 
 def _always_included(text: str) -> Iterator[str]:
@@ -96,10 +100,14 @@ def _import_prefix(path: str, text: str) -> str:
     return os.path.normpath(os.path.dirname(path) + "/.." * text.count(_STEP_UP))
 
 
-def _default_prefixes(subject: Subject, name: str, package: str, text: str) -> Iterator[Finding]:
+def _default_prefixes(
+    subject: InspectionSubject, name: str, package: str, text: str
+) -> Iterator[InspectionFinding]:
     """The package's own variables that put under /usr/local what is in the installation."""
     for variable, path in _SETTING.findall(text):
         is_own = variable.lower().startswith(package.lower()) and not subject.holds(path)
         is_here = os.path.exists(f"{subject.folder}{path.removeprefix('/usr/local')}")
         if is_own and is_here and "/usr/local" not in subject.provided_prefixes:
-            yield Finding("cmake", name, f"its {variable} is {path}, outside the installation")
+            yield InspectionFinding(
+                "cmake", name, f"its {variable} is {path}, outside the installation"
+            )

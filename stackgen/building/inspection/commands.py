@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from stackgen.building.inspection.files import COMMAND
-from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.findings import InspectionFinding
+from stackgen.building.inspection.subject import InspectionSubject
 
 _SHELL = re.compile(r"#!.*\b(ba|da|k|z|t?c|fi)?sh\b")
 _LANGUAGE = re.compile(r"#!.*\b(python[\d.]*|perl|ruby|Rscript|node|lua|julia)\b")
@@ -21,7 +21,7 @@ _PREPARES = re.compile(r"\s*(#.*|set -\w+|(export +)?\w+=(\"[^\"`(]*\"|[^\s\"'`(
 _STARTS = re.compile(r"""(?:exec +)?(["']?)(/[\w./+@-]+)\1( +[^|&;]*)?""")
 
 
-def check_commands(subject: Subject) -> Iterator[Finding]:
+def check_commands(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     files, wrapped = subject.files, {}
     has_commands = any(map(COMMAND.fullmatch, [*files.executable, *files.links]))
     for name in filter(COMMAND.fullmatch, files.texts):
@@ -30,20 +30,22 @@ def check_commands(subject: Subject) -> Iterator[Finding]:
             # Beside other commands, a file with a suffix is often a module or a copy.
             is_command = not suffix or (suffix in (".py", ".pl", ".sh") and not has_commands)
             if is_command and _is_program(text) and not _is_used_by_others(subject, name):
-                yield Finding("cannot-start", name, "it is not executable")
+                yield InspectionFinding("cannot-start", name, "it is not executable")
         elif not (text or "." in name):
-            yield Finding("cannot-start", name, "it is empty")
+            yield InspectionFinding("cannot-start", name, "it is empty")
         elif (late := _LATE_START.match(text)) and _LANGUAGE.match(late[1]):
             # The shell gets the file then, and some scripts tell it to start their interpreter.
             if not re.search(r"\bexec\b.*\$\{?0", text):
                 detail = "a blank or a byte order mark comes before its #! line"
-                yield Finding("cannot-start", name, detail)
+                yield InspectionFinding("cannot-start", name, detail)
         elif _SHELL.match(text) and subject.holds(program := _wrapped(text)):
             wrapped[name] = program
     absent = subject.session.absent(wrapped.values())
     for name, program in wrapped.items():
         if program in absent:
-            yield Finding("cannot-start", name, f"it starts {program}, which does not exist")
+            yield InspectionFinding(
+                "cannot-start", name, f"it starts {program}, which does not exist"
+            )
 
 
 def _is_program(text: str) -> bool:
@@ -52,7 +54,7 @@ def _is_program(text: str) -> bool:
     return bool(_LANGUAGE.match(text))
 
 
-def _is_used_by_others(subject: Subject, name: str) -> bool:
+def _is_used_by_others(subject: InspectionSubject, name: str) -> bool:
     """Whether a program names it, and so may read it or give it to its interpreter."""
     others = (each for each in subject.files.executable if COMMAND.fullmatch(each))
     return any(subject.mentioning(f"/{os.path.basename(name)}", others))

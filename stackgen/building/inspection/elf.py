@@ -23,7 +23,7 @@ _ARCHIVE_START, _MEMBER_HEADER, _MEMBER_SIZE = 8, 60, slice(48, 58)
 
 
 @dataclass(frozen=True)
-class Binary:
+class ElfBinary:
     """An ELF file, as the dynamic loader sees it."""
 
     name: str
@@ -39,23 +39,23 @@ class Binary:
         return bool(self.interpreter) and not _LIBRARY.search(self.soname or self.name)
 
 
-def read_binary(folder: Path, name: str) -> Binary | None:
+def read_binary(folder: Path, name: str) -> ElfBinary | None:
     """Nothing for a file that is for another processor or system, or for a GPU."""
     with open(folder / name, "rb") as file:
         try:
             elf = ELFFile(file)
             return _describe(elf, name) if _is_native(elf) else None
         except DAMAGED as error:
-            return Binary(name, damage=str(error) or "it is garbled")
+            return ElfBinary(name, damage=str(error) or "it is garbled")
 
 
-class Function(NamedTuple):
+class ElfFunction(NamedTuple):
     start: int
     end: int
     name: str
 
 
-class Object:
+class ElfCode:
     """The code and the symbols of one ELF file."""
 
     def __init__(self, elf: Any) -> None:
@@ -79,14 +79,14 @@ class Object:
                 yield 0, segment["p_vaddr"], segment.data()
 
     @cached_property
-    def functions(self) -> dict[int, list[Function]]:
+    def functions(self) -> dict[int, list[ElfFunction]]:
         """Those that have a symbol, by section and in order."""
-        found: dict[int, list[Function]] = {}
+        found: dict[int, list[ElfFunction]] = {}
         table = self._by_name.get(".symtab") or self._by_name.get(".dynsym")
         for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
             if symbol["st_info"]["type"] == "STT_FUNC" and symbol["st_size"]:
                 start = symbol["st_value"]
-                function = Function(start, start + symbol["st_size"], symbol.name)
+                function = ElfFunction(start, start + symbol["st_size"], symbol.name)
                 found.setdefault(symbol["st_shndx"], []).append(function)
         return {section: sorted(own) for section, own in found.items()}
 
@@ -97,16 +97,16 @@ class Object:
         return table.data() if isinstance(table, StringTableSection) else b""
 
 
-def native_objects(file: Path) -> Iterator[Object]:
+def native_objects(file: Path) -> Iterator[ElfCode]:
     """An ELF file, or each one in a static library, if it is for this kind of machine."""
     with open(file, "rb") as stream:
         is_archive = stream.read(_ARCHIVE_START) == b"!<arch>\n"
         for part in _members(stream) if is_archive else [stream]:
             if _is_native(elf := ELFFile(part)):
-                yield Object(elf)
+                yield ElfCode(elf)
 
 
-def _describe(elf: Any, name: str) -> Binary:
+def _describe(elf: Any, name: str) -> ElfBinary:
     elf.header["e_shoff"] = 0  # The loader reads no sections, so they may be garbled.
     interpreter, tags = "", []
     for segment in elf.iter_segments():
@@ -116,14 +116,16 @@ def _describe(elf: Any, name: str) -> Binary:
         elif segment["p_type"] == "PT_DYNAMIC" and segment["p_filesz"]:
             tags = list(segment.iter_tags())
     if not tags:
-        return Binary(name)
+        return ElfBinary(name)
 
     def values(attribute: str) -> list[str]:
         return [getattr(tag, attribute) for tag in tags if hasattr(tag, attribute)]
 
     run_path = ":".join(values("runpath") or values("rpath")).split(":")
     soname = "".join(values("soname"))
-    return Binary(name, interpreter, tuple(values("needed")), tuple(filter(None, run_path)), soname)
+    return ElfBinary(
+        name, interpreter, tuple(values("needed")), tuple(filter(None, run_path)), soname
+    )
 
 
 def _members(archive: io.BufferedReader) -> Iterator[io.BytesIO]:

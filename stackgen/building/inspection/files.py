@@ -17,7 +17,7 @@ _DOCUMENTS = re.compile(r"(^|/)(docs?|man|info|examples?|samples?|demos?|tutoria
 
 
 @dataclass
-class Files:
+class ClassifiedFiles:
     """Paths relative to the installation."""
 
     names: set[str] = field(default_factory=set)
@@ -37,9 +37,9 @@ class Files:
     executable: set[str] = field(default_factory=set)
 
 
-def sort_files(prefix: Path) -> Files:
+def sort_files(prefix: Path) -> ClassifiedFiles:
     """Read the start of each file once."""
-    files, start = Files(), f"{prefix}/"
+    files, start = ClassifiedFiles(), f"{prefix}/"
     names = list(list_files(prefix))
     files.names, top = set(names), os.path.realpath(prefix)
     commands = filter(COMMAND.fullmatch, names)

@@ -47,7 +47,7 @@ _REMEDIES: dict[FindingKind, str] = {
 
 
 @dataclass(frozen=True, order=True)
-class Finding:
+class InspectionFinding:
     """Something in one file that would fail for a user."""
 
     kind: FindingKind
@@ -63,7 +63,7 @@ class Finding:
         return f"{shown[:_MAX_WIDTH]} [{self.kind}]"
 
 
-def allowance_for(finding: Finding, allowances: Iterable[Allowance]) -> Allowance | None:
+def allowance_for(finding: InspectionFinding, allowances: Iterable[Allowance]) -> Allowance | None:
     """The first that is for this kind, and names the file or a folder above it."""
     names = finding.path.split("/")
 
@@ -75,7 +75,7 @@ def allowance_for(finding: Finding, allowances: Iterable[Allowance]) -> Allowanc
     return next((each for each in of_its_kind if any(map(covers, each.paths))), None)
 
 
-def refusal(findings: Sequence[Finding], log: Path) -> BuildError:
+def refusal(findings: Sequence[InspectionFinding], log: Path) -> BuildError:
     """An error that shows a few findings of each kind, and each kind's remedy."""
     lines: list[str] = []
     remedies = []

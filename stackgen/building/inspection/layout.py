@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.findings import InspectionFinding
+from stackgen.building.inspection.subject import InspectionSubject
 
 _SEARCHED = re.compile(r"(s?bin|lib|include)(/|$)|lib64/")
 
 
-def check_layout(subject: Subject) -> Iterator[Finding]:
+def check_layout(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     """An install step that takes the prefix for DESTDIR puts a second prefix under it."""
     names = subject.files.names
     if any(map(_SEARCHED.match, names)):
@@ -22,5 +22,5 @@ def check_layout(subject: Subject) -> Iterator[Finding]:
         if any(map(_SEARCHED.match, own)):
             if not subject.session.has_value(subject.path(inner.partition("/")[0])):
                 detail = "the software lies in this folder, where its module does not look"
-                yield Finding("layout", inner, detail)
+                yield InspectionFinding("layout", inner, detail)
             return

@@ -9,11 +9,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from stackgen.building.inspection.files import COMMAND
-from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.findings import InspectionFinding
+from stackgen.building.inspection.subject import InspectionSubject
 
 if TYPE_CHECKING:
-    from stackgen.building.inspection.elf import Binary
+    from stackgen.building.inspection.elf import ElfBinary
 
 GPU_DRIVER = re.compile(
     r"lib(cuda|cudadebugger|nvidia-[\w-]+|nvcuvid|nvoptix|(GLX|EGL)_nvidia|amdocl64"
@@ -43,47 +43,47 @@ _FAULT = re.compile(
 _UNDEFINED = re.compile(r"^(?:symbol .*|undefined symbol: (.+))\t\((.+)\)$", re.MULTILINE)
 
 
-def check_libraries(subject: Subject) -> Iterator[Finding]:
+def check_libraries(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     for binary in subject.binaries:
         is_public = COMMAND.fullmatch(binary.name) or PUBLIC_LIBRARY.fullmatch(binary.name)
         if binary.damage and is_public:
-            yield Finding("cannot-start", binary.name, f"it is damaged: {binary.damage}")
+            yield InspectionFinding("cannot-start", binary.name, f"it is damaged: {binary.damage}")
         if binary.is_program and is_public and binary.name not in subject.files.executable:
-            yield Finding("cannot-start", binary.name, "it is not executable")
+            yield InspectionFinding("cannot-start", binary.name, "it is not executable")
     linked = [each for each in subject.binaries if each.needed and not _is_for_other_libc(each)]
     absent = subject.session.absent(each.interpreter for each in linked if each.is_program)
     for binary in linked:
         if binary.is_program and binary.interpreter in absent:
             detail = f"its dynamic loader {binary.interpreter} does not exist"
-            yield Finding("cannot-start", binary.name, detail)
+            yield InspectionFinding("cannot-start", binary.name, detail)
     traced = [
         each
         for each in linked
         if not each.is_program
         or (each.interpreter not in absent and _GLIBC.search(each.interpreter))
     ]
-    yield from _Loading(subject, traced).findings()
+    yield from _LoaderCheck(subject, traced).findings()
 
 
-def _is_for_other_libc(binary: "Binary") -> bool:
+def _is_for_other_libc(binary: "ElfBinary") -> bool:
     return any(map(_OTHER_LIBC.fullmatch, binary.needed)) and not COMMAND.fullmatch(binary.name)
 
 
 @dataclass
-class _Loading:
-    subject: Subject
-    binaries: list["Binary"]
+class _LoaderCheck:
+    subject: InspectionSubject
+    binaries: list["ElfBinary"]
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[InspectionFinding]:
         for binary, trace in self._traces.items():
             for folder in self._stubs.intersection(self._searched(binary)):
                 detail = f"its run-time path has {folder}, whose stubs would hide the GPU driver"
-                yield Finding("stub-library", binary.name, detail)
+                yield InspectionFinding("stub-library", binary.name, detail)
             for detail in self._faults(binary, trace):
-                yield Finding("missing-library", binary.name, detail)
+                yield InspectionFinding("missing-library", binary.name, detail)
 
     @cached_property
-    def _traces(self) -> dict["Binary", str]:
+    def _traces(self) -> dict["ElfBinary", str]:
         path = self.subject.path
         items = {
             each: f"{each.interpreter if each.is_program else ''}:{path(each.name)}"
@@ -92,7 +92,7 @@ class _Loading:
         answers = self.subject.session.ask(_TRACE, items.values(), _FIND_LOADER)
         return {binary: answers[item] for binary, item in items.items()}
 
-    def _faults(self, binary: "Binary", trace: str) -> Iterator[str]:
+    def _faults(self, binary: "ElfBinary", trace: str) -> Iterator[str]:
         missing, faults = _NOT_FOUND.findall(trace), _FAULT.findall(trace)
         if not (missing or faults or _LOADED.search(trace)):
             yield f"the dynamic loader does not say what it needs: {trace.strip()}"
@@ -111,7 +111,7 @@ class _Loading:
             if symbols := [name for name, at in _UNDEFINED.findall(trace) if name and at == path]:
                 yield f"no library that it loads defines {', '.join(symbols[:3])}"
 
-    def _is_supplied(self, binary: "Binary", library: str) -> bool:
+    def _is_supplied(self, binary: "ElfBinary", library: str) -> bool:
         """Whether the file's launcher or host makes the library known before the file is loaded."""
         is_own = library in self.subject.by_base_name
         if binary.is_program:
@@ -171,7 +171,7 @@ class _Loading:
         found = session.ask(f'command -p find -H "$item" \\( {names} \\) 2>/dev/null', others)
         return {os.path.basename(path) for each in found.values() for path in each.splitlines()}
 
-    def _searched(self, binary: "Binary") -> set[str]:
+    def _searched(self, binary: "ElfBinary") -> set[str]:
         """Its run-time path, and the folders in which it finds the driver's libraries."""
         origin = os.path.dirname(self.subject.path(binary.name))
         own = (re.sub(r"\$ORIGIN|\$\{ORIGIN\}", lambda _: origin, each) for each in binary.run_path)

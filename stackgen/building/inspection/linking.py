@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 
-from stackgen.building.inspection.findings import Finding
+from stackgen.building.inspection.findings import InspectionFinding
 from stackgen.building.inspection.libraries import GPU_DRIVER, PUBLIC_LIBRARY
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.subject import InspectionSubject
 
 _SHARED = re.compile(r"(lib.+?)\.so[.\d]*")
 _FOR_DEVELOPERS = (".h", ".hh", ".hpp", ".hxx", ".mod", ".pc", ".cmake", ".a")
@@ -14,16 +14,16 @@ _MEMBER = re.compile(r"(.+)/\n")
 _TABLE_OF_NAMES = re.compile(r"// {46}(\d+) *`\n")
 
 
-def check_linking(subject: Subject) -> Iterator[Finding]:
+def check_linking(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     yield from _absent_sonames(subject)
     for name in filter(PUBLIC_LIBRARY.fullmatch, subject.files.thin_archives):
         members = _members(subject, name)
         if absent := subject.session.absent(members):
             detail = f"it is a thin archive, and users will not have its member {min(absent)}"
-            yield Finding("build-path", name, detail)
+            yield InspectionFinding("build-path", name, detail)
 
 
-def _absent_sonames(subject: Subject) -> Iterator[Finding]:
+def _absent_sonames(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     """A program asks the loader for a library's soname, whatever file it was linked against."""
     suspects = {}
     for binary in subject.binaries:
@@ -42,10 +42,10 @@ def _absent_sonames(subject: Subject) -> Iterator[Finding]:
         is_plug_in = any(subject.mentioning(f"{os.path.basename(name)}\0", hosts))
         if absent.issuperset(places[name]) and not is_plug_in:
             detail = f"programs that link it will need its soname {soname}, which is not installed"
-            yield Finding("missing-library", name, detail)
+            yield InspectionFinding("missing-library", name, detail)
 
 
-def _members(subject: Subject, name: str) -> list[str]:
+def _members(subject: InspectionSubject, name: str) -> list[str]:
     """The paths of the object files that a thin archive stands for."""
     with open(subject.folder / name, "rb") as file:
         text = file.read().decode("latin-1")

@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
-from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.findings import InspectionFinding
+from stackgen.building.inspection.subject import InspectionSubject
 
 _FILE = re.compile(r"(lib(64)?(/[^/]+)?|share)/pkgconfig/[^/]+\.pc")
 _LINE = re.compile(r"^[ \t]*([\w.]+)[ \t]*([=:])[ \t]*([^#\n]*)", re.MULTILINE)
@@ -22,7 +22,7 @@ _RESOLVE = """if type -P pkg-config >/dev/null; then
         echo "${said:-it fails}"; fi"""
 
 
-def check_pkg_config(subject: Subject) -> Iterator[Finding]:
+def check_pkg_config(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     names = filter(_FILE.fullmatch, subject.files.texts)
     files = {name: _parse(subject, name) for name in names}
     if not files:
@@ -52,7 +52,7 @@ def check_pkg_config(subject: Subject) -> Iterator[Finding]:
         if has_headers and folders and absent.issuperset(folders):
             faults.append(f"its headers are not in {folders[0]}, which does not exist")
         # The first explains the others.
-        yield from (Finding("pkg-config", name, fault) for fault in faults[:1])
+        yield from (InspectionFinding("pkg-config", name, fault) for fault in faults[:1])
     requiring = [
         name
         for name, (_, fields) in files.items()
@@ -61,7 +61,7 @@ def check_pkg_config(subject: Subject) -> Iterator[Finding]:
     yield from _unmet_requirements(subject, requiring)
 
 
-def _parse(subject: Subject, name: str) -> tuple[dict[str, str], dict[str, str]]:
+def _parse(subject: InspectionSubject, name: str) -> tuple[dict[str, str], dict[str, str]]:
     """Its variables and its fields. A build machine need not have pkg-config to ask."""
     variables, fields = {"pcfiledir": os.path.dirname(subject.path(name))}, {}
     for key, sign, text in _LINE.findall(subject.text(name).replace("\\\n", " ")):
@@ -81,14 +81,14 @@ def _flags(fields: dict[str, str]) -> list[str]:
     return text.split()
 
 
-def _wrong_places(subject: Subject, variables: dict[str, str]) -> Iterator[str]:
+def _wrong_places(subject: InspectionSubject, variables: dict[str, str]) -> Iterator[str]:
     for key in _PLACES:
         value = re.sub(r"""["'\\]""", "", variables.get(key, ""))
         if value.startswith("/") and not subject.holds(value):
             yield f"its {key} is {value}, which is outside the installation"
 
 
-def _own_libraries(subject: Subject, flags: list[str]) -> dict[str, list[str]]:
+def _own_libraries(subject: InspectionSubject, flags: list[str]) -> dict[str, list[str]]:
     """For each `-l` that names a library of the installation, the paths where `-L` puts it."""
     folders = [flag[2:] for flag in flags if flag.startswith("-L")]
     found = {}
@@ -99,7 +99,9 @@ def _own_libraries(subject: Subject, flags: list[str]) -> dict[str, list[str]]:
     return found
 
 
-def _unmet_requirements(subject: Subject, names: list[str]) -> Iterator[Finding]:
+def _unmet_requirements(
+    subject: InspectionSubject, names: list[str]
+) -> Iterator[InspectionFinding]:
     # Software that the site provides without a module is not the recipe's to make known.
     roots = [str(subject.prefix), *subject.provided_prefixes]
     folders = (f"{root}/{each}/pkgconfig" for root in roots for each in ("lib", "lib64", "share"))
@@ -108,4 +110,4 @@ def _unmet_requirements(subject: Subject, names: list[str]) -> Iterator[Finding]
     for name in names:
         if said := answers[subject.path(name)].strip():
             detail = f"with only its module loaded, pkg-config says: {said.splitlines()[-1]}"
-            yield Finding("pkg-config", name, detail)
+            yield InspectionFinding("pkg-config", name, detail)

@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterator
 
 from stackgen.building.inspection.files import COMMAND
-from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.findings import InspectionFinding
+from stackgen.building.inspection.subject import InspectionSubject
 from stackgen.model.machine import required_flags, target_family
 
 _READS_CPUINFO = re.compile(r"/proc/cpuinfo|lscpu|cpuinfo\b")
@@ -21,7 +21,7 @@ _SSE = re.compile(r"(?<![a-z])ss?se(?![a-z])|ssse3|sse4", re.IGNORECASE)
 _SSE_FLAGS = frozenset({"ssse3", "sse4_1", "sse4_2", "sse4a", "popcnt"})
 
 
-def check_processor(subject: Subject) -> Iterator[Finding]:
+def check_processor(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     target, files = subject.build.target, subject.files
     if not (target and (files.elf or files.archives)):
         return
@@ -38,7 +38,7 @@ def check_processor(subject: Subject) -> Iterator[Finding]:
         try:
             surveys[name] = x86.survey(subject.folder / name, available | claimed)
         except elf.DAMAGED as error:
-            yield Finding("instructions", name, f"its code cannot be read: {error}")
+            yield InspectionFinding("instructions", name, f"its code cannot be read: {error}")
     suspects = {
         name: own
         for name, own in surveys.items()
@@ -56,7 +56,9 @@ def check_processor(subject: Subject) -> Iterator[Finding]:
         if not any(subject.mentioning(_as_named_by_others(name), choosers)):
             flags = ", ".join(sorted(own.flags)[:_FLAGS_SHOWN])
             where = f" in {own.function}" if own.function else ""
-            yield Finding("instructions", name, f"it uses {flags}{where}, which {target} lacks")
+            yield InspectionFinding(
+                "instructions", name, f"it uses {flags}{where}, which {target} lacks"
+            )
 
 
 def _as_named_by_others(name: str) -> str:

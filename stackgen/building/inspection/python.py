@@ -15,9 +15,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from stackgen.building.inspection.findings import Finding
+from stackgen.building.inspection.findings import InspectionFinding
 from stackgen.building.inspection.python_imports import ImportSearch
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.subject import InspectionSubject
 
 # Copies that a package keeps for itself, as pip does in `_vendor`, lie deeper.
 _METADATA = re.compile(
@@ -33,7 +33,7 @@ _BACKPORTS = {"enum34": "enum", "futures": "concurrent", "ordereddict": "collect
 _COMMAND_MODULE = re.compile(r"\s*(\w+(?:\.\w+)*)\s*:[^\[]*")
 
 
-def check_python(subject: Subject) -> Iterator[Finding]:
+def check_python(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     sites: dict[str, dict[str, Distribution]] = {}
     for match in filter(None, map(_METADATA.fullmatch, subject.files.texts)):
         own = Distribution.at(subject.folder / match["site"] / match["own"])
@@ -51,12 +51,14 @@ def check_python(subject: Subject) -> Iterator[Finding]:
             except ValueError as error:
                 fault, stated = f"it cannot be read: {error}", None
             if fault:
-                yield Finding("python-version", name, fault)
+                yield InspectionFinding("python-version", name, fault)
             for text in stated or ():
                 with suppress(InvalidRequirement):  # pip passes over these too.
                     requirements.append((name, Requirement(text)))
             if not (fault or stated) and _is_empty(subject, site, distribution):
-                yield Finding("python-import", name, "nothing but its metadata is installed")
+                yield InspectionFinding(
+                    "python-import", name, "nothing but its metadata is installed"
+                )
             commands += _commands(subject, distribution)
         if not (requirements or commands):
             continue
@@ -66,13 +68,13 @@ def check_python(subject: Subject) -> Iterator[Finding]:
         except ValueError:
             detail = f"no Python starts with only its module loaded: {said or 'there is none'}"
             if requirements:
-                yield Finding("python-requirement", site, detail)
+                yield InspectionFinding("python-requirement", site, detail)
             continue
         yield from _unmet(python, requirements)
         yield from _failing_imports(subject, site, commands, set(python["elsewhere"]))
 
 
-def _is_empty(subject: Subject, site: str, distribution: Distribution) -> bool:
+def _is_empty(subject: InspectionSubject, site: str, distribution: Distribution) -> bool:
     """Whether pip was to install code, and found none. A backport may have none to install."""
     name = (distribution.metadata.get_all("Name") or [""])[0]
     build, record = subject.build, (distribution.read_text("RECORD") or "").splitlines()
@@ -90,7 +92,7 @@ def _as_module(distribution: str) -> str:
     return _BACKPORTS.get(name, name.replace("-", "_"))
 
 
-def _commands(subject: Subject, distribution: Distribution) -> Iterator[tuple[str, str]]:
+def _commands(subject: InspectionSubject, distribution: Distribution) -> Iterator[tuple[str, str]]:
     """Each installed command that needs no extra, with its module."""
     with suppress(TypeError, ValueError, AssertionError):  # The list is garbled.
         for each in distribution.entry_points:
@@ -103,15 +105,17 @@ def _commands(subject: Subject, distribution: Distribution) -> Iterator[tuple[st
 
 
 def _failing_imports(
-    subject: Subject, site: str, commands: list[tuple[str, str]], elsewhere: set[str]
-) -> Iterator[Finding]:
+    subject: InspectionSubject, site: str, commands: list[tuple[str, str]], elsewhere: set[str]
+) -> Iterator[InspectionFinding]:
     search = ImportSearch(subject.folder / site, elsewhere)
     for name, module in commands:
         if missing := search.missing(module):
-            yield Finding("python-import", name, f"it imports {missing}, which is not installed")
+            yield InspectionFinding(
+                "python-import", name, f"it imports {missing}, which is not installed"
+            )
 
 
-def _wrong_version(subject: Subject, distribution: Distribution, is_alone: bool) -> str:
+def _wrong_version(subject: InspectionSubject, distribution: Distribution, is_alone: bool) -> str:
     build, metadata = subject.build, distribution.metadata
     name, stated = ((metadata.get_all(key) or [""])[0] for key in ("Name", "Version"))
     versions = {_plain(key): own.version for key, own in build.steps.components.items()}
@@ -141,7 +145,7 @@ def _differ(stated: str, wanted: str) -> bool:
     return ours != theirs and (ours.major < _YEAR_2000 or theirs.major >= _YEAR_2000)
 
 
-def _unmet(python: Any, requirements: list[tuple[str, Requirement]]) -> Iterator[Finding]:
+def _unmet(python: Any, requirements: list[tuple[str, Requirement]]) -> Iterator[InspectionFinding]:
     markers, listed = python["markers"], python["distributions"]
     installed = {canonicalize_name(name): version for name, version in reversed(listed)}
     for name, requirement in requirements:
@@ -154,12 +158,14 @@ def _unmet(python: Any, requirements: list[tuple[str, Requirement]]) -> Iterator
                 continue
             if version is None:
                 detail = f"it requires {wanted}, which is not found with only its module loaded"
-                yield Finding("python-requirement", name, detail)
+                yield InspectionFinding("python-requirement", name, detail)
             elif requirement.specifier and not requirement.specifier.contains(version, True):
-                yield Finding("python-requirement", name, f"it requires {wanted}, not {version}")
+                yield InspectionFinding(
+                    "python-requirement", name, f"it requires {wanted}, not {version}"
+                )
 
 
-def _ask_python(subject: Subject, site: str) -> str:
+def _ask_python(subject: InspectionSubject, site: str) -> str:
     """Run the script under the Python that `site` is for: its own, the site's, or the module's."""
     layout = _LAYOUT.match(site)
     root, program = (layout[1] or "", layout[2]) if layout else ("", "python3")

@@ -5,8 +5,8 @@ import platform
 import re
 from collections.abc import Iterator
 
-from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.findings import InspectionFinding
+from stackgen.building.inspection.subject import InspectionSubject
 
 _LINE_BYTES = 4096
 # Users of these shells read such a file with `source`, and nobody else needs it.
@@ -22,7 +22,7 @@ try: compile(open(sys.argv[1], "rb").read(), "", "exec")
 except SyntaxError as error: print("line=%d" % error.lineno)' "${item#*$'\n'}\""""
 
 
-def check_scripts(subject: Subject) -> Iterator[Finding]:
+def check_scripts(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     limit = _interpreter_line_limit()
     needs: list[tuple[str, str]] = []
     for name in sorted(subject.files.scripts & subject.files.executable):
@@ -31,10 +31,10 @@ def check_scripts(subject: Subject) -> Iterator[Finding]:
         programs = _interpreters(os.fsdecode(first), os.fsdecode(second))
         if len(first) > limit:
             detail = f"its #! line has {len(first)} bytes, and the kernel reads only {limit}"
-            yield Finding("cannot-start", name, detail)
+            yield InspectionFinding("cannot-start", name, detail)
         elif private := next(filter(subject.is_private, programs), None):
             detail = f"its #! line names {private}, which users will not have"
-            yield Finding("cannot-start", name, detail)
+            yield InspectionFinding("cannot-start", name, detail)
         elif not name.endswith(_FOR_ANOTHER_SHELL):
             needs += [(name, each) for each in programs if each not in _IN_EVERY_SYSTEM]
     # Elsewhere, a package has many scripts that it only imports, or that few users need.
@@ -45,11 +45,13 @@ def check_scripts(subject: Subject) -> Iterator[Finding]:
     for name, program in needs:
         if program in absent or not found.get(program, True):
             detail = f"its #! line names {program}, which is not found with only its module loaded"
-            yield Finding("cannot-start", name, detail)
+            yield InspectionFinding("cannot-start", name, detail)
     yield from _for_python_2(subject, [each for each in needs if _PYTHON.fullmatch(each[1])])
 
 
-def _for_python_2(subject: Subject, scripts: list[tuple[str, str]]) -> Iterator[Finding]:
+def _for_python_2(
+    subject: InspectionSubject, scripts: list[tuple[str, str]]
+) -> Iterator[InspectionFinding]:
     """Each script that looks like Python 2 is shown to its own interpreter."""
     items = {
         f"{python}\n{subject.path(name)}": (name, python)
@@ -59,7 +61,9 @@ def _for_python_2(subject: Subject, scripts: list[tuple[str, str]]) -> Iterator[
     for item, answer in subject.session.ask(_COMPILE, items).items():
         if error := re.search(r"^line=(\d+)$", answer, re.MULTILINE):
             name, python = items[item]
-            yield Finding("cannot-start", name, f"{python} finds a syntax error", int(error[1]))
+            yield InspectionFinding(
+                "cannot-start", name, f"{python} finds a syntax error", int(error[1])
+            )
 
 
 def _interpreter_line_limit() -> int:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from stackgen.building.diagnosis import BuildError, excerpt
 from stackgen.runtimes import Runtime, shell
-from stackgen.runtimes.command import Command
+from stackgen.runtimes.command import RuntimeCommand
 from stackgen.runtimes.environment import module_path_outside
 from stackgen.store import Installation, Store
 from stackgen.support.files import ensure_dir, remove_dir
@@ -31,7 +31,7 @@ done <items >answers
 
 
 @dataclass
-class Session:
+class InspectionSession:
     """Asks about the system as the installation's users see it. Paths are theirs too."""
 
     installation: Installation
@@ -96,12 +96,12 @@ class Session:
             raise BuildError(f"the inspection cannot read the output of `{line}`", excerpt(output))
         return dict(zip(items, answers, strict=True))
 
-    def _command(self, lines: Sequence[str]) -> Command:
+    def _command(self, lines: Sequence[str]) -> RuntimeCommand:
         store, inside = self.store, self.store.inside(self.scratch)
         env = {"TMPDIR": str(inside), "PYTHONDONTWRITEBYTECODE": "1", "PYTHONNOUSERSITE": "1"}
         if not self.runtime.isolated:
             env["MODULEPATH"] = module_path_outside(store.root)
-        return Command(
+        return RuntimeCommand(
             shell.script(*lines, module_path=self.installation.module_path),
             cwd=inside,
             env=env,

@@ -11,20 +11,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stackgen.building.inspection.files import Files, sort_files
-from stackgen.building.inspection.session import Session
+from stackgen.building.inspection.files import ClassifiedFiles, sort_files
+from stackgen.building.inspection.session import InspectionSession
 from stackgen.model.build import Build, with_dependencies
 from stackgen.runtimes.command import PRIVATE
 
 if TYPE_CHECKING:
-    from stackgen.building.inspection.elf import Binary
+    from stackgen.building.inspection.elf import ElfBinary
 
 _MAX_TEXT_BYTES = 16 << 20
 _TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/")
 
 
 @dataclass
-class Subject:
+class InspectionSubject:
     """An installation. A `name` is a path relative to it, and a `path` is one that users see."""
 
     build: Build
@@ -34,14 +34,14 @@ class Subject:
     """Where users find it."""
     work: Path
     """Where it was built, as the build saw that folder."""
-    session: Session
+    session: InspectionSession
 
     @cached_property
-    def files(self) -> Files:
+    def files(self) -> ClassifiedFiles:
         return sort_files(self.folder)
 
     @cached_property
-    def binaries(self) -> list["Binary"]:
+    def binaries(self) -> list["ElfBinary"]:
         """The ELF files that are for this kind of machine."""
         if not self.files.elf:
             return []

@@ -9,8 +9,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from stackgen.building.inspection.findings import Finding
-from stackgen.building.inspection.subject import Subject
+from stackgen.building.inspection.findings import InspectionFinding
+from stackgen.building.inspection.subject import InspectionSubject
 from stackgen.store import module_file
 
 _ACTED_ON = re.compile(
@@ -56,7 +56,7 @@ _OTHER_COMMENTS = {
 }
 
 
-def check_texts(subject: Subject) -> Iterator[Finding]:
+def check_texts(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     files, temporary = subject.files, []
     for name in files.texts:
         is_acted_on = bool(_ACTED_ON.search(name)) or (
@@ -80,15 +80,17 @@ def check_texts(subject: Subject) -> Iterator[Finding]:
     yield from _check_module(subject)
 
 
-def _gone(name: str, text: str, line: int = 0) -> Finding:
-    return Finding("build-path", name, f"{text} names a folder that is gone after the build", line)
+def _gone(name: str, text: str, line: int = 0) -> InspectionFinding:
+    return InspectionFinding(
+        "build-path", name, f"{text} names a folder that is gone after the build", line
+    )
 
 
 def _with_context(path: re.Match[str]) -> str:
     return path.string[max(0, path.start() - _CONTEXT) : path.end()].strip()
 
 
-def _check_module(subject: Subject) -> Iterator[Finding]:
+def _check_module(subject: InspectionSubject) -> Iterator[InspectionFinding]:
     own, store = subject.session.installation, subject.session.store
     file = module_file(store.outside(own.modules), own.module)
     text = os.fsdecode(file.read_bytes()) if file else ""

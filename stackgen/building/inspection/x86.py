@@ -11,7 +11,7 @@ from typing import Any
 
 from iced_x86 import CpuidFeature, Decoder, EncodingKind, FlowControl, Instruction, Mnemonic
 
-from stackgen.building.inspection.elf import Function, Object, native_objects
+from stackgen.building.inspection.elf import ElfCode, ElfFunction, native_objects
 
 INSTRUCTION_SET = re.compile(
     r"avx|(?<![a-z])(ss?se|fma|xop|bmi|zen(?=\d)|znver|skx|knl)(?![a-z])|f16c|popcnt|lzcnt|gfni"
@@ -56,7 +56,7 @@ _FEW, _MANY_FUNCTIONS, _CALL_DEPTH = 4, 20, 2
 
 
 @dataclass
-class Survey:
+class InstructionSurvey:
     """What one program or library has that the target lacks."""
 
     asks_the_processor: bool = False
@@ -78,7 +78,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class _Kind:
+class _InstructionForm:
     """One of iced-x86's forms of an instruction."""
 
     lacking: frozenset[str]
@@ -87,14 +87,14 @@ class _Kind:
     flow: int
 
 
-def survey(file: Path, available: frozenset[str]) -> Survey:
+def survey(file: Path, available: frozenset[str]) -> InstructionSurvey:
     """Decode a file's code. `available` has the target's flags."""
-    found = Survey()
+    found = InstructionSurvey()
     for elf in native_objects(file):
         found.asks_the_processor |= bool(_ASKS_A_LIBRARY.search(elf.linked_names.lower()))
         for index, address, data in elf.code():
             found.asks_the_processor = found.asks_the_processor or _has_cpuid(data)
-            _Section(elf, index, address, data, available).add_to(found)
+            _CodeSection(elf, index, address, data, available).add_to(found)
     return found
 
 
@@ -105,7 +105,7 @@ def _has_cpuid(data: bytes) -> bool:
 
 
 @cache
-def _kind(code: Any, available: frozenset[str]) -> _Kind:
+def _kind(code: Any, available: frozenset[str]) -> _InstructionForm:
     instruction = Instruction()
     instruction.code = code
     features, mnemonic = instruction.cpuid_features(), instruction.mnemonic
@@ -114,20 +114,20 @@ def _kind(code: Any, available: frozenset[str]) -> _Kind:
     is_old = instruction.encoding == EncodingKind.LEGACY
     is_sse = is_old and "xmm" in instruction.op_code().instruction_string
     lacking = frozenset(flags) - available
-    return _Kind(lacking, is_sse, mnemonic in _NOT_CODE, instruction.flow_control)
+    return _InstructionForm(lacking, is_sse, mnemonic in _NOT_CODE, instruction.flow_control)
 
 
 @dataclass
-class _Section:
+class _CodeSection:
     """Places in it are offsets from its start."""
 
-    elf: Object
+    elf: ElfCode
     index: int
     address: int
     data: bytes
     available: frozenset[str]
 
-    def add_to(self, found: Survey) -> None:
+    def add_to(self, found: InstructionSurvey) -> None:
         parts = [(0, len(self.data))]
         if found.asks_the_processor and (step := len(self.data) // _SAMPLES) > _SAMPLE_BYTES:
             # Then only the share of newer code matters, which samples show.
@@ -145,7 +145,9 @@ class _Section:
                 found.is_unavoidable, found.function = True, function.name
                 found.flags |= flags
 
-    def _add_part(self, found: Survey, start: int, end: int, kinds: dict[Any, _Kind]) -> None:
+    def _add_part(
+        self, found: InstructionSurvey, start: int, end: int, kinds: dict[Any, _InstructionForm]
+    ) -> None:
         """Functions are counted as the stretches between returns, which a stripped file has too."""
         notable = {
             code: kind
@@ -177,7 +179,7 @@ class _Section:
         found.with_avx += len(with_avx)
         found.with_sse += len(with_sse)
 
-    def _compiled_for(self, function: Function) -> frozenset[str]:
+    def _compiled_for(self, function: ElfFunction) -> frozenset[str]:
         """What a function lacks, if it was compiled so and has not just a guarded line."""
         body = self._decode(function.start - self.address, function.end - self.address)
         kinds = [_kind(each.code, self.available) for each in body]
@@ -199,7 +201,7 @@ class _Section:
         return frozenset()
 
     @property
-    def _functions(self) -> list[Function]:
+    def _functions(self) -> list[ElfFunction]:
         return self.elf.functions.get(self.index, [])
 
     def _function_at(self, place: int) -> str:

@@ -4,10 +4,10 @@ from enum import StrEnum
 from pathlib import Path
 
 from stackgen.model.installed import Device
-from stackgen.store.records import Record
+from stackgen.store.records import JsonRecord
 
 
-class Verdict(StrEnum):
+class SmokeVerdict(StrEnum):
     """How far a test got. Only a kernel that was seen to start on a GPU earns the first."""
 
     RAN_ON_GPU = "ran-on-gpu"
@@ -17,7 +17,7 @@ class Verdict(StrEnum):
     FAILED = "failed"
 
 
-class SmokeCase(Record):
+class SmokeCase(JsonRecord):
     """One test of one installation. It needs neither the recipe nor the site."""
 
     name: str
@@ -42,11 +42,11 @@ class SmokeCase(Record):
     network: bool = False
 
 
-class SmokeResult(Record):
+class SmokeResult(JsonRecord):
     """One test's verdict."""
 
     name: str
-    verdict: Verdict
+    verdict: SmokeVerdict
     device: str = ""
     """The hardware that it ran on."""
     detail: str = ""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stackgen.building.smoke.cases import SmokeCase
 from stackgen.errors import InputError
-from stackgen.model.build import Build, Link, Smoke
+from stackgen.model.build import Build, ResolvedDependency, ResolvedSmokeTest
 from stackgen.model.site import Site
 from stackgen.model.text import Placeholder, Text
 from stackgen.runtimes import shell
@@ -17,12 +17,12 @@ _SMOKE_TOOLS = ("cmake", "gmake")
 
 
 def plan_case(
-    test: Smoke,
+    test: ResolvedSmokeTest,
     build: Build,
     own: Installation,
     site: Site,
-    module_of: Callable[[Link], str | None],
-    root_of: Callable[[Link], Path | str | None],
+    module_of: Callable[[ResolvedDependency], str | None],
+    root_of: Callable[[ResolvedDependency], Path | str | None],
 ) -> SmokeCase:
     """`root_of` gives a dependency's prefix, or the name of the variable that holds it."""
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from stackgen.building.diagnosis import BuildError, excerpt, read_log
 from stackgen.building.smoke import copies
-from stackgen.building.smoke.cases import SmokeCase, SmokeResult, Verdict
+from stackgen.building.smoke.cases import SmokeCase, SmokeResult, SmokeVerdict
 from stackgen.runtimes import Runtime, shell
-from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.runtimes.environment import module_path_outside
 from stackgen.runtimes.gpus import driver_on_library_path, find_gpus, lacks_unified_memory
 from stackgen.store import Installation, Store
@@ -56,11 +56,11 @@ def run_smoke(
         name = f"{installation.key}.{case.name}"
         work = Path(tempfile.mkdtemp(prefix=f"{name}.", dir=store.work))
         log = store.new_log(name, installation.group)
-        trial = _Trial(case, installation, runtime, store, path, gpu, work, log)
+        trial = _SmokeRun(case, installation, runtime, store, path, gpu, work, log)
         try:
             verdict, device, detail = trial.conduct(timeout)
         except (BuildError, TimedOutError) as error:
-            verdict, device, detail = Verdict.FAILED, "", str(error)
+            verdict, device, detail = SmokeVerdict.FAILED, "", str(error)
         finally:
             remove_dir(work)
         results.append(
@@ -77,7 +77,7 @@ def run_smoke(
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _SmokeRun:
     case: SmokeCase
     installation: Installation
     runtime: Runtime
@@ -87,14 +87,14 @@ class _Trial:
     work: Path
     log: Path
 
-    def conduct(self, timeout: float | None) -> tuple[Verdict, str, str]:
+    def conduct(self, timeout: float | None) -> tuple[SmokeVerdict, str, str]:
         case = self.case
         write_tree(self.work / "source", case.files)
         for folder in ("build", "tmp"):
             (self.work / folder).mkdir()
         if case.files and (lack := self._compile(timeout)):
-            return Verdict.NOT_RUN, "", lack
-        unrun = Verdict.COMPILED if case.files else Verdict.NOT_RUN
+            return SmokeVerdict.NOT_RUN, "", lack
+        unrun = SmokeVerdict.COMPILED if case.files else SmokeVerdict.NOT_RUN
         if not case.run:
             self._check_copies()
             return unrun, "", "it has no command to run"
@@ -172,16 +172,16 @@ class _Trial:
                 "check that the build installs these files, in folders that its module makes known",
             )
 
-    def _witnessed(self) -> tuple[Verdict, str, str]:
+    def _witnessed(self) -> tuple[SmokeVerdict, str, str]:
         seen = self.work / "seen"
         launches = (
             [line.partition(" ") for line in read_log(seen).splitlines()] if seen.exists() else []
         )
-        for kind, verdict in (("gpu", Verdict.RAN_ON_GPU), ("cpu", Verdict.RAN_ON_CPU)):
+        for kind, verdict in (("gpu", SmokeVerdict.RAN_ON_GPU), ("cpu", SmokeVerdict.RAN_ON_CPU)):
             if names := dict.fromkeys(name.strip() for each, _, name in launches if each == kind):
                 return verdict, ", ".join(names), ""
         detail = "no kernel was seen to start on a device" if self.case.device else ""
-        return Verdict.RAN_ON_CPU, processor(), detail
+        return SmokeVerdict.RAN_ON_CPU, processor(), detail
 
     def _why_no_device(self, device: str) -> str:
         if self.case.device != "hip" and lacks_unified_memory(find_gpus()):
@@ -208,7 +208,7 @@ class _Trial:
             env["MODULEPATH"] = module_path_outside(store.root)
             if driver := driver_on_library_path():
                 env["LD_LIBRARY_PATH"] = ":".join(map(str, driver))
-        command = Command(
+        command = RuntimeCommand(
             shell.script(loads, *paths, *lines, module_path=self.module_path),
             cwd=inside / "build",
             env=env | _WRITE_NOTHING,

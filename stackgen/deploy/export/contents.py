@@ -14,7 +14,7 @@ from stackgen.deploy.tree import Tree
 from stackgen.errors import InputError, Problem
 from stackgen.generations.records import PublishedModule, Slot
 from stackgen.model.fields import Tool
-from stackgen.store.health import Judge
+from stackgen.store.health import HealthChecker
 from stackgen.store.inventory import TOOLS_OWN, list_files
 from stackgen.support.processes import ask
 
@@ -76,7 +76,7 @@ def choose(
     tree: Tree, names: Sequence[str], tool: Tool | None, partitions: Iterable[str]
 ) -> Export:
     """The modules of `names`, or all, with what they load and what their files refer to."""
-    snapshot, judge = tree.snapshot(), Judge(tree.store)
+    snapshot, judge = tree.snapshot(), HealthChecker(tree.store)
     # An installation may have been closed to a group since it was published.
     published = [_as_stored(each, judge) for each in snapshot.entries(tool, partitions)]
     named = select(published, names)
@@ -92,7 +92,7 @@ def choose(
         f"{each.label}: {health.reason}" for each, health in healths if health.is_damaged
     ]:
         raise InputError(*(Problem(each, remedy="deploy it again first") for each in broken))
-    files = _Files(tree, snapshot, entries)
+    files = _ExportedFiles(tree, snapshot, entries)
     return Export(
         tree,
         snapshot,
@@ -104,7 +104,7 @@ def choose(
     )
 
 
-def _as_stored(entry: PublishedModule, judge: Judge) -> PublishedModule:
+def _as_stored(entry: PublishedModule, judge: HealthChecker) -> PublishedModule:
     stored = judge.record(entry.key)
     installation = entry.installation.model_copy(update={"group": stored.group} if stored else {})
     return entry.model_copy(update={"installation": installation})
@@ -140,7 +140,7 @@ def _not_named(entry: PublishedModule, left_out: Mapping[Address, PublishedModul
     return Problem(f"{entry.label}: {_reason(entry, left_out)}", remedy=remedy)
 
 
-class _Files:
+class _ExportedFiles:
     """The installations of some modules, and all others in the store whose paths they contain.
 
     So a library that only an RPATH leads to is found, whichever tool built it, and for whom.

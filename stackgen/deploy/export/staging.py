@@ -12,7 +12,7 @@ from stackgen.deploy.export.contents import Export
 from stackgen.generations.draft import drafting
 from stackgen.generations.folders import HandAdded
 from stackgen.generations.records import MARKER, Slot, TreeMarker
-from stackgen.generations.series import Series
+from stackgen.generations.series import GenerationSeries
 from stackgen.store.records import write
 from stackgen.support.files import ensure_dir
 
@@ -23,7 +23,7 @@ def stage(export: Export, folder: Path) -> None:
     assert snapshot.top
     # The admins' group may not exist where this is unpacked.
     write(folder / MARKER, TreeMarker(root=root, umask=f"{export.tree.marker.mask | 0o022:03o}"))
-    with drafting(Series(folder), served_at=root) as draft:
+    with drafting(GenerationSeries(folder), served_at=root) as draft:
         draft.login = snapshot.top.manifest.login
         for slot in export.slots:
             own = {each.module: each for each in export.entries if each.slot == slot}

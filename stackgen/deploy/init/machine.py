@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stackgen.deploy.init.modules import available_modules, prefix_variable
-from stackgen.deploy.init.nodes import SINFO, Nodes, read_nodes
+from stackgen.deploy.init.nodes import SINFO, NodeGroup, read_nodes
 from stackgen.deploy.init.software import NUMBER, Entry, answer, find_software
 from stackgen.deploy.slurm import client
 from stackgen.model import GpuArch, Version
@@ -48,7 +48,7 @@ class Machine:
     """Spack's version."""
     partitions: dict[str, bool] = field(default_factory=dict)
     """Slurm's, the default first, each with whether it has GPUs."""
-    nodes: tuple[Nodes, ...] = ()
+    nodes: tuple[NodeGroup, ...] = ()
     """The kinds of node in those partitions."""
     target: str = ""
     """A target for this machine, such as x86_64_v3 or power9le."""

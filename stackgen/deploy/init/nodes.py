@@ -60,7 +60,7 @@ SINFO = ("sinfo", "-h", "-o", "%P|%G|%f")
 
 
 @dataclass(frozen=True)
-class Nodes:
+class NodeGroup:
     """Nodes of one Slurm partition that are alike."""
 
     partition: str
@@ -76,18 +76,18 @@ class Nodes:
     """The feature that names their GPUs, where no type does."""
 
 
-def read_nodes(sinfo: str) -> list[Nodes]:
+def read_nodes(sinfo: str) -> list[NodeGroup]:
     """The kinds of node in what `SINFO` printed, those of the default partition first."""
     rows = [[*line.split("|"), "", ""] for line in sinfo.splitlines() if "|" in line]
     kinds = []
     for name, resources, listed, *_ in sorted(rows, key=lambda row: not row[0].endswith("*")):
         features = [each for each in listed.split(",") if not _DENIAL.match(each)]
-        nodes = Nodes(name.rstrip("*"), *next(_targets(features), ("", "")))
+        nodes = NodeGroup(name.rstrip("*"), *next(_targets(features), ("", "")))
         kinds.append(_with_gpus(nodes, resources, features))
     return list(dict.fromkeys(kinds))
 
 
-def _with_gpus(nodes: Nodes, resources: str, features: list[str]) -> Nodes:
+def _with_gpus(nodes: NodeGroup, resources: str, features: list[str]) -> NodeGroup:
     """`resources` is such as `gpu:a100:4(S:0,1),gpumem:40G`."""
     entries = (each.split(":") for each in re.sub(r"\(.*?\)", "", resources).split(","))
     gpus = [rest for name, *rest in entries if name == "gpu" and rest[-1:] != ["0"]]

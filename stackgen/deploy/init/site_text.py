@@ -9,7 +9,7 @@ from itertools import chain, count
 from typing import Any
 
 from stackgen.deploy.init.machine import Machine
-from stackgen.deploy.init.nodes import Nodes
+from stackgen.deploy.init.nodes import NodeGroup
 from stackgen.errors import InputError
 from stackgen.loading import parse_site
 from stackgen.model import BuildRequest, GpuArch, Package, Site, Spec
@@ -70,9 +70,9 @@ def _one_target(machine: Machine) -> str:
     return target
 
 
-def _kinds(machine: Machine) -> list[list[Nodes]]:
+def _kinds(machine: Machine) -> list[list[NodeGroup]]:
     """Slurm's nodes, grouped as a login script could tell them apart."""
-    kinds: dict[object, list[Nodes]] = {}
+    kinds: dict[object, list[NodeGroup]] = {}
     for nodes in machine.nodes:
         kinds.setdefault((nodes.target or machine.target, nodes.gpus), []).append(nodes)
     return list(kinds.values())
@@ -113,7 +113,7 @@ def _partitions(machine: Machine) -> Iterator[str]:
             yield f"    # Such nodes are also in {', '.join(dict.fromkeys(alike))}."
 
 
-def _partition(nodes: Nodes, machine: Machine, is_mixed: bool) -> dict[str, Any]:
+def _partition(nodes: NodeGroup, machine: Machine, is_mixed: bool) -> dict[str, Any]:
     slurm: dict[str, Any] = {"partition": nodes.partition}
     if is_mixed and nodes.feature:
         slurm["options"] = [f"--constraint={nodes.feature}"]
@@ -126,7 +126,7 @@ def _partition(nodes: Nodes, machine: Machine, is_mixed: bool) -> dict[str, Any]
     return {"target": nodes.target or machine.target, **gpus, "slurm": slurm}
 
 
-def _one_gpu(nodes: Nodes) -> str:
+def _one_gpu(nodes: NodeGroup) -> str:
     """With its type, since a partition or a node may have several."""
     return f"{nodes.gpu_type}:1" if re.fullmatch(r"[\w.-]+", nodes.gpu_type) else "1"
 

@@ -28,7 +28,7 @@ print(json.dumps([(d.metadata["Name"] or "", d.version) for d in m.distributions
 
 def find_software(prefixes: tuple[Path, ...] = _PREFIXES) -> dict[str, Entry]:
     """What is installed with its headers, by name."""
-    finder = _Finder(prefixes)
+    finder = _SoftwareFinder(prefixes)
     found: dict[str, Entry] = {}
     taken: set[str] = set()
     for name, row in finder.table.items():
@@ -49,7 +49,7 @@ def answer(*argv: str, env: Mapping[str, str] | None = None) -> str:
     return output if works else ""
 
 
-class _Finder:
+class _SoftwareFinder:
     def __init__(self, prefixes: tuple[Path, ...]) -> None:
         self.prefixes = prefixes
         self.table = parse_document(Path(__file__).with_suffix(".yaml").read_bytes())

@@ -9,20 +9,20 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from stackgen.building.identity import Identity
-from stackgen.model.build import Build, Link
-from stackgen.model.site import Provided
+from stackgen.building.identity import BuildIdentity
+from stackgen.model.build import Build, ResolvedDependency
+from stackgen.model.site import ProvidedSoftware
 from stackgen.model.toolchains import parts_of
 from stackgen.model.tools import Toolchain
 from stackgen.runtimes.shell import program_folders
-from stackgen.tools.module_text import Code, load, prepend_path, set_variable, text
+from stackgen.tools.module_text import ModuleCode, load, prepend_path, set_variable, text
 
 CORE = "Core"
 _COMPILER_VARIABLES = {"c": "CC", "cxx": "CXX", "fortran": "FC"}
 
 
 @dataclass(frozen=True)
-class Level:
+class HierarchyLevel:
     """A folder of the hierarchy."""
 
     compiler: str = ""
@@ -43,13 +43,13 @@ class Level:
 class Hierarchy:
     """The place of each build of one identity."""
 
-    def __init__(self, identity: Identity) -> None:
+    def __init__(self, identity: BuildIdentity) -> None:
         self.identity, self.site = identity, identity.stack.site
         views = map(self.site.for_toolchain, ("", *self.site.toolchains))
         tops = [Toolchain.parse(each.easybuild.toolchain) for each in views]
         parts = (part for top in tops for part in parts_of(top).values())
         self._parts = {part.module for part in parts if identity.tool == "easybuild"}
-        self._mpi: dict[Build, Link | None] = {}
+        self._mpi: dict[Build, ResolvedDependency | None] = {}
         for build in identity.builds:
             links = [link for link in build.links if link.at_run_time]
             inherited = (self._mpi.get(link.build) for link in links if link.build)
@@ -64,15 +64,17 @@ class Hierarchy:
         suffix = build.suffix.removeprefix(f"-{build.toolchain_name}")
         return f"{recipe.module_name(tool)}/{recipe.version_in(tool, build.version)}{suffix}"
 
-    def level(self, build: Build) -> Level:
+    def level(self, build: Build) -> HierarchyLevel:
         mpi = None if self._is_part(build) else self._mpi[build]
-        return Level(self._compiler_module(build), self._mpi_module(build, mpi) if mpi else "")
+        return HierarchyLevel(
+            self._compiler_module(build), self._mpi_module(build, mpi) if mpi else ""
+        )
 
-    def own_opening(self, build: Build, file: str) -> list[Code]:
+    def own_opening(self, build: Build, file: str) -> list[ModuleCode]:
         """What the module of an MPI that stackgen builds needs, in order to open its level."""
         if not _provides_mpi(build) or self._is_part(build):
             return []
-        return _opening("mpi", Level(self._compiler_module(build), self.name(build)), file)
+        return _opening("mpi", HierarchyLevel(self._compiler_module(build), self.name(build)), file)
 
     def openers(self, build: Build, loaded: Iterable[str]) -> dict[str, bytes]:
         """The modules that lead to a build's level and are no build's own, by file.
@@ -95,12 +97,14 @@ class Hierarchy:
                     if language != "fortran" or not (own and own.prefix) or Path(program).exists()
                 ]
             about = f"The {build.toolchain_name} toolchain, and the software built with it"
-            files |= self._opener(Level(), "compiler", Level(level.compiler), about, body)
+            files |= self._opener(
+                HierarchyLevel(), "compiler", HierarchyLevel(level.compiler), about, body
+            )
         if mpi and level.mpi and not self._is_beside(mpi, build):
             body = [load(self.name(mpi.build))] if mpi.build else []
             body += _giving(mpi.provided) if mpi.provided else []
             about = f"{level.mpi}, and the software built with it"
-            files |= self._opener(Level(level.compiler), "mpi", level, about, body)
+            files |= self._opener(HierarchyLevel(level.compiler), "mpi", level, about, body)
         return files
 
     def _is_part(self, build: Build) -> bool:
@@ -111,20 +115,25 @@ class Hierarchy:
     def _toolchain(self, build: Build) -> str:
         return "" if not build.toolchain_name or self._is_part(build) else build.toolchain_name
 
-    def _is_beside(self, mpi: Link, build: Build) -> bool:
+    def _is_beside(self, mpi: ResolvedDependency, build: Build) -> bool:
         """Whether the MPI is a build of the same toolchain, so that its module opens the level."""
         own = mpi.build
         return bool(own and own.toolchain_name == build.toolchain_name and not self._is_part(own))
 
     def _opener(
-        self, within: Level, family: str, opens: Level, about: str, body: list[Code]
+        self,
+        within: HierarchyLevel,
+        family: str,
+        opens: HierarchyLevel,
+        about: str,
+        body: list[ModuleCode],
     ) -> dict[str, bytes]:
         settings, whatis = self.site.modules, text(about)
         file = f"{within.folder}/{opens.opened_by[-1]}{settings.ending}"
         header = "Generated by stackgen."
         statements = [
-            Code(f"-- {header}", f"#%Module\n# {header}"),
-            Code(f"whatis({whatis.lua})", f"module-whatis {whatis.tcl}"),
+            ModuleCode(f"-- {header}", f"#%Module\n# {header}"),
+            ModuleCode(f"whatis({whatis.lua})", f"module-whatis {whatis.tcl}"),
             *body,
             *_opening(family, opens, file),
         ]
@@ -142,7 +151,7 @@ class Hierarchy:
         taken += [self.name(build.own_compiler)] if build.own_compiler else []
         return f"{_apart_from(build.toolchain_name, taken)}/{version}"
 
-    def _mpi_module(self, build: Build, mpi: Link) -> str:
+    def _mpi_module(self, build: Build, mpi: ResolvedDependency) -> str:
         if mpi.build:
             name = self.name(mpi.build)
             return name if self._is_beside(mpi, build) else f"with-{name}"
@@ -154,7 +163,7 @@ class Hierarchy:
 
 
 @lru_cache(maxsize=16)
-def hierarchy_of(identity: Identity) -> Hierarchy:
+def hierarchy_of(identity: BuildIdentity) -> Hierarchy:
     return Hierarchy(identity)
 
 
@@ -162,7 +171,7 @@ def _provides_mpi(build: Build) -> bool:
     return any(spec.name == "mpi" for spec in build.provides)
 
 
-def _is_mpi(link: Link) -> bool:
+def _is_mpi(link: ResolvedDependency) -> bool:
     if link.build:
         return _provides_mpi(link.build)
     return "mpi" in (
@@ -177,21 +186,21 @@ def _apart_from(name: str, modules: Iterable[str | None]) -> str:
     return f"with-{name}" if name in (each.partition("/")[0] for each in modules if each) else name
 
 
-def _giving(provided: Provided) -> list[Code]:
+def _giving(provided: ProvidedSoftware) -> list[ModuleCode]:
     if provided.module:
         return [load(provided.module)]
     folders = program_folders([Path(provided.prefix)] if provided.prefix else [])
     return [prepend_path("PATH", [str(folder)]) for folder in folders]
 
 
-def _opening(family: str, level: Level, file: str) -> list[Code]:
+def _opening(family: str, level: HierarchyLevel, file: str) -> list[ModuleCode]:
     """The level is found from the module's own file. A fixed path would lead a staged generation
     into the live one, or stay on a user's path after the next deploy."""
-    top = Code(
+    top = ModuleCode(
         f"myFileName():sub(1, -{len(file) + 1})",
         f"[string range $ModulesCurrentModulefile 0 end-{len(file)}]",
     )
     return [
-        Code(f'family("{family}")', f"family {family}"),
+        ModuleCode(f'family("{family}")', f"family {family}"),
         prepend_path("MODULEPATH", [top, level.folder]),
     ]

@@ -9,30 +9,36 @@ from pathlib import Path
 from stackgen.building.smoke import SmokeCase
 from stackgen.deploy.modulefiles.hierarchy import CORE, hierarchy_of
 from stackgen.errors import InputError
-from stackgen.generations.records import Placement, PublishedModule, Reuse
+from stackgen.generations.records import ModulePlacement, PublishedModule, UserBuildInfo
 from stackgen.generations.user_builds import module_for_users
-from stackgen.install.finder import Finder
+from stackgen.install.finder import InstallationFinder
 from stackgen.model.build import Build, licence_group, with_dependencies
 from stackgen.store import Installation, module_file
 from stackgen.support.digests import digest
 from stackgen.support.files import read_file
 from stackgen.tools import BACKENDS
-from stackgen.tools.listing import Listing
-from stackgen.tools.module_text import Code, load_message, loads_in, with_encoding, with_new_names
-from stackgen.tools.reuse import Installed
+from stackgen.tools.listing import ModuleListing
+from stackgen.tools.module_text import (
+    ModuleCode,
+    load_message,
+    loads_in,
+    with_encoding,
+    with_new_names,
+)
+from stackgen.tools.reuse import ReusableBuild
 
 _CONFLICT = re.compile(r'^(conflict(?: |\("))[^\s"]+', re.MULTILINE)
 _ADDS_MANUALS = re.compile(r"^(?:pre|ap)pend[-_]path\W+MANPATH\b", re.MULTILINE)
 # An empty entry stands for the system's own pages, which `man` drops once the variable is set.
-_KEEP_MANUALS = Code('append_path("MANPATH", "", ":")', "append-path MANPATH {}")
+_KEEP_MANUALS = ModuleCode('append_path("MANPATH", "", ":")', "append-path MANPATH {}")
 _SCHEME_NAME = re.compile(r"\w[\w.,+@=:~-]*(/\w[\w.,+@=:~-]*)*")
 
 
 @dataclass(frozen=True)
-class Offer:
+class ModuleOffer:
     """An installation as it would be published."""
 
-    placement: Placement
+    placement: ModulePlacement
     files: dict[str, bytes]
     """Its module, those that open its level, and those of what the tool built for it."""
     checksum: str
@@ -41,18 +47,18 @@ class Offer:
     """The keys of the builds that it or its tests load, by their flat names."""
     site_modules: tuple[Path, ...]
     """The site's own module folders that it needs."""
-    reuse: Reuse
+    reuse: UserBuildInfo
 
 
 def offer(
-    finder: Finder, build: Build, installation: Installation, cases: Iterable[SmokeCase]
-) -> Offer:
+    finder: InstallationFinder, build: Build, installation: Installation, cases: Iterable[SmokeCase]
+) -> ModuleOffer:
     reuse, more = for_users(finder, build, installation)
     if build.adopted:
         # All that it loads is adopted too.
         placement, files = _publish(finder, build, installation)
         needs = {each.module: finder.key(each) for each in with_dependencies(build.dependencies)}
-        return Offer(placement, files | more, digest(files[placement.file]), needs, (), reuse)
+        return ModuleOffer(placement, files | more, digest(files[placement.file]), needs, (), reuse)
     store = finder.store.installations
     staged = [each for each in installation.module_path if each.is_relative_to(store)]
     for_tests = (name for case in cases for name in case.modules)
@@ -63,7 +69,7 @@ def offer(
         file = posixpath.join(placement.root, name + _ending(loaded[name]))
         files[file] = _with_manuals(loaded[name])
     needed = {name: each for name, each in ours.items() if name in loaded}
-    return Offer(
+    return ModuleOffer(
         placement.model_copy(update={"names": _new_names(finder, needed.values())}),
         dict(sorted((files | more).items())),
         digest(files[placement.file]),
@@ -74,11 +80,11 @@ def offer(
 
 
 def for_users(
-    finder: Finder, build: Build, installation: Installation
-) -> tuple[Reuse, dict[str, bytes]]:
+    finder: InstallationFinder, build: Build, installation: Installation
+) -> tuple[UserBuildInfo, dict[str, bytes]]:
     """What each tool needs to build on it, and the module files among that."""
     identity, staged = finder.identity, _staged(installation)
-    installed = Installed(
+    installed = ReusableBuild(
         build,
         identity.stack,
         identity.tool,
@@ -95,7 +101,9 @@ def for_users(
         for tool, each in offered.items()
         for name, text in each.modules.items()
     }
-    return Reuse(groups=tuple(groups), facts={t: each.facts for t, each in offered.items()}), files
+    return UserBuildInfo(
+        groups=tuple(groups), facts={t: each.facts for t, each in offered.items()}
+    ), files
 
 
 def _staged(installation: Installation) -> Path:
@@ -107,7 +115,7 @@ def _staged(installation: Installation) -> Path:
 
 
 def is_current(
-    finder: Finder, build: Build, installation: Installation, entry: PublishedModule
+    finder: InstallationFinder, build: Build, installation: Installation, entry: PublishedModule
 ) -> bool:
     """Whether `entry` is what `offer` would publish."""
     placement, files = _publish(finder, build, installation)
@@ -129,15 +137,15 @@ def _with_loaded(modules: Iterable[str], folders: Sequence[Path]) -> dict[str, P
 
 
 def _publish(
-    finder: Finder, build: Build, installation: Installation
-) -> tuple[Placement, dict[str, bytes]]:
+    finder: InstallationFinder, build: Build, installation: Installation
+) -> tuple[ModulePlacement, dict[str, bytes]]:
     """The build's own module, and those that open its level."""
     settings, request = finder.identity.stack.site.modules, build.request
     staged = _staged(installation)
-    listing, module = Listing.read(installation.modules), _with_manuals(staged).decode()
+    listing, module = ModuleListing.read(installation.modules), _with_manuals(staged).decode()
     name, root, folder = listing.name or installation.module, listing.folder, listing.folder
     first: tuple[str, ...] = ()
-    statements: list[Code] = []
+    statements: list[ModuleCode] = []
     files: dict[str, bytes] = {}
     if settings.layout == "hierarchy":
         hierarchy = hierarchy_of(finder.identity)
@@ -148,7 +156,7 @@ def _publish(
     elif listing.name:
         _check_name(build, listing)
         module = _CONFLICT.sub(rf"\g<1>{posixpath.dirname(name) or name}", module, count=1)
-    placement = Placement(
+    placement = ModulePlacement(
         file=posixpath.join(folder, name + _ending(staged)),
         load=(*first, name),
         root=root,
@@ -170,7 +178,7 @@ def _publish(
     return placement, {file: with_encoding(content) for file, content in files.items()}
 
 
-def _new_names(finder: Finder, builds: Iterable[Build]) -> dict[str, str]:
+def _new_names(finder: InstallationFinder, builds: Iterable[Build]) -> dict[str, str]:
     """The published names of those builds that do not keep their flat ones."""
     settings, names = finder.identity.stack.site.modules, {}
     for build in builds:
@@ -178,7 +186,7 @@ def _new_names(finder: Finder, builds: Iterable[Build]) -> dict[str, str]:
         if settings.layout == "hierarchy":
             name = hierarchy_of(finder.identity).name(build)
         elif settings.scheme and (found := finder.find(build)):
-            name = Listing.read(found.modules).name or flat
+            name = ModuleListing.read(found.modules).name or flat
         if name != flat:
             names[flat] = name
     return names
@@ -199,7 +207,7 @@ def _ending(file: Path) -> str:
     return ".lua" if file.name.endswith(".lua") else ""
 
 
-def _check_name(build: Build, listing: Listing) -> None:
+def _check_name(build: Build, listing: ModuleListing) -> None:
     if not _SCHEME_NAME.fullmatch(path := posixpath.join(listing.folder, listing.name)):
         raise InputError(
             f"the site's naming scheme calls {build.spec} \"{path}\", which cannot be a module's "

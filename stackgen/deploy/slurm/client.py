@@ -35,7 +35,7 @@ _SET_BY_SITES = re.compile(r"SBATCH_(ACCOUNT|CLUSTERS|PARTITION|QOS|RESERVATION|
 _PATIENCE_SECONDS = 180
 
 
-class Queued(NamedTuple):
+class QueuedJob(NamedTuple):
     """A job as `squeue` shows it, which it does until a few minutes after its end."""
 
     state: str
@@ -115,7 +115,7 @@ def cancel(jobs: Sequence[str], cluster: str = "") -> None:
         _run("scancel", *_on(cluster), *jobs)
 
 
-def queue(users: Iterable[int], cluster: str = "") -> dict[tuple[str, str], Queued]:
+def queue(users: Iterable[int], cluster: str = "") -> dict[tuple[str, str], QueuedJob]:
     """The users' jobs, by id and name: ids alone are used again."""
     if not (named := ",".join(map(str, sorted(set(users))))):
         return {}
@@ -123,7 +123,7 @@ def queue(users: Iterable[int], cluster: str = "") -> dict[tuple[str, str], Queu
     flags = ["--all", "--noheader", "--states=all", f"--user={named}", "--format=%A|%T|%r|%j"]
     lines = _run("squeue", *_on(cluster), *flags)
     rows = (line.split("|", 3) for line in lines.splitlines() if line.count("|") >= 3)
-    return {(job, name): Queued(state, reason) for job, state, reason, name in rows}
+    return {(job, name): QueuedJob(state, reason) for job, state, reason, name in rows}
 
 
 def hides_jobs_of(user: int, cluster: str = "") -> bool:

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stackgen.building.settings import System, host_processor
+from stackgen.building.settings import BuildPlatform, host_processor
 from stackgen.deploy.channels import starting_point
-from stackgen.deploy.plan import Plan, PlannedBuild, State, why_not_here
+from stackgen.deploy.plan import DeployPlan, PlannedBuild, PlanState, why_not_here
 from stackgen.deploy.planning import Deployment, DeployOptions, installer_for
 from stackgen.deploy.publishing import publish
 from stackgen.deploy.slurm import outcomes
-from stackgen.deploy.slurm.runs import Ending, Run, SavedResult
+from stackgen.deploy.slurm.runs import SavedResult, SlurmRun, SlurmRunResults
 from stackgen.deploy.tree import Tree
 from stackgen.errors import Exit, StackgenError
-from stackgen.generations.records import Change, Slot
+from stackgen.generations.records import GenerationChange, Slot
 from stackgen.install import Result, Status, steps, text_report
-from stackgen.install.checks import Checks
-from stackgen.install.finder import Reuse
+from stackgen.install.checks import InstallationChecks
+from stackgen.install.finder import ReusePolicy
 from stackgen.model import Build
 from stackgen.projects import load
 from stackgen.runtimes import open_runtime
@@ -27,7 +27,7 @@ from stackgen.store.records import read, write
 
 def main(folder: str, modules: str, *wanted: str) -> Exit:
     """Only a job whose builds have passed ends with 0, which is what lets its children start."""
-    run = Run.at(Path(folder))
+    run = SlurmRun.at(Path(folder))
     assert run
     tree = Tree.existing(run.folder.parent.parent).in_channel(run.channel)
     with tree.in_use():
@@ -44,7 +44,7 @@ def main(folder: str, modules: str, *wanted: str) -> Exit:
     return Exit.OK if all(passed) else Exit.FAILED
 
 
-def _deployment(run: Run, tree: Tree) -> Deployment:
+def _deployment(run: SlurmRun, tree: Tree) -> Deployment:
     """The plan as it was made on the login node."""
     place = run.place
     site = run.project / run.copied_site if run.copied_site else None
@@ -64,21 +64,23 @@ def _deployment(run: Run, tree: Tree) -> Deployment:
     published = starting_point(tree, tree.snapshot(), slot)
     keys = {module: entry.key for module, entry in published.entries.items()}
     pinned = {module: key for module, (key, _) in run.chosen.items()} | run.keys
-    system = replace(System.of(runtime), processor=run.processor)
-    installer = installer_for(stack, tree, run.tool, runtime, options, Reuse(keys, pinned), system)
+    system = replace(BuildPlatform.of(runtime), processor=run.processor)
+    installer = installer_for(
+        stack, tree, run.tool, runtime, options, ReusePolicy(keys, pinned), system
+    )
     identity, items = installer.identity, []
     for build in (each for each in installer.builds if identity.module(each) in run.modules):
         module = identity.module(build)
         if module in run.chosen and run.chosen[module][1] != identity.hash(build):
             raise StackgenError("stackgen has changed since these jobs were queued; deploy again")
-        state = State.CHANGED if module in run.keys else State.UP_TO_DATE
+        state = PlanState.CHANGED if module in run.keys else PlanState.UP_TO_DATE
         key, entry = installer.finder.key(build), published.entries.get(module)
         items.append(PlannedBuild(build, slot, module, key, state, published=entry))
-    plan = Plan(run.names, installer, place, tuple(items), published, run.require_gpu)
-    return Deployment(project, tree, (plan,), run.change or Change(), run.planned)
+    plan = DeployPlan(run.names, installer, place, tuple(items), published, run.require_gpu)
+    return Deployment(project, tree, (plan,), run.change or GenerationChange(), run.planned)
 
 
-def _work(run: Run, plan: Plan, item: PlannedBuild, wanted: Sequence[str]) -> bool:
+def _work(run: SlurmRun, plan: DeployPlan, item: PlannedBuild, wanted: Sequence[str]) -> bool:
     """Take a build through the `wanted` steps, leave its result, and say whether it passed."""
     try:
         result = _result(run, plan, item, wanted)
@@ -90,7 +92,7 @@ def _work(run: Run, plan: Plan, item: PlannedBuild, wanted: Sequence[str]) -> bo
     return result.status is Status.PASSED
 
 
-def _result(run: Run, plan: Plan, item: PlannedBuild, wanted: Sequence[str]) -> Result:
+def _result(run: SlurmRun, plan: DeployPlan, item: PlannedBuild, wanted: Sequence[str]) -> Result:
     installer, build = plan.installer, item.build
     earlier: dict[Build, Result] = {}
     for each in (*build.dependencies, build):
@@ -119,14 +121,17 @@ def _result(run: Run, plan: Plan, item: PlannedBuild, wanted: Sequence[str]) -> 
         result = replace(earlier[build], installation=result.installation)
     if "test" not in wanted or not result.installation:
         return result
-    checks = Checks(gpu=True, require_gpu=run.require_gpu, reuse_verdicts=False)
+    checks = InstallationChecks(gpu=True, require_gpu=run.require_gpu, reuse_verdicts=False)
     return steps.test(installer, result, checks)
 
 
-def _publish(run: Run, deployment: Deployment) -> Exit:
+def _publish(run: SlurmRun, deployment: Deployment) -> Exit:
     (plan,) = deployment.plans
     results = publish(deployment, [(plan, outcomes.tested(run, plan))], run.ticket)
-    write(run.ending_file, Ending(outcomes={each.module: SavedResult.of(each) for each in results}))
+    write(
+        run.ending_file,
+        SlurmRunResults(outcomes={each.module: SavedResult.of(each) for each in results}),
+    )
     print(text_report([each.for_everyone() for each in results]))
     return Exit.OK
 

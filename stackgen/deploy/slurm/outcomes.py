@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from stackgen.building.diagnosis import read_log
-from stackgen.deploy.plan import Plan
+from stackgen.deploy.plan import DeployPlan
 from stackgen.deploy.running import as_published
-from stackgen.deploy.slurm.runs import Ending, Run, SavedResult
+from stackgen.deploy.slurm.runs import SavedResult, SlurmRun, SlurmRunResults
 from stackgen.install import Result, Status, steps
 from stackgen.model import Build
 from stackgen.store.records import read
@@ -13,7 +13,7 @@ from stackgen.store.records import read
 _LINES_SHOWN = 6
 
 
-def tested(run: Run, plan: Plan) -> list[Result]:
+def tested(run: SlurmRun, plan: DeployPlan) -> list[Result]:
     """Each build as its own jobs left it."""
     results: dict[Build, Result] = {}
     for item, result in zip(plan.items, as_published(plan), strict=True):
@@ -23,9 +23,9 @@ def tested(run: Run, plan: Plan) -> list[Result]:
     return list(results.values())
 
 
-def final(run: Run, plan: Plan) -> list[Result]:
+def final(run: SlurmRun, plan: DeployPlan) -> list[Result]:
     """Each build once all jobs have ended."""
-    ending, results = read(run.ending_file, Ending), []
+    ending, results = read(run.ending_file, SlurmRunResults), []
     for result in tested(run, plan):
         if result.module in run.keys and ending:
             result = ending.outcomes[result.module].onto(result)
@@ -38,13 +38,13 @@ def final(run: Run, plan: Plan) -> list[Result]:
     return results
 
 
-def without_jobs(run: Run, plan: Plan) -> list[Result]:
+def without_jobs(run: SlurmRun, plan: DeployPlan) -> list[Result]:
     """The builds that are settled as soon as the others are queued."""
     queued = {job.module for job in run.jobs}
     return [each for each in tested(run, plan) if each.module not in queued]
 
 
-def _saved(run: Run, result: Result) -> Result:
+def _saved(run: SlurmRun, result: Result) -> Result:
     saved = read(run.outcome_file(result.module), SavedResult)
     if saved and (saved.tested or saved.status is not Status.PASSED):
         return saved.onto(result)

@@ -10,10 +10,10 @@ from stackgen.building.smoke import SmokeResult
 from stackgen.deploy.slurm import client
 from stackgen.deploy.tree import Tree
 from stackgen.errors import Exit, StackgenError
-from stackgen.generations.records import BuildEnvironment, Change
+from stackgen.generations.records import BuildEnvironment, GenerationChange
 from stackgen.install import Result, Status
 from stackgen.model import Tool
-from stackgen.store.records import Record, Stored, read, write
+from stackgen.store.records import JsonFile, JsonRecord, read, write
 from stackgen.support.files import list_folder
 
 Step = Literal["build", "test", "publish"]
@@ -21,7 +21,7 @@ _FILE = "run.json"
 _SAVED = ("status", "reused", "smoke", "error", "log", "seconds", "unchecked")
 
 
-class Job(Record):
+class SubmittedJob(JsonRecord):
     """One step of one build. Under `slurm.max_jobs`, several have the same id."""
 
     id: str
@@ -31,7 +31,7 @@ class Job(Record):
     log: Path
 
 
-class SavedResult(Stored):
+class SavedResult(JsonFile):
     """A `Result` as one job leaves it for the next."""
 
     status: Status
@@ -58,13 +58,13 @@ class SavedResult(Stored):
         return replace(result, **{name: getattr(self, name) for name in _SAVED})
 
 
-class Ending(Stored):
+class SlurmRunResults(JsonFile):
     """What the last job made of each build, by module."""
 
     outcomes: dict[str, SavedResult]
 
 
-class Run(Stored):
+class SlurmRun(JsonFile):
     """What was asked for, and the jobs that do it."""
 
     folder: Path
@@ -91,19 +91,19 @@ class Run(Stored):
     """The admin whose jobs they are."""
     partition: str = ""
     channel: str = ""
-    change: Change | None = None
+    change: GenerationChange | None = None
     run_tests: bool = False
     copied_root: str = ""
     """The project's folder within `project`. It is deeper where the site reads files above it."""
     copied_site: str = ""
     cluster: str = ""
     """The cluster that has the jobs, where Slurm named one."""
-    jobs: tuple[Job, ...] = ()
+    jobs: tuple[SubmittedJob, ...] = ()
     is_released: bool = False
     """Whether all jobs were queued and let go. Until then they are held."""
 
     @classmethod
-    def at(cls, folder: Path) -> "Run | None":
+    def at(cls, folder: Path) -> "SlurmRun | None":
         return read(folder / _FILE, cls)
 
     @property
@@ -126,8 +126,8 @@ class Run(Stored):
 class JobState:
     """One job now."""
 
-    run: Run
-    job: Job
+    run: SlurmRun
+    job: SubmittedJob
     state: str
     """Slurm's word; for a job that Slurm has forgotten, the word that the job's files suggest."""
     reason: str = ""
@@ -139,14 +139,14 @@ class JobState:
         return self.job.model_dump(mode="json") | {"tool": run.tool} | where | now
 
 
-def runs_of(tree: Tree) -> list[Run]:
+def runs_of(tree: Tree) -> list[SlurmRun]:
     """Oldest first."""
     folders = (tree.runs / name for name in list_folder(tree.runs))
-    runs = filter(None, map(Run.at, filter(Path.is_dir, folders)))
+    runs = filter(None, map(SlurmRun.at, filter(Path.is_dir, folders)))
     return sorted(runs, key=lambda run: (run.ticket, run.planned))
 
 
-def active_runs(tree: Tree) -> list[Run]:
+def active_runs(tree: Tree) -> list[SlurmRun]:
     """Those that have jobs in the queue, or that may have, for all that Slurm lets us see."""
     unfinished = [run for run in runs_of(tree) if not run.ending_file.exists()]
     return [jobs[0].run for jobs in _states(unfinished) if any(each.is_active for each in jobs)]
@@ -173,7 +173,7 @@ def job_states(
     return [each for jobs in shown for each in jobs]
 
 
-def states_of(run: Run, queue: dict[tuple[str, str], client.Queued]) -> Iterator[JobState]:
+def states_of(run: SlurmRun, queue: dict[tuple[str, str], client.QueuedJob]) -> Iterator[JobState]:
     is_seen = run.ending_file.exists() or any((job.id, job.name) in queue for job in run.jobs)
     is_hidden = not is_seen and client.hides_jobs_of(run.uid, run.cluster)
     for job in run.jobs:
@@ -186,7 +186,7 @@ def states_of(run: Run, queue: dict[tuple[str, str], client.Queued]) -> Iterator
             yield JobState(run, job, ending)
 
 
-def _states(runs: list[Run]) -> list[list[JobState]]:
+def _states(runs: list[SlurmRun]) -> list[list[JobState]]:
     users: dict[str, set[int]] = {}
     for run in runs:
         if not run.ending_file.exists():
@@ -195,12 +195,12 @@ def _states(runs: list[Run]) -> list[list[JobState]]:
     return [list(states_of(run, queues.get(run.cluster, {}))) for run in runs]
 
 
-def _command(run: Run) -> object:
+def _command(run: SlurmRun) -> object:
     """Equal for the runs that one command queued."""
     return run.change.id if run.change else run.folder
 
 
-def _ending(run: Run, job: Job) -> str:
+def _ending(run: SlurmRun, job: SubmittedJob) -> str:
     if not job.log.exists():
         return "CANCELLED"
     if job.step == "publish":

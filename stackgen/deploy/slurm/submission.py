@@ -13,11 +13,19 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from stackgen.deploy.plan import Plan, PlannedBuild, tests_digest
+from stackgen.deploy.plan import DeployPlan, PlannedBuild, tests_digest
 from stackgen.deploy.planning import Deployment
 from stackgen.deploy.running import begin, deploy, unattempted
 from stackgen.deploy.slurm import client, outcomes
-from stackgen.deploy.slurm.runs import Job, JobState, Run, SavedResult, Step, active_runs, states_of
+from stackgen.deploy.slurm.runs import (
+    JobState,
+    SavedResult,
+    SlurmRun,
+    Step,
+    SubmittedJob,
+    active_runs,
+    states_of,
+)
 from stackgen.errors import StackgenError, UnavailableError
 from stackgen.install import Result, steps
 from stackgen.loading import Project
@@ -38,9 +46,9 @@ _log = logging.getLogger(__name__)
 class Submission:
     """What has become of one plan: a run of jobs, results that needed none, or both."""
 
-    plan: Plan
+    plan: DeployPlan
     settled: Sequence[Result]
-    run: Run | None = None
+    run: SlurmRun | None = None
     refusal: StackgenError | None = None
     """Why Slurm took none of its jobs."""
 
@@ -70,7 +78,7 @@ def submit(deployment: Deployment) -> list[Submission]:
     return submissions
 
 
-def _queue(deployment: Deployment, plan: Plan, ticket: int) -> Run:
+def _queue(deployment: Deployment, plan: DeployPlan, ticket: int) -> SlurmRun:
     """Fetch the sources, then queue the jobs. If the same work is queued, return that run."""
     tree, site = deployment.tree, deployment.project.site
     identity = plan.installer.identity
@@ -95,7 +103,7 @@ def _queue(deployment: Deployment, plan: Plan, ticket: int) -> Run:
             plan.installer.prepare([item.build for item in unbuilt])
         folder = tree.runs / f"{deployment.planned:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
         copied_root, copied_site = _copy_project(deployment.project, plan, folder / "project")
-        run = Run(
+        run = SlurmRun(
             folder=folder,
             tool=plan.tool,
             names=plan.names,
@@ -120,11 +128,13 @@ def _queue(deployment: Deployment, plan: Plan, ticket: int) -> Run:
         )
         for result in lacking.values():
             write(run.outcome_file(result.module), SavedResult.of(result, tested=False))
-        return _Chain(run, plan).queue([item for item in plan.pending if item.build not in lacking])
+        return _JobChain(run, plan).queue(
+            [item for item in plan.pending if item.build not in lacking]
+        )
 
 
 def follow(
-    run: Run, plan: Plan, hear: Callable[[JobState], None] = lambda job: None
+    run: SlurmRun, plan: DeployPlan, hear: Callable[[JobState], None] = lambda job: None
 ) -> list[Result]:
     """Wait for the run's jobs, telling `hear` of each change. Leaving does not stop them."""
     seen: dict[str, tuple[str, str]] = {}
@@ -147,13 +157,13 @@ def follow(
         pause = min(pause * 1.2, _LAST_POLL_SECONDS)
 
 
-def _withdraw(run: Run) -> None:
+def _withdraw(run: SlurmRun) -> None:
     # The last job first, since it starts as soon as the others have ended in any way.
     client.cancel(list(dict.fromkeys(job.id for job in reversed(run.jobs))), run.cluster)
     shutil.rmtree(run.folder)
 
 
-def _fetch(plan: Plan) -> dict[Build, Result]:
+def _fetch(plan: DeployPlan) -> dict[Build, Result]:
     """Returns the builds that get no job, since they or their dependencies lack a source."""
     lacking = steps.fetch(plan.installer, [item.build for item in plan.pending])
     for item in plan.pending:
@@ -162,7 +172,7 @@ def _fetch(plan: Plan) -> dict[Build, Result]:
     return lacking
 
 
-def _copy_project(project: Project, plan: Plan, target: Path) -> tuple[str, str]:
+def _copy_project(project: Project, plan: DeployPlan, target: Path) -> tuple[str, str]:
     """Returns where the project's folder and its site are within `target`."""
     root = Path(os.path.abspath(project.root))
     files = list(project.site_layers)
@@ -187,15 +197,15 @@ def _copy_project(project: Project, plan: Plan, target: Path) -> tuple[str, str]
     return str(root.relative_to(top)), site
 
 
-class _Chain:
+class _JobChain:
     """Jobs are held until all are queued: Slurm refuses the child of a job that has failed."""
 
-    def __init__(self, run: Run, plan: Plan) -> None:
+    def __init__(self, run: SlurmRun, plan: DeployPlan) -> None:
         self.run, self.slurm = run, plan.installer.stack.site.slurm
         self.held: list[str] = []
         self.condition = "afterok"
 
-    def queue(self, items: Sequence[PlannedBuild]) -> Run:
+    def queue(self, items: Sequence[PlannedBuild]) -> SlurmRun:
         last: dict[Build, str] = {}
         try:
             for batch in self._batches(items):
@@ -252,7 +262,10 @@ class _Chain:
             options.append("--hold")
         argv = [sys.executable, "-m", f"{__package__}.job", str(run.folder), " ".join(modules)]
         number, cluster = client.sbatch(options, [*argv, *wanted], run.cluster)
-        jobs = (Job(id=number, name=name, step=step, module=m, log=log) for m in modules or [""])
+        jobs = (
+            SubmittedJob(id=number, name=name, step=step, module=m, log=log)
+            for m in modules or [""]
+        )
         self.held += [] if parents else [number]
         self.run = run.model_copy(update={"jobs": (*run.jobs, *jobs), "cluster": cluster})
         self.run.save()

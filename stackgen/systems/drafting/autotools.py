@@ -3,7 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from stackgen.systems.drafting.findings import Findings, Need, Option, Tree
+from stackgen.systems.drafting.findings import (
+    DetectedDependency,
+    DetectedOption,
+    DetectedProject,
+    SourceTree,
+)
 
 _SWITCH = re.compile(
     r"(?:^  |\[ *)--(enable|disable|with|without)-([a-z][a-z0-9-]*)(?=[\s\],])[\s\],\[]*([^\n\]]*)",
@@ -17,28 +22,36 @@ _IS_ON = re.compile(r"(?i)default\W*(is\W+)?(yes|on|auto|enabled|check)|enabled 
 _PRIMARIES = {"bin_PROGRAMS": "bin/{}", "include_HEADERS": "include/{}"}
 
 
-def read_autotools(tree: Tree, found: Findings) -> None:
+def read_autotools(tree: SourceTree, found: DetectedProject) -> None:
     source = re.sub(r"(?m)(^\s*#|\bdnl\b).*", "", "".join(tree.at_top(r"configure\.(ac|in)")))
     if "configure" not in tree.names:
         found.warnings.append("the archive has no configure script; a release archive would")
-        found.needs += [Need(x, for_building=True) for x in ("autoconf", "automake", "libtool")]
+        found.needs += [
+            DetectedDependency(x, for_building=True) for x in ("autoconf", "automake", "libtool")
+        ]
     for verb, feature, about in _SWITCH.findall(source):
         name = f"{'enable' if verb.endswith('able') else 'with'}-{feature}"
         if not _OF_AUTOTOOLS.fullmatch(feature):
             is_on = verb in ("disable", "without") or bool(_IS_ON.search(about))
             # Many a script takes any mention of a switch for a yes.
-            found.options.setdefault(name, Option(about.strip(), is_on, is_passed_always=False))
+            found.options.setdefault(
+                name, DetectedOption(about.strip(), is_on, is_passed_always=False)
+            )
     for is_certain, arguments in _calls(source, "PKG_CHECK_MODULES"):
         modules = re.findall(r"(?<![\w$.{-])[A-Za-z][\w+.-]*", "".join(arguments[1:2]))
         is_needed = is_certain and _stops("".join(arguments[3:]) or "AC_MSG_ERROR")
-        found.needs += [Need(each, is_needed) for each in modules]
-        found.needs.append(Need("pkgconfig", for_building=True))
+        found.needs += [DetectedDependency(each, is_needed) for each in modules]
+        found.needs.append(DetectedDependency("pkgconfig", for_building=True))
     for is_certain, arguments in _calls(source, "AC_CHECK_LIB"):
         found.needs.append(
-            Need(arguments[0].strip("[] \n"), is_certain and _stops("".join(arguments[3:4])))
+            DetectedDependency(
+                arguments[0].strip("[] \n"), is_certain and _stops("".join(arguments[3:4]))
+            )
         )
     for macro, tool in (("AC_PROG_YACC", "bison"), ("A[CM]_PROG_LEX", "flex")):
-        found.needs += [Need(tool, required=False)] if re.search(macro, source) else []
+        found.needs += (
+            [DetectedDependency(tool, required=False)] if re.search(macro, source) else []
+        )
     found.installed += _installed(tree, "")
 
 
@@ -61,7 +74,7 @@ def _calls(source: str, macro: str) -> Iterator[tuple[bool, list[str]]]:
                 break
 
 
-def _installed(tree: Tree, folder: str, depth: int = 0) -> Iterator[str]:
+def _installed(tree: SourceTree, folder: str, depth: int = 0) -> Iterator[str]:
     """The programs and headers that no condition decides."""
     text = tree.texts.get(f"{folder}Makefile.am", "").replace("\\\n", " ")
     certain = re.sub(r"(?ms)^if\b.*^endif", "", text)

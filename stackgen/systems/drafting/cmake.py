@@ -7,7 +7,12 @@ from itertools import pairwise
 
 from stackgen.model.gpu import Platform
 from stackgen.systems.drafting.cmake_syntax import Switches, commands, demands, truth
-from stackgen.systems.drafting.findings import Findings, Need, Option, Tree
+from stackgen.systems.drafting.findings import (
+    DetectedDependency,
+    DetectedOption,
+    DetectedProject,
+    SourceTree,
+)
 
 MOST_FILES = 300
 MOST_NESTING = 20
@@ -19,9 +24,9 @@ _INCLUDE_DIR = re.compile(r"^(\$\{CMAKE_INSTALL_INCLUDEDIR\}|include)(?=/|$)")
 _DEFINITIONS = {"function": 1, "macro": 1, "endfunction": -1, "endmacro": -1}
 
 
-def read_cmake(tree: Tree, findings: Findings) -> None:
+def read_cmake(tree: SourceTree, findings: DetectedProject) -> None:
     """Add what the project at the top of `tree` says."""
-    _Reader(tree, findings).read("CMakeLists.txt", "", _Branch({}), 0)
+    _CMakeListsReader(tree, findings).read("CMakeLists.txt", "", _Branch({}), 0)
 
 
 @dataclass
@@ -42,12 +47,12 @@ def _both(one: Switches | None, other: Switches | None) -> Switches | None:
     return one | other
 
 
-class _Reader:
-    def __init__(self, tree: Tree, findings: Findings) -> None:
+class _CMakeListsReader:
+    def __init__(self, tree: SourceTree, findings: DetectedProject) -> None:
         self.tree, self.found = tree, findings
         self.seen: set[str] = set()
         self.switches: dict[str, str] = {}
-        self.lists: dict[str, Option] = {}
+        self.lists: dict[str, DetectedOption] = {}
         self.modules = {posixpath.basename(n): n for n in sorted(tree.texts, reverse=True)}
 
     def read(self, file: str, folder: str, outer: _Branch, depth: int) -> None:
@@ -115,14 +120,14 @@ class _Reader:
             case ["set", copy, value] if value.startswith("${") and value[2:-1] in self.switches:
                 self.switches.setdefault(copy, self.switches[value[2:-1]])
             case ["set", option, default, "CACHE", "STRING", description, *_]:
-                self.lists.setdefault(option, Option(description, default))
+                self.lists.setdefault(option, DetectedOption(description, default))
                 if option in _GPU_OPTIONS:
                     found.gpus.setdefault("rocm", option)
             case ["set_property", "CACHE", option, "PROPERTY", "STRINGS", *values]:
                 self._choice(option, tuple(dict.fromkeys(";".join(values).split(";"))))
             case ["find_package", package, *rest]:
                 switches = tuple((branch.switches or {}).items())
-                found.needs.append(Need(package, "REQUIRED" in rest, switches))
+                found.needs.append(DetectedDependency(package, "REQUIRED" in rest, switches))
             case ["install", "FILES", *rest] if branch.certain and "DESTINATION" in rest[:-1]:
                 self._headers(rest)
 
@@ -142,7 +147,9 @@ class _Reader:
             if word in _LANGUAGES and not branch.switches:
                 found.languages.append(_LANGUAGES[word])
             elif word in ("CUDA", "HIP"):
-                found.needs.append(Need(word, True, tuple((branch.switches or {}).items())))
+                found.needs.append(
+                    DetectedDependency(word, True, tuple((branch.switches or {}).items()))
+                )
                 if branch.certain:
                     found.languages.append("cxx")
                     platform: Platform = "cuda" if word == "CUDA" else "rocm"
@@ -151,14 +158,16 @@ class _Reader:
     def _switch(self, name: str, description: str, default: str, branch: _Branch) -> None:
         setting, is_new = truth(default), name not in self.found.options
         if setting is not None and is_new and _is_the_projects(name) and self._by_default(branch):
-            self.found.options[name] = Option(description, setting)
+            self.found.options[name] = DetectedOption(description, setting)
             self.switches[name] = name
 
     def _choice(self, name: str, values: tuple[str, ...]) -> None:
         option = self.lists.get(name)
         usable = len(values) > 1 and all(re.fullmatch(r"[\w+.-]+", v, re.ASCII) for v in values)
         if option and usable and option.default in values and _is_the_projects(name):
-            self.found.options.setdefault(name, Option(option.description, option.default, values))
+            self.found.options.setdefault(
+                name, DetectedOption(option.description, option.default, values)
+            )
 
     def _headers(self, words: list[str]) -> None:
         index = words.index("DESTINATION")

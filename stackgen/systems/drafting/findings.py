@@ -10,7 +10,7 @@ from stackgen.model.options import System
 
 
 @dataclass(frozen=True)
-class Tree:
+class SourceTree:
     """Paths are below the archive's top folder."""
 
     root: str
@@ -23,16 +23,16 @@ class Tree:
         matching = [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]
         return [self.texts[name] for name in sorted(matching, key=lambda name: (len(name), name))]
 
-    def below(self, folder: str) -> "Tree":
+    def below(self, folder: str) -> "SourceTree":
         """The tree that starts at a subfolder."""
         start = posixpath.join(folder, "")
         names = (name.removeprefix(start) for name in self.names if name.startswith(start))
         texts = {n.removeprefix(start): t for n, t in self.texts.items() if n.startswith(start)}
-        return Tree(self.root, frozenset(names), texts)
+        return SourceTree(self.root, frozenset(names), texts)
 
 
 @dataclass
-class Option:
+class DetectedOption:
     """A choice that the build offers."""
 
     description: str
@@ -44,7 +44,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Need:
+class DetectedDependency:
     """A package that the build looks for."""
 
     name: str
@@ -60,7 +60,7 @@ class Need:
 
 
 @dataclass
-class Findings:
+class DetectedProject:
     """All of it is a guess. What a build system does not tell is empty."""
 
     system: System
@@ -75,8 +75,8 @@ class Findings:
     languages: list[str] = field(default_factory=list)
     minimum: str = ""
     """The oldest CMake that will do."""
-    options: dict[str, Option] = field(default_factory=dict)
-    needs: list[Need] = field(default_factory=list)
+    options: dict[str, DetectedOption] = field(default_factory=dict)
+    needs: list[DetectedDependency] = field(default_factory=list)
     gpus: dict[Platform, str] = field(default_factory=dict)
     """For each platform, the option that takes its architectures."""
     fixed: dict[str, str] = field(default_factory=dict)

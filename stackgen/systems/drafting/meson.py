@@ -3,7 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from stackgen.systems.drafting.findings import Findings, Need, Option, Tree
+from stackgen.systems.drafting.findings import (
+    DetectedDependency,
+    DetectedOption,
+    DetectedProject,
+    SourceTree,
+)
 
 _LANGUAGES = {"c": "c", "cpp": "cxx", "fortran": "fortran"}
 _TOKEN = re.compile(r"'''.*?'''|'(?:[^'\\\n]|\\.)*'|#[^\n]*|[()]", re.DOTALL)
@@ -11,7 +16,7 @@ _FEATURE = ("auto", "enabled", "disabled")
 _CONDITION = re.compile(r"(not )?get_option\('([\w-]+)'\)")
 
 
-def read_meson(tree: Tree, found: Findings) -> None:
+def read_meson(tree: SourceTree, found: DetectedProject) -> None:
     text = tree.texts.get("meson.build", "")
     for _, arguments in _calls(text, "project"):
         words = re.findall(r"'([^']*)'", re.split(r"\w+\s*:", arguments)[0])
@@ -22,7 +27,7 @@ def read_meson(tree: Tree, found: Findings) -> None:
             _keyword(arguments, "license"),
         )
         if least := re.search(r"\d+(\.\d+)+", _keyword(arguments, "meson_version")):
-            found.needs.append(Need("meson", least=least[0], for_building=True))
+            found.needs.append(DetectedDependency("meson", least=least[0], for_building=True))
     for file in ("meson.options", "meson_options.txt"):
         for _, arguments in _calls(tree.texts.get(file, ""), "option"):
             _option(arguments, found)
@@ -50,7 +55,7 @@ def _keyword(arguments: str, name: str) -> str:
     return (value[1] or value[2] or "") if value else ""
 
 
-def _option(arguments: str, found: Findings) -> None:
+def _option(arguments: str, found: DetectedProject) -> None:
     if not (name := re.match(r"\s*'([A-Za-z][\w-]{0,99})'", arguments, re.ASCII)):
         return
     kind, value, about = (_keyword(arguments, key) for key in ("type", "value", "description"))
@@ -61,11 +66,11 @@ def _option(arguments: str, found: Findings) -> None:
         else tuple(re.findall(r"'([^']*)'", listed[1] if listed else ""))
     )
     if kind == "boolean":
-        found.options[name[1]] = Option(about, value != "false")
+        found.options[name[1]] = DetectedOption(about, value != "false")
     elif kind in ("combo", "feature") and len(set(values)) == len(values) > 1:
         is_usable = all(re.fullmatch(r"[\w+.-]+", each, re.ASCII) for each in values)
         if is_usable and (value or values[0]) in values:
-            found.options[name[1]] = Option(about, value or values[0], values)
+            found.options[name[1]] = DetectedOption(about, value or values[0], values)
 
 
 def _open_conditions(before: str) -> list[str]:
@@ -79,9 +84,9 @@ def _open_conditions(before: str) -> list[str]:
     return stack
 
 
-def _need(name: str, arguments: str, conditions: list[str]) -> Need:
+def _need(name: str, arguments: str, conditions: list[str]) -> DetectedDependency:
     if required := re.search(r"\brequired\s*:\s*([^,]+)", arguments):
         conditions += [] if required[1].strip() == "true" else [required[1].strip()]
     switches = [found for each in conditions if (found := _CONDITION.fullmatch(each))]
     pairs = tuple((each[2], not each[1]) for each in switches)
-    return Need(name, len(switches) == len(conditions), pairs)
+    return DetectedDependency(name, len(switches) == len(conditions), pairs)

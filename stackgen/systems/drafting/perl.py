@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from stackgen.systems.drafting.findings import Findings, Need, Tree
+from stackgen.systems.drafting.findings import DetectedDependency, DetectedProject, SourceTree
 
 _WITH_PERL = re.compile(
     r"[a-z]\w*(::\w+)*|B|Carp|Config|Cwd|Data::Dumper|Digest::(MD5|SHA)|DynaLoader|Encode|English"
@@ -21,7 +21,7 @@ _LICENCES = {"perl": "Artistic-1.0-Perl OR GPL-1.0-or-later", "artistic_2": "Art
 _PHASES = {"runtime": "requires", "configure": "configure_requires", "build": "build_requires"}
 
 
-def read_perl(tree: Tree, found: Findings) -> None:
+def read_perl(tree: SourceTree, found: DetectedProject) -> None:
     meta: Any = None
     with suppress(ValueError, RecursionError, yaml.YAMLError):
         text = tree.texts.get("META.json")
@@ -37,13 +37,15 @@ def read_perl(tree: Tree, found: Findings) -> None:
         else None
     )
     found.licence = _LICENCES[licence[0]] if licence else ""
-    found.needs.append(Need("perl", at_run_time=True))
+    found.needs.append(DetectedDependency("perl", at_run_time=True))
     for phase, key in _PHASES.items():
         listed = _below(meta, "prereqs", phase, "requires") or _below(meta, key)
         for module in (each for each in map(str, listed) if not _WITH_PERL.fullmatch(each)):
             name, is_run = f"perl-{module.replace('::', '-')}", phase == "runtime"
             is_needed = not module.startswith("Test")
-            found.needs.append(Need(name, is_needed, for_building=not is_run, at_run_time=is_run))
+            found.needs.append(
+                DetectedDependency(name, is_needed, for_building=not is_run, at_run_time=is_run)
+            )
     path = (found.name or re.sub(r"-v?\d[\w.]*$", "", tree.root)).replace("-", "/")
     if re.fullmatch(r"\w+(/\w+)*", path, re.ASCII) and not tree.names.isdisjoint(
         (f"lib/{path}.pm", f"{path.rpartition('/')[2]}.pm")

@@ -10,13 +10,13 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from stackgen.systems.drafting.findings import Findings, Need, Tree
+from stackgen.systems.drafting.findings import DetectedDependency, DetectedProject, SourceTree
 
 _NOT_INSTALLED = re.compile(r"(?i)_.*|tests?|testing|docs?|examples?|benchmarks?|setup|conftest")
 _WITH_PYTHON = ("pip", "wheel")
 
 
-def read_python(tree: Tree, found: Findings) -> None:
+def read_python(tree: SourceTree, found: DetectedProject) -> None:
     settings: dict[str, Any] = {}
     with suppress(tomllib.TOMLDecodeError, RecursionError):
         settings = tomllib.loads(tree.texts.get("pyproject.toml", ""))
@@ -30,7 +30,7 @@ def read_python(tree: Tree, found: Findings) -> None:
     found.name, found.version = stated("name", "Name"), stated("version", "Version")
     found.summary, found.homepage = stated("description", "Summary"), stated("", "Home-page")
     found.licence = stated("license", "License-Expression")
-    found.needs.append(Need("python", at_run_time=True))
+    found.needs.append(DetectedDependency("python", at_run_time=True))
     requirements = system.get("requires") or ["setuptools", *_setup_requires(tree)]
     building = list(_needs(requirements, for_building=True))
     listed = "".join(_egg_info(tree, "requires.txt")).partition("\n[")[0].splitlines()
@@ -47,7 +47,7 @@ def read_python(tree: Tree, found: Findings) -> None:
     found.imports = _modules(tree, found.name)
 
 
-def _setup_requires(tree: Tree) -> list[str]:
+def _setup_requires(tree: SourceTree) -> list[str]:
     """setuptools would download these."""
     listed = re.search(r"setup_requires\s*=\s*[\[(]([^\])]*)", tree.texts.get("setup.py", ""))
     return re.findall(r"""["']([^"']+)["']""", listed[1]) if listed else []
@@ -57,11 +57,11 @@ def _table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _egg_info(tree: Tree, name: str) -> list[str]:
+def _egg_info(tree: SourceTree, name: str) -> list[str]:
     return [text for path, text in sorted(tree.texts.items()) if path.endswith(f"-info/{name}")][:1]
 
 
-def _needs(requirements: Iterable[object], for_building: bool) -> Iterator[Need]:
+def _needs(requirements: Iterable[object], for_building: bool) -> Iterator[DetectedDependency]:
     """Those that hold on Linux with this Python, with no extra."""
     for text in requirements if isinstance(requirements, list) else ():
         with suppress(InvalidRequirement, ValueError):
@@ -72,7 +72,7 @@ def _needs(requirements: Iterable[object], for_building: bool) -> Iterator[Need]
             ):
                 lows = (x.version for x in each.specifier if x.operator in (">=", "~="))
                 least = next((x for x in lows if re.fullmatch(r"[\d.]+", x)), "")
-                yield Need(
+                yield DetectedDependency(
                     f"py-{name}",
                     least=least,
                     for_building=for_building,
@@ -80,7 +80,7 @@ def _needs(requirements: Iterable[object], for_building: bool) -> Iterator[Need]
                 )
 
 
-def _modules(tree: Tree, name: str) -> list[str]:
+def _modules(tree: SourceTree, name: str) -> list[str]:
     pattern = r"(?:src/|lib/|python/)?([A-Za-z]\w*)(?:/__init__)?\.py"
     there = {found[1] for path in tree.names if (found := re.fullmatch(pattern, path, re.ASCII))}
     own = re.sub(r"[-.]", "_", name).lower()

@@ -8,32 +8,32 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stackgen.errors import Problem
-from stackgen.model import Build, Package, Provided, Site, Stack
+from stackgen.model import Build, Package, ProvidedSoftware, Site, Stack
 from stackgen.model.imported import Topic
 from stackgen.model.tools import Toolchain
 from stackgen.tools.easybuild.render import files
-from stackgen.tools.interface import Backend, Override, Probe
-from stackgen.tools.rendered import Rendered
+from stackgen.tools.interface import Backend, ProbeReport, ToolOverride
+from stackgen.tools.rendered import RenderedFiles
 
 if TYPE_CHECKING:
     from stackgen.building.builder import Builder
-    from stackgen.building.identity import Identity
-    from stackgen.model.adopted import Adopted
+    from stackgen.building.identity import BuildIdentity
+    from stackgen.model.adopted import AdoptedInstallation
     from stackgen.resolve.collections import Collection
-    from stackgen.runtimes.findings import Finding
+    from stackgen.runtimes.findings import ToolAvailability
     from stackgen.store import Installation
-    from stackgen.tools.evidence import Evidence
-    from stackgen.tools.found import Found, Refused
-    from stackgen.tools.importing.lists import Listed
+    from stackgen.tools.evidence import BuildEvidence
+    from stackgen.tools.found import AdoptableInstallation, RefusedInstallation
+    from stackgen.tools.importing.lists import BuildList
     from stackgen.tools.importing.run import Importer
-    from stackgen.tools.reuse import Audience, Installed, Offered, UserSetup
+    from stackgen.tools.reuse import Audience, OfferedInstallation, ReusableBuild, UserSetup
 
 
-class EasyBuild(Backend):
+class EasyBuildBackend(Backend):
     name, title, file_kind = "easybuild", "EasyBuild", "easyconfig"
     list_key = "easyconfigs"
 
-    def render(self, stack: Stack) -> Rendered:
+    def render(self, stack: Stack) -> RenderedFiles:
         rendered = files.render_easybuild(stack)
         rendered.notices += [f"EasyBuild: {each.message}" for each in self.bound_to_fail(stack)]
         # A package that is only a dependency of another may be there for Spack alone.
@@ -42,7 +42,9 @@ class EasyBuild(Backend):
             rendered.notices.append(f"EasyBuild: the site has no build of {', '.join(unbuilt)}")
         return rendered
 
-    def render_upstream(self, stack: Stack, builds: "Mapping[Build, Evidence]") -> Rendered:
+    def render_upstream(
+        self, stack: Stack, builds: "Mapping[Build, BuildEvidence]"
+    ) -> RenderedFiles:
         from stackgen.tools.easybuild.upstream.files import render_upstream
 
         return render_upstream(stack, builds)
@@ -70,18 +72,18 @@ class EasyBuild(Backend):
         return Easyconfigs(root)
 
     def installed_in(
-        self, folder: Path, modules: Sequence[Path], known: "Mapping[str, Adopted]"
-    ) -> "Iterable[Found | Refused]":
+        self, folder: Path, modules: Sequence[Path], known: "Mapping[str, AdoptedInstallation]"
+    ) -> "Iterable[AdoptableInstallation | RefusedInstallation]":
         from stackgen.tools.easybuild.collection.trees import installed_in
 
         return () if (folder / ".spack-db").is_dir() else installed_in(folder, modules, known)
 
-    def read_list(self, document: dict[str, Any], site: Site) -> "Listed":
+    def read_list(self, document: dict[str, Any], site: Site) -> "BuildList":
         from stackgen.tools.easybuild.collection.easystacks import read_easystack
 
         return read_easystack(document)
 
-    def offered(self, installed: "Installed") -> "Offered":
+    def offered(self, installed: "ReusableBuild") -> "OfferedInstallation":
         from stackgen.tools.easybuild.user_builds import offered
 
         return offered(installed)
@@ -91,7 +93,7 @@ class EasyBuild(Backend):
 
         return user_setup(audiences, syntax)
 
-    def identity(self) -> "type[Identity]":
+    def identity(self) -> "type[BuildIdentity]":
         from stackgen.tools.easybuild.identity import EasyBuildIdentity
 
         return EasyBuildIdentity
@@ -104,7 +106,7 @@ class EasyBuild(Backend):
     def uninstall(self, unused: "Iterable[Installation]", kept: "Iterable[Installation]") -> None:
         """Each installation is wholly inside its own folder."""
 
-    def overrides(self, build: Build) -> Iterable[Override]:
+    def overrides(self, build: Build) -> Iterable[ToolOverride]:
         from stackgen.tools.easybuild.overrides import overrides
 
         return overrides(build)
@@ -119,7 +121,7 @@ class EasyBuild(Backend):
 
         return EasyconfigImporter()
 
-    def probe(self, stack: Stack, scratch: Path) -> Probe:
+    def probe(self, stack: Stack, scratch: Path) -> ProbeReport:
         from stackgen.tools.easybuild.probe import probe
 
         return probe(stack, scratch)
@@ -136,12 +138,12 @@ class EasyBuild(Backend):
             if reason := why_it_needs_one(build):
                 yield Problem(reason, build.package.file, ("easybuild",), REMEDY)
 
-    def newest_version(self, provided: Provided, toolchain: Toolchain) -> str | None:
+    def newest_version(self, provided: ProvidedSoftware, toolchain: Toolchain) -> str | None:
         from stackgen.tools.easybuild.newest import newest_version
 
         return newest_version(provided.easybuild, toolchain) if provided.easybuild else None
 
-    def examine(self, site: Site) -> "Finding":
+    def examine(self, site: Site) -> "ToolAvailability":
         from stackgen.tools.easybuild.probe import examine
 
         return examine()

@@ -12,12 +12,12 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
-from stackgen.building.builder import Builder, Job, Outcome, downloading
+from stackgen.building.builder import Builder, BuildJob, BuildOutcome, downloading
 from stackgen.building.diagnosis import BuildError, read_log
 from stackgen.errors import FieldPath, InputError, Problem, UnavailableError
-from stackgen.model.build import Build, Link, Stack, licence_group, with_dependencies
+from stackgen.model.build import Build, ResolvedDependency, Stack, licence_group, with_dependencies
 from stackgen.runtimes import shell
-from stackgen.runtimes.command import Command
+from stackgen.runtimes.command import RuntimeCommand
 from stackgen.store import Installation
 from stackgen.support.files import ensure_dir, write_tree
 from stackgen.support.locks import locked
@@ -25,8 +25,8 @@ from stackgen.tools.easybuild import modules, refusals
 from stackgen.tools.easybuild.collection.options import site_options
 from stackgen.tools.easybuild.configuration import code_named
 from stackgen.tools.easybuild.identity import files_by_name, is_gcc
-from stackgen.tools.easybuild.layers import Layers, folders, own_parts
-from stackgen.tools.easybuild.program import Eb, configuration, eb_version, find_eb
+from stackgen.tools.easybuild.layers import ModuleLayers, folders, own_parts
+from stackgen.tools.easybuild.program import EbProgram, configuration, eb_version, find_eb
 from stackgen.tools.easybuild.real_toolchain import REMEDY, why_it_needs_one
 from stackgen.tools.easybuild.refusals import is_alias, stated_parameters
 from stackgen.tools.easybuild.render.commands import prefix_variable
@@ -86,13 +86,13 @@ class EasyBuildBuilder(Builder):
             work = Path(name)
             (work / "tmp").mkdir()
             log = self.store.new_log("easybuild-prepare")
-            job = Job(builds[0], ensure_dir(work / "none"), work, log, {}, work / "none")
+            job = BuildJob(builds[0], ensure_dir(work / "none"), work, log, {}, work / "none")
             ensure_dir(self.store.installations)
             if self.settings.site_config:
                 self._read_site_config(job)
             if missing := self._missing(job, builds):
                 # A source that cannot be had fails the builds that need it, when their turn comes.
-                shared = Layers(self, job).shared
+                shared = ModuleLayers(self, job).shared
                 arguments = [_robot(builds), "--fetch", *missing]
                 command = self._collection_command(job, shared, arguments)
                 self.runtime.run(downloading(command), log)
@@ -107,7 +107,7 @@ class EasyBuildBuilder(Builder):
             return _copy_in(Path(build.adopted.prefix), build)
         return files_by_name(as_fetched(build, self.sources_of(build)), self.stack.site)
 
-    def install(self, job: Job) -> Outcome:
+    def install(self, job: BuildJob) -> BuildOutcome:
         if is_alias(job.build):
             return modules.write_alias(self, job)
         if reason := why_it_needs_one(job.build):
@@ -132,11 +132,11 @@ class EasyBuildBuilder(Builder):
         prefix = self.store.inside(job.folder) / "software" / job.build.module
         return self._run_eb(job, prefix, modules.install)
 
-    def _install_missing(self, job: Job) -> None:
+    def _install_missing(self, job: BuildJob) -> None:
         """Build what a job needs from EasyBuild's own easyconfigs."""
         if job.build.collected:
             return
-        collection, missing = Layers(self, job), self._missing(job, [job.build])
+        collection, missing = ModuleLayers(self, job), self._missing(job, [job.build])
         if collection.parts:
             needed = self._listed(job, [job.build], "--dry-run")
             missing = [name for name in needed if name in missing or collection.lacks(name)]
@@ -149,21 +149,21 @@ class EasyBuildBuilder(Builder):
                     summary = f"eb failed on a dependency ({', '.join(names)})"
                     self._run(job, self._collection_command(job, folder, flags + names), summary)
 
-    def write_module(self, job: Job, prefix: Path) -> Outcome:
+    def write_module(self, job: BuildJob, prefix: Path) -> BuildOutcome:
         if is_alias(job.build):
             return modules.write_alias(self, job)
         return self._run_eb(job, prefix, modules.rewrite)
 
-    def adopt(self, job: Job) -> Outcome:
+    def adopt(self, job: BuildJob) -> BuildOutcome:
         from stackgen.tools.easybuild.collection.adopting import adopt
 
         outcome = adopt(job)
         return replace(outcome, modules=self.store.inside(outcome.modules))
 
-    def _stack_options(self, job: Job) -> list[str]:
+    def _stack_options(self, job: BuildJob) -> list[str]:
         """eb reads easyconfigs to learn a toolchain's subtoolchains, and each dependency's own."""
         build, flags = job.build, []
-        if Layers(self, job).parts:
+        if ModuleLayers(self, job).parts:
             self._write_stack(job, build.dependencies)
             flags.append(_OURS_IN_VIEW if build.collected else _OURS_FIRST)
         if build.collected:
@@ -172,7 +172,7 @@ class EasyBuildBuilder(Builder):
             flags += (f"--{name}={value}" for name, value in own.items() if name not in stated)
         return flags
 
-    def _run_eb(self, job: Job, prefix: Path, action: modules.Action) -> Outcome:
+    def _run_eb(self, job: BuildJob, prefix: Path, action: modules.Action) -> BuildOutcome:
         files = self._files(job.build)
         write_tree(job.work, files)
         setup, flags = self._use_compiler(job)
@@ -185,7 +185,7 @@ class EasyBuildBuilder(Builder):
             self._run(job, self.command(job, [*setup, *first, f"exec {line}"]), "eb failed")
 
         built_with = re.search(r"EasyBuild version (\S+)", action(self, job, prefix, eb))
-        return Outcome(
+        return BuildOutcome(
             prefix=prefix,
             modules=self.store.inside(job.modules) / "all",
             tool_version=built_with[1] if built_with else "",
@@ -197,7 +197,7 @@ class EasyBuildBuilder(Builder):
             more_modules=self._more_modules(job) if _uses_the_collection(job.build) else (),
         )
 
-    def _use_compiler(self, job: Job) -> tuple[list[str], list[str]]:
+    def _use_compiler(self, job: BuildJob) -> tuple[list[str], list[str]]:
         """Shell lines and flags without which the system toolchain would mean any gcc on PATH."""
         build = job.build
         compilers = self.identity.compilers(build)
@@ -232,18 +232,18 @@ class EasyBuildBuilder(Builder):
     def _installs_files(self, build: Build) -> bool:
         return super()._installs_files(build) or _downloads_by_itself(build)
 
-    def command(self, job: Job, lines: Sequence[str]) -> Command:
+    def command(self, job: BuildJob, lines: Sequence[str]) -> RuntimeCommand:
         first = [_MODULES_TOOL] if self.settings.site_config else [_NO_CONFIG, _MODULES_TOOL]
         first.insert(0, f'{shell.HAS_MODULES} || echo "ERROR: there is no module command"')
         first += [shell.append("MODULEPATH", folder) for folder in self._more_modules(job)]
-        collection = Layers(self, job)
+        collection = ModuleLayers(self, job)
         layers = collection.module_path() if collection.parts else ()
         lines = [*first, *_search_paths(job.build), *lines]
         command = self.script(job, lines, self._eb.mounts, layers)
         own = configuration() if self.settings.site_config and not self.runtime.isolated else {}
         return replace(command, env={**own, **_PLAIN_PYTHON, **self._eb.env, **command.env})
 
-    def _failure_output(self, job: Job) -> str:
+    def _failure_output(self, job: BuildJob) -> str:
         """eb only names the file that has the compiler's words; bring them into the log."""
         output = read_log(job.log)
         named = [Path(path.strip()) for path in _COMMAND_OUTPUT.findall(output)]
@@ -253,29 +253,29 @@ class EasyBuildBuilder(Builder):
                 log.write(f"\n== output of the command that failed:\n{output}")
         return output
 
-    def _module_of(self, own: Installation, link: Link) -> str | None:
+    def _module_of(self, own: Installation, link: ResolvedDependency) -> str | None:
         known = link.provided and link.provided.easybuild
         if not known or known.module:
             return known.module if known else super()._module_of(own, link)
         return modules.provided_module(self, own, known)
 
-    def _provided_root(self, own: Installation, link: Link) -> Path | str | None:
+    def _provided_root(self, own: Installation, link: ResolvedDependency) -> Path | str | None:
         if link.provided and link.provided.easybuild and link.provided.easybuild.name:
             return prefix_variable(link)
         return super()._provided_root(own, link)
 
     @cached_property
-    def _eb(self) -> Eb:
+    def _eb(self) -> EbProgram:
         return find_eb(self.runtime)
 
     @cached_property
     def _version(self) -> tuple[int, ...]:
         return eb_version(self.runtime, self._eb)
 
-    def _more_modules(self, job: Job) -> list[Path]:
-        return [*Layers(self, job).module_path(), *self._site_modules]
+    def _more_modules(self, job: BuildJob) -> list[Path]:
+        return [*ModuleLayers(self, job).module_path(), *self._site_modules]
 
-    def _line(self, job: Job, target: Path, arguments: Iterable[str]) -> str:
+    def _line(self, job: BuildJob, target: Path, arguments: Iterable[str]) -> str:
         store = self.store
         work, into = store.inside(job.work), store.inside(target)
         shared = target != job.folder
@@ -311,7 +311,7 @@ class EasyBuildBuilder(Builder):
     def _downloads(self) -> Path:
         return self.store.root / "downloads" / "easybuild"
 
-    def _read_site_config(self, job: Job) -> None:
+    def _read_site_config(self, job: BuildJob) -> None:
         flags = ["--module-syntax=Tcl", *self.settings.arguments, "--show-config"]
         line = shlex.join([str(self._eb.program), *flags])
         allow = "export EASYBUILD_ALLOW_USE_AS_ROOT_AND_ACCEPT_CONSEQUENCES=1"
@@ -329,13 +329,13 @@ class EasyBuildBuilder(Builder):
         self._site_modules = [folder] if folder.is_dir() else []
         self._site_sources = config["sourcepath"].split(", ")
 
-    def _missing(self, job: Job, builds: Sequence[Build]) -> list[str]:
+    def _missing(self, job: BuildJob, builds: Sequence[Build]) -> list[str]:
         """The easyconfigs of EasyBuild's own that `builds` need, and that are not installed."""
         builds = [each for each in builds if not each.collected]
         needs_any = any(map(_uses_the_collection, builds))
         return self._listed(job, builds, "--missing-modules") if needs_any else []
 
-    def _listed(self, job: Job, builds: Sequence[Build], question: str) -> list[str]:
+    def _listed(self, job: BuildJob, builds: Sequence[Build], question: str) -> list[str]:
         """Those of its own easyconfigs that eb names for `builds`, each after what it needs."""
         names = self._write_stack(job, builds)
         arguments = [question, "--terse", _OURS_FIRST, *(f"stack/{name}" for name in names)]
@@ -344,14 +344,16 @@ class EasyBuildBuilder(Builder):
         listed = _LISTED.findall(self.runtime.capture(self.command(job, [line]))[1])
         return [name for name in listed if name not in names]
 
-    def _write_stack(self, job: Job, builds: Sequence[Build]) -> list[str]:
+    def _write_stack(self, job: BuildJob, builds: Sequence[Build]) -> list[str]:
         """Put the easyconfigs of `builds` and their dependencies where `_OURS_FIRST` looks."""
         ours = [self._files(build) for build in with_dependencies(builds)]
         for files in ours:
             write_tree(job.work / "stack", files)
         return [name for files in ours for name in list(files)[:1]]
 
-    def _collection_command(self, job: Job, target: Path, arguments: Iterable[str]) -> Command:
+    def _collection_command(
+        self, job: BuildJob, target: Path, arguments: Iterable[str]
+    ) -> RuntimeCommand:
         line = self._line(job, target, arguments)
         own = map(ensure_dir, (target, self._downloads))
         command = self.command(job, [f"exec {line}"])

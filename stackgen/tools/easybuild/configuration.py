@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from stackgen.store.circumstances import Circumstance
+from stackgen.store.circumstances import ExternalInput
 from stackgen.support.digests import digest
 from stackgen.support.files import read_file
 
@@ -31,14 +31,14 @@ _CODE = {
 
 def circumstances(
     options: Sequence[str], variables: Mapping[str, str], with_files: bool
-) -> Iterator[Circumstance]:
+) -> Iterator[ExternalInput]:
     """`options` count among the inputs themselves. `with_files` is for the configuration files."""
     from_variables = _from_variables(variables)
     for name in sorted(from_variables.keys() - HARMLESS_OPTIONS):
         label, value = f"EasyBuild's setting {name}", from_variables[name]
-        yield Circumstance(kind="setting", name=label, fingerprint=digest(value))
+        yield ExternalInput(kind="setting", name=label, fingerprint=digest(value))
     for pattern in _patterns(options, variables, with_files):
-        yield Circumstance(kind="files", name="EasyBuild's configuration", path=pattern)
+        yield ExternalInput(kind="files", name="EasyBuild's configuration", path=pattern)
     yield from code_named(settings_of(options, variables, with_files))
 
 
@@ -53,14 +53,14 @@ def settings_of(
     return settings | _from_variables(variables) | _given(options)
 
 
-def code_named(settings: Mapping[str, str]) -> Iterator[Circumstance]:
+def code_named(settings: Mapping[str, str]) -> Iterator[ExternalInput]:
     """The files of the hooks, easyblocks and toolchains that some settings name."""
     for name, label in _CODE.items():
         for pattern in filter(None, map(str.strip, settings.get(name, "").split(","))):
             path = os.path.abspath(os.path.expanduser(pattern))
-            yield Circumstance(kind="files", name=label, path=path)
+            yield ExternalInput(kind="files", name=label, path=path)
             for each in _imported_beside(path) if name == "hooks" else ():
-                yield Circumstance(kind="files", name="the hook's import", path=each)
+                yield ExternalInput(kind="files", name="the hook's import", path=each)
 
 
 def _given(options: Sequence[str]) -> dict[str, str]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from stackgen.building.encoding import counted_fields
-from stackgen.building.identity import Identity
+from stackgen.building.identity import BuildIdentity
 from stackgen.model.build import Build
-from stackgen.model.deployment import Deploy
+from stackgen.model.deployment import DeploySettings
 from stackgen.model.site import Site
-from stackgen.store.circumstances import Circumstance
+from stackgen.store.circumstances import ExternalInput
 from stackgen.tools.easybuild.collection.options import site_options
 from stackgen.tools.easybuild.configuration import HARMLESS_OPTIONS, circumstances
 from stackgen.tools.easybuild.render.files import easybuild_files, easyconfig_path
@@ -23,12 +23,12 @@ MODULE_PARAMETERS = {
 }
 
 
-class EasyBuildIdentity(Identity):
+class EasyBuildIdentity(BuildIdentity):
     tool = "easybuild"
     harmless_options = HARMLESS_OPTIONS
 
     @staticmethod
-    def site_arguments(deploy: Deploy) -> Sequence[str]:
+    def site_arguments(deploy: DeploySettings) -> Sequence[str]:
         return deploy.easybuild_options
 
     def module(self, build: Build) -> str:
@@ -72,7 +72,7 @@ class EasyBuildIdentity(Identity):
             modules.scheme,
         )
 
-    def _configuration(self) -> Iterator[Circumstance]:
+    def _configuration(self) -> Iterator[ExternalInput]:
         site = self.stack.site
         if self.system.is_container:
             variables = site.container.env if self.settings.site_config else {}

@@ -15,15 +15,15 @@ from stackgen.tools.easybuild.importing.builds import module_of
 from stackgen.tools.easybuild.importing.collection import drafts_of
 from stackgen.tools.easybuild.importing.dependencies import toolchain_name
 from stackgen.tools.easybuild.importing.downloads import listed_sources
-from stackgen.tools.easybuild.importing.known import Known
+from stackgen.tools.easybuild.importing.known import KnownSoftware
 from stackgen.tools.easybuild.importing.lookup import public_file
 from stackgen.tools.easybuild.importing.naming import versions_of
-from stackgen.tools.easybuild.importing.projection import Projection
+from stackgen.tools.easybuild.importing.projection import EasyconfigProjection
 from stackgen.tools.easybuild.importing.reading import Easyconfig, read_easyconfig
 from stackgen.tools.easybuild.importing.robot import needed_files, wrapped_file
-from stackgen.tools.easybuild.importing.selecting import Selector, listed_files
-from stackgen.tools.importing.drafts import Draft
-from stackgen.tools.importing.report import FileReport, ListedSource, Note, failure
+from stackgen.tools.easybuild.importing.selecting import EasyconfigSelector, listed_files
+from stackgen.tools.importing.drafts import ImportDraft
+from stackgen.tools.importing.report import FileReport, ImportNote, ListedSource, failure
 from stackgen.tools.importing.run import Importer, ImportRun
 
 
@@ -32,13 +32,13 @@ class EasyconfigImporter(Importer):
 
     def list_sources(
         self, file: Path, variables: Mapping[str, str]
-    ) -> Iterator[ListedSource | Note]:
+    ) -> Iterator[ListedSource | ImportNote]:
         config = read_easyconfig(file, variables)
         yield from config.left_behind
         yield from listed_sources(config)
 
     def read(self, files: Sequence[Path], run: ImportRun) -> None:
-        select = Selector(run.selection)
+        select = EasyconfigSelector(run.selection)
         if run.selection.easystacks:
             files = listed_files(run.selection.easystacks, files)
         found: dict[str, list[Easyconfig]] = defaultdict(list)
@@ -70,7 +70,7 @@ class EasyconfigImporter(Importer):
                 configs.append(config)
 
     def _add_dependencies(self, run: ImportRun) -> None:
-        known = Known(run.names, run.supply, run.rebase)
+        known = KnownSoftware(run.names, run.supply, run.rebase)
         pending = [config for configs in self._groups.values() for config in configs]
         seen = {config.path.name for config in pending}
         for config in pending:
@@ -106,7 +106,7 @@ class EasyconfigImporter(Importer):
                 run.entries.append({"collection": file})
 
     def write(self, run: ImportRun) -> None:
-        known = Known(run.names, run.supply, run.rebase)
+        known = KnownSoftware(run.names, run.supply, run.rebase)
         for outcome in drafts_of(self._groups, known, run.spack_recipes):
             if isinstance(outcome, FileReport):
                 run.reports[outcome.path] = outcome
@@ -123,7 +123,7 @@ class EasyconfigImporter(Importer):
                         run.provided.setdefault(dependency.name, {})
 
 
-def _to_rebase(config: Easyconfig, known: Known, run: ImportRun) -> Easyconfig | None:
+def _to_rebase(config: Easyconfig, known: KnownSoftware, run: ImportRun) -> Easyconfig | None:
     """The file that a dependency is imported from; nothing where a shipped recipe serves better."""
     if config.get("easyblock") == "ModuleRC" and (target := wrapped_file(config)):
         return _read(target, run)
@@ -131,13 +131,13 @@ def _to_rebase(config: Easyconfig, known: Known, run: ImportRun) -> Easyconfig |
     if len(paired) == 1 and run.supply.is_shipped(paired[0]):
         version = versions_of([config.version])[config.version]
         with suppress(InputError):
-            if Projection(config, version, known, [config.path.parent], True).is_portable:
+            if EasyconfigProjection(config, version, known, [config.path.parent], True).is_portable:
                 return config
         return None
     return config
 
 
-def _needs(draft: Draft) -> dict[Path, list[str]]:
+def _needs(draft: ImportDraft) -> dict[Path, list[str]]:
     """The dependencies of each file's build."""
     found = {}
     for report, build in zip(draft.reports, draft.builds, strict=True):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from stackgen.building.builder import Builder, Job
+from stackgen.building.builder import Builder, BuildJob
 from stackgen.model.build import Build, with_dependencies
 from stackgen.model.toolchains import known_toolchains, parts_of, with_subtoolchains
 from stackgen.model.tools import Toolchain
@@ -41,10 +41,10 @@ def folders(builder: Builder) -> list[Path]:
     return [each for each in found if _FOLDER.fullmatch(each.name)]
 
 
-class Layers:
+class ModuleLayers:
     """The folders as one job sees them."""
 
-    def __init__(self, builder: Builder, job: Job) -> None:
+    def __init__(self, builder: Builder, job: BuildJob) -> None:
         self._builder, self._job, self._store = builder, job, builder.store
         builds = with_dependencies([job.build])
         self.shared = self._folder([])

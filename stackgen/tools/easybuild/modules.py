@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from stackgen.building.builder import Builder, Job, Outcome
+from stackgen.building.builder import Builder, BuildJob, BuildOutcome
 from stackgen.errors import InputError
 from stackgen.model.build import Build, with_dependencies
 from stackgen.model.site import Site
@@ -12,13 +12,13 @@ from stackgen.model.tools import EasyBuildDependency
 from stackgen.store import Installation, module_file
 from stackgen.support.files import ensure_dir, write_tree
 from stackgen.tools.easybuild.render.parameters import sections_of
-from stackgen.tools.listing import Listing
+from stackgen.tools.listing import ModuleListing
 from stackgen.tools.module_help import mend_easybuilds
 from stackgen.tools.module_text import with_encoding
 
 Eb = Callable[[Sequence[str], Sequence[str]], None]
 """Runs `eb` on a job's easyconfig, with more arguments, after some shell lines."""
-Action = Callable[[Builder, Job, Path, Eb], str]
+Action = Callable[[Builder, BuildJob, Path, Eb], str]
 
 _FLAT_NAMES = "EasyBuildMNS"
 _SCHEME = Path(__file__).with_name("scheme_script.py")
@@ -28,7 +28,7 @@ _FOOTERS = {"lua": "modluafooter", "tcl": "modtclfooter"}
 def provided_module(builder: Builder, built: Installation, known: EasyBuildDependency) -> str:
     """The module that gave a build a provided dependency. Only eb knows its subtoolchain."""
     start = f"{known.name}/{known.version}"
-    names = Listing.read(builder.store.outside(built.modules)).provided
+    names = ModuleListing.read(builder.store.outside(built.modules)).provided
     names = names | {name: name for name in built.build_modules}
     return next((names[flat] for flat in names if flat.startswith(start)), start + known.suffix)
 
@@ -56,19 +56,21 @@ def check_site_config(config: Mapping[str, str], site: Site) -> None:
         )
 
 
-def options(builder: Builder, job: Job) -> list[str]:
+def options(builder: Builder, job: BuildJob) -> list[str]:
     """What every call of `eb` is told about modules."""
     settings = builder.stack.site.modules
     naming = _naming_options(builder, job) if settings.scheme else []
     return [f"--module-syntax={settings.syntax.title()}", *naming]
 
 
-def install(builder: Builder, job: Job, prefix: Path, eb: Eb, *more: str) -> str:
+def install(builder: Builder, job: BuildJob, prefix: Path, eb: Eb, *more: str) -> str:
     """Install into `prefix`, with the module below `job.modules`. Returns the module's text."""
     eb([f"--installpath-modules={builder.store.inside(job.modules)}", *more], ())
     folder, name = job.modules / "all", builder.module(job.build)
     named = job.work / "naming" / "listing.json"
-    listing = Listing.model_validate_json(named.read_bytes()) if named.exists() else Listing()
+    listing = (
+        ModuleListing.model_validate_json(named.read_bytes()) if named.exists() else ModuleListing()
+    )
     # For `hidden`, EasyBuild renames the module, and dependents would no longer find it.
     if hidden := module_file(folder, name.replace("/", "/.")):
         hidden.rename(hidden.with_name(hidden.name.removeprefix(".")))
@@ -79,7 +81,7 @@ def install(builder: Builder, job: Job, prefix: Path, eb: Eb, *more: str) -> str
     return text.decode(errors="replace")
 
 
-def write_alias(builder: Builder, job: Job) -> Outcome:
+def write_alias(builder: Builder, job: BuildJob) -> BuildOutcome:
     """A `.modulerc` would count only in the folder of its target, so this copies the module."""
     target = job.needs[next(x.build for x in job.build.links if x.build and x.at_run_time)]
     file = module_file(builder.store.outside(target.modules), target.module)
@@ -88,10 +90,10 @@ def write_alias(builder: Builder, job: Job) -> Outcome:
     write_tree(job.modules / "all", {name: file.read_bytes()})
     prefix = ensure_dir(job.folder / "software" / job.build.module)
     inside = builder.store.inside
-    return Outcome(inside(prefix), inside(job.modules) / "all", target.tool_version)
+    return BuildOutcome(inside(prefix), inside(job.modules) / "all", target.tool_version)
 
 
-def rewrite(builder: Builder, job: Job, prefix: Path, eb: Eb) -> str:
+def rewrite(builder: Builder, job: BuildJob, prefix: Path, eb: Eb) -> str:
     """The same for the module alone. Nothing is written into `prefix`, not even eb's log."""
     within = prefix.relative_to(builder.store.inside(job.folder))
     logs = Path(*(".." for _ in within.parts), job.modules.name, "easybuild")
@@ -103,7 +105,7 @@ def rewrite(builder: Builder, job: Job, prefix: Path, eb: Eb) -> str:
     return install(builder, job, prefix, eb, *flags)
 
 
-def _naming_options(builder: Builder, job: Job) -> list[str]:
+def _naming_options(builder: Builder, job: BuildJob) -> list[str]:
     """Write stackgen's naming scheme, and the site's, into the job's folder, and select it."""
     module = builder.module(job.build)
     # An installation's folder keeps the name that its first module had.

@@ -7,7 +7,7 @@ from stackgen.errors import FieldPath
 from stackgen.model.build import Build
 from stackgen.model.imported import Topic
 from stackgen.tools.easybuild.render.parameters import ADDED_TO, sections_of
-from stackgen.tools.interface import Override
+from stackgen.tools.interface import ToolOverride
 
 _BEFORE = "preconfigopts prebuildopts preinstallopts"
 _COMMANDS = "configure_cmd build_cmd install_cmd configopts buildopts installopts postinstallcmds"
@@ -42,26 +42,28 @@ def restated_in(section: Mapping[str, Any]) -> Iterator[Topic]:
             yield from topics_of("dependencies" if name == "build_dependencies" else name)
 
 
-def overrides(build: Build) -> Iterator[Override]:
+def overrides(build: Build) -> Iterator[ToolOverride]:
     own, request = build.recipe.easybuild, build.request.easybuild if build.request else None
     adds = not own or own.defaults
-    last: dict[str, Override] = {}
+    last: dict[str, ToolOverride] = {}
     omitted: set[str] = set()
     for section in sections_of(build):
         place: FieldPath = ("easybuild", "versions", str(build.version))
         place = ("easybuild",) if section is own else place
         place = ("builds", "easybuild") if section is request else place
         omitted.update(section.omit)
-        last |= {name: Override("steps", (*place, "omit"), name) for name in section.omit}
+        last |= {name: ToolOverride("steps", (*place, "omit"), name) for name in section.omit}
         if section.easyblock:
-            last["easyblock"] = Override("steps", (*place, "easyblock"), value=section.easyblock)
+            last["easyblock"] = ToolOverride(
+                "steps", (*place, "easyblock"), value=section.easyblock
+            )
         for name, value in section.parameters.items():
             if name in omitted or not (adds and name in ADDED_TO):
-                last[name] = Override("steps", (*place, "parameters", name), value=repr(value))
+                last[name] = ToolOverride("steps", (*place, "parameters", name), value=repr(value))
     for name, each in last.items():
         for topic in topics_of(name, build.recipe.system.option_phases):
-            yield Override(topic, each.path, each.name, each.value)
+            yield ToolOverride(topic, each.path, each.name, each.value)
     if request and request.pins_dependencies:
         pins = (*(request.dependencies or ()), *(request.build_dependencies or ()))
         listed = ", ".join(each.module or f"{each.name}/{each.version}" for each in pins)
-        yield Override("dependencies", ("builds", "easybuild", "dependencies"), value=listed)
+        yield ToolOverride("dependencies", ("builds", "easybuild", "dependencies"), value=listed)

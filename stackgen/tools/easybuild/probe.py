@@ -12,44 +12,46 @@ from typing import Any
 
 from stackgen.errors import UnavailableError
 from stackgen.model import Build, Stack
-from stackgen.runtimes.findings import Finding
+from stackgen.runtimes.findings import ToolAvailability
 from stackgen.support.files import write_tree
 from stackgen.support.processes import run
 from stackgen.tools.easybuild.render.commands import prefix_variable
 from stackgen.tools.easybuild.render.files import easyconfig_path, render_easybuild
-from stackgen.tools.interface import Answer, Places, Probe
+from stackgen.tools.interface import ProbedBuild, ProbePaths, ProbeReport
 from stackgen.tools.probing import ToolError, run_script
 
 _DEBIAN_LMOD = Path("/usr/share/lmod/lmod/libexec/lmod")
 
 
-def examine() -> Finding:
+def examine() -> ToolAvailability:
     if program := shutil.which("eb"):
-        return Finding("easybuild", "ok", program)
+        return ToolAvailability("easybuild", "ok", program)
     try:
-        return Finding("easybuild", "ok", importlib.metadata.version("easybuild-framework"))
+        return ToolAvailability(
+            "easybuild", "ok", importlib.metadata.version("easybuild-framework")
+        )
     except importlib.metadata.PackageNotFoundError:
         remedy = "containers get their own; for `deploy` and `lint --native`, pip install easybuild"
-        return Finding("easybuild", "missing", "not installed", remedy)
+        return ToolAvailability("easybuild", "missing", "not installed", remedy)
 
 
-def probe(stack: Stack, scratch: Path) -> Probe:
+def probe(stack: Stack, scratch: Path) -> ProbeReport:
     write_tree(scratch, render_easybuild(stack).files)
     paths = {
         build: str(scratch / easyconfig_path(build))
         for build in stack.for_tool("easybuild")
         if not build.collected
     }
-    replies, found = _ask(paths.values(), scratch) if paths else {}, Probe()
+    replies, found = _ask(paths.values(), scratch) if paths else {}, ProbeReport()
     for build, path in paths.items():
         reply = replies[path]
         found.faults += [(build, f"EasyBuild: {fault}") for fault in reply["faults"]]
         if "options" in reply:
             places, options = (
-                Places(reply["prefix"], reply["source"]),
+                ProbePaths(reply["prefix"], reply["source"]),
                 partial(_words, build, reply),
             )
-            found.answers[build] = Answer(str(reply["url"]), reply["sha256"], places, options)
+            found.answers[build] = ProbedBuild(str(reply["url"]), reply["sha256"], places, options)
     return found
 
 
@@ -77,7 +79,7 @@ def ask_easybuild(script: Path, request: object) -> dict[str, Any]:
         raise UnavailableError(f"EasyBuild did not start:\n    {error}") from None
 
 
-def _words(build: Build, reply: dict[str, Any], places: Places) -> Iterable[str]:
+def _words(build: Build, reply: dict[str, Any], places: ProbePaths) -> Iterable[str]:
     """The options as a shell hands them on. Without a configure step they go to the last one."""
     text = reply["options"]["configopts"] or reply["options"]["installopts"]
     env = dict(os.environ)

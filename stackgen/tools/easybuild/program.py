@@ -12,7 +12,7 @@ from pathlib import Path
 from stackgen.errors import UnavailableError
 from stackgen.runtimes import Runtime, shell
 from stackgen.runtimes.bootstrap import toolbox
-from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.runtimes.environment import host_environment, variables
 from stackgen.runtimes.images import EASYBUILD
 from stackgen.support.processes import ask
@@ -32,7 +32,7 @@ exit 1"""
 
 
 @dataclass(frozen=True)
-class Eb:
+class EbProgram:
     """The program, and what it needs in one runtime."""
 
     program: Path
@@ -40,25 +40,27 @@ class Eb:
     mounts: Sequence[Mount] = field(default=())
 
 
-def find_eb(runtime: Runtime) -> Eb:
+def find_eb(runtime: Runtime) -> EbProgram:
     """The admin's `eb` or the image's; else the one beside stackgen, or one that pip installs."""
     lines = [f"{shell.HAS_MODULES} || exit 2", *([_IN_THE_IMAGE] if runtime.isolated else [])]
-    code, output = runtime.capture(Command(shell.script(*lines)))
+    code, output = runtime.capture(RuntimeCommand(shell.script(*lines)))
     if code == 2:
         where = "the image" if runtime.isolated else "this machine"
         raise UnavailableError(f"EasyBuild needs Lmod or Environment Modules; {where} has none")
     if not runtime.isolated:
         return _on_this_machine()
     if found := re.search(r"^found (\S+) (\S+)$", output, re.MULTILINE):
-        return Eb(Path(found[1]), {"EB_PYTHON": found[2]})
+        return EbProgram(Path(found[1]), {"EB_PYTHON": found[2]})
     tools = toolbox(runtime, "easybuild.main", EASYBUILD)
-    return Eb(tools.python.with_name("eb"), {"EB_PYTHON": str(tools.python)}, tools.mounts)
+    return EbProgram(tools.python.with_name("eb"), {"EB_PYTHON": str(tools.python)}, tools.mounts)
 
 
-def eb_version(runtime: Runtime, eb: Eb) -> tuple[int, ...]:
+def eb_version(runtime: Runtime, eb: EbProgram) -> tuple[int, ...]:
     """Empty if it does not say."""
     env = {**eb.env, "EASYBUILD_ALLOW_USE_AS_ROOT_AND_ACCEPT_CONSEQUENCES": "1"}
-    output = runtime.capture(Command([str(eb.program), "--version"], env=env, mounts=eb.mounts))[1]
+    output = runtime.capture(
+        RuntimeCommand([str(eb.program), "--version"], env=env, mounts=eb.mounts)
+    )[1]
     found = re.search(r"EasyBuild (\d+)\.(\d+)\.(\d+)", output)
     return tuple(map(int, found.groups())) if found else ()
 
@@ -68,7 +70,7 @@ def configuration() -> dict[str, str]:
     return variables(_CONFIGURATION)
 
 
-def _on_this_machine() -> Eb:
+def _on_this_machine() -> EbProgram:
     program = Path(shutil.which("eb") or Path(sys.executable).with_name("eb")).absolute()
     if not program.exists():
         raise UnavailableError("eb is not on PATH; load its module, or `pip install easybuild`")
@@ -88,9 +90,9 @@ def _on_this_machine() -> Eb:
                 env[name] = value
             else:
                 break
-        return Eb(program, env)
+        return EbProgram(program, env)
     # A site's wrapper, which sets up the real `eb` by itself.
-    return Eb(program, {})
+    return EbProgram(program, {})
 
 
 def _pythons(program: Path) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from stackgen.errors import InputError
 from stackgen.model.build import Build
-from stackgen.model.deployment import Deploy
+from stackgen.model.deployment import DeploySettings
 from stackgen.model.site import Site
 from stackgen.tools.easybuild import modules
 from stackgen.tools.easybuild.render.parameters import sections_of
@@ -77,7 +77,9 @@ def option_refusals(options: Sequence[str]) -> Iterator[tuple[int, str]]:
             yield index, f"--{name} {reason}"
 
 
-def check_configured_group(config: Mapping[str, str], deploy: Deploy, umask: int | None) -> None:
+def check_configured_group(
+    config: Mapping[str, str], deploy: DeploySettings, umask: int | None
+) -> None:
     """EasyBuild's `group` closes all that it installs, and a deploy would open that again."""
     group = config.get("group", "").strip("'")
     is_closed = umask is not None and umask & 0o007 == 0o007

@@ -8,19 +8,28 @@ from stackgen.tools.easybuild.render.commands import software_variable
 from stackgen.tools.easybuild.render.systems import optimisation
 from stackgen.tools.module_text import (
     IS_LMOD,
-    Code,
+    ModuleCode,
     Piece,
     prepend_path,
     set_variable,
     with_new_names,
 )
-from stackgen.tools.reuse import OWN_FOLDER, USERS_FOLDER, Audience, Installed, Offered, UserSetup
+from stackgen.tools.reuse import (
+    OWN_FOLDER,
+    USERS_FOLDER,
+    Audience,
+    OfferedInstallation,
+    ReusableBuild,
+    UserSetup,
+)
 
 _CONFLICT = re.compile(r'^(conflict(?: |\("))[^\s"]+', re.MULTILINE)
-_MODULE_TOOL = Code("", f"if {{!{IS_LMOD}}} {{setenv EASYBUILD_MODULES_TOOL EnvironmentModules}}")
+_MODULE_TOOL = ModuleCode(
+    "", f"if {{!{IS_LMOD}}} {{setenv EASYBUILD_MODULES_TOOL EnvironmentModules}}"
+)
 
 
-def offered(installed: Installed) -> Offered:
+def offered(installed: ReusableBuild) -> OfferedInstallation:
     """`eb` looks for flat names, and learns from `$EBROOT…` where a dependency is."""
     build, module = installed.build, installed.module
     facts = {
@@ -30,7 +39,9 @@ def offered(installed: Installed) -> Offered:
     facts = {name: value for name, value in facts.items() if value and build.partition != "common"}
     if installed.made_by == "easybuild":
         is_missing = not installed.is_published_flat
-        return Offered(facts, {installed.flat_names[build]: module} if is_missing else {})
+        return OfferedInstallation(
+            facts, {installed.flat_names[build]: module} if is_missing else {}
+        )
     names = {flat: _name(each, flat) for each, flat in installed.flat_names.items()}
     software = build.recipe.name_in("easybuild")
     values = {
@@ -42,7 +53,9 @@ def offered(installed: Installed) -> Offered:
         for kind, value in values.items()
     ]
     module = _CONFLICT.sub(lambda found: found[1] + software, with_new_names(module, names), 1)
-    return Offered(facts, {names[installed.flat_names[build]]: "\n".join([module, *lines, ""])})
+    return OfferedInstallation(
+        facts, {names[installed.flat_names[build]]: "\n".join([module, *lines, ""])}
+    )
 
 
 def _name(build: Build, flat: str) -> str:

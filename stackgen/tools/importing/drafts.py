@@ -24,7 +24,7 @@ NO_HOMEPAGE = "(none)"
 
 
 @dataclass(frozen=True)
-class Draft:
+class ImportDraft:
     """One recipe, its builds, and what became of the files that it is made from."""
 
     document: Mapping[str, Any]

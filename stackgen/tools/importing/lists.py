@@ -7,7 +7,7 @@ from stackgen.errors import FieldPath, Problem
 
 
 @dataclass
-class Listed:
+class BuildList:
     """What an easystack or a `spack.yaml` asks for."""
 
     entries: list[dict[str, Any]] = field(default_factory=list)

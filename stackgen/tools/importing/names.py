@@ -15,7 +15,7 @@ SHIPPED = Path(__file__).with_name("names.yaml")
 COLLECTIONS = Path(__file__).with_name("collections.json")
 
 
-class Names(Model):
+class NameTable(Model):
     """A table of names."""
 
     format: Format
@@ -48,14 +48,16 @@ class Names(Model):
         return self._by_spack_name.get(spack)
 
 
-def load_names(extensions: Iterable[Path] = ()) -> Names:
+def load_names(extensions: Iterable[Path] = ()) -> NameTable:
     """The table that stackgen ships, with each of `extensions` over it."""
-    tables = [parse_model(Names, read_bytes(file), str(file)) for file in (SHIPPED, *extensions)]
+    tables = [
+        parse_model(NameTable, read_bytes(file), str(file)) for file in (SHIPPED, *extensions)
+    ]
     # Later entries come first, so that they also win from Spack's name to EasyBuild's.
     packages: dict[str, tuple[str, ...]] = {}
     for table in reversed(tables):
         packages = {**packages, **table.packages, **packages}
-    return Names.model_construct(
+    return NameTable.model_construct(
         format=FORMAT,
         packages=packages,
         toolchains={name: each for table in tables for name, each in table.toolchains.items()},
@@ -65,7 +67,7 @@ def load_names(extensions: Iterable[Path] = ()) -> Names:
 
 
 @dataclass(frozen=True)
-class Collections:
+class PublicCollections:
     """What the two tools' public collections hold, as `scripts/name-table` found it."""
 
     spack: frozenset[str]
@@ -87,6 +89,6 @@ class Collections:
 
 
 @cache
-def collections() -> Collections:
+def collections() -> PublicCollections:
     data = json.loads(COLLECTIONS.read_bytes())
-    return Collections(frozenset(data["spack"]), frozenset(data["virtuals"]), data["members"])
+    return PublicCollections(frozenset(data["spack"]), frozenset(data["virtuals"]), data["members"])

@@ -16,7 +16,7 @@ FOR_OTHER_PROCESSORS = "rebased, it keeps only the source for this processor fam
 
 
 @dataclass(frozen=True, order=True, slots=True)
-class Note:
+class ImportNote:
     """Something about one line of an imported file; line 0 is the whole file."""
 
     line: int
@@ -54,23 +54,23 @@ class FileReport:
     package: str = ""
     """The recipe's folder; empty for a file that failed."""
     error: Problem | None = None
-    left_behind: tuple[Note, ...] = ()
+    left_behind: tuple[ImportNote, ...] = ()
     """What the file says and the project does not. Without any, it is lossless for its tool."""
-    obstacles: tuple[Note, ...] = ()
+    obstacles: tuple[ImportNote, ...] = ()
     """Why the other tool cannot build it. Without any, it is portable."""
     environment: Mapping[str, str | None] = field(default_factory=dict)
     """The variables and facts of this machine that it asked for; None for one that was not set."""
-    gpu_obstacles: tuple[Note, ...] = ()
+    gpu_obstacles: tuple[ImportNote, ...] = ()
     """Why the other tool cannot make its GPU builds, though it can make the default build."""
 
     @property
-    def open_lines(self) -> tuple[Note, ...]:
+    def open_lines(self) -> tuple[ImportNote, ...]:
         """What is left behind, and may be missing from a build on this machine."""
         harmless = (FOR_OTHER_MACHINES, FOR_OTHER_PROCESSORS)
         return tuple(each for each in self.left_behind if each.reason not in harmless)
 
     @property
-    def reasons(self) -> tuple[Note, ...]:
+    def reasons(self) -> tuple[ImportNote, ...]:
         """All that keeps it from being portable."""
         return (*self.obstacles, *self.left_behind)
 

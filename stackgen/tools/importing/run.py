@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from stackgen.model.site import Site
-from stackgen.tools.importing.drafts import Draft
-from stackgen.tools.importing.names import Names
-from stackgen.tools.importing.report import FileReport, ListedSource, Note
-from stackgen.tools.importing.selection import Selection
-from stackgen.tools.importing.supply import Supply
+from stackgen.tools.importing.drafts import ImportDraft
+from stackgen.tools.importing.names import NameTable
+from stackgen.tools.importing.report import FileReport, ImportNote, ListedSource
+from stackgen.tools.importing.selection import ImportFilter
+from stackgen.tools.importing.supply import AvailableSoftware
 
 
 @dataclass
@@ -20,18 +20,18 @@ class ImportRun:
 
     site: Site
     is_new_site: bool
-    names: Names
+    names: NameTable
     variables: Mapping[str, str]
-    write: Callable[[Draft], bool]
+    write: Callable[[ImportDraft], bool]
     """Writes a recipe, and notes its reports and builds. False if it was refused."""
-    supply: Supply
+    supply: AvailableSoftware
     earlier: Callable[[str], list[Path]]
     """The easyconfigs that the project's recipe of a name was imported from."""
     rebase: bool = False
     """Whether builds take the site's toolchain, and find their dependencies as any recipe does."""
     robot: bool = False
     """Whether the files of missing dependencies are imported too."""
-    selection: Selection = field(default_factory=Selection)
+    selection: ImportFilter = field(default_factory=ImportFilter)
     reports: dict[Path, FileReport] = field(default_factory=dict)
     """A file that the selection leaves out gets none."""
     needs: dict[Path, list[str]] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class Importer(ABC):
     @abstractmethod
     def list_sources(
         self, file: Path, variables: Mapping[str, str]
-    ) -> Iterator[ListedSource | Note]:
+    ) -> Iterator[ListedSource | ImportNote]:
         """What a file downloads, and the places where something may be missing from the list."""
 
     @abstractmethod

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Selection:
+class ImportFilter:
     """A file is taken if it meets one entry of each field that has any."""
 
     versions: tuple[str, ...] = ()

@@ -8,13 +8,13 @@ from stackgen.errors import InputError
 from stackgen.model.fields import Tool
 from stackgen.model.gpu import PARTS_OF_HIP
 from stackgen.model.package import Package
-from stackgen.model.site import Provided, Site
+from stackgen.model.site import ProvidedSoftware, Site
 from stackgen.model.tools import Toolchain
 from stackgen.resolve.collections import Collection, Packages, collection_of
 from stackgen.resolve.toolchains import provided_by
 
 
-class _Joined(Packages):
+class _JoinedPackages(Packages):
     def __init__(self, upper: Mapping[str, Package], lower: Mapping[str, Package]) -> None:
         self._upper, self._lower = upper, lower
 
@@ -34,14 +34,14 @@ class _Joined(Packages):
         return collection_of(self._lower, tool)
 
 
-class Supply:
+class AvailableSoftware:
     """The software that the site provides, and the project's recipes but for those `left_out`."""
 
     def __init__(
         self, site: Site, packages: Mapping[str, Package], left_out: Container[str] = ()
     ) -> None:
         self.site, self._packages, self._left_out = site, packages, left_out
-        self.provided: dict[str, Provided] = {}
+        self.provided: dict[str, ProvidedSoftware] = {}
         """What the site provides, under every name by which a recipe may ask for it."""
         tables = [site.provided, *(each.provided for each in site.toolchains.values())]
         tables += [each.provided for each in site.partitions.values()]
@@ -68,7 +68,7 @@ class Supply:
         return None
 
     def with_recipes(self, more: Mapping[str, Package]) -> Mapping[str, Package]:
-        return _Joined(more, self._packages)
+        return _JoinedPackages(more, self._packages)
 
     def has(self, name: str) -> bool:
         return name in self.provided or (name in self._packages and name not in self._left_out)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from stackgen.errors import StackgenError
 from stackgen.model import Build, Package, Site, Stack
 from stackgen.model.imported import Topic
-from stackgen.tools.interface import Backend, Override, Probe
-from stackgen.tools.rendered import Rendered
+from stackgen.tools.interface import Backend, ProbeReport, ToolOverride
+from stackgen.tools.rendered import RenderedFiles
 from stackgen.tools.spack.render.environment import spack_spec
 from stackgen.tools.spack.render.files import render_spack, spack_module
 from stackgen.tools.spack.render.package import spack_package_files
@@ -16,26 +16,28 @@ from stackgen.tools.spack.render.shadowing import builtin
 
 if TYPE_CHECKING:
     from stackgen.building.builder import Builder
-    from stackgen.building.identity import Identity
-    from stackgen.model.adopted import Adopted
+    from stackgen.building.identity import BuildIdentity
+    from stackgen.model.adopted import AdoptedInstallation
     from stackgen.resolve.collections import Collection
-    from stackgen.runtimes.findings import Finding
+    from stackgen.runtimes.findings import ToolAvailability
     from stackgen.store import Installation
-    from stackgen.tools.evidence import Evidence
-    from stackgen.tools.found import Found, Refused
-    from stackgen.tools.importing.lists import Listed
+    from stackgen.tools.evidence import BuildEvidence
+    from stackgen.tools.found import AdoptableInstallation, RefusedInstallation
+    from stackgen.tools.importing.lists import BuildList
     from stackgen.tools.importing.run import Importer
-    from stackgen.tools.reuse import Audience, Installed, Offered, UserSetup
+    from stackgen.tools.reuse import Audience, OfferedInstallation, ReusableBuild, UserSetup
 
 
-class Spack(Backend):
+class SpackBackend(Backend):
     name, title, file_kind = "spack", "Spack", "spack-package"
     list_key = "spack"
 
-    def render(self, stack: Stack) -> Rendered:
+    def render(self, stack: Stack) -> RenderedFiles:
         return render_spack(stack)
 
-    def render_upstream(self, stack: Stack, builds: "Mapping[Build, Evidence]") -> Rendered:
+    def render_upstream(
+        self, stack: Stack, builds: "Mapping[Build, BuildEvidence]"
+    ) -> RenderedFiles:
         from stackgen.tools.spack.upstream.files import render_upstream
 
         return render_upstream(stack, builds)
@@ -65,8 +67,8 @@ class Spack(Backend):
         return SpackPackages(may_run)
 
     def installed_in(
-        self, folder: Path, modules: Sequence[Path], known: "Mapping[str, Adopted]"
-    ) -> "Iterable[Found | Refused]":
+        self, folder: Path, modules: Sequence[Path], known: "Mapping[str, AdoptedInstallation]"
+    ) -> "Iterable[AdoptableInstallation | RefusedInstallation]":
         from stackgen.tools.spack.collection.trees import installed_in
 
         return installed_in(folder, known)
@@ -81,12 +83,12 @@ class Spack(Backend):
             {each.prefix for each in kept},
         )
 
-    def read_list(self, document: dict[str, Any], site: Site) -> "Listed":
+    def read_list(self, document: dict[str, Any], site: Site) -> "BuildList":
         from stackgen.tools.spack.collection.environments import read_environment
 
         return read_environment(document, site)
 
-    def offered(self, installed: "Installed") -> "Offered":
+    def offered(self, installed: "ReusableBuild") -> "OfferedInstallation":
         from stackgen.tools.spack.user_builds import offered
 
         return offered(installed)
@@ -96,7 +98,7 @@ class Spack(Backend):
 
         return user_setup(audiences, syntax)
 
-    def identity(self) -> "type[Identity]":
+    def identity(self) -> "type[BuildIdentity]":
         from stackgen.tools.spack.identity import SpackIdentity
 
         return SpackIdentity
@@ -112,7 +114,7 @@ class Spack(Backend):
         own = {each.prefix for each in unused if each.tool == self.name}
         uninstall(sorted(own - {each.prefix for each in kept}))
 
-    def overrides(self, build: Build) -> Iterable[Override]:
+    def overrides(self, build: Build) -> Iterable[ToolOverride]:
         from stackgen.tools.spack.overrides import overrides
 
         own = build.recipe.spack
@@ -129,12 +131,12 @@ class Spack(Backend):
 
         return PackageImporter()
 
-    def probe(self, stack: Stack, scratch: Path) -> Probe:
+    def probe(self, stack: Stack, scratch: Path) -> ProbeReport:
         from stackgen.tools.spack.probe import probe
 
         return probe(stack, scratch)
 
-    def examine(self, site: Site) -> "Finding":
+    def examine(self, site: Site) -> "ToolAvailability":
         from stackgen.tools.spack.probe import examine
 
         return examine(site)

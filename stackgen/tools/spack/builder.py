@@ -16,14 +16,14 @@ from typing import Any
 
 import yaml
 
-from stackgen.building.builder import Builder, Job, Outcome, downloading
+from stackgen.building.builder import Builder, BuildJob, BuildOutcome, downloading
 from stackgen.building.diagnosis import BuildError, read_log
-from stackgen.building.identity import Identity
+from stackgen.building.identity import BuildIdentity
 from stackgen.errors import Problem
-from stackgen.model.adopted import Adopted
+from stackgen.model.adopted import AdoptedInstallation
 from stackgen.model.build import Build, Stack, licence_group, with_dependencies
 from stackgen.runtimes import Runtime
-from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.store import Store
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir, replace_file, reset_dir, write_tree
@@ -43,7 +43,7 @@ from stackgen.tools.spack.host import (
     answer,
 )
 from stackgen.tools.spack.identity import user_cache
-from stackgen.tools.spack.invocation import Invocation
+from stackgen.tools.spack.invocation import SpackInvocation
 from stackgen.tools.spack.render.collection import upstreams
 from stackgen.tools.spack.render.compilers import INPUTS, is_compiler
 from stackgen.tools.spack.render.environment import licensed_permissions, loaded_twins, spack_spec
@@ -67,9 +67,9 @@ class SpackBuilder(Builder):
     _solutions: Mapping[Build, Solution] = {}
     _unsolved: Mapping[Build, BuildError] = {}
 
-    def __init__(self, identity: Identity, runtime: Runtime, store: Store) -> None:
+    def __init__(self, identity: BuildIdentity, runtime: Runtime, store: Store) -> None:
         super().__init__(identity, runtime, store)
-        self._to_adopt: Sequence[Adopted] = ()
+        self._to_adopt: Sequence[AdoptedInstallation] = ()
         self._old_modules: dict[str, bytes] = {}
         self._adopting = threading.Lock()
 
@@ -162,7 +162,7 @@ class SpackBuilder(Builder):
         found = glob.glob(f"{glob.escape(str(self._spack.tree))}/*/.spack/install_manifest.json")
         return [Path(each).parent.parent for each in found]
 
-    def install(self, job: Job) -> Outcome:
+    def install(self, job: BuildJob) -> BuildOutcome:
         solution = self._solution(job.build)
         self._check_permissions(job, solution)
         check_package(job.build, solution, self.stack.site.spack.namespace)
@@ -181,10 +181,10 @@ class SpackBuilder(Builder):
         line = f"spack install {shlex.join([*flags, solution.node.spec])} || exit"
         return self._run_spack(job, [line], "spack install failed")
 
-    def write_module(self, job: Job, prefix: Path) -> Outcome:
+    def write_module(self, job: BuildJob, prefix: Path) -> BuildOutcome:
         return self._run_spack(job, [], "Spack could not write the module")
 
-    def adopt(self, job: Job) -> Outcome:
+    def adopt(self, job: BuildJob) -> BuildOutcome:
         site, adopted = self.stack.site, job.build.adopted
         assert adopted
         # Spack takes seconds to start, so the first job has it write the modules of all.
@@ -202,7 +202,7 @@ class SpackBuilder(Builder):
             raise self._unsolved[build]
         return self._solutions[build]
 
-    def _check_permissions(self, job: Job, solution: Solution) -> None:
+    def _check_permissions(self, job: BuildJob, solution: Solution) -> None:
         """Refuse what the site's Spack keeps from others, where the tree would open it to them."""
         if (mask := self.umask) is None or mask & stat.S_IROTH:
             return
@@ -216,7 +216,7 @@ class SpackBuilder(Builder):
                     hint="give its build a `group` in the site, or set deploy.umask to 027",
                 )
 
-    def _configure(self, job: Job) -> str:
+    def _configure(self, job: BuildJob) -> str:
         """Write the configuration of one build, and return the command that writes its module."""
         work, node = self.store.inside(job.work), self._solution(job.build).node
         settings, refresh = modules.refresh(self, job, self._solutions)
@@ -236,12 +236,12 @@ class SpackBuilder(Builder):
             write_tree(job.work / "config", {f"{name}.yaml": _dump({name: section}).encode()})
         return refresh
 
-    def _run_spack(self, job: Job, lines: Sequence[str], summary: str) -> Outcome:
+    def _run_spack(self, job: BuildJob, lines: Sequence[str], summary: str) -> BuildOutcome:
         """Run `lines`, and then have Spack write the build's module."""
         solution, refresh = self._solution(job.build), self._configure(job)
         self._run(job, self.command(job, [*lines, refresh]), summary)
         modules.finish(self, job)
-        return Outcome(
+        return BuildOutcome(
             solution.prefix,
             self.store.inside(job.modules),
             self._spack.found.version,
@@ -249,7 +249,7 @@ class SpackBuilder(Builder):
             compilers=solution.compilers,
         )
 
-    def command(self, job: Job, lines: Sequence[str]) -> Command:
+    def command(self, job: BuildJob, lines: Sequence[str]) -> RuntimeCommand:
         (job.work / "config").mkdir(exist_ok=True)
         define = self._spack.define(
             self._plan, f"--config-scope={self.store.inside(job.work)}/config"
@@ -259,7 +259,7 @@ class SpackBuilder(Builder):
         )
         return replace(command, env={**self._spack.env(), **command.env})
 
-    def _kept_whole(self, job: Job) -> Iterator[Mount]:
+    def _kept_whole(self, job: BuildJob) -> Iterator[Mount]:
         """What is installed is read-only, and Spack may write where it keeps its own state."""
         finished = self.shared_prefixes()
         if self.runtime.isolated:
@@ -272,8 +272,8 @@ class SpackBuilder(Builder):
         yield from map(self.store.mount, finished)
 
     @cached_property
-    def _spack(self) -> Invocation:
-        return Invocation(self.stack, self.settings, self.runtime, self.store)
+    def _spack(self) -> SpackInvocation:
+        return SpackInvocation(self.stack, self.settings, self.runtime, self.store)
 
     def _adapt(self, environment: dict[str, Any]) -> dict[str, Any]:
         """The rendered environment, without its specs, and pointed at the store."""

@@ -4,7 +4,7 @@ import stat
 from pathlib import Path
 from typing import Any
 
-from stackgen.store.records import Record
+from stackgen.store.records import JsonRecord
 
 WRAPPER = "compiler-wrapper"
 """Spack builds this for its own use, and no installation needs it to run."""
@@ -21,7 +21,7 @@ def has_module(package: str, is_external: bool) -> bool:
     return not (is_external or is_runtime(package) or package in (WRAPPER, "glibc"))
 
 
-class Node(Record):
+class ConcreteSpec(JsonRecord):
     """One concrete spec."""
 
     name: str
@@ -47,10 +47,10 @@ class Node(Record):
         return self.downloads and not self.external
 
 
-class Solution(Record):
+class Solution(JsonRecord):
     """What Spack made of one build's spec."""
 
-    node: Node
+    node: ConcreteSpec
     prefix: Path
     variants: dict[str, tuple[str, ...]] = {}
     """Those that can have several values."""
@@ -58,9 +58,9 @@ class Solution(Record):
     compilers: dict[str, str]
     absent_variants: tuple[str, ...] = ()
     """What it needs and the recipes lack. Only a solve that explains a failure has any."""
-    loaded: tuple[Node, ...]
+    loaded: tuple[ConcreteSpec, ...]
     """Its link and run dependencies, direct or not."""
-    needed: tuple[Node, ...]
+    needed: tuple[ConcreteSpec, ...]
     """All of its dependencies."""
 
 

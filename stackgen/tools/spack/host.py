@@ -19,7 +19,7 @@ from stackgen.runtimes.command import Mount
 from stackgen.runtimes.environment import variables
 from stackgen.support.processes import ask
 from stackgen.tools.spack import inquiry
-from stackgen.tools.spack.render.shadowing import BUILTIN, Repository
+from stackgen.tools.spack.render.shadowing import BUILTIN, ShadowedRepository
 from stackgen.tools.spack.render.spelling import folder_name
 
 INQUIRY = Path(inquiry.__file__)
@@ -42,7 +42,7 @@ _ARCH_FLAGS: dict[str, tuple[str, ...]] = {
 
 
 @dataclass(frozen=True)
-class Spack:
+class SpackInstallation:
     """A Spack on this machine."""
 
     root: Path
@@ -63,7 +63,7 @@ class Spack:
         folders = (self.root / "etc", Path("/etc/spack"), user_config())
         return [Mount(folder) for folder in folders if folder.is_dir()]
 
-    def describe(self, *, local_config: bool = True) -> "Setup":
+    def describe(self, *, local_config: bool = True) -> "SpackSetup":
         """Ask it. Spack 1.x clones its package repository now, if it never has.
 
         Without `local_config`, the user's and the system's files count only for the repositories.
@@ -75,7 +75,7 @@ class Spack:
         )["spack"]
         tree = sections["config"].get("install_tree", {})
         root = tree if isinstance(tree, str) else tree.get("root", "$spack/opt/spack")
-        return Setup(
+        return SpackSetup(
             repos,
             indexes=self._path(sections["config"].get("misc_cache", "$user_cache_path/cache")),
             install_tree=below_padding(self._path(root)),
@@ -152,7 +152,7 @@ def below_padding(tree: Path) -> Path:
 
 
 @dataclass(frozen=True)
-class Setup:
+class SpackSetup:
     """How a Spack is configured on this machine."""
 
     repos: dict[str, Path]
@@ -164,21 +164,21 @@ class Setup:
     readers: dict[str, str]
     """Who may read each package, or `all`, where `permissions` say."""
 
-    def having(self, package: str) -> list[Repository]:
+    def having(self, package: str) -> list[ShadowedRepository]:
         """The repositories besides `builtin` that have a package of this name."""
         found = []
         for namespace, root in self.repos.items():
             is_legacy = "spack_repo" not in root.parts
             file = root / "packages" / folder_name(package, is_legacy) / "package.py"
             if namespace != BUILTIN and file.is_file():
-                found.append(Repository(namespace, is_legacy))
+                found.append(ShadowedRepository(namespace, is_legacy))
         return found
 
     def restricts(self, package: str) -> bool:
         return self.readers.get(package, self.readers.get("all", "world")) != "world"
 
 
-def find_spack() -> Spack:
+def find_spack() -> SpackInstallation:
     """The Spack at `SPACK_ROOT`, or else the one on PATH."""
     if named := os.environ.get("SPACK_ROOT"):
         root = Path(named).resolve()
@@ -190,7 +190,7 @@ def find_spack() -> Spack:
     text = file.read_text(encoding="utf-8") if file.is_file() else ""
     if not (version := re.search(r'^__version__ = "(.+)"', text, re.MULTILINE)):
         raise UnavailableError(f"{root} is not a Spack checkout; set SPACK_ROOT to one")
-    return Spack(root, version[1])
+    return SpackInstallation(root, version[1])
 
 
 def configuration() -> dict[str, str]:

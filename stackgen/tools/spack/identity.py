@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from stackgen.building.identity import Identity
+from stackgen.building.identity import BuildIdentity
 from stackgen.model.build import Build
-from stackgen.model.deployment import Deploy
-from stackgen.store.circumstances import Circumstance
+from stackgen.model.deployment import DeploySettings
+from stackgen.store.circumstances import ExternalInput
 from stackgen.tools.spack.host import configuration_files
 from stackgen.tools.spack.render.files import spack_module
 
 
-class SpackIdentity(Identity):
+class SpackIdentity(BuildIdentity):
     tool = "spack"
     harmless_options = frozenset(
         """cache-only concurrent-packages fail-fast jobs keep-prefix keep-stage log-file log-format
@@ -21,7 +21,7 @@ class SpackIdentity(Identity):
     )
 
     @staticmethod
-    def site_arguments(deploy: Deploy) -> Sequence[str]:
+    def site_arguments(deploy: DeploySettings) -> Sequence[str]:
         return deploy.spack_options
 
     def module(self, build: Build) -> str:
@@ -48,9 +48,9 @@ class SpackIdentity(Identity):
     def _module_settings(self, build: Build) -> object:
         return self.stack.site.modules.syntax
 
-    def _configuration(self) -> Iterator[Circumstance]:
+    def _configuration(self) -> Iterator[ExternalInput]:
         for path in configuration_files() if self.settings.site_config else ():
-            yield Circumstance(kind="files", name="Spack's configuration", path=path)
+            yield ExternalInput(kind="files", name="Spack's configuration", path=path)
 
 
 def user_cache() -> Path:

@@ -8,30 +8,30 @@ from pathlib import Path
 
 from stackgen.errors import InputError
 from stackgen.model.package import Package
-from stackgen.model.site import Provided, SpackSite
+from stackgen.model.site import ProvidedSoftware, SpackSite
 from stackgen.model.spec import Spec
 from stackgen.tools.easybuild.importing.naming import unique
 from stackgen.tools.easybuild.importing.selecting import NEWEST, version_spec
-from stackgen.tools.importing.drafts import Draft
-from stackgen.tools.importing.report import ListedSource, Note, failure
+from stackgen.tools.importing.drafts import ImportDraft
+from stackgen.tools.importing.report import ImportNote, ListedSource, failure
 from stackgen.tools.importing.run import Importer, ImportRun
-from stackgen.tools.importing.selection import Selection
+from stackgen.tools.importing.selection import ImportFilter
 from stackgen.tools.importing.versioning import without_empty
 from stackgen.tools.spack.importing.builds import place
 from stackgen.tools.spack.importing.downloads import listed_sources
 from stackgen.tools.spack.importing.gpu_builds import entries_for
-from stackgen.tools.spack.importing.needs import Need
+from stackgen.tools.spack.importing.needs import SpackDependency
 from stackgen.tools.spack.importing.reading import read_package
 from stackgen.tools.spack.importing.rebasing import Rebase
-from stackgen.tools.spack.importing.recipe import Wish, draft_of
-from stackgen.tools.spack.importing.repository import Finder, imported_packages
-from stackgen.tools.spack.importing.robot import Closure, Robot
+from stackgen.tools.spack.importing.recipe import ConversionRequest, draft_of
+from stackgen.tools.spack.importing.repository import PackageFileFinder, imported_packages
+from stackgen.tools.spack.importing.robot import DependencyClosure, DependencyRobot
 
 
 class PackageImporter(Importer):
     def list_sources(
         self, file: Path, variables: Mapping[str, str]
-    ) -> Iterator[ListedSource | Note]:
+    ) -> Iterator[ListedSource | ImportNote]:
         package = read_package(file, variables)
         yield from listed_sources(package)
         for statement, reason in package.unknown.items():
@@ -49,7 +49,7 @@ class PackageImporter(Importer):
         imported: dict[str, Package] = {}
         rebase = Rebase(run.site, run.supply, imported)
         drafts = []
-        reader = _Reader(run, self._files)
+        reader = _PackageReader(run, self._files)
         closure = reader.closure() if run.rebase and run.robot else None
         for draft in filter(
             run.write, closure.drafts.values() if closure else reader.drafts(rebase)
@@ -79,18 +79,20 @@ class PackageImporter(Importer):
         run.settings |= without_empty({"spack": without_empty(spack)})
 
 
-class _Reader:
+class _PackageReader:
     """Makes the drafts of some files, and of the packages that they need."""
 
     def __init__(self, run: ImportRun, files: Sequence[Path]) -> None:
-        self._run, self._files, self._finder = run, files, Finder()
+        self._run, self._files, self._finder = run, files, PackageFileFinder()
         self._imported = imported_packages(files)
         self._first: dict[str, Path] = {}
 
-    def drafts(self, rebase: Rebase | None) -> Iterator[Draft]:
+    def drafts(self, rebase: Rebase | None) -> Iterator[ImportDraft]:
         """With `rebase` and the run's `robot`, every dependency that the site lacks follows."""
         run = self._run
-        queue: deque[tuple[Path, Need | None]] = deque((file, None) for file in self._files)
+        queue: deque[tuple[Path, SpackDependency | None]] = deque(
+            (file, None) for file in self._files
+        )
         while queue:
             file, need = queue.popleft()
             if need and need.name in self._first:
@@ -110,17 +112,17 @@ class _Reader:
                     found = not run.supply.has(each.name) and self._finder.find(each.name, file)
                     queue += [(found, each)] if found else []
 
-    def closure(self) -> Closure:
-        def draft_of_name(name: str) -> Draft | None:
+    def closure(self) -> DependencyClosure:
+        def draft_of_name(name: str) -> ImportDraft | None:
             folders = {each.parent.parent: each for each in self._files}
             files = (self._finder.find(name, near) for near in folders.values())
             with suppress(InputError):
                 return self._draft(file, ()) if (file := next(filter(None, files), None)) else None
             return None
 
-        return Robot(self._run.supply, list(self.drafts(None)), draft_of_name).close()
+        return DependencyRobot(self._run.supply, list(self.drafts(None)), draft_of_name).close()
 
-    def _draft(self, file: Path, specs: Sequence[Spec] | None) -> Draft | None:
+    def _draft(self, file: Path, specs: Sequence[Spec] | None) -> ImportDraft | None:
         run = self._run
         package = read_package(file, run.variables)
         if (earlier := self._first.setdefault(package.name, file)) != file:
@@ -133,7 +135,9 @@ class _Reader:
         versions = tuple(spec.versions for spec in specs if spec.versions)
         hip = run.supply.provided.get("hip") if run.rebase else None
         is_imported, release = package.name in self._imported, hip.version if hip else None
-        draft = draft_of(package, Wish(name, run.names, clash, is_imported, versions, release))
+        draft = draft_of(
+            package, ConversionRequest(name, run.names, clash, is_imported, versions, release)
+        )
         if not (draft and run.rebase):
             return draft
         recipe = draft.package.recipe
@@ -142,7 +146,7 @@ class _Reader:
         )
 
 
-def _add(closure: Closure, written: Sequence[Draft], run: ImportRun) -> None:
+def _add(closure: DependencyClosure, written: Sequence[ImportDraft], run: ImportRun) -> None:
     """A dependency is not listed, so that it gets the version and variants that its users need."""
     run.builds |= {each.package.name: [] for each in written}
     run.builds |= {
@@ -151,19 +155,21 @@ def _add(closure: Closure, written: Sequence[Draft], run: ImportRun) -> None:
         if name in run.builds or name not in closure.drafts
     }
     run.provided |= {name: {} for name in closure.left_to_spack}
-    run.supply.provided |= dict.fromkeys(closure.left_to_spack, Provided())
+    run.supply.provided |= dict.fromkeys(closure.left_to_spack, ProvidedSoftware())
 
 
-def _selected(name: str, selection: Selection) -> list[Spec]:
+def _selected(name: str, selection: ImportFilter) -> list[Spec]:
     """The last of the ranges for this package; one with its name wins over those with none."""
     specs = [version_spec(text) for text in selection.versions if text != NEWEST]
     return ([s for s in specs if s.name == name] or [s for s in specs if not s.name])[-1:]
 
 
-def _rebase(draft: Draft, rebase: Rebase, run: ImportRun, closure: Closure | None) -> None:
+def _rebase(
+    draft: ImportDraft, rebase: Rebase, run: ImportRun, closure: DependencyClosure | None
+) -> None:
     [report], name = draft.reports, draft.package.name
     for spec in map(Spec.parse, run.builds[name] or draft.builds):
         needs = (need.name for need in rebase.needs(draft.package, spec))
         run.needs[report.path] = closure.unmet.get(name, []) if closure else list(needs)
         if report.portable and (reason := rebase.obstacle(draft.package, [spec])):
-            run.reports[report.path] = replace(report, obstacles=(Note(0, reason),))
+            run.reports[report.path] = replace(report, obstacles=(ImportNote(0, reason),))

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from stackgen.building.settings import Settings
+from stackgen.building.settings import BuilderSettings
 from stackgen.errors import UnavailableError
 from stackgen.model.build import Stack
 from stackgen.runtimes import Runtime, shell
 from stackgen.runtimes.bootstrap import Toolbox, toolbox
-from stackgen.runtimes.command import Command, Mount
+from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.runtimes.environment import module_path_outside
 from stackgen.runtimes.images import CLINGO
 from stackgen.store import Store
 from stackgen.support.digests import digest
 from stackgen.support.files import ensure_dir
 from stackgen.tools.spack.host import (
-    Setup,
-    Spack,
+    SpackInstallation,
+    SpackSetup,
     configuration,
     find_spack,
     user_config,
@@ -27,16 +27,16 @@ from stackgen.tools.spack.host import (
 
 
 @dataclass(frozen=True)
-class Invocation:
+class SpackInvocation:
     """The user's Spack, on the host or in a container."""
 
     stack: Stack
-    settings: Settings
+    settings: BuilderSettings
     runtime: Runtime
     store: Store
 
     @cached_property
-    def found(self) -> Spack:
+    def found(self) -> SpackInstallation:
         spack, wanted = find_spack(), self.stack.site.spack
         if spack.is_legacy != wanted.is_legacy:
             raise UnavailableError(
@@ -51,7 +51,7 @@ class Invocation:
         return sorted({each.recipe.name_in("spack") for each in self.stack.packages.values()})
 
     @cached_property
-    def setup(self) -> Setup:
+    def setup(self) -> SpackSetup:
         return self.found.describe(local_config=self.settings.site_config)
 
     @cached_property
@@ -105,9 +105,9 @@ class Invocation:
             *(self.store.mount(folder, writable=True) for folder in folders),
         ]
 
-    def in_plan(self, plan: Path, lines: Sequence[str]) -> Command:
+    def in_plan(self, plan: Path, lines: Sequence[str]) -> RuntimeCommand:
         ensure_dir(self.store.sources)
-        return Command(
+        return RuntimeCommand(
             shell.script(self.define(plan), *lines),
             cwd=self.store.inside(plan),
             env=self.env(),

@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from stackgen.building.builder import Builder, Job
+from stackgen.building.builder import Builder, BuildJob
 from stackgen.model.build import Build, with_dependencies
 from stackgen.model.site import Site
 from stackgen.model.text import Part, Text
 from stackgen.store import module_file
 from stackgen.support.files import write_tree
 from stackgen.tools.module_help import mend_spacks
-from stackgen.tools.module_text import Piece, Variable, set_variable, with_encoding
-from stackgen.tools.spack.config import Node, Solution
+from stackgen.tools.module_text import LoadTimeVariable, Piece, set_variable, with_encoding
+from stackgen.tools.spack.config import ConcreteSpec, Solution
 from stackgen.tools.spack.left_out import leaving_out
 
 _SET = "stackgen"
@@ -34,7 +34,7 @@ _OWN_HIERARCHY = re.compile(
 
 
 def refresh(
-    builder: Builder, job: Job, solutions: Mapping[Build, Solution]
+    builder: Builder, job: BuildJob, solutions: Mapping[Build, Solution]
 ) -> tuple[dict[str, Any], str]:
     """The `modules` section for one build, and the command that writes its modules."""
     solution, site = solutions[job.build], builder.stack.site
@@ -61,8 +61,8 @@ def refresh(
 def settings(
     site: Site,
     folder: Path,
-    nodes: Sequence[Node],
-    without_module: Sequence[Node],
+    nodes: Sequence[ConcreteSpec],
+    without_module: Sequence[ConcreteSpec],
     names: Mapping[str, str],
 ) -> tuple[str, dict[str, Any]]:
     """Spack's name for the site's syntax, and the `modules` section. `names` go by hash."""
@@ -92,7 +92,7 @@ def settings(
     }
 
 
-def refresh_command(writer: str, nodes: Sequence[Node]) -> list[str]:
+def refresh_command(writer: str, nodes: Sequence[ConcreteSpec]) -> list[str]:
     specs = (node.spec for node in nodes)
     return ["module", writer, f"--name={_SET}", "refresh", "-y", "--upstream-modules", *specs]
 
@@ -101,7 +101,7 @@ def without_hierarchy(module: bytes) -> bytes:
     return _OWN_HIERARCHY.sub(b"", module)
 
 
-def finish(builder: Builder, job: Job) -> None:
+def finish(builder: Builder, job: BuildJob) -> None:
     """Complete the modules that Spack has written."""
     (job.modules / "module-index.yaml").unlink(missing_ok=True)
     for folder in job.modules.glob("Core/*"):
@@ -124,7 +124,7 @@ def _piece(part: Part, solution: Solution) -> Piece:
     if isinstance(part, str):
         return part
     if part.kind == "env":
-        return Variable(part.name)
+        return LoadTimeVariable(part.name)
     if part.kind == "prefix":
         return str(solution.prefix)
     if part.kind == "root":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from stackgen.model.imported import Topic
-from stackgen.tools.interface import Override
+from stackgen.tools.interface import ToolOverride
 
 _BUILDING: tuple[Topic, ...] = ("options", "flags", "steps")
 _OMITTED: dict[str, tuple[Topic, ...]] = {
@@ -26,12 +26,12 @@ _MEMBERS: dict[str, tuple[Topic, ...]] = {
 }
 
 
-def overrides(omit: Iterable[str], code: str, attributes: Iterable[str]) -> Iterator[Override]:
+def overrides(omit: Iterable[str], code: str, attributes: Iterable[str]) -> Iterator[ToolOverride]:
     for name in omit:
-        yield from (Override(each, ("spack", "omit"), name) for each in _OMITTED.get(name, ()))
+        yield from (ToolOverride(each, ("spack", "omit"), name) for each in _OMITTED.get(name, ()))
     defined = map("".join, re.findall(r"^(?:def (\w+)|(\w+) *=)", code, re.MULTILINE))
     members = dict.fromkeys(defined, "code") | dict.fromkeys(attributes, "attributes")
     for name, key in members.items():
         for pattern, topics in _MEMBERS.items():
             if re.fullmatch(pattern, name):
-                yield from (Override(each, ("spack", key), name) for each in topics)
+                yield from (ToolOverride(each, ("spack", key), name) for each in topics)

@@ -7,9 +7,9 @@ from typing import Any
 
 from stackgen.errors import StackgenError
 from stackgen.model import Site, Stack
-from stackgen.runtimes.findings import Finding
+from stackgen.runtimes.findings import ToolAvailability
 from stackgen.support.files import write_tree
-from stackgen.tools.interface import Answer, Places, Probe
+from stackgen.tools.interface import ProbedBuild, ProbePaths, ProbeReport
 from stackgen.tools.probing import ToolError, run_script, run_tool
 from stackgen.tools.spack.absent_variants import REMEDY, explanation, with_absent_variants
 from stackgen.tools.spack.host import find_spack
@@ -18,21 +18,21 @@ from stackgen.tools.spack.render.environment import spack_spec
 from stackgen.tools.spack.render.files import render_spack
 
 
-def examine(site: Site) -> Finding:
+def examine(site: Site) -> ToolAvailability:
     try:
         spack = find_spack()
     except StackgenError as error:
         remedy = "clone https://github.com/spack/spack, and set SPACK_ROOT to the clone"
-        return Finding("spack", "missing", str(error), remedy)
+        return ToolAvailability("spack", "missing", str(error), remedy)
     detail = f"{spack.version} at {spack.root}"
     if spack.is_legacy != site.spack.is_legacy:
         remedy = f"the site is for Spack {site.spack.version}: change spack.version, or SPACK_ROOT"
-        return Finding("spack", "broken", detail, remedy)
-    return Finding("spack", "ok", detail)
+        return ToolAvailability("spack", "broken", detail, remedy)
+    return ToolAvailability("spack", "ok", detail)
 
 
-def probe(stack: Stack, scratch: Path) -> Probe:
-    found, recipes = Probe(), [package.recipe for package in stack.packages.values()]
+def probe(stack: Stack, scratch: Path) -> ProbeReport:
+    found, recipes = ProbeReport(), [package.recipe for package in stack.packages.values()]
     if not (names := [each.name_in("spack") for each in recipes if "spack" not in each.skipped]):
         return found
     spack, site = find_spack(), stack.site
@@ -98,11 +98,11 @@ def _absent_compilers(stack: Stack) -> list[str]:
     return [f"{path} is not on this machine" for path in sorted(absent)]
 
 
-def _answer(reply: dict[str, Any]) -> Answer:
-    own = Places(reply["prefix"], reply["source"], reply["prefixes"])
+def _answer(reply: dict[str, Any]) -> ProbedBuild:
+    own = ProbePaths(reply["prefix"], reply["source"], reply["prefixes"])
 
-    def options(places: Places) -> list[str]:
+    def options(places: ProbePaths) -> list[str]:
         moved = (word.replace(own.prefix, places.prefix) for word in reply["options"])
         return [word.replace(own.source, places.source) for word in moved]
 
-    return Answer(str(reply["url"]), reply["sha256"], own, options)
+    return ProbedBuild(str(reply["url"]), reply["sha256"], own, options)

@@ -8,8 +8,8 @@ from stackgen.errors import Problem
 from stackgen.model.build import Stack
 from stackgen.model.recipe import Recipe
 from stackgen.tools.spack.render.compilers import compiler_refusals
-from stackgen.tools.spack.render.methods import Building
-from stackgen.tools.spack.render.spelling import Spelling
+from stackgen.tools.spack.render.methods import BuildMethods
+from stackgen.tools.spack.render.spelling import RecipeSpeller
 
 _NO_BUILD = "would keep Spack from installing the build as its recipe says"
 _OPTIONS = {
@@ -54,5 +54,5 @@ def _needs_itself(recipe: Recipe, stack: Stack) -> bool:
     if recipe.spack and recipe.spack.bases:
         return False
     return name in system.tools or (
-        name in system.spack_base_needs and Building(Spelling(recipe, stack)).keeps_base
+        name in system.spack_base_needs and BuildMethods(RecipeSpeller(recipe, stack)).keeps_base
     )

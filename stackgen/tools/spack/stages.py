@@ -4,11 +4,11 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from stackgen.building.builder import Job, Outcome
-from stackgen.building.identity import Identity
+from stackgen.building.builder import BuildJob, BuildOutcome
+from stackgen.building.identity import BuildIdentity
 from stackgen.model.build import Build, with_dependencies
 from stackgen.runtimes import Runtime
-from stackgen.runtimes.command import Command
+from stackgen.runtimes.command import RuntimeCommand
 from stackgen.store import Store
 from stackgen.tools.spack.builder import SpackBuilder
 from stackgen.tools.spack.collection.builder import CollectionBuilder
@@ -18,7 +18,7 @@ from stackgen.tools.spack.render.compilers import installed_first
 class StagedBuilder(SpackBuilder):
     """Solves what stands on the site's compiler, or on the collection, once that is installed."""
 
-    def __init__(self, identity: Identity, runtime: Runtime, store: Store) -> None:
+    def __init__(self, identity: BuildIdentity, runtime: Runtime, store: Store) -> None:
         super().__init__(identity, runtime, store)
         self._all_keys: Mapping[Build, str] = {}
         self._prefixes: dict[Build, Path] = {}
@@ -36,16 +36,16 @@ class StagedBuilder(SpackBuilder):
             self._stages |= dict.fromkeys(missing, stage)
         super().prepare({b: key for b, key in keys.items() if b not in self._waiting}, prefixes)
 
-    def install(self, job: Job) -> Outcome:
+    def install(self, job: BuildJob) -> BuildOutcome:
         return SpackBuilder.install(self._stage(job), job)
 
-    def write_module(self, job: Job, prefix: Path) -> Outcome:
+    def write_module(self, job: BuildJob, prefix: Path) -> BuildOutcome:
         return SpackBuilder.write_module(self._stage(job), job, prefix)
 
-    def command(self, job: Job, lines: Sequence[str]) -> Command:
+    def command(self, job: BuildJob, lines: Sequence[str]) -> RuntimeCommand:
         return SpackBuilder.command(self._stage(job), job, lines)
 
-    def _stage(self, job: Job) -> SpackBuilder:
+    def _stage(self, job: BuildJob) -> SpackBuilder:
         """A builder that has solved this job, and with it all others whose compilers are there."""
         if job.build not in self._waiting:
             return self._stages.get(job.build, self)
@@ -61,7 +61,7 @@ class StagedBuilder(SpackBuilder):
             return stage
 
     @staticmethod
-    def _agrees(stage: SpackBuilder, job: Job) -> bool:
+    def _agrees(stage: SpackBuilder, job: BuildJob) -> bool:
         """False where an earlier solve has since installed a dependency under another hash."""
         solved = stage._solutions
         return all(

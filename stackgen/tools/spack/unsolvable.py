@@ -27,7 +27,7 @@ def solve_what_can_be(
     names are tried. Next, `loosen` may allow more, and say so, since builds can each be sound and
     yet not fit together. A search by halves comes last.
     """
-    search = _Search(builds, attempt)
+    search = _BlameSearch(builds, attempt)
     fault: BuildError | None = error
     while fault:
         if search.is_spent:
@@ -38,7 +38,7 @@ def solve_what_can_be(
     return search.failed
 
 
-class _Search:
+class _BlameSearch:
     def __init__(self, builds: Sequence[Build], attempt: Attempt) -> None:
         self.remaining, self._attempt = list(builds), attempt
         self.failed: dict[Build, BuildError] = {}

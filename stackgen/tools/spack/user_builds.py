@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from stackgen.model import Build, Provided
-from stackgen.model.build import Link
+from stackgen.model import Build, ProvidedSoftware
+from stackgen.model.build import ResolvedDependency
 from stackgen.model.machine import compiler_name, compiler_package
 from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
@@ -21,8 +21,8 @@ from stackgen.tools.reuse import (
     OWN_FOLDER,
     USERS_FOLDER,
     Audience,
-    Installed,
-    Offered,
+    OfferedInstallation,
+    ReusableBuild,
     UserSetup,
     users_variable,
 )
@@ -34,17 +34,17 @@ _USERS_FOLDER = users_variable("spack")
 _Entry = dict[str, Any]
 
 
-def offered(installed: Installed) -> Offered:
+def offered(installed: ReusableBuild) -> OfferedInstallation:
     build, site = installed.build, installed.stack.site
     name, version = build.recipe.name_in("spack"), label(build.recipe, build.version)
     if name not in collections().spack:
-        return Offered()
+        return OfferedInstallation()
     target = target_of(build, site)
     spec = Spec(name, VersionRange.exactly(version), tuple(build.variants.items()))
     spec = replace(spec, machine=(("target", target),) if target else ())
     entry: _Entry = {"spec": str(spec), "prefix": str(installed.prefix)}
     if is_compiler(build.recipe, site):
-        programs = Provided.model_construct(prefix=entry["prefix"]).programs(name)
+        programs = ProvidedSoftware.model_construct(prefix=entry["prefix"]).programs(name)
         entry["extra_attributes"] = {"compilers": programs}
     edges, others = [], []
     for link in _links(installed):
@@ -56,19 +56,23 @@ def offered(installed: Installed) -> Offered:
     entry |= {"id": installed.flat_names[build], "dependencies": edges}
     virtuals = [each.name for each in build.provides if each.name in collections().virtuals]
     own_target = target if build.partition != "common" else None
-    return Offered({"own": entry, "provided": others, "provides": virtuals, "target": own_target})
+    return OfferedInstallation(
+        {"own": entry, "provided": others, "provides": virtuals, "target": own_target}
+    )
 
 
-def _links(installed: Installed) -> Iterator[Link]:
+def _links(installed: ReusableBuild) -> Iterator[ResolvedDependency]:
     build = installed.build
     yield from build.links
     compiler = installed.stack.site.provided_compiler(build.compiler)
     if compiler and build.compiler and build.recipe.compiled_languages and not build.own_compiler:
         name = compiler_package(compiler_name(build.compiler.name))
-        yield Link(name, frozenset(["build"]), provided=compiler, provided_as=name, compiles=True)
+        yield ResolvedDependency(
+            name, frozenset(["build"]), provided=compiler, provided_as=name, compiles=True
+        )
 
 
-def _external(link: Link, installed: Installed) -> _Entry | None:
+def _external(link: ResolvedDependency, installed: ReusableBuild) -> _Entry | None:
     """For what the site provides. A Python package would need a Python that may not be known."""
     site, provided = installed.stack.site, link.provided
     if not provided or not provided.is_external:
@@ -80,7 +84,7 @@ def _external(link: Link, installed: Installed) -> _Entry | None:
     return {**entry, "id": f"provided-{digest(json.dumps(entry))}", "dependencies": []}
 
 
-def _edge(link: Link, build: Build) -> _Entry:
+def _edge(link: ResolvedDependency, build: Build) -> _Entry:
     """Only what a user's build must share with it: the compiler, libraries and Python."""
     if link.compiles:
         return {"deptypes": ["build"], "virtuals": ",".join(build.recipe.compiled_languages)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stackgen.model.consistency import RESERVED_VARIANTS
 from stackgen.model.spec import package_key, spell_variant
-from stackgen.systems.drafting.findings import Findings, Need
+from stackgen.systems.drafting.findings import DetectedDependency, DetectedProject
 from stackgen.upkeep.drafting.matching import WITH_THE_COMPILER, package_for
 
 MOST_VARIANTS = 60
@@ -28,7 +28,7 @@ _BUILD_TOOLS = (
 
 
 @dataclass(frozen=True)
-class Wish:
+class ProposedDependency:
     """A dependency to propose."""
 
     spec: str
@@ -41,7 +41,7 @@ class Wish:
         return self.spec.partition("@")[0]
 
 
-def variant_names(found: Findings, package: str) -> dict[str, str]:
+def variant_names(found: DetectedProject, package: str) -> dict[str, str]:
     """A short name for each option, in Spack's manner: `PRIMS_ENABLE_MPI` is `mpi`."""
     prefixes = "|".join(re.escape(each.lower()) for each in (package, found.name) if each)
     names: dict[str, str] = {}
@@ -60,16 +60,16 @@ def is_for_developers(variant: str) -> bool:
 
 
 def wishes(
-    found: Findings, variants: Mapping[str, str], package: str, at_hand: Container[str]
-) -> Iterator[Wish]:
+    found: DetectedProject, variants: Mapping[str, str], package: str, at_hand: Container[str]
+) -> Iterator[ProposedDependency]:
     """What the build requires, each under the simplest condition that it is required under.
 
     `at_hand` has the names of the project's recipes and of what the site provides.
     """
     if found.minimum and tuple(map(int, found.minimum.split("."))) > (3, 5):
-        yield Wish(f"cmake@{found.minimum}:", for_building=True)
+        yield ProposedDependency(f"cmake@{found.minimum}:", for_building=True)
     switches = {name for name in variants if not found.options[name].values}
-    simplest: dict[str, Need] = {}
+    simplest: dict[str, DetectedDependency] = {}
     for need in sorted(found.needs, key=lambda need: (len(need.switches), need.for_building)):
         if need.required and all(option in switches for option, _ in need.switches):
             simplest.setdefault(package_for(need.name, at_hand), need)
@@ -77,10 +77,14 @@ def wishes(
         if name not in (package_key(package), *WITH_THE_COMPILER):
             when = " ".join(spell_variant(variants[option], on) for option, on in need.switches)
             spec = f"{name}@{need.least}:" if need.least else name
-            yield Wish(spec, when, need.for_building or name in _BUILD_TOOLS, need.at_run_time)
+            yield ProposedDependency(
+                spec, when, need.for_building or name in _BUILD_TOOLS, need.at_run_time
+            )
 
 
-def optional(found: Findings, wished: Iterable[Wish], at_hand: Container[str]) -> list[str]:
+def optional(
+    found: DetectedProject, wished: Iterable[ProposedDependency], at_hand: Container[str]
+) -> list[str]:
     """What the build uses if it happens to find it."""
     settled = {*WITH_THE_COMPILER, *(each.name for each in wished)}
     return sorted({package_for(need.name, at_hand) for need in found.needs} - settled)

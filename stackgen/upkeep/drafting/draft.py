@@ -24,11 +24,11 @@ from stackgen.resolve import resolve
 from stackgen.sources import Cache, Downloader, SourceRef, redact
 from stackgen.sources.shapes import read_outline
 from stackgen.sources.urls import server_of
-from stackgen.systems.drafting.findings import Findings, Tree
-from stackgen.tools.importing.supply import Supply
+from stackgen.systems.drafting.findings import DetectedProject, SourceTree
+from stackgen.tools.importing.supply import AvailableSoftware
 from stackgen.tools.importing.versioning import pattern_of
 from stackgen.upkeep.drafting import choices, prose
-from stackgen.upkeep.drafting.layout import Outline, Value, recipe_text
+from stackgen.upkeep.drafting.layout import DraftOutline, DraftValue, recipe_text
 from stackgen.upkeep.drafting.naming import guess_name, guess_version
 from stackgen.upkeep.drafting.systems import examine
 from stackgen.upkeep.drafting.tree import hazards, read_tree
@@ -39,7 +39,7 @@ _PROSE_WIDTH = 96
 
 
 @dataclass(frozen=True)
-class Draft:
+class RecipeDraft:
     """A recipe that is not written yet."""
 
     text: str
@@ -56,7 +56,7 @@ def draft_recipe(
     *,
     name: str | None = None,
     version: str | None = None,
-) -> Draft:
+) -> RecipeDraft:
     """Download the archive at `url`, or at a path. Raises `InputError` and `SourcesError`.
 
     `project` decides which dependencies can be named.
@@ -80,14 +80,14 @@ def draft_recipe(
     release = _version(version or guess_version(url, tree.root) or found.version)
     title = _name(name or guess_name(url, tree.root, str(release), found.name))
     variants = choices.variant_names(found, title)
-    at_hand = {*project, *Supply(project.site, {}).provided}
+    at_hand = {*project, *AvailableSoftware(project.site, {}).provided}
     wishes = list(choices.wishes(found, variants, title, at_hand))
-    outline = Outline(
-        {"name": Value(title, "" if name else "from the archive's name")}
+    outline = DraftOutline(
+        {"name": DraftValue(title, "" if name else "from the archive's name")}
         | dict(_about(title, url, tree, found)),
         dict(_source(url, release, found)),
         {
-            str(release): Value(
+            str(release): DraftValue(
                 got.fields | got.facts(ref),
                 "" if version else "the version, from the archive's name",
             )
@@ -108,10 +108,10 @@ def draft_recipe(
     if package_key(title) in project and package_key(title) not in project.own:
         warnings.append(f"in this project, it takes the place of the shipped {package_key(title)}")
     text = recipe_text(outline, unmet)
-    return Draft(text, parse_recipe(text, "the draft"), release, tuple(warnings))
+    return RecipeDraft(text, parse_recipe(text, "the draft"), release, tuple(warnings))
 
 
-def write_draft(draft: Draft, project: Project) -> Path:
+def write_draft(draft: RecipeDraft, project: Project) -> Path:
     """Save a draft among the project's recipes. Raises `InputError` where there is one already."""
     key = draft.recipe.key
     folder = project.folders[key] if key in project.own else project.root / "recipes" / key
@@ -152,41 +152,48 @@ def _name(text: str) -> str:
     return text
 
 
-def _about(name: str, url: str, tree: Tree, found: Findings) -> Iterator[tuple[str, Value]]:
+def _about(
+    name: str, url: str, tree: SourceTree, found: DetectedProject
+) -> Iterator[tuple[str, DraftValue]]:
     summary = prose.one_line(found.summary)
-    yield "summary", Value(summary, f"from {found.evidence}")
+    yield "summary", DraftValue(summary, f"from {found.evidence}")
     readme = prose.guess_description(tree)
     lines = textwrap.wrap(readme or summary or name, _PROSE_WIDTH, break_on_hyphens=False)
     why = "from the README" if readme else "there is no README to take it from"
-    yield "description", Value("\n".join([*lines, ""]), why)
+    yield "description", DraftValue("\n".join([*lines, ""]), why)
     if found.homepage.startswith("http") and _is(Url, found.homepage):
-        yield "homepage", Value(found.homepage, f"from {found.evidence}")
+        yield "homepage", DraftValue(found.homepage, f"from {found.evidence}")
     else:
         forge = forge_of(url)
         server = url.rpartition("/")[0] if url.startswith("file:") else server_of(url)
-        yield "homepage", Value(forge.home if forge else server, "from the URL")
+        yield "homepage", DraftValue(forge.home if forge else server, "from the URL")
     licences = {found.licence: found.evidence, prose.guess_licence(tree): "the licence's text"}
     for licence, evidence in licences.items():
         with suppress(InvalidLicenseExpression):
-            yield "license", Value(canonicalize_license_expression(licence), f"from {evidence}")
+            yield (
+                "license",
+                DraftValue(canonicalize_license_expression(licence), f"from {evidence}"),
+            )
             break
     if found.evidence:
-        yield "languages", Value(sorted(set(found.languages)), "from the source")
+        yield "languages", DraftValue(sorted(set(found.languages)), "from the source")
 
 
-def _source(url: str, version: Version, found: Findings) -> Iterator[tuple[str, Value]]:
+def _source(url: str, version: Version, found: DetectedProject) -> Iterator[tuple[str, DraftValue]]:
     pattern = pattern_of(url, version)
     why = "where the version goes" if pattern.placeholders else "`bump` needs a {version} in it"
-    yield "url", Value(str(pattern), why)
-    yield "subdir", Value(escape(found.subdir), f"it has the {found.evidence}")
+    yield "url", DraftValue(str(pattern), why)
+    yield "subdir", DraftValue(escape(found.subdir), f"it has the {found.evidence}")
     forge = forge_of(url)
     if forge and _is(GitUrl, forge.git):
-        yield "git", Value(forge.git, "from the URL")
+        yield "git", DraftValue(forge.git, "from the URL")
         if (tag := pattern_of(forge.tag, version)).placeholders:
-            yield "tag", Value(str(tag), "from the URL")
+            yield "tag", DraftValue(str(tag), "from the URL")
 
 
-def _in_step(wish: choices.Wish, version: Version, names: str, project: Project) -> choices.Wish:
+def _in_step(
+    wish: choices.ProposedDependency, version: Version, names: str, project: Project
+) -> choices.ProposedDependency:
     """A recipe with this version under a family's tag, such as `rocm-6.4.3`, moves in step."""
     with suppress(KeyError, InputError):
         recipe = project[wish.spec].recipe
@@ -197,7 +204,7 @@ def _in_step(wish: choices.Wish, version: Version, names: str, project: Project)
     return wish
 
 
-def _unmet(outline: Outline, project: Project) -> list[choices.Wish]:
+def _unmet(outline: DraftOutline, project: Project) -> list[choices.ProposedDependency]:
     """The dependencies with which the default build does not resolve on the project's site."""
     if not outline.wishes:
         return []
@@ -205,7 +212,7 @@ def _unmet(outline: Outline, project: Project) -> list[choices.Wish]:
     others = tuple(request for request in project.site.builds if request.spec.name != key)
     site = project.site.model_copy(update={"builds": others})
 
-    def resolves(*wishes: choices.Wish) -> bool:
+    def resolves(*wishes: choices.ProposedDependency) -> bool:
         text = recipe_text(outline, [each for each in outline.wishes if each not in wishes])
         packages = ChainMap({key: Package(parse_recipe(text))}, project)  # type: ignore[arg-type]
         try:

@@ -9,9 +9,9 @@ from stackgen.model.gpu import ARCH_VARIANT
 from stackgen.model.spec import spell_variant
 from stackgen.model.text import escape
 from stackgen.support.yaml_text import WIDTH, dump
-from stackgen.systems.drafting.findings import Findings
+from stackgen.systems.drafting.findings import DetectedProject
 from stackgen.upkeep.drafting import choices
-from stackgen.upkeep.drafting.choices import Wish
+from stackgen.upkeep.drafting.choices import ProposedDependency
 from stackgen.upkeep.drafting.prose import one_line
 
 _MOST_FILES = 3
@@ -19,7 +19,7 @@ _LONGEST_LINE = 200
 
 
 @dataclass(frozen=True)
-class Value:
+class DraftValue:
     """A key's value, and what it is a guess from; nothing for a fact."""
 
     value: Any
@@ -27,21 +27,21 @@ class Value:
 
 
 @dataclass(frozen=True)
-class Outline:
+class DraftOutline:
     """All that a draft says."""
 
-    about: Mapping[str, Value]
-    source: Mapping[str, Value]
-    versions: Mapping[str, Value]
-    found: Findings
+    about: Mapping[str, DraftValue]
+    source: Mapping[str, DraftValue]
+    versions: Mapping[str, DraftValue]
+    found: DetectedProject
     variants: Mapping[str, str]
     """The variant of each option."""
-    wishes: tuple[Wish, ...]
+    wishes: tuple[ProposedDependency, ...]
     optional: tuple[str, ...]
     warnings: tuple[str, ...]
 
 
-def recipe_text(outline: Outline, unmet: Collection[Wish]) -> str:
+def recipe_text(outline: DraftOutline, unmet: Collection[ProposedDependency]) -> str:
     """The dependencies that are `unmet` are written as comments."""
     found = outline.found
     head = _comment('Drafted by `stackgen new`. Check each "guess", and then remove its comment.')
@@ -51,11 +51,11 @@ def recipe_text(outline: Outline, unmet: Collection[Wish]) -> str:
         f"source:\n{_keys(outline.source, 2)}",
         f"versions:\n{_keys(outline.versions, 2)}",
         _variants(outline),
-        _keys({"gpus": Value({each: {"takes": "many"} for each in found.gpus}, "from CMake")}),
+        _keys({"gpus": DraftValue({each: {"takes": "many"} for each in found.gpus}, "from CMake")}),
         _dependencies(outline, unmet),
         _build(outline, unmet),
         _sanity(found),
-        _keys({"unsettled": Value(found.unsettled or "")}),
+        _keys({"unsettled": DraftValue(found.unsettled or "")}),
     ]
     return "\n".join(filter(None, sections))
 
@@ -66,7 +66,7 @@ def _comment(text: str, indent: int = 0) -> str:
     return "".join(f"{margin}{line}\n" for line in lines)
 
 
-def _keys(values: Mapping[str, Value], indent: int = 0) -> str:
+def _keys(values: Mapping[str, DraftValue], indent: int = 0) -> str:
     text = ""
     for key, each in values.items():
         if each.value in ("", {}):
@@ -80,7 +80,7 @@ def _keys(values: Mapping[str, Value], indent: int = 0) -> str:
     return text
 
 
-def _variants(outline: Outline) -> str:
+def _variants(outline: DraftOutline) -> str:
     entries = {}
     for name, variant in outline.variants.items():
         option = outline.found.options[name]
@@ -89,7 +89,7 @@ def _variants(outline: Outline) -> str:
         entry |= {"values": list(option.values)} if option.values else {}
         unneeded = option.default is True and choices.is_for_developers(variant)
         entry["default"] = False if unneeded else option.default
-        entries[variant] = Value(entry, "off, though upstream has it on" if unneeded else "")
+        entries[variant] = DraftValue(entry, "off, though upstream has it on" if unneeded else "")
     if not entries:
         return ""
     text = "guess: one for each option. Delete, with its option below, any that no user needs."
@@ -98,8 +98,8 @@ def _variants(outline: Outline) -> str:
     return f"{_comment(text)}variants:\n{_keys(entries, 2)}"
 
 
-def _dependencies(outline: Outline, unmet: Collection[Wish]) -> str:
-    def lines(wishes: Collection[Wish]) -> str:
+def _dependencies(outline: DraftOutline, unmet: Collection[ProposedDependency]) -> str:
+    def lines(wishes: Collection[ProposedDependency]) -> str:
         text = ""
         for wish in wishes:
             kind = "build" if wish.for_building else ["build", "run"] if wish.at_run_time else ""
@@ -117,44 +117,49 @@ def _dependencies(outline: Outline, unmet: Collection[Wish]) -> str:
     return text and f"dependencies:  # guess: from what the build looks for\n{text}"
 
 
-def _build(outline: Outline, unmet: Collection[Wish]) -> str:
+def _build(outline: DraftOutline, unmet: Collection[ProposedDependency]) -> str:
     found = outline.found
     why = f"from {found.evidence}" if found.evidence else "the archive has no build system"
-    text = "build:\n" + _keys({"system": Value(found.system, why)}, 2)
+    text = "build:\n" + _keys({"system": DraftValue(found.system, why)}, 2)
     if not found.evidence and found.installed:
-        text += _keys({"copy": Value("include", "the folder of headers")}, 2)
+        text += _keys({"copy": DraftValue("include", "the folder of headers")}, 2)
     met = {wish.name for wish in outline.wishes if wish not in unmet}
     backend = next((x for x in (found.backend, found.backend.removeprefix("py-")) if x in met), "")
-    text += _keys({"backend": Value(backend, "from pyproject.toml")}, 2)
-    text += _keys({"imports": Value(found.imports or "", "the module that it installs")}, 2)
+    text += _keys({"backend": DraftValue(backend, "from pyproject.toml")}, 2)
+    text += _keys({"imports": DraftValue(found.imports or "", "the module that it installs")}, 2)
     options = _keys(dict(_options(outline, unmet)), 4)
     return text + (options and f"  options:\n{options}")
 
 
-def _options(outline: Outline, unmet: Collection[Wish]) -> Iterator[tuple[str, Value]]:
+def _options(
+    outline: DraftOutline, unmet: Collection[ProposedDependency]
+) -> Iterator[tuple[str, DraftValue]]:
     found = outline.found
     for name, variant in outline.variants.items():
         option = found.options[name]
         other = (
             {} if option.is_passed_always else {"when": spell_variant(variant, not option.default)}
         )
-        yield name, Value({"variant": variant} | other)
+        yield name, DraftValue({"variant": variant} | other)
     yield from (
-        (name, Value(value, f"from {found.evidence}")) for name, value in found.fixed.items()
+        (name, DraftValue(value, f"from {found.evidence}")) for name, value in found.fixed.items()
     )
     for platform, name in found.gpus.items():
-        yield name, Value({"variant": ARCH_VARIANT[platform]})
-    if Wish("hip") in outline.wishes and Wish("hip") not in unmet:
-        yield "CMAKE_CXX_COMPILER", Value("{hip.prefix}/bin/hipcc", "HIP code needs it")
+        yield name, DraftValue({"variant": ARCH_VARIANT[platform]})
+    if ProposedDependency("hip") in outline.wishes and ProposedDependency("hip") not in unmet:
+        yield "CMAKE_CXX_COMPILER", DraftValue("{hip.prefix}/bin/hipcc", "HIP code needs it")
     if found.minimum and tuple(map(int, found.minimum.split("."))) < (3, 5):
-        yield "CMAKE_POLICY_VERSION_MINIMUM", Value("3.5", "CMake 4 refuses the project without it")
+        yield (
+            "CMAKE_POLICY_VERSION_MINIMUM",
+            DraftValue("3.5", "CMake 4 refuses the project without it"),
+        )
 
 
-def _sanity(found: Findings) -> str:
+def _sanity(found: DetectedProject) -> str:
     files = [escape(path) for path in dict.fromkeys(found.installed)][:_MOST_FILES]
     keys = {
-        "files": Value(files or "", "files that it installs"),
-        "commands": Value(found.checks or "", "the module that it installs"),
+        "files": DraftValue(files or "", "files that it installs"),
+        "commands": DraftValue(found.checks or "", "the module that it installs"),
     }
     text = _comment("After a first build, `stackgen sanity` adds checks from what was installed.")
     return f"{text}sanity:\n{_keys(keys, 2)}" if files or found.checks else text

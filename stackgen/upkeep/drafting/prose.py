@@ -2,7 +2,7 @@
 
 import re
 
-from stackgen.systems.drafting.findings import Tree
+from stackgen.systems.drafting.findings import SourceTree
 
 _BSD = "redistribution and use in source and binary forms"
 # Words that each licence has, in lower case and without punctuation.
@@ -37,7 +37,7 @@ _MARKUP = (
 )
 
 
-def guess_licence(tree: Tree) -> str:
+def guess_licence(tree: SourceTree) -> str:
     """An SPDX expression of all the licences that are recognised; empty for none."""
     text = " ".join(tree.at_top(r"(licen[cs]e|copying|copyright).*"))
     words = " ".join(re.findall(r"[a-z\d]+", text.lower()))
@@ -47,7 +47,7 @@ def guess_licence(tree: Tree) -> str:
     return " AND ".join(n for n in found if n not in covered) or (stated[1] if stated else "")
 
 
-def guess_description(tree: Tree) -> str:
+def guess_description(tree: SourceTree) -> str:
     """The first sentences of the README's first paragraph of prose; empty for none."""
     readmes = [*tree.at_top(r"readme\.(md|rst)"), *tree.at_top(r"readme(\.\w+)?"), ""]
     readme = readmes[0][:_READ_OF_README]

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from stackgen.systems import SYSTEMS
-from stackgen.systems.drafting.findings import Findings, Tree
+from stackgen.systems.drafting.findings import DetectedProject, SourceTree
 
 _SIGNS = {
     sign: name
@@ -20,7 +20,7 @@ _SUFFIXES = {
 }
 
 
-def examine(tree: Tree) -> Findings:
+def examine(tree: SourceTree) -> DetectedProject:
     """With no build system at the top, one that is alone in a subfolder is taken."""
     folders = {posixpath.dirname(n) for n in tree.names if posixpath.basename(n) in _SIGNS}
     nested = [each for each in folders if each.count("/") < 2 and not _ASIDES.search(each)]
@@ -28,7 +28,7 @@ def examine(tree: Tree) -> Findings:
     subdir = tops[0] if len(tops) == 1 and tops[0].isprintable() else ""
     tree = tree.below(subdir)
     sign = next((name for name in _SIGNS if name in tree.names), "")
-    found = Findings(_SIGNS.get(sign, "copy"), sign, subdir)
+    found = DetectedProject(_SIGNS.get(sign, "copy"), sign, subdir)
     if not sign and tops:
         listed = ", ".join(sorted(tops)[:10])
         found.warnings.append(f"there are several projects; set source.subdir to one of {listed}")

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from stackgen.sources import Contents, members
+from stackgen.sources import ArchiveContents, members
 from stackgen.sources.explain import export_subst
-from stackgen.systems.drafting.findings import Tree
+from stackgen.systems.drafting.findings import SourceTree
 
 LARGEST_FILE = 1 << 20
 MOST_TEXT = 64 << 20
@@ -25,7 +25,7 @@ _NEAR_THE_TOP = re.compile(
 _MOST_NAMED = 5
 
 
-def read_tree(archive: Path, contents: Contents) -> Tree:
+def read_tree(archive: Path, contents: ArchiveContents) -> SourceTree:
     """Read within the limits; a larger file is passed over."""
     texts, room = {}, MOST_TEXT
     for member in members(archive):
@@ -35,10 +35,10 @@ def read_tree(archive: Path, contents: Contents) -> Tree:
         if wanted and member.kind == "file" and member.size <= min(LARGEST_FILE, room):
             room -= member.size
             texts[name] = member.read().decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    return Tree(contents.root, frozenset(contents.files), texts)
+    return SourceTree(contents.root, frozenset(contents.files), texts)
 
 
-def hazards(tree: Tree) -> Iterator[str]:
+def hazards(tree: SourceTree) -> Iterator[str]:
     """Why this archive may be a poor one to build from."""
     if filled := export_subst(sorted(tree.names), tree.texts):
         yield (

@@ -13,8 +13,8 @@ from stackgen.model import BuildRequest, Package, Recipe, Site, Spec, Version
 from stackgen.model.tools import Toolchain
 from stackgen.resolve.choice import preference
 from stackgen.resolve.settling import settle
-from stackgen.upkeep.release.moves import Move, Status
-from stackgen.upkeep.release.toolchains import Toolchains
+from stackgen.upkeep.release.moves import ReleaseMove, Status
+from stackgen.upkeep.release.toolchains import ToolchainMoves
 
 _FILE = "site"
 _Place = tuple[str, str]
@@ -22,7 +22,7 @@ _Place = tuple[str, str]
 
 
 @dataclass
-class Candidate:
+class BuildCandidate:
     """One of the site's builds, while its version is being chosen."""
 
     index: int
@@ -42,23 +42,23 @@ class Candidate:
     def version(self) -> Version | None:
         return (self.attempts[0][0] or self.old) if self.attempts else None
 
-    def move(self) -> Move:
+    def move(self) -> ReleaseMove:
         name, old = self.request.spec.name, str(self.request.spec)
         if not self.attempts:
-            return Move("build", name, old, None, "stuck", self.fault)
+            return ReleaseMove("build", name, old, None, "stuck", self.fault)
         status: Status = "kept" if Spec.parse(self.spec) == self.request.spec else "moved"
         if self.fault or self.setback:
             status = "partial" if self.fault else "held"
-        return Move("build", name, old, self.spec, status, self.fault or self.setback)
+        return ReleaseMove("build", name, old, self.spec, status, self.fault or self.setback)
 
 
 def move_builds(
     old: Site,
     new: Site,
     packages: Mapping[str, Package],
-    toolchains: Toolchains,
+    toolchains: ToolchainMoves,
     settled: Mapping[int, BuildRequest | None],
-) -> list[Candidate]:
+) -> list[BuildCandidate]:
     """A candidate for each of the old site's builds but the `settled` ones.
 
     Those go by their places in the list. `new` has the new toolchains.
@@ -90,14 +90,14 @@ def move_builds(
             return candidates
 
 
-def _can_step(candidate: Candidate, exists_somewhere: bool) -> bool:
+def _can_step(candidate: BuildCandidate, exists_somewhere: bool) -> bool:
     """The last attempt stands if the build exists anywhere."""
     return len(candidate.attempts) > 1 or not exists_somewhere
 
 
 def _candidates(
-    site: Site, packages: Mapping[str, Package], toolchains: Toolchains, settled: Container[int]
-) -> list[Candidate]:
+    site: Site, packages: Mapping[str, Package], toolchains: ToolchainMoves, settled: Container[int]
+) -> list[BuildCandidate]:
     failures, versions = _resolve(site, packages)
     newest: dict[str, Version] = {}
     for index, version in versions.items():
@@ -116,7 +116,7 @@ def _candidates(
         after = toolchains.successor(before)
         own = str(after) if request.toolchain and after != before else None
         lost = {place for place, _ in failures.get(index, ())}
-        candidate = Candidate(index, request, old, attempts, own, lost)
+        candidate = BuildCandidate(index, request, old, attempts, own, lost)
         if fault := toolchains.why_left_behind(before):
             candidate.attempts, candidate.fault = [], fault
         candidates.append(candidate)
@@ -140,9 +140,9 @@ def _newer(request: BuildRequest, recipe: Recipe, old: Version) -> list[Version 
 
 
 def _request(
-    candidate: Candidate,
+    candidate: BuildCandidate,
     moved: Mapping[tuple[str, Version], Version | None],
-    toolchains: Toolchains,
+    toolchains: ToolchainMoves,
 ) -> BuildRequest:
     version, follows = candidate.attempts[0]
     spec = candidate.request.spec

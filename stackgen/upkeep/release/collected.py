@@ -7,23 +7,23 @@ from typing import Any
 from stackgen.errors import InputError
 from stackgen.loading import Project
 from stackgen.model import Build, BuildRequest
-from stackgen.model.toolchains import Part
-from stackgen.upkeep.release.moves import Move
-from stackgen.upkeep.release.toolchains import Toolchains
+from stackgen.model.toolchains import ToolchainModule
+from stackgen.upkeep.release.moves import ReleaseMove
+from stackgen.upkeep.release.toolchains import ToolchainMoves
 
 _OF_ANY_BUILD = {"partitions", "group", "deprecated", "hidden"}
 
 
 @dataclass(frozen=True)
-class Outcome:
-    move: Move
+class CollectedMove:
+    move: ReleaseMove
     request: BuildRequest | None
     """Its entry in the new site; nothing if it is left out."""
     entry: dict[str, Any] | None = None
     """The keys of that entry, where it is no longer of the same kind."""
 
 
-def move_collected(project: Project, toolchains: Toolchains) -> dict[int, Outcome]:
+def move_collected(project: Project, toolchains: ToolchainMoves) -> dict[int, CollectedMove]:
     """By their places among the site's builds."""
     site, outcomes, taken = project.site, {}, set[object]()
     builds = {id(build.request): build for build in project.matrix().builds}
@@ -45,7 +45,7 @@ def move_collected(project: Project, toolchains: Toolchains) -> dict[int, Outcom
             and new.collection
             and (key := (new.collection, new.partitions, new.suffix)) in taken
         ):
-            outcome = Outcome(outcome.move, None)
+            outcome = CollectedMove(outcome.move, None)
         elif new and new.collection:
             taken.add(key)
         outcomes[index] = outcome
@@ -61,8 +61,8 @@ def _read(project: Project, request: BuildRequest) -> Build:
 
 
 def _of_easybuild(
-    project: Project, request: BuildRequest, build: Build, toolchains: Toolchains
-) -> Outcome | None:
+    project: Project, request: BuildRequest, build: Build, toolchains: ToolchainMoves
+) -> CollectedMove | None:
     """Nothing for one that belongs to no generation."""
     software, _, version = build.module.partition("/")
     old, collection = build.toolchain, project.collection("easybuild")
@@ -72,7 +72,7 @@ def _of_easybuild(
         label = toolchains.next_label(software, version)
         if not label:
             return None
-        found = collection.find(Part(software, label, old).module, project.site)
+        found = collection.find(ToolchainModule(software, label, old).module, project.site)
         file, new = found and f"{software}-{label}.eb", f"{software}/{label}"
     else:
         successor = toolchains.successor(old)
@@ -87,11 +87,13 @@ def _of_easybuild(
     keys = request.model_dump(mode="json", include=_OF_ANY_BUILD, exclude_defaults=True)
     entry = {"collection": file, **keys}
     reason = "" if request.tool else "it takes the collection's file in place of the recipe"
-    move = Move("build", request.spec.name, _label(request), file, "moved", reason)
-    return Outcome(move, BuildRequest.model_validate(entry), None if request.collection else entry)
+    move = ReleaseMove("build", request.spec.name, _label(request), file, "moved", reason)
+    return CollectedMove(
+        move, BuildRequest.model_validate(entry), None if request.collection else entry
+    )
 
 
-def _of_spack(request: BuildRequest, toolchains: Toolchains) -> Outcome:
+def _of_spack(request: BuildRequest, toolchains: ToolchainMoves) -> CollectedMove:
     if request.adopted:
         reason = "it was built with the old compiler; list it as a `collection` entry"
         return _stuck(request, reason) if toolchains.compilers else _kept(request)
@@ -100,17 +102,19 @@ def _of_spack(request: BuildRequest, toolchains: Toolchains) -> Outcome:
         text = re.sub(rf"%\s*{re.escape(str(old))}(?![\w.])", f"%{new}", text)
     if text == request.collection:
         return _kept(request)
-    move = Move("build", request.spec.name, request.collection, text, "moved")
-    return Outcome(move, request.model_copy(update={"collection": text}))
+    move = ReleaseMove("build", request.spec.name, request.collection, text, "moved")
+    return CollectedMove(move, request.model_copy(update={"collection": text}))
 
 
-def _kept(request: BuildRequest) -> Outcome:
+def _kept(request: BuildRequest) -> CollectedMove:
     label = _label(request)
-    return Outcome(Move("build", request.spec.name, label, label, "kept"), request)
+    return CollectedMove(ReleaseMove("build", request.spec.name, label, label, "kept"), request)
 
 
-def _stuck(request: BuildRequest, reason: str) -> Outcome:
-    return Outcome(Move("build", request.spec.name, _label(request), None, "stuck", reason), None)
+def _stuck(request: BuildRequest, reason: str) -> CollectedMove:
+    return CollectedMove(
+        ReleaseMove("build", request.spec.name, _label(request), None, "stuck", reason), None
+    )
 
 
 def _label(request: BuildRequest) -> str:

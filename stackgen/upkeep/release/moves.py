@@ -10,7 +10,7 @@ Status = Literal["moved", "kept", "held", "partial", "stuck"]
 
 
 @dataclass(frozen=True)
-class Move:
+class ReleaseMove:
     """One toolchain, compiler, provided dependency or build."""
 
     kind: Literal["toolchain", "compiler", "provided", "build"]
@@ -22,7 +22,7 @@ class Move:
 
 
 @dataclass
-class Changes:
+class SiteChanges:
     """How the new site's document differs from the old one's."""
 
     values: dict[FieldPath, Any] = field(default_factory=dict)

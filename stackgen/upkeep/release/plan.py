@@ -9,29 +9,29 @@ from typing import Any
 from stackgen.errors import InputError
 from stackgen.loading import Project, parse_site
 from stackgen.loading.document import parse_document, read_bytes
-from stackgen.loading.layers import Layers
+from stackgen.loading.layers import SiteLayers
 from stackgen.model import Site, Spec
 from stackgen.resolve import resolve_matrix
-from stackgen.upkeep.release.builds import Candidate, move_builds
-from stackgen.upkeep.release.collected import Outcome, move_collected
-from stackgen.upkeep.release.moves import Changes, Move
+from stackgen.upkeep.release.builds import BuildCandidate, move_builds
+from stackgen.upkeep.release.collected import CollectedMove, move_collected
+from stackgen.upkeep.release.moves import ReleaseMove, SiteChanges
 from stackgen.upkeep.release.text import changed, dumped, in_place
-from stackgen.upkeep.release.toolchains import Toolchains
+from stackgen.upkeep.release.toolchains import ToolchainMoves
 
 
 @dataclass(frozen=True)
-class Release:
+class SiteRelease:
     """A new site, and how it came from the old one."""
 
     file: Path
     text: str
-    moves: tuple[Move, ...]
+    moves: tuple[ReleaseMove, ...]
     notes: tuple[str, ...]
 
 
 def plan_release(
     project: Project, file: Path, toolchains: Sequence[str] = (), compilers: Sequence[str] = ()
-) -> Release:
+) -> SiteRelease:
     """The site for `file` that follows the project's chosen one.
 
     Each of `toolchains` and `compilers` is `NAME=VALUE`, or the value alone for the site's own.
@@ -43,11 +43,11 @@ def plan_release(
     assert old_file
     content = read_bytes(old_file)
     own = parse_document(content, str(old_file))
-    layers = Layers.of(own, str(old_file))
+    layers = SiteLayers.of(own, str(old_file))
     whole = layers.merged() if layers else own
     whole = {key: value for key, value in whole.items() if key not in ("extends", "include")}
 
-    changes, mover = Changes(), Toolchains(old, used, file.stem, toolchains, compilers)
+    changes, mover = SiteChanges(), ToolchainMoves(old, used, file.stem, toolchains, compilers)
     moves = mover.move(changes)
     new = parse_site(dumped(changed(whole, changes), []), str(file))
     collected = move_collected(project, mover)
@@ -71,10 +71,10 @@ def plan_release(
     except InputError as error:
         notes += [f"still to mend: {problem.message}" for problem in error.problems]
     moves += [moved[index] for index in sorted(moved)]
-    return Release(file, text, tuple(moves), tuple(notes))
+    return SiteRelease(file, text, tuple(moves), tuple(notes))
 
 
-def _change_collected(outcomes: Mapping[int, Outcome], changes: Changes) -> None:
+def _change_collected(outcomes: Mapping[int, CollectedMove], changes: SiteChanges) -> None:
     for index, each in outcomes.items():
         if not each.request:
             is_stuck = each.move.status == "stuck"
@@ -85,7 +85,7 @@ def _change_collected(outcomes: Mapping[int, Outcome], changes: Changes) -> None
             changes.values["builds", index, "collection"] = each.request.collection
 
 
-def _change_builds(site: Site, candidates: list[Candidate], changes: Changes) -> None:
+def _change_builds(site: Site, candidates: list[BuildCandidate], changes: SiteChanges) -> None:
     for each in candidates:
         index, name = each.index, each.request.spec.name
         if not each.attempts:
@@ -100,7 +100,7 @@ def _change_builds(site: Site, candidates: list[Candidate], changes: Changes) ->
             changes.values["deploy", "defaults", name] = "".join([str(each.version), *variants])
 
 
-def _change_prefix(site: Site, old: str, new: str, changes: Changes) -> list[str]:
+def _change_prefix(site: Site, old: str, new: str, changes: SiteChanges) -> list[str]:
     if not (prefix := site.deploy.prefix):
         return []
     renamed = "/".join(new if part == old else part for part in prefix.split("/"))
@@ -111,10 +111,14 @@ def _change_prefix(site: Site, old: str, new: str, changes: Changes) -> list[str
 
 
 def _in_place(
-    content: bytes, document: dict[str, Any], layers: Layers | None, file: str, changes: Changes
+    content: bytes,
+    document: dict[str, Any],
+    layers: SiteLayers | None,
+    file: str,
+    changes: SiteChanges,
 ) -> str | None:
     """The old file's text with the changes, if all are in that file."""
-    own = Changes()
+    own = SiteChanges()
     for path, text in changes.values.items():
         source, there = layers.origin(path) if layers else (file, path)
         if source != file:
@@ -129,7 +133,7 @@ def _in_place(
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         return None
-    result = in_place(text, changed(document, Changes(own.values)), own.dropped)
+    result = in_place(text, changed(document, SiteChanges(own.values)), own.dropped)
     if result and layers:
         # A build that changes no longer replaces the one that it did in an extended site.
         builds = parse_site(result, file).builds

@@ -6,10 +6,10 @@ from stackgen.editing import ShapeError, commented_out, rewritten
 from stackgen.errors import FieldPath
 from stackgen.model import package_key
 from stackgen.support.yaml_text import dump_sections
-from stackgen.upkeep.release.moves import Changes
+from stackgen.upkeep.release.moves import SiteChanges
 
 
-def changed(document: dict[str, Any], changes: Changes) -> dict[str, Any]:
+def changed(document: dict[str, Any], changes: SiteChanges) -> dict[str, Any]:
     """A site's document after `changes`. Their paths are the model's, which has no shorthands."""
     result: dict[str, Any] = _unshared(document)
     for path, text in changes.values.items():

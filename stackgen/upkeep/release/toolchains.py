@@ -5,19 +5,19 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from stackgen.errors import FieldPath, InputError, Problem, suggest
-from stackgen.model import Provided, Site, Spec, Version
+from stackgen.model import ProvidedSoftware, Site, Spec, Version
 from stackgen.model.machine import compiler_name
 from stackgen.model.toolchains import known_toolchains, subtoolchains
 from stackgen.model.tools import Toolchain
 from stackgen.tools import BACKENDS
-from stackgen.upkeep.release.moves import Changes, Move
+from stackgen.upkeep.release.moves import ReleaseMove, SiteChanges
 
 # The EasyBuild toolchain that has a compiler's own version number.
 _CARRIERS = {"gcc": "GCCcore", "clang": "llvm-compilers", "oneapi": "intel-compilers"}
 
 
 @dataclass(frozen=True)
-class _Section:
+class _ToolchainSection:
     """The site itself, or one of its `toolchains`."""
 
     name: str
@@ -27,7 +27,7 @@ class _Section:
     compiler: Spec | None
 
 
-class Toolchains:
+class ToolchainMoves:
     """The move from a site's toolchains and compilers to the next ones."""
 
     def __init__(
@@ -43,14 +43,16 @@ class Toolchains:
         self.successors: dict[Toolchain, Toolchain] = {}
         self.compilers: dict[Spec, Spec] = {}
         stated = site.easybuild.toolchain if site.easybuild.model_fields_set else None
-        self._sections = [_Section("", (), stated, site.compiler)]
+        self._sections = [_ToolchainSection("", (), stated, site.compiler)]
         for name, own in site.toolchains.items():
             stated = own.easybuild.toolchain if own.easybuild else None
-            self._sections.append(_Section(name, ("toolchains", name), stated, own.compiler))
+            self._sections.append(
+                _ToolchainSection(name, ("toolchains", name), stated, own.compiler)
+            )
         self._asked_toolchains = self._by_section(toolchains, "--toolchain", "foss/2026.1")
         self._asked_compilers = self._by_section(compilers, "--compiler", "gcc@15.2.0")
 
-    def move(self, changes: Changes) -> list[Move]:
+    def move(self, changes: SiteChanges) -> list[ReleaseMove]:
         moves = [move for each in self._sections for move in self._move_toolchain(each, changes)]
         moves += [move for each in self._sections for move in self._move_compiler(each, changes)]
         return [*moves, *self._move_provided(changes)]
@@ -142,7 +144,9 @@ class Toolchains:
             if each.name in below:
                 self.successors.setdefault(each, below[each.name])
 
-    def _move_toolchain(self, section: _Section, changes: Changes) -> Iterator[Move]:
+    def _move_toolchain(
+        self, section: _ToolchainSection, changes: SiteChanges
+    ) -> Iterator[ReleaseMove]:
         asked = self._asked_toolchains.get(section.name)
         old = Toolchain.parse(self.site.for_toolchain(section.name).easybuild.toolchain)
         if not (asked or (section.toolchain and not old.is_system)):
@@ -153,12 +157,12 @@ class Toolchains:
         if new == old:
             option = f"--toolchain {section.name}=..." if section.name else "--toolchain"
             reason = "" if asked else f"stackgen knows no newer one; name it with {option}"
-            yield Move("toolchain", section.name, str(old), str(old), "kept", reason)
+            yield ReleaseMove("toolchain", section.name, str(old), str(old), "kept", reason)
         else:
             changes.values[*section.path, "easybuild", "toolchain"] = str(new)
-            yield Move("toolchain", section.name, str(old), str(new), "moved")
+            yield ReleaseMove("toolchain", section.name, str(old), str(new), "moved")
 
-    def _toolchain_of(self, name: str, changes: Changes) -> tuple[Toolchain, Toolchain]:
+    def _toolchain_of(self, name: str, changes: SiteChanges) -> tuple[Toolchain, Toolchain]:
         """A section's toolchain, before and after."""
         old = self.site.for_toolchain(name).easybuild.toolchain
         own = self.site.toolchains[name].easybuild if name else None
@@ -166,7 +170,9 @@ class Toolchains:
         new = changes.values.get(("toolchains", name, "easybuild", "toolchain"), inherited)
         return Toolchain.parse(old), Toolchain.parse(new)
 
-    def _move_compiler(self, section: _Section, changes: Changes) -> Iterator[Move]:
+    def _move_compiler(
+        self, section: _ToolchainSection, changes: SiteChanges
+    ) -> Iterator[ReleaseMove]:
         old, asked = section.compiler, self._asked_compilers.get(section.name)
         before, after = self._toolchain_of(section.name, changes)
         new = Spec.parse(asked) if asked else None
@@ -175,7 +181,7 @@ class Toolchains:
             versions = (t.version for t in (after, *subtoolchains(after)) if t.name == carrier)
             if not (version := next(versions, None)):
                 reason = f"stackgen does not know the compiler of {after}; name it with --compiler"
-                yield Move("compiler", section.name, str(old), str(old), "stuck", reason)
+                yield ReleaseMove("compiler", section.name, str(old), str(old), "stuck", reason)
                 return
             new = Spec.parse(f"{old.name}@{version}")
         if not new or new == old:
@@ -183,19 +189,19 @@ class Toolchains:
         changes.values[*section.path, "compiler"] = str(new)
         if old:
             self.compilers[old] = new
-        yield Move("compiler", section.name, str(old or "none"), str(new), "moved")
+        yield ReleaseMove("compiler", section.name, str(old or "none"), str(new), "moved")
         entry = self.site.provided_compiler(old)
         if entry and entry.is_external and not self.site.provided_compiler(new):
             reason = f"the site has {old} installed; add {new} under `provided`"
-            yield Move(
+            yield ReleaseMove(
                 "provided", new.name, str(entry.version), str(entry.version), "stuck", reason
             )
 
-    def _move_provided(self, changes: Changes) -> Iterator[Move]:
+    def _move_provided(self, changes: SiteChanges) -> Iterator[ReleaseMove]:
         """Entries from EasyBuild's collection exist only on some toolchains."""
         moved = {each.name: self._toolchain_of(each.name, changes) for each in self._sections}
         shared = next((new for old, new in moved.values() if old != new), None)
-        tables: list[tuple[FieldPath, Mapping[str, tuple[Provided, ...]], Toolchain | None]]
+        tables: list[tuple[FieldPath, Mapping[str, tuple[ProvidedSoftware, ...]], Toolchain | None]]
         tables = [((), self.site.provided, shared)]
         tables += [(("partitions", n), p.provided, shared) for n, p in self.site.partitions.items()]
         for name, own in self.site.toolchains.items():
@@ -210,8 +216,8 @@ class Toolchains:
                     )
 
     def _move_entry(
-        self, entry: Provided, path: FieldPath, toolchain: Toolchain, changes: Changes
-    ) -> Iterator[Move]:
+        self, entry: ProvidedSoftware, path: FieldPath, toolchain: Toolchain, changes: SiteChanges
+    ) -> Iterator[ReleaseMove]:
         pin, key = entry.easybuild, str(path[-2])
         # CUDA, and whatever names the system toolchain, serves every toolchain.
         if not (pin and pin.name) or pin.name == "CUDA" or pin.toolchain in ("system", "SYSTEM"):
@@ -222,7 +228,7 @@ class Toolchains:
         found = (tool.newest_version(entry, toolchain) for tool in BACKENDS)
         if not (version := next(filter(None, found), None)):
             reason = f"no easyconfig of {pin.name} for {toolchain} was found on this machine"
-            yield Move("provided", key, old, old, "stuck", reason)
+            yield ReleaseMove("provided", key, old, old, "stuck", reason)
             return
         changes.values[*path, "easybuild", "version"] = version
         if pin.toolchain:
@@ -233,7 +239,7 @@ class Toolchains:
             if entry.spack and entry.spack.versions and entry.version in entry.spack.versions:
                 spec = str(entry.spack).replace(f"@{entry.spack.versions}", f"@{version}", 1)
                 changes.values[*path, "spack"] = spec
-        yield Move(
+        yield ReleaseMove(
             "provided",
             key,
             old,

@@ -4,9 +4,9 @@ import os
 import subprocess
 from datetime import UTC, datetime
 
-from stackgen.building.settings import Settings, System
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.building.usability import check_installed, inspect
-from stackgen.runtimes import Host
+from stackgen.runtimes import HostRuntime
 from stackgen.store import Installation, Store
 from stackgen.tools import backend
 from tests.support.projects import Workspace
@@ -31,7 +31,7 @@ class Made:
     """Scripts run in the build's folder `$W`. `$P` is the prefix, and `$D` a dependency's."""
 
     def __init__(self, folder, runtime=None, seen_at=None):
-        self.project, self.runtime = Workspace(folder / "project"), runtime or Host()
+        self.project, self.runtime = Workspace(folder / "project"), runtime or HostRuntime()
         self.store = Store(folder / "tree", seen_at)
         self.prefix, self.work = self.store.folder("small") / "software", self.store.work / "small"
         self.dependency, self.log = self.store.folder("other") / "software", folder / "log"
@@ -71,7 +71,9 @@ class Made:
         ]
         (self.modules / "small/1.0").write_text("\n".join(["#%Module", *lines, self.module, ""]))
         stack = self.stack()
-        identity = backend("easybuild").identity()(stack, System.of(self.runtime), Settings())
+        identity = backend("easybuild").identity()(
+            stack, BuildPlatform.of(self.runtime), BuilderSettings()
+        )
         installation = Installation(
             **dict(identity.describe(stack.builds[-1], {})),
             key="small",

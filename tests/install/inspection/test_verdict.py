@@ -6,7 +6,7 @@ import pytest
 
 from stackgen import InputError
 from stackgen.building.diagnosis import BuildError
-from stackgen.building.settings import Settings, System
+from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.model.container import Container
 from stackgen.runtimes import Sandbox, open_runtime
 from stackgen.runtimes.bubblewrap import Bubblewrap
@@ -69,7 +69,7 @@ def test_a_bad_allowance(made, entry, message):
 def test_an_allowance_rebuilds_nothing(made, tool):
     def inputs():
         stack = made.stack()
-        identity = backend(tool).identity()(stack, System("", False, ""), Settings())
+        identity = backend(tool).identity()(stack, BuildPlatform("", False, ""), BuilderSettings())
         return [(identity.hash(each), identity.module_folder(each)) for each in stack.builds]
 
     before, made.recipe = inputs(), allowing("bin")

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from stackgen.building.builder import Job, Outcome
+from stackgen.building.builder import BuildJob, BuildOutcome
 from stackgen.building.diagnosis import BuildError
 from stackgen.errors import InputError
 from stackgen.model.build import Build, with_dependencies
@@ -23,7 +23,7 @@ _OPENS_A_LEVEL = re.compile(
 _BUILT_WITH = re.compile(r"EasyBuild version (\S+)")
 
 
-def adopt(job: Job) -> Outcome:
+def adopt(job: BuildJob) -> BuildOutcome:
     """Copy its module under its flat name, with flat names for all that it loads."""
     build, adopted = job.build, job.build.adopted
     assert adopted
@@ -46,7 +46,7 @@ def adopt(job: Job) -> Outcome:
     write_tree(job.modules / "all", {adopted.module + ".lua" * is_lua: text.encode()})
     version = _BUILT_WITH.search(text)
     whole = replace(build, package=found.package, steps=found.steps)
-    return Outcome(
+    return BuildOutcome(
         prefix,
         job.modules / "all",
         version[1] if version else "",

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from stackgen.errors import InputError, Problem, UnavailableError
-from stackgen.model.collected import Collected, unsolved
+from stackgen.model.collected import CollectedBuild, unsolved
 from stackgen.model.site import Site
 from stackgen.model.toolchains import with_subtoolchains
 from stackgen.model.tools import Toolchain
 from stackgen.resolve.collections import Collection
 from stackgen.tools.easybuild.collection.reading import described, module_of, read, toolchain_of
-from stackgen.tools.easybuild.collection.robot import Robot
+from stackgen.tools.easybuild.collection.robot import RobotPath
 from stackgen.tools.easybuild.importing.naming import versions_of
 from stackgen.tools.easybuild.importing.tables import tables
 
@@ -21,13 +21,15 @@ class Easyconfigs(Collection):
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._robots: dict[object, Robot] = {}
-        self._read: dict[tuple[object, Path], Collected] = {}
+        self._robots: dict[object, RobotPath] = {}
+        self._read: dict[tuple[object, Path], CollectedBuild] = {}
 
-    def entries(self, texts: Sequence[str], site: Site) -> Mapping[str, Collected | InputError]:
+    def entries(
+        self, texts: Sequence[str], site: Site
+    ) -> Mapping[str, CollectedBuild | InputError]:
         if not _is_installed():
             return {text: unsolved("easybuild", text) for text in texts}
-        found: dict[str, Collected | InputError] = {}
+        found: dict[str, CollectedBuild | InputError] = {}
         for text in texts:
             try:
                 found[text] = self._entry(text, site)
@@ -35,7 +37,7 @@ class Easyconfigs(Collection):
                 found[text] = error
         return found
 
-    def find(self, address: str, site: Site) -> Collected | None:
+    def find(self, address: str, site: Site) -> CollectedBuild | None:
         if not (_is_installed() and (file := self._robot(site).file_of(address))):
             return None
         found = self._described(file, site)
@@ -66,7 +68,7 @@ class Easyconfigs(Collection):
                 return fitting[max(fitting, key=versions_of(fitting).__getitem__)]
         return None
 
-    def _entry(self, text: str, site: Site) -> Collected:
+    def _entry(self, text: str, site: Site) -> CollectedBuild:
         robot = self._robot(site)
         if file := robot.file_named(text):
             return self._described(file, site)
@@ -76,14 +78,14 @@ class Easyconfigs(Collection):
         message = f'EasyBuild\'s collection has no "{text}"'
         raise InputError(Problem(message, remedy=remedy, culprit=text))
 
-    def _described(self, file: Path, site: Site) -> Collected:
+    def _described(self, file: Path, site: Site) -> CollectedBuild:
         if (key := (_settings(site), file)) not in self._read:
             self._read[key] = described(read(file, site.pass_env), self._robot(site))
         return self._read[key]
 
-    def _robot(self, site: Site) -> Robot:
+    def _robot(self, site: Site) -> RobotPath:
         if (key := _settings(site)) not in self._robots:
-            self._robots[key] = Robot.of(site, self._root)
+            self._robots[key] = RobotPath.of(site, self._root)
         return self._robots[key]
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from stackgen.errors import FieldPath
 from stackgen.tools.easybuild.configuration import HARMLESS_OPTIONS
-from stackgen.tools.importing.lists import Listed
+from stackgen.tools.importing.lists import BuildList
 
 _ON = ("true", "yes", "1", "")
 _WITHOUT_EFFECT = (HARMLESS_OPTIONS | {"robot", "r"}) - {"accept-eula-for", "configfiles", "umask"}
@@ -18,8 +18,8 @@ _REMEDIES = {
 }
 
 
-def read_easystack(document: dict[str, Any]) -> Listed:
-    listed = Listed()
+def read_easystack(document: dict[str, Any]) -> BuildList:
+    listed = BuildList()
     for key in document.keys() - {"easyconfigs", "easybuild_version"}:
         listed.refuse((key,), f"{key} is no key of an easystack that stackgen can honour")
     if not isinstance(entries := document["easyconfigs"] or [], list):

@@ -16,22 +16,22 @@ from stackgen.model.build import AppliedPatch, Download, Steps
 from stackgen.model.collected import (
     AT_RUN_TIME,
     TO_BUILD,
-    Collected,
-    Prerequisite,
+    CollectedBuild,
+    CollectedDependency,
     stand_in,
 )
 from stackgen.model.providers import KNOWN_PROVIDERS
-from stackgen.model.toolchains import Part, known_toolchains, with_subtoolchains
+from stackgen.model.toolchains import ToolchainModule, known_toolchains, with_subtoolchains
 from stackgen.model.tools import EasyBuildRecipe, Toolchain
 from stackgen.runtimes.environment import named
 from stackgen.support.digests import digest, sha256
 from stackgen.support.files import read_file
-from stackgen.tools.easybuild.collection.robot import Robot
+from stackgen.tools.easybuild.collection.robot import RobotPath
 from stackgen.tools.easybuild.identity import MODULE_PARAMETERS
 from stackgen.tools.easybuild.importing.dependencies import toolchain_name
 from stackgen.tools.easybuild.importing.downloads import (
     RECORDED_CHECKSUMS,
-    Entry,
+    DownloadEntry,
     as_list,
     extensions_of,
     own_entries,
@@ -40,7 +40,7 @@ from stackgen.tools.easybuild.importing.reading import Easyconfig, read_easyconf
 from stackgen.tools.easybuild.importing.templates import resolve
 from stackgen.tools.importing.drafts import is_inside
 from stackgen.tools.importing.evaluator import UNSET
-from stackgen.tools.importing.names import Names, load_names
+from stackgen.tools.importing.names import NameTable, load_names
 
 _OF_DEPENDENCIES = ("dependencies", "builddependencies", "multi_deps", "hiddendependencies")
 _GIVE_IT = "export it, and name it in the site's `pass_env`"
@@ -64,7 +64,9 @@ def toolchain_of(config: Easyconfig) -> Toolchain:
 
 def module_of(config: Easyconfig) -> str:
     version = config.get("versionprefix", "") + config.version
-    return Part(config.name, version, toolchain_of(config), config.get("versionsuffix", "")).module
+    return ToolchainModule(
+        config.name, version, toolchain_of(config), config.get("versionsuffix", "")
+    ).module
 
 
 def other_names(software: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -74,7 +76,7 @@ def other_names(software: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return own, tuple(name for name, known in KNOWN_PROVIDERS.items() if set(own) & set(known))
 
 
-def described(config: Easyconfig, robot: Robot | None = None) -> Collected:
+def described(config: Easyconfig, robot: RobotPath | None = None) -> CollectedBuild:
     """Without a `robot`, it has no dependencies and only the files beside the easyconfig."""
     machine = {"arch": platform.machine()}
     own = own_entries(config, **machine)
@@ -115,7 +117,7 @@ def described(config: Easyconfig, robot: Robot | None = None) -> Collected:
         "files": {name: digest(text) for name, text in local.items()},
     }
     known_as, provides = other_names(config.name)
-    return Collected(
+    return CollectedBuild(
         "easybuild",
         module,
         module,
@@ -145,7 +147,7 @@ def patches_in(config: Easyconfig, folders: list[Path]) -> dict[str, bytes]:
     return dict(_contents([entry for _, entries in groups for entry in entries], folders))
 
 
-def prerequisites(config: Easyconfig, robot: Robot) -> Iterator[Prerequisite]:
+def prerequisites(config: Easyconfig, robot: RobotPath) -> Iterator[CollectedDependency]:
     """Its toolchain, and then its dependencies."""
     for note in config.left_behind:
         if any(word in note.text for word in _OF_DEPENDENCIES):
@@ -161,7 +163,7 @@ def prerequisites(config: Easyconfig, robot: Robot) -> Iterator[Prerequisite]:
     if not own.is_system:
         # A site's own toolchain is often a module that no easyconfig makes.
         is_own = all(each.name != own.name for each in known_toolchains())
-        yield Prerequisite((str(own),), may_be_external=is_own)
+        yield CollectedDependency((str(own),), may_be_external=is_own)
     several = config.get("multi_deps", {})
     for types, listed in (
         (TO_BUILD, _flat(as_list(config.get("builddependencies")))),
@@ -173,10 +175,12 @@ def prerequisites(config: Easyconfig, robot: Robot) -> Iterator[Prerequisite]:
                 yield replace(need, types=types)
 
 
-def _prerequisite(dependency: Any, config: Easyconfig, robot: Robot) -> Prerequisite | None:
+def _prerequisite(
+    dependency: Any, config: Easyconfig, robot: RobotPath
+) -> CollectedDependency | None:
     match dependency:
         case (str(module), "EXTERNAL_MODULE"):
-            return Prerequisite((module,), is_external=True)
+            return CollectedDependency((module,), is_external=True)
         case (str(name), dict(versions), *rest):
             own = versions.get(f"arch={platform.machine()}", versions.get("arch=*"))
             return _prerequisite((name, own, *rest), config, robot) if own else None
@@ -187,14 +191,14 @@ def _prerequisite(dependency: Any, config: Easyconfig, robot: Robot) -> Prerequi
             toolchains = _hierarchy(toolchain_of(config), robot)
             if rest[1:]:
                 toolchains = [Toolchain.parse(str(toolchain_name(rest[1])))]
-            modules = (Part(name, version, each, suffix).module for each in toolchains)
-            return Prerequisite(tuple(map(robot.completed, modules)))
+            modules = (ToolchainModule(name, version, each, suffix).module for each in toolchains)
+            return CollectedDependency(tuple(map(robot.completed, modules)))
     note = config.note("dependencies", "")
     message = f"{dependency!r} is no dependency that stackgen can read"
     raise InputError(Problem(message, str(config.path), line=note.line))
 
 
-def _hierarchy(toolchain: Toolchain, robot: Robot) -> list[Toolchain]:
+def _hierarchy(toolchain: Toolchain, robot: RobotPath) -> list[Toolchain]:
     found = list(with_subtoolchains(toolchain))
     if not found or robot.is_on("add-system-to-minimal-toolchains"):
         found.append(Toolchain())
@@ -207,14 +211,14 @@ def _flat(listed: list[Any]) -> list[Any]:
     return list(dict.fromkeys(x for each in listed for x in each)) if nested else listed
 
 
-def _contents(entries: list[Entry], folders: list[Path]) -> Iterator[tuple[str, bytes]]:
+def _contents(entries: list[DownloadEntry], folders: list[Path]) -> Iterator[tuple[str, bytes]]:
     for entry in entries:
         files = (folder / entry.name for folder in folders)
         if entry.name and (file := next(filter(Path.is_file, files), None)):
             yield posixpath.normpath(entry.name), read_file(file)
 
 
-def _can_be_fetched(entry: Entry) -> bool:
+def _can_be_fetched(entry: DownloadEntry) -> bool:
     """EasyBuild itself fetches the others."""
     origin = entry.origin
     is_plain = is_inside(entry.name) and "%(" not in f"{entry.name}{origin.url}"
@@ -222,5 +226,5 @@ def _can_be_fetched(entry: Entry) -> bool:
 
 
 @cache
-def _names() -> Names:
+def _names() -> NameTable:
     return load_names()

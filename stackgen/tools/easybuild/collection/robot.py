@@ -21,13 +21,13 @@ _NEAREST = 3
 
 
 @dataclass(frozen=True)
-class Robot:
+class RobotPath:
     own_paths: tuple[Path, ...]
     """The site's `robot_paths`."""
     settings: Mapping[str, str]
 
     @classmethod
-    def of(cls, site: Site, root: Path) -> "Robot":
+    def of(cls, site: Site, root: Path) -> "RobotPath":
         variables = dict(os.environ) if site.deploy.tool_config else {}
         settings = settings_of(site.deploy.easybuild_options, variables, site.deploy.tool_config)
         paths = tuple(Path(os.path.abspath(root / each)) for each in site.easybuild.robot_paths)

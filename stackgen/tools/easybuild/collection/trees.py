@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from stackgen.errors import InputError
-from stackgen.model.adopted import Adopted
+from stackgen.model.adopted import AdoptedInstallation
 from stackgen.model.collected import AT_RUN_TIME
 from stackgen.support.digests import sha256
 from stackgen.support.files import list_folder, read_file
@@ -21,10 +21,10 @@ from stackgen.tools.easybuild.collection.reading import (
     read,
     toolchain_of,
 )
-from stackgen.tools.easybuild.collection.robot import Robot
+from stackgen.tools.easybuild.collection.robot import RobotPath
 from stackgen.tools.easybuild.importing.downloads import own_entries
 from stackgen.tools.easybuild.importing.reading import Easyconfig
-from stackgen.tools.found import Found, Refused, one_line
+from stackgen.tools.found import AdoptableInstallation, RefusedInstallation, one_line
 from stackgen.tools.module_text import loads_in
 
 _ROOT = re.compile(r'^(?:local root = "|set root )([^\s"]+)', re.MULTILINE)
@@ -44,33 +44,35 @@ class _ModuleFile:
 
 
 def installed_in(
-    top: Path, module_folders: Sequence[Path], known: Mapping[str, Adopted]
-) -> Iterator[Found | Refused]:
+    top: Path, module_folders: Sequence[Path], known: Mapping[str, AdoptedInstallation]
+) -> Iterator[AdoptableInstallation | RefusedInstallation]:
     """`known` has what is adopted already, by address."""
     configs: dict[str, tuple[Path, Easyconfig]] = {}
     for prefix in _prefixes(top / "software" if (top / "software").is_dir() else top):
-        if isinstance(prefix, Refused):
+        if isinstance(prefix, RefusedInstallation):
             yield prefix
             continue
         try:
             config = read(easyconfig_in(prefix))
         except InputError as error:
-            yield Refused(prefix, error.problems[0].message)
+            yield RefusedInstallation(prefix, error.problems[0].message)
         except OSError as error:
-            yield Refused(prefix, f"{error.filename}: {error.strerror}")
+            yield RefusedInstallation(prefix, f"{error.filename}: {error.strerror}")
         else:
             if (first := configs.setdefault(module_of(config), (prefix, config))[0]) != prefix:
-                yield Refused(prefix, f"{first} has the same module name")
+                yield RefusedInstallation(prefix, f"{first} has the same module name")
     usual = [each for each in (top / "modules", top.parent / "modules") if each.is_dir()][:1]
     files = _module_files(module_folders or usual) if configs else {}
-    tree = _Tree(configs, files, known)
+    tree = _EasyBuildTree(configs, files, known)
     for module, (prefix, config) in configs.items():
         try:
             yield tree.found(module, prefix, config)
         except InputError as error:
-            yield Refused(prefix, error.problems[0].message)
+            yield RefusedInstallation(prefix, error.problems[0].message)
         except ValidationError as error:
-            yield Refused(prefix, error.errors()[0]["msg"].removeprefix("Value error, "))
+            yield RefusedInstallation(
+                prefix, error.errors()[0]["msg"].removeprefix("Value error, ")
+            )
 
 
 def easyconfig_in(prefix: Path) -> Path:
@@ -82,17 +84,17 @@ def easyconfig_in(prefix: Path) -> Path:
     return max(files, key=os.path.getmtime)
 
 
-class _Tree:
+class _EasyBuildTree:
     def __init__(
         self,
         configs: Mapping[str, tuple[Path, Easyconfig]],
         files: Mapping[str, _ModuleFile],
-        known: Mapping[str, Adopted],
+        known: Mapping[str, AdoptedInstallation],
     ) -> None:
         self._configs, self._files, self._known = configs, files, known
-        self._robot = Robot((), {})
+        self._robot = RobotPath((), {})
 
-    def found(self, module: str, prefix: Path, config: Easyconfig) -> Found:
+    def found(self, module: str, prefix: Path, config: Easyconfig) -> AdoptableInstallation:
         is_alias = config.get("easyblock") == "ModuleRC"
         wanted = [x for x in prerequisites(config, self._robot) if x.types == AT_RUN_TIME]
         met = [(need, next(filter(self._has, need.addresses), None)) for need in wanted]
@@ -112,7 +114,7 @@ class _Tree:
         origin = sources[0].origin if sources else None
         known_as, provides = other_names(config.name)
         name = module if is_alias else file.name
-        adopted = Adopted(
+        adopted = AdoptedInstallation(
             tool="easybuild",
             name=config.name,
             version=config.version,
@@ -134,7 +136,7 @@ class _Tree:
                 for name, text in patches_in(config, [config.path.parent]).items()
             },
         )
-        return Found(adopted, hidden="/." in name)
+        return AdoptableInstallation(adopted, hidden="/." in name)
 
     def _has(self, module: str) -> bool:
         return module in self._configs or module in self._known
@@ -148,7 +150,7 @@ class _Tree:
         return file.name.replace("/.", "/") if file else module
 
 
-def _prefixes(top: Path) -> Iterator[Path | Refused]:
+def _prefixes(top: Path) -> Iterator[Path | RefusedInstallation]:
     pending = [(top, 0)]
     while pending:
         folder, level = pending.pop()
@@ -156,12 +158,14 @@ def _prefixes(top: Path) -> Iterator[Path | Refused]:
             with os.scandir(folder) as entries:
                 names = sorted(x.name for x in entries if x.is_dir(follow_symlinks=not level))
         except OSError as error:
-            yield Refused(folder, f"it cannot be read: {error.strerror}")
+            yield RefusedInstallation(folder, f"it cannot be read: {error.strerror}")
             continue
         if level > 1 and "easybuild" in names:
             yield folder
         elif level > 1 and {"bin", "lib", "include"} & set(names):
-            yield Refused(folder, "it has no folder easybuild/, so eb did not finish it")
+            yield RefusedInstallation(
+                folder, "it has no folder easybuild/, so eb did not finish it"
+            )
         elif level < _MOST_LEVELS:
             own = (
                 n for n in names if not (n.startswith(".") or (not level and n in _NOT_SOFTWARE))

@@ -12,17 +12,17 @@ from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing import naming
 from stackgen.tools.easybuild.importing.builds import entry_of, module_of
 from stackgen.tools.easybuild.importing.downloads import as_list
-from stackgen.tools.easybuild.importing.known import Known, OwnRecipe
-from stackgen.tools.easybuild.importing.projection import Projection, is_bundle
+from stackgen.tools.easybuild.importing.known import KnownSoftware, OwnRecipe
+from stackgen.tools.easybuild.importing.projection import EasyconfigProjection, is_bundle
 from stackgen.tools.easybuild.importing.reading import Easyconfig
-from stackgen.tools.easybuild.importing.recipe import Member, draft_of
-from stackgen.tools.importing.drafts import Draft
-from stackgen.tools.importing.report import FileReport, Note, failure
+from stackgen.tools.easybuild.importing.recipe import PackageEasyconfig, draft_of
+from stackgen.tools.importing.drafts import ImportDraft
+from stackgen.tools.importing.report import FileReport, ImportNote, failure
 
 
 def drafts_of(
-    groups: dict[str, list[Easyconfig]], known: Known, from_spack: Mapping[str, str]
-) -> Iterator[Draft | FileReport]:
+    groups: dict[str, list[Easyconfig]], known: KnownSoftware, from_spack: Mapping[str, str]
+) -> Iterator[ImportDraft | FileReport]:
     """A draft for each package in `groups`, which is emptied, and a report for each other file.
 
     `from_spack` has the recipes that are made from Spack's packages, by Spack's name.
@@ -35,22 +35,26 @@ def drafts_of(
         key = package_key(name)
         is_python = any("Python" in str(each.parameters.get("easyblock")) for each in configs)
         spack = naming.spack_name(software, key, is_python, names)
-        members: list[Member] = []
+        members: list[PackageEasyconfig] = []
         twins: list[tuple[Easyconfig, Easyconfig]] = []
         yield from _gather(configs, key, known, members, twins)
         replaced = _keep_one_for_each_module(members) if known.rebase else []
         taken = spack in in_spack or names.in_easybuild(spack) not in (None, software)
         # A rebased build is made by the project's own recipe, whatever Spack calls it.
         for member in members if taken and not known.rebase else ():
-            member.projection.obstacles.append(Note(0, f"Spack's name {spack} is another recipe's"))
+            member.projection.obstacles.append(
+                ImportNote(0, f"Spack's name {spack} is another recipe's")
+            )
         for projection in (member.projection for member in members):
             if spack in SYSTEMS[projection.system_name].tools:
                 reason = f"Spack would need {spack} to build {spack}"
-                projection.obstacles.append(Note(0, reason))
+                projection.obstacles.append(ImportNote(0, reason))
         spack = f"{key}-easybuild" if taken else spack
         drafts = list(_drafts(name, spack, members, known))
         yield from drafts
-        reports = {r.path: r for d in drafts for r in (d.reports if isinstance(d, Draft) else [d])}
+        reports = {
+            r.path: r for d in drafts for r in (d.reports if isinstance(d, ImportDraft) else [d])
+        }
         for chosen, config, notes in replaced:
             report = reports[chosen.path]
             report = replace(report, path=config.path, left_behind=report.left_behind + notes)
@@ -64,33 +68,35 @@ def drafts_of(
 
 
 def _keep_one_for_each_module(
-    members: list[Member],
-) -> list[tuple[Easyconfig, Easyconfig, tuple[Note, ...]]]:
+    members: list[PackageEasyconfig],
+) -> list[tuple[Easyconfig, Easyconfig, tuple[ImportNote, ...]]]:
     """Files that differ only in their toolchain make one rebased module. The newest one stays.
 
     For each file that goes: the one that stays, the file itself, and what is lost with it.
     """
-    rivals: dict[object, list[Member]] = defaultdict(list)
+    rivals: dict[object, list[PackageEasyconfig]] = defaultdict(list)
     for member in members:
         own = member.projection
         rivals[module_of(own.config, rebase=True), "cuda" in own.platforms].append(member)
     members.clear()
-    replaced: list[tuple[Easyconfig, Easyconfig, tuple[Note, ...]]] = []
+    replaced: list[tuple[Easyconfig, Easyconfig, tuple[ImportNote, ...]]] = []
     for group in rivals.values():
         members.append(max(reversed(group), key=lambda each: each.projection.is_portable))
         chosen = members[-1].projection
         for other in (each.projection for each in group if each.projection is not chosen):
             is_same = other.is_portable and other.for_spack == chosen.for_spack
             reason = f"rebased, it makes the module that {chosen.config.path.name} makes"
-            replaced.append((chosen.config, other.config, () if is_same else (Note(0, reason),)))
+            replaced.append(
+                (chosen.config, other.config, () if is_same else (ImportNote(0, reason),))
+            )
     return replaced
 
 
 def _gather(
     configs: list[Easyconfig],
     key: str,
-    known: Known,
-    members: list[Member],
+    known: KnownSoftware,
+    members: list[PackageEasyconfig],
     twins: list[tuple[Easyconfig, Easyconfig]],
 ) -> Iterator[FileReport]:
     """Fill `members`, oldest first, and `twins` with the files that are copies of others."""
@@ -108,7 +114,9 @@ def _gather(
             first = modules.setdefault(module_of(config), config)
             if first is config:
                 members.append(
-                    Member(Projection(config, version, known, folders, has_source), entry)
+                    PackageEasyconfig(
+                        EasyconfigProjection(config, version, known, folders, has_source), entry
+                    )
                 )
             elif first.parameters == config.parameters:
                 twins.append((first, config))
@@ -146,8 +154,8 @@ def _age(config: Easyconfig) -> tuple[bool, Version]:
 
 
 def _drafts(
-    name: str, spack: str, members: list[Member], known: Known
-) -> Iterator[Draft | FileReport]:
+    name: str, spack: str, members: list[PackageEasyconfig], known: KnownSoftware
+) -> Iterator[ImportDraft | FileReport]:
     """The draft. If the files make no valid recipe together, those at fault are left out."""
     try:
         yield from [draft_of(name, spack, members, known)] if members else ()
@@ -170,7 +178,9 @@ def _drafts(
         yield from (_refused(member, together) for member in members)
 
 
-def _fault(name: str, spack: str, member: Member, known: Known) -> InputError | None:
+def _fault(
+    name: str, spack: str, member: PackageEasyconfig, known: KnownSoftware
+) -> InputError | None:
     try:
         draft_of(name, spack, [member], known)
     except InputError as error:
@@ -178,7 +188,7 @@ def _fault(name: str, spack: str, member: Member, known: Known) -> InputError | 
     return None
 
 
-def _refused(member: Member, error: InputError) -> FileReport:
+def _refused(member: PackageEasyconfig, error: InputError) -> FileReport:
     config, problem = member.projection.config, error.problems[0]
     parameter = "version" if "labels" in problem.path else str(next(iter(problem.path), ""))
     note = config.note(parameter, f"it makes no valid recipe: {replace(problem, file='')}")

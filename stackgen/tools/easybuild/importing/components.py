@@ -7,15 +7,15 @@ from typing import Any
 
 from stackgen.model.text import escape
 from stackgen.tools.easybuild.importing.downloads import Extension, as_list
-from stackgen.tools.easybuild.importing.needs import Needs
-from stackgen.tools.easybuild.importing.parameters import ParameterError, Parameters
-from stackgen.tools.easybuild.importing.parts import Part, convert_part
-from stackgen.tools.easybuild.importing.patches import Files
+from stackgen.tools.easybuild.importing.needs import DependencyCollector
+from stackgen.tools.easybuild.importing.parameters import ParameterError, PendingParameters
+from stackgen.tools.easybuild.importing.parts import ConvertedPart, convert_part
+from stackgen.tools.easybuild.importing.patches import SiblingFiles
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.steps import STEP_PARAMETERS
 from stackgen.tools.easybuild.importing.tables import has_own_easyblock
 from stackgen.tools.easybuild.importing.templates import resolve
-from stackgen.tools.easybuild.importing.texts import Texts
+from stackgen.tools.easybuild.importing.texts import TextConverter
 from stackgen.tools.importing.versioning import without_empty
 
 BUNDLES = {"Bundle": None, "PythonBundle": "PythonPackage", "PerlBundle": "PerlModule"}
@@ -29,10 +29,10 @@ _LABEL = re.compile(r"\w[\w.,+~@#=:-]*", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
-class Component:
+class ImportedComponent:
     name: str
     version: str
-    part: Part
+    part: ConvertedPart
 
     @property
     def has_source(self) -> bool:
@@ -58,10 +58,10 @@ class Component:
 def components_of(
     config: Easyconfig,
     extensions: list[Extension],
-    needs: Needs,
-    files: Files,
+    needs: DependencyCollector,
+    files: SiblingFiles,
     source_is_last: bool,
-) -> Iterator[Component]:
+) -> Iterator[ImportedComponent]:
     """With `source_is_last`, the last one is to be the recipe's own source."""
     parameters = config.parameters
     inherited = {name: parameters[name] for name in STEP_PARAMETERS if name in parameters}
@@ -71,20 +71,20 @@ def components_of(
     }
     for extension in extensions:
         is_source = source_is_last and extension is extensions[-1]
-        given = Parameters(inherited | extension.options)
+        given = PendingParameters(inherited | extension.options)
         easyblock = given.take("easyblock") or usual[extension.parameter]
         if extension.parameter == "exts_list" and "easyblock" not in extension.options:
             easyblock = None if has_own_easyblock(extension.name) else easyblock
         if extension.parameter == "components":
             _start_below_the_top(given, extension)
         # As the recipe's own source, its `{version}` would be the bundle's.
-        texts = Texts(extension.templates, needs, not is_source)
+        texts = TextConverter(extension.templates, needs, not is_source)
         shares_variables = not is_source or len(extensions) == 1
         part = convert_part(easyblock, given, extension.entries, texts, files, shares_variables)
         if part.build:
             part.faults += [ParameterError(n, "only EasyBuild has it") for n in given.untaken()]
         name = re.sub(r"[^\w.-]+", "-", extension.name, flags=re.ASCII).strip("_.-") or "part"
-        component = Component(name, extension.version, part)
+        component = ImportedComponent(name, extension.version, part)
         if not (part.faults or is_source or component.has_source):
             part.faults.append(
                 ParameterError("sources", "a component must be an archive or a file")
@@ -96,7 +96,7 @@ def components_of(
         yield component
 
 
-def _start_below_the_top(given: Parameters, extension: Extension) -> None:
+def _start_below_the_top(given: PendingParameters, extension: Extension) -> None:
     """A component's `start_dir` starts in the folder that all are unpacked in."""
     start = given.peek("start_dir")
     if isinstance(start, str) and not start.startswith("%(builddir)s"):

@@ -7,7 +7,7 @@ from stackgen.model.versions import Version
 from stackgen.tools.importing.versioning import selecting
 
 
-class Kind(NamedTuple):
+class BuildKind(NamedTuple):
     """What a recipe tells easyconfigs apart by."""
 
     version: Version
@@ -15,8 +15,8 @@ class Kind(NamedTuple):
     """The variant `cuda`, if the recipe has it."""
 
 
-class Conditions:
-    def __init__(self, kinds: Collection[Kind]) -> None:
+class ConditionPicker:
+    def __init__(self, kinds: Collection[BuildKind]) -> None:
         self._kinds = set(kinds)
         self._versions = _Versions({each.version for each in kinds})
         self._having = {
@@ -24,7 +24,7 @@ class Conditions:
             for state in {each.cuda for each in kinds}
         }
 
-    def picking(self, chosen: Collection[Kind]) -> list[str]:
+    def picking(self, chosen: Collection[BuildKind]) -> list[str]:
         """Those of which one holds for each of `chosen`, and never two. `[""]` stands for all."""
         own = set(chosen)
         if len(self._having) == 1 or own == self._kinds:
@@ -42,7 +42,7 @@ class Conditions:
     def lacking(self) -> list[str]:
         """The builds for which there is no easyconfig."""
         every = sorted({each.version for each in self._kinds})
-        absent = {s: [v for v in every if Kind(v, s) not in self._kinds] for s in self._having}
+        absent = {s: [v for v in every if BuildKind(v, s) not in self._kinds] for s in self._having}
         return [
             f"{self._versions.picking(versions)} {'+' if state else '~'}cuda"
             for state, versions in sorted(absent.items())

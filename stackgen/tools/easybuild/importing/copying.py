@@ -7,14 +7,16 @@ from itertools import groupby
 from typing import Any
 
 from stackgen.tools.easybuild.importing.downloads import as_list
-from stackgen.tools.easybuild.importing.texts import Texts
+from stackgen.tools.easybuild.importing.texts import TextConverter
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.versioning import without_empty
 
 _PLAIN_PATTERN = re.compile(r"[\w./*?+{}\[\]-]+")
 
 
-def copies_of(listed: Any, texts: Texts, first: str) -> tuple[list[dict[str, str]], list[str]]:
+def copies_of(
+    listed: Any, texts: TextConverter, first: str
+) -> tuple[list[dict[str, str]], list[str]]:
     """The `copy` entries, or else commands that do the same.
 
     EasyBuild looks for each pattern in the folder `first`, and then in the archive's top folder.
@@ -40,7 +42,7 @@ def copies_of(listed: Any, texts: Texts, first: str) -> tuple[list[dict[str, str
     return [], commands
 
 
-def _entries(listed: Any, texts: Texts) -> Iterator[dict[str, str]]:
+def _entries(listed: Any, texts: TextConverter) -> Iterator[dict[str, str]]:
     for entry in listed if isinstance(listed, list | tuple) else [listed]:
         patterns, folder = entry if isinstance(entry, tuple) and len(entry) == 2 else ([entry], "")
         to = posixpath.normpath(texts.literal(folder, within="installdir"))

@@ -10,8 +10,8 @@ from typing import Any
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.downloads import (
     DOWNLOADS,
+    DownloadEntry,
     Entries,
-    Entry,
     as_list,
     has_spare_checksums,
     own_entries,
@@ -122,13 +122,13 @@ def _same_downloads(original: Easyconfig, entries: Entries, ours: Easyconfig) ->
     )
 
 
-def _source(entry: Entry) -> object:
+def _source(entry: DownloadEntry) -> object:
     naming = ("filename", "download_filename", "source_urls")
     rest = {key: value for key, value in entry.details.items() if key not in naming}
     return entry.origin, set(entry.checksums), rest
 
 
-def _name_matters(entry: Entry, config: Easyconfig) -> bool:
+def _name_matters(entry: DownloadEntry, config: Easyconfig) -> bool:
     """Whether the build uses the file by its name, and does not only unpack it."""
     if not entry.origin.extension or config.parameters.get("easyblock") in _KEEP_FILE_NAMES:
         return True

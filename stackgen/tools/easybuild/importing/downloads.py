@@ -18,7 +18,7 @@ from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.tables import easyblock_defaults, tables
 from stackgen.tools.easybuild.importing.templates import resolve, templates_of_package
 from stackgen.tools.importing.digests import ALGORITHMS, Digests, digest, sha256_of
-from stackgen.tools.importing.report import ListedSource, Note
+from stackgen.tools.importing.report import ImportNote, ListedSource
 
 DOWNLOADS = ("source_urls", "sources", "patches", "checksums")
 """Checksums go by position and by name, so these are kept or replaced together."""
@@ -34,7 +34,7 @@ _OF_DOWNLOADS = (*DOWNLOADS, "data_sources", "postinstallpatches")
 
 
 @dataclass(frozen=True)
-class Entry:
+class DownloadEntry:
     """One entry of `sources` or `patches`."""
 
     name: str
@@ -47,7 +47,7 @@ class Entry:
     """Its checksum as it is written."""
 
 
-Entries = tuple[list[Entry], list[Entry]]
+Entries = tuple[list[DownloadEntry], list[DownloadEntry]]
 """Sources, and patches."""
 
 
@@ -69,7 +69,7 @@ def entries(parameters: Mapping[str, Any], folder: Path) -> Entries:
         origin = _origin(name, details, bases, digests)
         stated = given.get(name) if isinstance(given, dict) else next(iter(given), None)
         stated = _recorded_checksums(folder).get(name) if stated is None else stated
-        found.append(Entry(name, origin, digests, details, stated))
+        found.append(DownloadEntry(name, origin, digests, details, stated))
     return found[: len(sources)], found[len(sources) :]
 
 
@@ -222,7 +222,7 @@ def _crates(config: Easyconfig) -> list[dict[str, Any]]:
     return sources
 
 
-def listed_sources(config: Easyconfig) -> Iterator[ListedSource | Note]:
+def listed_sources(config: Easyconfig) -> Iterator[ListedSource | ImportNote]:
     """Whatever the easyconfig downloads, on this machine's architecture.
 
     A source whose address or git archive cannot be checked has an empty origin.
@@ -239,13 +239,15 @@ def listed_sources(config: Easyconfig) -> Iterator[ListedSource | Note]:
             (each.name, each.version, config.note(each.parameter, "").line, *each.entries)
         )
     for index, (name, version, line, sources, patches) in enumerate(groups):
-        kinds: list[tuple[Any, Entry]] = [("extension" if index else "source", e) for e in sources]
+        kinds: list[tuple[Any, DownloadEntry]] = [
+            ("extension" if index else "source", e) for e in sources
+        ]
         kinds += [("patch", e) for e in patches if e.stated is not None or _URL.match(e.name)]
         for kind, entry in kinds:
             checksums = accepted(entry.stated, posixpath.basename(entry.name))
             if checksums is None:
                 lack = _TEMPLATE if "%(" in entry.name else "no checksum that EasyBuild can use"
-                yield Note(line, f"{entry.name} has {lack}")
+                yield ImportNote(line, f"{entry.name} has {lack}")
                 continue
             entry = replace(entry, checksums=checksums)
             origin = _listed_origin(entry, kind == "patch", config.path.parent)
@@ -255,7 +257,7 @@ def listed_sources(config: Easyconfig) -> Iterator[ListedSource | Note]:
             )
 
 
-def _listed_origin(entry: Entry, is_patch: bool, folder: Path) -> Origin:
+def _listed_origin(entry: DownloadEntry, is_patch: bool, folder: Path) -> Origin:
     if entry.origin.git:
         others = (value for key, value in entry.details["git_config"].items() if key not in _GIT)
         is_reproducible = entry.name.endswith((".tar.xz", ".txz")) and not any(others)

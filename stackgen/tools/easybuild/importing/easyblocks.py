@@ -12,9 +12,14 @@ from stackgen.model.steps import PHASES
 from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing.copying import copies_of
 from stackgen.tools.easybuild.importing.downloads import as_list
-from stackgen.tools.easybuild.importing.parameters import ParameterError, Parameters, about
-from stackgen.tools.easybuild.importing.steps import STEP_PARAMETERS, Section, Step, StepWriter
-from stackgen.tools.easybuild.importing.texts import Layout, Texts
+from stackgen.tools.easybuild.importing.parameters import ParameterError, PendingParameters, about
+from stackgen.tools.easybuild.importing.steps import (
+    STEP_PARAMETERS,
+    EasyblockStep,
+    Section,
+    StepWriter,
+)
+from stackgen.tools.easybuild.importing.texts import FolderLayout, TextConverter
 from stackgen.tools.importing.evaluator import UnknownError
 
 _NOT_PART_OF_THE_BUILD = ("test", "sanitycheck", "testcases")
@@ -27,7 +32,7 @@ _PASS_KEYS = ("options", "env", "arguments", "steps")
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class MainDownload:
     """The download that a build starts from."""
 
     file_name: str
@@ -37,16 +42,18 @@ class Source:
     """Whether EasyBuild unpacks it with no top folder."""
 
 
-class _Round:
+class _EasyblockRound:
     """One round of an easyblock's steps. Each method is one family of easyblocks."""
 
-    def __init__(self, system: System, given: Parameters, texts: Texts, source: Source) -> None:
+    def __init__(
+        self, system: System, given: PendingParameters, texts: TextConverter, source: MainDownload
+    ) -> None:
         self.system, self.given, self.texts, self.source = SYSTEMS[system], given, texts, source
         self.section: Section = {"system": system}
         self.steps = StepWriter(self.section, self.system, texts)
         self.skipped: list[str] = []
 
-    def step(self, step: Step) -> None:
+    def step(self, step: EasyblockStep) -> None:
         if step.phase in self.skipped:
             self.steps.skip(step.phase, self.given)
         else:
@@ -61,7 +68,7 @@ class _Round:
         own = "" if own == "./configure --prefix=%(installdir)s" else own
         if "configure" not in self.system.commands:
             self.skipped.append("configure")
-        self.step(Step("configure", "./configure --prefix={prefix}", own, "configure_cmd"))
+        self.step(EasyblockStep("configure", "./configure --prefix={prefix}", own, "configure_cmd"))
         self.make("make", "-j %(parallel)s")
 
     def make(self, program: str, jobs: str) -> None:
@@ -76,10 +83,10 @@ class _Round:
         else:
             command = ""
             given.put("buildopts", " ".join((*targets, given.take_text("buildopts"))))
-        self.step(Step("build", self.system.commands["build"], command, "build_cmd"))
+        self.step(EasyblockStep("build", self.system.commands["build"], command, "build_cmd"))
         command = given.take_text("install_cmd")
         command = "" if command in (f"{program} install", "ninja install") else command
-        self.step(Step("install", f"{program} install", command, "install_cmd"))
+        self.step(EasyblockStep("install", f"{program} install", command, "install_cmd"))
 
     def cmake(self) -> None:
         given = self.given
@@ -92,7 +99,7 @@ class _Round:
         given.put("configopts", options)
         given.drop("generator")
         usual = self.system.commands["configure"].replace("-S .", "-S {source}")
-        self.step(Step("configure", f"{usual} -DCMAKE_INSTALL_LIBDIR=lib"))
+        self.step(EasyblockStep("configure", f"{usual} -DCMAKE_INSTALL_LIBDIR=lib"))
         self.make("make", "-j %(parallel)s")
         if "ninja" in repr(self.section.get("steps")):
             raise ParameterError("easyblock", "its commands run Ninja, and a recipe's CMake make")
@@ -103,7 +110,9 @@ class _Round:
             lambda match: f"-D{match[1].replace('-', '_')}=", self.given.take_text("configopts")
         )
         self.given.put("configopts", _MESON_DEFAULT.sub("", options))
-        self.step(Step("configure", self.system.commands["configure"], ending="%(start_dir)s"))
+        self.step(
+            EasyblockStep("configure", self.system.commands["configure"], ending="%(start_dir)s")
+        )
         self.make("ninja", "-j %(parallel)s")
 
     def make_and_copy(self) -> None:
@@ -126,7 +135,7 @@ class _Round:
                 raise UnknownError("it reads the archive itself")
         command = re.sub(r"%+\(source\)s", lambda _: name, command)
         command = re.sub(r"%+\(target\)s", lambda _: posixpath.splitext(name)[0], command)
-        self.step(Step("build", "", command, "cmds_map"))
+        self.step(EasyblockStep("build", "", command, "cmds_map"))
         self.steps.skip("install", self.given)
         self.copy("{source}")
 
@@ -155,7 +164,7 @@ class _Round:
             raise ParameterError("install_cmds", "each command has options")
         else:
             command = " && ".join(f"({each})" for each in listed) if listed[1:] else str(listed[0])
-            self.step(Step("install", "", command, "install_cmd"))
+            self.step(EasyblockStep("install", "", command, "install_cmd"))
 
     def packed_binary(self) -> None:
         listed = as_list(self.given.peek("install_cmds") or self.given.peek("install_cmd"))
@@ -168,17 +177,19 @@ class _Round:
         self.given.drop("preconfigopts", "configopts", "prebuildopts", "buildopts")
         if not self.source.is_archive:
             self.given.drop("unpack_sources")
-        self.step(Step("install", self.system.command("install", not self.source.is_archive)))
+        self.step(
+            EasyblockStep("install", self.system.command("install", not self.source.is_archive))
+        )
         self.texts.needs.add_what_python_holds()
 
     def scripted(self) -> None:
         """R and Perl, whose easyblocks take options as the system's own commands do."""
         for phase in PHASES:
             if phase in self.system.commands:
-                self.step(Step(phase, self.system.commands[phase]))
+                self.step(EasyblockStep(phase, self.system.commands[phase]))
 
 
-def _command_for(name: str, listed: Any, texts: Texts) -> str:
+def _command_for(name: str, listed: Any, texts: TextConverter) -> str:
     for entry in as_list(listed):
         match entry:
             # A pattern of another's may take very long to match, so only the plain ones are tried.
@@ -187,25 +198,25 @@ def _command_for(name: str, listed: Any, texts: Texts) -> str:
     raise UnknownError("only EasyBuild can tell which command applies")
 
 
-_EASYBLOCKS: dict[str, tuple[System, Callable[[_Round], None]]] = {
-    "Binary": ("copy", _Round.binary),
-    "CMakeMake": ("cmake", _Round.cmake),
-    "CMakeMakeCp": ("cmake", _Round.cmake_and_copy),
-    "CMakeNinja": ("cmake", _Round.cmake),
-    "CMakePythonPackage": ("cmake", _Round.cmake),
-    "CmdCp": ("make", _Round.command_and_copy),
-    "ConfigureMake": ("autotools", _Round.configure_make),
-    "MakeCp": ("make", _Round.make_and_copy),
-    "MesonNinja": ("meson", _Round.meson),
-    "PackedBinary": ("copy", _Round.packed_binary),
-    "PerlModule": ("perl", _Round.scripted),
-    "PythonPackage": ("python", _Round.python),
-    "RPackage": ("r", _Round.scripted),
-    "Tarball": ("copy", _Round.tarball),
+_EASYBLOCKS: dict[str, tuple[System, Callable[[_EasyblockRound], None]]] = {
+    "Binary": ("copy", _EasyblockRound.binary),
+    "CMakeMake": ("cmake", _EasyblockRound.cmake),
+    "CMakeMakeCp": ("cmake", _EasyblockRound.cmake_and_copy),
+    "CMakeNinja": ("cmake", _EasyblockRound.cmake),
+    "CMakePythonPackage": ("cmake", _EasyblockRound.cmake),
+    "CmdCp": ("make", _EasyblockRound.command_and_copy),
+    "ConfigureMake": ("autotools", _EasyblockRound.configure_make),
+    "MakeCp": ("make", _EasyblockRound.make_and_copy),
+    "MesonNinja": ("meson", _EasyblockRound.meson),
+    "PackedBinary": ("copy", _EasyblockRound.packed_binary),
+    "PerlModule": ("perl", _EasyblockRound.scripted),
+    "PythonPackage": ("python", _EasyblockRound.python),
+    "RPackage": ("r", _EasyblockRound.scripted),
+    "Tarball": ("copy", _EasyblockRound.tarball),
 }
 
 
-def system_of(easyblock: object, given: Parameters) -> System | None:
+def system_of(easyblock: object, given: PendingParameters) -> System | None:
     """The build system that does what the easyblock does with these parameters, if there is one."""
     system = (
         _EASYBLOCKS[easyblock][0] if type(easyblock) is str and easyblock in _EASYBLOCKS else ""
@@ -217,10 +228,12 @@ def system_of(easyblock: object, given: Parameters) -> System | None:
     return system if system in SYSTEMS else None
 
 
-def subdir_of(easyblock: str, given: Parameters, texts: Texts, source: Source) -> str:
+def subdir_of(
+    easyblock: str, given: PendingParameters, texts: TextConverter, source: MainDownload
+) -> str:
     """The folder to build in, below the top one. This tells `texts` where EasyBuild's are."""
     has_top = source.is_archive and not source.is_in_builddir
-    texts.layout = Layout(has_top=has_top)
+    texts.layout = FolderLayout(has_top=has_top)
     folders = [given.take_text("start_dir"), ""]
     if easyblock.startswith("CMake"):
         folders[1] = given.take_text("srcdir")
@@ -238,11 +251,11 @@ def subdir_of(easyblock: str, given: Parameters, texts: Texts, source: Source) -
     top, start_dir = ("" if each == "." else each for each in paths)
     if "{" in start_dir:
         raise ParameterError("srcdir", "it is outside the start folder")
-    texts.layout = Layout(start_dir, top, has_top)
+    texts.layout = FolderLayout(start_dir, top, has_top)
     return subdir
 
 
-def _is_the_top(start_dir: str, texts: Texts, source: Source) -> bool:
+def _is_the_top(start_dir: str, texts: TextConverter, source: MainDownload) -> bool:
     """EasyBuild lets `start_dir` name the archive's top folder, which is named after the file."""
     folder, stem = texts.literal_folder(start_dir), ARCHIVE_ENDING.sub("", source.file_name)
     is_like_it = folder == stem or folder.endswith(f"-{stem.removeprefix('v')}")
@@ -250,7 +263,11 @@ def _is_the_top(start_dir: str, texts: Texts, source: Source) -> bool:
 
 
 def section_of(
-    easyblock: str, given: Parameters, texts: Texts, source: Source, shares_variables: bool
+    easyblock: str,
+    given: PendingParameters,
+    texts: TextConverter,
+    source: MainDownload,
+    shares_variables: bool,
 ) -> Section:
     """Take the parameters of the easyblock's steps out of `given`."""
     system = system_of(easyblock, given)
@@ -261,8 +278,8 @@ def section_of(
     if not all(each in PHASES for each in skipped):
         raise ParameterError("skipsteps", "only EasyBuild has these steps")
 
-    def convert(parameters: Parameters) -> _Round:
-        one = _Round(system, parameters, texts, source)
+    def convert(parameters: PendingParameters) -> _EasyblockRound:
+        one = _EasyblockRound(system, parameters, texts, source)
         one.skipped, one.steps.shares_variables = list(skipped), shares_variables
         _EASYBLOCKS[easyblock][1](one)
         return one

@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from stackgen.tools.easybuild.importing.texts import Texts
+from stackgen.tools.easybuild.importing.texts import TextConverter
 from stackgen.tools.easybuild.render.toolchain_options import EXTRA, SWITCHES, TUNING
 from stackgen.tools.importing.evaluator import UnknownError
 
 _STANDARD = re.compile(r"(c|gnu)(\+\+)?[0-9][0-9a-z]")
 
 
-def flags_of(options: Any, texts: Texts) -> dict[str, Any]:
+def flags_of(options: Any, texts: TextConverter) -> dict[str, Any]:
     if not isinstance(options, dict):
         raise UnknownError("it is not a dict")
     flags: dict[str, Any] = {}

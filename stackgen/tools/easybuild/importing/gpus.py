@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from stackgen.model.gpu import ARCH_VARIANT
-from stackgen.tools.easybuild.importing.conditions import Conditions, Kind
-from stackgen.tools.easybuild.importing.projection import Projection
+from stackgen.tools.easybuild.importing.conditions import BuildKind, ConditionPicker
+from stackgen.tools.easybuild.importing.projection import EasyconfigProjection
 from stackgen.tools.importing.versioning import without_empty
 
 STAND_INS = ["sm_999", "gfx999"]
@@ -13,7 +13,7 @@ STAND_INS = ["sm_999", "gfx999"]
 _FOR_CMAKE = "CMAKE_CUDA_ARCHITECTURES"
 
 
-def set_kinds(projections: Sequence[Projection]) -> None:
+def set_kinds(projections: Sequence[EasyconfigProjection]) -> None:
     """CUDA is a variant where one version comes with it and without it."""
     versions = [
         {each.version for each in projections if ("cuda" in each.platforms) == state}
@@ -21,12 +21,12 @@ def set_kinds(projections: Sequence[Projection]) -> None:
     ]
     is_a_variant = not versions[0].isdisjoint(versions[1])
     for each in projections:
-        each.kind = Kind(each.version, is_a_variant and "cuda" in each.platforms)
+        each.kind = BuildKind(each.version, is_a_variant and "cuda" in each.platforms)
 
 
-def gpu_keys(leaders: Mapping[Kind, Projection]) -> dict[str, Any]:
+def gpu_keys(leaders: Mapping[BuildKind, EasyconfigProjection]) -> dict[str, Any]:
     """The recipe's `variants`, `gpus` and `conflicts`."""
-    conditions, gpus = Conditions(leaders), {}
+    conditions, gpus = ConditionPicker(leaders), {}
     for platform in ARCH_VARIANT:
         if own := [kind for kind, each in leaders.items() if platform in each.platforms]:
             when, *others = conditions.picking(own)

@@ -6,8 +6,8 @@ from typing import Any
 
 from stackgen.model.text import Text
 from stackgen.tools.easybuild.importing.downloads import as_list
-from stackgen.tools.easybuild.importing.parameters import ParameterError, Parameters, about
-from stackgen.tools.easybuild.importing.texts import Texts
+from stackgen.tools.easybuild.importing.parameters import ParameterError, PendingParameters, about
+from stackgen.tools.easybuild.importing.texts import TextConverter
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.versioning import without_empty
 
@@ -19,7 +19,7 @@ _OF_LIBRARY = re.compile("R_LIBS|site_perl")
 _PATH_ALIASES = {"CPP_HEADERS": "CPATH"}
 
 
-def sanity_of(given: Parameters, texts: Texts) -> dict[str, Any]:
+def sanity_of(given: PendingParameters, texts: TextConverter) -> dict[str, Any]:
     """The checks that both tools can make. The others stay EasyBuild's alone."""
     section: dict[str, list[Any]] = {"files": [], "dirs": [], "commands": []}
     paths = given.peek("sanity_check_paths")
@@ -40,7 +40,7 @@ def sanity_of(given: Parameters, texts: Texts) -> dict[str, Any]:
     return without_empty(section)
 
 
-def module_of(given: Parameters, texts: Texts) -> dict[str, Any]:
+def module_of(given: PendingParameters, texts: TextConverter) -> dict[str, Any]:
     env, paths = {}, {}
     with about("modextravars"):
         for name, value in _named(given.take("modextravars")):
@@ -58,7 +58,7 @@ def module_of(given: Parameters, texts: Texts) -> dict[str, Any]:
     return without_empty({"env": env, "paths": paths})
 
 
-def drop_library_paths(given: Parameters, builds: list[dict[str, Any]]) -> None:
+def drop_library_paths(given: PendingParameters, builds: list[dict[str, Any]]) -> None:
     """A recipe keeps R's and Perl's packages in other folders, and sets their search paths."""
     paths, checks = given.take("modextrapaths") or {}, given.take("sanity_check_paths")
     if isinstance(paths, dict):
@@ -81,7 +81,7 @@ def _only(text: Text, kinds: tuple[str, ...]) -> str:
     return str(text)
 
 
-def _path(value: Any, texts: Texts) -> str:
+def _path(value: Any, texts: TextConverter) -> str:
     path = _only(texts.text(value), _IN_PATHS).removeprefix("./")
     parts = path.split("/")
     if parts[0] in ("", ".") or ".." in parts:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from stackgen.model.spec import package_key
 from stackgen.tools.easybuild.importing.dependencies import environment_name
-from stackgen.tools.importing.names import Names
-from stackgen.tools.importing.supply import Supply
+from stackgen.tools.importing.names import NameTable
+from stackgen.tools.importing.supply import AvailableSoftware
 
 _SMALL_BUNDLE = 5
 """A larger bundle that a site has only part of is missing as a whole, and not name by name."""
@@ -28,10 +28,10 @@ class Counterpart:
     """Why Spack cannot have them."""
 
 
-class Known:
+class KnownSoftware:
     """Looks in the project, then in the table of names, then at what the site provides."""
 
-    def __init__(self, names: Names, supply: Supply, rebase: bool) -> None:
+    def __init__(self, names: NameTable, supply: AvailableSoftware, rebase: bool) -> None:
         self.names, self.supply, self.rebase = names, supply, rebase
         self._recipes: dict[str, OwnRecipe | None] = {}
         self._by_variable = {environment_name(software): software for software in names.packages}

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from stackgen.tools.importing.evaluator import Host
+from stackgen.tools.importing.evaluator import HostObject
 from stackgen.tools.importing.evaluator.operations import Operations
 
 
-class LooseVersion(Host):
+class LooseVersion(HostObject):
     """A version in EasyBuild's order."""
 
     MODULES = ("distutils.version", "easybuild.tools", "easybuild.tools.loose_version")
@@ -25,7 +25,7 @@ class LooseVersion(Host):
         same = other if isinstance(other, LooseVersion) else LooseVersion(self._operations, other)
         return same._order
 
-    __hash__ = Host.__hash__
+    __hash__ = HostObject.__hash__
 
     def __eq__(self, other: object) -> bool:
         return bool(self._order == self._of(other))

@@ -10,10 +10,10 @@ from stackgen.model.options import BuildSettings, System
 from stackgen.model.recipe import Recipe
 from stackgen.model.versions import Version
 from stackgen.systems import SYSTEMS
-from stackgen.tools.easybuild.importing.conditions import Conditions, Kind
+from stackgen.tools.easybuild.importing.conditions import BuildKind, ConditionPicker
 from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.gpus import add_cmakes_architectures, gpu_keys
-from stackgen.tools.easybuild.importing.projection import Projection
+from stackgen.tools.easybuild.importing.projection import EasyconfigProjection
 from stackgen.tools.easybuild.importing.steps import Section
 from stackgen.tools.easybuild.importing.templates import unescaped
 from stackgen.tools.importing.drafts import NO_HOMEPAGE, line_of, prose
@@ -31,7 +31,9 @@ _BUILD_ORDER = [field.alias or name for name, field in BuildSettings.model_field
 _URL = re.compile(r"https?://[!-Z_-~]+")
 
 
-def merged(name: str, system: System, leaders: Mapping[Kind, Projection]) -> dict[str, Any]:
+def merged(
+    name: str, system: System, leaders: Mapping[BuildKind, EasyconfigProjection]
+) -> dict[str, Any]:
     """The recipe in which each version is as its leader has it. `leaders` has the newest first."""
     newest = next(iter(leaders.values())).config
     usual = usual_leaders(leaders)
@@ -45,7 +47,9 @@ def merged(name: str, system: System, leaders: Mapping[Kind, Projection]) -> dic
     merger = _Merger(leaders)
     parts = merger.table({kind: _parts(leader, system) for kind, leader in leaders.items()})
     subdirs = {
-        Kind(version): without_empty({"subdir": _build_of(leader, system) and leader.main.subdir})
+        BuildKind(version): without_empty(
+            {"subdir": _build_of(leader, system) and leader.main.subdir}
+        )
         for version, leader in usual.items()
     }
     keys = gpu_keys(leaders)
@@ -73,16 +77,20 @@ def merged(name: str, system: System, leaders: Mapping[Kind, Projection]) -> dic
     return {key: document[key] for key in _ORDER if document.get(key)}
 
 
-def usual_leaders(leaders: Mapping[Kind, Projection]) -> dict[Version, Projection]:
+def usual_leaders(
+    leaders: Mapping[BuildKind, EasyconfigProjection],
+) -> dict[Version, EasyconfigProjection]:
     """For each version, the leader whose source the recipe has: the one without CUDA."""
-    return {kind.version: leaders.get(Kind(kind.version), each) for kind, each in leaders.items()}
+    return {
+        kind.version: leaders.get(BuildKind(kind.version), each) for kind, each in leaders.items()
+    }
 
 
-def _build_of(leader: Projection, system: System) -> Section:
+def _build_of(leader: EasyconfigProjection, system: System) -> Section:
     return (leader.system_name == system and leader.main.build) or {}
 
 
-def _parts(leader: Projection, system: System) -> dict[str, Any]:
+def _parts(leader: EasyconfigProjection, system: System) -> dict[str, Any]:
     build = _build_of(leader, system)
     return {
         "patches": leader.main.patches,
@@ -93,7 +101,7 @@ def _parts(leader: Projection, system: System) -> dict[str, Any]:
     }
 
 
-def _build(system: System, keys: Section, leaders: Collection[Projection]) -> Section:
+def _build(system: System, keys: Section, leaders: Collection[EasyconfigProjection]) -> Section:
     """The merged keys, and those that take no condition."""
     builds = list(filter(None, (_build_of(leader, system) for leader in leaders)))
     keys["system"] = system
@@ -106,7 +114,7 @@ def _build(system: System, keys: Section, leaders: Collection[Projection]) -> Se
     return {key: keys[key] for key in _BUILD_ORDER if keys.get(key, {}) != {}}
 
 
-def _languages(system: System, leaders: Collection[Projection]) -> list[str]:
+def _languages(system: System, leaders: Collection[EasyconfigProjection]) -> list[str]:
     builder = SYSTEMS[system]
     if builder.is_native:
         return []
@@ -121,9 +129,9 @@ def _languages(system: System, leaders: Collection[Projection]) -> list[str]:
 
 
 def _components(
-    system: System, leaders: Mapping[Kind, Projection], merger: "_Merger"
+    system: System, leaders: Mapping[BuildKind, EasyconfigProjection], merger: "_Merger"
 ) -> dict[str, Any]:
-    entries: dict[Kind, list[tuple[str, dict[str, Any]]]] = {}
+    entries: dict[BuildKind, list[tuple[str, dict[str, Any]]]] = {}
     for version, leader in leaders.items():
         first = {"first": True} if leader.comes_first and leader.origin else {}
         found = ((each.name, each.entry(system)) for each in leader.components)
@@ -142,13 +150,15 @@ def _components(
 class _Merger:
     """Gives each entry the condition that selects the kinds of build that have it."""
 
-    def __init__(self, kinds: Collection[Kind]) -> None:
-        self._conditions = Conditions(kinds).picking
+    def __init__(self, kinds: Collection[BuildKind]) -> None:
+        self._conditions = ConditionPicker(kinds).picking
 
-    def _rows(self, rows: Iterable[tuple[Any, list[Kind]]], shorthand: str) -> list[Any]:
+    def _rows(self, rows: Iterable[tuple[Any, list[BuildKind]]], shorthand: str) -> list[Any]:
         return [when(x, each, shorthand) for x, kinds in rows for each in self._conditions(kinds)]
 
-    def table(self, tables: Mapping[Kind, Mapping[str, Any]], outer: str = "") -> dict[str, Any]:
+    def table(
+        self, tables: Mapping[BuildKind, Mapping[str, Any]], outer: str = ""
+    ) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key in dict.fromkeys(chain.from_iterable(tables.values())):
             values = {version: each[key] for version, each in tables.items() if key in each}
@@ -165,8 +175,8 @@ class _Merger:
                 found[key] = self.cases(values, shorthand)
         return {key: value for key, value in found.items() if value not in ({}, [])}
 
-    def cases(self, values: Mapping[Kind, Any], shorthand: str) -> Any:
-        groups: dict[str, tuple[Any, list[Kind]]] = {}
+    def cases(self, values: Mapping[BuildKind, Any], shorthand: str) -> Any:
+        groups: dict[str, tuple[Any, list[BuildKind]]] = {}
         for version, value in values.items():
             groups.setdefault(repr(value), (value, []))[1].append(version)
         cases = self._rows(groups.values(), shorthand)
@@ -174,11 +184,11 @@ class _Merger:
 
 
 def _interleaved(
-    lists: Mapping[Kind, Sequence[Any]], in_order: bool = True
-) -> list[tuple[Any, list[Kind]]]:
+    lists: Mapping[BuildKind, Sequence[Any]], in_order: bool = True
+) -> list[tuple[Any, list[BuildKind]]]:
     """Entries with their versions, such that each version finds its own in its own order."""
     entries: list[Any] = []
-    versions: list[list[Kind]] = []
+    versions: list[list[BuildKind]] = []
     for version, listed in lists.items():
         start = 0
         for entry in listed:

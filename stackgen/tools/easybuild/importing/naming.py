@@ -8,7 +8,7 @@ from stackgen.model.spec import package_key
 from stackgen.model.versions import Version
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.reading import Easyconfig
-from stackgen.tools.importing.names import Names
+from stackgen.tools.importing.names import NameTable
 
 
 def unique(name: str, taken: Collection[str]) -> str:
@@ -17,7 +17,7 @@ def unique(name: str, taken: Collection[str]) -> str:
     return next(each for each in chain([name], numbered) if package_key(each) not in taken)
 
 
-def spack_name(name: str, key: str, is_python: bool, names: Names) -> str:
+def spack_name(name: str, key: str, is_python: bool, names: NameTable) -> str:
     """The table's name, if this is the software that the table pairs with it."""
     match names.packages.get(name):
         case (paired,) if names.in_easybuild(paired) == name:

@@ -9,12 +9,12 @@ from stackgen.model.gpu import Platform
 from stackgen.model.spec import package_key
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.downloads import as_list
-from stackgen.tools.easybuild.importing.known import Known
+from stackgen.tools.easybuild.importing.known import KnownSoftware
 from stackgen.tools.easybuild.importing.lookup import public_files
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.render.parameters import CUDA_PLUGINS
 from stackgen.tools.importing.evaluator import UnknownError
-from stackgen.tools.importing.report import Note
+from stackgen.tools.importing.report import ImportNote
 
 _SIGNS = {
     "mpi": re.compile(r"MPI(?!L)|(?<![a-z])mpi(?!l)"),
@@ -39,10 +39,10 @@ _WITH_PYTHON = ("py-wheel", "py-packaging", "py-flit-core", "py-setuptools-scm")
 _BELOW_THOSE = (*_WITH_PYTHON, "py-setuptools", "py-pip", "py-tomli", "py-typing-extensions")
 
 
-class Needs:
+class DependencyCollector:
     """The dependencies grow as the file's commands are found to use more."""
 
-    def __init__(self, config: Easyconfig, known: Known) -> None:
+    def __init__(self, config: Easyconfig, known: KnownSoftware) -> None:
         self._config, self._known = config, known
         self._own = {package_key(config.name), *known.names.packages.get(config.name, ())[:1]}
         self._build_only: dict[str, bool] = {}
@@ -55,7 +55,7 @@ class Needs:
         self.spelled: set[Platform] = set()
         """The platforms whose architectures the file's commands use."""
         self._has_python_packages = False
-        self.obstacles: list[Note] = []
+        self.obstacles: list[ImportNote] = []
         self.toolchain: str = config.parameters["toolchain"]["name"]
         self._libraries = known.names.toolchains.get(self.toolchain, ())
         if self.toolchain not in known.names.toolchains:
@@ -150,11 +150,11 @@ class Needs:
 
     def check_what_r_and_perl_hold(self, systems: Collection[str]) -> None:
         """Their modules hold up to a thousand packages, of which Spack has only some."""
-        for title, is_at_stake in (
+        for title, is_affected in (
             ("R", "r" in systems),
             ("Perl", "perl" in systems and self._is_older("perl", (5, 36, 1))),
         ):
-            if is_at_stake:
+            if is_affected:
                 reason = (
                     f"it may need packages that EasyBuild's {title} holds, and does not list them"
                 )

@@ -32,7 +32,7 @@ def about(parameter: str) -> Iterator[None]:
         raise ParameterError(parameter, str(error)) from None
 
 
-class Parameters:
+class PendingParameters:
     """Those of an easyconfig, an extension or a component that are still to be converted."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
@@ -41,8 +41,8 @@ class Parameters:
     def __contains__(self, name: str) -> bool:
         return name in self._left
 
-    def copy(self) -> "Parameters":
-        return Parameters(self._left)
+    def copy(self) -> "PendingParameters":
+        return PendingParameters(self._left)
 
     def peek(self, name: str) -> Any:
         return self._left.get(name)

@@ -7,14 +7,19 @@ from typing import Any, get_args
 
 from stackgen.errors import InputError
 from stackgen.model.origin import Origin
-from stackgen.model.source import FileType, Pin
+from stackgen.model.source import FileType, SourcePin
 from stackgen.model.text import escape
-from stackgen.tools.easybuild.importing.downloads import DOWNLOADS, Entries, Entry
-from stackgen.tools.easybuild.importing.easyblocks import Source, section_of, subdir_of, system_of
-from stackgen.tools.easybuild.importing.parameters import ParameterError, Parameters, about
-from stackgen.tools.easybuild.importing.patches import Files, convert_patches
+from stackgen.tools.easybuild.importing.downloads import DOWNLOADS, DownloadEntry, Entries
+from stackgen.tools.easybuild.importing.easyblocks import (
+    MainDownload,
+    section_of,
+    subdir_of,
+    system_of,
+)
+from stackgen.tools.easybuild.importing.parameters import ParameterError, PendingParameters, about
+from stackgen.tools.easybuild.importing.patches import SiblingFiles, convert_patches
 from stackgen.tools.easybuild.importing.steps import Section
-from stackgen.tools.easybuild.importing.texts import Texts
+from stackgen.tools.easybuild.importing.texts import TextConverter
 from stackgen.tools.importing.drafts import validated
 from stackgen.tools.importing.versioning import describe_pin
 
@@ -26,7 +31,7 @@ _MODULE = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
 
 @dataclass(slots=True)
-class Part:
+class ConvertedPart:
     origin: Origin | None
     """Nothing for a source that no URL or git revision leads to."""
     build: Section | None = None
@@ -38,15 +43,15 @@ class Part:
 
 def convert_part(
     easyblock: Any,
-    given: Parameters,
+    given: PendingParameters,
     entries: Entries,
-    texts: Texts,
-    files: Files,
+    texts: TextConverter,
+    files: SiblingFiles,
     shares_variables: bool = True,
-) -> Part:
+) -> ConvertedPart:
     """Take the download's and the steps' parameters out of `given`."""
     sources, patches = entries
-    part = Part(_usable(sources[0].origin) if sources else None)
+    part = ConvertedPart(_usable(sources[0].origin) if sources else None)
     is_kept_whole = easyblock == "Binary" and not given.peek("extract_sources")
     if part.origin and part.origin.url:
         part.origin = _typed(part.origin, sources[0].name, is_kept_whole)
@@ -90,11 +95,11 @@ def _typed(origin: Origin, file_name: str, is_kept_whole: bool) -> Origin:
 
 def _source(
     origin: Origin | None,
-    sources: list[Entry],
+    sources: list[DownloadEntry],
     easyblock: str,
     is_kept_whole: bool,
     unpack_options: str,
-) -> tuple[Source, str]:
+) -> tuple[MainDownload, str]:
     """The source, and the command that gives a plain file the name that EasyBuild would."""
     if not origin:
         raise ParameterError("sources", "it has no source that a URL or a git revision leads to")
@@ -104,18 +109,18 @@ def _source(
     is_archive, name = bool(origin.git or origin.extension), entry.name
     command = entry.details.get("extract_cmd")
     if is_archive and not others and _DROPS_THE_TOP.fullmatch(str(command or unpack_options)):
-        return Source(name, True, is_in_builddir=True), ""
+        return MainDownload(name, True, is_in_builddir=True), ""
     if unpack_options:
         raise ParameterError("unpack_options", "only EasyBuild has it")
     copies = None if is_archive else _ONLY_COPIES.fullmatch(str(command))
     if others or (command and not copies):
         raise ParameterError("sources", "only EasyBuild knows how to unpack its sources")
     if is_archive:
-        return Source(name, True), ""
+        return MainDownload(name, True), ""
     if origin.is_wheel and easyblock == "PythonPackage":
         if not origin.base_name.endswith("-none-any.whl"):
             raise ParameterError("sources", "its wheel is for one machine or version of Python")
-        return Source(name, False), ""
+        return MainDownload(name, False), ""
     if copies and copies[1][0] not in ".%":
         name = copies[1]
     is_used_as_it_is = copies or is_kept_whole
@@ -124,10 +129,10 @@ def _source(
     if name != origin.base_name and not re.fullmatch(r"\w[\w.+-]*", origin.base_name):
         raise ParameterError("sources", "its URL gives the file no name")
     renaming = escape(f"mv {origin.base_name} {name}") if name != origin.base_name else ""
-    return Source(name, False), renaming
+    return MainDownload(name, False), renaming
 
 
-def _imports(given: Parameters, name: str) -> Iterator[str]:
+def _imports(given: PendingParameters, name: str) -> Iterator[str]:
     """The modules that EasyBuild's sanity check imports."""
     options = given.peek("options")
     stated = given.peek("modulename")
@@ -152,7 +157,7 @@ def _usable(origin: Origin) -> Origin | None:
     if not (origin.url or origin.tag or origin.commit) or "%(" in repr(origin):
         return None
     try:
-        validated(Pin, describe_pin(origin))
+        validated(SourcePin, describe_pin(origin))
     except InputError:
         return None
     return origin

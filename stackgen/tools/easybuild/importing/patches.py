@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.systems.patching import EXACTLY
-from stackgen.tools.easybuild.importing.downloads import Entry
+from stackgen.tools.easybuild.importing.downloads import DownloadEntry
 from stackgen.tools.easybuild.importing.lookup import folders_for
 from stackgen.tools.easybuild.importing.reading import Easyconfig
-from stackgen.tools.easybuild.importing.texts import Texts
+from stackgen.tools.easybuild.importing.texts import TextConverter
 from stackgen.tools.importing.drafts import is_inside, read_if_fits
 from stackgen.tools.importing.evaluator import UnknownError
-from stackgen.tools.importing.report import Note
+from stackgen.tools.importing.report import ImportNote
 from stackgen.tools.importing.versioning import without_empty
 
 _ARCHITECTURES = ("x86_64", "aarch64", "ppc64le", "riscv64")
@@ -25,14 +25,14 @@ _KEYS = {"name", "level", "sourcepath", "copy", "alt_location", "opts"}
 _HEADER = re.compile(r"^\+\+\+ (\S+).*", re.MULTILINE)
 
 
-class Files:
+class SiblingFiles:
     """The files that one easyconfig needs beside it."""
 
     def __init__(self, config: Easyconfig, folders: Sequence[Path]) -> None:
         """`folders` are those of the package's other easyconfigs."""
         self._config, self._folders = config, folders
         self.contents: dict[str, bytes] = {}
-        self.missing: list[Note] = []
+        self.missing: list[ImportNote] = []
 
     def keep(
         self, name: str, needed_by: str, details: Mapping[str, Any], sha256: str | None
@@ -77,7 +77,7 @@ def _find(name: str, folders: Iterable[Path], sha256: str | None) -> bytes | Non
 
 
 def convert_patches(
-    entries: Sequence[Entry], files: Files, texts: Texts
+    entries: Sequence[DownloadEntry], files: SiblingFiles, texts: TextConverter
 ) -> tuple[list[Any], list[Any]]:
     """The recipe's `patches`, and its `build.files` for those that are only copied."""
     patches, copied = [], []
@@ -104,7 +104,7 @@ def convert_patches(
     return patches, copied
 
 
-def _export_variables(name: str, content: bytes, texts: Texts) -> None:
+def _export_variables(name: str, content: bytes, texts: TextConverter) -> None:
     """Many patches make a Makefile read EasyBuild's variables. The recipe sets those."""
     if not re.search(
         rb"EB(ROOT|VERSION)|LIB(BLAS|LAPACK|SCALAPACK|FFT)|_(LIB|INC)_DIR|MKLROOT", content

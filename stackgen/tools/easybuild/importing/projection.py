@@ -12,8 +12,8 @@ from stackgen.model.versions import Version
 from stackgen.systems import SYSTEMS
 from stackgen.systems.script import MOST_COMPONENTS
 from stackgen.tools.easybuild.importing import components, dependencies, installed
-from stackgen.tools.easybuild.importing.components import BUNDLES, Component
-from stackgen.tools.easybuild.importing.conditions import Kind
+from stackgen.tools.easybuild.importing.components import BUNDLES, ImportedComponent
+from stackgen.tools.easybuild.importing.conditions import BuildKind
 from stackgen.tools.easybuild.importing.downloads import (
     DOWNLOADS,
     RECORDED_CHECKSUMS,
@@ -24,21 +24,21 @@ from stackgen.tools.easybuild.importing.downloads import (
 )
 from stackgen.tools.easybuild.importing.easyblocks import system_of
 from stackgen.tools.easybuild.importing.flags import flags_of
-from stackgen.tools.easybuild.importing.known import Known
-from stackgen.tools.easybuild.importing.needs import Needs
+from stackgen.tools.easybuild.importing.known import KnownSoftware
+from stackgen.tools.easybuild.importing.needs import DependencyCollector
 from stackgen.tools.easybuild.importing.parameters import (
     OF_ANY_EASYBLOCK,
     ParameterError,
-    Parameters,
+    PendingParameters,
     about,
 )
-from stackgen.tools.easybuild.importing.parts import Part, convert_part
-from stackgen.tools.easybuild.importing.patches import Files
+from stackgen.tools.easybuild.importing.parts import ConvertedPart, convert_part
+from stackgen.tools.easybuild.importing.patches import SiblingFiles
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.steps import STEP_PARAMETERS, Section, StepWriter
-from stackgen.tools.easybuild.importing.texts import Layout, Texts
+from stackgen.tools.easybuild.importing.texts import FolderLayout, TextConverter
 from stackgen.tools.importing.drafts import read_if_fits
-from stackgen.tools.importing.report import Note
+from stackgen.tools.importing.report import ImportNote
 
 _FORTRAN = re.compile(r"(?i:fortran)|\b(FC|F77|F90|FC?FLAGS|MPIF\w+)\b|\.mod\b")
 _OF_INTEL = re.compile(r"\b(?:mpi)?(?:ifort|ifx|icc|icpc|icp?x)\b|(?i:mkl)|-xHost|-qopenmp")
@@ -47,14 +47,14 @@ _ONLY_WARNINGS = re.compile(r"\['( ?(-W[\w=-]+|-std=(gnu|c)\d\d))+'\]")
 _NOT_SETTINGS = (*DOWNLOADS, "homepage", "exts_list", "sanity_check_paths", "toolchain")
 
 
-class Projection:
+class EasyconfigProjection:
     """Each attribute holds a part of the recipe as this one file would have it."""
 
     def __init__(
         self,
         config: Easyconfig,
         version: Version,
-        known: Known,
+        known: KnownSoftware,
         folders: Sequence[Path],
         has_source: bool,
     ) -> None:
@@ -63,20 +63,20 @@ class Projection:
         If the recipe `has_source`, the last part of a bundle is that source.
         """
         self.config, self.version, self._has_source = config, version, has_source
-        self.kind = Kind(version)
+        self.kind = BuildKind(version)
         self.entries = own_entries(config)
         self.system_name = "native"
-        self.main = Part(None)
-        self.components: list[Component] = []
+        self.main = ConvertedPart(None)
+        self.components: list[ImportedComponent] = []
         self.comes_first = is_bundle(config)
         """Whether the components are built before the recipe's own source."""
         self.module: dict[str, Any] = {}
         self._faults: list[ParameterError] = []
-        self._needs, self._files = Needs(config, known), Files(config, folders)
-        self._texts = Texts(config.templates, self._needs, str(version) == config.version)
+        self._needs, self._files = DependencyCollector(config, known), SiblingFiles(config, folders)
+        self._texts = TextConverter(config.templates, self._needs, str(version) == config.version)
         extensions = list(extensions_of(config))
         self._keep_files(extensions)
-        given = Parameters(config.parameters)
+        given = PendingParameters(config.parameters)
         given.drop(*dependencies.KEYS, *EASYBUILD_PARAMETER.values())
         if self.comes_first and extensions:
             self._convert_bundle(given, extensions, has_source)
@@ -147,9 +147,14 @@ class Projection:
 
     def give_up(self, reason: str) -> None:
         """Leave all to the file's own parameters, since its keys make no valid recipe."""
-        self.main, self.components, self.module, self.sanity = Part(self.origin), [], {}, {}
+        self.main, self.components, self.module, self.sanity = (
+            ConvertedPart(self.origin),
+            [],
+            {},
+            {},
+        )
         self.is_neutral = False
-        self.obstacles.append(Note(0, reason))
+        self.obstacles.append(ImportNote(0, reason))
 
     def forget_unknown_dependencies(self) -> None:
         """Drop what would name, in a package for Spack, something that Spack does not have."""
@@ -173,7 +178,7 @@ class Projection:
         own = [value for name, value in parameters.items() if name not in _NOT_SETTINGS]
         return repr([own, [each.part.build for each in self.components]])
 
-    def _note(self, fault: ParameterError) -> Note:
+    def _note(self, fault: ParameterError) -> ImportNote:
         if fault.parameter in ("easyblock", "sources", "checksums", "patches"):
             place = fault.parameter if fault.parameter in self.config.places else "name"
             return self.config.note(place, fault.reason)
@@ -195,7 +200,7 @@ class Projection:
             if isinstance(name, str):
                 files.keep(name, "tests", {}, None)
 
-    def _convert_software(self, given: Parameters, extensions: list[Extension]) -> None:
+    def _convert_software(self, given: PendingParameters, extensions: list[Extension]) -> None:
         easyblock = self.config.parameters.get("easyblock")
         self.system_name = system_of(easyblock, given) or "native"
         self.comes_first = False
@@ -204,17 +209,19 @@ class Projection:
             self._convert_components(given, extensions, source_is_last=False)
         self._faults += self.main.faults
 
-    def _convert_bundle(self, given: Parameters, listed: list[Extension], has_source: bool) -> None:
+    def _convert_bundle(
+        self, given: PendingParameters, listed: list[Extension], has_source: bool
+    ) -> None:
         self._convert_components(given, listed, has_source)
         given.drop(*DOWNLOADS, *STEP_PARAMETERS)
         is_python = self.config.parameters["easyblock"] == "PythonBundle"
         usual: Section = {"system": "python" if is_python else "copy"}
-        self.main = self.components.pop().part if has_source else Part(None, usual)
+        self.main = self.components.pop().part if has_source else ConvertedPart(None, usual)
         self.system_name = (self.main.build or usual)["system"]
         if self.entries[0] or self.entries[1]:
             self._faults.append(ParameterError("sources", "a bundle has sources of its own"))
         # These commands start in no folder that a recipe has.
-        self._texts.layout = Layout(is_known=False)
+        self._texts.layout = FolderLayout(is_known=False)
         try:
             section = self.main.build or {}
             StepWriter(section, SYSTEMS["copy"], self._texts).add_post_install(given, anywhere=True)
@@ -222,7 +229,7 @@ class Projection:
             self._faults.append(error)
 
     def _convert_components(
-        self, given: Parameters, listed: list[Extension], source_is_last: bool
+        self, given: PendingParameters, listed: list[Extension], source_is_last: bool
     ) -> None:
         given.drop(*components.PARAMETERS)
         found = components.components_of(
@@ -234,7 +241,7 @@ class Projection:
             self._faults.append(ParameterError(listed[-1].parameter, reason))
         self._faults += [fault for each in self.components for fault in each.part.faults]
 
-    def _convert_the_rest(self, given: Parameters) -> None:
+    def _convert_the_rest(self, given: PendingParameters) -> None:
         build = self.main.build
         parts = (self.main, *(each.part for each in self.components))
         builds = [part.build for part in parts if part.build]

@@ -15,21 +15,21 @@ from stackgen.tools.easybuild.importing.tables import easyblock_defaults, tables
 from stackgen.tools.easybuild.importing.templates import MAX_VALUE, resolve, templates_of
 from stackgen.tools.importing.evaluator import (
     UNSET,
-    Doubt,
     Evaluator,
-    Fact,
-    Host,
+    HostObject,
+    LazyValue,
     Namespace,
     Scope,
+    UnknownValue,
     changed_names,
     is_plain,
     parse,
 )
-from stackgen.tools.importing.report import Note
+from stackgen.tools.importing.report import ImportNote
 
 _MACHINE_CONSTANTS = ("ARCH", "OS_NAME", "OS_TYPE", "OS_VERSION", "SYS_PYTHON_VERSION")
 _LOCAL = re.compile(r"local_.*|_.*|.")
-_NOWHERE = Note(0, "")
+_NOWHERE = ImportNote(0, "")
 _SYSTEM = {"name": "system", "version": "system"}
 
 
@@ -40,9 +40,9 @@ class Easyconfig:
     path: Path
     parameters: dict[str, Any]
     """Under their usual names, with their templates in place."""
-    places: Mapping[str, Note]
+    places: Mapping[str, ImportNote]
     """Where each parameter is first set."""
-    left_behind: tuple[Note, ...]
+    left_behind: tuple[ImportNote, ...]
     environment: Mapping[str, str | None]
 
     @property
@@ -70,9 +70,9 @@ class Easyconfig:
             self.resolved[key] = resolve(self.parameters[key], self.templates)
         return self.resolved[key]
 
-    def note(self, key: str, reason: str) -> Note:
+    def note(self, key: str, reason: str) -> ImportNote:
         place = self.places.get(key, _NOWHERE)
-        return Note(place.line, reason, place.text)
+        return ImportNote(place.line, reason, place.text)
 
 
 def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
@@ -81,8 +81,8 @@ def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
     evaluator = Evaluator(path, variables)
     scope = _scope(evaluator, variables)
 
-    def note(line: int, reason: str = "") -> Note:
-        return Note(line, reason, script.lines[line - 1].strip()[:200])
+    def note(line: int, reason: str = "") -> ImportNote:
+        return ImportNote(line, reason, script.lines[line - 1].strip()[:200])
 
     lines: dict[str, int] = {}
     left_behind = []
@@ -108,10 +108,10 @@ def read_easyconfig(path: Path, variables: Mapping[str, str]) -> Easyconfig:
     aliases = tables().parameter_aliases
     for typed, value in scope.maps[0].items():
         name = aliases.get(typed, typed)
-        if _LOCAL.fullmatch(name) or typed not in lines or isinstance(value, Host):
+        if _LOCAL.fullmatch(name) or typed not in lines or isinstance(value, HostObject):
             continue
         places[name] = note(lines[typed])
-        if isinstance(value, Doubt):
+        if isinstance(value, UnknownValue):
             doubts[name] = value.reason
             if not value.known:
                 continue
@@ -161,10 +161,10 @@ def _assign_literal(statement: ast.stmt, scope: Scope) -> str:
 def _scope(evaluator: Evaluator, variables: Mapping[str, str]) -> Scope:
     shared = tables().constants
     constants: dict[str, Any] = {"SYSTEM": dict(_SYSTEM)}
-    constants["HOME"] = Fact(lambda: evaluator.environment["HOME"])
+    constants["HOME"] = LazyValue(lambda: evaluator.environment["HOME"])
     for name in _MACHINE_CONSTANTS:
         value = shared[name] if (given := variables.get(name, UNSET)) == UNSET else given
-        constants[name] = Fact(partial(evaluator.environment.fact, name, value))
+        constants[name] = LazyValue(partial(evaluator.environment.fact, name, value))
     system = {
         "get_cpu_architecture": constants["ARCH"].look_up,
         "get_os_name": constants["OS_NAME"].look_up,
@@ -181,7 +181,7 @@ def _scope(evaluator: Evaluator, variables: Mapping[str, str]) -> Scope:
 def _check_identity(
     path: Path,
     parameters: dict[str, Any],
-    places: Mapping[str, Note],
+    places: Mapping[str, ImportNote],
     doubts: Mapping[str, str],
     evaluator: Evaluator,
 ) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from stackgen.model.gpu import EASYBUILD_PARAMETER
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.downloads import as_list
-from stackgen.tools.easybuild.importing.known import Known
+from stackgen.tools.easybuild.importing.known import KnownSoftware
 from stackgen.tools.easybuild.importing.parameters import OF_ANY_EASYBLOCK
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 from stackgen.tools.easybuild.importing.tables import tables
@@ -53,7 +53,9 @@ def without_pins(config: Easyconfig, kept: Mapping[str, Any]) -> dict[str, Any]:
     return {name: resolve(value, old) for name, value in kept.items() if name not in _OF_THE_SITE}
 
 
-def losses(config: Easyconfig, kept: Mapping[str, Any], known: Known) -> Iterator[tuple[str, str]]:
+def losses(
+    config: Easyconfig, kept: Mapping[str, Any], known: KnownSoftware
+) -> Iterator[tuple[str, str]]:
     """Each kept parameter that cannot mean on this site what it did, with the reason."""
     for _, software in dependencies.named(config):
         names = known.counterpart(software).names if software else ()

@@ -21,22 +21,22 @@ from stackgen.resolve import resolve
 from stackgen.systems import SYSTEMS
 from stackgen.tools.easybuild.importing import rebasing
 from stackgen.tools.easybuild.importing.builds import module_of
-from stackgen.tools.easybuild.importing.conditions import Conditions, Kind
+from stackgen.tools.easybuild.importing.conditions import BuildKind, ConditionPicker
 from stackgen.tools.easybuild.importing.dependencies import KEYS
 from stackgen.tools.easybuild.importing.difference import difference
 from stackgen.tools.easybuild.importing.downloads import has_spare_checksums
 from stackgen.tools.easybuild.importing.gpus import STAND_INS, set_kinds
-from stackgen.tools.easybuild.importing.known import Known
+from stackgen.tools.easybuild.importing.known import KnownSoftware
 from stackgen.tools.easybuild.importing.merging import merged, usual_leaders
-from stackgen.tools.easybuild.importing.projection import Projection
+from stackgen.tools.easybuild.importing.projection import EasyconfigProjection
 from stackgen.tools.easybuild.importing.sections import (
     EasyBuildSection,
     hoist_to_recipe,
     hoist_to_version,
 )
 from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
-from stackgen.tools.importing.drafts import Draft, line_of, validated
-from stackgen.tools.importing.report import FOR_OTHER_PROCESSORS, FileReport, Note
+from stackgen.tools.importing.drafts import ImportDraft, line_of, validated
+from stackgen.tools.importing.report import FOR_OTHER_PROCESSORS, FileReport, ImportNote
 from stackgen.tools.importing.versioning import describe_pin, without_empty
 from stackgen.tools.spack.importing.hosts import spell
 from stackgen.tools.spack.importing.verbatim_code import joined
@@ -46,15 +46,17 @@ _JOINED = ("preconfigopts", "prebuildopts", "preinstallopts", "postinstallcmds",
 
 
 @dataclass(frozen=True)
-class Member:
+class PackageEasyconfig:
     """One easyconfig of the package."""
 
-    projection: Projection
+    projection: EasyconfigProjection
     entry: dict[str, Any]
     """Its entry in the site, without what differs from the recipe."""
 
 
-def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known) -> Draft:
+def draft_of(
+    name: str, spack_name: str, members: Sequence[PackageEasyconfig], known: KnownSoftware
+) -> ImportDraft:
     """`members` are in the order of their versions, and within one, of their toolchains."""
     projections = [member.projection for member in members]
     files = _files(projections)
@@ -70,7 +72,7 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known
     easybuild: dict[str, Any] = without_empty({"name": config.name != name and config.name})
     if not known.rebase or system == "native":
         easybuild["defaults"] = False
-    members = [Member(member.projection, dict(member.entry)) for member in members]
+    members = [PackageEasyconfig(member.projection, dict(member.entry)) for member in members]
     for member in members:
         member.entry["spec"] += " +cuda" if member.projection.kind.cuda else ""
         own, usual = member.projection.origin, sources[member.projection.version].origin
@@ -103,11 +105,17 @@ def draft_of(name: str, spack_name: str, members: Sequence[Member], known: Known
         # With no suffix at all, a build would be named after the CUDA that the site provides.
         entries = [entry | {"suffix": entry.get("suffix", "")} for entry in entries]
     builds = [entry["spec"] if len(entry) == 1 else entry for entry in entries]
-    return Draft(document, package, builds, [_report(each, package.name) for each in projections])
+    return ImportDraft(
+        document, package, builds, [_report(each, package.name) for each in projections]
+    )
 
 
 def _rebased(
-    member: Member, section: EasyBuildSection, leader: Projection, system: System, known: Known
+    member: PackageEasyconfig,
+    section: EasyBuildSection,
+    leader: EasyconfigProjection,
+    system: System,
+    known: KnownSoftware,
 ) -> EasyBuildSection:
     """Drop the pins, and the file's own parameters too where the recipe's keys say it all."""
     projection, config = member.projection, member.projection.config
@@ -138,7 +146,7 @@ def _rebased(
     return section
 
 
-def _tolerance(projections: Sequence[Projection]) -> dict[str, Any]:
+def _tolerance(projections: Sequence[EasyconfigProjection]) -> dict[str, Any]:
     """EasyBuild has built these versions with fuzz allowed, and some with unknown options."""
     fuzz, unknown = {}, {}
     for each in reversed(projections):
@@ -150,7 +158,7 @@ def _tolerance(projections: Sequence[Projection]) -> dict[str, Any]:
     return without_empty({"fuzz": list(fuzz), "unknown_options": list(unknown)})
 
 
-def _files(projections: Sequence[Projection]) -> dict[str, bytes]:
+def _files(projections: Sequence[EasyconfigProjection]) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     for projection in projections:
         for name, content in list(projection.files.items()):
@@ -160,7 +168,7 @@ def _files(projections: Sequence[Projection]) -> dict[str, bytes]:
     return files
 
 
-def _system(projections: Sequence[Projection], rebase: bool) -> System:
+def _system(projections: Sequence[EasyconfigProjection], rebase: bool) -> System:
     """Only `native` can do without source."""
     with_source = {each.version for each in projections if each.has_download}
     if len(with_source) < len({each.version for each in projections}):
@@ -173,9 +181,11 @@ def _system(projections: Sequence[Projection], rebase: bool) -> System:
     return ranked.system_name
 
 
-def _leaders(projections: Sequence[Projection], system: System) -> dict[Kind, Projection]:
+def _leaders(
+    projections: Sequence[EasyconfigProjection], system: System
+) -> dict[BuildKind, EasyconfigProjection]:
     """For each kind, newest first, the file that the recipe follows. Spack builds only that."""
-    leaders: dict[Kind, Projection] = {}
+    leaders: dict[BuildKind, EasyconfigProjection] = {}
     for projection in projections:
         if projection.system_name != system and not projection.obstacles:
             reason = f"the recipe's build system is {system}, for the sake of its other versions"
@@ -185,12 +195,12 @@ def _leaders(projections: Sequence[Projection], system: System) -> dict[Kind, Pr
     )
     for projection in reversed(ranked):
         leader = leaders.setdefault(projection.kind, projection)
-        plain = leaders.get(Kind(projection.version), leader)
+        plain = leaders.get(BuildKind(projection.version), leader)
         other = plain if plain.source_tree != projection.source_tree else leader
         if projection.is_portable and projection.for_spack != other.for_spack:
             projection.is_neutral &= other is leader
             reason = f"Spack builds this version as {other.config.path.name} does, which differs"
-            projection.obstacles.append(Note(0, reason))
+            projection.obstacles.append(ImportNote(0, reason))
         elif projection.is_portable and projection.wants_pic and leader.main.build:
             leader.main.build.setdefault("flags", {})["pic"] = True
     return leaders
@@ -199,9 +209,9 @@ def _leaders(projections: Sequence[Projection], system: System) -> dict[Kind, Pr
 def _in_parts(
     package: Package,
     document: Mapping[str, Any],
-    members: Sequence[Member],
-    leaders: Mapping[Kind, Projection],
-) -> Iterator[tuple[Package, Sequence[Member]]]:
+    members: Sequence[PackageEasyconfig],
+    leaders: Mapping[BuildKind, EasyconfigProjection],
+) -> Iterator[tuple[Package, Sequence[PackageEasyconfig]]]:
     """Some of the members at a time, with a recipe that has only their versions.
 
     Resolving a build looks at the entries of every version, so all at once would not be linear.
@@ -220,7 +230,9 @@ def _in_parts(
 
 
 def _sections(
-    package: Package, members: Sequence[Member], leaders: Mapping[Kind, Projection]
+    package: Package,
+    members: Sequence[PackageEasyconfig],
+    leaders: Mapping[BuildKind, EasyconfigProjection],
 ) -> Iterator[EasyBuildSection]:
     """Each build's own part of what differs from the rendering of the neutral recipe."""
     # Components are rendered as one script, which is never what an easyconfig has.
@@ -252,18 +264,18 @@ def _sections(
         yield EasyBuildSection(kept.pop("easyblock") if named else "", omit, files, kept)
 
 
-def _reason(projection: Projection) -> str:
+def _reason(projection: EasyconfigProjection) -> str:
     notes = (*projection.obstacles, *projection.left_behind)
     return line_of(notes[0].reason) if notes else ""
 
 
-def _for_spack(leaders: Mapping[Kind, Projection]) -> dict[str, Any]:
+def _for_spack(leaders: Mapping[BuildKind, EasyconfigProjection]) -> dict[str, Any]:
     """Keep Spack from the versions that it would build otherwise than their easyconfigs do."""
     portable = [leader for leader in leaders.values() if leader.is_portable]
     if not portable:
         return {"skip": _reason(next(iter(leaders.values())))}
-    conditions = Conditions(leaders)
-    refused: dict[str, list[Kind]] = {}
+    conditions = ConditionPicker(leaders)
+    refused: dict[str, list[BuildKind]] = {}
     for kind, leader in leaders.items():
         if reason := _reason(leader):
             refused.setdefault(reason, []).append(kind)
@@ -275,7 +287,7 @@ def _for_spack(leaders: Mapping[Kind, Projection]) -> dict[str, Any]:
     return {"code": joined(code)}
 
 
-def _report(projection: Projection, package: str) -> FileReport:
+def _report(projection: EasyconfigProjection, package: str) -> FileReport:
     config = projection.config
     notes = (tuple(sorted(set(each))) for each in (projection.left_behind, projection.obstacles))
     left_behind, obstacles = notes

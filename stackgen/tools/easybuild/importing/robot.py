@@ -9,13 +9,15 @@ from stackgen.model.toolchains import subtoolchains
 from stackgen.model.tools import Toolchain
 from stackgen.tools.easybuild.importing import dependencies
 from stackgen.tools.easybuild.importing.downloads import as_list
-from stackgen.tools.easybuild.importing.known import Known
+from stackgen.tools.easybuild.importing.known import KnownSoftware
 from stackgen.tools.easybuild.importing.lookup import folders_for, public_files
 from stackgen.tools.easybuild.importing.naming import versions_of
 from stackgen.tools.easybuild.importing.reading import Easyconfig
 
 
-def needed_files(config: Easyconfig, known: Known) -> Iterator[tuple[str, str, Path | None]]:
+def needed_files(
+    config: Easyconfig, known: KnownSoftware
+) -> Iterator[tuple[str, str, Path | None]]:
     """Each dependency that the project lacks: its name, its pin, and its file if there is one."""
     for key in dependencies.KEYS:
         for dependency in as_list(config.get(key)):
@@ -44,7 +46,7 @@ def _parts(dependency: Any) -> dict[str, str] | None:
     return pin if pin and "name" in pin else None
 
 
-def _is_there(pin: dict[str, str], known: Known) -> bool:
+def _is_there(pin: dict[str, str], known: KnownSoftware) -> bool:
     """Whether the site provides the software to EasyBuild, or the project has this version."""
     key = package_key(pin["name"])
     entries = [known.supply.provided.get(name) for name in known.counterpart(pin["name"]).names]

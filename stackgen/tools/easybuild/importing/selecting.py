@@ -13,7 +13,7 @@ from stackgen.tools.easybuild.importing.dependencies import toolchain_name
 from stackgen.tools.easybuild.importing.lookup import public_file
 from stackgen.tools.easybuild.importing.naming import versions_of
 from stackgen.tools.easybuild.importing.reading import Easyconfig
-from stackgen.tools.importing.selection import Selection
+from stackgen.tools.importing.selection import ImportFilter
 
 NEWEST = "newest"
 
@@ -59,10 +59,10 @@ def _entries(easystack: Path) -> Iterator[tuple[int, str]]:
         yield name.start_mark.line + 1, name.value
 
 
-class Selector:
+class EasyconfigSelector:
     """Picks among the easyconfigs of one software."""
 
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: ImportFilter) -> None:
         self._toolchains = selection.toolchains
         self._newest = NEWEST in selection.versions
         self._specs = [version_spec(text) for text in selection.versions if text != NEWEST]

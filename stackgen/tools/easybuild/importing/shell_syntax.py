@@ -26,7 +26,7 @@ _BEFORE_A_PROGRAM = frozenset(
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
+class ChainedCommand:
     """One link of a chain that is joined by `&&`, `;` or line ends."""
 
     text: str
@@ -44,12 +44,12 @@ class Command:
 
 
 @lru_cache(maxsize=4096)
-def commands_of(script: str) -> tuple[Command, ...]:
+def commands_of(script: str) -> tuple[ChainedCommand, ...]:
     """The chain in `script`. If it ends with `&&`, the last command is empty."""
     return tuple(_chain(script.strip()))
 
 
-def _chain(script: str) -> Iterator[Command]:
+def _chain(script: str) -> Iterator[ChainedCommand]:
     if re.search(r"(?<!<)<<(?!<)", script):
         raise UnknownError("it has a here-document")
     words: list[str] = []
@@ -69,7 +69,7 @@ def _chain(script: str) -> Iterator[Command]:
         if depth == 0 and text in ("&&", ";", "\n"):
             if words:
                 code = script[start : token.start()].strip()
-                yield Command(code, tuple(words), is_simple, tuple(programs), text)
+                yield ChainedCommand(code, tuple(words), is_simple, tuple(programs), text)
             words, programs, start = [], [], position
             is_simple = expects_program = True
         elif token["operator"]:
@@ -82,4 +82,4 @@ def _chain(script: str) -> Iterator[Command]:
                 expects_program = False
     if depth:
         raise UnknownError("a loop or a bracket in it is not closed")
-    yield Command(script[start:].strip(), tuple(words), is_simple, tuple(programs), "")
+    yield ChainedCommand(script[start:].strip(), tuple(words), is_simple, tuple(programs), "")

@@ -13,9 +13,9 @@ from typing import Any
 from stackgen.model.steps import Phase
 from stackgen.model.text import Text
 from stackgen.systems import BuildSystem
-from stackgen.tools.easybuild.importing.parameters import ParameterError, Parameters, about
-from stackgen.tools.easybuild.importing.shell_syntax import ASSIGNMENT, Command, commands_of
-from stackgen.tools.easybuild.importing.texts import COMMAND, Texts
+from stackgen.tools.easybuild.importing.parameters import ParameterError, PendingParameters, about
+from stackgen.tools.easybuild.importing.shell_syntax import ASSIGNMENT, ChainedCommand, commands_of
+from stackgen.tools.easybuild.importing.texts import COMMAND, TextConverter
 from stackgen.tools.easybuild.importing.variables import FLAGS
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.options import option_of
@@ -37,7 +37,7 @@ _AUTORECONF = re.compile(r"autoreconf( +(-[fiv]+|--(install|force|verbose)))+")
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class EasyblockStep:
     phase: Phase
     usual: str
     """The system's own command, as a recipe spells it."""
@@ -51,12 +51,12 @@ class Step:
 class StepWriter:
     """Adds steps to `section`."""
 
-    def __init__(self, section: Section, system: BuildSystem, texts: Texts) -> None:
+    def __init__(self, section: Section, system: BuildSystem, texts: TextConverter) -> None:
         self.section, self._system, self._texts = section, system, texts
         self.shares_variables = True
         """Whether a variable of one step may be set for the whole build."""
 
-    def add(self, step: Step, parameters: Parameters) -> None:
+    def add(self, step: EasyblockStep, parameters: PendingParameters) -> None:
         names = _PARAMETERS[step.phase]
         before, after = map(parameters.take_text, names)
         if not (before.strip() or after.strip() or step.own):
@@ -74,7 +74,7 @@ class StepWriter:
                 raise ParameterError(self._culprit(pieces, str(error)), str(error)) from None
             self.section.setdefault("steps", {})[step.phase] = run
 
-    def skip(self, phase: Phase, parameters: Parameters) -> None:
+    def skip(self, phase: Phase, parameters: PendingParameters) -> None:
         parameters.drop(*_PARAMETERS[phase])
         if phase in self._system.commands:
             self.section.setdefault("steps", {})[phase] = ":"
@@ -83,7 +83,7 @@ class StepWriter:
         if commands := list(commands):
             self.section.setdefault("steps", {}).setdefault(hook, []).extend(commands)
 
-    def add_post_install(self, parameters: Parameters, anywhere: bool = False) -> None:
+    def add_post_install(self, parameters: PendingParameters, anywhere: bool = False) -> None:
         """With `anywhere`, the commands must not depend on the folder that they start in."""
         listed = parameters.take("postinstallcmds") or ()
         with about("postinstallcmds"):
@@ -144,7 +144,7 @@ class StepWriter:
             self.append(hook, [script])
         self._add_words(phase, words)
 
-    def _sets_variables(self, command: Command, env: dict[str, str]) -> bool:
+    def _sets_variables(self, command: ChainedCommand, env: dict[str, str]) -> bool:
         if command.program == "export":
             self._assign(command.words[1:], env)
         elif command.is_simple and not command.programs:
@@ -178,7 +178,7 @@ class StepWriter:
             self.section.setdefault("arguments", {})[phase] = [str(each) for each in words]
 
 
-def _check_stays_in_folder(commands: Sequence[Command]) -> None:
+def _check_stays_in_folder(commands: Sequence[ChainedCommand]) -> None:
     folders = ["."]
     for command in commands:
         if "cd" in command.programs and not command.text.startswith("("):

@@ -16,7 +16,7 @@ from stackgen.errors import UnavailableError
 
 
 @dataclass(frozen=True)
-class Tables:
+class EasyBuildTables:
     constants: Mapping[str, Any]
     defaults: Mapping[str, Any]
     """The parameters that every easyblock has."""
@@ -29,7 +29,7 @@ class Tables:
 
 
 @cache
-def tables() -> Tables:
+def tables() -> EasyBuildTables:
     try:
         from easybuild.framework.easyconfig import default, parser, templates, tools
         from easybuild.framework.easyconfig.format import pyheaderconfigobj
@@ -48,7 +48,7 @@ def tables() -> Tables:
         collections = tools.get_paths_for("easyconfigs")
     beside_python = Path(sys.prefix, "easybuild", "easyconfigs")
     collections = collections or ([beside_python] if beside_python.is_dir() else [])
-    return Tables(
+    return EasyBuildTables(
         constants,
         {name: entry[0] for name, entry in default.DEFAULT_CONFIG.items()},
         parser.ALTERNATIVE_EASYCONFIG_PARAMETERS,

@@ -9,7 +9,7 @@ from stackgen.model.gpu import PLATFORM_OF_VARIANT
 from stackgen.model.text import Part, Placeholder, Text
 from stackgen.tools.easybuild.gpu_templates import GPU_TEMPLATES
 from stackgen.tools.easybuild.importing import variables
-from stackgen.tools.easybuild.importing.needs import Needs
+from stackgen.tools.easybuild.importing.needs import DependencyCollector
 from stackgen.tools.easybuild.importing.shell_syntax import commands_of
 from stackgen.tools.easybuild.importing.tables import tables
 from stackgen.tools.easybuild.importing.templates import TEMPLATE, resolve
@@ -70,7 +70,7 @@ _PLACEHOLDERS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class FolderLayout:
     """Where EasyBuild's folders are, as paths from the recipe's `{source}`."""
 
     start_dir: str = ""
@@ -81,11 +81,13 @@ class Layout:
     is_known: bool = True
 
 
-class Texts:
+class TextConverter:
     """Converts the strings of one easyconfig, extension or component."""
 
-    def __init__(self, templates: Mapping[str, str], needs: Needs, follows_version: bool) -> None:
-        self.needs, self.layout = needs, Layout()
+    def __init__(
+        self, templates: Mapping[str, str], needs: DependencyCollector, follows_version: bool
+    ) -> None:
+        self.needs, self.layout = needs, FolderLayout()
         self.exports: dict[str, str] = {}
         """EasyBuild's variables that a Makefile or a script reads later, with their values."""
         self.name = templates.get("name", "")

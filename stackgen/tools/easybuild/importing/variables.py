@@ -3,7 +3,7 @@
 import re
 
 from stackgen.model.text import Placeholder, Text
-from stackgen.tools.easybuild.importing.needs import Needs
+from stackgen.tools.easybuild.importing.needs import DependencyCollector
 from stackgen.tools.importing.evaluator import UnknownError
 
 FLAGS = ("CFLAGS", "CXXFLAGS", "FFLAGS", "FCFLAGS", "CPPFLAGS", "LDFLAGS")
@@ -51,7 +51,7 @@ def is_a_list(name: str) -> bool:
     return name in (*FLAGS, "F90FLAGS", "FLIBS") or (name.startswith("LIB") and name in _SPELLINGS)
 
 
-def value_of(name: str, needs: Needs) -> Text:
+def value_of(name: str, needs: DependencyCollector) -> Text:
     """What stands for `$name`. The libraries that it names are added to `needs`."""
     if name in _SPELLINGS:
         text = Text.parse(_SPELLINGS[name])

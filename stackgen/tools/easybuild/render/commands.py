@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from stackgen.errors import InputError, Problem
-from stackgen.model.build import Build, Link
+from stackgen.model.build import Build, ResolvedDependency
 from stackgen.model.spec import package_key
 from stackgen.model.text import COMPILERS, Placeholder, Text
 from stackgen.resolve.steps import interpreter
@@ -24,7 +24,7 @@ _SAFE_IN_MODULES = re.compile(r"(?!\.\.| )[\w@%+=:,./() -]*(?<![. ])")
 
 
 @dataclass(frozen=True, slots=True)
-class _Variable:
+class _CommandVariable:
     name: str
     default: str = ""
 
@@ -36,13 +36,13 @@ class _Template(str):
     __slots__ = ()
 
 
-class _Words(_Template):
+class _UnsafeTemplate(_Template):
     """A template whose value may hold a space or a semicolon."""
 
     __slots__ = ()
 
 
-_Piece = str | _Variable
+_Piece = str | _CommandVariable
 _TEMPLATES = {
     "prefix": "%(installdir)s",
     "source": "%(start_dir)s",
@@ -77,7 +77,7 @@ def software_variable(kind: str, name: str) -> str:
     return kind + name.replace("+", "plus").replace("-", "min").replace(".", "").upper()
 
 
-def prefix_variable(link: Link) -> str | None:
+def prefix_variable(link: ResolvedDependency) -> str | None:
     """The variable that holds a dependency's prefix once its module is loaded."""
     if link.build:
         return software_variable("EBROOT", link.build.recipe.name_in("easybuild"))
@@ -90,12 +90,12 @@ def prefix_variable(link: Link) -> str | None:
 
 def _piece(placeholder: Placeholder, build: Build) -> _Piece:
     if placeholder.kind == "env":
-        return _Variable(placeholder.name)
+        return _CommandVariable(placeholder.name)
     if placeholder.kind == "jobs" and (most := placeholder.name):
         return _Template(f"$((%(parallel)s<{most}?%(parallel)s:{most}))")
     if placeholder.kind == "gpus":
         if template := template_for(placeholder):
-            return _Words(f"%({template})s")
+            return _UnsafeTemplate(f"%({template})s")
         remedy = "list an architecture under the site's `gpus`"
         raise InputError(Problem(f"{build.spec}: {placeholder} has no value", remedy=remedy))
     if placeholder.kind in _TEMPLATES:
@@ -115,30 +115,30 @@ def _piece(placeholder: Placeholder, build: Build) -> _Piece:
         return _libraries(placeholder.name, link)
     if link and placeholder.kind == "root":
         if variable := prefix_variable(link):
-            return _Variable(variable)
+            return _CommandVariable(variable)
         return (link.provided and link.provided.prefix) or ""
     section = build.request.easybuild if build.request else None
     pins = [*(section.dependencies or ()), *(section.build_dependencies or ())] if section else []
     names = (pin.name for pin in pins if pin.name and package_key(pin.name) == placeholder.name)
     kind = "EBROOT" if placeholder.kind == "root" else "EBVERSION"
-    return _Variable(software_variable(kind, next(names, placeholder.name)))
+    return _CommandVariable(software_variable(kind, next(names, placeholder.name)))
 
 
-def _os_prefix(link: Link | None) -> str:
+def _os_prefix(link: ResolvedDependency | None) -> str:
     """The prefix of a dependency that no module brings."""
     known = link.provided if link else None
     return (known.prefix or "") if known and not (known.module or known.easybuild) else ""
 
 
-def _tool(name: str, link: Link | None) -> _Piece:
+def _tool(name: str, link: ResolvedDependency | None) -> _Piece:
     if name in COMPILERS:
-        return _Variable(COMPILERS[name])
+        return _CommandVariable(COMPILERS[name])
     variable, program = _WRAPPERS[name]
     prefix = _os_prefix(link)
-    return posixpath.join(prefix, "bin", program) if prefix else _Variable(variable, program)
+    return posixpath.join(prefix, "bin", program) if prefix else _CommandVariable(variable, program)
 
 
-def _libraries(name: str, link: Link | None) -> _Piece:
+def _libraries(name: str, link: ResolvedDependency | None) -> _Piece:
     """A toolchain knows its own libraries. Any other is taken to be named after its package."""
     supplier = name
     if link and link.build:
@@ -152,7 +152,9 @@ def _libraries(name: str, link: Link | None) -> _Piece:
         return (
             f"-l{library}" if prefix == "/usr" else f"-L{prefix}/lib -L{prefix}/lib64 -l{library}"
         )
-    return _Variable(_LIBRARIES[name], f"-l{library}") if name in _LIBRARIES else f"-l{library}"
+    return (
+        _CommandVariable(_LIBRARIES[name], f"-l{library}") if name in _LIBRARIES else f"-l{library}"
+    )
 
 
 def _pieces(text: Text, build: Build) -> list[_Piece]:
@@ -165,10 +167,10 @@ def shell_word(text: Text, build: Build) -> str:
         return text.plain
     words = []
     for index, piece in enumerate(_pieces(text, build)):
-        if isinstance(piece, _Variable):
+        if isinstance(piece, _CommandVariable):
             words.append(f'"{piece}"' if piece.default else f'"${piece.name}"')
         elif isinstance(piece, _Template):
-            words.append(f'"{piece}"' if isinstance(piece, _Words) else piece)
+            words.append(f'"{piece}"' if isinstance(piece, _UnsafeTemplate) else piece)
         else:
             name = re.match(r"[\w.:+/-]+=", piece) if index == 0 else None
             value = piece[name.end() :] if name else piece
@@ -187,7 +189,7 @@ def shell_code(text: Text, build: Build) -> str:
     """`text` as the shell command that it is."""
     return "".join(
         str(piece)
-        if isinstance(piece, _Variable)
+        if isinstance(piece, _CommandVariable)
         else piece
         if isinstance(piece, _Template)
         else literal(piece)
@@ -207,8 +209,8 @@ def module_pieces(text: Text, build: Build) -> list[module_text.Piece]:
     """`text` for a statement in a module's footer."""
     pieces: list[module_text.Piece] = []
     for piece in _pieces(text, build):
-        if isinstance(piece, _Variable):
-            pieces.append(module_text.Variable(piece.name))
+        if isinstance(piece, _CommandVariable):
+            pieces.append(module_text.LoadTimeVariable(piece.name))
         else:
             pieces.append(module_text.ROOT if isinstance(piece, _Template) else piece)
     return pieces

@@ -18,7 +18,7 @@ from stackgen.tools.easybuild.render.parameters import (
 )
 from stackgen.tools.easybuild.render.sources import file_name, source_notices
 from stackgen.tools.easybuild.render.toolchain_options import for_the_easyblock
-from stackgen.tools.rendered import Rendered
+from stackgen.tools.rendered import RenderedFiles
 from stackgen.tools.templates import fill_template
 
 EASYSTACK = "easystack.yaml"
@@ -61,15 +61,15 @@ def easyconfig_path(build: Build) -> str:
     return f"{letter}/{name}/{name}-{version}.eb"
 
 
-def easybuild_files(build: Build, site: Site, guarded: bool = True) -> Rendered:
+def easybuild_files(build: Build, site: Site, guarded: bool = True) -> RenderedFiles:
     """One build's easyconfig and the files beside it, by their paths below `easybuild/`."""
     path = easyconfig_path(build)
     if build.collected:
         text = strip_credentials(build.collected.content.decode(errors="replace"))
         own = {f"{posixpath.dirname(path)}/{n}": each for n, each in build.package.files.items()}
-        return Rendered({path: text.encode(), **own})
+        return RenderedFiles({path: text.encode(), **own})
     parameters = easyconfig_parameters(build, site, guarded)
-    rendered = Rendered()
+    rendered = RenderedFiles()
     laid_out = list(paragraphs(parameters))
     rendered.add(
         path, fill_template("easybuild/easyconfig.eb.j2", recipe=build.name, paragraphs=laid_out)
@@ -85,9 +85,9 @@ def easybuild_files(build: Build, site: Site, guarded: bool = True) -> Rendered:
     return rendered
 
 
-def render_easybuild(stack: Stack) -> Rendered:
+def render_easybuild(stack: Stack) -> RenderedFiles:
     """All of `easybuild/`."""
-    rendered = Rendered()
+    rendered = RenderedFiles()
     builds = stack.for_tool("easybuild")
     entries = []
     for build in builds:

@@ -7,9 +7,9 @@ from typing import Any
 from stackgen.model.build import Build
 from stackgen.model.site import Site
 from stackgen.model.spec import Spec
-from stackgen.resolve.conditions import Facts
+from stackgen.resolve.conditions import BuildFacts
 from stackgen.systems.patching import EXACTLY
-from stackgen.systems.shell import Choice, Node
+from stackgen.systems.shell import Node, ShellCases
 from stackgen.systems.unknown_options import needed_options
 
 _PATCH = re.compile(r".*\.patch(\.(gz|bz2|xz))?")
@@ -35,7 +35,7 @@ def exact_patch(entry: Any) -> Any:
 def options_needed_by(build: Build, site: Site) -> dict[str, list[Node]]:
     """What `needed_options` gives for this build: for each component, and under "" its own."""
     recipe = build.recipe
-    holds = Facts(
+    holds = BuildFacts(
         site, build.version, build.compiler, build.target, build.variants, build.links
     ).holds
     found = {
@@ -49,7 +49,7 @@ def options_needed_by(build: Build, site: Site) -> dict[str, list[Node]]:
 
 def _decided(nodes: Iterable[Node], holds: Callable[[Spec], bool]) -> Iterator[Node]:
     for node in nodes:
-        if isinstance(node, Choice):
+        if isinstance(node, ShellCases):
             yield from _decided(
                 next((inner for when, inner in node.cases if holds(when)), ()), holds
             )

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from stackgen.model.build import Build
-from stackgen.model.site import Provided
+from stackgen.model.site import ProvidedSoftware
 from stackgen.tools.easybuild.render.commands import software_variable
 
 _VARIABLE = re.compile(r"\$(?:\{(EB(?:ROOT|VERSION)\w+)\}|(EB(?:ROOT|VERSION)\w+))")
 _PLAIN = re.compile(r"[\w./+-]+")
 
 
-def variables_of(name: str, provided: Provided) -> dict[str, str]:
+def variables_of(name: str, provided: ProvidedSoftware) -> dict[str, str]:
     """What EasyBuild's module of that name would set, as far as the site says it."""
     values = {"EBROOT": provided.prefix, "EBVERSION": provided.version}
     return {

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from stackgen.errors import InputError, Problem
-from stackgen.model.build import Build, Link
+from stackgen.model.build import Build, ResolvedDependency
 from stackgen.model.consistency import texts_in
 from stackgen.model.site import Site
 from stackgen.model.text import Text
@@ -237,7 +237,7 @@ def _cuda_plugins(build: Build, listed: list[Dependency]) -> Iterator[Dependency
                 yield plugin, str(version), f"-CUDA-{cuda}"
 
 
-def _dependency(link: Link, toolchain: Toolchain) -> Dependency | None:
+def _dependency(link: ResolvedDependency, toolchain: Toolchain) -> Dependency | None:
     if other := link.build:
         name = other.recipe.name_in("easybuild")
         version = other.recipe.version_in("easybuild", other.version)
@@ -318,7 +318,7 @@ def _module(build: Build) -> dict[str, Any]:
     for name, text in build.steps.module_prepend.items():
         lua, tcl = module_text.text(*module_pieces(text, build))
         prepend = (f'prepend_path("{name}", {lua}, " ")', f'prepend-path -d " " {name} {tcl}')
-        statements.append(module_text.Code(*prepend))
+        statements.append(module_text.ModuleCode(*prepend))
     paths: dict[str, str | list[str]] = {}
     for name, folders in build.steps.module_paths.items():
         if any(map(_UNQUOTED_IN_PATHS.search, folders)):

@@ -17,9 +17,17 @@ from stackgen.model.text import Placeholder, Text
 from stackgen.support.easyconfig_syntax import literal
 from stackgen.systems.base import Hints
 from stackgen.systems.options import spell
-from stackgen.systems.script import MOST_COMPONENTS, Plan, bootstrap, without_stubs
+from stackgen.systems.script import MOST_COMPONENTS, ScriptPlan, bootstrap, without_stubs
 from stackgen.systems.scripting import is_scripted
-from stackgen.systems.shell import Choice, Line, Node, Variable, WhenTesting, functions, quote
+from stackgen.systems.shell import (
+    Node,
+    ShellCases,
+    ShellLine,
+    ShellVariable,
+    WhenTesting,
+    functions,
+    quote,
+)
 from stackgen.systems.unknown_options import CHECKED
 from stackgen.systems.variables import (
     COMPILER_VARIABLES,
@@ -63,7 +71,7 @@ def system_parameters(build: Build, site: Site, modules: set[str], guarded: bool
     if build.recipe.is_native:
         return {}
     build = _testing(build) if site.deploy.run_tests else build
-    return _Writer(build, site, modules, guarded).parameters()
+    return _ParameterWriter(build, site, modules, guarded).parameters()
 
 
 def _testing(build: Build) -> Build:
@@ -87,9 +95,9 @@ def runs_script(build: Build, modules: set[str]) -> bool:
     return is_scripted("easybuild", settings, build.steps.components, fits, can_iterate(build))
 
 
-def _plan(build: Build, site: Site) -> Plan:
+def _plan(build: Build, site: Site) -> ScriptPlan:
     recipe, steps = build.recipe, build.steps
-    return Plan(
+    return ScriptPlan(
         steps.settings or recipe.build,
         {name: (each,) for name, each in steps.components.items()},
         recipe.compiled_languages,
@@ -107,7 +115,7 @@ def _without_wrappers(files: Iterable[object]) -> str:
     return f'cd %(installdir)s && for f in {names}; do [ ! -f "$f" ] || {edit} "$f"; done'
 
 
-class _Writer:
+class _ParameterWriter:
     def __init__(self, build: Build, site: Site, modules: set[str], guarded: bool) -> None:
         self.build, self.site, self.modules, self.guarded = build, site, modules, guarded
         self.system, self.plan = build.recipe.system, _plan(build, site)
@@ -120,7 +128,7 @@ class _Writer:
             parameters = self._script(exports)
         else:
             rounds = (
-                _Writer(each, self.site, self.modules, self.guarded)
+                _ParameterWriter(each, self.site, self.modules, self.guarded)
                 for each in each_pass(self.build, self.site)
             )
             parameters = (
@@ -277,7 +285,7 @@ class _Writer:
             return []
         program = self.system.commands["configure"].split()[0]
         function = Text.of(f'{program}() {{ checked command {program} "$@"; }}')
-        return [*needed, Line(function, function=CHECKED)]
+        return [*needed, ShellLine(function, function=CHECKED)]
 
     def _writes_early(self, phase: str) -> bool:
         """EasyBuild empties the prefix before it installs. Spack keeps what a step put there."""
@@ -291,9 +299,9 @@ class _Writer:
         nodes = list(self._chosen(nodes))
         return self._lines([*functions(nodes), *nodes]) if nodes else []
 
-    def _chosen(self, nodes: Iterable[Node]) -> Iterator[Line | Variable]:
+    def _chosen(self, nodes: Iterable[Node]) -> Iterator[ShellLine | ShellVariable]:
         for node in nodes:
-            if isinstance(node, Choice):
+            if isinstance(node, ShellCases):
                 raise AssertionError("a build's conditions are decided")
             if isinstance(node, WhenTesting):
                 yield from self._chosen(node.nodes if self.site.deploy.run_tests else ())
@@ -301,12 +309,12 @@ class _Writer:
                 yield node
 
     def _lines(self, nodes: Iterable[Node]) -> list[str]:
-        joined: list[Line | Variable] = []
+        joined: list[ShellLine | ShellVariable] = []
         for node in self._chosen(nodes):
             last = joined[-1] if joined else None
             if (
-                isinstance(node, Variable)
-                and isinstance(last, Variable)
+                isinstance(node, ShellVariable)
+                and isinstance(last, ShellVariable)
                 and node.adds
                 and last.adds
                 and node.name == last.name
@@ -314,9 +322,11 @@ class _Writer:
                 joined[-1] = replace(last, value=Text.of(last.value, " ", node.value))
             else:
                 joined.append(node)
-        return [self._line(each.line if isinstance(each, Variable) else each) for each in joined]
+        return [
+            self._line(each.line if isinstance(each, ShellVariable) else each) for each in joined
+        ]
 
-    def _line(self, line: Line) -> str:
+    def _line(self, line: ShellLine) -> str:
         build = self.build
         words: list[Text] = []
         if given := line.words:

@@ -11,21 +11,21 @@ from stackgen.support.easyconfig_syntax import WIDTH
 from stackgen.tools.easybuild.render.files import easybuild_files, easyconfig_path, paragraphs
 from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 from stackgen.tools.easybuild.upstream.idioms import plain_source, sanity_path
-from stackgen.tools.easybuild.upstream.placing import Placed, Placer
-from stackgen.tools.evidence import Evidence
-from stackgen.tools.rendered import Rendered
+from stackgen.tools.easybuild.upstream.placing import PlacedBuild, ToolchainPlacer
+from stackgen.tools.evidence import BuildEvidence
+from stackgen.tools.rendered import RenderedFiles
 
 _NO_PATHS = {"files": [], "dirs": ["."]}
 _IF_NO_CONFIGURE = "(cd %(start_dir)s && test -e configure || autoreconf -fi) && "
 _DESCRIPTION_WIDTH = WIDTH - len('description = """"""')
 
 
-def render_upstream(stack: Stack, builds: Mapping[Build, Evidence]) -> Rendered:
-    rendered, placer = Rendered(), Placer()
+def render_upstream(stack: Stack, builds: Mapping[Build, BuildEvidence]) -> RenderedFiles:
+    rendered, placer = RenderedFiles(), ToolchainPlacer()
     for original, evidence in builds.items():
         # An imported easyconfig has its place in a collection already.
         is_placed = original.request and original.request.easybuild.pins_dependencies
-        placed = Placed(original, []) if is_placed else placer.place(original)
+        placed = PlacedBuild(original, []) if is_placed else placer.place(original)
         build, path = placed.build, easyconfig_path(placed.build)
         parameters = _restyled(easyconfig_parameters(build, stack.site, guarded=False), evidence)
         text = "\n\n".join(paragraphs(parameters)) + "\n"
@@ -38,7 +38,7 @@ def render_upstream(stack: Stack, builds: Mapping[Build, Evidence]) -> Rendered:
     return rendered
 
 
-def _restyled(generated: Mapping[str, Any], evidence: Evidence) -> dict[str, Any]:
+def _restyled(generated: Mapping[str, Any], evidence: BuildEvidence) -> dict[str, Any]:
     parameters = dict(generated)
     is_python = parameters.get("easyblock") == "PythonPackage"
     if len(parameters.get("sources", ())) == 1 and _is_ours(parameters["sources"][0]):
@@ -77,7 +77,7 @@ def _is_ours(source: object) -> bool:
     return isinstance(source, dict) and "download_filename" in source
 
 
-def _import_check(parameters: Mapping[str, Any], evidence: Evidence) -> dict[str, Any]:
+def _import_check(parameters: Mapping[str, Any], evidence: BuildEvidence) -> dict[str, Any]:
     options = dict(parameters.get("options", {}))
     if options.get("modulename") is not False:
         return {}
@@ -89,7 +89,7 @@ def _import_check(parameters: Mapping[str, Any], evidence: Evidence) -> dict[str
     return {"options": options}
 
 
-def _left_to_do(placed: Placed, parameters: Mapping[str, Any]) -> Iterator[str]:
+def _left_to_do(placed: PlacedBuild, parameters: Mapping[str, Any]) -> Iterator[str]:
     build, recipe = placed.build, placed.build.recipe
     for name in placed.missing:
         yield f"the collection has no {name} for {build.toolchain}; contribute it, and add it here"

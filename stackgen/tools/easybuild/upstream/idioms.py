@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from stackgen.support.easyconfig_syntax import Constant
+from stackgen.support.easyconfig_syntax import EasyBuildConstant
 from stackgen.tools.easybuild.importing.tables import tables
 
 _GITHUB = re.compile(r"https://github\.com/([^/]+)/")
@@ -52,18 +52,18 @@ def sanity_path(path: Any) -> Any:
         return tuple(map(sanity_path, path))
     path = re.sub(r"^lib/python\d\.\d+", "lib/python%(pyshortver)s", path)
     if path.endswith(".so") and "%" not in path:
-        return Constant(f"{path.removesuffix('so') + '%s'!r} % SHLIB_EXT")
+        return EasyBuildConstant(f"{path.removesuffix('so') + '%s'!r} % SHLIB_EXT")
     return path
 
 
 def _url(url: str, values: Mapping[str, str]) -> str:
     if (found := _PYPI_FOLDER.fullmatch(url)) and found[1].lower() == values["namelower"]:
-        return Constant("PYPI_SOURCE")
+        return EasyBuildConstant("PYPI_SOURCE")
     url = url.replace("//ftp.gnu.org/gnu/", "//ftpmirror.gnu.org/gnu/")
     return _constant(url, values, "") or _templated(url, {"version": values["version"]})
 
 
-def _constant(text: str, values: Mapping[str, str], start: str) -> Constant | None:
+def _constant(text: str, values: Mapping[str, str], start: str) -> EasyBuildConstant | None:
     """The first constant that comes to `text`. Their aliases are listed last."""
 
     def filled(template: str) -> str:
@@ -74,7 +74,7 @@ def _constant(text: str, values: Mapping[str, str], start: str) -> Constant | No
         for name, template in tables().constants.items()
         if name.startswith(start) and isinstance(template, str) and filled(template) == text
     ]
-    return Constant(names[0]) if names else None
+    return EasyBuildConstant(names[0]) if names else None
 
 
 def _templated(text: str, values: Mapping[str, str]) -> str:

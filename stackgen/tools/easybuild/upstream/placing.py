@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from stackgen.model import Build, Link, Provided, Spec, Version
+from stackgen.model import Build, ProvidedSoftware, ResolvedDependency, Spec, Version
 from stackgen.model.toolchains import subtoolchains
 from stackgen.model.tools import EasyBuildDependency, Toolchain
 from stackgen.resolve.conditions import meets
@@ -19,21 +19,21 @@ _AUTOTOOLS = ("autoconf", "automake", "libtool", "m4")
 
 
 @dataclass(frozen=True)
-class Placed:
+class PlacedBuild:
     build: Build
     missing: list[str]
     """The dependencies that the collection does not have for the build's toolchain."""
 
 
-class Placer:
+class ToolchainPlacer:
     """Takes the lowest toolchain of a generation that has all that a build needs."""
 
     def __init__(self) -> None:
         self._names = load_names()
         self._brought = {name for names in self._names.toolchains.values() for name in names}
-        self._placed: dict[Build, Placed] = {}
+        self._placed: dict[Build, PlacedBuild] = {}
 
-    def place(self, build: Build) -> Placed:
+    def place(self, build: Build) -> PlacedBuild:
         if build not in self._placed:
             attempts = [self._on(build, toolchain) for toolchain in self._candidates(build)]
             self._placed[build] = min(attempts, key=lambda each: len(each.missing))
@@ -55,10 +55,10 @@ class Placer:
         if not own.is_system:
             yield own
 
-    def _on(self, build: Build, toolchain: Toolchain) -> Placed:
+    def _on(self, build: Build, toolchain: Toolchain) -> PlacedBuild:
         links, missing = [], []
         if toolchain.name == "GCCcore" and (pin := _newest("binutils", toolchain)):
-            links.append(_link(Link("binutils", frozenset({"build"})), pin))
+            links.append(_link(ResolvedDependency("binutils", frozenset({"build"})), pin))
         for link in build.links:
             if link.name in self._names.toolchains.get(toolchain.name, ()):
                 links.append(_link(link, None))
@@ -76,9 +76,9 @@ class Placer:
         if cuda := next((x.provided for x in links if x.name == "cuda" and x.provided), None):
             own = f"-CUDA-{cuda.easybuild.version}" if cuda.easybuild else ""
             suffix = re.sub(r"(-sm_\w+)*-CUDA-[\d.]+$", "", suffix) + own
-        return Placed(replace(moved, suffix=suffix), missing)
+        return PlacedBuild(replace(moved, suffix=suffix), missing)
 
-    def _pin(self, link: Link, toolchain: Toolchain) -> EasyBuildDependency | None:
+    def _pin(self, link: ResolvedDependency, toolchain: Toolchain) -> EasyBuildDependency | None:
         if link.build:
             other = self.place(link.build).build
             name = other.recipe.name_in("easybuild")
@@ -94,7 +94,7 @@ class Placer:
         pins = (_newest(software, toolchain) for software in self._suppliers(link))
         return next(filter(None, pins), None)
 
-    def _suppliers(self, link: Link) -> Iterator[str]:
+    def _suppliers(self, link: ResolvedDependency) -> Iterator[str]:
         names, holders = self._names, collections().holders.get(link.name, ())
         if link.name in _AUTOTOOLS:
             yield "Autotools"
@@ -107,7 +107,9 @@ class Placer:
         yield from (*filter(None, own), *bundles)
 
 
-def _cuda(build: Build, link: Link, toolchain: Toolchain) -> EasyBuildDependency | None:
+def _cuda(
+    build: Build, link: ResolvedDependency, toolchain: Toolchain
+) -> EasyBuildDependency | None:
     """A CUDA that the recipe allows, and that compiles for the build's architectures.
 
     The collection keeps to one for each generation, so that comes first, and then the site's.
@@ -141,11 +143,11 @@ def _cuda(build: Build, link: Link, toolchain: Toolchain) -> EasyBuildDependency
     return EasyBuildDependency(name="CUDA", version=str(best), toolchain="system")
 
 
-def _link(link: Link, pin: EasyBuildDependency | None) -> Link:
-    provided = Provided(
+def _link(link: ResolvedDependency, pin: EasyBuildDependency | None) -> ResolvedDependency:
+    provided = ProvidedSoftware(
         version=link.version if link.build or link.provided else None, easybuild=pin
     )
-    return Link(link.name, link.types, provided=provided, provided_as=link.name)
+    return ResolvedDependency(link.name, link.types, provided=provided, provided_as=link.name)
 
 
 def _generation(build: Build) -> Toolchain:

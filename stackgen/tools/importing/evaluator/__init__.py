@@ -1,11 +1,11 @@
 """Evaluates Python files from their syntax trees, within bounds, without ever running them.
 
-A file can reach plain data and the `Host` objects that a reader hands it. It cannot reach a real
+A file can reach plain data and the `HostObject`s that a reader hands it. It cannot reach a real
 attribute, module, file or process.
 """
 
-from stackgen.tools.importing.evaluator.expressions import Doubt, Scope
-from stackgen.tools.importing.evaluator.limits import Script, UnknownError, parse
+from stackgen.tools.importing.evaluator.expressions import Scope, UnknownValue
+from stackgen.tools.importing.evaluator.limits import ParsedScript, UnknownError, parse
 from stackgen.tools.importing.evaluator.machine import NO_VARIABLES, UNSET
 from stackgen.tools.importing.evaluator.operations import call_value
 from stackgen.tools.importing.evaluator.statements import (
@@ -14,21 +14,27 @@ from stackgen.tools.importing.evaluator.statements import (
     changed_names,
     read_names,
 )
-from stackgen.tools.importing.evaluator.values import Fact, Function, Host, Namespace, is_plain
+from stackgen.tools.importing.evaluator.values import (
+    HostFunction,
+    HostObject,
+    LazyValue,
+    Namespace,
+    is_plain,
+)
 
 __all__ = [
     "NO_VARIABLES",
     "UNSET",
-    "Doubt",
     "Evaluator",
-    "Fact",
-    "Function",
-    "Host",
+    "HostFunction",
+    "HostObject",
     "Jump",
+    "LazyValue",
     "Namespace",
+    "ParsedScript",
     "Scope",
-    "Script",
     "UnknownError",
+    "UnknownValue",
     "call_value",
     "changed_names",
     "is_plain",

@@ -6,10 +6,10 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from stackgen.tools.importing.evaluator.limits import Budget, UnknownError
-from stackgen.tools.importing.evaluator.machine import Environment
+from stackgen.tools.importing.evaluator.limits import EvaluationBudget, UnknownError
+from stackgen.tools.importing.evaluator.machine import ReadOnlyEnviron
 from stackgen.tools.importing.evaluator.operations import Operations, bounded, call_value
-from stackgen.tools.importing.evaluator.values import Fact, Host
+from stackgen.tools.importing.evaluator.values import HostObject, LazyValue
 
 Scope = ChainMap[str, Any]
 
@@ -34,7 +34,7 @@ _UNARY: dict[type, Callable[[Any], Any]] = {
 _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
 
 
-class Doubt:
+class UnknownValue:
     """What a name holds after a statement that would have changed it could not be evaluated."""
 
     def __init__(self, reason: str, *known: Any) -> None:
@@ -43,12 +43,12 @@ class Doubt:
         """The value without that change, if there is one."""
 
 
-class Expressions:
+class ExpressionEvaluator:
     """Evaluates the expressions of one file. Each `_Name` method handles that kind of node."""
 
     def __init__(self, variables: Mapping[str, str]) -> None:
-        self.budget = Budget()
-        self.environment = Environment(variables)
+        self.budget = EvaluationBudget()
+        self.environment = ReadOnlyEnviron(variables)
         self.operations = Operations(self.budget, self.environment.refuse_missing)
         self.names_read: set[str] = set()
 
@@ -86,7 +86,7 @@ class Expressions:
     def place(self, target: ast.Subscript, scope: Scope) -> tuple[Any, Any]:
         """The container and the key that `target` would change."""
         whole = self.value(target.value, scope)
-        if isinstance(whole, Host):
+        if isinstance(whole, HostObject):
             raise UnknownError(f"a change to {whole.label} is not evaluated")
         self.budget.spend(len(whole))
         return whole, self.operations.hashable(self.value(target.slice, scope))
@@ -106,9 +106,9 @@ class Expressions:
         for names in scope.maps:
             if node.id in names:
                 value = names[node.id]
-                if isinstance(value, Doubt):
+                if isinstance(value, UnknownValue):
                     raise UnknownError(value.reason)
-                return value.look_up() if isinstance(value, Fact) else value
+                return value.look_up() if isinstance(value, LazyValue) else value
         raise UnknownError(f"{node.id} is not defined, or is not evaluated")
 
     def _NamedExpr(self, node: ast.NamedExpr, scope: Scope) -> Any:

@@ -31,7 +31,7 @@ class LimitError(Exception):
     """The file asks for more time or memory than any package needs."""
 
 
-class Budget:
+class EvaluationBudget:
     """What is left of one file's bounds. Work is paid for before it is done."""
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Script:
+class ParsedScript:
     """A file of Python, parsed and never run."""
 
     path: Path
@@ -75,7 +75,7 @@ class Script:
         return "\n".join(self.lines[first - 1 : node.end_lineno])
 
 
-def parse(path: Path) -> Script:
+def parse(path: Path) -> ParsedScript:
     """Read `path` as Python does, or raise `InputError`."""
 
     def refuse(message: str, remedy: str = "", line: int = 0) -> InputError:
@@ -95,7 +95,7 @@ def parse(path: Path) -> Script:
         raise refuse("not UTF-8 text", "save it as UTF-8") from None
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Script(path, text.split("\n"), ast.parse(text))
+            return ParsedScript(path, text.split("\n"), ast.parse(text))
     except SyntaxError as error:
         raise refuse(f"not valid Python 3: {error.msg}", line=error.lineno or 0) from None
     except ValueError as error:

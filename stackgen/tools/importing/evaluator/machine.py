@@ -13,7 +13,7 @@ from typing import Any
 
 from stackgen.tools.importing.evaluator.limits import ITEM, UnknownError
 from stackgen.tools.importing.evaluator.operations import Operations, bounded
-from stackgen.tools.importing.evaluator.values import Fact, Function, Host, Namespace
+from stackgen.tools.importing.evaluator.values import HostFunction, HostObject, LazyValue, Namespace
 
 UNSET = "\0"
 """Among a file's variables, the value of one that is not set. No real variable can hold it."""
@@ -27,7 +27,7 @@ class NotGivenError(Exception):
         self.name = name if name.isprintable() and len(name) < 200 else ascii(name[:200])
 
 
-class Environment(Host):
+class ReadOnlyEnviron(HostObject):
     """`os.environ`, read-only. `used` has each name asked for, with None where it was not set."""
 
     label = "os.environ"
@@ -63,7 +63,9 @@ class Environment(Host):
             raise UnknownError(self.missing)
 
     def attribute(self, name: str) -> Any:
-        return Function("os.environ.get", self.get) if name == "get" else super().attribute(name)
+        return (
+            HostFunction("os.environ.get", self.get) if name == "get" else super().attribute(name)
+        )
 
     def __contains__(self, key: str) -> bool:
         return self.get(key) is not None
@@ -74,7 +76,7 @@ class Environment(Host):
         return self.get(key)
 
 
-def standard_modules(environment: Environment, operations: Operations) -> dict[str, Namespace]:
+def standard_modules(environment: ReadOnlyEnviron, operations: Operations) -> dict[str, Namespace]:
     """The parts of the standard library that touch no file and start no process."""
     budget = operations.budget
 
@@ -115,7 +117,11 @@ def standard_modules(environment: Environment, operations: Operations) -> dict[s
     path = Namespace("os.path", path_members)
     machine = fact("platform.machine()", platform.machine())
     system = fact("platform.system()", platform.system())
-    uname = {"machine": Fact(machine), "system": Fact(system), "sysname": Fact(system)}
+    uname = {
+        "machine": LazyValue(machine),
+        "system": LazyValue(system),
+        "sysname": LazyValue(system),
+    }
     modules: dict[str, dict[str, Any]] = {
         "itertools": {"chain": chain, "product": product},
         "os": {
@@ -133,7 +139,7 @@ def standard_modules(environment: Environment, operations: Operations) -> dict[s
             "system": system,
             "uname": lambda: Namespace("platform.uname()", uname),
         },
-        "sys": {"platform": Fact(fact("sys.platform", sys.platform))},
+        "sys": {"platform": LazyValue(fact("sys.platform", sys.platform))},
         "textwrap": {"dedent": on_text(textwrap.dedent)},
     }
     return {name: Namespace(name, members) for name, members in modules.items()}

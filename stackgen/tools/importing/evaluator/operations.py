@@ -11,11 +11,11 @@ from typing import Any
 from stackgen.tools.importing.evaluator.limits import (
     ITEM,
     MAX_NUMBER,
-    Budget,
+    EvaluationBudget,
     LimitError,
     UnknownError,
 )
-from stackgen.tools.importing.evaluator.values import Function, Host
+from stackgen.tools.importing.evaluator.values import HostFunction, HostObject
 
 _BINARY: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -49,7 +49,7 @@ _PERCENT_WIDTHS = re.compile(r"%(?:\([^)%]*\))?[-#0 +]*([\d*]*)(?:\.([\d*]*))?")
 class Operations:
     """The operations of one file, all drawing on its budget."""
 
-    def __init__(self, budget: Budget, on_none_in_text: Callable[[], None]) -> None:
+    def __init__(self, budget: EvaluationBudget, on_none_in_text: Callable[[], None]) -> None:
         self.budget = budget
         self._on_none_in_text = on_none_in_text
 
@@ -58,7 +58,7 @@ class Operations:
         if isinstance(value, set):
             self.budget.weigh(value)
             return sorted(value, key=repr)
-        if not isinstance(value, Host):
+        if not isinstance(value, HostObject):
             self.budget.spend(len(value) * ITEM)
         return list(value)
 
@@ -107,13 +107,13 @@ class Operations:
         return str(bounded(format(value, spec)))
 
     def attribute(self, value: Any, name: str) -> Any:
-        if isinstance(value, Host):
+        if isinstance(value, HostObject):
             return value.attribute(name)
         if value is None:
             self._on_none_in_text()
         if name not in _METHODS.get(type(value), ()):
             raise UnknownError(f"{type(value).__name__}.{name} is not evaluated")
-        return Function(name, partial(self._method, value, name))
+        return HostFunction(name, partial(self._method, value, name))
 
     def _method(self, value: Any, name: str, /, *args: Any, **keywords: Any) -> Any:
         if name == "format":
@@ -139,7 +139,7 @@ class Operations:
             self.budget.spend(len(result) * ITEM)
         return result
 
-    def builtins(self) -> dict[str, Function]:
+    def builtins(self) -> dict[str, HostFunction]:
         """The built-in functions that only compute."""
         items = self.items
 
@@ -173,7 +173,7 @@ class Operations:
         types = {each.__name__: each for each in (bool, dict, float, int, list, set, str, tuple)}
 
         def is_instance(value: Any, kinds: Any) -> bool:
-            if isinstance(value, Host):
+            if isinstance(value, HostObject):
                 value.refuse()
             listed = kinds if isinstance(kinds, tuple) else (kinds,)
             return isinstance(value, tuple(types[kind.label] for kind in listed))
@@ -197,7 +197,7 @@ class Operations:
             "tuple": lambda values=(): tuple(items(values)),
             "zip": lambda *lists: list(zip(*map(items, lists), strict=False)),
         }
-        return {name: Function(name, function) for name, function in functions.items()}
+        return {name: HostFunction(name, function) for name, function in functions.items()}
 
 
 class _Formatter(string.Formatter):
@@ -222,7 +222,7 @@ class _Formatter(string.Formatter):
 
 def call_value(function: Any, /, *args: Any, **keywords: Any) -> Any:
     """Call an evaluated value. Only our own objects can be called."""
-    if not isinstance(function, Host):
+    if not isinstance(function, HostObject):
         raise TypeError(f"'{type(function).__name__}' object is not callable")
     return function.call(*args, **keywords)
 

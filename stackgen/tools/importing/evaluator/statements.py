@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from stackgen.errors import InputError, Problem
-from stackgen.tools.importing.evaluator.expressions import Doubt, Expressions, Scope
+from stackgen.tools.importing.evaluator.expressions import ExpressionEvaluator, Scope, UnknownValue
 from stackgen.tools.importing.evaluator.limits import LimitError, RaisedError, UnknownError
 from stackgen.tools.importing.evaluator.machine import NotGivenError, standard_modules
-from stackgen.tools.importing.evaluator.values import Function, Host, Namespace
+from stackgen.tools.importing.evaluator.values import HostFunction, HostObject, Namespace
 
 _PYTHON_ERRORS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _MUTATORS = frozenset(
@@ -28,7 +28,7 @@ class Jump(Exception):
         self.value = value
 
 
-class Evaluator(Expressions):
+class Evaluator(ExpressionEvaluator):
     """Evaluates one file: data, control flow and the file's own functions, and nothing else."""
 
     def __init__(self, path: Path, variables: Mapping[str, str]) -> None:
@@ -36,7 +36,9 @@ class Evaluator(Expressions):
         self.path = path
         self.line = 0
         """The line of the statement that is being evaluated."""
-        self.modules: dict[str, Host] = {**standard_modules(self.environment, self.operations)}
+        self.modules: dict[str, HostObject] = {
+            **standard_modules(self.environment, self.operations)
+        }
 
     def new_scope(self, *known: Mapping[str, Any]) -> Scope:
         """The scope of a module that can also see the names in `known`."""
@@ -70,10 +72,10 @@ class Evaluator(Expressions):
         except UnknownError as error:
             for name in changed_names(node):
                 old = scope.maps[0].get(name)
-                known = old.known if isinstance(old, Doubt) else (old,)
+                known = old.known if isinstance(old, UnknownValue) else (old,)
                 if name not in scope.maps[0] or _replaces(node, name):
                     known = ()
-                scope[name] = Doubt(str(error), *known)
+                scope[name] = UnknownValue(str(error), *known)
             return str(error)
         return ""
 
@@ -86,7 +88,7 @@ class Evaluator(Expressions):
                 raise UnknownError(f"a {type(node).__name__} statement is not evaluated")
             handler(node, scope)
 
-    def function(self, node: ast.FunctionDef | ast.Lambda, scope: Scope) -> Function:
+    def function(self, node: ast.FunctionDef | ast.Lambda, scope: Scope) -> HostFunction:
         """The function that `node` defines; calling it evaluates its body."""
         spec = node.args
         names = [each.arg for each in (*spec.posonlyargs, *spec.args)]
@@ -111,7 +113,7 @@ class Evaluator(Expressions):
                 self.line = line
             return None
 
-        return Function(getattr(node, "name", "lambda"), call)
+        return HostFunction(getattr(node, "name", "lambda"), call)
 
     _Lambda = function
 
@@ -153,7 +155,7 @@ class Evaluator(Expressions):
     def _AugAssign(self, node: ast.AugAssign, scope: Scope) -> None:
         change = self.value(node.value, scope)
         doubt = scope.get(node.target.id) if isinstance(node.target, ast.Name) else None
-        if isinstance(doubt, Doubt) and doubt.known:
+        if isinstance(doubt, UnknownValue) and doubt.known:
             doubt.known = (self.operations.binary(node.op, doubt.known[0], change),)
             return
         old = self.value(node.target, scope)
@@ -234,7 +236,7 @@ class Evaluator(Expressions):
                     return alias.name
         return ""
 
-    def _module(self, name: str) -> Host:
+    def _module(self, name: str) -> HostObject:
         return self.modules[name] if name in self.modules else Namespace(name, {})
 
     def _Import(self, node: ast.Import, scope: Scope) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from stackgen.tools.importing.evaluator.limits import UnknownError
 
 
-class Host:
+class HostObject:
     """An object of ours that an evaluated file can reach.
 
     The file sees `attribute`, `call` and the operators that a subclass defines, and never a real
@@ -44,7 +44,7 @@ class Host:
         return format(str(self), spec)
 
 
-class Function(Host):
+class HostFunction(HostObject):
     """A function of ours, which takes and gives evaluated values."""
 
     def __init__(self, label: str, function: Callable[..., Any]) -> None:
@@ -55,7 +55,7 @@ class Function(Host):
         return self._function(*args, **keywords)
 
 
-class Namespace(Host):
+class Namespace(HostObject):
     """A module, of which only the listed members are known."""
 
     def __init__(self, label: str, members: Mapping[str, Any]) -> None:
@@ -66,12 +66,12 @@ class Namespace(Host):
         if name not in self._members:
             return super().attribute(name)
         member = self._members[name]
-        if isinstance(member, Fact):
+        if isinstance(member, LazyValue):
             return member.look_up()
-        return Function(f"{self.label}.{name}", member) if callable(member) else member
+        return HostFunction(f"{self.label}.{name}", member) if callable(member) else member
 
 
-class Fact:
+class LazyValue:
     """A value that is looked up only if the file uses it, so that its use can be recorded."""
 
     def __init__(self, look_up: Callable[[], Any]) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from stackgen.building.builder import Job, Outcome
+from stackgen.building.builder import BuildJob, BuildOutcome
 from stackgen.building.diagnosis import BuildError
-from stackgen.model.adopted import Adopted
+from stackgen.model.adopted import AdoptedInstallation
 from stackgen.model.site import Site
 from stackgen.store import module_file
 from stackgen.support.files import write_tree
@@ -17,12 +17,14 @@ from stackgen.tools.module_text import with_encoding
 from stackgen.tools.spack import modules
 from stackgen.tools.spack.collection.nodes import dependencies_of, is_a_build
 from stackgen.tools.spack.collection.trees import records_in
-from stackgen.tools.spack.config import Node
-from stackgen.tools.spack.host import Spack
+from stackgen.tools.spack.config import ConcreteSpec
+from stackgen.tools.spack.host import SpackInstallation
 from stackgen.tools.spack.render.collection import upstreams
 
 
-def written_by_spack(spack: Spack, site: Site, wanted: Sequence[Adopted]) -> dict[str, bytes]:
+def written_by_spack(
+    spack: SpackInstallation, site: Site, wanted: Sequence[AdoptedInstallation]
+) -> dict[str, bytes]:
     """Each one's module, by its hash. It is absent where Spack could not write it."""
     trees = dict.fromkeys(each.adopted.tree for each in site.builds if each.adopted)
     records = {a: r for tree in trees if tree for a, r in records_in(Path(tree)).items()}
@@ -50,7 +52,7 @@ def written_by_spack(spack: Spack, site: Site, wanted: Sequence[Adopted]) -> dic
         return {address: file.read_bytes() for address, file in found.items() if file}
 
 
-def adopt(job: Job, text: bytes | None, site: Site, version: str) -> Outcome:
+def adopt(job: BuildJob, text: bytes | None, site: Site, version: str) -> BuildOutcome:
     """Put that module into the job's folder."""
     adopted = job.build.adopted
     assert adopted
@@ -58,13 +60,13 @@ def adopt(job: Job, text: bytes | None, site: Site, version: str) -> Outcome:
         raise BuildError(f"Spack has written no module for {adopted.prefix}; is it still there?")
     text = mend_spacks(modules.without_hierarchy(text), job.build.recipe.description)
     write_tree(job.modules, {adopted.module + site.modules.ending: with_encoding(text)})
-    return Outcome(Path(adopted.prefix), job.modules, version)
+    return BuildOutcome(Path(adopted.prefix), job.modules, version)
 
 
-def _node(address: str, records: dict[str, dict[str, dict[str, object]]]) -> Node:
+def _node(address: str, records: dict[str, dict[str, dict[str, object]]]) -> ConcreteSpec:
     spec = records[address]["spec"]
     direct = (a for a, types in dependencies_of(spec) if a in records and set(types) != {"build"})
     externals = (records[each]["spec"].get("external") for each in direct)
     loads = [name for each in externals if isinstance(each, dict) for name in each["module"] or ()]
     fields = {key: spec[key] for key in ("name", "version", "namespace")}
-    return Node(**fields, hash=address, external="external" in spec, loads=tuple(loads))
+    return ConcreteSpec(**fields, hash=address, external="external" in spec, loads=tuple(loads))

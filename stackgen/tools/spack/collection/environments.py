@@ -4,11 +4,11 @@ from contextlib import suppress
 from typing import Any
 
 from stackgen.errors import FieldPath, InputError
-from stackgen.model.site import Provided, Site
+from stackgen.model.site import ProvidedSoftware, Site
 from stackgen.model.spec import Spec, package_key
 from stackgen.model.tools import python_value
 from stackgen.tools.importing.drafts import validated
-from stackgen.tools.importing.lists import Listed
+from stackgen.tools.importing.lists import BuildList
 from stackgen.tools.spack.collection.spec_lists import SpecLists
 
 _IN_SPACKS_OWN = "move it to Spack's own configuration, which stackgen reads"
@@ -24,8 +24,8 @@ _REMEDIES = {
 _OF_THE_TREE = {"install_tree", "build_stage", "source_cache", "misc_cache", "build_jobs"}
 
 
-def read_environment(document: dict[str, Any], site: Site) -> Listed:
-    listed, own = Listed(), document["spack"]
+def read_environment(document: dict[str, Any], site: Site) -> BuildList:
+    listed, own = BuildList(), document["spack"]
     if not isinstance(own, dict) or len(document) > 1:
         listed.refuse(("spack",), "expected all sections below the one key `spack`", "")
         return listed
@@ -60,7 +60,7 @@ def read_environment(document: dict[str, Any], site: Site) -> Listed:
     return listed
 
 
-def _concretizer(section: dict[str, Any], listed: Listed) -> None:
+def _concretizer(section: dict[str, Any], listed: BuildList) -> None:
     for key, value in section.items():
         if key == "unify" and str(value).lower() in ("true", "false", "when_possible"):
             listed.settings["unify"] = str(value).lower()
@@ -71,7 +71,7 @@ def _concretizer(section: dict[str, Any], listed: Listed) -> None:
             listed.refuse(path, f"{key} cannot be honoured", _IN_SPACKS_OWN)
 
 
-def _package(name: str, settings: Any, site: Site, listed: Listed) -> None:
+def _package(name: str, settings: Any, site: Site, listed: BuildList) -> None:
     path: FieldPath = ("spack", "packages", name)
     if not isinstance(settings, dict):
         listed.refuse(path, "expected keys with values", "")
@@ -104,5 +104,5 @@ def _provided(name: str, external: Any) -> dict[str, Any] | None:
             "compilers": external.get("extra_attributes", {}).get("compilers"),
         }
         entry = {key: value for key, value in keys.items() if value}
-        return entry if validated(Provided, entry).is_external else None
+        return entry if validated(ProvidedSoftware, entry).is_external else None
     return None

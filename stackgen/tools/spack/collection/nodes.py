@@ -6,16 +6,16 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from stackgen.model.adopted import External
+from stackgen.model.adopted import AdoptedExternal
 from stackgen.model.spec import Setting
-from stackgen.store.records import Record
+from stackgen.store.records import JsonRecord
 from stackgen.tools.spack.config import has_module
-from stackgen.tools.spack.host import INQUIRY, Spack, answer
+from stackgen.tools.spack.host import INQUIRY, SpackInstallation, answer
 
 StoredNode = Mapping[str, Any]
 
 
-class PackageFacts(Record):
+class PackageFacts(JsonRecord):
     """What a node's `package.py` says about it."""
 
     error: str = ""
@@ -30,7 +30,7 @@ class PackageFacts(Record):
     """The file or the URL of each, by its checksum."""
 
 
-def facts_about(spack: Spack, nodes: Sequence[StoredNode]) -> dict[str, PackageFacts]:
+def facts_about(spack: SpackInstallation, nodes: Sequence[StoredNode]) -> dict[str, PackageFacts]:
     """By hash."""
     if not nodes:
         return {}
@@ -69,13 +69,13 @@ def patches_of(node: StoredNode, facts: PackageFacts) -> dict[str, str]:
 
 def externals_of(
     node: StoredNode, nodes: Callable[[str], StoredNode | None]
-) -> dict[str, External]:
+) -> dict[str, AdoptedExternal]:
     """The installed software that it needs at run time, but for the C library."""
     found = {}
     for address, types in dependencies_of(node):
         own = nodes(address) if set(types) != {"build"} else None
         if own and own["name"] != "glibc" and (prefix := own.get("external", {}).get("path")):
-            found[own["name"]] = External(version=own["version"], prefix=prefix)
+            found[own["name"]] = AdoptedExternal(version=own["version"], prefix=prefix)
     return found
 
 

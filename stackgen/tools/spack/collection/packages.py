@@ -8,7 +8,7 @@ from functools import cached_property
 
 from stackgen.errors import InputError, Problem, UnavailableError
 from stackgen.model.build import AppliedPatch, Download, Steps
-from stackgen.model.collected import Collected, Prerequisite, stand_in, unsolved
+from stackgen.model.collected import CollectedBuild, CollectedDependency, stand_in, unsolved
 from stackgen.model.machine import target_in
 from stackgen.model.origin import Origin
 from stackgen.model.site import Site
@@ -24,17 +24,19 @@ from stackgen.tools.spack.collection.nodes import (
     target_of,
     variants_of,
 )
-from stackgen.tools.spack.collection.solving import Solved, Solver
-from stackgen.tools.spack.host import Spack, find_spack
+from stackgen.tools.spack.collection.solving import SolvedGroup, Solver
+from stackgen.tools.spack.host import SpackInstallation, find_spack
 
 
 class SpackPackages(Collection):
     def __init__(self, may_run: bool) -> None:
         self._may_run = may_run
         self._fingerprints: dict[str, str] = {}
-        self._nodes: dict[str, Collected] = {}
+        self._nodes: dict[str, CollectedBuild] = {}
 
-    def entries(self, texts: Sequence[str], site: Site) -> Mapping[str, Collected | InputError]:
+    def entries(
+        self, texts: Sequence[str], site: Site
+    ) -> Mapping[str, CollectedBuild | InputError]:
         if not (spack := self._spack):
             return {text: unsolved("spack", text) for text in texts}
         if spack.is_legacy != site.spack.is_legacy:
@@ -42,7 +44,7 @@ class SpackPackages(Collection):
             return dict.fromkeys(texts, InputError(Problem(message, remedy="set SPACK_ROOT")))
         distinct = tuple(dict.fromkeys(texts))
         groups = [(each,) for each in distinct] if site.spack.unify == "false" else [distinct]
-        found: dict[str, Collected | InputError] = {}
+        found: dict[str, CollectedBuild | InputError] = {}
         for group, solved in Solver(spack, site, self._fingerprints).solve(groups).items():
             if isinstance(solved, InputError):
                 found |= dict.fromkeys(group, solved)
@@ -52,23 +54,23 @@ class SpackPackages(Collection):
                 found[text] = _fault(root, solved, site) or _as_entry(self._nodes[root], text)
         return found
 
-    def find(self, address: str, site: Site) -> Collected | None:
+    def find(self, address: str, site: Site) -> CollectedBuild | None:
         return self._nodes.get(address)
 
     @cached_property
-    def _spack(self) -> Spack | None:
+    def _spack(self) -> SpackInstallation | None:
         try:
             return find_spack() if self._may_run else None
         except UnavailableError:
             return None
 
-    def _note(self, solved: Solved) -> None:
+    def _note(self, solved: SolvedGroup) -> None:
         nodes, content = solved.lock["concrete_specs"], json.dumps(solved.lock).encode()
         for address in solved.facts.keys() - self._nodes.keys():
             self._nodes[address] = _collected(nodes[address], solved, content)
 
 
-def _fault(root: str, solved: Solved, site: Site) -> InputError | None:
+def _fault(root: str, solved: SolvedGroup, site: Site) -> InputError | None:
     nodes = solved.lock["concrete_specs"]
     if not is_a_build(nodes[root]):
         message = f"Spack would not build it, but take the {nodes[root]['name']} that is installed"
@@ -83,13 +85,13 @@ def _fault(root: str, solved: Solved, site: Site) -> InputError | None:
     return None
 
 
-def _collected(node: StoredNode, solved: Solved, content: bytes) -> Collected:
+def _collected(node: StoredNode, solved: SolvedGroup, content: bytes) -> CollectedBuild:
     name, version, address = node["name"], node["version"], node["hash"]
     facts, nodes = solved.facts[address], solved.lock["concrete_specs"]
     about = facts.model_dump(include={"description", "homepage", "license"})
     origin = Origin(strip_credentials(facts.url), sha256=facts.sha256)
     package = stand_in("spack", name, version, about)
-    return Collected(
+    return CollectedBuild(
         "spack",
         address,
         f"{name}/{module_version(version)}-{address[:7]}",
@@ -99,7 +101,7 @@ def _collected(node: StoredNode, solved: Solved, content: bytes) -> Collected:
             patches=tuple(AppliedPatch(*each, 1, "") for each in patches_of(node, facts).items()),
         ),
         tuple(
-            Prerequisite((own,), frozenset(types))  # type: ignore[arg-type]
+            CollectedDependency((own,), frozenset(types))  # type: ignore[arg-type]
             for own, types in dependencies_of(node)
             if is_a_build(nodes[own])
         ),
@@ -112,7 +114,7 @@ def _collected(node: StoredNode, solved: Solved, content: bytes) -> Collected:
     )
 
 
-def _as_entry(node: Collected, text: str) -> Collected:
+def _as_entry(node: CollectedBuild, text: str) -> CollectedBuild:
     """Its module is named after what the entry asks for, so that no other entry renames it."""
     rest = re.sub(r"^\s*@[^\s+~%^]*", "", text.strip().removeprefix(entry_name(text)))
     words = re.findall(r"[A-Za-z0-9_.]+", re.sub(r"~+\s*", " no", rest))

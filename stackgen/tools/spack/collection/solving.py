@@ -16,7 +16,7 @@ from stackgen.errors import InputError, Problem, UnavailableError, suggest
 from stackgen.model.site import Site
 from stackgen.model.spec import entry_name
 from stackgen.paths import cache_dir
-from stackgen.store.records import DamagedError, Stored, read, write
+from stackgen.store.records import DamagedRecordError, JsonFile, read, write
 from stackgen.support.digests import digest
 from stackgen.support.files import list_folder, read_file
 from stackgen.support.private import own_folder
@@ -27,7 +27,7 @@ from stackgen.tools.spack.collection.nodes import (
     facts_about,
     is_a_build,
 )
-from stackgen.tools.spack.host import Spack, configuration, configuration_files
+from stackgen.tools.spack.host import SpackInstallation, configuration, configuration_files
 from stackgen.tools.spack.render.collection import collection_settings
 
 _LINES_SHOWN = 12
@@ -35,7 +35,7 @@ Group = tuple[str, ...]
 """Entries that are solved together."""
 
 
-class Solved(Stored):
+class SolvedGroup(JsonFile):
     """The answer for one group."""
 
     roots: tuple[str, ...]
@@ -49,7 +49,7 @@ class Solved(Stored):
 class Solver:
     """For a site as one partition and toolchain see it."""
 
-    def __init__(self, spack: Spack, site: Site, fingerprints: dict[str, str]) -> None:
+    def __init__(self, spack: SpackInstallation, site: Site, fingerprints: dict[str, str]) -> None:
         self._spack, self._site, self._fingerprints = spack, site, fingerprints
         self._settings = collection_settings(site)
         own = configuration_files() if site.deploy.tool_config else []
@@ -59,11 +59,11 @@ class Solver:
             (spack, configuration(), machine, self._settings, adopted), *map(read_file, own)
         )
 
-    def solve(self, groups: Sequence[Group]) -> dict[Group, Solved | InputError]:
-        found: dict[Group, Solved | InputError] = {}
+    def solve(self, groups: Sequence[Group]) -> dict[Group, SolvedGroup | InputError]:
+        found: dict[Group, SolvedGroup | InputError] = {}
         for group in groups:
-            with suppress(DamagedError):
-                if (kept := read(self._file(group), Solved)) and self._holds(kept):
+            with suppress(DamagedRecordError):
+                if (kept := read(self._file(group), SolvedGroup)) and self._holds(kept):
                     found[group] = kept
         if missing := [each for each in groups if each not in found]:
             repos = self._spack.repositories()
@@ -75,8 +75,8 @@ class Solver:
 
     def _one_by_one(
         self, groups: Sequence[Group], repos: Mapping[str, Path], error: InputError
-    ) -> dict[Group, Solved | InputError]:
-        found: dict[Group, Solved | InputError] = {}
+    ) -> dict[Group, SolvedGroup | InputError]:
+        found: dict[Group, SolvedGroup | InputError] = {}
         for group in groups:
             try:
                 if len(groups) == 1:
@@ -86,7 +86,7 @@ class Solver:
                 found[group] = _unknown_name(group, repos) or own
         return found
 
-    def _ask(self, groups: Sequence[Group], repos: Mapping[str, Path]) -> dict[Group, Solved]:
+    def _ask(self, groups: Sequence[Group], repos: Mapping[str, Path]) -> dict[Group, SolvedGroup]:
         texts = list(dict.fromkeys(text for group in groups for text in group))
         read_now = {str(each): self._fingerprint(str(each)) for each in repos.values()}
         with tempfile.TemporaryDirectory(prefix="stackgen-") as folder:
@@ -113,7 +113,7 @@ class Solver:
         for group in groups:
             roots = tuple(hashes[text] for text in group)
             own = {each: nodes[each] for each in _below(roots, nodes)}
-            found[group] = Solved(
+            found[group] = SolvedGroup(
                 roots=roots,
                 lock=lock | {"roots": [], "concrete_specs": own},
                 facts={each: facts[each] for each in own if each in facts},
@@ -126,7 +126,7 @@ class Solver:
     def _file(self, group: Group) -> Path:
         return cache_dir() / "solutions-v1" / f"{digest(self._inputs, group)}.json"
 
-    def _holds(self, kept: Solved) -> bool:
+    def _holds(self, kept: SolvedGroup) -> bool:
         return all(self._fingerprint(path) == was for path, was in kept.repositories.items())
 
     def _fingerprint(self, repository: str) -> str:

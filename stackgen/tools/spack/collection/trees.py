@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from stackgen.errors import InputError, Problem
-from stackgen.model.adopted import Adopted
+from stackgen.model.adopted import AdoptedInstallation
 from stackgen.model.spec import spell_variant
 from stackgen.support.files import read_file
-from stackgen.tools.found import Found, Refused, one_line
+from stackgen.tools.found import AdoptableInstallation, RefusedInstallation, one_line
 from stackgen.tools.spack.collection.nodes import (
     dependencies_of,
     externals_of,
@@ -40,7 +40,9 @@ def records_in(tree: Path) -> dict[str, Any]:
     return records
 
 
-def installed_in(folder: Path, known: Mapping[str, Adopted]) -> Iterator[Found | Refused]:
+def installed_in(
+    folder: Path, known: Mapping[str, AdoptedInstallation]
+) -> Iterator[AdoptableInstallation | RefusedInstallation]:
     """`folder` is an install tree, or a Spack that has its tree in the usual place."""
     tree = below_padding(folder / "opt/spack" if (folder / "opt/spack").is_dir() else folder)
     records = records_in(tree)
@@ -55,10 +57,12 @@ def installed_in(folder: Path, known: Mapping[str, Adopted]) -> Iterator[Found |
     for address, record in own.items():
         node, prefix = record["spec"], Path(record["path"])
         if address in known:
-            yield Found(known[address])
+            yield AdoptableInstallation(known[address])
             continue
         if not os.path.isdir(prefix) or facts[address].error:
-            yield Refused(prefix, one_line(facts[address].error) or "its folder is gone")
+            yield RefusedInstallation(
+                prefix, one_line(facts[address].error) or "its folder is gone"
+            )
             continue
         # Without the hash, EasyBuild's module of that name could take its place.
         module = f"{node['name']}/{module_version(node['version'])}-{address[:7]}"
@@ -70,7 +74,7 @@ def installed_in(folder: Path, known: Mapping[str, Adopted]) -> Iterator[Found |
         ]
         variants = variants_of(node).items()
         try:
-            adopted = Adopted(
+            adopted = AdoptedInstallation(
                 tool="spack",
                 name=node["name"],
                 version=node["version"],
@@ -91,6 +95,8 @@ def installed_in(folder: Path, known: Mapping[str, Adopted]) -> Iterator[Found |
                 externals=externals_of(node, specs.get),
             )
         except ValidationError as error:
-            yield Refused(prefix, error.errors()[0]["msg"].removeprefix("Value error, "))
+            yield RefusedInstallation(
+                prefix, error.errors()[0]["msg"].removeprefix("Value error, ")
+            )
         else:
-            yield Found(adopted, hidden=not record.get("explicit"))
+            yield AdoptableInstallation(adopted, hidden=not record.get("explicit"))

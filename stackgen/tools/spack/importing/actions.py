@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from stackgen.tools.importing.evaluator import Function, Host, Namespace, UnknownError
-from stackgen.tools.spack.importing.branching import Branching, Record, guarded, unguarded
+from stackgen.tools.importing.evaluator import HostFunction, HostObject, Namespace, UnknownError
+from stackgen.tools.spack.importing.branching import BranchExplorer, KeyedValue, guarded, unguarded
 from stackgen.tools.spack.importing.symbols import MARK, TOP, Symbol, join_path, string_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Edit(Record):
+class FileFilter(KeyedValue):
     files: tuple[str, ...]
     pattern: str
     replacement: str
@@ -21,20 +21,20 @@ class Edit(Record):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run(Record):
-    """A program, which the `Word`s that follow belong to."""
+class ProgramRun(KeyedValue):
+    """A program, which the `ProgramArgument`s that follow belong to."""
 
     program: str
     folder: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Word(Record):
+class ProgramArgument(KeyedValue):
     value: Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FileChange(Record):
+class FileChange(KeyedValue):
     """A command such as `mkdir -p`, with its paths made absolute."""
 
     command: str
@@ -42,7 +42,7 @@ class FileChange(Record):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Change(Record):
+class EnvironmentChange(KeyedValue):
     """A change to an environment variable: `verb` is the name of Spack's method for it."""
 
     verb: str
@@ -79,10 +79,10 @@ _OF_SHUTIL = ("copy", "copyfile", "copytree", "move", "rmtree")
 _VERBS = ("set", "prepend_path", "append_path", "append_flags")
 
 
-class Program(Host):
+class TracedExecutable(HostObject):
     """Spack's `Executable`."""
 
-    def __init__(self, actions: "Actions", name: str) -> None:
+    def __init__(self, actions: "ActionRecorder", name: str) -> None:
         self._actions, self.label = actions, name
 
     def call(self, /, *args: Any, **keywords: Any) -> None:
@@ -93,7 +93,7 @@ class Program(Host):
         self._actions.run(self.label, args)
 
 
-class Variables(Host):
+class TracedEnviron(HostObject):
     """`os.environ`, which can only be set."""
 
     label = "the environment"
@@ -102,13 +102,13 @@ class Variables(Host):
         self._record = record
 
     def set(self, name: Any, value: Any) -> None:
-        self._record(Change("set", string_of(name), string_of(value)))
+        self._record(EnvironmentChange("set", string_of(name), string_of(value)))
 
 
-class _Folder(Host):
+class _WorkingDir(HostObject):
     """`with working_dir(...)`."""
 
-    def __init__(self, actions: "Actions", path: Any, create: bool = False) -> None:
+    def __init__(self, actions: "ActionRecorder", path: Any, create: bool = False) -> None:
         self._actions, self._path, self._create = actions, actions.resolve(path), create
 
     def __enter__(self) -> None:
@@ -120,22 +120,22 @@ class _Folder(Host):
         self._actions.folders.pop()
 
 
-class Actions:
-    def __init__(self, evaluator: Branching) -> None:
+class ActionRecorder:
+    def __init__(self, evaluator: BranchExplorer) -> None:
         self._evaluator = evaluator
         self.folders = [TOP]
-        self.variables = Variables(self.record)
+        self.variables = TracedEnviron(self.record)
 
     def record(self, effect: Any) -> None:
         self._evaluator.budget.weigh(tuple(vars(effect).values()))
         self._evaluator.effects.append(effect)
 
     def run(self, program: str, words: Any, folder: str = "") -> None:
-        self.record(Run(program, folder or self.folders[-1]))
+        self.record(ProgramRun(program, folder or self.folders[-1]))
         for word, guard in map(unguarded, words):
-            is_option = isinstance(word, Record) and not isinstance(word, Symbol)
+            is_option = isinstance(word, KeyedValue) and not isinstance(word, Symbol)
             value = word if is_option else string_of(word)
-            self._evaluator.effects.append(guarded(Word(value), guard))
+            self._evaluator.effects.append(guarded(ProgramArgument(value), guard))
 
     def resolve(self, path: Any) -> str:
         whole = join_path(self.folders[-1], path)
@@ -148,22 +148,22 @@ class Actions:
         """The argument of `setup_build_environment` and `setup_run_environment`."""
 
         def change(verb: str, name: Any, value: Any) -> None:
-            self.record(Change(verb, string_of(name), string_of(value)))
+            self.record(EnvironmentChange(verb, string_of(name), string_of(value)))
 
         return Namespace("env", {verb: partial(change, verb) for verb in _VERBS})
 
     def names(self) -> dict[str, Any]:
         """Those of `spack.package`."""
-        functions = {name: Function(name, each) for name, each in self._functions().items()}
+        functions = {name: HostFunction(name, each) for name, each in self._functions().items()}
         programs = ("make", "ctest", "autoreconf", "autoconf", "aclocal", "automake", "libtoolize")
         return {
             **functions,
-            **{name: Program(self, name) for name in programs},
-            "configure": Program(self, "./configure"),
+            **{name: TracedExecutable(self, name) for name in programs},
+            "configure": TracedExecutable(self, "./configure"),
             "env": self.variables,
         }
 
-    def modules(self) -> dict[str, Host]:
+    def modules(self) -> dict[str, HostObject]:
         functions = self._functions()
         path = Namespace("os.path", {"join": join_path, "sep": "/"})
         of_os = {name: functions[name] for name in _OF_OS}
@@ -183,8 +183,8 @@ class Actions:
         def link(target: Any, path: Any) -> None:
             self.record(FileChange(LINK, (string_of(target), self.resolve(path))))
 
-        def program(name: Any, required: bool = False) -> Program:
-            return Program(self, string_of(name))
+        def program(name: Any, required: bool = False) -> TracedExecutable:
+            return TracedExecutable(self, string_of(name))
 
         def file_filter(*files: Any) -> Namespace:
             def edit(regex: Any, repl: Any, string: bool = False, backup: bool = False) -> None:
@@ -199,7 +199,7 @@ class Actions:
             "symlink": link,
             "getcwd": lambda: self.folders[-1],
             "join_path": join_path,
-            "working_dir": partial(_Folder, self),
+            "working_dir": partial(_WorkingDir, self),
             "which": program,
             "Executable": program,
             "filter_file": self._edit,
@@ -215,4 +215,4 @@ class Actions:
         # Spack matches a line together with its end.
         if re.search(r"\n|\\n|\\s[*+]\$?$|\[\^[^]]*\][*+]$", pattern) and not string:
             raise UnknownError("the pattern may match the end of a line")
-        self.record(Edit(tuple(map(self.resolve, files)), pattern, replacement, bool(string)))
+        self.record(FileFilter(tuple(map(self.resolve, files)), pattern, replacement, bool(string)))

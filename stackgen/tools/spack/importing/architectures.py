@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any
 
 from stackgen.model.gpu_lists import DOTTED, ArchitectureList
-from stackgen.tools.importing.evaluator import Function, Host, UnknownError
+from stackgen.tools.importing.evaluator import HostFunction, HostObject, UnknownError
 
 MARK = "\ue000"
 """Encloses a placeholder in evaluated text."""
@@ -20,7 +20,7 @@ _STAND_IN = re.compile(rf"{MARK}(cuda_arch|amdgpu_target)#[12](\.?){MARK}")
 _ONE = re.compile(rf"{MARK}(cuda_arch|amdgpu_target)(#[12])?{MARK}")
 
 
-class Architectures(Host):
+class Architectures(HostObject):
     """`spec.variants["cuda_arch"].value`. `takes_one` is called if only the first is used."""
 
     label = "the GPU architectures"
@@ -48,7 +48,7 @@ class Architectures(Host):
     def __eq__(self, other: object) -> bool:
         return other in self
 
-    __hash__ = Host.__hash__
+    __hash__ = HostObject.__hash__
 
 
 def is_no_architecture(value: object) -> bool:
@@ -70,14 +70,14 @@ def _with_dots(architectures: Any) -> list[str]:
     return [_STAND_IN.sub(lambda found: f"{found[0][:-1]}.{MARK}", x) for x in architectures]
 
 
-def helpers() -> dict[str, dict[str, Function]]:
+def helpers() -> dict[str, dict[str, HostFunction]]:
     """By base class, its functions that spell architectures."""
     functions: dict[str, dict[str, Callable[[Any], Any]]] = {
         "CudaPackage": {"cuda_flags": _cuda_flags, "compute_capabilities": _with_dots},
         "ROCmPackage": {"hip_flags": lambda targets: "--amdgpu-target=" + ",".join(targets)},
     }
     return {
-        base: {name: Function(name, each) for name, each in own.items()}
+        base: {name: HostFunction(name, each) for name, each in own.items()}
         for base, own in functions.items()
     }
 

@@ -16,7 +16,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stackgen.tools.importing.evaluator import Doubt, Evaluator, Host, Jump, Scope, UnknownError
+from stackgen.tools.importing.evaluator import (
+    Evaluator,
+    HostObject,
+    Jump,
+    Scope,
+    UnknownError,
+    UnknownValue,
+)
 
 Guard = tuple[tuple[str, bool], ...]
 """Questions about the spec, each with the answer under which something happens."""
@@ -29,7 +36,7 @@ _Contents = dict[int, tuple[Any, Any]]
 """By identity, lists, dicts and sets with a copy of what they held."""
 
 
-class Record(Host):
+class KeyedValue(HostObject):
     """A value of ours that is the same as any other with its `key`."""
 
     @property
@@ -38,7 +45,7 @@ class Record(Host):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Guarded(Record):
+class _Guarded(KeyedValue):
     item: Any
     guard: Guard
 
@@ -65,7 +72,7 @@ def unguarded(item: Any) -> tuple[Any, Guard]:
     return (item.item, item.guard) if isinstance(item, _Guarded) else (item, ())
 
 
-class Branching(Evaluator):
+class BranchExplorer(Evaluator):
     """`answer` settles the questions that it can, and gives None for the others."""
 
     def __init__(self, path: Path, answer: Callable[[str], bool | None]) -> None:
@@ -166,7 +173,7 @@ class Branching(Evaluator):
         value = super()._Name(node, scope)
         while isinstance(value, _Either):
             value = value.yes if self.ask(value.question) else value.no
-        if isinstance(value, Doubt):
+        if isinstance(value, UnknownValue):
             raise UnknownError(value.reason)
         return value
 
@@ -214,7 +221,7 @@ def _only_passed_on(function: ast.AST) -> Iterator[ast.AST]:
 
 
 def _key(value: Any) -> Hashable:
-    if isinstance(value, Record):
+    if isinstance(value, KeyedValue):
         return value.key
     if type(value) is tuple:
         return tuple(map(_key, value))
@@ -236,7 +243,7 @@ def _merge(question: str, journal: _Contents, names: Any, *outcomes: Any) -> Non
         elif _entries(yes) != _entries(whole):
             raise _Fork(question)
     for name in yes_names.keys() | no_names.keys():
-        unset = Doubt(f"{name} is not set for every spec")
+        unset = UnknownValue(f"{name} is not set for every spec")
         yes, no = yes_names.get(name, unset), no_names.get(name, unset)
         names[name] = yes if _key(yes) == _key(no) else _Either(question, yes, no)
 

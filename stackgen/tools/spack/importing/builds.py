@@ -18,19 +18,19 @@ from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version, VersionRange
 from stackgen.resolve import resolve
 from stackgen.resolve.toolkits import NO_ARCHITECTURE
-from stackgen.tools.importing.drafts import Draft, line_of
-from stackgen.tools.importing.names import Names
-from stackgen.tools.importing.report import FileReport, Note
+from stackgen.tools.importing.drafts import ImportDraft, line_of
+from stackgen.tools.importing.names import NameTable
+from stackgen.tools.importing.report import FileReport, ImportNote
 from stackgen.tools.importing.versioning import without_empty
-from stackgen.tools.spack.importing.modules import Modules, generations
-from stackgen.tools.spack.importing.planning import Plan
+from stackgen.tools.spack.importing.modules import ToolchainEasyconfigs, generations
+from stackgen.tools.spack.importing.planning import RebasePlan
 
 _STRICTER_GCC = 15
 """From this release on, C is C23 by default, which much older code is not."""
 
 
 @dataclass(frozen=True)
-class Placement:
+class SitePlacement:
     settings: dict[str, Any]
     """The keys that a new site needs."""
     provided: dict[str, Any]
@@ -38,13 +38,17 @@ class Placement:
     reports: list[FileReport]
 
 
-def place(drafts: Sequence[Draft], site: Site, names: Names, is_new_site: bool) -> Placement:
+def place(
+    drafts: Sequence[ImportDraft], site: Site, names: NameTable, is_new_site: bool
+) -> SitePlacement:
     """Give every package a build that resolves on `site`, and tell which EasyBuild can make."""
-    return _Placing(drafts, site, names, is_new_site).placement()
+    return _SitePlacer(drafts, site, names, is_new_site).placement()
 
 
-class _Placing:
-    def __init__(self, drafts: Sequence[Draft], site: Site, names: Names, is_new: bool) -> None:
+class _SitePlacer:
+    def __init__(
+        self, drafts: Sequence[ImportDraft], site: Site, names: NameTable, is_new: bool
+    ) -> None:
         self.drafts = {draft.package.name: draft for draft in drafts}
         self.site, self.names, self.is_new = site, names, is_new
         self.packages = {name: draft.package for name, draft in self.drafts.items()}
@@ -66,13 +70,13 @@ class _Placing:
             map(self._plan, toolchains or [Toolchain.parse(site.easybuild.toolchain)])
         )
 
-    def _plan(self, toolchain: Toolchain) -> Plan:
+    def _plan(self, toolchain: Toolchain) -> RebasePlan:
         site = self.site
         if self.is_new:
             site = Site.model_validate({**dict(site), **self._machine(toolchain)})
         versioned = {each[1:-1] for each in self.asks_about if each.startswith("^")}
-        modules = Modules(toolchain, self.names)
-        return Plan(site, self.packages, self.requests, self.asked, versioned, modules)
+        modules = ToolchainEasyconfigs(toolchain, self.names)
+        return RebasePlan(site, self.packages, self.requests, self.asked, versioned, modules)
 
     def _machine(self, toolchain: Toolchain) -> dict[str, str]:
         """What a new site must state for the recipes' conditions to be decided."""
@@ -83,7 +87,7 @@ class _Placing:
             stated["target"] = platform.machine()
         return stated
 
-    def placement(self) -> Placement:
+    def placement(self) -> SitePlacement:
         plan = max(self.plans, key=lambda p: sum(not p.verdict(n).reason for n in self.requests))
         reasons = {name: reason for name in self.requests if (reason := plan.verdict(name).reason)}
         used = {n.name for name in self.requests.keys() - reasons for n in plan.verdict(name).needs}
@@ -131,12 +135,14 @@ class _Placing:
             [report] = draft.reports
             reason = reasons.get(name) or skipped.get(name, "Spack alone can settle its build")
             is_news = reason not in ("", NO_ARCHITECTURE) and report.portable
-            reports.append(replace(report, obstacles=(Note(0, reason),)) if is_news else report)
+            reports.append(
+                replace(report, obstacles=(ImportNote(0, reason),)) if is_news else report
+            )
         if not toolchain.is_system:
             settings["easybuild"] = {"toolchain": str(toolchain)}
-        return Placement(settings, provided, entries, reports)
+        return SitePlacement(settings, provided, entries, reports)
 
-    def _smallest(self, plan: Plan, used: set[str]) -> Toolchain:
+    def _smallest(self, plan: RebasePlan, used: set[str]) -> Toolchain:
         """The least toolchain that has the modules of `used`, and MPI and BLAS if they are used."""
         whole = plan.modules.toolchain
         levels = {offer.toolchain for name in used if (offer := plan.offer(name))}
@@ -149,10 +155,10 @@ class _Placing:
                 return each
         return whole
 
-    def _has_offers(self, plan: Plan) -> bool:
+    def _has_offers(self, plan: RebasePlan) -> bool:
         return any(map(plan.offer, self.asked))
 
-    def _provided(self, plan: Plan, toolchain: Toolchain) -> dict[str, Any]:
+    def _provided(self, plan: RebasePlan, toolchain: Toolchain) -> dict[str, Any]:
         """An entry for every dependency, with a module where the toolchain has one."""
         every = {d.name for each in self.packages.values() for d in _needed(each)}
         provided: dict[str, Any] = {name: {} for name in every}
@@ -167,7 +173,7 @@ class _Placing:
             name: provided[name] for name in sorted(provided.keys() - self.site.provided.keys())
         }
 
-    def _elsewhere(self, name: str, main: Plan) -> dict[str, Any] | None:
+    def _elsewhere(self, name: str, main: RebasePlan) -> dict[str, Any] | None:
         """A build on another toolchain, where EasyBuild's collection has all that it needs."""
         if re.search(r"%gcc@(?!12:)|\^(?!python\b)", self.conditions[name]):
             return None

@@ -19,7 +19,7 @@ from stackgen.tools.spack.importing.branching import Guard
 from stackgen.tools.spack.importing.conditions import conjunction, flag_of
 from stackgen.tools.spack.importing.directives import Directive
 from stackgen.tools.spack.importing.gpus import platforms_of
-from stackgen.tools.spack.importing.hosts import Code
+from stackgen.tools.spack.importing.hosts import VerbatimCall
 from stackgen.tools.spack.importing.reading import PackageFile
 
 RUNS_TESTS = "self.run_tests"
@@ -48,7 +48,7 @@ _OF_BASE_CLASSES: dict[str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Definition:
+class VariantDefinition:
     """One `variant` directive."""
 
     default: Setting | None
@@ -67,19 +67,19 @@ def _setting(default: Any) -> Setting | None:
     return tuple(str(default).split(",")) if isinstance(default, str | int) else None
 
 
-def _definition(directive: Directive) -> Definition:
+def _definition(directive: Directive) -> VariantDefinition:
     default, values = directive.keywords.get("default"), directive.keywords.get("values")
     multi = bool(directive.keywords.get("multi"))
-    if isinstance(values, Code):
+    if isinstance(values, VerbatimCall):
         stated = re.search(r'\.with_default\("([^"]*)"\)', values.text)
         usual = "auto" if values.text.startswith("auto_or") else "none"
         default, multi = stated[1] if stated else usual, True
     is_listed = isinstance(values, list | tuple) and all(isinstance(each, str) for each in values)
     listed = tuple(values or ()) if is_listed else None
-    return Definition(_setting(default), listed, multi, directive.conditions)
+    return VariantDefinition(_setting(default), listed, multi, directive.conditions)
 
 
-class Choices:
+class VariantChoices:
     """`opened` are the platforms whose builds are told apart from the default build."""
 
     def __init__(self, file: PackageFile, opened: Collection[Platform] = ()) -> None:
@@ -88,15 +88,15 @@ class Choices:
         self.take_one: set[Platform] = set()
         """The platforms of which the methods have used only the first architecture."""
         self.versions = list(dict.fromkeys(Version.parse(d.first) for d in file.called("version")))
-        own: dict[str, list[Definition]] = {}
+        own: dict[str, list[VariantDefinition]] = {}
         for directive in file.called("variant"):
             own.setdefault(str(directive.first), []).append(_definition(directive))
         inherited = {
-            name: [Definition(_setting(default), multi=name == "default_library")]
+            name: [VariantDefinition(_setting(default), multi=name == "default_library")]
             for base in file.bases
             for name, default in _OF_BASE_CLASSES.get(base, {}).items()
         }
-        self.variants: Mapping[str, Sequence[Definition]] = inherited | own
+        self.variants: Mapping[str, Sequence[VariantDefinition]] = inherited | own
 
     def questions(self, condition: str) -> Guard:
         """The answers under which `condition` holds."""
@@ -125,7 +125,7 @@ class Choices:
     def is_always_there(self, variant: str) -> bool:
         return any(not each.conditions for each in self.variants.get(variant, ()))
 
-    def only_definition(self, variant: str) -> Definition | None:
+    def only_definition(self, variant: str) -> VariantDefinition | None:
         definitions = self.variants.get(variant, ())
         return definitions[0] if len(definitions) == 1 else None
 

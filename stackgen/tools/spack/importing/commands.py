@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from stackgen.tools.importing.evaluator import UnknownError
-from stackgen.tools.spack.importing.actions import COPY, COPY_TREE, LINK, FileChange, Run, Word
+from stackgen.tools.spack.importing.actions import (
+    COPY,
+    COPY_TREE,
+    LINK,
+    FileChange,
+    ProgramArgument,
+    ProgramRun,
+)
 from stackgen.tools.spack.importing.branching import Guard
 from stackgen.tools.spack.importing.symbols import MARK, TOP, marked, string_of
 from stackgen.tools.spack.importing.tracing import Trace
@@ -16,7 +23,7 @@ _GLOB = re.compile(rf"[\w@%+=:,./{MARK}*?\[\]-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Call:
+class ProgramCall:
     """A program with its words, each with what its guard adds to the call's."""
 
     program: str
@@ -29,14 +36,14 @@ class Call:
 
 
 def with_calls(trace: Trace) -> Trace:
-    """`trace`, with each program and its words as one `Call`."""
+    """`trace`, with each program and its words as one `ProgramCall`."""
     joined: Trace = []
     for effect, guard in trace:
-        if isinstance(effect, Run):
-            joined.append((Call(effect.program, effect.folder, []), guard))
-        elif not isinstance(effect, Word):
+        if isinstance(effect, ProgramRun):
+            joined.append((ProgramCall(effect.program, effect.folder, []), guard))
+        elif not isinstance(effect, ProgramArgument):
             joined.append((effect, guard))
-        elif joined and isinstance(joined[-1][0], Call) and set(joined[-1][1]) <= set(guard):
+        elif joined and isinstance(joined[-1][0], ProgramCall) and set(joined[-1][1]) <= set(guard):
             call, shared = joined[-1]
             call.words.append((effect.value, tuple(each for each in guard if each not in shared)))
         else:
@@ -63,7 +70,7 @@ def relative(path: str, source: str) -> str:
     return f"./{near}" if near.startswith("-") else near
 
 
-def command_of(effect: Call | FileChange, source: str) -> str:
+def command_of(effect: ProgramCall | FileChange, source: str) -> str:
     if isinstance(effect, FileChange):
         return _file_change(effect, source)
     if len(effect.certain_words) < len(effect.words):

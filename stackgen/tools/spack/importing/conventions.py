@@ -13,7 +13,7 @@ from stackgen.model.spec import package_key
 from stackgen.model.versions import Version
 from stackgen.tools.easybuild.importing.lookup import public_files
 from stackgen.tools.easybuild.importing.reading import read_easyconfig
-from stackgen.tools.importing.names import Names, collections
+from stackgen.tools.importing.names import NameTable, collections
 from stackgen.tools.importing.versioning import when
 from stackgen.tools.spack.importing.entries import APPEND, Entries
 from stackgen.tools.spack.importing.reading import PackageFile
@@ -39,7 +39,7 @@ _MOST_FILES = 5
 _MODULE = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
 
 
-def easybuild_name(file: PackageFile, names: Names) -> str | None:
+def easybuild_name(file: PackageFile, names: NameTable) -> str | None:
     """The table's name; else a language's package has its own, if nothing else is called so."""
     if paired := names.in_easybuild(file.name):
         return paired
@@ -55,7 +55,7 @@ def easybuild_name(file: PackageFile, names: Names) -> str | None:
     return None if _easyconfig_text(own) or not own[:1].isalnum() else own
 
 
-def conventional_entries(file: PackageFile, description: str, names: Names) -> Entries:
+def conventional_entries(file: PackageFile, description: str, names: NameTable) -> Entries:
     paired = names.in_easybuild(file.name)
     stated = re.search(r"^moduleclass = '(\w+)'", _easyconfig_text(paired or ""), re.MULTILINE)
     by_field = (name for name, words in _CLASSES.items() if re.search(words, description, re.I))

@@ -18,7 +18,7 @@ from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.versioning import selecting
 from stackgen.tools.spack.importing.architectures import is_no_architecture
 from stackgen.tools.spack.importing.branching import Guard
-from stackgen.tools.spack.importing.choices import RUNS_TESTS, Choices
+from stackgen.tools.spack.importing.choices import RUNS_TESTS, VariantChoices
 from stackgen.tools.spack.importing.conditions import conjunction
 
 _GCC_VERSIONS = [Version.parse(f"{major}.3.0") for major in range(12, 20)]
@@ -27,7 +27,9 @@ _GCC_VERSIONS = [Version.parse(f"{major}.3.0") for major in range(12, 20)]
 class DefaultBuild:
     """`changeable` are the recipe's own variants. EasyBuild has the default of any other."""
 
-    def __init__(self, choices: Choices, version: Version, changeable: Iterable[str] = ()) -> None:
+    def __init__(
+        self, choices: VariantChoices, version: Version, changeable: Iterable[str] = ()
+    ) -> None:
         self.choices, self.version, self.changeable = choices, version, list(changeable)
         self._versions = set(choices.versions)
         self._limits: dict[str, str] = {}

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from stackgen.tools.importing.evaluator import Evaluator, Function, Host, UnknownError
-from stackgen.tools.spack.importing.hosts import Code, SpackVersion, spell_call
+from stackgen.tools.importing.evaluator import Evaluator, HostFunction, HostObject, UnknownError
+from stackgen.tools.spack.importing.hosts import SpackVersion, VerbatimCall, spell_call
 
 # Each directive's parameters that can be given by position.
 _POSITIONS = {
@@ -38,7 +38,7 @@ _UNCONDITIONAL = ("version", "maintainers", "build_system", "generator", "filter
 
 
 @dataclass(frozen=True, eq=False)
-class Directive(Host):
+class Directive(HostObject):
     """One call. `when` is never among its keywords."""
 
     name: str
@@ -75,7 +75,7 @@ def directives_in(node: ast.AST) -> set[str]:
     return {each.id for each in calls if isinstance(each, ast.Name)} & _POSITIONS.keys()
 
 
-class _Block(Host):
+class _DirectiveBlock(HostObject):
     """`with when(...)` or `with default_args(...)`."""
 
     def __init__(self, stack: list[Any], value: Any) -> None:
@@ -89,7 +89,7 @@ class _Block(Host):
         self._stack.pop()
 
 
-class Recorder:
+class DirectiveRecorder:
     """Offers the names of `spack.package`, and keeps the directives that are called."""
 
     def __init__(self, evaluator: Evaluator) -> None:
@@ -101,14 +101,14 @@ class Recorder:
     def names(self) -> dict[str, Any]:
         functions: dict[str, Any] = {
             **{name: partial(self._record, name) for name in _POSITIONS},
-            "when": partial(_Block, self._conditions),
-            "default_args": lambda **keywords: _Block(self._defaults, keywords),
+            "when": partial(_DirectiveBlock, self._conditions),
+            "default_args": lambda **keywords: _DirectiveBlock(self._defaults, keywords),
             "Version": SpackVersion,
             "ver": SpackVersion,
         }
         return {
-            **{name: Function(name, function) for name, function in functions.items()},
-            **{name: Code(self._evaluator, name) for name in _VALUE_HELPERS},
+            **{name: HostFunction(name, function) for name, function in functions.items()},
+            **{name: VerbatimCall(self._evaluator, name) for name in _VALUE_HELPERS},
             "join_path": self._evaluator.modules["os.path"].attribute("join"),
         }
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from stackgen.model.origin import Origin
 from stackgen.tools.importing.digests import ALGORITHMS, Digests, digest, sha256_of
-from stackgen.tools.importing.evaluator import Host, UnknownError
-from stackgen.tools.importing.report import ListedSource, Note
+from stackgen.tools.importing.evaluator import HostObject, UnknownError
+from stackgen.tools.importing.report import ImportNote, ListedSource
 from stackgen.tools.spack.importing.directives import Directive
 from stackgen.tools.spack.importing.reading import PackageFile
-from stackgen.tools.spack.importing.urls import Addresses
+from stackgen.tools.spack.importing.urls import PackageUrls
 
 _OTHER_FETCHERS = ("svn", "hg", "cvs", "go", "revision")
 
@@ -20,7 +20,7 @@ def checksums_of(directive: Directive) -> Digests:
     return next(filter(None, (digest(directive.keywords.get(key)) for key in keys)), ())
 
 
-def origin_of(directive: Directive, file: PackageFile, addresses: Addresses) -> Origin | None:
+def origin_of(directive: Directive, file: PackageFile, addresses: PackageUrls) -> Origin | None:
     """Where a version or a resource comes from; nothing unless it is an archive or git."""
     keywords = directive.keywords
     if file.attribute("has_code") is False or any(key in keywords for key in _OTHER_FETCHERS):
@@ -37,7 +37,7 @@ def origin_of(directive: Directive, file: PackageFile, addresses: Addresses) -> 
         submodules = keywords.get("submodules", file.attribute("submodules"))
         return Origin(
             git=str(git),
-            submodules=isinstance(submodules, Host) or bool(submodules),
+            submodules=isinstance(submodules, HostObject) or bool(submodules),
             mirrors=(),
             **revision,
         )
@@ -48,9 +48,9 @@ def origin_of(directive: Directive, file: PackageFile, addresses: Addresses) -> 
     return Origin(url, sha256=sha256_of(checksums)) if isinstance(url, str) else None
 
 
-def listed_sources(file: PackageFile) -> Iterator[ListedSource | Note]:
+def listed_sources(file: PackageFile) -> Iterator[ListedSource | ImportNote]:
     """Each download, or a note where its address cannot be told."""
-    addresses = Addresses(file)
+    addresses = PackageUrls(file)
     for directive in file.directives:
         kind: Any = "source" if directive.name == "version" else directive.name
         checksums = checksums_of(directive)

@@ -13,7 +13,7 @@ from stackgen.tools.importing.evaluator import UnknownError, is_plain
 from stackgen.tools.importing.versioning import when, without_empty
 from stackgen.tools.spack.importing.conditions import conjunction
 from stackgen.tools.spack.importing.directives import Directive
-from stackgen.tools.spack.importing.hosts import Code
+from stackgen.tools.spack.importing.hosts import VerbatimCall
 
 Entries = list[tuple[FieldPath, Any]]
 """Each place in the recipe with its value. A place that ends in `APPEND` is the end of a list."""
@@ -26,7 +26,7 @@ BOOST_DEFAULTS = "Boost.with_default_variants"
 
 
 def is_for_boost(directive: Directive) -> bool:
-    is_code = directive.name == "depends_on" and isinstance(directive.first, Code)
+    is_code = directive.name == "depends_on" and isinstance(directive.first, VerbatimCall)
     return is_code and directive.first.text == BOOST_DEFAULTS
 
 

@@ -3,14 +3,14 @@
 from functools import partial
 from typing import Any
 
-from stackgen.tools.importing.evaluator import Function, UnknownError
+from stackgen.tools.importing.evaluator import HostFunction, UnknownError
 from stackgen.tools.importing.versioning import when
-from stackgen.tools.spack.importing.actions import Change
+from stackgen.tools.spack.importing.actions import EnvironmentChange
 from stackgen.tools.spack.importing.commands import is_below
 from stackgen.tools.spack.importing.entries import APPEND, Entries
-from stackgen.tools.spack.importing.options import Case, table_of
+from stackgen.tools.spack.importing.options import TracedCase, table_of
 from stackgen.tools.spack.importing.symbols import PREFIX, marked, string_of, text_of
-from stackgen.tools.spack.importing.tracing import Trace, Tracer
+from stackgen.tools.spack.importing.tracing import MethodTracer, Trace
 
 _FLAGS = {
     "cflags": "c",
@@ -22,21 +22,21 @@ _FLAGS = {
 _HANDLERS = ("inject_flags", "env_flags", "build_system_flags")
 
 
-def changes_of(tracer: Tracer, method: str) -> Trace:
+def changes_of(tracer: MethodTracer, method: str) -> Trace:
     """What a `setup_*_environment` does."""
-    tracer.inherited[method] = Function(method, lambda env: None)
+    tracer.inherited[method] = HostFunction(method, lambda env: None)
     trace = tracer.trace(lambda: tracer.call(method, tracer.actions.environment()))
-    if not all(isinstance(effect, Change) for effect, _ in trace):
+    if not all(isinstance(effect, EnvironmentChange) for effect, _ in trace):
         raise UnknownError("it does more than change variables")
     return trace
 
 
-def module_entries(tracer: Tracer) -> Entries:
-    variables: list[Case] = []
+def module_entries(tracer: MethodTracer) -> Entries:
+    variables: list[TracedCase] = []
     paths: Entries = []
     for change, guard in changes_of(tracer, "setup_run_environment"):
         if change.verb == "set":
-            variables.append(Case(change.name, str(text_of(change.value)), guard))
+            variables.append(TracedCase(change.name, str(text_of(change.value)), guard))
             continue
         if change.verb != "prepend_path" and not (tracer.default and change.verb == "append_path"):
             raise UnknownError(f"a module has no {change.verb}()")
@@ -53,8 +53,8 @@ def module_entries(tracer: Tracer) -> Entries:
     return [*((("module", "env", name), cases) for name, cases in table.items()), *paths]
 
 
-def build_entries(tracer: Tracer, changes: Trace, subdir: str) -> Entries:
-    variables: list[Case] = []
+def build_entries(tracer: MethodTracer, changes: Trace, subdir: str) -> Entries:
+    variables: list[TracedCase] = []
     flags: Trace = []
     values: dict[str, str] = {}
     for change, guard in changes:
@@ -64,19 +64,19 @@ def build_entries(tracer: Tracer, changes: Trace, subdir: str) -> Entries:
             if not tracer.default or any(each.name == name and each.guard for each in variables):
                 raise UnknownError(f"a recipe has no {change.verb}()")
             if change.verb == "append_flags" and name.lower() in _FLAGS and name not in values:
-                flags.append((Change("", _FLAGS[name.lower()], value), guard))
+                flags.append((EnvironmentChange("", _FLAGS[name.lower()], value), guard))
                 continue
             old = values.get(name, marked(f"env.{name}"))
             parts = (value, old) if change.verb == "prepend_path" else (old, value)
             value = (" " if change.verb == "append_flags" else ":").join(parts)
         values[name] = value
-        variables.append(Case(name, str(text_of(value, subdir)), guard))
+        variables.append(TracedCase(name, str(text_of(value, subdir)), guard))
     table = table_of(variables, tracer.choices, last_wins=True)
     entries: Entries = [(("build", "env", name), cases) for name, cases in table.items()]
     return entries + _flag_entries(tracer, flags, subdir)
 
 
-def handler_entries(tracer: Tracer, subdir: str, reads_variables: bool) -> Entries:
+def handler_entries(tracer: MethodTracer, subdir: str, reads_variables: bool) -> Entries:
     """The flags that `flag_handler` adds. Spack's compiler wrapper can add them to any build, and a
     recipe only to one that `reads_variables` such as CFLAGS."""
 
@@ -88,21 +88,21 @@ def handler_entries(tracer: Tracer, subdir: str, reads_variables: bool) -> Entri
             for flag in flags or ():
                 if name not in _FLAGS or not (reads_variables or index == 1):
                     raise UnknownError(f"only Spack's compiler wrapper can add these {name}")
-                tracer.actions.record(Change("", _FLAGS[name], string_of(flag)))
+                tracer.actions.record(EnvironmentChange("", _FLAGS[name], string_of(flag)))
 
     def handle_all() -> None:
         for name in (*_FLAGS, "ldlibs"):
             tracer.step(partial(handle, name))
 
-    tracer.inherited |= {n: Function(n, partial(handler, i)) for i, n in enumerate(_HANDLERS)}
+    tracer.inherited |= {n: HostFunction(n, partial(handler, i)) for i, n in enumerate(_HANDLERS)}
     tracer.inherited["flag_handler"] = tracer.inherited["inject_flags"]
     trace = tracer.trace(handle_all)
-    if not all(isinstance(effect, Change) and not effect.verb for effect, _ in trace):
+    if not all(isinstance(effect, EnvironmentChange) and not effect.verb for effect, _ in trace):
         raise UnknownError("it does more than add flags")
     return _flag_entries(tracer, trace, subdir)
 
 
-def _flag_entries(tracer: Tracer, flags: Trace, subdir: str) -> Entries:
+def _flag_entries(tracer: MethodTracer, flags: Trace, subdir: str) -> Entries:
     return [
         (
             ("build", "flags", flag.name, APPEND),

@@ -6,7 +6,7 @@ from stackgen.model.gpu import ARCH_VARIANT
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import Site
 from stackgen.model.spec import Spec
-from stackgen.tools.spack.importing.needs import Chooser
+from stackgen.tools.spack.importing.needs import ConditionDecider
 
 _PLATFORMS = ("cuda", "rocm")
 
@@ -15,7 +15,7 @@ def entries_for(entry: str, recipe: Recipe, site: Site) -> list[str]:
     """`entry` is the default build. It stays if it can be built, or if nothing else can."""
     if not site.gpus or not (recipe.gpus or recipe.variants.keys() & set(_PLATFORMS)):
         return [entry]
-    chooser = Chooser(site)
+    chooser = ConditionDecider(site)
     for entries in _candidates(entry, recipe, site):
         if not any(chooser.refuses(recipe, Spec.parse(each)) for each in entries):
             return entries

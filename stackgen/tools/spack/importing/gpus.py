@@ -11,7 +11,7 @@ from stackgen.tools.importing.versioning import without_empty
 from stackgen.tools.spack.importing.conditions import conjunction
 from stackgen.tools.spack.importing.directives import Directive
 from stackgen.tools.spack.importing.entries import Entries, entries_of
-from stackgen.tools.spack.importing.hosts import Code
+from stackgen.tools.spack.importing.hosts import VerbatimCall
 from stackgen.tools.spack.importing.reading import STAND_IN, PackageFile
 
 _ARCHITECTURE = re.compile(rf"\s*\b(cuda_arch|amdgpu_target)=(?:gfx)?{STAND_IN}\b")
@@ -36,7 +36,7 @@ def platforms_of(file: PackageFile) -> dict[Platform, GpuCode]:
         own, switch = variants.get(name), variants.get(platform)
         is_on = bool(switch and switch.keywords.get("default") is True)
         keywords = own.keywords if own else {"multi": True}
-        takes_many = bool(keywords.get("multi")) or isinstance(keywords.get("values"), Code)
+        takes_many = bool(keywords.get("multi")) or isinstance(keywords.get("values"), VerbatimCall)
         if SPACK_BASE[platform] in file.bases:
             found[platform] = GpuCode(f"+{platform}", takes_many, is_on)
         elif own in listing and own and own.conditions in ((), (f"+{platform}",)):

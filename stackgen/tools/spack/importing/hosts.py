@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from stackgen.model.versions import Version, VersionRange
-from stackgen.tools.importing.evaluator import Evaluator, Function, Host, Scope
+from stackgen.tools.importing.evaluator import Evaluator, HostFunction, HostObject, Scope
 
 
-class Code(Host):
+class VerbatimCall(HostObject):
     """A call of Spack's that means nothing to a recipe, kept as Python to be written again."""
 
     def __init__(self, evaluator: Evaluator, text: str) -> None:
@@ -16,23 +16,23 @@ class Code(Host):
         self._evaluator = evaluator
         self.label = self.text = text
 
-    def attribute(self, name: str) -> "Code":
-        return Code(self._evaluator, f"{self.text}.{name}")
+    def attribute(self, name: str) -> "VerbatimCall":
+        return VerbatimCall(self._evaluator, f"{self.text}.{name}")
 
-    def call(self, /, *args: Any, **keywords: Any) -> "Code":
+    def call(self, /, *args: Any, **keywords: Any) -> "VerbatimCall":
         self._evaluator.budget.weigh((args, keywords))
-        return Code(self._evaluator, spell_call(self.text, args, keywords))
+        return VerbatimCall(self._evaluator, spell_call(self.text, args, keywords))
 
 
 def spell(value: Any) -> str:
     """Python for an evaluated value, in the style of Spack's packages."""
     match value:
-        case Code():
+        case VerbatimCall():
             return value.text
         case SpackVersion() | str():
             text = repr(str(value))
             return text if "'" in text[1:-1] or '"' in text else f'"{text[1:-1]}"'
-        case Function():
+        case HostFunction():
             return value.label if value.label != "lambda" else value.refuse()
         case list():
             return f"[{', '.join(map(spell, value))}]"
@@ -48,7 +48,7 @@ def spell_call(function: str, args: tuple[Any, ...], keywords: Mapping[str, Any]
     return f"{function}({', '.join(parts)})"
 
 
-class SpackVersion(Host):
+class SpackVersion(HostObject):
     """Spack's `Version`."""
 
     label = "version"
@@ -72,7 +72,7 @@ class SpackVersion(Host):
             "satisfies": lambda other: self._order in VersionRange.parse(_text(other)),
         }
         if name in methods:
-            return Function(name, methods[name])
+            return HostFunction(name, methods[name])
         if name in ("string", "version"):
             return self.text if name == "string" else (tuple(self), (3,))
         return super().attribute(name)
@@ -118,7 +118,7 @@ def _text(value: object) -> str:
     return str(value).removeprefix("@")
 
 
-class VersionSpec(Host):
+class VersionSpec(HostObject):
     """A spec of which only the version is known."""
 
     label = "spec"
@@ -128,7 +128,7 @@ class VersionSpec(Host):
 
     def attribute(self, name: str) -> Any:
         if name == "satisfies":
-            return Function(name, self.__contains__)
+            return HostFunction(name, self.__contains__)
         return self._version if name == "version" else super().attribute(name)
 
     def __contains__(self, condition: object) -> bool:
@@ -137,7 +137,7 @@ class VersionSpec(Host):
         return Version.parse(self._version.text) in VersionRange.parse(condition[1:])
 
 
-class Instance(Host):
+class PackageInstance(HostObject):
     """`self`: the class's own attributes and methods, and whatever else a caller knows."""
 
     label = "self"
@@ -150,8 +150,10 @@ class Instance(Host):
         if name in self._known:
             return self._known[name]
         member = self._members.get(name)
-        if isinstance(member, Function):
-            return Function(name, lambda *args, **keywords: member.call(self, *args, **keywords))
+        if isinstance(member, HostFunction):
+            return HostFunction(
+                name, lambda *args, **keywords: member.call(self, *args, **keywords)
+            )
         return (
             member
             if isinstance(member, str | int | list | tuple | dict)

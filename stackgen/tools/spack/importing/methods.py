@@ -9,19 +9,19 @@ from functools import partial
 from typing import Any
 
 from stackgen.systems import SYSTEMS
-from stackgen.tools.importing.evaluator import Function, UnknownError
+from stackgen.tools.importing.evaluator import HostFunction, UnknownError
 from stackgen.tools.importing.versioning import when
 from stackgen.tools.spack.importing import environment
-from stackgen.tools.spack.importing.choices import Choices
-from stackgen.tools.spack.importing.commands import Call, command_of, is_below, with_calls
+from stackgen.tools.spack.importing.choices import VariantChoices
+from stackgen.tools.spack.importing.commands import ProgramCall, command_of, is_below, with_calls
 from stackgen.tools.spack.importing.default_build import DefaultBuild
 from stackgen.tools.spack.importing.entries import APPEND, Entries
-from stackgen.tools.spack.importing.options import Option, cases_of, table_of, with_switches
+from stackgen.tools.spack.importing.options import DefinedOption, cases_of, table_of, with_switches
 from stackgen.tools.spack.importing.phases import PHASES, USUAL, Phases, hooks
 from stackgen.tools.spack.importing.reading import PackageFile
-from stackgen.tools.spack.importing.steps import Fitting
+from stackgen.tools.spack.importing.steps import StepFitter
 from stackgen.tools.spack.importing.symbols import PREFIX, TOP, Prefix, string_of, text_of
-from stackgen.tools.spack.importing.tracing import Trace, Tracer
+from stackgen.tools.spack.importing.tracing import MethodTracer, Trace
 
 _OF_THE_STEPS = (
     *("patch", "setup_build_environment", "flag_handler", "parallel", "build_directory"),
@@ -38,7 +38,7 @@ _ARGUMENT_METHODS = {
     "PythonPackage": "config_settings",
     "RPackage": "configure_args",
 }
-_NO_ARGUMENTS = Function("arguments", lambda *_: [])
+_NO_ARGUMENTS = HostFunction("arguments", lambda *_: [])
 _READ_VARIABLES = ("autotools", "cmake", "meson", "python")
 _CMAKE_COMPILERS = {
     "CC": "CMAKE_C_COMPILER",
@@ -52,15 +52,15 @@ def is_only_spacks(name: str) -> bool:
     return bool(_ONLY_SPACKS.fullmatch(name))
 
 
-class Methods:
+class MethodTranslator:
     """The three parts of a class that a recipe can take over, each whole or not at all."""
 
     def __init__(
-        self, file: PackageFile, system: str, choices: Choices, default: DefaultBuild | None
+        self, file: PackageFile, system: str, choices: VariantChoices, default: DefaultBuild | None
     ) -> None:
         self.system = system
         """For a plain `Package`, `steps` may find a better one."""
-        self._tracer = Tracer(file, SYSTEMS[system], choices, default)
+        self._tracer = MethodTracer(file, SYSTEMS[system], choices, default)
         builder = self._tracer.system
         self._phases = PHASES.get(builder.spack_base, ()) if not builder.is_native else ()
         self._arguments = builder.spack_arguments or _ARGUMENT_METHODS.get(builder.spack_base, "")
@@ -98,7 +98,7 @@ class Methods:
         folder = Phases(tracer, self._subdir).build
         commands = []
         for effect, guard in with_calls(tracer.trace(lambda: tracer.call("check"))):
-            if guard or not isinstance(effect, Call) or effect.folder != folder:
+            if guard or not isinstance(effect, ProgramCall) or effect.folder != folder:
                 raise UnknownError("it does more than run programs in the build's folder")
             commands.append(command_of(effect, folder))
         command = str(text_of(" && ".join(commands), self._subdir))
@@ -128,7 +128,7 @@ class Methods:
         ):
             raise UnknownError("a recipe cannot choose the folder to build in")
         trace, build = with_calls(phases.trace()), phases.build
-        calls = [effect for effect, guard in trace if isinstance(effect, Call) and not guard]
+        calls = [effect for effect, guard in trace if isinstance(effect, ProgramCall) and not guard]
         if not tracer.default and any(
             map(tracer.defines, set(self._phases) & {*_CONFIGURE_PHASES})
         ):
@@ -142,7 +142,7 @@ class Methods:
                     raise UnknownError("a plain Package that runs make is none to a recipe")
                 self.system = "make" if first.program == "make" else "autotools"
         self._subdir = subdir
-        fitting = Fitting(tracer, self.system, subdir, build)
+        fitting = StepFitter(tracer, self.system, subdir, build)
         fitting.fit(trace)
         self._has_options = fitting.configures_as_usual or "configure" not in self._steps_of_base
         entries: Entries = [(("source", "subdir"), str(text_of(subdir)))] if subdir else []
@@ -183,7 +183,9 @@ class Methods:
             is_a_table = name == "config_settings"
             result = tracer.call(name, *((tracer.spec, Prefix(PREFIX)) if is_a_table else ()))
             if is_a_table and isinstance(result, dict):
-                result = [Option(string_of(k), "value", string_of(v)) for k, v in result.items()]
+                result = [
+                    DefinedOption(string_of(k), "value", string_of(v)) for k, v in result.items()
+                ]
             if not isinstance(result, list | tuple) or tracer.evaluator.effects:
                 raise UnknownError("it does more than return a list")
             tracer.evaluator.effects += result
@@ -217,10 +219,10 @@ class Methods:
         return [(("build", "options", name), each) for name, each in table.items()]
 
     def _word(self, item: Any) -> str:
-        if isinstance(item, Option) and item.kind == "value":
+        if isinstance(item, DefinedOption) and item.kind == "value":
             return str(
                 SYSTEMS[self.system].assignment(item.name, text_of(item.value, self._subdir))
             )
-        if isinstance(item, Option):
+        if isinstance(item, DefinedOption):
             raise UnknownError("an argument is no option, or is set in ways that may overlap")
         return str(text_of(item, self._subdir))

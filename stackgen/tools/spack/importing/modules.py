@@ -14,7 +14,7 @@ from stackgen.model.toolchains import subtoolchains
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version
 from stackgen.tools.easybuild.importing.lookup import public_files
-from stackgen.tools.importing.names import Names, collections
+from stackgen.tools.importing.names import NameTable, collections
 
 _USUAL_SUFFIX = r"-fb|-R-[\d.]+|-Java-\d+"
 """Suffixes that say what all builds of the software are like, and pick no special one."""
@@ -23,7 +23,7 @@ _WRAPPERS = ("Java", "OpenSSL")
 
 
 @dataclass(frozen=True)
-class Offer:
+class SupplyingEasyconfig:
     """An easyconfig that supplies a Spack name."""
 
     software: str
@@ -81,26 +81,26 @@ def _members(file: Path) -> dict[str, str]:
     return {_squeezed(name): version for name, version in found}
 
 
-class Modules:
+class ToolchainEasyconfigs:
     """What the collection has for builds on one toolchain."""
 
-    def __init__(self, toolchain: Toolchain, names: Names) -> None:
+    def __init__(self, toolchain: Toolchain, names: NameTable) -> None:
         self.toolchain, self._names = toolchain, names
         self.hierarchy = () if toolchain.is_system else (toolchain, *subtoolchains(toolchain))
         self._by_ending = {f"-{each.name}-{each.version}": each for each in self.hierarchy}
         endings = "|".join(map(re.escape, self._by_ending))
         self._pattern = re.compile(rf"-([\w.]+)({endings})?({_USUAL_SUFFIX})?\.eb")
-        self._easyconfigs: dict[str, list[tuple[Offer, Path]]] = {}
-        self._offers: dict[str, list[Offer]] = {}
+        self._easyconfigs: dict[str, list[tuple[SupplyingEasyconfig, Path]]] = {}
+        self._offers: dict[str, list[SupplyingEasyconfig]] = {}
 
-    def best(self, name: str, specs: Sequence[Spec]) -> Offer | None:
+    def best(self, name: str, specs: Sequence[Spec]) -> SupplyingEasyconfig | None:
         """The first of the offers that fit the most `specs`."""
         if name not in self._offers:
             self._offers[name] = list(self._find(name)) if self.hierarchy else []
         offers = self._offers[name]
         return max(offers, key=lambda offer: sum(map(offer.fits, specs)), default=None)
 
-    def _find(self, name: str) -> Iterator[Offer]:
+    def _find(self, name: str) -> Iterator[SupplyingEasyconfig]:
         names, paired = self._names, self._names.in_easybuild(name)
         holders = collections().holders.get(name, ())
         bundled = [o for each in names.bundles if each in holders for o in self._inside(each, name)]
@@ -111,15 +111,19 @@ class Modules:
         yield from own if paired not in names.bundles else []
         if not (own or bundled) and name in names.suppliers:
             for offer, _ in self._of(names.suppliers[name])[:1]:
-                yield Offer(offer.software, offer.label, offer.suffix, offer.toolchain, None)
+                yield SupplyingEasyconfig(
+                    offer.software, offer.label, offer.suffix, offer.toolchain, None
+                )
 
-    def _inside(self, bundle: str, name: str) -> Iterator[Offer]:
+    def _inside(self, bundle: str, name: str) -> Iterator[SupplyingEasyconfig]:
         member = _squeezed(collections().members[bundle][name])
         for offer, file in self._of(bundle)[:1]:
             if label := _members(file).get(member):
-                yield Offer(bundle, offer.label, offer.suffix, offer.toolchain, _version(label))
+                yield SupplyingEasyconfig(
+                    bundle, offer.label, offer.suffix, offer.toolchain, _version(label)
+                )
 
-    def _of(self, software: str) -> list[tuple[Offer, Path]]:
+    def _of(self, software: str) -> list[tuple[SupplyingEasyconfig, Path]]:
         """The easyconfigs of one software, the best first."""
         if software not in self._easyconfigs:
             found = []
@@ -127,7 +131,9 @@ class Modules:
                 match = self._pattern.fullmatch(file.name.removeprefix(software))
                 if match and (version := _version(match[1])):
                     toolchain = self._by_ending.get(match[2], Toolchain())
-                    offer = Offer(software, match[1], match[3] or "", toolchain, version)
+                    offer = SupplyingEasyconfig(
+                        software, match[1], match[3] or "", toolchain, version
+                    )
                     found.append((offer, file))
             # One on the system toolchain may be there only to bootstrap a compiler.
             if software not in _WRAPPERS and any(
@@ -142,7 +148,7 @@ def _is_compiled(software: str, file: Path) -> bool:
     return bool(re.search(r"-(GCC(core)?|foss|gompi|gfbf)-", file.name.removeprefix(software)))
 
 
-def _rank(offer: Offer) -> tuple[bool, bool, Version | None]:
+def _rank(offer: SupplyingEasyconfig) -> tuple[bool, bool, Version | None]:
     """The newest wins, but CMake 4 refuses many older projects, and wrappers are usual."""
     is_too_new = offer.software == "CMake" and offer.label >= "4"
     return (

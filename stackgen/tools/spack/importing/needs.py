@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from stackgen.errors import InputError
-from stackgen.model.build import Link
+from stackgen.model.build import ResolvedDependency
 from stackgen.model.package import Package
 from stackgen.model.recipe import Dependency, Recipe
-from stackgen.model.site import Provided, Site
+from stackgen.model.site import ProvidedSoftware, Site
 from stackgen.model.spec import Spec
 from stackgen.resolve.cells import Cells
-from stackgen.resolve.choice import Choice, Context, choose, exact
-from stackgen.resolve.conditions import Facts, provided_meets
+from stackgen.resolve.choice import BuildChoice, InheritedChoices, choose, exact
+from stackgen.resolve.conditions import BuildFacts, provided_meets
 from stackgen.resolve.steps import plan_steps
 
 MAX_DEPTH = 100
@@ -20,7 +20,7 @@ MAX_DEPTH = 100
 
 
 @dataclass(frozen=True)
-class Need:
+class SpackDependency:
     name: str
     specs: tuple[Spec, ...]
     at_run_time: bool
@@ -32,24 +32,24 @@ class Need:
         )
 
 
-class Chooser:
+class ConditionDecider:
     """Decides a recipe's conditions for a site."""
 
     def __init__(self, site: Site) -> None:
-        self._context = Context.of(Cells(site, next(iter(site.partitions), "")).usual[0])
+        self._context = InheritedChoices.of(Cells(site, next(iter(site.partitions), "")).usual[0])
 
-    def choose(self, recipe: Recipe, specs: Sequence[Spec]) -> Choice:
+    def choose(self, recipe: Recipe, specs: Sequence[Spec]) -> BuildChoice:
         return choose(recipe, [exact(spec, recipe) for spec in specs], self._context)
 
     def needs(
         self,
         package: Package,
-        choice: Choice,
-        describe: Callable[[str], Provided],
+        choice: BuildChoice,
+        describe: Callable[[str], ProvidedSoftware],
         *,
         for_easybuild: bool = True,
         with_steps: bool = False,
-    ) -> list[Need]:
+    ) -> list[SpackDependency]:
         """`describe` tells what is known of a dependency. Raises `InputError` for a build that
         EasyBuild is not to make, or whose conditions the site leaves open."""
         recipe = package.recipe
@@ -73,7 +73,7 @@ class Chooser:
         for each in active:
             by_name.setdefault(each.name, []).append(each)
         return [
-            Need(
+            SpackDependency(
                 name,
                 tuple(each.at(choice.version) for each in entries),
                 any(kind in ("link", "run") for each in entries for kind in each.type),
@@ -92,7 +92,7 @@ class Chooser:
             all(_holds(facts, each) is False for each in choices) for choices in needed
         )
 
-    def misfit(self, need: Need, provided: Provided) -> str:
+    def misfit(self, need: SpackDependency, provided: ProvidedSoftware) -> str:
         """Why what the site provides does not meet `need`; empty if it does."""
         entries = self._context.cell.site.provided.get(need.name) or (provided,)
         for each in entries:
@@ -104,18 +104,18 @@ class Chooser:
         return f"it needs {need}, and the site provides {provided.version or provided.spack}"
 
 
-def _holds(facts: Facts, condition: Spec) -> bool | None:
+def _holds(facts: BuildFacts, condition: Spec) -> bool | None:
     with suppress(InputError):
         return None if condition.dependencies else facts.holds(condition)
     return None
 
 
-def _link(dependency: Dependency, provided: Provided) -> Link:
+def _link(dependency: Dependency, provided: ProvidedSoftware) -> ResolvedDependency:
     name = dependency.name
-    return Link(name, frozenset(dependency.type), provided=provided, provided_as=name)
+    return ResolvedDependency(name, frozenset(dependency.type), provided=provided, provided_as=name)
 
 
-def _check(recipe: Recipe, facts: Facts) -> None:
+def _check(recipe: Recipe, facts: BuildFacts) -> None:
     if facts.only_spack:
         return
     if recipe.easybuild and not facts.holds(recipe.easybuild.when):

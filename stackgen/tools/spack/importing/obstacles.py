@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from stackgen.model.gpu import PLATFORM_OF_VARIANT
 from stackgen.systems import BuildSystem
 from stackgen.tools.importing.evaluator import UnknownError, is_plain
-from stackgen.tools.importing.report import Note
+from stackgen.tools.importing.report import ImportNote
 from stackgen.tools.spack.importing.default_build import DefaultBuild
 from stackgen.tools.spack.importing.directives import Directive
 from stackgen.tools.spack.importing.entries import LANGUAGES
@@ -23,7 +23,9 @@ _IDLE_DIRECTIVES = (
 )
 
 
-def class_obstacles(file: PackageFile, system: BuildSystem, build: DefaultBuild) -> Iterator[Note]:
+def class_obstacles(
+    file: PackageFile, system: BuildSystem, build: DefaultBuild
+) -> Iterator[ImportNote]:
     usual = () if system.is_native else (system.spack_base,)
     others = [base for base in file.bases if base not in (*usual, *_MIRROR_BASES, *_GPU_BASES)]
     if others or system.is_native:
@@ -45,8 +47,8 @@ def class_obstacles(file: PackageFile, system: BuildSystem, build: DefaultBuild)
             yield file.note(statement.lineno, f"only Spack can use {statement.name}")
 
 
-def member_obstacle(file: PackageFile, statement: ast.stmt, reason: str) -> Note | None:
-    """For a statement of the class outside the parts that `Methods` translates.
+def member_obstacle(file: PackageFile, statement: ast.stmt, reason: str) -> ImportNote | None:
+    """For a statement of the class outside the parts that `MethodTranslator` takes.
 
     A method or an attribute that Spack's base classes do not know matters only through the code
     that uses it, which is judged in its own place.
@@ -58,7 +60,7 @@ def member_obstacle(file: PackageFile, statement: ast.stmt, reason: str) -> Note
     return only_spack(file, [statement], reason)
 
 
-def only_spack(file: PackageFile, statements: Sequence[ast.stmt], reason: str) -> Note:
+def only_spack(file: PackageFile, statements: Sequence[ast.stmt], reason: str) -> ImportNote:
     what = ", ".join(dict.fromkeys(map(_called, statements)))
     return file.note(
         statements[0].lineno, f"only Spack can use {what}" + (reason and f": {reason}")
@@ -74,7 +76,7 @@ def _called(statement: ast.stmt) -> str:
 
 def directive_obstacle(
     file: PackageFile, directive: Directive, reason: str, system: BuildSystem, build: DefaultBuild
-) -> Note | None:
+) -> ImportNote | None:
     """For a directive that stays Python."""
     name, first = directive.name, directive.first
     if name in _IDLE_DIRECTIVES:

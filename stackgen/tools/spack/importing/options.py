@@ -10,12 +10,12 @@ from stackgen.model.options import OptionCase
 from stackgen.model.spec import spell_variant
 from stackgen.model.text import Text
 from stackgen.systems import BuildSystem
-from stackgen.tools.importing.evaluator import Function, UnknownError, call_value
+from stackgen.tools.importing.evaluator import HostFunction, UnknownError, call_value
 from stackgen.tools.importing.options import option_of
 from stackgen.tools.importing.versioning import when
 from stackgen.tools.spack.importing.architectures import Architectures
-from stackgen.tools.spack.importing.branching import Guard, Record
-from stackgen.tools.spack.importing.choices import RUNS_TESTS, Choices
+from stackgen.tools.spack.importing.branching import Guard, KeyedValue
+from stackgen.tools.spack.importing.choices import RUNS_TESTS, VariantChoices
 from stackgen.tools.spack.importing.specs import OwnSpec
 from stackgen.tools.spack.importing.symbols import Prefix, marked, string_of, text_of
 
@@ -24,7 +24,7 @@ _VERBS = {"enable_or_disable": ("enable", "disable"), "with_or_without": ("with"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Option(Record):
+class DefinedOption(KeyedValue):
     """What `define` and its like give: an option's name, and one key of its case."""
 
     name: str
@@ -34,35 +34,35 @@ class Option(Record):
 
 
 @dataclass(frozen=True)
-class Case:
+class TracedCase:
     name: str
     value: Any
     guard: Guard
 
 
-class Helpers:
+class OptionHelpers:
     """The methods with which Spack's base classes spell options."""
 
     def __init__(self, spec: OwnSpec, methods: Iterable[str]) -> None:
         self._spec, self._methods = spec, set(methods)
 
-    def functions(self, names: Iterable[str]) -> dict[str, Function]:
-        return {name: Function(name, getattr(self, name)) for name in names}
+    def functions(self, names: Iterable[str]) -> dict[str, HostFunction]:
+        return {name: HostFunction(name, getattr(self, name)) for name in names}
 
-    def define(self, name: Any, value: Any) -> Option:
+    def define(self, name: Any, value: Any) -> DefinedOption:
         if isinstance(value, bool):
-            return Option(string_of(name), "value", "ON" if value else "OFF")
+            return DefinedOption(string_of(name), "value", "ON" if value else "OFF")
         items = value if isinstance(value, list | tuple | Architectures) else [value]
-        return Option(string_of(name), "value", ";".join(map(string_of, items)))
+        return DefinedOption(string_of(name), "value", ";".join(map(string_of, items)))
 
-    def define_from_variant(self, name: str, variant: str | None = None) -> Option | str:
+    def define_from_variant(self, name: str, variant: str | None = None) -> DefinedOption | str:
         variant = variant or name.lower()
         if self._spec.default and PLATFORM_OF_VARIANT.get(variant) in self._spec.choices.gpus:
-            return Option(name, "variant", variant)
+            return DefinedOption(name, "variant", variant)
         if variant not in self._spec.choices.variants:
             raise KeyError(variant)
         if self._spec.is_the_recipes(variant):
-            return Option(name, "variant", variant)
+            return DefinedOption(name, "variant", variant)
         is_there = self._spec.has_variant(variant)
         return self.define(name, self._spec.value(variant)) if is_there else ""
 
@@ -84,7 +84,7 @@ class Helpers:
             raise UnknownError(f"only Spack can tell the values of {variant}")
         if activation_value is None and spec.is_the_recipes(variant):
             option = (name, "variant") if is_boolean else ("{value}", "each")
-            return [Option(f"{on}-{option[0]}", option[1], variant)]
+            return [DefinedOption(f"{on}-{option[0]}", option[1], variant)]
         if not spec.has_variant(variant):
             return []
         switches = []
@@ -104,21 +104,25 @@ class Helpers:
 
 def cases_of(
     arguments: Iterable[tuple[Any, Guard]], system: BuildSystem, subdir: str
-) -> Iterator[Case]:
+) -> Iterator[TracedCase]:
     """An option's case for each of a build system's arguments."""
     for item, guard in arguments:
-        if isinstance(item, Option):
+        if isinstance(item, DefinedOption):
             value = str(text_of(item.value, subdir))
-            yield Case(item.name, value if item.kind == "value" else {item.kind: value}, guard)
+            yield TracedCase(
+                item.name, value if item.kind == "value" else {item.kind: value}, guard
+            )
         elif string_of(item):
             if not (option := option_of(system, text_of(item, subdir))):
                 raise UnknownError("an argument is not an option")
-            yield Case(option[0], str(option[1]), guard)
+            yield TracedCase(option[0], str(option[1]), guard)
 
 
-def with_switches(cases: Sequence[Case], system: BuildSystem, choices: Choices) -> list[Case]:
+def with_switches(
+    cases: Sequence[TracedCase], system: BuildSystem, choices: VariantChoices
+) -> list[TracedCase]:
     """`cases`, with a switch in place of each two that differ only in being on and off."""
-    merged: list[Case] = []
+    merged: list[TracedCase] = []
     for case in cases:
         switch = _switch(merged[-1], case, system, choices) if merged else None
         if switch:
@@ -127,7 +131,9 @@ def with_switches(cases: Sequence[Case], system: BuildSystem, choices: Choices) 
     return merged
 
 
-def _switch(on: Case, off: Case, system: BuildSystem, choices: Choices) -> Case | None:
+def _switch(
+    on: TracedCase, off: TracedCase, system: BuildSystem, choices: VariantChoices
+) -> TracedCase | None:
     if not (on.guard and isinstance(on.value, str) and isinstance(off.value, str)):
         return None
     *around, (question, answer) = on.guard
@@ -141,18 +147,20 @@ def _switch(on: Case, off: Case, system: BuildSystem, choices: Choices) -> Case 
         return None
     spelled = [system.assignment(each.name, Text.parse(each.value)) for each in (on, off)]
     if spelled == [system.switch(on.name, _SWITCH, state) for state in (True, False)]:
-        return Case(on.name, value, tuple(around))
+        return TracedCase(on.name, value, tuple(around))
     if on.name == off.name and on.value and off.value and "{" not in on.value + off.value:
-        return Case(on.name, {**value, "on": on.value, "off": off.value}, tuple(around))
+        return TracedCase(on.name, {**value, "on": on.value, "off": off.value}, tuple(around))
     return None
 
 
-def table_of(cases: Sequence[Case], choices: Choices, last_wins: bool) -> dict[str, Any]:
+def table_of(
+    cases: Sequence[TracedCase], choices: VariantChoices, last_wins: bool
+) -> dict[str, Any]:
     """By name, the cases of which a recipe takes the first that holds.
 
     Two of one name must never hold together, unless the `last_wins`.
     """
-    by_name: dict[str, list[Case]] = {}
+    by_name: dict[str, list[TracedCase]] = {}
     for index, case in enumerate(cases):
         rivals = by_name.setdefault(case.name, [])
         overlaps = not all(choices.exclude(case.guard, each.guard) for each in rivals)
@@ -176,7 +184,7 @@ def _feature(name: str) -> Hashable:
     return re.sub(r"^-*(enable|disable|with|without)-|:\w+$", "", name)
 
 
-def _overtakes(cases: Sequence[Case], index: int, choices: Choices) -> bool:
+def _overtakes(cases: Sequence[TracedCase], index: int, choices: VariantChoices) -> bool:
     """Whether a case, by joining its name's first, would come before one that it should undo."""
     case = cases[index]
     first = next(number for number, each in enumerate(cases) if each.name == case.name)

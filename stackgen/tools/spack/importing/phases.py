@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from stackgen.tools.importing.evaluator import Function, UnknownError
-from stackgen.tools.spack.importing.branching import Record
+from stackgen.tools.importing.evaluator import HostFunction, UnknownError
+from stackgen.tools.spack.importing.branching import KeyedValue
 from stackgen.tools.spack.importing.symbols import PREFIX, TOP, Prefix, marked
-from stackgen.tools.spack.importing.tracing import Trace, Tracer
+from stackgen.tools.spack.importing.tracing import MethodTracer, Trace
 
 USUAL = "(usual)"
 """The program of a step that the build system does in its usual way."""
@@ -34,7 +34,7 @@ _STEP_OF_PHASE = {"cmake": "configure", "meson": "configure", "edit": "", "autor
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Stage(Record):
+class PhaseMarker(KeyedValue):
     """What follows belongs to this step of the recipe, or comes before all of them."""
 
     step: str
@@ -50,7 +50,7 @@ def is_for_tests(node: ast.FunctionDef) -> bool:
     return names - harmless == {"cache_extra_test_sources"}
 
 
-def hooks(tracer: Tracer) -> Iterator[ast.FunctionDef]:
+def hooks(tracer: MethodTracer) -> Iterator[ast.FunctionDef]:
     for node in tracer.file.node.body:
         if isinstance(node, ast.FunctionDef):
             names = (ast.unparse(each) for each in node.decorator_list)
@@ -61,12 +61,12 @@ def hooks(tracer: Tracer) -> Iterator[ast.FunctionDef]:
 class Phases:
     """`subdir` is the folder that is built."""
 
-    def __init__(self, tracer: Tracer, subdir: str) -> None:
+    def __init__(self, tracer: MethodTracer, subdir: str) -> None:
         self._tracer, base = tracer, tracer.system.spack_base
         self._names = PHASES[base]
         self.source = f"{TOP}/{subdir}" if subdir else TOP
         self.build = BUILD if base in _BUILD_ASIDE else self.source
-        usual = {name: Function(name, partial(self._usual, name)) for name in self._names}
+        usual = {name: HostFunction(name, partial(self._usual, name)) for name in self._names}
         tracer.inherited |= {"build_directory": self.build}
         tracer.inherited |= {} if base == "Package" else usual
         tracer.inherited |= {"configure_directory": self.source}
@@ -79,7 +79,7 @@ class Phases:
     def _all(self) -> None:
         tracer = self._tracer
         if tracer.defines("patch"):
-            tracer.inherited["patch"] = Function("patch", lambda: None)
+            tracer.inherited["patch"] = HostFunction("patch", lambda: None)
             tracer.step(partial(tracer.call, "patch"))
         listed = [(node, tracer.decorators(node)) for node in hooks(tracer)]
         for node, decorators in listed:
@@ -90,7 +90,7 @@ class Phases:
                 raise UnknownError(f"only Spack can tell when {node.name} runs")
         for name in self._names:
             if step := _STEP_OF_PHASE.get(name, name):
-                tracer.actions.record(Stage(step))
+                tracer.actions.record(PhaseMarker(step))
             self._hooks(listed, "run_before", name)
             tracer.step(partial(tracer.call, name, tracer.spec, Prefix(PREFIX)))
             self._hooks(listed, "run_after", name)

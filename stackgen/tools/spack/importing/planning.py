@@ -9,24 +9,24 @@ from dataclasses import dataclass, field
 
 from stackgen.errors import InputError
 from stackgen.model.package import Package
-from stackgen.model.site import Provided, Site
+from stackgen.model.site import ProvidedSoftware, Site
 from stackgen.model.spec import Spec
 from stackgen.model.versions import Version
-from stackgen.resolve.choice import Choice
+from stackgen.resolve.choice import BuildChoice
 from stackgen.resolve.conditions import meets
-from stackgen.tools.importing.supply import Supply
-from stackgen.tools.spack.importing.modules import Modules, Offer
-from stackgen.tools.spack.importing.needs import MAX_DEPTH, Chooser, Need
+from stackgen.tools.importing.supply import AvailableSoftware
+from stackgen.tools.spack.importing.modules import SupplyingEasyconfig, ToolchainEasyconfigs
+from stackgen.tools.spack.importing.needs import MAX_DEPTH, ConditionDecider, SpackDependency
 
 
 @dataclass
-class Verdict:
+class Buildability:
     reason: str = ""
     """Why EasyBuild cannot make the build; empty if it can."""
-    needs: list[Need] = field(default_factory=list)
+    needs: list[SpackDependency] = field(default_factory=list)
 
 
-class Plan:
+class RebasePlan:
     """`requests` has the spec of each build that EasyBuild is to make, by its recipe's name.
     `asked` has what they ask of each dependency, and `versioned` those that conditions ask about.
     """
@@ -38,19 +38,19 @@ class Plan:
         requests: Mapping[str, Spec],
         asked: Mapping[str, list[Spec]],
         versioned: Collection[str],
-        modules: Modules,
+        modules: ToolchainEasyconfigs,
     ) -> None:
         self.site, self.modules = site, modules
         self._packages, self._requests, self._asked = packages, requests, asked
-        self._chooser, self._supply = Chooser(site), Supply(site, {})
+        self._chooser, self._supply = ConditionDecider(site), AvailableSoftware(site, {})
         self._versioned = versioned
-        self._offers: dict[str, Offer | None] = {}
-        self._described: dict[str, Provided] = {}
-        self._choices: dict[str, Choice | str] = {}
-        self._verdicts: dict[Choice, Verdict] = {}
-        self._open: set[Choice] = set()
+        self._offers: dict[str, SupplyingEasyconfig | None] = {}
+        self._described: dict[str, ProvidedSoftware] = {}
+        self._choices: dict[str, BuildChoice | str] = {}
+        self._verdicts: dict[BuildChoice, Buildability] = {}
+        self._open: set[BuildChoice] = set()
 
-    def offer(self, name: str) -> Offer | None:
+    def offer(self, name: str) -> SupplyingEasyconfig | None:
         """The module for a dependency that the site does not provide."""
         if name not in self._offers:
             is_wanted = name not in self._supply.provided
@@ -80,26 +80,26 @@ class Plan:
             return False
         return not all(map(self._fits_the_site, needs))
 
-    def _fits_the_site(self, need: Need) -> bool:
+    def _fits_the_site(self, need: SpackDependency) -> bool:
         version = self.stated_version(need.name)
         return not version or all(version in each.versions for each in need.specs if each.versions)
 
-    def verdict(self, name: str) -> Verdict:
+    def verdict(self, name: str) -> Buildability:
         """On the site's build of a package."""
         choice = self._choice(name)
-        return Verdict(choice) if isinstance(choice, str) else self._verdict(choice)
+        return Buildability(choice) if isinstance(choice, str) else self._verdict(choice)
 
-    def pins(self, name: str) -> dict[str, list[Offer]] | None:
+    def pins(self, name: str) -> dict[str, list[SupplyingEasyconfig]] | None:
         """A package's dependencies by when they are needed, if modules alone meet them all."""
         verdict = self.verdict(name)
-        pins: dict[str, list[Offer]] = {"dependencies": [], "build_dependencies": []}
+        pins: dict[str, list[SupplyingEasyconfig]] = {"dependencies": [], "build_dependencies": []}
         for need in verdict.needs:
             if not (offer := self.offer(need.name)) or not all(map(offer.fits, need.specs)):
                 return None
             pins["dependencies" if need.at_run_time else "build_dependencies"].append(offer)
         return None if verdict.reason else pins
 
-    def _choice(self, name: str) -> Choice | str:
+    def _choice(self, name: str) -> BuildChoice | str:
         if name not in self._choices:
             try:
                 found = self._chooser.choose(self._packages[name].recipe, [self._requests[name]])
@@ -108,11 +108,11 @@ class Plan:
                 self._choices[name] = error.problems[0].message
         return self._choices[name]
 
-    def _verdict(self, choice: Choice) -> Verdict:
+    def _verdict(self, choice: BuildChoice) -> Buildability:
         if choice in self._open or len(self._open) > MAX_DEPTH:
-            return Verdict(f"{choice.name} depends on itself, or the chain is too long")
+            return Buildability(f"{choice.name} depends on itself, or the chain is too long")
         if choice not in self._verdicts:
-            verdict = Verdict()
+            verdict = Buildability()
             self._open.add(choice)
             try:
                 package = self._packages[choice.name]
@@ -124,17 +124,21 @@ class Plan:
             self._verdicts[choice] = verdict
         return self._verdicts[choice]
 
-    def _describe(self, name: str) -> Provided:
+    def _describe(self, name: str) -> ProvidedSoftware:
         if name not in self._described:
             known = self._supply.provided.get(name)
-            self._described[name] = known or Provided(version=self.stated_version(name))
+            self._described[name] = known or ProvidedSoftware(version=self.stated_version(name))
         return self._described[name]
 
-    def _lack(self, need: Need) -> str:
+    def _lack(self, need: SpackDependency) -> str:
         """Why nothing meets `need`; empty if something does."""
         name, offer = need.name, self.offer(need.name)
         choice = self._choice(name) if name in self._requests else None
-        if isinstance(choice, Choice) and _meets(choice, need) and not self._verdict(choice).reason:
+        if (
+            isinstance(choice, BuildChoice)
+            and _meets(choice, need)
+            and not self._verdict(choice).reason
+        ):
             return ""
         if name in self._supply.provided:
             return self._chooser.misfit(need, self._supply.provided[name])
@@ -146,5 +150,5 @@ class Plan:
         return f"it needs {need}, which {whose}has no easyconfig on {self.modules.toolchain}"
 
 
-def _meets(choice: Choice, need: Need) -> bool:
+def _meets(choice: BuildChoice, need: SpackDependency) -> bool:
     return all(meets(spec, choice.version, dict(choice.variants)) for spec in need.specs)

@@ -10,20 +10,20 @@ from typing import Any
 from stackgen.errors import InputError, Problem
 from stackgen.model.spec import package_key
 from stackgen.tools.importing.evaluator import (
-    Doubt,
     Evaluator,
     Namespace,
+    ParsedScript,
     Scope,
-    Script,
     UnknownError,
+    UnknownValue,
     changed_names,
     is_plain,
     parse,
     read_names,
 )
-from stackgen.tools.importing.report import Note
-from stackgen.tools.spack.importing.directives import Directive, Recorder, directives_in
-from stackgen.tools.spack.importing.hosts import Code
+from stackgen.tools.importing.report import ImportNote
+from stackgen.tools.spack.importing.directives import Directive, DirectiveRecorder, directives_in
+from stackgen.tools.spack.importing.hosts import VerbatimCall
 from stackgen.tools.spack.importing.rendered import drop_shadowing
 
 STAND_IN = "999"
@@ -38,7 +38,7 @@ _GPU_LISTS = {
 class PackageFile:
     """A package's class, evaluated as far as it can be."""
 
-    script: Script
+    script: ParsedScript
     name: str
     """Spack's name for the package."""
     node: ast.ClassDef
@@ -77,7 +77,7 @@ class PackageFile:
     def attribute(self, name: str) -> Any:
         """A class attribute's value; None where it has none that is known."""
         value = self.scope.maps[0].get(name)
-        return None if isinstance(value, Doubt) else value
+        return None if isinstance(value, UnknownValue) else value
 
     def text(self, name: str) -> str:
         value = self.attribute(name)
@@ -101,8 +101,8 @@ class PackageFile:
         body = self.node.body
         return [each for each in body if isinstance(each, ast.FunctionDef) and each.name == name]
 
-    def note(self, line: int, reason: str) -> Note:
-        return Note(line, reason, self.script.lines[line - 1].strip()[:200] if line else "")
+    def note(self, line: int, reason: str) -> ImportNote:
+        return ImportNote(line, reason, self.script.lines[line - 1].strip()[:200] if line else "")
 
 
 def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
@@ -111,7 +111,7 @@ def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
     name, node = _package_class(script)
     drop_shadowing(script.tree, node)
     evaluator = Evaluator(path, variables)
-    recorder = Recorder(evaluator)
+    recorder = DirectiveRecorder(evaluator)
     module = evaluator.new_scope(recorder.names())
     local: set[str] = set()
 
@@ -128,7 +128,7 @@ def read_package(path: Path, variables: Mapping[str, str]) -> PackageFile:
             is_local(statement)
     recorder.directives.clear()
     if getattr(module.get("Boost"), "label", "").endswith(".Boost"):
-        defaults = {"with_default_variants": Code(evaluator, "Boost.with_default_variants")}
+        defaults = {"with_default_variants": VerbatimCall(evaluator, "Boost.with_default_variants")}
         module["Boost"] = Namespace("Boost", defaults)
 
     scope = module.new_child()
@@ -165,15 +165,15 @@ def _method(evaluator: Evaluator, node: ast.FunctionDef, module: Scope) -> Any:
             if not node.decorator_list:
                 return evaluator.function(node, module)
     except UnknownError as error:
-        return Doubt(str(error))
-    return Doubt("a decorated method is not evaluated")
+        return UnknownValue(str(error))
+    return UnknownValue("a decorated method is not evaluated")
 
 
 def _squeezed(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
-def _package_class(script: Script) -> tuple[str, ast.ClassDef]:
+def _package_class(script: ParsedScript) -> tuple[str, ast.ClassDef]:
     """Spack takes the name from the folder; a file that stands alone has only its class."""
     path = script.path.absolute()
     classes = [each for each in script.tree.body if isinstance(each, ast.ClassDef) and each.bases]

@@ -4,21 +4,23 @@ from collections.abc import Mapping, Sequence
 
 from stackgen.errors import InputError
 from stackgen.model.package import Package
-from stackgen.model.site import Provided, Site
+from stackgen.model.site import ProvidedSoftware, Site
 from stackgen.model.spec import Spec
-from stackgen.resolve.choice import Choice
-from stackgen.tools.importing.supply import Supply
-from stackgen.tools.spack.importing.needs import MAX_DEPTH, Chooser, Need
+from stackgen.resolve.choice import BuildChoice
+from stackgen.tools.importing.supply import AvailableSoftware
+from stackgen.tools.spack.importing.needs import MAX_DEPTH, ConditionDecider, SpackDependency
 
 
 class Rebase:
     """`imported` are the packages of this import. It may grow between calls of `needs`."""
 
-    def __init__(self, site: Site, supply: Supply, imported: Mapping[str, Package]) -> None:
-        self._chooser, self._supply, self._imported = Chooser(site), supply, imported
-        self._reasons: dict[Choice, str] = {}
+    def __init__(
+        self, site: Site, supply: AvailableSoftware, imported: Mapping[str, Package]
+    ) -> None:
+        self._chooser, self._supply, self._imported = ConditionDecider(site), supply, imported
+        self._reasons: dict[BuildChoice, str] = {}
 
-    def needs(self, package: Package, spec: Spec) -> list[Need]:
+    def needs(self, package: Package, spec: Spec) -> list[SpackDependency]:
         """Nothing for a build whose conditions the site cannot decide."""
         try:
             choice = self._chooser.choose(package.recipe, [spec])
@@ -44,10 +46,10 @@ class Rebase:
             return error.problems[0].message
         return self._reasons[choice]
 
-    def _describe(self, name: str) -> Provided:
-        return self._supply.provided.get(name) or Provided()
+    def _describe(self, name: str) -> ProvidedSoftware:
+        return self._supply.provided.get(name) or ProvidedSoftware()
 
-    def _lack(self, need: Need, depth: int) -> str:
+    def _lack(self, need: SpackDependency, depth: int) -> str:
         package = self._imported.get(need.name)
         is_provided = need.name in self._supply.provided
         if not package and is_provided:

@@ -18,7 +18,7 @@ from stackgen.model.versions import Version, VersionRange
 from stackgen.systems import SYSTEMS
 from stackgen.tools.importing.drafts import (
     NO_HOMEPAGE,
-    Draft,
+    ImportDraft,
     is_inside,
     line_of,
     prose,
@@ -26,11 +26,11 @@ from stackgen.tools.importing.drafts import (
     validated,
 )
 from stackgen.tools.importing.evaluator import UnknownError
-from stackgen.tools.importing.names import Names
-from stackgen.tools.importing.report import FOR_OTHER_MACHINES, FileReport, Note
+from stackgen.tools.importing.names import NameTable
+from stackgen.tools.importing.report import FOR_OTHER_MACHINES, FileReport, ImportNote
 from stackgen.tools.importing.versioning import when, without_empty
 from stackgen.tools.spack.importing import verbatim_code as carrying
-from stackgen.tools.spack.importing.choices import Choices
+from stackgen.tools.spack.importing.choices import VariantChoices
 from stackgen.tools.spack.importing.conventions import (
     conventional_entries,
     easybuild_name,
@@ -47,7 +47,7 @@ from stackgen.tools.spack.importing.members import (
     is_used_elsewhere,
     member_name,
 )
-from stackgen.tools.spack.importing.methods import Methods
+from stackgen.tools.spack.importing.methods import MethodTranslator
 from stackgen.tools.spack.importing.obstacles import (
     class_obstacles,
     directive_obstacle,
@@ -55,8 +55,8 @@ from stackgen.tools.spack.importing.obstacles import (
     only_spack,
 )
 from stackgen.tools.spack.importing.reading import PackageFile
-from stackgen.tools.spack.importing.releases import Releases, releases_of, version_to_build
-from stackgen.tools.spack.importing.repository import Repository
+from stackgen.tools.spack.importing.releases import ImportedVersions, releases_of, version_to_build
+from stackgen.tools.spack.importing.repository import SourceRepository
 
 _OF_BASE = {each.spack_base: name for name, each in SYSTEMS.items() if not each.is_native}
 _KEEP_THEIR_METHODS = ("autotools", "cmake", "meson", "python")
@@ -67,11 +67,11 @@ _ORDER = list(Recipe.model_fields)
 
 
 @dataclass(frozen=True)
-class Wish:
+class ConversionRequest:
     """What the import wants of one package's recipe."""
 
     name: str
-    names: Names
+    names: NameTable
     clash: str = ""
     """A reason to keep it from EasyBuild."""
     is_imported: bool = False
@@ -83,20 +83,20 @@ class Wish:
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class _MemberGroup:
     """Members of the class that are translated together; none for what stackgen adds."""
 
     statements: tuple[ast.stmt, ...] = ()
 
 
-_PORTED = _Part()
+_PORTED = _MemberGroup()
 """What the methods do in the default build."""
-_CONVENTIONS, _SUITE, _GPUS = _Part(), _Part(), _Part()
+_CONVENTIONS, _SUITE, _GPUS = _MemberGroup(), _MemberGroup(), _MemberGroup()
 
-Piece = Directive | ast.stmt | _Part
+Piece = Directive | ast.stmt | _MemberGroup
 
 
-def draft_of(file: PackageFile, wish: Wish) -> Draft | None:
+def draft_of(file: PackageFile, wish: ConversionRequest) -> ImportDraft | None:
     """The recipe for a package; None if it has no version that is wished for."""
     releases, platforms = releases_of(file), platforms_of(file)
     if wish.hip and "rocm" in platforms and not wish.versions:
@@ -105,7 +105,7 @@ def draft_of(file: PackageFile, wish: Wish) -> Draft | None:
         wish = in_step if version_to_build(releases, in_step.versions) else wish
     if not (version := version_to_build(releases, wish.versions)):
         return None
-    refused: dict[frozenset[Platform], Draft] = {}
+    refused: dict[frozenset[Platform], ImportDraft] = {}
     for opened in attempts(platforms):
         draft = _Conversion(file, wish, releases, version, opened).draft()
         if draft.reports[0].portable:
@@ -121,7 +121,9 @@ def draft_of(file: PackageFile, wish: Wish) -> Draft | None:
     )
     only = draft.document.get("easybuild", {}).get("when", "").split()
     notes += tuple(
-        Note(0, f"+{platform}: the recipe has what the package's methods do only for ~{platform}")
+        ImportNote(
+            0, f"+{platform}: the recipe has what the package's methods do only for ~{platform}"
+        )
         for platform in ARCH_VARIANT
         if f"~{platform}" in only and platform not in platforms
     )
@@ -138,14 +140,14 @@ class _Conversion:
     def __init__(
         self,
         file: PackageFile,
-        wish: Wish,
-        releases: Releases,
+        wish: ConversionRequest,
+        releases: ImportedVersions,
         version: Version,
         opened: frozenset[Platform],
     ) -> None:
         """EasyBuild is to make the builds for the `opened` platforms too."""
         self.file, self.wish, self.releases, self.version = file, wish, releases, version
-        self.choices, self.platforms = Choices(file, opened), platforms_of(file)
+        self.choices, self.platforms = VariantChoices(file, opened), platforms_of(file)
         own = None if wish.clash else easybuild_name(file, wish.names)
         alike = own and package_key(own) == wish.name
         self.name = own if own and alike else wish.name
@@ -158,10 +160,10 @@ class _Conversion:
         self.system_name = self.base_system
         self.modelled: dict[Piece, Entries] = {}
         self.carried: dict[Directive | ast.stmt, str] = dict(file.unknown.items())
-        self.implied: dict[Directive | ast.stmt, _Part] = {}
+        self.implied: dict[Directive | ast.stmt, _MemberGroup] = {}
         self.looped: dict[Piece, list[Directive]] = {}
         """For the first directive of a loop that is one entry, all of them."""
-        self.parts: list[_Part] = []
+        self.parts: list[_MemberGroup] = []
         self.is_ported = False
         self.files: dict[str, bytes] = {}
         self.left_behind = [file.note(each.lineno, FOR_OTHER_MACHINES) for each in file.per_machine]
@@ -169,11 +171,11 @@ class _Conversion:
             file.note(each.lineno, "a recipe cannot hold the keywords of a class")
             for each in file.node.keywords
         ]
-        self.repository = Repository(file)
+        self.repository = SourceRepository(file)
         self.repository.anchor_imports()
         self.left_behind += self.repository.missing_modules()
 
-    def draft(self) -> Draft:
+    def draft(self) -> ImportDraft:
         self._model_directives()
         self._model_loops()
         self._model_gpus()
@@ -193,7 +195,7 @@ class _Conversion:
         except UnknownError as error:
             return _with_obstacles(draft, (only_spack(self.file, statements, str(error)),))
 
-    def _settled(self, ported: DefaultBuild | None) -> Draft:
+    def _settled(self, ported: DefaultBuild | None) -> ImportDraft:
         file = self.file
         while True:
             untranslated = [] if self.is_ported else self._untranslated()
@@ -223,9 +225,9 @@ class _Conversion:
         entry = recipe.key if is_usual else f"{recipe.key}@={self.version}"
         builds = [entry] if file.called("version") else []
         package = Package(recipe, dict(self.files), recipe.key)
-        return Draft(document, package, builds, [report], self.repository.settings)
+        return ImportDraft(document, package, builds, [report], self.repository.settings)
 
-    def _untranslated(self) -> list[_Part]:
+    def _untranslated(self) -> list[_MemberGroup]:
         return [part for part in self.parts if part not in self.modelled]
 
     def _go_native(self) -> None:
@@ -236,7 +238,9 @@ class _Conversion:
 
     def _carry(self, piece: Piece, reason: str) -> None:
         self.modelled.pop(piece, None)
-        own = piece.statements if isinstance(piece, _Part) else self.looped.get(piece, [piece])
+        own = (
+            piece.statements if isinstance(piece, _MemberGroup) else self.looped.get(piece, [piece])
+        )
         for each in own:
             self.modelled.pop(each, None)
             self.carried[each] = reason
@@ -257,7 +261,7 @@ class _Conversion:
                 self.carried[directive] = str(error)
                 with suppress(UnknownError), file.evaluator.guard():
                     if entries := implied_entries(directive):
-                        self.implied[directive] = part = _Part()
+                        self.implied[directive] = part = _MemberGroup()
                         self.modelled[part] = entries
         self.carried |= dict.fromkeys(self.releases.as_code, "an argument is a function")
 
@@ -275,7 +279,7 @@ class _Conversion:
             with suppress(UnknownError), self.file.evaluator.guard():
                 entries = entries_for_all(statement, directives, self.platforms)
                 stated = [entry for own in self.modelled.values() for entry in own]
-                self.implied[statement] = part = _Part()
+                self.implied[statement] = part = _MemberGroup()
                 self.modelled[part] = [entry for entry in entries if entry not in stated]
 
     def _has_its_file(self, directive: Directive) -> bool:
@@ -305,12 +309,12 @@ class _Conversion:
 
     def _model_methods(self) -> None:
         file = self.file
-        methods = Methods(file, self.system_name, self.choices, None)
+        methods = MethodTranslator(file, self.system_name, self.choices, None)
         for names, translate in methods.parts():
             statements = [
                 each for each in file.node.body if names.intersection(defined_names(each))
             ]
-            self.parts.append(part := _Part(tuple(statements)))
+            self.parts.append(part := _MemberGroup(tuple(statements)))
             try:
                 if is_used_elsewhere(file, statements, self.wish.is_imported):
                     raise UnknownError("other code uses it")
@@ -322,7 +326,7 @@ class _Conversion:
                 self.carried.pop(statement, None)
         self._add_conventions(methods)
 
-    def _add_conventions(self, methods: Methods) -> None:
+    def _add_conventions(self, methods: MethodTranslator) -> None:
         """Add what Spack has no use for, or has from code that stays."""
         description = ast.get_docstring(self.file.node) or ""
         self.modelled.pop(_SUITE, None)
@@ -337,7 +341,7 @@ class _Conversion:
         """Give Spack all its methods, and the recipe what they do in the default build."""
         # A site has one toolkit, which decides the version that it can build.
         for build.any_version in (True, False) if self.choices.gpus else (False,):
-            methods = Methods(self.file, self.base_system, self.choices, build)
+            methods = MethodTranslator(self.file, self.base_system, self.choices, build)
             try:
                 entries = [entry for _, translate in methods.parts() for entry in translate()]
                 break
@@ -416,11 +420,11 @@ class _Conversion:
             {"fuzz": has_patches and versions, "unknown_options": is_checked and list(versions)}
         )
 
-    def _obstacles(self, build: DefaultBuild) -> Iterator[Note]:
+    def _obstacles(self, build: DefaultBuild) -> Iterator[ImportNote]:
         """Those other than the methods."""
         file, system = self.file, SYSTEMS[self.base_system]
         if self.wish.clash:
-            yield Note(0, self.wish.clash)
+            yield ImportNote(0, self.wish.clash)
         yield from self.releases.obstacles[:1]
         if not self.releases.is_whole:
             return
@@ -440,7 +444,7 @@ class _Conversion:
                 yield from filter(None, [member_obstacle(file, piece, reason)])
 
     def _sections(
-        self, document: dict[str, Any], obstacles: list[Note], build: DefaultBuild
+        self, document: dict[str, Any], obstacles: list[ImportNote], build: DefaultBuild
     ) -> dict[str, Any]:
         file, system = self.file, SYSTEMS[self.system_name]
         code, attributes = carrying.class_code(file, self.carried, self.wish.is_imported)
@@ -452,7 +456,9 @@ class _Conversion:
         files = []
         for name, content in carrying.files_beside(file) if code or before or after else ():
             if content is None:
-                self.left_behind.append(Note(0, f"the file {name} cannot be kept with a recipe"))
+                self.left_behind.append(
+                    ImportNote(0, f"the file {name} cannot be kept with a recipe")
+                )
             else:
                 self.files[name] = content
                 files.append(name)
@@ -487,7 +493,7 @@ class _Conversion:
         return without_empty({"easybuild": easybuild, "spack": spack})
 
 
-def _with_obstacles(draft: Draft, notes: tuple[Note, ...]) -> Draft:
+def _with_obstacles(draft: ImportDraft, notes: tuple[ImportNote, ...]) -> ImportDraft:
     return replace(draft, reports=[replace(draft.reports[0], obstacles=notes)])
 
 
@@ -503,4 +509,4 @@ def _identity(directive: Directive) -> tuple[str, str]:
 def _is_patch(piece: Piece) -> bool:
     if isinstance(piece, Directive):
         return piece.name == "patch"
-    return not isinstance(piece, ast.FunctionDef | _Part) and "patch" in directives_in(piece)
+    return not isinstance(piece, ast.FunctionDef | _MemberGroup) and "patch" in directives_in(piece)

@@ -7,13 +7,13 @@ from typing import Any
 
 from stackgen.errors import InputError
 from stackgen.model.origin import Origin
-from stackgen.model.source import Pin
+from stackgen.model.source import SourcePin
 from stackgen.model.versions import Version, VersionRange
 from stackgen.support.yaml_text import python_value
 from stackgen.tools.importing.digests import ALGORITHMS
 from stackgen.tools.importing.drafts import validated
 from stackgen.tools.importing.evaluator import UnknownError, is_plain
-from stackgen.tools.importing.report import Note
+from stackgen.tools.importing.report import ImportNote
 from stackgen.tools.importing.versioning import (
     describe_pin,
     describe_sources,
@@ -23,14 +23,14 @@ from stackgen.tools.importing.versioning import (
 from stackgen.tools.spack.importing.directives import Directive, directives_in
 from stackgen.tools.spack.importing.downloads import origin_of
 from stackgen.tools.spack.importing.reading import PackageFile
-from stackgen.tools.spack.importing.urls import SHORT_FORMS, Addresses
+from stackgen.tools.spack.importing.urls import SHORT_FORMS, PackageUrls
 
 _FLAGS = ("preferred", "deprecated")
 _ONLY_FOR_FETCHING = ("no_cache", "fetch_options", "get_full_repo", "submodules_delete")
 
 
 @dataclass
-class Releases:
+class ImportedVersions:
     source: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, dict[str, Any]] = field(default_factory=dict)
     arguments: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -39,21 +39,23 @@ class Releases:
     """The directives whose arguments are no data, and that are to be called once more."""
     keeps_own_urls: bool = False
     """Whether Spack is to go on making the URLs from the class's own attributes and methods."""
-    obstacles: list[Note] = field(default_factory=list)
-    unfit: dict[Version, Note] = field(default_factory=dict)
+    obstacles: list[ImportNote] = field(default_factory=list)
+    unfit: dict[Version, ImportNote] = field(default_factory=dict)
     """The versions that only Spack can fetch."""
     is_whole: bool = True
     """Whether the recipe can say where every version comes from."""
 
 
-def releases_of(file: PackageFile) -> Releases:
+def releases_of(file: PackageFile) -> ImportedVersions:
     if not file.called("version"):
         reason = "it has no version of its own that is known without running it"
         obstacles = [file.note(file.node.lineno, reason)]
         versions: dict[str, dict[str, Any]] = {"unknown": {}}
-        return Releases({}, versions, keeps_own_urls=True, obstacles=obstacles, is_whole=False)
-    releases = Releases(keeps_own_urls=any(map(file.text, SHORT_FORMS)))
-    addresses = Addresses(file)
+        return ImportedVersions(
+            {}, versions, keeps_own_urls=True, obstacles=obstacles, is_whole=False
+        )
+    releases = ImportedVersions(keeps_own_urls=any(map(file.text, SHORT_FORMS)))
+    addresses = PackageUrls(file)
     directives = {Version.parse(each.first): each for each in file.called("version")}
     # Of two spellings of one version, the first dict has the earlier and Spack the later.
     directives = {Version.parse(each.first): each for each in directives.values()}
@@ -101,7 +103,7 @@ def releases_of(file: PackageFile) -> Releases:
     return releases
 
 
-def version_to_build(releases: Releases, wanted: Sequence[VersionRange]) -> Version | None:
+def version_to_build(releases: ImportedVersions, wanted: Sequence[VersionRange]) -> Version | None:
     """The one that a build would take among those that fit; None if none does."""
 
     def rank(text: str) -> tuple[bool, bool, bool, Version]:
@@ -126,7 +128,7 @@ def _checked(origin: Origin | None) -> Origin:
         re.fullmatch(r"https?://[\w./+~-]+", url or "") for url in (origin.url, *origin.mirrors)
     ):
         try:
-            validated(Pin, describe_pin(origin))
+            validated(SourcePin, describe_pin(origin))
         except InputError as error:
             raise UnknownError(error.problems[0].message) from None
     return origin

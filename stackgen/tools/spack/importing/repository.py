@@ -13,7 +13,7 @@ from stackgen.model.site import SpackSite
 from stackgen.model.spec import package_key
 from stackgen.tools.importing.drafts import read_if_fits, validated
 from stackgen.tools.importing.names import collections
-from stackgen.tools.importing.report import Note
+from stackgen.tools.importing.report import ImportNote
 from stackgen.tools.spack.host import find_spack
 from stackgen.tools.spack.importing.reading import PackageFile
 
@@ -26,7 +26,7 @@ def imported_packages(files: Iterable[Path]) -> set[str]:
     return {package_key(name.decode()) for each in contents for name in _IMPORT.findall(each)}
 
 
-class Finder:
+class PackageFileFinder:
     """Finds a package's file by its name: in the repository of another file, then in Spack's."""
 
     @cached_property
@@ -49,7 +49,7 @@ class Finder:
         return next(filter(None, map(inside, self._builtin)), None)
 
 
-class Repository:
+class SourceRepository:
     """`settings` has its layout and, if a site can take it over, its namespace."""
 
     def __init__(self, file: PackageFile) -> None:
@@ -84,7 +84,7 @@ class Repository:
                 parts = ("spack_repo.builtin", "packages" * (node.level == 2), node.module)
                 node.module, node.level = ".".join(filter(None, parts)), 0
 
-    def missing_modules(self) -> Iterator[Note]:
+    def missing_modules(self) -> Iterator[ImportNote]:
         """The imports from this repository that the rendered one cannot meet."""
         if self._namespace in ("", "builtin"):
             return

@@ -12,13 +12,13 @@ from dataclasses import dataclass, field, replace
 from stackgen.errors import Problem
 from stackgen.model.build import Build
 from stackgen.model.package import Package
-from stackgen.model.site import BuildRequest, Provided
+from stackgen.model.site import BuildRequest, ProvidedSoftware
 from stackgen.model.spec import Spec, spell_variant
 from stackgen.resolve.settling import settle
-from stackgen.resolve.suppliers import Unsupplied
-from stackgen.tools.importing.drafts import Draft
+from stackgen.resolve.suppliers import UnmetDependency
+from stackgen.tools.importing.drafts import ImportDraft
 from stackgen.tools.importing.names import collections
-from stackgen.tools.importing.supply import Supply
+from stackgen.tools.importing.supply import AvailableSoftware
 
 _DEFAULT_PROVIDERS = {
     "awk": "gawk",
@@ -42,10 +42,10 @@ _MOST_ROUNDS = 200
 
 
 @dataclass
-class Closure:
+class DependencyClosure:
     """What an import adds for the packages that it was given."""
 
-    drafts: dict[str, Draft]
+    drafts: dict[str, ImportDraft]
     """Those packages, and their dependencies."""
     builds: dict[str, list[str]]
     left_to_spack: list[str] = field(default_factory=list)
@@ -53,17 +53,22 @@ class Closure:
     """By package, the dependencies that nothing can supply."""
 
 
-class Robot:
+class DependencyRobot:
     def __init__(
-        self, supply: Supply, roots: Sequence[Draft], draft_of: Callable[[str], Draft | None]
+        self,
+        supply: AvailableSoftware,
+        roots: Sequence[ImportDraft],
+        draft_of: Callable[[str], ImportDraft | None],
     ) -> None:
         self._supply, self._draft_of = supply, draft_of
         self._roots = {each.package.name for each in roots}
         drafts = {each.package.name: each for each in roots}
-        self._closure = Closure(drafts, {name: list(each.builds) for name, each in drafts.items()})
+        self._closure = DependencyClosure(
+            drafts, {name: list(each.builds) for name, each in drafts.items()}
+        )
         self._tried: set[str] = set(self._roots)
 
-    def close(self) -> Closure:
+    def close(self) -> DependencyClosure:
         closure = self._closure
         for _ in range(_MOST_ROUNDS):
             builds, problems = self._resolve()
@@ -74,7 +79,7 @@ class Robot:
             if not any(mended):
                 break
         for each in problems:
-            if isinstance(each, Unsupplied):
+            if isinstance(each, UnmetDependency):
                 closure.unmet.setdefault(each.needed_by, []).append(each.culprit)
         if not problems:
             used = {build.name for build in builds} | self._roots
@@ -87,7 +92,7 @@ class Robot:
         closure, site = self._closure, self._supply.site
         entries = (BuildRequest(spec=x) for own in closure.builds.values() for x in own)
         kept = (each for each in site.builds if each.spec.name not in closure.builds or each.tool)
-        provided = site.provided | dict.fromkeys(closure.left_to_spack, (Provided(),))
+        provided = site.provided | dict.fromkeys(closure.left_to_spack, (ProvidedSoftware(),))
         site = site.model_copy(update={"builds": (*kept, *entries), "provided": provided})
         own = {name: replace(each.package, file=name) for name, each in closure.drafts.items()}
         packages = self._supply.with_recipes(own)
@@ -108,7 +113,7 @@ class Robot:
         if problem.path[:1] == ("dependencies",) and isinstance(index := problem.path[1], int):
             name = package.recipe.dependencies[index].name
             return self._supply_with(name, package)
-        if isinstance(problem, Unsupplied):
+        if isinstance(problem, UnmetDependency):
             return self._supply_with(problem.culprit, package)
         if package.name in self._roots:
             named = re.findall(r"\^([\w-]+)", problem.remedy)

@@ -7,10 +7,10 @@ from typing import Any
 
 from stackgen.model.gpu import PLATFORM_OF_VARIANT
 from stackgen.model.spec import Setting, spell_variant
-from stackgen.tools.importing.evaluator import Function, Host, UnknownError
+from stackgen.tools.importing.evaluator import HostFunction, HostObject, UnknownError
 from stackgen.tools.importing.versioning import selecting
 from stackgen.tools.spack.importing.architectures import Architectures
-from stackgen.tools.spack.importing.choices import Choices
+from stackgen.tools.spack.importing.choices import VariantChoices
 from stackgen.tools.spack.importing.default_build import DefaultBuild
 from stackgen.tools.spack.importing.hosts import SpackVersion
 from stackgen.tools.spack.importing.symbols import PREFIX, OwnVersion, Prefix, Symbol, marked
@@ -19,13 +19,13 @@ _MPI_WRAPPERS = {"mpicc": "mpicc", "mpicxx": "mpicxx", "mpifc": "mpifc", "mpif77
 _PROGRAMS = {"python": "python3", "perl": "perl"}
 
 
-class OwnSpec(Host):
+class OwnSpec(HostObject):
     """`self.spec`. With `default`, it is that one build's."""
 
     label = "spec"
 
     def __init__(
-        self, choices: Choices, ask: Callable[[str], bool], default: DefaultBuild | None
+        self, choices: VariantChoices, ask: Callable[[str], bool], default: DefaultBuild | None
     ) -> None:
         self.choices, self.ask, self.default = choices, ask, default
         is_dotted = all(re.fullmatch(r"\d+(\.\d+)*|[a-z]+", v.text) for v in choices.versions)
@@ -58,7 +58,7 @@ class OwnSpec(Host):
     def attribute(self, name: str) -> Any:
         match name:
             case "satisfies":
-                return Function(name, self.satisfies)
+                return HostFunction(name, self.satisfies)
             case "prefix":
                 return Prefix(PREFIX)
             case "name":
@@ -66,15 +66,15 @@ class OwnSpec(Host):
             case "version":
                 return self.version
             case "variants":
-                return _Variants(self)
+                return _TracedVariants(self)
             case "platform" if self.default:
                 return "linux"
         return super().attribute(name)
 
-    def __getitem__(self, name: Any) -> Host:
+    def __getitem__(self, name: Any) -> HostObject:
         if not (isinstance(name, str) and re.fullmatch(r"[a-z0-9-]+", name)):
             self.refuse()
-        return self if name == self.choices.name else _Dependency(name, self)
+        return self if name == self.choices.name else _TracedDependency(name, self)
 
     def is_settled(self, variant: str) -> bool:
         """Whether the default build tells a variant's value."""
@@ -131,7 +131,7 @@ class OwnSpec(Host):
         return setting if isinstance(setting, bool) or is_multi else setting[0]
 
 
-class _Variant(Host):
+class _TracedVariant(HostObject):
     label = "a variant"
 
     def __init__(self, value: Any) -> None:
@@ -146,20 +146,20 @@ class _Variant(Host):
         return value in self._value
 
 
-class _Variants(Host):
+class _TracedVariants(HostObject):
     label = "spec.variants"
 
     def __init__(self, spec: OwnSpec) -> None:
         self._spec = spec
 
-    def __getitem__(self, name: str) -> "_Variant":
-        return _Variant(self._spec.value(name))
+    def __getitem__(self, name: str) -> "_TracedVariant":
+        return _TracedVariant(self._spec.value(name))
 
     def __contains__(self, name: str) -> bool:
         return self._spec.has_variant(name)
 
 
-class _Dependency(Host):
+class _TracedDependency(HostObject):
     """`spec[name]`."""
 
     def __init__(self, name: str, own: OwnSpec) -> None:
@@ -173,7 +173,7 @@ class _Dependency(Host):
     def attribute(self, name: str) -> Any:
         prefix = marked(f"{self._name}.prefix")
         if name == "satisfies":
-            return Function(name, self.__contains__)
+            return HostFunction(name, self.__contains__)
         if name == "prefix":
             return Prefix(prefix)
         if name == "version":
@@ -184,27 +184,27 @@ class _Dependency(Host):
             return super().attribute(name)
         # The rest is what EasyBuild needs, and near enough to what Spack finds but not the same.
         if name == "command" and self._name in _PROGRAMS:
-            return _Command(f"{prefix}/bin/{_PROGRAMS[self._name]}")
+            return _TracedCommand(f"{prefix}/bin/{_PROGRAMS[self._name]}")
         if name == "libs" and self._name in ("blas", "lapack"):
-            return _Libraries(marked(f"{self._name}.libs"))
+            return _TracedLibraries(marked(f"{self._name}.libs"))
         if name == "hipcc" and self._name == "hip":
             return f"{prefix}/bin/hipcc"
         return super().attribute(name)
 
 
-class _Command(Symbol):
+class _TracedCommand(Symbol):
     def attribute(self, name: str) -> Any:
         return self.text if name == "path" else super().attribute(name)
 
 
-class _Libraries(Symbol):
+class _TracedLibraries(Symbol):
     """As flags for the linker, which CMake takes in place of a list of files too."""
 
     def attribute(self, name: str) -> Any:
         if name == "joined":
-            return Function(name, lambda separator=" ": self.text)
+            return HostFunction(name, lambda separator=" ": self.text)
         return self.text if name == "ld_flags" else super().attribute(name)
 
     def __add__(self, other: Any) -> Any:
-        is_list = isinstance(other, _Libraries)
-        return _Libraries(f"{self.text} {other.text}") if is_list else super().__add__(other)
+        is_list = isinstance(other, _TracedLibraries)
+        return _TracedLibraries(f"{self.text} {other.text}") if is_list else super().__add__(other)

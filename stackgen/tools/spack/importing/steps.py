@@ -10,16 +10,16 @@ from stackgen.tools.spack.importing.actions import (
     COPY,
     COPY_TREE,
     MKDIR,
-    Change,
-    Edit,
+    EnvironmentChange,
     FileChange,
+    FileFilter,
 )
 from stackgen.tools.spack.importing.branching import Guard
-from stackgen.tools.spack.importing.commands import Call, command_of, is_below, relative
+from stackgen.tools.spack.importing.commands import ProgramCall, command_of, is_below, relative
 from stackgen.tools.spack.importing.entries import APPEND, Entries
-from stackgen.tools.spack.importing.phases import AUTORECONF, USUAL, Stage
+from stackgen.tools.spack.importing.phases import AUTORECONF, USUAL, PhaseMarker
 from stackgen.tools.spack.importing.symbols import MARK, PREFIX, TOP, string_of, text_of
-from stackgen.tools.spack.importing.tracing import Trace, Tracer
+from stackgen.tools.spack.importing.tracing import MethodTracer, Trace
 
 _STEPS = {
     "autotools": ("configure", "build", "install"),
@@ -37,16 +37,16 @@ _SPACKS_FORTRAN = re.compile(r"(=\s*|^)(f77|f90|f95|fc)(\s|$)")
 """Names that only Spack's compiler wrappers give to the Fortran compiler."""
 
 
-class Fitting:
+class StepFitter:
     """`system` is the recipe's, and `build` the folder in which make is expected to run."""
 
-    def __init__(self, tracer: Tracer, system: str, subdir: str, build: str) -> None:
+    def __init__(self, tracer: MethodTracer, system: str, subdir: str, build: str) -> None:
         self._tracer, self._system, self._subdir, self._build = tracer, system, subdir, build
         self._source = f"{TOP}/{subdir}" if subdir else TOP
         self._is_generic = tracer.system.spack_base == "Package"
         self._stage = "configure"
         self._done: list[str] = []
-        self._commands: list[tuple[str, Call | FileChange, Guard]] = []
+        self._commands: list[tuple[str, ProgramCall | FileChange, Guard]] = []
         self._folders: dict[str, Guard] = {PREFIX: ()}
         self.entries: Entries = []
         self.changes: Trace = []
@@ -56,18 +56,18 @@ class Fitting:
 
     def fit(self, trace: Trace) -> None:
         for effect, guard in trace:
-            if isinstance(effect, Stage):
+            if isinstance(effect, PhaseMarker):
                 if guard:
                     raise UnknownError("its branches do not have the same steps")
                 if not (self._is_generic and _STEPS[self._system]):
                     self._stage = effect.step
-            elif isinstance(effect, Change):
+            elif isinstance(effect, EnvironmentChange):
                 if (self._done or self._commands) and not self._tracer.default:
                     raise UnknownError("a variable is set for only some of the steps")
                 self.changes.append((effect, guard))
-            elif isinstance(effect, Edit):
+            elif isinstance(effect, FileFilter):
                 self._edit(effect, guard)
-            elif not (isinstance(effect, Call) and self._is_a_step(effect, guard)):
+            elif not (isinstance(effect, ProgramCall) and self._is_a_step(effect, guard)):
                 self._command(effect, guard)
         self._finish()
 
@@ -84,7 +84,7 @@ class Fitting:
             raise UnknownError("it calls the Fortran compiler by a name that only Spack gives it")
         return str(text_of(value, self._subdir))
 
-    def _edit(self, edit: Edit, guard: Guard) -> None:
+    def _edit(self, edit: FileFilter, guard: Guard) -> None:
         files = []
         for file in edit.files:
             for _, earlier, condition in reversed(self._commands):
@@ -101,7 +101,7 @@ class Fitting:
         }
         self._add(("edits",), entry, guard, "")
 
-    def _before(self, file: str, earlier: Call | FileChange, guard: Guard) -> str:
+    def _before(self, file: str, earlier: ProgramCall | FileChange, guard: Guard) -> str:
         """The file to edit before the command `earlier`, in place of `file` after it."""
         if isinstance(earlier, FileChange):
             related = any(is_below(file, path) for path in earlier.paths)
@@ -112,7 +112,7 @@ class Fitting:
                 return earlier.paths[0]
         raise UnknownError("a recipe edits files before it runs any command")
 
-    def _is_a_step(self, call: Call, guard: Guard) -> bool:
+    def _is_a_step(self, call: ProgramCall, guard: Guard) -> bool:
         """Take `call` as the build system's own command, if it is one."""
         words, stage = call.certain_words, self._stage
         if call.program == AUTORECONF or (self._is_autoreconf(call) and not self._commands):
@@ -141,7 +141,7 @@ class Fitting:
             self._stage = "build" if stage == "configure" else "install"
         return True
 
-    def _is_autoreconf(self, call: Call) -> bool:
+    def _is_autoreconf(self, call: ProgramCall) -> bool:
         if (call.program, call.folder, self._system) != ("autoreconf", self._source, "autotools"):
             return False
         text = " ".join(map(string_of, call.certain_words))
@@ -149,7 +149,7 @@ class Fitting:
         is_whole = len(call.certain_words) == len(call.words)
         return is_whole and not self._done and set(letters) - set("- v") == {"i", "f"}
 
-    def _make(self, step: str, call: Call) -> bool:
+    def _make(self, step: str, call: ProgramCall) -> bool:
         words, targets = list(call.words), []
         has_switches = any(string_of(w).startswith("-") and w != "-j1" for w, _ in words)
         if not has_switches:
@@ -171,7 +171,7 @@ class Fitting:
                 self._add(("arguments", step), self._text(word), guard, "value")
         return True
 
-    def _command(self, effect: Call | FileChange, guard: Guard) -> None:
+    def _command(self, effect: ProgramCall | FileChange, guard: Guard) -> None:
         is_folder = isinstance(effect, FileChange) and effect.command == MKDIR
         if isinstance(effect, FileChange) and is_folder:
             for path in effect.paths:
@@ -214,7 +214,7 @@ class Fitting:
             else:
                 self.entries.append((("build", "steps", step), ":"))
 
-    def _copies(self, commands: list[tuple[Call | FileChange, Guard]]) -> list[FileChange]:
+    def _copies(self, commands: list[tuple[ProgramCall | FileChange, Guard]]) -> list[FileChange]:
         """Write the first of `commands` as `copy`, and give those that it stands for."""
         copied: list[FileChange] = []
         folders: list[FileChange] = []

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from stackgen.model.text import Placeholder, Text
-from stackgen.tools.importing.evaluator import Function, Host, UnknownError
+from stackgen.tools.importing.evaluator import HostFunction, HostObject, UnknownError
 from stackgen.tools.spack.importing.architectures import MARK as MARK
 from stackgen.tools.spack.importing.architectures import with_lists
-from stackgen.tools.spack.importing.branching import Record
+from stackgen.tools.spack.importing.branching import KeyedValue
 from stackgen.tools.spack.importing.hosts import SpackVersion
 
 
@@ -49,7 +49,7 @@ def join_path(*parts: Any) -> str:
     return posixpath.join(*texts[start:])
 
 
-class Symbol(Record):
+class Symbol(KeyedValue):
     """Text that is known only at build time. It can be joined to other text, and nothing more."""
 
     def __init__(self, text: str) -> None:
@@ -74,7 +74,7 @@ class Prefix(Symbol):
 
     def attribute(self, name: str) -> Any:
         if name == "join":
-            return Function(name, lambda folder: Prefix(join_path(self.text, folder)))
+            return HostFunction(name, lambda folder: Prefix(join_path(self.text, folder)))
         if hasattr(str, name):
             self.refuse()
         return Prefix(f"{self.text}/{name}")
@@ -94,7 +94,7 @@ class OwnVersion(Symbol):
             return self.text
         if name == "up_to" and self._is_dotted:
             parts = {1: "version.major", 2: "version.major_minor"}
-            return Function(name, lambda count: Symbol(marked(parts[count])))
+            return HostFunction(name, lambda count: Symbol(marked(parts[count])))
         return super().attribute(name)
 
     def _compare(self, relation: Callable[[Any, Any], Any], other: object) -> bool:
@@ -105,7 +105,7 @@ class OwnVersion(Symbol):
     def __eq__(self, other: object) -> bool:
         return self._compare(operator.eq, other)
 
-    __hash__ = Host.__hash__
+    __hash__ = HostObject.__hash__
 
     def __lt__(self, other: object) -> bool:
         return self._compare(operator.lt, other)

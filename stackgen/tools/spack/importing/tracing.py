@@ -9,25 +9,25 @@ from typing import Any
 from stackgen.errors import InputError
 from stackgen.systems import BuildSystem
 from stackgen.tools.importing.evaluator import (
-    Doubt,
-    Function,
-    Host,
+    HostFunction,
+    HostObject,
     Namespace,
     Scope,
     UnknownError,
+    UnknownValue,
     is_plain,
 )
-from stackgen.tools.spack.importing.actions import Actions, Variables
+from stackgen.tools.spack.importing.actions import ActionRecorder, TracedEnviron
 from stackgen.tools.spack.importing.architectures import (
     helpers,
     is_an_architecture,
     is_no_architecture,
 )
-from stackgen.tools.spack.importing.branching import Branching, Guard
-from stackgen.tools.spack.importing.choices import RUNS_TESTS, Choices
+from stackgen.tools.spack.importing.branching import BranchExplorer, Guard
+from stackgen.tools.spack.importing.choices import RUNS_TESTS, VariantChoices
 from stackgen.tools.spack.importing.default_build import DefaultBuild
 from stackgen.tools.spack.importing.hosts import SpackVersion
-from stackgen.tools.spack.importing.options import Helpers
+from stackgen.tools.spack.importing.options import OptionHelpers
 from stackgen.tools.spack.importing.reading import PackageFile
 from stackgen.tools.spack.importing.specs import OwnSpec
 from stackgen.tools.spack.importing.symbols import MARK, PREFIX, TOP, Prefix, Symbol, marked
@@ -47,13 +47,15 @@ _BLIND_BUILTINS = ("dict", "enumerate", "format", "list", "reversed", "str", "tu
 """Those that do not look into a text."""
 
 
-class _Careful(Branching):
+class _GuardedEvaluator(BranchExplorer):
     """Refuses to look into a text that holds a placeholder."""
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self.builtins = {
-            name: each if name in _BLIND_BUILTINS else Function(name, partial(self._checked, each))
+            name: each
+            if name in _BLIND_BUILTINS
+            else HostFunction(name, partial(self._checked, each))
             for name, each in self.operations.builtins().items()
         }
         items = self.operations.items
@@ -64,7 +66,7 @@ class _Careful(Branching):
 
         self.operations.items = checked_items  # type: ignore[method-assign]
 
-    def _checked(self, function: Function, /, *args: Any, **keywords: Any) -> Any:
+    def _checked(self, function: HostFunction, /, *args: Any, **keywords: Any) -> Any:
         self.refuse_symbols(args)
         return function.call(*args, **keywords)
 
@@ -78,7 +80,7 @@ class _Careful(Branching):
 
     def assign(self, target: ast.expr, value: Any, scope: Scope) -> None:
         whole = self.value(target.value, scope) if isinstance(target, ast.Subscript) else None
-        if isinstance(whole, Variables) and isinstance(target, ast.Subscript):
+        if isinstance(whole, TracedEnviron) and isinstance(target, ast.Subscript):
             whole.set(self.value(target.slice, scope), value)
         else:
             super().assign(target, value, scope)
@@ -108,7 +110,7 @@ class _Careful(Branching):
         return whole[key]
 
 
-class _Self(Host):
+class _TracedSelf(HostObject):
     label = "self"
 
     def __init__(self, attribute: Callable[[str], Any]) -> None:
@@ -123,28 +125,34 @@ class _Self(Host):
         return Namespace(f"self[{name!r}]", {"spec": spec, "prefix": spec.attribute("prefix")})
 
 
-class Tracer:
+class MethodTracer:
     """With `default`, the methods see that one build, and else every build at once."""
 
     def __init__(
-        self, file: PackageFile, system: BuildSystem, choices: Choices, default: DefaultBuild | None
+        self,
+        file: PackageFile,
+        system: BuildSystem,
+        choices: VariantChoices,
+        default: DefaultBuild | None,
     ) -> None:
         self.file, self.system, self.choices, self.default = file, system, choices, default
-        self.evaluator = _Careful(file.path, default.answer_a_method if default else lambda _: None)
+        self.evaluator = _GuardedEvaluator(
+            file.path, default.answer_a_method if default else lambda _: None
+        )
         self.evaluator.budget.steps = MAX_STEPS
-        self.actions = Actions(self.evaluator)
+        self.actions = ActionRecorder(self.evaluator)
         self.evaluator.modules = self.actions.modules()
         if default:
             self.evaluator.modules["sys"] = Namespace("sys", {"platform": "linux"})
         self.spec = OwnSpec(choices, self.evaluator.ask, default)
-        self.this = _Self(self.member)
+        self.this = _TracedSelf(self.member)
         self.inherited: dict[str, Any] = {}
         """What the base classes have: `super()` finds it, and `self` unless the class hides it."""
         self._methods: dict[str, list[ast.FunctionDef]] = {}
         for node in file.node.body:
             if isinstance(node, ast.FunctionDef):
                 self._methods.setdefault(node.name, []).append(node)
-        self._helpers = Helpers(self.spec, self._methods).functions(system.spack_helpers)
+        self._helpers = OptionHelpers(self.spec, self._methods).functions(system.spack_helpers)
         for base, own in helpers().items():
             self._helpers |= own if base in file.bases else {}
         self._data: dict[str, Any] = {}
@@ -169,7 +177,7 @@ class Tracer:
 
     def call(self, name: str, *args: Any) -> Any:
         method = self.member(name)
-        if not isinstance(method, Function):
+        if not isinstance(method, HostFunction):
             raise UnknownError(f"{name} is not a method")
         return method.call(*args)
 
@@ -179,7 +187,7 @@ class Tracer:
         if self.defines(name):
             if name not in self._data:
                 self._data[name] = self._copied(name, self.file.scope.maps[0][name])
-            if isinstance(self._data[name], Doubt):
+            if isinstance(self._data[name], UnknownValue):
                 raise UnknownError(self._data[name].reason)
             return self._data[name]
         return self._of_the_base(name)
@@ -197,7 +205,7 @@ class Tracer:
             case "stage":
                 return Namespace("self.stage", {"source_path": TOP})
             case "compiler" if self.default:
-                return _Self(self._compiler)
+                return _TracedSelf(self._compiler)
         raise UnknownError(f"self.{name} is known only when the file runs")
 
     def _compiler(self, name: str) -> str:
@@ -223,9 +231,9 @@ class Tracer:
             return self.bound(node).call()
         return self.bound(node)
 
-    def bound(self, node: ast.FunctionDef) -> Function:
+    def bound(self, node: ast.FunctionDef) -> HostFunction:
         function = self.evaluator.function(node, self._module)
-        return Function(node.name, partial(function.call, self.this))
+        return HostFunction(node.name, partial(function.call, self.this))
 
     def decorators(self, node: ast.FunctionDef) -> dict[str, list[Any]]:
         """Each decorator's arguments, by its name."""
@@ -246,15 +254,15 @@ class Tracer:
     def _copied(self, name: str, value: Any) -> Any:
         """A value of the class or the module, which a method may change without harm."""
         if name in self.file.machine_names:
-            return Doubt(f"{name} depends on the machine or the environment")
-        if isinstance(value, Namespace | Function):
+            return UnknownValue(f"{name} depends on the machine or the environment")
+        if isinstance(value, Namespace | HostFunction):
             module, _, member = value.label.rpartition(".")
             if value.label in self.evaluator.modules:
                 return self.evaluator.modules[value.label]
             if module in self.evaluator.modules:
                 return _attribute_or_doubt(self.evaluator.modules[module], member)
         self.evaluator.budget.weigh(value)
-        return deepcopy(value) if is_plain(value) else Doubt(f"{name} is not evaluated")
+        return deepcopy(value) if is_plain(value) else UnknownValue(f"{name} is not evaluated")
 
     def _module_scope(self) -> Scope:
         spack = {
@@ -262,21 +270,21 @@ class Tracer:
             **{f"spack_{name}": marked(each) for name, each in _COMPILERS.items()},
             "make_jobs": Symbol(marked("jobs")),
             "prefix": Prefix(PREFIX),
-            "Version": Function("Version", SpackVersion),
-            "super": Function("super", lambda *_: _Self(self._of_the_base)),
+            "Version": HostFunction("Version", SpackVersion),
+            "super": HostFunction("super", lambda *_: _TracedSelf(self._of_the_base)),
         }
         scope: Scope = self.evaluator.new_scope(spack, self.evaluator.builtins)
         own = self.file.scope.maps[1]
         scope.update({name: self._copied(name, value) for name, value in own.items()})
         scope.update({base: Namespace(base, each) for base, each in helpers().items()})
         for node in self.file.script.tree.body:
-            if isinstance(node, ast.FunctionDef) and isinstance(own.get(node.name), Function):
+            if isinstance(node, ast.FunctionDef) and isinstance(own.get(node.name), HostFunction):
                 scope[node.name] = self.evaluator.function(node, scope)
         return scope
 
 
-def _attribute_or_doubt(module: Host, name: str) -> Any:
+def _attribute_or_doubt(module: HostObject, name: str) -> Any:
     try:
         return module.attribute(name)
     except UnknownError as error:
-        return Doubt(str(error))
+        return UnknownValue(str(error))

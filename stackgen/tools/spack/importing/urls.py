@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from stackgen.errors import UnavailableError
 from stackgen.model.versions import Version
 from stackgen.tools.easybuild.importing.tables import tables
-from stackgen.tools.importing.evaluator import Doubt, Function, Namespace, UnknownError
-from stackgen.tools.spack.importing.hosts import Instance, SpackVersion, VersionSpec
+from stackgen.tools.importing.evaluator import HostFunction, Namespace, UnknownError, UnknownValue
+from stackgen.tools.spack.importing.hosts import PackageInstance, SpackVersion, VersionSpec
 from stackgen.tools.spack.importing.reading import PackageFile
 
 _MIRRORS = {
@@ -55,7 +55,7 @@ def _whole(version: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\d)(?<!\d\.){re.escape(version)}(?!\.?\d)")
 
 
-class Addresses:
+class PackageUrls:
     """The URLs of one package. They raise `UnknownError` where only Spack could tell."""
 
     def __init__(self, file: PackageFile) -> None:
@@ -114,7 +114,7 @@ class Addresses:
         member = file.scope.maps[0].get(method)
         if member is None:
             return ""
-        if isinstance(member, Doubt):
+        if isinstance(member, UnknownValue):
             raise UnknownError(member.reason)
         argument = SpackVersion(version)
         known: dict[str, object] = {
@@ -129,11 +129,11 @@ class Addresses:
             inherited = {
                 "url_for_version": lambda each: self._substituted(SpackVersion(each).text)[0]
             }
-            file.scope.parents["super"] = Function(
+            file.scope.parents["super"] = HostFunction(
                 "super", lambda *_: Namespace("super()", inherited)
             )
-            file.scope.parents[_SUBSTITUTE] = Function(_SUBSTITUTE, self._with_version)
-            result = Instance(file.scope, known).attribute(method).call(argument)
+            file.scope.parents[_SUBSTITUTE] = HostFunction(_SUBSTITUTE, self._with_version)
+            result = PackageInstance(file.scope, known).attribute(method).call(argument)
             return "" if result is None else file.evaluator.operations.text(result)
 
     def _with_version(self, url: str, version: object) -> str:

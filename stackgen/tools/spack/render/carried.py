@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from stackgen.model.tools import SpackRecipe
-from stackgen.support.python_syntax import Block, Code, Group, Method, prefixed, value
-from stackgen.tools.spack.render.sources import Sources
+from stackgen.support.python_syntax import Block, BracketGroup, Code, Method, prefixed, value
+from stackgen.tools.spack.render.sources import SourceDirectives
 
 
-def addresses(sources: Sources, section: SpackRecipe) -> Iterator[Code]:
+def addresses(sources: SourceDirectives, section: SpackRecipe) -> Iterator[Code]:
     """The `url` and `git` attributes."""
     for attribute in sources.attributes():
         name = str(attribute).partition(" ")[0].removesuffix("s")
@@ -18,12 +18,12 @@ def addresses(sources: Sources, section: SpackRecipe) -> Iterator[Code]:
             yield attribute
 
 
-def versions(sources: Sources, section: SpackRecipe) -> Iterator[Code]:
+def versions(sources: SourceDirectives, section: SpackRecipe) -> Iterator[Code]:
     """The `version` directives, with the section's own arguments."""
     if "versions" in section.omit:
         return
     for version, directive in zip(sources.origins, sources.versions(), strict=True):
-        assert isinstance(directive, Group)
+        assert isinstance(directive, BracketGroup)
         if not (section.versions or section.omit):
             yield directive
             continue

@@ -10,8 +10,8 @@ from stackgen.model.options import BuildSettings
 from stackgen.model.text import LIBDIR, Text
 from stackgen.support.python_syntax import (
     Block,
+    BracketGroup,
     Code,
-    Group,
     Method,
     Statement,
     branches,
@@ -24,7 +24,7 @@ from stackgen.systems import SYSTEMS
 from stackgen.systems.python import import_check
 from stackgen.tools.spack.render.directives import is_below_cmake
 from stackgen.tools.spack.render.options import OptionCode
-from stackgen.tools.spack.render.spelling import Spelling
+from stackgen.tools.spack.render.spelling import RecipeSpeller
 
 NO_DEVICE = 77
 """The exit code with which a smoke test says that it found no device."""
@@ -52,7 +52,7 @@ def _is_simple(entry: SanityPath) -> bool:
     return is_settled and not _LIB.match(first.plain)
 
 
-def _sanity(spelling: Spelling) -> Sanity:
+def _sanity(spelling: RecipeSpeller) -> Sanity:
     recipe = spelling.recipe
     if recipe.spack and "sanity" in recipe.spack.omit:
         return _NO_CHECKS
@@ -60,14 +60,14 @@ def _sanity(spelling: Spelling) -> Sanity:
     return recipe.sanity.model_copy(update=files) if recipe.libraries else recipe.sanity
 
 
-def sanity_attributes(spelling: Spelling) -> Iterator[Statement]:
+def sanity_attributes(spelling: RecipeSpeller) -> Iterator[Statement]:
     sanity = _sanity(spelling)
     for kind, entries in (("file", sanity.files), ("dir", sanity.dirs)):
         if paths := [entry.choices[0].plain for entry in entries if _is_simple(entry)]:
             yield prefixed(f"sanity_check_is_{kind} = ", value(paths))
 
 
-def checking_methods(spelling: Spelling) -> Iterator[Method]:
+def checking_methods(spelling: RecipeSpeller) -> Iterator[Method]:
     recipe, sanity = spelling.recipe, _sanity(spelling)
     for kind, entries in (("file", sanity.files), ("dir", sanity.dirs)):
         if others := [entry for entry in entries if not _is_simple(entry)]:
@@ -86,7 +86,7 @@ def checking_methods(spelling: Spelling) -> Iterator[Method]:
         yield [Block(f"def test_{method}(self)", list(_smoke(spelling, name, test)))]
 
 
-def _imports(spelling: Spelling) -> list[Statement]:
+def _imports(spelling: RecipeSpeller) -> list[Statement]:
     def checks(settings: BuildSettings) -> list[Statement]:
         return [
             statement
@@ -110,12 +110,12 @@ def _imports(spelling: Spelling) -> list[Statement]:
     return statements
 
 
-def _path_check(spelling: Spelling, kind: str, entries: list[SanityPath]) -> Method:
+def _path_check(spelling: RecipeSpeller, kind: str, entries: list[SanityPath]) -> Method:
     spelling.modules.add("os")
     always: list[Code] = []
     sometimes: list[Statement] = []
     for entry in entries:
-        choices = Group("[", [spelling.text(path) for path in _choices(entry)], "]")
+        choices = BracketGroup("[", [spelling.text(path) for path in _choices(entry)], "]")
         if entry.when:
             sometimes += branches([(spelling.test(entry.when), [call("expected.append", choices)])])
         else:
@@ -125,14 +125,14 @@ def _path_check(spelling: Spelling, kind: str, entries: list[SanityPath]) -> Met
         ['raise InstallError("The installation has no " + " or ".join(choices))'],
     )
     body = [
-        Group("expected = [", always, "]"),
+        BracketGroup("expected = [", always, "]"),
         *sometimes,
         Block("for choices in expected", [missing]),
     ]
     return ['@run_after("install")', Block(f"def check_{kind}s(self)", body)]
 
 
-def _smoke(spelling: Spelling, name: str, test: SmokeTest) -> Iterator[Statement]:
+def _smoke(spelling: RecipeSpeller, name: str, test: SmokeTest) -> Iterator[Statement]:
     yield f'"""use the installation in the smoke test {name}"""'
     if test.when:
         reason = string(f"Only for {spelling.spec(test.when)}")

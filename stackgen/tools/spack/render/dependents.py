@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from stackgen.model.relations import Library
 from stackgen.support.python_syntax import (
     Block,
-    Group,
+    BracketGroup,
     Method,
     Statement,
     branches,
     call,
     string,
 )
-from stackgen.tools.spack.render.spelling import Spelling
+from stackgen.tools.spack.render.spelling import RecipeSpeller
 
 _WRAPPERS = {"mpicc": "mpicc", "mpicxx": "mpicxx", "mpif77": "mpif77", "mpifc": "mpif90"}
 
 
-def for_dependents(spelling: Spelling) -> Iterator[Method]:
+def for_dependents(spelling: RecipeSpeller) -> Iterator[Method]:
     recipe = spelling.recipe
     if libraries := recipe.libraries:
         yield _libs(spelling, "libs", libraries)
@@ -29,10 +29,10 @@ def for_dependents(spelling: Spelling) -> Iterator[Method]:
             yield from _mpi_wrappers()
 
 
-def _libs(spelling: Spelling, name: str, libraries: Sequence[Library]) -> Method:
+def _libs(spelling: RecipeSpeller, name: str, libraries: Sequence[Library]) -> Method:
     fixed = next((i for i, each in enumerate(libraries) if each.when), len(libraries))
     body: list[Statement] = [
-        Group("names = [", [string(f"lib{each.value}") for each in libraries[:fixed]], "]")
+        BracketGroup("names = [", [string(f"lib{each.value}") for each in libraries[:fixed]], "]")
     ]
     for each in libraries[fixed:]:
         append = call("names.append", string(f"lib{each.value}"))

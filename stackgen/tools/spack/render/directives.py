@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from stackgen.model.by_version import BuildCases, VersionedVariant
 from stackgen.model.gpu import TOOLKIT
-from stackgen.model.recipe import Dependency, Recipe, Related
+from stackgen.model.recipe import Dependency, Recipe, RelatedPackage
 from stackgen.model.spec import Spec
 from stackgen.model.variants import Variant
 from stackgen.model.versions import Version, VersionRange
@@ -21,7 +21,7 @@ from stackgen.support.python_syntax import (
 from stackgen.systems import SYSTEMS
 from stackgen.tools.spack.render import gpus
 from stackgen.tools.spack.render.spelling import (
-    Spelling,
+    RecipeSpeller,
     covering,
     dependency_type,
     grouped,
@@ -37,7 +37,7 @@ _BELOW_CMAKE = {
 _STAND_IN = Version.parse("987654321")
 
 
-def variants(spelling: Spelling) -> Iterator[Statement]:
+def variants(spelling: RecipeSpeller) -> Iterator[Statement]:
     for name, stated in spelling.recipe.variants.items():
         for variant, when in _definitions(spelling, stated):
             yield call(
@@ -51,7 +51,7 @@ def variants(spelling: Spelling) -> Iterator[Statement]:
         yield from gpus.architectures(spelling, platform)
 
 
-def _definitions(spelling: Spelling, variant: Variant) -> Iterator[tuple[Variant, str | None]]:
+def _definitions(spelling: RecipeSpeller, variant: Variant) -> Iterator[tuple[Variant, str | None]]:
     """One for each set of versions that have the same values and default, with its `when=`."""
     if not isinstance(variant, VersionedVariant):
         yield variant, spelling.when(variant.when)
@@ -76,7 +76,7 @@ def _choices(variant: Variant) -> dict[str, Code | None]:
     }
 
 
-def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator[Statement]:
+def dependencies(spelling: RecipeSpeller, keeps_base: bool, builds: bool) -> Iterator[Statement]:
     recipe, site = spelling.recipe, spelling.stack.site
     for language in recipe.languages or recipe.compiled_languages:
         if isinstance(language, str):
@@ -114,7 +114,7 @@ def dependencies(spelling: Spelling, keeps_base: bool, builds: bool) -> Iterator
     yield from gpus.handed_on(spelling, listed)
 
 
-def is_below_cmake(spelling: Spelling) -> bool:
+def is_below_cmake(spelling: RecipeSpeller) -> bool:
     """Whether Spack may need this package to build CMake, so that it cannot depend on CMake."""
     provided = spelling.stack.site.provided.get("cmake", ())
     is_installed = any(each.is_external for each in provided)
@@ -153,13 +153,13 @@ def _tools(recipe: Recipe) -> Iterator[Dependency]:
             yield tool.model_copy(update={"when": Spec(versions=VersionRange.exactly(*users))})
 
 
-def is_left_out(spelling: Spelling, dependency: Dependency) -> bool:
+def is_left_out(spelling: RecipeSpeller, dependency: Dependency) -> bool:
     """Whether the site says that Spack has no such package."""
     provided = spelling.stack.site.provided.get(dependency.name, ())
     return any(each.unknown_to_spack for each in provided)
 
 
-def provides(spelling: Spelling) -> Iterator[Statement]:
+def provides(spelling: RecipeSpeller) -> Iterator[Statement]:
     for virtual in spelling.recipe.provides:
         # Spack takes a name that anything provides for a virtual one, and would not build it.
         rival = spelling.stack.packages.get(virtual.name)
@@ -167,7 +167,7 @@ def provides(spelling: Spelling) -> Iterator[Statement]:
             yield from _related(spelling, "provides", virtual, None)
 
 
-def conflicts(spelling: Spelling) -> Iterator[Statement]:
+def conflicts(spelling: RecipeSpeller) -> Iterator[Statement]:
     for conflict in spelling.recipe.conflicts:
         message = string(conflict.message) if conflict.message else None
         yield call("conflicts", spelling.when(conflict.when) or '"@:"', msg=message)
@@ -185,7 +185,7 @@ def conflicts(spelling: Spelling) -> Iterator[Statement]:
 
 
 def _related(
-    spelling: Spelling, directive: str, related: Related, types: Code | None
+    spelling: RecipeSpeller, directive: str, related: RelatedPackage, types: Code | None
 ) -> Iterator[Statement]:
     if not related.in_step:
         spec = string(str(spelling.spec(related.at())))
@@ -211,7 +211,7 @@ def _related(
         yield call(directive, string(spec), type=types, when=condition)
 
 
-def _in_step(spelling: Spelling, related: Related, version: Version) -> Spec:
+def _in_step(spelling: RecipeSpeller, related: RelatedPackage, version: Version) -> Spec:
     spec = related.at(version)
     package = spelling.stack.packages.get(spec.name)
     single = spec.versions.single if spec.versions else None

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from stackgen.errors import Problem
-from stackgen.model.build import Build, Link, Stack, licence_group
+from stackgen.model.build import Build, ResolvedDependency, Stack, licence_group
 from stackgen.model.gpu import PARTS_OF_HIP
 from stackgen.model.machine import compiler_name, compiler_package, nearest_target
-from stackgen.model.site import Provided, Site
+from stackgen.model.site import ProvidedSoftware, Site
 from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
 from stackgen.tools.spack.render.compilers import is_compiler
@@ -171,7 +171,7 @@ def loaded_twins(build: Build, stack: Stack) -> Iterator[Build]:
                     yield other
 
 
-def _pin(link: Link, stack: Stack) -> Spec | None:
+def _pin(link: ResolvedDependency, stack: Stack) -> Spec | None:
     if link.pinned or link.compiles or link.only == "easybuild":
         return None
     if link.build and link.build.collected:
@@ -193,7 +193,7 @@ def _pin(link: Link, stack: Stack) -> Spec | None:
     return provided_spec(key, link.provided, site)
 
 
-def _entries(site: Site, key: str) -> list[Provided]:
+def _entries(site: Site, key: str) -> list[ProvidedSoftware]:
     """What the site and its toolchains provide under one name."""
     entries = list(site.provided.get(key, ()))
     for toolchain in site.toolchains.values():
@@ -201,12 +201,12 @@ def _entries(site: Site, key: str) -> list[Provided]:
     return entries
 
 
-def _all_provided(site: Site) -> dict[str, list[Provided]]:
+def _all_provided(site: Site) -> dict[str, list[ProvidedSoftware]]:
     tables = [site.provided, *(each.provided for each in site.toolchains.values())]
     return {key: _entries(site, key) for table in tables for key in table}
 
 
-def provided_spec(key: str, provided: Provided, site: Site) -> Spec:
+def provided_spec(key: str, provided: ProvidedSoftware, site: Site) -> Spec:
     spec = provided.spack or Spec(key)
     if provided.version and not spec.versions and (spec.name == key or provided.is_external):
         spec = replace(spec, versions=VersionRange.parse(str(provided.version)))
@@ -277,7 +277,7 @@ def _needed_parts_of_hip(stack: Stack) -> list[str]:
 
 
 def external_entry(
-    spec: Spec, provided: Provided, site: Site, with_fortran: bool
+    spec: Spec, provided: ProvidedSoftware, site: Site, with_fortran: bool
 ) -> dict[str, Any]:
     external: dict[str, Any] = {"spec": str(spec)}
     if provided.prefix:
@@ -290,7 +290,7 @@ def external_entry(
 
 
 def _compiler_paths(
-    spec: Spec, provided: Provided, site: Site, with_fortran: bool
+    spec: Spec, provided: ProvidedSoftware, site: Site, with_fortran: bool
 ) -> dict[str, str]:
     """Where a compiler has its programs. Spack ignores one that does not say."""
     compilers = [site.compiler, *(each.compiler for each in site.toolchains.values())]

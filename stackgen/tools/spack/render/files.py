@@ -9,7 +9,7 @@ import yaml
 from stackgen.model.build import Build, Stack
 from stackgen.model.package import Package
 from stackgen.model.site import Site
-from stackgen.tools.rendered import Rendered
+from stackgen.tools.rendered import RenderedFiles
 from stackgen.tools.spack.render.collection import collection_settings, upstreams
 from stackgen.tools.spack.render.compilers import compiler_refusals
 from stackgen.tools.spack.render.environment import (
@@ -19,7 +19,7 @@ from stackgen.tools.spack.render.environment import (
     spack_spec,
 )
 from stackgen.tools.spack.render.package import spack_package_files
-from stackgen.tools.spack.render.shadowing import Repository, builtin
+from stackgen.tools.spack.render.shadowing import ShadowedRepository, builtin
 from stackgen.tools.spack.render.spelling import folder_name
 from stackgen.tools.templates import fill_template
 
@@ -52,8 +52,8 @@ def spack_module(build: Build) -> str:
 
 
 def render_spack(
-    stack: Stack, having: Callable[[str], Sequence[Repository]] | None = None
-) -> Rendered:
+    stack: Stack, having: Callable[[str], Sequence[ShadowedRepository]] | None = None
+) -> RenderedFiles:
     """All of `spack/`. `having` gives the site's own repositories with a package of some name."""
     site, rendered = stack.site, _of_collection(stack)
     stack = stack.of_recipes
@@ -79,13 +79,13 @@ def render_spack(
     return rendered
 
 
-def _of_collection(stack: Stack) -> Rendered:
+def _of_collection(stack: Stack) -> RenderedFiles:
     """An environment for each toolchain, in which no recipe takes the place of Spack's packages."""
     specs: dict[str, list[str]] = {}
     for build in stack.for_tool("spack"):
         if build.request and build.request.collection:
             specs.setdefault(build.toolchain_name, []).append(build.request.collection)
-    rendered = Rendered()
+    rendered = RenderedFiles()
     for toolchain, own in specs.items():
         settings = collection_settings(stack.site.for_toolchain(toolchain))
         text = yaml.safe_dump({"spack": {"specs": own, "view": False, **settings}}, sort_keys=False)

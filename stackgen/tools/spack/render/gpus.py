@@ -13,8 +13,16 @@ from stackgen.model.gpu import (
 from stackgen.model.recipe import Dependency, Recipe
 from stackgen.model.spec import Spec
 from stackgen.model.versions import Version
-from stackgen.support.python_syntax import Block, Code, Group, Statement, call, prefixed, string
-from stackgen.tools.spack.render.spelling import Spelling, covering, dependency_type
+from stackgen.support.python_syntax import (
+    Block,
+    BracketGroup,
+    Code,
+    Statement,
+    call,
+    prefixed,
+    string,
+)
+from stackgen.tools.spack.render.spelling import RecipeSpeller, covering, dependency_type
 
 _LISTS: dict[Platform, str] = {"cuda": "cuda_arch_values", "rocm": "amdgpu_targets"}
 """Where the base class lists the architectures."""
@@ -39,14 +47,14 @@ def _known_to_spack(platform: Platform) -> str:
     return f"{SPACK_BASE[platform]}.{_LISTS[platform]}"
 
 
-def _newer(spelling: Spelling, platform: Platform) -> list[str]:
+def _newer(spelling: RecipeSpeller, platform: Platform) -> list[str]:
     support = spelling.recipe.gpus[platform]
     used = support.architectures or {each for build in spelling.builds for each in build.gpus}
     own = (each for each in used if each.platform == platform)
     return [string(each.spack) for each in sorted(own) if not is_known_to_every_spack(each)]
 
 
-def architectures(spelling: Spelling, platform: Platform) -> Iterator[Statement]:
+def architectures(spelling: RecipeSpeller, platform: Platform) -> Iterator[Statement]:
     recipe, support = spelling.recipe, spelling.recipe.gpus[platform]
     variant = ARCH_VARIANT[platform]
     values = listed = [string(each.spack) for each in support.architectures or ()]
@@ -57,7 +65,7 @@ def architectures(spelling: Spelling, platform: Platform) -> Iterator[Statement]
     inherited = is_mixed_in and len(values) == 1
     choices: dict[str, Code | None] = {"values": call("any_combination_of", *values)}
     if support.takes == "one":
-        choices = {"default": '"none"', "values": Group("(", ['"none"', *values], ")")}
+        choices = {"default": '"none"', "values": BracketGroup("(", ['"none"', *values], ")")}
     if not inherited or support.takes == "one":
         yield call(
             "variant",
@@ -72,7 +80,7 @@ def architectures(spelling: Spelling, platform: Platform) -> Iterator[Statement]
         yield call("conflicts", f'"{variant}=none"', when=spelling.when(support.when), msg=message)
     if listed and is_mixed_in:
         refusal = call("conflicts", f'f"{variant}={{arch}}"', msg='"This GPU is not supported"')
-        unlisted = Block(Group("if arch not in (", listed, ")"), [refusal])
+        unlisted = Block(BracketGroup("if arch not in (", listed, ")"), [refusal])
         yield Block(f"for arch in {_known_to_spack(platform)}", [unlisted])
     for architecture in support.architectures or ():
         if lacking := _versions_without(recipe, architecture):
@@ -84,7 +92,7 @@ def _versions_without(recipe: Recipe, architecture: GpuArch) -> list[Version]:
     return [v for v in recipe.versions if not architecture_word(recipe, architecture, v)]
 
 
-def handed_on(spelling: Spelling, dependencies: list[Dependency]) -> Iterator[Statement]:
+def handed_on(spelling: RecipeSpeller, dependencies: list[Dependency]) -> Iterator[Statement]:
     """A loop for each platform that gives the dependencies this package's architectures."""
     for platform in own_platforms(spelling.recipe):
         body = [line for each in dependencies for line in _to_one(spelling, platform, each)]
@@ -93,15 +101,17 @@ def handed_on(spelling: Spelling, dependencies: list[Dependency]) -> Iterator[St
         support = spelling.recipe.gpus[platform]
         values: Code = _known_to_spack(platform)
         if support.architectures is not None and platform not in gpu_bases(spelling.recipe):
-            values = Group("[", [string(each.spack) for each in support.architectures], "]")
+            values = BracketGroup("[", [string(each.spack) for each in support.architectures], "]")
         elif newer := _newer(spelling, platform):
-            values = Group("[", [f"*{values}", *newer], "]")
+            values = BracketGroup("[", [f"*{values}", *newer], "]")
         yield Block(
             prefixed("for arch in ", values), [x for n, x in enumerate(body) if x not in body[:n]]
         )
 
 
-def _to_one(spelling: Spelling, platform: Platform, dependency: Dependency) -> Iterator[Statement]:
+def _to_one(
+    spelling: RecipeSpeller, platform: Platform, dependency: Dependency
+) -> Iterator[Statement]:
     variant, spec = ARCH_VARIANT[platform], dependency.at()
     package = spelling.stack.packages.get(dependency.name)
     support = package.recipe.gpus.get(platform) if package else None

@@ -3,16 +3,24 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from stackgen.support.python_syntax import Block, Group, Method, Statement, branches, call, string
+from stackgen.support.python_syntax import (
+    Block,
+    BracketGroup,
+    Method,
+    Statement,
+    branches,
+    call,
+    string,
+)
 from stackgen.systems import patching, unknown_options
 from stackgen.systems.shell import Node
 from stackgen.tools.spack.render import script
-from stackgen.tools.spack.render.spelling import Spelling
+from stackgen.tools.spack.render.spelling import RecipeSpeller
 
 _PATCH_DIRECTIVE = re.compile(r"^\s*patch\(", re.MULTILINE)
 
 
-def without_jobserver(spelling: Spelling, phase: str) -> Method:
+def without_jobserver(spelling: RecipeSpeller, phase: str) -> Method:
     """Then make runs as many jobs as its command says, as it does under EasyBuild."""
     spelling.modules |= {"os", "re"}
     body: list[Statement] = [
@@ -23,7 +31,7 @@ def without_jobserver(spelling: Spelling, phase: str) -> Method:
     return [f'@run_before("{phase}")', Block("def leave_jobserver(self)", body)]
 
 
-def exact_patches(spelling: Spelling, has_directives: bool) -> Iterator[Method]:
+def exact_patches(spelling: RecipeSpeller, has_directives: bool) -> Iterator[Method]:
     """`has_directives` says whether stackgen writes any `patch()`."""
     section, exact = spelling.recipe.spack, patching.exact_versions(spelling.recipe)
     if exact is None or not (has_directives or (section and _PATCH_DIRECTIVE.search(section.code))):
@@ -41,7 +49,7 @@ def exact_patches(spelling: Spelling, has_directives: bool) -> Iterator[Method]:
         "self.do_stage()",
         'wrapper, path = join_path(self.stage.path, ".exact", "patch"), os.environ["PATH"]',
         "mkdirp(os.path.dirname(wrapper))",
-        Group("lines = [", lines, "]"),
+        BracketGroup("lines = [", lines, "]"),
         Block('with open(wrapper, "w") as file', [r'print(*lines, sep="\n", file=file)']),
         "set_executable(wrapper)",
         'os.environ["PATH"] = os.path.dirname(wrapper) + ":" + path',
@@ -53,7 +61,7 @@ def exact_patches(spelling: Spelling, has_directives: bool) -> Iterator[Method]:
     yield [Block("def do_patch(self)", body)]
 
 
-def known_options(spelling: Spelling, needed: Sequence[Node]) -> Method:
+def known_options(spelling: RecipeSpeller, needed: Sequence[Node]) -> Method:
     """Refuses the build if the base class's configure phase warns of a `needed` option."""
     spelling.modules |= {"os", "re"}
     warning = f'r"(?s){unknown_options.WARNING}(.*?)(\\n\\S|$)"'

@@ -27,7 +27,7 @@ from stackgen.support.python_syntax import (
 )
 from stackgen.systems.base import Hints
 from stackgen.systems.patching import exact_versions
-from stackgen.systems.script import Plan, bootstrap, without_stubs
+from stackgen.systems.script import ScriptPlan, bootstrap, without_stubs
 from stackgen.systems.scripting import is_scripted
 from stackgen.systems.shell import Node, first
 from stackgen.systems.unknown_options import needed_options
@@ -35,22 +35,22 @@ from stackgen.systems.variables import expected_variables, variables
 from stackgen.tools.spack.render import guards, script
 from stackgen.tools.spack.render.directives import is_left_out
 from stackgen.tools.spack.render.options import OneBuildCase, OptionCode
-from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, values_of_rivals
+from stackgen.tools.spack.render.spelling import RecipeSpeller, covering, grouped, values_of_rivals
 
 _Options = dict[Text, tuple[OptionCase, ...]]
 _USES_BASE = re.compile(r"\bdef (?!test_|url_for_version)|\bextends\(|python_p")
 
 
-class Building:
+class BuildMethods:
     """How one recipe's package builds: by its base class, or by stackgen's script."""
 
-    def __init__(self, spelling: Spelling, guarded: bool = True) -> None:
+    def __init__(self, spelling: RecipeSpeller, guarded: bool = True) -> None:
         self.spelling, self.recipe, self.guarded = spelling, spelling.recipe, guarded
         recipe, section = self.recipe, self.recipe.spack
         self.is_written = not (section and "build" in section.omit)
         origins = spelling.origins.values()
         of_site = _options_of_site(spelling)
-        self.plan = Plan(
+        self.plan = ScriptPlan(
             recipe.build.model_copy(update={"options": _options(recipe, of_site)}),
             recipe.components,
             recipe.compiled_languages,
@@ -71,12 +71,12 @@ class Building:
                 and recipe.name_in("spack") not in recipe.system.spack_base_needs
             )
         )
-        self.cases: list[tuple[str, Building]] = []
+        self.cases: list[tuple[str, BuildMethods]] = []
         """Where `build` has cases: the test for each, and its own script."""
         if isinstance(recipe.build, BuildCases):
             self.keeps_base = False
             self.cases = [
-                (spelling.test(case.when), Building(spelling.of_case(case.settings), guarded))
+                (spelling.test(case.when), BuildMethods(spelling.of_case(case.settings), guarded))
                 for case in recipe.build.cases
             ]
         self.is_scripted = is_scripted("spack", recipe.build, recipe.components, self.keeps_base)
@@ -136,7 +136,7 @@ class Building:
         yield from self._hooks(start)
 
     def _of_cases(self, expected: list[Node]) -> Iterator[Method]:
-        def install(case: Building) -> list[Statement]:
+        def install(case: BuildMethods) -> list[Statement]:
             settings, spelling = case.recipe.build, case.spelling
             nodes = [*expected, *variables(settings, settings, case.plan.languages)]
             setting = script.environment(spelling, nodes, late=True)
@@ -206,7 +206,7 @@ def patches_by_script(recipe: Recipe) -> list[Patch]:
     return [patch for patch in rest if patch.file]
 
 
-def _source_folder(spelling: Spelling) -> Method:
+def _source_folder(spelling: RecipeSpeller) -> Method:
     recipe = spelling.recipe
     body: list[Statement] = []
     groups = grouped(recipe.versions, lambda version: subdir_of(recipe, version))
@@ -219,7 +219,10 @@ def _source_folder(spelling: Spelling) -> Method:
 
 
 def _variables(
-    spelling: Spelling, table: Mapping[str, tuple[ModuleValue, ...]], function: str, **more: str
+    spelling: RecipeSpeller,
+    table: Mapping[str, tuple[ModuleValue, ...]],
+    function: str,
+    **more: str,
 ) -> list[Statement]:
     return [
         statement
@@ -231,7 +234,7 @@ def _variables(
     ]
 
 
-def _paths(spelling: Spelling) -> Iterator[Statement]:
+def _paths(spelling: RecipeSpeller) -> Iterator[Statement]:
     for name, entries in spelling.recipe.module.paths.items():
         for entry in entries:
             prepend = call("env.prepend_path", string(name), spelling.text(installed(entry.path)))
@@ -246,7 +249,7 @@ def _needed(recipe: Recipe, of_site: _Options) -> dict[str, list[Node]]:
     return found
 
 
-def _hints(spelling: Spelling) -> dict[str, Hints]:
+def _hints(spelling: RecipeSpeller) -> dict[str, Hints]:
     recipe = spelling.recipe
     python = [
         OptionCase(value=Text.parse("{python}"), when=each.when)
@@ -266,7 +269,7 @@ def _options(recipe: Recipe, of_site: _Options) -> _Options:
     return options | {name: cases + options.get(name, ()) for name, cases in of_site.items()}
 
 
-def _options_of_site(spelling: Spelling) -> _Options:
+def _options_of_site(spelling: RecipeSpeller) -> _Options:
     options: _Options = {}
     for build in reversed(spelling.builds):
         for name, cases in build.request.options.items() if build.request else ():
@@ -294,7 +297,9 @@ def _narrow(condition: Spec, build: Spec) -> Spec:
 class _SystemCode:
     """What a build system may ask for while it writes its methods."""
 
-    def __init__(self, spelling: Spelling, options: Mapping[Text, tuple[OptionCase, ...]]) -> None:
+    def __init__(
+        self, spelling: RecipeSpeller, options: Mapping[Text, tuple[OptionCase, ...]]
+    ) -> None:
         self.spelling, self.recipe, self.options = spelling, spelling.recipe, options
         self.has_options = bool(self.options) and "options" in self.recipe.system.keys
         self.text, self.test = spelling.text, spelling.test

@@ -12,8 +12,8 @@ from stackgen.model.spec import ALWAYS, Spec, spell_variant
 from stackgen.model.text import Text
 from stackgen.support.python_syntax import (
     Block,
+    BracketGroup,
     Code,
-    Group,
     Statement,
     branches,
     call,
@@ -22,7 +22,7 @@ from stackgen.support.python_syntax import (
     value,
 )
 from stackgen.systems import BuildSystem
-from stackgen.tools.spack.render.spelling import Spelling, covering, grouped
+from stackgen.tools.spack.render.spelling import RecipeSpeller, covering, grouped
 
 
 class OneBuildCase(OptionCase):
@@ -45,7 +45,7 @@ _Body = list[_Argument | Block]
 class OptionCode:
     """`defines` says that `self.define` is there, as it is in a CMakePackage."""
 
-    def __init__(self, spelling: Spelling, system: BuildSystem, defines: bool) -> None:
+    def __init__(self, spelling: RecipeSpeller, system: BuildSystem, defines: bool) -> None:
         self.spelling, self.recipe = spelling, spelling.recipe
         self.system, self.defines = system, defines
 
@@ -62,13 +62,15 @@ class OptionCode:
                 rest += [each for each in bodies[0] if isinstance(each, Block)]
             else:
                 rest += branches(zip(tests, map(_appending, bodies), strict=True))
-        return [Group("args = [", first, "]"), *rest]
+        return [BracketGroup("args = [", first, "]"), *rest]
 
     def returning(self, options: Mapping[Text, tuple[OptionCase, ...]]) -> list[Statement]:
         """Statements that return the arguments."""
         first, *rest = self.statements(options)
-        assert isinstance(first, Group)
-        return [first, *rest, "return args"] if rest else [Group("return [", first.items, "]")]
+        assert isinstance(first, BracketGroup)
+        return (
+            [first, *rest, "return args"] if rest else [BracketGroup("return [", first.items, "]")]
+        )
 
     def _test(self, case: OptionCase) -> str:
         others = case.unless if isinstance(case, OneBuildCase) else ()

@@ -20,14 +20,14 @@ from stackgen.support.python_syntax import (
     string,
     value,
 )
-from stackgen.tools.rendered import Rendered
+from stackgen.tools.rendered import RenderedFiles
 from stackgen.tools.spack.render import carried, compilers, directives, gpus
 from stackgen.tools.spack.render.checks import checking_methods, sanity_attributes
 from stackgen.tools.spack.render.dependents import for_dependents
-from stackgen.tools.spack.render.methods import Building
-from stackgen.tools.spack.render.shadowing import Repository, Shadowing
-from stackgen.tools.spack.render.sources import Sources
-from stackgen.tools.spack.render.spelling import Spelling, class_name
+from stackgen.tools.spack.render.methods import BuildMethods
+from stackgen.tools.spack.render.shadowing import ShadowedRepository, Shadowing
+from stackgen.tools.spack.render.sources import SourceDirectives
+from stackgen.tools.spack.render.spelling import RecipeSpeller, class_name
 from stackgen.tools.templates import fill_template
 
 _MODULES = {
@@ -43,19 +43,24 @@ _NO_SECTION = SpackRecipe.model_construct()
 
 
 def spack_package_files(
-    package: Package, stack: Stack, shadowed: Sequence[Repository] = (), guarded: bool = True
-) -> Rendered:
+    package: Package,
+    stack: Stack,
+    shadowed: Sequence[ShadowedRepository] = (),
+    guarded: bool = True,
+) -> RenderedFiles:
     """The files of one package's folder. `shadowed` may have a package of the same name.
 
     Unless it is `guarded`, a base class builds it with none of stackgen's own checks.
     """
     recipe = package.recipe
     section = recipe.spack or _NO_SECTION
-    spelling = Spelling(recipe, stack)
-    sources = Sources(spelling)
-    rendered = Rendered()
+    spelling = RecipeSpeller(recipe, stack)
+    sources = SourceDirectives(spelling)
+    rendered = RenderedFiles()
     shadowing = Shadowing(recipe, stack, shadowed)
-    rendered.add("package.py", _module(Building(spelling, guarded), sources, section, shadowing))
+    rendered.add(
+        "package.py", _module(BuildMethods(spelling, guarded), sources, section, shadowing)
+    )
     for file in (file for place, file in recipe.named_files if place[0] != "easybuild"):
         rendered.add(posixpath.normpath(file), package.files[file])
     for name, test in recipe.smoke.items():
@@ -68,7 +73,7 @@ def spack_package_files(
 
 
 def _module(
-    building: Building, sources: Sources, section: SpackRecipe, shadowing: Shadowing
+    building: BuildMethods, sources: SourceDirectives, section: SpackRecipe, shadowing: Shadowing
 ) -> bytes:
     spelling, recipe = building.spelling, building.recipe
     if not building.keeps_base:

@@ -4,21 +4,29 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from stackgen.model.text import COMPILERS, Placeholder, Text
-from stackgen.support.python_syntax import Block, Code, Group, Statement, branches, call, string
+from stackgen.support.python_syntax import (
+    Block,
+    BracketGroup,
+    Code,
+    Statement,
+    branches,
+    call,
+    string,
+)
 from stackgen.systems.shell import (
-    Choice,
-    Line,
+    CommandWords,
     Node,
-    Variable,
+    ShellCases,
+    ShellLine,
+    ShellVariable,
     WhenTesting,
-    Words,
     functions,
     leaves,
     quoted,
 )
 from stackgen.systems.variables import COMPILER_VARIABLES, FLAG_VARIABLES
 from stackgen.tools.spack.render.options import OptionCode
-from stackgen.tools.spack.render.spelling import Spelling
+from stackgen.tools.spack.render.spelling import RecipeSpeller
 
 _WIDEST = 70
 _SET_BY_SPACK = {
@@ -34,7 +42,7 @@ _SET_BY_SPACK = {
 
 def are_late(nodes: Sequence[Node]) -> bool:
     """Whether a variable reads one that has no value until `setup_build_environment` is over."""
-    variables = [each for each in leaves(nodes) if isinstance(each, Variable)]
+    variables = [each for each in leaves(nodes) if isinstance(each, ShellVariable)]
     unset = _SET_BY_SPACK | {each.name for each in variables}
     return any(
         each.name in (COMPILERS if each.kind == "tool" else unset if each.kind == "env" else ())
@@ -43,7 +51,7 @@ def are_late(nodes: Sequence[Node]) -> bool:
     )
 
 
-def environment(spelling: Spelling, nodes: Sequence[Node], late: bool) -> list[Statement]:
+def environment(spelling: RecipeSpeller, nodes: Sequence[Node], late: bool) -> list[Statement]:
     """Statements that set variables: in `env`, or if they are `late`, in the process itself."""
 
     def assign(name: str, code: Code) -> Statement:
@@ -52,8 +60,8 @@ def environment(spelling: Spelling, nodes: Sequence[Node], late: bool) -> list[S
             return call("os.environ.update", f"{name}={code}")
         return call("env.set", string(name), code)
 
-    def statements(node: Line | Variable) -> list[Statement]:
-        assert isinstance(node, Variable)
+    def statements(node: ShellLine | ShellVariable) -> list[Statement]:
+        assert isinstance(node, ShellVariable)
         if not node.adds:
             return [assign(node.name, spelling.text(node.value))]
         if not node.value:
@@ -67,42 +75,50 @@ def environment(spelling: Spelling, nodes: Sequence[Node], late: bool) -> list[S
             ]
         return [call("env.append_flags", string(node.name), spelling.text(node.value))]
 
-    defaults = {e.name: e.default for e in leaves(nodes) if isinstance(e, Variable) and e.default}
+    defaults = {
+        e.name: e.default for e in leaves(nodes) if isinstance(e, ShellVariable) and e.default
+    }
     starts = [assign(name, string(default)) for name, default in defaults.items()]
     return [*starts, *_conditional(spelling, nodes, statements)]
 
 
-def running(spelling: Spelling, nodes: Sequence[Node]) -> list[Statement]:
+def running(spelling: RecipeSpeller, nodes: Sequence[Node]) -> list[Statement]:
     """Statements that run `nodes` as one script."""
     if not nodes:
         return []
     body = _conditional(spelling, [*functions(nodes), *nodes], lambda node: _adding(spelling, node))
     start: list[Code] = []
-    while body and isinstance(first := body[0], Group) and first.start == "script.append(":
+    while body and isinstance(first := body[0], BracketGroup) and first.start == "script.append(":
         start += first.items
         del body[0]
     bash = 'which("bash", required=True)'
     if len(start) == 1 and not body:
         return [call(bash, '"-ec"', *start)]
-    return [Group("script = [", start, "]"), *body, call(bash, '"-ec"', '"\\n".join(script)')]
+    return [
+        BracketGroup("script = [", start, "]"),
+        *body,
+        call(bash, '"-ec"', '"\\n".join(script)'),
+    ]
 
 
-def listing(spelling: Spelling, nodes: Sequence[Node], name: str) -> list[Statement]:
+def listing(spelling: RecipeSpeller, nodes: Sequence[Node], name: str) -> list[Statement]:
     """Statements that put the words which `nodes` add to a variable in the list `name`."""
 
-    def append(node: Line | Variable) -> list[Statement]:
-        assert isinstance(node, Variable)
+    def append(node: ShellLine | ShellVariable) -> list[Statement]:
+        assert isinstance(node, ShellVariable)
         return [call(f"{name}.append", spelling.text(node.value))]
 
     return [f"{name} = []", *_conditional(spelling, nodes, append)]
 
 
 def _conditional(
-    spelling: Spelling, nodes: Iterable[Node], leaf: Callable[[Line | Variable], list[Statement]]
+    spelling: RecipeSpeller,
+    nodes: Iterable[Node],
+    leaf: Callable[[ShellLine | ShellVariable], list[Statement]],
 ) -> list[Statement]:
     statements: list[Statement] = []
     for node in nodes:
-        if isinstance(node, Choice):
+        if isinstance(node, ShellCases):
             statements += branches(
                 (spelling.test(condition), _conditional(spelling, inner, leaf) or ["pass"])
                 for condition, inner in node.cases
@@ -116,8 +132,8 @@ def _conditional(
     return statements
 
 
-def _adding(spelling: Spelling, node: Line | Variable) -> list[Statement]:
-    line = node.line if isinstance(node, Variable) else node
+def _adding(spelling: RecipeSpeller, node: ShellLine | ShellVariable) -> list[Statement]:
+    line = node.line if isinstance(node, ShellVariable) else node
     if not line.words:
         rows = _rows(Text.of(line.text, line.end))
         return [call("script.append", _code(spelling, row)) for row in rows]
@@ -132,16 +148,16 @@ def _adding(spelling: Spelling, node: Line | Variable) -> list[Statement]:
     return [*_arguments(spelling, words), call("script.append", joined)]
 
 
-def _code(spelling: Spelling, text: Text) -> Code:
+def _code(spelling: RecipeSpeller, text: Text) -> Code:
     first, *others = _chunks(spelling, text)
     return _joined([first, *others]) if others else first
 
 
 def _joined(pieces: Sequence[str]) -> Code:
-    return call('"".join', Group("[", pieces, "]"))
+    return call('"".join', BracketGroup("[", pieces, "]"))
 
 
-def _chunks(spelling: Spelling, text: Text) -> list[str]:
+def _chunks(spelling: RecipeSpeller, text: Text) -> list[str]:
     """Expressions for the pieces of `text`, cut at spaces so that each fits a line."""
     if len(whole := spelling.shell(text)) <= _WIDEST:
         return [whole]
@@ -164,7 +180,7 @@ def _rows(text: Text) -> list[Text]:
     return rows
 
 
-def _arguments(spelling: Spelling, words: Words) -> list[Statement]:
+def _arguments(spelling: RecipeSpeller, words: CommandWords) -> list[Statement]:
     statements = OptionCode(spelling, words.system, defines=False).statements(words.options)
     for each in words.arguments:
         append = call("args.append", spelling.text(each.value))

@@ -32,7 +32,7 @@ _INTERPRETERS = {
 
 
 @dataclass(frozen=True)
-class Repository:
+class ShadowedRepository:
     """One of Spack's other repositories."""
 
     namespace: str
@@ -49,7 +49,7 @@ class Repository:
 class Shadowing:
     """The parts of one `package.py` that stand in for the packages of its name in `others`."""
 
-    def __init__(self, recipe: Recipe, stack: Stack, others: Sequence[Repository]) -> None:
+    def __init__(self, recipe: Recipe, stack: Stack, others: Sequence[ShadowedRepository]) -> None:
         self._recipe, self._stack, self._name = recipe, stack, recipe.name_in("spack")
         others = [each for each in others if each.namespace != stack.site.spack.namespace]
         self._classes = {self._alias(each.namespace): each for each in others}
@@ -113,5 +113,5 @@ def _absent(name: str, **keys: str) -> Statement:
     return call("variant", name, **keys, description='"Not in this package"', when=string(NEVER))
 
 
-def builtin(stack: Stack) -> Repository:
-    return Repository(BUILTIN, stack.site.spack.is_legacy)
+def builtin(stack: Stack) -> ShadowedRepository:
+    return ShadowedRepository(BUILTIN, stack.site.spack.is_legacy)

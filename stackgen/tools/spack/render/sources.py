@@ -32,7 +32,7 @@ from stackgen.support.python_syntax import (
     value,
 )
 from stackgen.tools.spack.render.methods import patches_by_script
-from stackgen.tools.spack.render.spelling import Spelling, covering, grouped, join_parts, label
+from stackgen.tools.spack.render.spelling import RecipeSpeller, covering, grouped, join_parts, label
 
 _WITHOUT_MACOSX = Block(
     "def expand_without_macosx(self, resource=None)",
@@ -51,8 +51,8 @@ _WITHOUT_MACOSX = Block(
 )
 
 
-class Sources:
-    def __init__(self, spelling: Spelling) -> None:
+class SourceDirectives:
+    def __init__(self, spelling: RecipeSpeller) -> None:
         self.spelling, self.recipe = spelling, spelling.recipe
         recipe = self.recipe
         newest_first = sorted(recipe.versions, key=lambda v: label(recipe, v), reverse=True)

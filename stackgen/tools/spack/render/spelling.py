@@ -136,7 +136,7 @@ def values_of_rivals(build: Build, stack: Stack) -> list[tuple[str, str]]:
     return list(dict.fromkeys(marks))
 
 
-class Spelling:
+class RecipeSpeller:
     """Spells what one recipe says. It notes the modules that the code it returns needs."""
 
     def __init__(self, recipe: Recipe, stack: Stack) -> None:
@@ -146,7 +146,7 @@ class Spelling:
         self.builds = [b for b in stack.builds_of(recipe.key) if "spack" not in b.skipped]
         self.origins = {version: origin_of(recipe, version) for version in recipe.versions}
 
-    def of_case(self, settings: BuildSettings) -> "Spelling":
+    def of_case(self, settings: BuildSettings) -> "RecipeSpeller":
         """For one case of `build`, which no base class helps with."""
         own = copy(self)
         own.recipe, own.is_case = self.recipe.model_copy(update={"build": settings}), True

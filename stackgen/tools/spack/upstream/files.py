@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from stackgen.model import Build, Recipe, Site, Stack, origin_of
 from stackgen.model.fields import FORMAT
-from stackgen.tools.evidence import Evidence
+from stackgen.tools.evidence import BuildEvidence
 from stackgen.tools.importing.names import collections
-from stackgen.tools.rendered import Rendered
+from stackgen.tools.rendered import RenderedFiles
 from stackgen.tools.spack.render.package import spack_package_files
 from stackgen.tools.spack.render.spelling import folder_name
 from stackgen.tools.spack.upstream.recipe import plain_recipe
@@ -18,11 +18,11 @@ _PACKAGES = "repos/spack_repo/builtin/packages"
 _HELPERS = re.compile(r"^    def (source_folder|check_files|check_dirs)\(", re.MULTILINE)
 
 
-def render_upstream(stack: Stack, builds: Mapping[Build, Evidence]) -> Rendered:
+def render_upstream(stack: Stack, builds: Mapping[Build, BuildEvidence]) -> RenderedFiles:
     # A public package is for every site, so nothing of this one may reach it.
     anywhere = Stack(Site(format=FORMAT, builds=()), stack.packages, ())
     newest = {build.name: build for build in sorted(builds, key=lambda each: each.version)}
-    rendered = Rendered()
+    rendered = RenderedFiles()
     for build in newest.values():
         recipe, evidence = build.recipe, builds[build]
         package = replace(build.package, recipe=plain_recipe(recipe, evidence))
@@ -50,7 +50,7 @@ def _has_one_url_pattern(recipe: Recipe) -> bool:
     return len(patterns) < 2
 
 
-def _left_to_do(recipe: Recipe, evidence: Evidence, stack: Stack, text: str) -> Iterator[str]:
+def _left_to_do(recipe: Recipe, evidence: BuildEvidence, stack: Stack, text: str) -> Iterator[str]:
     known = collections()
     if recipe.name_in("spack") in known.spack:
         yield "Spack has a package of this name; merge the new versions and variants into that"

@@ -8,13 +8,13 @@ from stackgen.model.fields import FORMAT
 from stackgen.model.installed import SanityPath
 from stackgen.model.recipe import Dependency
 from stackgen.model.tools import SpackRecipe
-from stackgen.tools.evidence import Evidence
+from stackgen.tools.evidence import BuildEvidence
 
 _PYPI_PATH = re.compile(r"https://[^/]+/packages/source/./([^/]+/[^/]+)")
 _AUTOTOOLS = ("autoconf", "automake", "libtool")
 
 
-def plain_recipe(recipe: Recipe, evidence: Evidence) -> Recipe:
+def plain_recipe(recipe: Recipe, evidence: BuildEvidence) -> Recipe:
     section = recipe.spack or SpackRecipe()
     changes: dict[str, Any] = {"sanity": _plain_sanity(recipe)}
     if evidence.languages is not None and not recipe.smoke:
