@@ -18,7 +18,7 @@ import yaml
 
 from stackgen import load
 from stackgen.paths import shipped
-from tests.support.tools import provided_here
+from tests.helpers.tools import provided_here
 
 # Each prints a line for each architecture that a binary has machine code for.
 LISTING = {

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from stackgen.building.usability import inspect
-from tests.install.inspection.made import Made
+from tests.building.inspection.made import Made
 
 SIZES, MOST_GROWTH = (20_000, 200_000), 1.3
 _TEXT = b"int some_function(int first, int second);\n" * 50

@@ -18,7 +18,7 @@ import yaml
 from stackgen.runtimes import shell
 from stackgen.support.digests import sha256
 from stackgen.support.files import write_tree
-from tests.support.archives import make_archive
+from tests.helpers.archives import make_archive
 
 PACKAGES, ROUNDS, MOST_RATIO = 15, 3, 1.3
 _MAKEFILE = (

@@ -13,8 +13,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from tests.helpers.archives import make_archive
 from tests.importing.samples import PATCH, easyconfig
-from tests.support.archives import make_archive
 
 FACTOR, MOST_TIMES, RUNS = 10, 12, 3
 

@@ -18,8 +18,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support.archives import make_archive, sha256
-from tests.support.server import Reply, Server
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.server import Reply, Server
 
 SOURCES, SOURCE_SIZE, DELAY, CONNECTIONS = 500, 100_000, 0.05, 8
 LARGE_SIZE = 2_000_000_000

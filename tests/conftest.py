@@ -4,8 +4,8 @@ import re
 import pytest
 from hypothesis import settings
 
-from tests.support.projects import Workspace
-from tests.support.tools import SPACKS, EasyBuild, Spack
+from tests.helpers.projects import Workspace
+from tests.helpers.tools import SPACKS, EasyBuild, Spack
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

@@ -50,13 +50,13 @@ jobs:
         name: Fetch Spack, and set it up to work offline
         run: |
           git clone --depth 1 --branch ${{ matrix.spack }} https://github.com/spack/spack /opt/spack
-          cp tests/support/spack-config/all/* /opt/spack/etc/spack
+          cp tests/helpers/spack-config/all/* /opt/spack/etc/spack
           echo "SPACK_ROOT=/opt/spack" >> "$GITHUB_ENV"
       - if: matrix.packages
         name: Fetch Spack's packages
         run: |
           git clone --depth 1 --branch ${{ matrix.packages }} https://github.com/spack/spack-packages /opt/spack-packages
-          cp tests/support/spack-config/1/* /opt/spack/etc/spack
+          cp tests/helpers/spack-config/1/* /opt/spack/etc/spack
           echo 'repos:: {builtin: /opt/spack-packages/repos/spack_repo/builtin}' > /opt/spack/etc/spack/repos.yaml
       - if: matrix.spack
         name: Have Spack index its packages, which the tests copy for each of their users

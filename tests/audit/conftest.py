@@ -1,8 +1,8 @@
 import pytest
 
 from tests.audit.records import REPO, unrelated, write_dump
+from tests.helpers.network import plain_network, server  # noqa: F401
 from tests.sources.conftest import project  # noqa: F401
-from tests.support.network import plain_network, server  # noqa: F401
 
 PYPI = "https://example.org/packages/source/M/My_Pkg/My_Pkg-{version}.tar.gz"
 

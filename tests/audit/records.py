@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.tools import OFFLINE, _can_go_offline
+from tests.helpers.tools import OFFLINE, _can_go_offline
 
 REPO = "https://github.com/example/hdf5"
 FIX, START = "f" * 40, "a" * 40

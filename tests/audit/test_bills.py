@@ -6,7 +6,7 @@ from packageurl import PackageURL
 
 from tests.audit.bills import valid_cyclonedx, valid_spdx
 from tests.audit.records import REPO, by_range, by_tags, osv_scanner, record, write_dump
-from tests.support.projects import run
+from tests.helpers.projects import run
 
 
 def test_cyclonedx(stack, tmp_path):

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.audit.records import by_range, by_tags, record, write_dump
-from tests.support.archives import make_archive, sha256
-from tests.support.git import Repository
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.git import Repository
 
 
 @pytest.fixture

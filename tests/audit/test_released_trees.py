@@ -12,7 +12,7 @@ from tests.compatibility.released import (  # noqa: F401
     released_cluster,
     released_tree,
 )
-from tests.support.projects import run
+from tests.helpers.projects import run
 
 pytestmark = pytest.mark.long
 

@@ -13,7 +13,7 @@ from stackgen.audit.identity import GIT, AuditSubject, name_in
 from stackgen.audit.service import ask_service
 from stackgen.sources import retry
 from tests.audit.records import REPO, by_range, by_tags, record
-from tests.support.server import closed_url
+from tests.helpers.server import closed_url
 
 ZLIB = "https://github.com/madler/zlib"
 NUMPY = "https://example.org/packages/source/n/numpy/numpy-{version}.tar.gz"

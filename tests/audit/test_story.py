@@ -9,8 +9,8 @@ from stackgen.audit import affected_modules
 from stackgen.deploy import Tree
 from tests.audit.bills import valid_cyclonedx, valid_spdx
 from tests.audit.records import by_tags, record, write_dump
-from tests.support.git import Repository
-from tests.support.tools import LMOD, run_offline
+from tests.helpers.git import Repository
+from tests.helpers.tools import LMOD, run_offline
 
 pytestmark = pytest.mark.long
 

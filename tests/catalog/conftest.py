@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.catalog.sample import keep_sample_results, write_sample
-from tests.support.projects import Workspace
-from tests.support.server import Server
+from tests.helpers.projects import Workspace
+from tests.helpers.server import Server
 
 _PATIENCE = 60_000
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.audit.records import REPO, by_tags, record, write_dump
 from tests.deploy.conftest import shared_cluster  # noqa: F401
 from tests.deploy.node import APPS
-from tests.support.tools import provided_here
+from tests.helpers.tools import provided_here
 
 pytestmark = [
     pytest.mark.long,

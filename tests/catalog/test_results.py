@@ -6,7 +6,7 @@ import pytest
 
 from stackgen.records import ResultStore
 from tests.catalog.sample import SITE, keep, keep_sample_results, write_sample
-from tests.support.archives import make_archive, sha256
+from tests.helpers.archives import make_archive, sha256
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ import yaml
 
 from stackgen.records import ResultStore
 from tests.catalog.sample import keep, write_sample
-from tests.support.archives import files_of
-from tests.support.projects import recipe_text, run
+from tests.helpers.archives import files_of
+from tests.helpers.projects import recipe_text, run
 
 WORKFLOW = Path(__file__).parents[2] / "examples/catalog/github-pages.yml"
 

@@ -8,7 +8,7 @@ import pytest
 import stackgen
 from stackgen.cli import COMMANDS
 from stackgen.paths import shipped
-from tests.support.projects import run
+from tests.helpers.projects import run
 
 
 def results(done):

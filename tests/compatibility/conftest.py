@@ -6,9 +6,9 @@ from tests.compatibility.released import (  # noqa: F401
     released_cluster,
     released_tree,
 )
-from tests.support.archives import make_archive, sha256
-from tests.support.projects import Workspace
-from tests.support.server import Server
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.projects import Workspace
+from tests.helpers.server import Server
 
 _EASYCONFIG = """\
 easyblock = 'CMakeMake'

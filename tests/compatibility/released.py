@@ -15,7 +15,7 @@ import pytest
 
 from tests.deploy.cluster import Cluster, folder_for_all_users, open_cluster
 from tests.deploy.node import finish
-from tests.support.tools import spack_roots, spack_version
+from tests.helpers.tools import spack_roots, spack_version
 
 EARLY, LATE = "dd3f425", "3f34f1e"
 """The commits that wrote the two forms of format 1."""

@@ -7,8 +7,8 @@ import pytest
 from stackgen.install import build_store
 from tests.compatibility.released import TODAY
 from tests.compatibility.shapes import assert_same_fields
-from tests.install.lab import Lab
-from tests.support.containers import need_runtime, share_images
+from tests.helpers.containers import need_runtime, share_images
+from tests.helpers.lab import Lab
 
 
 def catalogued(release, project, cache, package):

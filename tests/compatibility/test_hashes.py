@@ -13,7 +13,7 @@ from stackgen.legacy import late_hash
 from stackgen.tools import backend
 from tests.compatibility.released import LATE
 from tests.deploy.cluster import TALLY
-from tests.support.archives import files_of
+from tests.helpers.archives import files_of
 
 FORMAT_1 = {
     "easybuild Tally/1.10": ["ad50a51a17d6abad", "modules-85f07b42d0f7a536"],

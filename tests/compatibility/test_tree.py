@@ -10,7 +10,7 @@ from tests.compatibility.shapes import assert_same_fields, missing_fields
 from tests.deploy.cluster import NOW, by_module
 from tests.deploy.slurm import Slurm
 from tests.deploy.using import check_tally
-from tests.support.tools import needs_two_cores
+from tests.helpers.tools import needs_two_cores
 
 
 def by_package(cluster, *arguments, field, **how):

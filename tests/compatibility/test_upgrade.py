@@ -12,7 +12,7 @@ from tests.audit.records import unrelated, write_dump
 from tests.compatibility.released import EARLY, INSTALLERS, ReleasedCluster
 from tests.deploy.cluster import NOW, module_init, open_cluster
 from tests.deploy.node import APPS, finish
-from tests.support.tools import spack_version
+from tests.helpers.tools import spack_version
 
 pytestmark = [
     pytest.mark.long,

@@ -13,9 +13,9 @@ import pytest
 import yaml
 
 from tests.deploy.node import APPS, Node, finish, wait_until
-from tests.support.archives import files_of, make_archive, sha256
-from tests.support.projects import Workspace
-from tests.support.tools import LMOD, Spack, provided_here
+from tests.helpers.archives import files_of, make_archive, sha256
+from tests.helpers.projects import Workspace
+from tests.helpers.tools import LMOD, Spack, provided_here
 
 TALLY = Path(__file__).parent.parent / "data" / "tally"
 MODULE_TOOLS = ("lmod", "environment-modules")

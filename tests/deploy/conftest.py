@@ -4,7 +4,7 @@ from tests.deploy.cluster import open_cluster
 from tests.deploy.quick import QuickTree
 from tests.deploy.quick_builder import use_quick_builder
 from tests.deploy.slurm import Slurm
-from tests.support.tools import SPACKS, Spack
+from tests.helpers.tools import SPACKS, Spack
 
 
 @pytest.fixture

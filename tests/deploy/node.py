@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 import stackgen
-from tests.support.tools import PATH
+from tests.helpers.tools import PATH
 
 USERS = {"alice": 61001, "bob": 61002, "carol": 61003}
 APPS = 61000

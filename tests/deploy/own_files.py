@@ -3,7 +3,7 @@
 from textwrap import dedent
 
 from tests.deploy.node import finish
-from tests.support.tools import provided_here
+from tests.helpers.tools import provided_here
 
 _LIBRARY = """\
 all:

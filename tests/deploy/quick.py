@@ -7,7 +7,7 @@ import yaml
 
 from stackgen.deploy import Tree
 from tests.deploy.cluster import module_init
-from tests.support.projects import Workspace
+from tests.helpers.projects import Workspace
 
 
 class QuickTree:

@@ -8,7 +8,7 @@ import yaml
 
 from stackgen.model.machine import why_not_runnable
 from tests.deploy.cluster import module_init
-from tests.support.tools import provided_here
+from tests.helpers.tools import provided_here
 
 pytestmark = pytest.mark.long
 

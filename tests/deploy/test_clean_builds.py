@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.deploy.node import APPS, finish
-from tests.support.tools import PATH
+from tests.helpers.tools import PATH
 
 pytestmark = pytest.mark.long
 

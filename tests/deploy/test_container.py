@@ -7,8 +7,8 @@ import pytest
 from stackgen.paths import shipped
 from tests.deploy.cluster import by_module
 from tests.deploy.using import compile_in_image
-from tests.support.containers import default_runtime, share_images
-from tests.support.projects import run
+from tests.helpers.containers import default_runtime, share_images
+from tests.helpers.projects import run
 
 pytestmark = [pytest.mark.long, pytest.mark.longest]
 

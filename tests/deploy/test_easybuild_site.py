@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.deploy.cluster import module_init
-from tests.support.projects import Workspace
+from tests.helpers.projects import Workspace
 
 pytestmark = pytest.mark.long
 

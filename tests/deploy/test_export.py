@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.deploy.cluster import by_module, open_cluster
-from tests.support.tools import LMOD, OFFLINE, SPACKS
+from tests.helpers.tools import LMOD, OFFLINE, SPACKS
 
 pytestmark = pytest.mark.long
 

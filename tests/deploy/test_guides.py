@@ -7,7 +7,7 @@ import yaml
 
 from stackgen.model.machine import why_not_runnable
 from tests.deploy.cluster import module_init
-from tests.support.docs import examples
+from tests.helpers.docs import examples
 
 pytestmark = pytest.mark.long
 

@@ -11,7 +11,7 @@ from stackgen import load
 from stackgen.deploy.cleanup import clean_cache
 from stackgen.install import make_installer, open_runtime, run_stack
 from stackgen.store import Store
-from tests.support.projects import run
+from tests.helpers.projects import run
 
 pytestmark = pytest.mark.long
 

@@ -14,8 +14,8 @@ from stackgen.deploy.init.software import find_software
 from stackgen.loading import parse_site
 from stackgen.model.machine import host_target, why_not_runnable
 from tests.deploy.cluster import MODULE_TOOLS, module_init
-from tests.support.projects import Workspace, run
-from tests.support.tools import PATH, provided_here
+from tests.helpers.projects import Workspace, run
+from tests.helpers.tools import PATH, provided_here
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from stackgen.model.machine import why_not_runnable
-from tests.support.tools import provided_here
+from tests.helpers.tools import provided_here
 
 pytestmark = [
     pytest.mark.long,

@@ -8,7 +8,7 @@ import yaml
 
 from tests.deploy.cluster import MODULE_TOOLS, module_init
 from tests.deploy.test_easybuild_site import THEIRS, as_admin, configure
-from tests.support.tools import provided_here
+from tests.helpers.tools import provided_here
 
 pytestmark = pytest.mark.long
 

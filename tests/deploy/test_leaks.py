@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from tests.deploy.cluster import NOW
-from tests.support.archives import make_archive, sha256
+from tests.helpers.archives import make_archive, sha256
 
 pytestmark = pytest.mark.long
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.install.lab import Lab
-from tests.support.containers import need_runtime
+from tests.helpers.containers import need_runtime
+from tests.helpers.lab import Lab
 
 pytestmark = pytest.mark.long
 

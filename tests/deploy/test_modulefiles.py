@@ -14,7 +14,7 @@ from stackgen.generations.records import ModulePlacement
 from stackgen.support.files import write_tree
 from stackgen.tools.module_text import set_variable, with_encoding
 from tests.deploy.cluster import MODULE_TOOLS, module_init
-from tests.install.scripted import Scripted, ScriptedBuilder
+from tests.helpers.scripted import Scripted, ScriptedBuilder
 
 
 class BuilderWithLoads(ScriptedBuilder):

@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from tests.support.projects import Workspace
-from tests.support.tools import provided_here
+from tests.helpers.projects import Workspace
+from tests.helpers.tools import provided_here
 
 pytestmark = pytest.mark.long
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.tiny_compiler import write_compiler
-from tests.support.archives import make_archive, sha256
-from tests.support.projects import Workspace, run
-from tests.support.tools import LMOD, provided_here, run_offline
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.projects import Workspace, run
+from tests.helpers.tools import LMOD, provided_here, run_offline
 
 pytestmark = pytest.mark.long
 

@@ -15,7 +15,7 @@ import pytest
 import yaml
 
 from tests.deploy.cluster import NOW, module_init
-from tests.support.tools import SPACKS, Spack
+from tests.helpers.tools import SPACKS, Spack
 
 pytestmark = [
     pytest.mark.long,

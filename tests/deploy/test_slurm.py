@@ -9,7 +9,7 @@ import pytest
 
 from tests.deploy.cluster import by_module
 from tests.deploy.node import finish
-from tests.support.tools import PATH
+from tests.helpers.tools import PATH
 
 pytestmark = pytest.mark.long
 

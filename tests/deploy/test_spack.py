@@ -14,9 +14,9 @@ import pytest
 from tests.deploy.cluster import MODULE_TOOLS, NOW
 from tests.deploy.node import APPS, USERS, wait_until
 from tests.deploy.using import check_tally
-from tests.support.archives import make_archive, sha256
-from tests.support.projects import Workspace
-from tests.support.tools import provided_here
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.projects import Workspace
+from tests.helpers.tools import provided_here
 
 pytestmark = pytest.mark.long
 

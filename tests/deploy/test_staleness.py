@@ -9,7 +9,7 @@ import yaml
 
 from stackgen.building import settings
 from tests.deploy.test_losses import PARTITIONS, on_x86
-from tests.support.git import Repository
+from tests.helpers.git import Repository
 
 
 def standing(tree, name="base", *arguments, code=1):

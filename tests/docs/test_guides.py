@@ -14,13 +14,13 @@ import yaml
 
 from tests.audit.records import by_tags, record, write_dump
 from tests.deploy.cluster import module_init
-from tests.support.archives import make_archive, sha256
-from tests.support.containers import default_container, need_runtime, share_images
-from tests.support.docs import PAGES, examples
-from tests.support.git import Repository
-from tests.support.network import plain_network, server  # noqa: F401
-from tests.support.projects import Workspace
-from tests.support.tools import OFFLINE, PATH, provided_here
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.containers import default_container, need_runtime, share_images
+from tests.helpers.docs import PAGES, examples
+from tests.helpers.git import Repository
+from tests.helpers.network import plain_network, server  # noqa: F401
+from tests.helpers.projects import Workspace
+from tests.helpers.tools import OFFLINE, PATH, provided_here
 
 pytestmark = pytest.mark.long
 

@@ -15,7 +15,7 @@ import yaml
 
 from stackgen import parse_recipe
 from stackgen.cli import main
-from tests.support.docs import PAGES, ROOT, examples
+from tests.helpers.docs import PAGES, ROOT, examples
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

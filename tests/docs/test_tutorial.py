@@ -10,9 +10,9 @@ import pytest
 
 from stackgen.support.files import write_tree
 from tests.deploy.cluster import module_init
-from tests.support.archives import make_archive, sha256
-from tests.support.containers import default_container, need_runtime, share_images
-from tests.support.docs import examples
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.containers import default_container, need_runtime, share_images
+from tests.helpers.docs import examples
 
 IMPORTING, STEPS = examples("docs/tutorial.md", "sh")[:4], examples("docs/tutorial.md", "sh")[4:]
 ZOPFLI = "e955a7739f71af37ef3349c4fa141c648e8775bceb2195be07e86f8e638814bd"

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from stackgen.importing import import_paths
+from tests.helpers import projects
 from tests.importing.samples import easyconfig, package
 from tests.importing.test_command import run, snapshot
-from tests.support import projects
 
 SECRET = "serial-0451"
 ASKING = [

@@ -3,8 +3,8 @@
 import pytest
 
 import stackgen
+from tests.helpers.projects import run
 from tests.importing.samples import PATCH, easyconfig, package, sha
-from tests.support.projects import run
 
 RECIPE, SITE = "recipes/prims/recipe.yaml", "site/default.yaml"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks import editing
+from tests.helpers.projects import run
 from tests.importing.samples import easyconfig, package
 from tests.importing.test_merging import RECIPE, SITE, edit
-from tests.support.projects import run
 
 # The importer keeps this parameter, since the recipe's options would be in another order.
 KEPT = "configopts = '-DA=ON'\nbuild_shared_libs = True"

@@ -9,10 +9,10 @@ import pytest
 
 from stackgen.importing import find_files, import_paths
 from stackgen.tools.easybuild.importing.tables import tables
+from tests.helpers.archives import files_of, make_archive, sha256
+from tests.helpers.tools import provided_here
 from tests.importing import measuring
 from tests.importing.samples import easyconfig, package
-from tests.support.archives import files_of, make_archive, sha256
-from tests.support.tools import provided_here
 
 TALLY = Path(__file__).parent.parent / "data" / "tally" / "source"
 NOTE = "--- a/notes/state.txt\n+++ b/notes/state.txt\n@@ -1 +1 @@\n-{}+imported\n"

@@ -6,7 +6,7 @@ import pytest
 
 from stackgen import load
 from tests.deploy.own_files import easyconfig
-from tests.support.projects import run
+from tests.helpers.projects import run
 
 _HEAD = f"""\
 from spack_repo.builtin.build_systems.cmake import CMakePackage

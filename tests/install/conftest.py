@@ -1,6 +1,6 @@
 import pytest
 
-from tests.install.lab import Lab
+from tests.helpers.lab import Lab
 
 
 @pytest.fixture(autouse=True)

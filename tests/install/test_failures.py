@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.install.lab import Lab, cmake_project, verdicts
-from tests.support.containers import need_runtime
-from tests.support.server import Server
-from tests.support.tools import spack_roots, spack_version
+from tests.helpers.containers import need_runtime
+from tests.helpers.lab import Lab, cmake_project, verdicts
+from tests.helpers.server import Server
+from tests.helpers.tools import spack_roots, spack_version
 
 pytestmark = pytest.mark.long
 

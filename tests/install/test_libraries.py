@@ -5,8 +5,8 @@ import os
 import pytest
 
 from stackgen.paths import shipped
-from tests.install.lab import verdicts
-from tests.support.containers import need_runtime
+from tests.helpers.containers import need_runtime
+from tests.helpers.lab import verdicts
 
 pytestmark = pytest.mark.long
 

@@ -10,7 +10,7 @@ import pytest
 from stackgen.building.settings import BuilderSettings
 from stackgen.install import make_installer, open_runtime, run_stack
 from stackgen.store import Store
-from tests.support.tools import LMOD, provided_here
+from tests.helpers.tools import LMOD, provided_here
 
 FOREIGN = "neoverse_v2" if platform.machine() == "x86_64" else "zen3"
 PROGRAM = """

@@ -13,9 +13,9 @@ from stackgen.install.reports import junit_report
 from stackgen.install.results import keep_results
 from stackgen.install.schedule import compare_tools
 from stackgen.records import ResultStore
-from tests.install.scripted import Scripted, ScriptedAsSpack
-from tests.support.server import Reply, Server
-from tests.support.tools import LMOD
+from tests.helpers.scripted import Scripted, ScriptedAsSpack
+from tests.helpers.server import Reply, Server
+from tests.helpers.tools import LMOD
 
 needs_lmod = pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support.tools import provided_here, run_offline
+from tests.helpers.tools import provided_here, run_offline
 
 A, B = "a" * 64, "b" * 64
 

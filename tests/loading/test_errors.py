@@ -8,7 +8,7 @@ import pytest
 from stackgen import InputError, load, parse_recipe, parse_site
 from stackgen.paths import shipped
 from stackgen.render import render
-from tests.support.projects import recipe_text
+from tests.helpers.projects import recipe_text
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(12)

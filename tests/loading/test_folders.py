@@ -6,7 +6,7 @@ import pytest
 
 from stackgen import load
 from stackgen.errors import InputError
-from tests.support.tools import run_offline
+from tests.helpers.tools import run_offline
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import yaml
 
 from stackgen import InputError, load, parse_recipe
 from stackgen.paths import shipped
-from tests.support.projects import recipe_text, run
+from tests.helpers.projects import recipe_text, run
 
 SHA = "ab" * 32
 TEXT = f"""

@@ -7,8 +7,8 @@ import pytest
 from stackgen import load
 from stackgen.errors import InputError
 from stackgen.paths import shipped
+from tests.helpers.projects import Workspace, run
 from tests.importing.samples import easyconfig
-from tests.support.projects import Workspace, run
 
 CMAKE = "cmake: {version: 3.31, prefix: /usr}"
 SITE = f"provided: {{{CMAKE}}}"

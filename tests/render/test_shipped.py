@@ -7,8 +7,8 @@ import pytest
 
 from stackgen import load
 from stackgen.paths import shipped
-from tests.support.projects import run
-from tests.support.tools import LMOD, run_offline
+from tests.helpers.projects import run
+from tests.helpers.tools import LMOD, run_offline
 
 SITES = sorted(file.stem for file in (shipped() / "site").glob("*.yaml"))
 

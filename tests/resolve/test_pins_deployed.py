@@ -8,8 +8,8 @@ import tarfile
 
 import pytest
 
-from tests.support.projects import run
-from tests.support.tools import run_offline
+from tests.helpers.projects import run
+from tests.helpers.tools import run_offline
 
 EASYCONFIG = """
 easyblock = 'Tarball'

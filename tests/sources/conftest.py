@@ -6,9 +6,9 @@ from click.testing import CliRunner
 
 from stackgen.cli import main
 from stackgen.sources import Cache, Downloader, SourceRef, verify
-from tests.support.archives import sha256
-from tests.support.network import plain_network, server  # noqa: F401
-from tests.support.server import Server
+from tests.helpers.archives import sha256
+from tests.helpers.network import plain_network, server  # noqa: F401
+from tests.helpers.server import Server
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import tarfile
 import pytest
 
 from stackgen.sources import ArchiveError, ArchiveLimits, content_digest, members, read_contents
-from tests.support.archives import Executable, Symlink, make_archive, sha256
+from tests.helpers.archives import Executable, Symlink, make_archive, sha256
 
 KINDS = ["tar", "tar.gz", "tar.bz2", "tar.xz", "zip"]
 TREE = {"configure": Executable("#!/bin/sh\n"), "src/é.c": "int x;\n", "link": Symlink("src")}

@@ -9,8 +9,8 @@ import pytest
 from stackgen.errors import UnavailableError
 from stackgen.sources import Cache, SourceRef, fetch_pinned
 from stackgen.support.files import replacing
-from tests.support.archives import make_archive, sha256
-from tests.support.server import Reply
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.server import Reply
 
 ARCHIVE = make_archive({"noise": random.Random(1).randbytes(300_000)})
 

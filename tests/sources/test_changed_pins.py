@@ -5,8 +5,8 @@ import hashlib
 import pytest
 
 from stackgen.sources import content_digest
-from tests.support.archives import make_archive, sha256
-from tests.support.git import Repository
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.git import Repository
 
 OLD, NEW = make_archive({"a.c": "old"}), make_archive({"a.c": "new"})
 REPACKED = make_archive({"a.c": "old"}, level=1)

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.archives import make_archive
-from tests.support.git import Repository
+from tests.helpers.archives import make_archive
+from tests.helpers.git import Repository
 
 ROOT = Path(__file__).parents[2]
 WORKFLOWS = [ROOT / "examples/verify/github.yml", ROOT / ".github/workflows/verify.yml"]

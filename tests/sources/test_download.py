@@ -9,8 +9,8 @@ import pytest
 
 from stackgen import __version__
 from stackgen.sources import Downloader, FetchError, SourceRef, download, retry, verify
-from tests.support.archives import make_archive, sha256
-from tests.support.server import STALL, Reply, Server, closed_url, make_certificate, redirect
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.server import STALL, Reply, Server, closed_url, make_certificate, redirect
 
 ARCHIVE = make_archive()
 NOISE = random.Random(1).randbytes(40_000)

@@ -4,8 +4,8 @@ import hashlib
 import json
 import zlib
 
+from tests.helpers.archives import sha256
 from tests.sources.test_unchecked import ARCHIVE, WRONG, url  # noqa: F401
-from tests.support.archives import sha256
 
 GOOD, MD5, SIZE = sha256(ARCHIVE), hashlib.md5(ARCHIVE).hexdigest(), len(ARCHIVE)
 SHA512 = hashlib.sha512(ARCHIVE).hexdigest()

@@ -6,8 +6,8 @@ import pytest
 
 from stackgen import load
 from stackgen.sources import fetched_pins
-from tests.support.archives import make_archive, sha256
-from tests.support.git import Repository
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.git import Repository
 
 FIRST, SWAPPED = make_archive({"a": "first"}), make_archive({"a": "swapped"})
 

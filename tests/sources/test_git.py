@@ -11,8 +11,8 @@ from stackgen.sources import (
     ls_remote,
     read_contents,
 )
-from tests.support.git import Repository
-from tests.support.server import STALL, Reply
+from tests.helpers.git import Repository
+from tests.helpers.server import STALL, Reply
 
 REFS = "/prims.git/info/refs?service=git-upload-pack"
 

@@ -6,8 +6,8 @@ import tarfile
 import pytest
 
 from stackgen.sources import read_contents
-from tests.support.archives import make_archive, sha256
-from tests.support.git import Repository
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.git import Repository
 
 DATA = b"\0large data\n"
 needs_lfs = pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")

@@ -7,8 +7,8 @@ import stat
 import pytest
 
 from stackgen.sources import Cache
-from tests.support.archives import make_archive, sha256
-from tests.support.git import Repository
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.git import Repository
 
 ARCHIVE, OPEN = make_archive({"licensed": ""}), make_archive({"open": ""})
 GID = 1 if os.geteuid() == 0 else os.getegid()

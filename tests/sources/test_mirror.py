@@ -4,8 +4,8 @@ import pytest
 
 from stackgen import load
 from stackgen.sources import SourcesError, archive_extension, prepare_mirror, read_contents
-from tests.support.archives import WEB_PAGE, make_archive, sha256
-from tests.support.git import Repository
+from tests.helpers.archives import WEB_PAGE, make_archive, sha256
+from tests.helpers.git import Repository
 
 ARCHIVE = make_archive()
 SPACK_PLACE = f"_source-cache/archive/{sha256(ARCHIVE)[:2]}/{sha256(ARCHIVE)}.tar.gz"

@@ -12,8 +12,8 @@ from stackgen.sources import (
 from stackgen.support.credentials import strip_credentials
 from stackgen.tools.easybuild.render.files import easybuild_files
 from stackgen.tools.spack.render.files import render_spack
-from tests.support.archives import make_archive, sha256
-from tests.support.git import Repository
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.git import Repository
 
 ARCHIVE = make_archive()
 

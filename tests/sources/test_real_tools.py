@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.archives import make_archive, sha256
-from tests.support.git import Repository
-from tests.support.server import Server
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.git import Repository
+from tests.helpers.server import Server
 
 pytestmark = pytest.mark.long
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.archives import make_archive, sha256
-from tests.support.git import Repository
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.git import Repository
 
 ARCHIVE = make_archive()
 WRONG = sha256(b"other bytes")

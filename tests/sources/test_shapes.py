@@ -11,8 +11,8 @@ from stackgen.sources import MismatchCause, content_digest, read_contents
 from stackgen.sources.archive import zstd
 from stackgen.sources.contents import ArchiveContents
 from stackgen.sources.explain import explain
-from tests.support.archives import make_archive, sha256
-from tests.support.git import Repository
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.git import Repository
 
 TREE = {"README": "read me\n", "include/a.h": "a\n"}
 NESTED = {"include/lib/a.h": "a\n"}

@@ -3,9 +3,9 @@
 import pytest
 
 from stackgen.importing import list_sources
+from tests.helpers.archives import sha256
+from tests.helpers.git import Repository
 from tests.sources.test_unchecked import WRONG, easyconfig, url, verdicts  # noqa: F401
-from tests.support.archives import sha256
-from tests.support.git import Repository
 
 
 def test_a_git_crate_has_the_checksum_that_easybuild_gets(project, url, real_easybuild, tmp_path):  # noqa: F811

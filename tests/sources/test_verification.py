@@ -14,8 +14,8 @@ from stackgen.sources import (
     verification,
     verify,
 )
-from tests.support.archives import FILES, WEB_PAGE, Executable, make_archive, sha256
-from tests.support.server import Reply, redirect
+from tests.helpers.archives import FILES, WEB_PAGE, Executable, make_archive, sha256
+from tests.helpers.server import Reply, redirect
 
 PINNED = make_archive(root="HIP-1")
 RECOMPRESSED = make_archive(root="HIP-1", level=9)

@@ -13,9 +13,9 @@ from stackgen import load
 from stackgen.paths import shipped
 from stackgen.records import ResultStore
 from stackgen.sources import content_digest, redact
-from tests.support.archives import WEB_PAGE, make_archive, sha256
-from tests.support.git import Repository
-from tests.support.server import Reply, closed_url, redirect
+from tests.helpers.archives import WEB_PAGE, make_archive, sha256
+from tests.helpers.git import Repository
+from tests.helpers.server import Reply, closed_url, redirect
 
 REAL_MIRROR = os.environ.get("STACKGEN_MIRROR", "")
 ARCHIVE = make_archive()

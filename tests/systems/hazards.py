@@ -3,9 +3,9 @@
 import json
 import subprocess
 
-from tests.support.archives import make_archive, sha256
-from tests.support.projects import Workspace
-from tests.support.tools import provided_here
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.projects import Workspace
+from tests.helpers.tools import provided_here
 
 WAYS = {"usual": {}, "scripted": {"passes": [{}]}}
 

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from tests.support.archives import make_archive, sha256
-from tests.support.projects import Workspace
-from tests.support.tools import provided_here
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.projects import Workspace
+from tests.helpers.tools import provided_here
 
 AWKWARD = r"""it's "so" $HOME `id` 99% %(name)s a&b \n \9 / café"""
 

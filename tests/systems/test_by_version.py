@@ -12,9 +12,9 @@ import yaml
 from stackgen import InputError, parse_recipe
 from stackgen.model.recipe import Recipe
 from stackgen.model.schema import json_schema
-from tests.support.archives import make_archive, sha256
-from tests.support.projects import recipe_text
-from tests.support.tools import provided_here
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.projects import recipe_text
+from tests.helpers.tools import provided_here
 from tests.systems.test_language import rendered
 
 NUM = """

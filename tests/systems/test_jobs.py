@@ -2,8 +2,8 @@
 
 import json
 
-from tests.support.archives import make_archive, sha256
-from tests.support.tools import provided_here
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.tools import provided_here
 
 MAKEFILE = """\
 together: left right

@@ -7,8 +7,8 @@ import yaml
 
 from stackgen import InputError, parse_recipe
 from stackgen.render import render
-from tests.support.docs import examples
-from tests.support.projects import recipe_text
+from tests.helpers.docs import examples
+from tests.helpers.projects import recipe_text
 
 REAL = "easybuild: {toolchain: GCC/14.3.0}"
 

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from tests.support.archives import make_archive, sha256
-from tests.support.projects import Workspace
-from tests.support.tools import provided_here
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.projects import Workspace
+from tests.helpers.tools import provided_here
 
 _R_PACKAGE = "Package: {0}\nVersion: 1.0\nTitle: T\nDescription: D.\nLicense: MIT\nAuthor: A\n"
 SOURCES = {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.tools import provided_here
+from tests.helpers.tools import provided_here
 from tests.systems.software import USE, Software, check_files, expected_use
 
 ON_TWO_RANKS = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"]

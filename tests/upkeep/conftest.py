@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.support.git import Repository
-from tests.support.network import plain_network, server  # noqa: F401
+from tests.helpers.git import Repository
+from tests.helpers.network import plain_network, server  # noqa: F401
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import pytest
 from stackgen import InputError, load
 from stackgen.sources import content_digest
 from stackgen.upkeep.groups import editable
-from tests.support.archives import WEB_PAGE, Symlink, make_archive, sha256
-from tests.support.git import Repository
-from tests.support.server import Reply
+from tests.helpers.archives import WEB_PAGE, Symlink, make_archive, sha256
+from tests.helpers.git import Repository
+from tests.helpers.server import Reply
 
 OLD = make_archive(root="prims-1.9")
 

@@ -3,8 +3,8 @@
 import pytest
 
 from stackgen import load
-from tests.support.archives import make_archive, sha256
-from tests.support.projects import Workspace, run
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.projects import Workspace, run
 from tests.systems.hazards import MAKE, PATCH
 
 ARCHIVE = make_archive(MAKE, "p")

@@ -11,9 +11,9 @@ import yaml
 
 from stackgen import load
 from stackgen.upkeep.changes import changed_packages
-from tests.support.archives import Executable, make_archive, sha256
-from tests.support.containers import need_runtime, share_images
-from tests.support.git import Repository
+from tests.helpers.archives import Executable, make_archive, sha256
+from tests.helpers.containers import need_runtime, share_images
+from tests.helpers.git import Repository
 
 WORKFLOW = Path(__file__).parents[2] / "examples/recipes/github.yml"
 

@@ -14,7 +14,7 @@ from stackgen.editing import start_edit
 from stackgen.paths import shipped
 from stackgen.upkeep import FileEdit, write_edits
 from stackgen.upkeep.edits import edited_recipe, with_fields, with_version
-from tests.support.projects import recipe_text
+from tests.helpers.projects import recipe_text
 
 A, B, C = "a" * 64, "b" * 64, "c" * 64
 NEW = {"sha256": B, "content": C}

@@ -9,8 +9,8 @@ from stackgen.errors import InputError
 from stackgen.model.versions import Version
 from stackgen.upkeep import edits
 from stackgen.upkeep.pypi import pypi_project
-from tests.support import git
-from tests.support.archives import make_archive, sha256
+from tests.helpers import git
+from tests.helpers.archives import make_archive, sha256
 
 
 def recipe(workspace, has, **source):

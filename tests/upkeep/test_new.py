@@ -9,9 +9,9 @@ from stackgen.systems.drafting.cmake import read_cmake
 from stackgen.systems.drafting.findings import DetectedProject
 from stackgen.upkeep.drafting.naming import guess_name, guess_version
 from stackgen.upkeep.drafting.tree import SourceTree
-from tests.render.test_upstream import record_installation
-from tests.support.archives import WEB_PAGE, Executable, make_archive, sha256
-from tests.support.projects import run
+from tests.helpers.archives import WEB_PAGE, Executable, make_archive, sha256
+from tests.helpers.projects import run
+from tests.tools.test_upstream import record_installation
 
 CMAKE = """\
 cmake_minimum_required(VERSION 3.16...3.27)

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from stackgen.upkeep.forges import forge_of
-from tests.support.server import Reply, closed_url, redirect
+from tests.helpers.server import Reply, closed_url, redirect
 
 
 def recipe(workspace, versions, name="prims", url="file:///nowhere/{version}.zip", **source):

@@ -1,8 +1,8 @@
 import pytest
 
 from stackgen import load
-from tests.support.archives import FILES, WEB_PAGE, make_archive, sha256
-from tests.support.server import Reply
+from tests.helpers.archives import FILES, WEB_PAGE, make_archive, sha256
+from tests.helpers.server import Reply
 
 ARCHIVE = make_archive()
 CHANGED = make_archive(FILES | {"src/scan.c": "other"})

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from stackgen import load
-from tests.support.tools import provided_here
+from tests.helpers.tools import provided_here
 
 MIRROR = Path(os.environ.get("STACKGEN_MIRROR", ""))
 DOCS = Path(__file__).parents[2] / "docs/upkeep.md"

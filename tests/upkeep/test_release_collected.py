@@ -4,7 +4,7 @@ import json
 
 from stackgen import load
 from tests.deploy.own_files import easyconfig
-from tests.support.projects import run
+from tests.helpers.projects import run
 
 
 def release(workspace, name, *flags):

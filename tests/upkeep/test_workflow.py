@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.archives import make_archive, sha256
-from tests.support.git import Repository
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.git import Repository
 
 WORKFLOW = Path(__file__).parents[2] / "examples/upkeep/github.yml"
 GH = """#!/bin/sh

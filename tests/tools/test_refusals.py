@@ -6,7 +6,7 @@ from stackgen.install import make_installer, open_runtime, run_stack
 from stackgen.loading import locate
 from stackgen.store import Store
 from stackgen.tools.refusals import refusals
-from tests.support.tools import LMOD
+from tests.helpers.tools import LMOD
 
 
 def refused(lab):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.deploy.cluster import MODULE_TOOLS, open_cluster
-from tests.support.tools import SPACKS
+from tests.helpers.tools import SPACKS
 
 LINES = (
     r'Solves [x] for a[b[0]], ]==] [==[ ]===] "$HOME" \[ \} } café',

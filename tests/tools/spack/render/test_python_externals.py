@@ -5,7 +5,7 @@ import json
 import yaml
 
 from stackgen.render.stack import render
-from tests.support.tools import provided_here
+from tests.helpers.tools import provided_here
 
 THREE = {"version": "3.11.2", "prefix": "/usr"}
 OTHER = {"version": "3.12.1", "prefix": "/opt/python"}

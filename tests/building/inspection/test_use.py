@@ -4,8 +4,8 @@ import tempfile
 
 import pytest
 
-from tests.install.inspection.test_metadata import DISTRIBUTION, PC, details
-from tests.install.inspection.test_texts import places, writing
+from tests.building.inspection.test_metadata import DISTRIBUTION, PC, details
+from tests.building.inspection.test_texts import places, writing
 
 COMMANDS = rf"""{DISTRIBUTION}
 S=$P/lib/python3/site-packages; dist small 1.0

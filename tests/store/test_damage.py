@@ -6,8 +6,8 @@ import pytest
 
 from stackgen.install import run_stack
 from stackgen.store.health import HealthChecker
-from tests.install.scripted import Scripted
-from tests.support.tools import LMOD
+from tests.helpers.scripted import Scripted
+from tests.helpers.tools import LMOD
 
 pytestmark = pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.archives import Executable, files_of, make_archive, sha256
-from tests.support.projects import Workspace
-from tests.support.tools import provided_here
+from tests.helpers.archives import Executable, files_of, make_archive, sha256
+from tests.helpers.projects import Workspace
+from tests.helpers.tools import provided_here
 
 TALLY = Path(__file__).parent.parent / "data" / "tally"
 BANNER = """it's "1.10", 99% %(name)s $HOME ${PATH} `id` {x} a;b \\n café"""

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from stackgen.render.stack import render
-from tests.support.projects import Workspace
-from tests.support.tools import provided_here, run_offline
+from tests.helpers.projects import Workspace
+from tests.helpers.tools import provided_here, run_offline
 
 PINNED = f"versions: {{9.0: {{sha256: {'a' * 64}}}}}\n"
 BUNDLE = "from spack_repo.builtin.build_systems.bundle import BundlePackage\n"

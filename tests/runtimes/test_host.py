@@ -14,8 +14,8 @@ from stackgen.install import open_runtime, run_stack
 from stackgen.runtimes import host
 from stackgen.runtimes.command import RuntimeCommand
 from stackgen.support.locks import acquire
-from tests.install.scripted import Scripted
-from tests.support.tools import LMOD
+from tests.helpers.scripted import Scripted
+from tests.helpers.tools import LMOD
 
 pytestmark = pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
 needs_namespaces = pytest.mark.skipif(

@@ -7,8 +7,8 @@ import pytest
 from stackgen.building.smoke import SmokeCase, run_smoke, runner
 from stackgen.install import run_stack
 from stackgen.runtimes.gpus import GpuDevices, find_gpus
-from tests.install.scripted import Scripted
-from tests.support.tools import LMOD
+from tests.helpers.scripted import Scripted
+from tests.helpers.tools import LMOD
 
 pytestmark = pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
 

@@ -6,7 +6,7 @@ import pytest
 
 from stackgen.support.processes import Launch, TimedOutError, supervise
 from tests.deploy.node import wait_until
-from tests.install.lab import processes_with
+from tests.helpers.lab import processes_with
 
 
 def test_a_child_in_a_process_group_of_its_own_is_stopped_too(tmp_path):

@@ -11,7 +11,7 @@ import pytest
 from stackgen.install import open_runtime
 from stackgen.model.container import Container
 from stackgen.runtimes.command import RuntimeCommand
-from tests.support.containers import need_runtime
+from tests.helpers.containers import need_runtime
 
 pytestmark = pytest.mark.long
 

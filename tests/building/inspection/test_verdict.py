@@ -11,7 +11,7 @@ from stackgen.model.container import Container
 from stackgen.runtimes import Sandbox, open_runtime
 from stackgen.runtimes.bubblewrap import Bubblewrap
 from stackgen.tools import backend
-from tests.install.inspection.made import Made
+from tests.building.inspection.made import Made
 
 LINKS = (
     "touch $P/file; mkdir -p $P/share/a/b $P/bin; ln -s gone $P/share/a/b/one; ln -s gone $P/bin"

@@ -9,7 +9,7 @@ from textwrap import dedent
 import pytest
 
 from stackgen.support.ahead import FEWEST_ITEMS
-from tests.support.tools import needs_two_cores
+from tests.helpers.tools import needs_two_cores
 
 pytestmark = needs_two_cores
 

@@ -12,8 +12,8 @@ import pytest
 from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.sources import Cache
 from stackgen.store import Installation, Store
-from tests.install.scripted import ScriptedIdentity
-from tests.support.archives import make_archive, sha256
+from tests.helpers.archives import make_archive, sha256
+from tests.helpers.scripted import ScriptedIdentity
 
 SITE = """
 compiler: gcc@13.3.0

@@ -13,9 +13,9 @@ import pytest
 from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.support.processes import TimedOutError
 from tests.deploy.node import Node, finish, wait_until
-from tests.install.lab import STACKGEN, Lab, cmake_project, processes_with, verdicts
-from tests.support.containers import TESTED_RUNTIMES, default_runtime, share_images
-from tests.support.server import Server
+from tests.helpers.containers import TESTED_RUNTIMES, default_runtime, share_images
+from tests.helpers.lab import STACKGEN, Lab, cmake_project, processes_with, verdicts
+from tests.helpers.server import Server
 
 pytestmark = pytest.mark.long
 

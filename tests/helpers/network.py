@@ -5,7 +5,7 @@ import os
 import pytest
 
 from stackgen.sources import retry
-from tests.support.server import Server
+from tests.helpers.server import Server
 
 
 @pytest.fixture(autouse=True)

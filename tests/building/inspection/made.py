@@ -9,7 +9,7 @@ from stackgen.building.usability import check_installed, inspect
 from stackgen.runtimes import HostRuntime
 from stackgen.store import Installation, Store
 from stackgen.tools import backend
-from tests.support.projects import Workspace
+from tests.helpers.projects import Workspace
 
 _PATHS = {
     "PATH": "bin",

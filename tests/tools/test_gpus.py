@@ -9,8 +9,8 @@ import pytest
 
 from stackgen import InputError, parse_recipe
 from stackgen.render import render
-from tests.support.docs import examples
-from tests.support.projects import recipe_text
+from tests.helpers.docs import examples
+from tests.helpers.projects import recipe_text
 
 CUDA = "variants: {cuda: {default: true}}\ngpus: {cuda: {when: +cuda}}\n"
 

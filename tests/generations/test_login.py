@@ -16,7 +16,7 @@ from stackgen.generations.records import SlotRecord
 from stackgen.model import Site
 from stackgen.support.files import write_tree
 from tests.deploy.cluster import MODULE_TOOLS, module_init
-from tests.support.projects import Workspace
+from tests.helpers.projects import Workspace
 
 CPUINFO = Path(__file__).parent.parent / "data" / "cpuinfo"
 TARGETS = ["x86_64_v2", "zen2", "zen3", "zen4", "skylake_avx512", "sapphirerapids", "neoverse_v2"]

@@ -10,9 +10,9 @@ from pathlib import Path
 import yaml
 
 from stackgen.paths import shipped
-from tests.support.archives import files_of, make_archive, sha256
-from tests.support.containers import share_images
-from tests.support.projects import Workspace
+from tests.helpers.archives import files_of, make_archive, sha256
+from tests.helpers.containers import share_images
+from tests.helpers.projects import Workspace
 
 TALLY = Path(__file__).parent.parent / "data" / "tally"
 STACKGEN = [sys.executable, "-m", "stackgen"]

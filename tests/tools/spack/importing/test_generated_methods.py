@@ -11,9 +11,9 @@ import pytest
 
 from stackgen.model.site import Site
 from stackgen.resolve import resolve
-from tests.importing import generated_methods as generated
+from tests.helpers.tools import Spack, spack_roots, spack_version
 from tests.importing.samples import Imported, package
-from tests.support.tools import Spack, spack_roots, spack_version
+from tests.tools.spack.importing import generated_methods as generated
 
 SEED = int(os.environ.get("STACKGEN_TEST_SEED", "1"))
 PACKAGES, SPECS = 60, 7

@@ -12,8 +12,8 @@ import pytest
 from stackgen.deploy.export.formats import write_as
 from stackgen.model.container import Container
 from tests.deploy.node import Node
-from tests.install import test_images
-from tests.support.tools import run_offline
+from tests.helpers.tools import run_offline
+from tests.runtimes import test_images
 
 root = test_images.root
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.install.inspection.made import Made
+from tests.building.inspection.made import Made
 
 
 @pytest.fixture

@@ -1,0 +1,3 @@
+from tests.install.conftest import cache, lab
+
+__all__ = ["cache", "lab"]
