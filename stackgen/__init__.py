@@ -1,4 +1,4 @@
-"""One package model for EasyBuild and Spack. `docs/api.md` describes the names here.
+"""One package model for EasyBuild and Spack. `docs/reference/api.md` describes the names here.
 
 They are imported on first use, so that the command line starts quickly.
 """

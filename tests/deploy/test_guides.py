@@ -32,8 +32,8 @@ def test_from_an_empty_folder_to_two_partitions(cluster, slurm):
         site.pop("partitions", None)
         file.write_text(yaml.safe_dump(site | yaml.safe_load(adapted(text))))
 
-    _, start, deploy, use, through_slurm = examples("docs/admin.md", "sh")
-    first_site, partitions, *_ = examples("docs/admin.md", "yaml")
+    _, start, deploy, use, through_slurm = examples("docs/guides/admin.md", "sh")
+    first_site, partitions, *_ = examples("docs/guides/admin.md", "yaml")
     shell(start, cwd=home)
     # A small program stands in for the real Kokkos, whose source needs a network.
     cluster.program("kokkos", more="easybuild: {name: Kokkos}")
@@ -50,7 +50,7 @@ def test_from_an_empty_folder_to_two_partitions(cluster, slurm):
 def test_changing_a_live_tree(stack):
     stack.package("base", 2)
     seen = []
-    for block in examples("docs/operating.md", "sh"):
+    for block in examples("docs/guides/operating.md", "sh"):
         for program, *arguments in map(shlex.split, block.splitlines()):
             assert program == "stackgen"
             stack.run(*arguments)

@@ -80,7 +80,8 @@ class Reader:
 
 
 def commands(page):
-    lines = "".join(examples(f"docs/{page}.md", "sh")).splitlines()
+    [file] = (each for each in PAGES if each.stem == page)
+    lines = "".join(examples(file, "sh")).splitlines()
     return [re.sub(r" +#.*", "", line) for line in lines if line.startswith("stackgen ")]
 
 
@@ -90,7 +91,7 @@ def reader(tmp_path, server):  # noqa: F811
 
 
 def test_every_page_with_a_command_has_a_test():
-    pages = {page.stem for page in PAGES[1:] if commands(page.stem)}
+    pages = {page.stem for page in PAGES[2:] if commands(page.stem)}
     assert all(f"test_the_page_{page}" in globals() for page in pages - COVERED_ELSEWHERE)
 
 
@@ -135,7 +136,7 @@ def test_the_page_catalog(reader):
     reader.type("stackgen deploy --prefix /apps")
     shutil.copytree(reader.folder / ".cache/stackgen/records", reader.project.root / "records")
     reader.follow(commands("catalog"))
-    assert reader.type(examples("docs/catalog.md", "sh")[-1]) == "prims/1.0\n"
+    assert reader.type(examples("docs/reference/catalog.md", "sh")[-1]) == "prims/1.0\n"
 
 
 def test_the_page_exporting(reader):

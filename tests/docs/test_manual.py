@@ -17,7 +17,7 @@ from stackgen import parse_recipe
 from stackgen.cli import main
 from tests.helpers.docs import PAGES, ROOT, examples
 
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def test_the_references_are_up_to_date():
@@ -54,9 +54,11 @@ def test_every_command_line_has_a_real_command_and_real_options(page):
             assert flags <= known | {"--help"}, line
 
 
-@pytest.mark.parametrize("example", examples("docs/recipe.md", "yaml"), ids=lambda text: text[:12])
+@pytest.mark.parametrize(
+    "example", examples("docs/reference/recipe.md", "yaml"), ids=lambda text: text[:12]
+)
 def test_each_recipe_example_fits_into_the_first(example):
-    first = yaml.load(examples("docs/recipe.md", "yaml")[0], yaml.BaseLoader)
+    first = yaml.load(examples("docs/reference/recipe.md", "yaml")[0], yaml.BaseLoader)
     own = yaml.load(example, yaml.BaseLoader)
     rest = (yaml.dump({key: value}) for key, value in first.items() if key not in own)
     recipe = parse_recipe(example + "".join(rest))
@@ -64,13 +66,15 @@ def test_each_recipe_example_fits_into_the_first(example):
 
 
 def test_the_example_site_renders(workspace, tmp_path):
-    example = examples("docs/site.md", "yaml")[0]
+    example = examples("docs/reference/site.md", "yaml")[0]
     workspace.write("site/cluster.yaml", example)
     assert workspace.run("render", "--out", tmp_path / "out").exit_code == 0
     assert len(list(tmp_path.rglob("*.eb"))) == 3
 
 
-@pytest.mark.parametrize("example", examples("docs/api.md", "python"), ids=lambda text: text[:24])
+@pytest.mark.parametrize(
+    "example", examples("docs/reference/api.md", "python"), ids=lambda text: text[:24]
+)
 def test_the_python_examples_hold(example, tmp_path):
     assert "assert " in example
     assert subprocess.run([sys.executable, "-c", example], cwd=tmp_path).returncode == 0
@@ -92,7 +96,7 @@ def test_the_readmes_recipe_gives_the_files_beside_it(workspace, tmp_path):
 
 
 def test_every_name_on_the_api_page_is_there_with_its_parameters():
-    tables = re.split(r"^\| In `", (ROOT / "docs/api.md").read_text(), flags=re.M)[1:]
+    tables = re.split(r"^\| In `", (ROOT / "docs/reference/api.md").read_text(), flags=re.M)[1:]
     assert len(tables) == 5
     for block in tables:
         module = importlib.import_module(block.partition("`")[0])

@@ -30,7 +30,9 @@ def run(code, folder):
     return subprocess.run(["bash", "-c", code], capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("example", examples("docs/steps.md", "yaml"), ids=lambda text: text[:12])
+@pytest.mark.parametrize(
+    "example", examples("docs/reference/steps.md", "yaml"), ids=lambda text: text[:12]
+)
 def test_the_guides_examples_are_recipes(example):
     text = example.replace("source: ", "# source: ")
     head = recipe_text().partition("source:")[0] if text != example else ""

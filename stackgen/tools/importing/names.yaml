@@ -1,4 +1,4 @@
-# Which names mean the same software in EasyBuild and in Spack; docs/importing.md has the format.
+# Which names mean the same software in EasyBuild and in Spack; docs/reference/importing.md has the format.
 # scripts/name-table finds more pairs in the two tools' public collections.
 format: 1
 
