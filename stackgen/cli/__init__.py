@@ -3,8 +3,6 @@
 Each command is the `command` of the module that has its name, imported only when it is used.
 """
 
-import atexit
-import gc
 import importlib
 import io
 import logging
@@ -13,9 +11,8 @@ from typing import Any
 
 import click
 
-from stackgen.cli.options import project_option, site_option
+from stackgen.cli.options import AS_A_PROGRAM, project_option, site_option
 from stackgen.errors import Exit, StackgenError, suggest
-from stackgen.support.ahead import second_process_allowed
 from stackgen.version import __version__
 
 GROUPS = {
@@ -48,7 +45,6 @@ GROUPS = {
 """The commands, by who uses them."""
 COMMANDS = tuple(name for names in GROUPS.values() for name in names)
 _INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _ToStandardError(logging.Handler):
@@ -60,6 +56,10 @@ _PROGRESS = _ToStandardError()
 
 
 class _Commands(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """Run as a program, which has read nothing yet and so can record all of its inputs."""
+        return self.main(*arguments, obj=AS_A_PROGRAM, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*COMMANDS]  # The submodule `list` hides the builtin.
 
@@ -92,8 +92,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with second_process_allowed():
-                return super().invoke(ctx)
+            return super().invoke(ctx)
         except StackgenError as error:
             click.echo(error, err=True)
             ctx.exit(error.exit_code)
@@ -115,9 +114,6 @@ class _Commands(click.Group):
 @site_option
 def main(project: object, site: object) -> None:
     """One package model for EasyBuild and Spack: render, verify, build and deploy."""
-    # Start-up makes many objects and no garbage. Looking for some, then and at exit, is slow.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
     log = logging.getLogger("stackgen")
     log.setLevel(logging.INFO)
     log.addHandler(_PROGRESS)

@@ -8,7 +8,6 @@ import click
 
 from stackgen.cli.deployed import chosen_prefix, message_option, prefix_option, print_columns
 from stackgen.cli.options import (
-    collection_paused,
     format_option,
     partition_option,
     print_results,
@@ -37,7 +36,6 @@ if TYPE_CHECKING:
 @format_option
 @project_option
 @site_option
-@collection_paused()
 def command(
     *,
     folder: Path,

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from stackgen.cli.deployed import prefix_option
-from stackgen.cli.options import collection_paused, project_option, site_option
+from stackgen.cli.options import project_option, site_option
 
 
 @click.command("catalog")
@@ -34,7 +34,6 @@ from stackgen.cli.options import collection_paused, project_option, site_option
 )
 @project_option
 @site_option
-@collection_paused()
 def command(
     out: Path,
     title: str | None,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from stackgen.caching.inputs import housekeeping
 from stackgen.cli.deployed import (
     RUNTIMES,
     chosen_prefix,
@@ -19,7 +20,6 @@ from stackgen.cli.deployed import (
     require_gpu_option,
 )
 from stackgen.cli.options import (
-    collection_paused,
     format_option,
     names_argument,
     partition_option,
@@ -27,6 +27,7 @@ from stackgen.cli.options import (
     project_option,
     site_option,
 )
+from stackgen.cli.replay import replayed
 from stackgen.errors import Exit, InputError, worst
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ _log = logging.getLogger(__name__)
 @project_option
 @site_option
 @click.pass_context
+@replayed
 def command(
     ctx: click.Context,
     /,
@@ -124,12 +126,11 @@ def command(
 
     if wait and not slurm:
         raise InputError("--wait goes with --slurm")
-    with collection_paused():
-        tools = [each for each in TOOLS if tool in (each, "both")]
-        loaded = load(project, site, solve_with=tools)
-        tree = Tree.at(chosen_prefix(prefix or loaded.site.deploy.prefix, project, site))
-        options = DeployOptions(tools=tools, partly=dry_run, **how)
-        deployment = plan_deploy(loaded, tree.in_channel(channel), names, options)
+    tools = [each for each in TOOLS if tool in (each, "both")]
+    loaded = load(project, site, solve_with=tools)
+    tree = Tree.at(chosen_prefix(prefix or loaded.site.deploy.prefix, project, site))
+    options = DeployOptions(tools=tools, partly=dry_run, **how)
+    deployment = plan_deploy(loaded, tree.in_channel(channel), names, options)
     for notice in deployment.notices:
         click.echo(f"note: {notice}", err=True)
     as_json, left_out = output_format == "json", [each.result for each in deployment.left_out]
@@ -145,6 +146,9 @@ def command(
         if not wait and any(each.run for each in submissions):
             ctx.exit(worst([_show_jobs(deployment, submissions, left_out, as_json), *refusals]))
         results = [*(r for each in submissions for r in _follow(each, tree.root)), *left_out]
+    elif not any(plan.pending for plan in deployment.plans):
+        with housekeeping():
+            results = deploy(deployment)
     else:
         with live_progress() as watch:
             results = deploy(deployment, jobs=jobs, watch=watch)

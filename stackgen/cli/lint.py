@@ -12,6 +12,7 @@ from stackgen.cli.options import (
     project_option,
     site_option,
 )
+from stackgen.cli.replay import replayed
 from stackgen.cli.variables import variables_options
 from stackgen.errors import worst
 
@@ -38,6 +39,7 @@ from stackgen.errors import worst
 @partition_option
 @project_option
 @site_option
+@replayed
 def command(
     names: tuple[str, ...],
     native: bool,

@@ -1,9 +1,7 @@
 """The arguments and the output that several commands share."""
 
-import gc
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +13,9 @@ if TYPE_CHECKING:
     from stackgen.loading import Project
     from stackgen.model import Build, Stack
     from stackgen.resolve import Matrix
+
+AS_A_PROGRAM = object()
+"""Click's `obj`, unless another Python program has called the command."""
 
 
 def _or_before_the_command(ctx: click.Context, param: click.Parameter, value: object) -> object:
@@ -105,17 +106,6 @@ def matrix_fields(build: "Build", stack: "Stack") -> dict[str, str | None]:
         "partition": stack.partition or None,
         "toolchain": build.toolchain_name or str(build.toolchain),
     }
-
-
-@contextmanager
-def collection_paused() -> Iterator[None]:
-    """Pause garbage collection while a large project is read, which makes no cycles to collect."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def print_absent(matrix: "Matrix") -> None:

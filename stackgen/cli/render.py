@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping
-from operator import is_not
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NoReturn
 
@@ -11,14 +11,13 @@ import click
 
 from stackgen.cli.options import (
     changed_since_option,
-    collection_paused,
     names_argument,
     narrowed,
     partition_option,
-    print_absent,
     project_option,
     site_option,
 )
+from stackgen.cli.replay import cache_slot
 from stackgen.errors import Exit, InputError
 
 if TYPE_CHECKING:
@@ -57,7 +56,6 @@ if TYPE_CHECKING:
 @partition_option
 @project_option
 @site_option
-@collection_paused()
 def command(
     names: tuple[str, ...],
     out: Path,
@@ -75,42 +73,41 @@ def command(
     With NAMEs, those packages and what they need are added to the ones that DIR has already.
     A file that was edited by hand is saved as FILE.edited before it is replaced.
     """
-    from stackgen.loading import locate
     from stackgen.model import TOOLS
     from stackgen.projects import load
+    from stackgen.render.incremental import render_incrementally
     from stackgen.render.output import read_manifest, write_output
-    from stackgen.render.stack import render_partitions, require_tool
-    from stackgen.sources.pins import stack_without_credentials
+    from stackgen.render.site import render_site
+    from stackgen.render.stack import require_tool
     from stackgen.tools import backend
-    from stackgen.tools.overrides import in_file
 
-    loaded = load(project, site, solves=False)
     tools: list[Tool] = [each for each in TOOLS if tool in (each, "both")]
-    named = loaded.build_names(narrowed(loaded, names, revision))
+    open_project = partial(load, project, site, solves=False)
+    if revision is not None or names:
+        loaded = open_project()
+        names = tuple(loaded.build_names(narrowed(loaded, names, revision)))
     if style == "upstream":
+        loaded = open_project()
         tree = prefix or loaded.site.deploy.prefix
-        stack = loaded.matrix(named, partitions=partitions).overview
-        _render_upstream(stack, tools, named, Path(tree) if tree else None, out, check)
+        stack = loaded.matrix(names, partitions=partitions).overview
+        _render_upstream(stack, tools, list(names), Path(tree) if tree else None, out, check)
         return
     if prefix:
         raise InputError("--prefix goes with --style upstream")
     manifest = read_manifest(out)
-    earlier = [name for name in manifest.packages if name in loaded]
-    matrix = loaded.matrix(named, also=earlier if named else (), partitions=partitions)
-    if len(tools) == 1:
-        require_tool(matrix.overview, tools[0], named)
-    # Rendered files are committed and shared, and the tools copy them into each installation.
-    public = [stack_without_credentials(each) for each in matrix.stacks.values()]
-    rendered = render_partitions(public, tools)
-    if any(map(is_not, public, matrix.stacks.values())):
-        remedy = "give the tools those sources with `stackgen mirror`"
-        rendered.notices.append(f"the passwords and tokens in URLs are left out; {remedy}")
-    if rendered.refusals:
-        raise InputError(*locate(in_file(rendered.refusals, str(loaded.site_file))))
-    print_absent(matrix)
+    slot = cache_slot({"project": project, "site": site, "tool": tool, "partitions": partitions})
+    if slot and not names:
+        rendered = render_incrementally(slot, open_project, tools, partitions)
+    else:
+        loaded = open_project()
+        earlier = [name for name in manifest.packages if name in loaded]
+        matrix = loaded.matrix(names, also=earlier if names else (), partitions=partitions)
+        if len(tools) == 1:
+            require_tool(matrix.overview, tools[0], names)
+        rendered = render_site(loaded, matrix, tools)
     for notice in rendered.notices:
         click.echo(f"note: {notice}", err=True)
-    folders = [(each, PurePosixPath(name, each)) for name in matrix.stacks for each in tools]
+    folders = [(each, PurePosixPath(name, each)) for name in rendered.partitions for each in tools]
     scope = {f"{folder}/" for _, folder in folders}
     if not partitions:
         # The site may have had other partitions, or none, when it was last rendered.
@@ -118,7 +115,7 @@ def command(
         scope |= {start[0] for path in manifest.paths if (start := pattern.match(path))}
     if check:
         _check(rendered.files, out, tuple(scope))
-    packages = {*matrix.overview.packages, *(earlier if partitions else ())}
+    packages = {*rendered.packages, *(manifest.packages if partitions else ())}
     changes = write_output(rendered.files, out, tuple(scope), packages)
     for path in changes.kept:
         click.echo(f"note: {out / path} is stale, but was edited and so is kept", err=True)

@@ -16,12 +16,12 @@ from stackgen.cli.deployed import (
     verdicts,
 )
 from stackgen.cli.options import (
-    collection_paused,
     format_option,
     partition_option,
     project_option,
     site_option,
 )
+from stackgen.cli.replay import replayed
 from stackgen.errors import Exit, StackgenError, worst
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 @project_option
 @site_option
 @click.pass_context
-@collection_paused()
+@replayed
 def command(
     ctx: click.Context,
     prefix: Path | None,

@@ -115,9 +115,7 @@ def _wanted(store: Store, project: Project) -> Iterator[str]:
             for identity in (
                 backend(tool).identity()(x, system, BuilderSettings()) for x in stacks
             ):
-                yield from (
-                    choice.key for _, choice in InstallationFinder(identity, store).choices()
-                )
+                yield from map(InstallationFinder(identity, store).key, identity.builds)
 
 
 def _keys(store: Store) -> list[str]:

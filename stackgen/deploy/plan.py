@@ -132,7 +132,8 @@ def compare(
 ) -> Iterator[PlannedBuild]:
     """Each of a finder's builds, beside the module that has its name."""
     slot = Slot(finder.identity.stack.partition, finder.identity.tool)
-    for build, (key, installed, _) in finder.choices():
+    for build in finder.identity.builds:
+        key, installed, _ = finder.choice(build)
         module, found = finder.identity.module(build), finder.find(build)
         entry, health, details = published.entries.get(module), Health(), tuple[str, ...]()
         is_built = bool(found or finder.built(build))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from stackgen.building.settings import BuilderSettings, BuildPlatform
+from stackgen.caching.inputs import unrecorded
 from stackgen.deploy.channels import starting_point
 from stackgen.deploy.defaults import check_defaults
 from stackgen.deploy.modulefiles import check_module_tool
@@ -176,7 +177,6 @@ class _DeployPlanner:
             raise InputError(*problems)
         chosen = options.runtime or _site_runtime(site)
         runtime = open_runtime(chosen, site.container, project.root)
-        check_module_tool(site, runtime)
         place = BuildEnvironment(
             runtime=runtime.name,
             image=runtime.image_id,
@@ -200,6 +200,8 @@ class _DeployPlanner:
                 check_owner(self.tree.root, published, place, site.target, keys)
             plan = DeployPlan(names, installer, place, items, published)
             if not (stranded := self._stranded(plan)):
+                if plan.pending:
+                    check_module_tool(site, runtime)
                 for item in plan.pending:
                     if group := licence_group(item.build):
                         group_id(group, f"deploy {item.module}, which is licensed to")
@@ -266,6 +268,7 @@ def _notices(matrix: Matrix, tools: Sequence[Tool], tree: Tree) -> Iterable[str]
     yield from (f"{fault}; a deploy restores it" for fault in tree.series.faults(tree.channel))
 
 
+@unrecorded()  # It reaches the history only when something is published.
 def _change_of(project: Project, message: str) -> GenerationChange:
     """A deploy by this user, with the project's git commit if it has one."""
     git = ("git", "--no-optional-locks", "-C", project.root)

@@ -14,7 +14,6 @@ from stackgen.store import Installation, Store
 from stackgen.store.circumstances import ExternalInput
 from stackgen.store.health import Health, HealthChecker, HealthCondition
 from stackgen.store.installation import BuildDescription
-from stackgen.support.ahead import map_ahead
 from stackgen.support.digests import digest
 
 _SHARED_DIGITS = 10
@@ -74,13 +73,6 @@ class InstallationFinder:
             elif (ready := pending.pop()) not in self._choices:
                 self._note(ready, self._choose(ready))
         return self._choices[build]
-
-    def choices(self) -> Iterator[tuple[Build, ChosenInstallation]]:
-        """Those of all builds. For a large stack, they may be made ahead of the caller."""
-        builds = self.identity.builds
-        for build, choice in zip(builds, map_ahead(self.choice, builds), strict=True):
-            self._note(build, choice)
-            yield build, choice
 
     def describe(self, build: Build) -> BuildDescription:
         self.choice(build)

@@ -3,19 +3,17 @@
 import os
 import posixpath
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from stackgen.errors import FieldPath, InputError, Problem
+from stackgen.errors import FieldPath, Problem
 from stackgen.loading.contents import names_in
 from stackgen.loading.document import MAX_BYTES, read_bytes
 from stackgen.loading.locate import error_in
-from stackgen.loading.validation import parse_nonempty, recipe_from
+from stackgen.loading.validation import parse_recipe
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import package_key
-from stackgen.support.ahead import map_ahead
 from stackgen.support.digests import sha256
 from stackgen.support.files import file_type
 
@@ -25,40 +23,9 @@ MAX_SMOKE_FILES = 500
 
 def load_package(folder: Path, more_files: Iterable[str] = ()) -> Package:
     """The package in `folder`; `more_files` are those that a site's builds name."""
-    return _package(folder, _read(folder), more_files)
-
-
-def load_packages(folders: Sequence[Path]) -> Iterator[Package | InputError]:
-    """The package in each folder, or what is wrong with it."""
-    for folder, parsed in zip(folders, map_ahead(_read_if_sound, folders), strict=True):
-        try:
-            yield _package(folder, parsed or _read(folder))
-        except InputError as error:
-            yield error
-
-
-class _ParsedRecipe(NamedTuple):
-    file: str
-    content: bytes
-    document: Any
-
-
-def _read(folder: Path) -> _ParsedRecipe:
     file = os.path.join(folder, RECIPE_FILE)
     content = read_bytes(file)
-    return _ParsedRecipe(file, content, parse_nonempty(content, file))
-
-
-def _read_if_sound(folder: Path) -> _ParsedRecipe | None:
-    try:
-        return _read(folder)
-    except InputError:
-        return None
-
-
-def _package(folder: Path, parsed: _ParsedRecipe, more_files: Iterable[str] = ()) -> Package:
-    file, content, document = parsed
-    recipe = recipe_from(document, content, file)
+    recipe = parse_recipe(content, file)
     problems = []
     if package_key(folder.name) != recipe.key:
         remedy = f'rename the folder to "{recipe.key}", or give a tool its own name in its section'
@@ -77,7 +44,7 @@ def _package(folder: Path, parsed: _ParsedRecipe, more_files: Iterable[str] = ()
     problems += _changed_patches(recipe, files)
     if problems:
         raise error_in(content, file, problems)
-    return Package(recipe, files, file)
+    return Package(recipe, files, file, text=content)
 
 
 def _named_files(

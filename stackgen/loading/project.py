@@ -1,7 +1,8 @@
 """A project: a folder with its own `recipes/` and `site/`, over those that stackgen ships."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from stackgen.errors import InputError, Problem, suggest
 from stackgen.loading.contents import is_dead_link, is_yaml, names_in, yaml_files
 from stackgen.loading.document import parse_document, read_bytes
-from stackgen.loading.folder import RECIPE_FILE, load_package, load_packages
+from stackgen.loading.folder import RECIPE_FILE, load_package
 from stackgen.loading.layers import SiteLayers
 from stackgen.loading.locate import locate
 from stackgen.loading.validation import parse_site
@@ -45,7 +46,7 @@ class Project(Packages):
         self.root = root
         """The project's folder; outside a project, the folder that stackgen ships."""
         self._site = site
-        own = _recipe_folders(root)
+        own = self._own = _recipe_folders(root)
         self.own = tuple(own)
         """The names of the project's own recipes, which commands take where none is named."""
         self.folders = {**_recipe_folders(shipped()), **own}
@@ -53,12 +54,17 @@ class Project(Packages):
         is_shipped = bool(own) and root.samefile(shipped())
         self.fallbacks = self.folders.keys() - _LIKE_A_PROJECTS_OWN - {*(() if is_shipped else own)}
         """The shipped recipes that serve only where they are asked for, or nothing else can."""
-        self._loaded: dict[str, Package] = {}
+        self.loaded: dict[str, Package] = {}
+        """The packages that have been read so far."""
+        self._files_of_builds: dict[str, set[str]] = {}
 
     def __getitem__(self, name: str) -> Package:
-        if name not in self._loaded:
-            self._keep(name, load_package(self.folders[name]))
-        return self._loaded[name]
+        if name not in self.loaded:
+            package = load_package(self.folders[name], sorted(self._files_of_builds.get(name, ())))
+            if (is_fallback := name in self.fallbacks) or name not in self._own:
+                package = replace(package, is_fallback=is_fallback, is_shipped=True)
+            self.loaded[name] = package
+        return self.loaded[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self.folders
@@ -163,14 +169,12 @@ class Project(Packages):
     def select(self, names: Iterable[str] = ()) -> list[Package]:
         """The packages of `names()`, with no site. The problems of all are reported at once."""
         chosen = self.names(names)
-        unread = [name for name in chosen if name not in self._loaded]
         problems: list[Problem] = []
-        outcomes = load_packages([self.folders[name] for name in unread])
-        for name, outcome in zip(unread, outcomes, strict=True):
-            if isinstance(outcome, InputError):
-                problems += outcome.problems
-            else:
-                self._keep(name, outcome)
+        for name in chosen:
+            try:
+                self[name]
+            except InputError as error:
+                problems += error.problems
         if problems:
             raise InputError(*problems)
         return [self[name] for name in chosen]
@@ -205,7 +209,7 @@ class Project(Packages):
                 problems += error.problems
         if problems:
             raise InputError(*problems)
-        self._read_files_of_builds()
+        self.use_site(self.site)
         site_file = str(self.site_file or "")
         try:
             return resolve_matrix(
@@ -242,10 +246,24 @@ class Project(Packages):
         except InputError as error:
             raise InputError(*locate(error.problems)) from None
 
-    def _keep(self, name: str, package: Package) -> None:
-        if (is_fallback := name in self.fallbacks) or name not in self.own:
-            package = replace(package, is_fallback=is_fallback, is_shipped=True)
-        self._loaded[name] = package
+    def use_site(self, site: Site) -> None:
+        """Take `site` as the chosen one. The files that its builds name join their packages."""
+        self.site = site
+        for request in site.builds:
+            if request.easybuild.files:
+                self._files_of_builds.setdefault(request.spec.name, set()).update(
+                    request.easybuild.files
+                )
+        for name, files in self._files_of_builds.items():
+            if name in self.loaded and not files <= self.loaded[name].files.keys():
+                del self.loaded[name]
+                self[name]
+
+    def with_packages(self, packages: Mapping[str, Package]) -> "Project":
+        """The same project, with these in place of what its folders have."""
+        other = copy(self)
+        other.loaded = {**self.loaded, **packages}
+        return other
 
     def _naming_scheme(self, name: str, site_file: Path) -> str:
         try:
@@ -255,15 +273,6 @@ class Project(Packages):
             remedy = "give the path of a Python file, from the project's folder"
             problem = Problem(f'"{name}": {reason}', str(site_file), ("modules", "layout"), remedy)
             raise InputError(*locate([problem])) from None
-
-    def _read_files_of_builds(self) -> None:
-        wanted: dict[str, set[str]] = {}
-        for request in self.site.builds:
-            if request.easybuild.files and request.spec.name in self:
-                wanted.setdefault(request.spec.name, set()).update(request.easybuild.files)
-        for name, files in wanted.items():
-            if not files <= self[name].files.keys():
-                self._keep(name, load_package(self.folders[name], sorted(files)))
 
 
 def project_root(project: str | Path | None) -> Path:

@@ -38,12 +38,7 @@ _MESSAGES = {
 def parse_recipe(content: bytes | str, file: str = "") -> Recipe:
     """A recipe from the text of a `recipe.yaml`; `file` is for messages."""
     content = content.encode() if isinstance(content, str) else content
-    return recipe_from(parse_nonempty(content, file), content, file)
-
-
-def recipe_from(document: Any, content: bytes, file: str) -> Recipe:
-    """The same, for text that `parse_nonempty` has read already."""
-    recipe = _model_from(Recipe, document, content, file)
+    recipe = _model_from(Recipe, parse_nonempty(content, file), content, file)
     if problems := check_recipe(recipe):
         raise error_in(content, file, problems)
     return recipe

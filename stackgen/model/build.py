@@ -289,6 +289,11 @@ class Stack:
                 index.setdefault((build.name, version), []).append(build)
         return index
 
+    @cached_property
+    def build_tools(self) -> set[str]:
+        """The names of what some build needs only while it is being built."""
+        return {link.name for build in self.builds for link in build.links if not link.at_run_time}
+
     def builds_of(self, name: str, version: Version | None = None) -> list[Build]:
         return list(self._index.get((name, version), ()))
 

@@ -23,6 +23,8 @@ class Package:
     """Whether it comes with stackgen, and not with the project."""
     is_a_recipe: bool = True
     """False for a stand-in: what a tool's own file, or an adopted installation, says of itself."""
+    text: bytes = field(default=b"", repr=False)
+    """The content of `file`."""
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """Resolves a site for each of its partitions, and says what cannot exist on some of them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from stackgen.errors import InputError, Problem, suggest
@@ -10,7 +10,7 @@ from stackgen.model.package import Package
 from stackgen.model.site import Site
 from stackgen.resolve.requests import SiteEntry
 from stackgen.resolve.resolver import Resolver
-from stackgen.resolve.settling import settle
+from stackgen.resolve.settling import Settlement, settle
 from stackgen.resolve.suppliers import join_unsupplied
 
 
@@ -55,6 +55,7 @@ class Matrix:
     stacks: Mapping[str, Stack]
     """By the partition's name, which is empty for a site without partitions."""
     absent: tuple[AbsentBuild, ...] = ()
+    resolvers: Mapping[str, Resolver] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def builds(self) -> list[Build]:
@@ -106,6 +107,7 @@ def resolve_matrix(
     partitions: Iterable[str] = (),
     also: Iterable[str] = (),
     site_file: str = "",
+    settlement: Settlement | None = None,
 ) -> Matrix:
     """As `resolve`, with one stack for each of `partitions`, or for all of the site's.
 
@@ -114,7 +116,10 @@ def resolve_matrix(
     """
     chosen = choose_partitions(site, partitions)
     names, also = None if names is None else list(names), list(also)
-    site, resolvers = settle(site, packages, site_file, chosen, names, also)
+    if settlement:
+        site, resolvers = settlement.site, settlement.resolvers(site, packages, site_file)
+    else:
+        site, resolvers = settle(site, packages, site_file, chosen, names, also)
     stacks: dict[str, Stack] = {}
     problems: list[Problem] = []
     failures: dict[object, list[tuple[str, SiteEntry, InputError]]] = {}
@@ -135,7 +140,7 @@ def resolve_matrix(
         raise InputError(*join_unsupplied([*faults, *problems]))
     if faults:
         raise PartlyResolvedError(Matrix(site, stacks, tuple(absent)), *join_unsupplied(faults))
-    return Matrix(site, stacks, tuple(absent))
+    return Matrix(site, stacks, tuple(absent), resolvers)
 
 
 def choose_partitions(site: Site, names: Iterable[str] = ()) -> list[str]:

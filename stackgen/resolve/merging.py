@@ -39,6 +39,14 @@ def merged(resolver: Resolver, names: Sequence[str] | None) -> Resolver:
     return resolver
 
 
+def depends_on_merging(resolver: Resolver) -> set[str]:
+    """The packages that have a merged build, or builds that an edit might let be merged."""
+    several = (
+        x for x, own in _groups(resolver, None).items() if own[1:] and any(map(may_be_merged, own))
+    )
+    return {str(group[0]) for group in (*resolver.requests.merges, *several)}
+
+
 def _failed(resolver: Resolver, names: Sequence[str] | None) -> set[object]:
     return {(entry.key, entry.cell.toolchain) for entry, _ in resolver.resolved(names).failures}
 

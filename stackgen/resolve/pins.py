@@ -65,7 +65,9 @@ class EasyconfigPins:
     def names(self, title: str) -> list[str]:
         """The site's packages that EasyBuild may know by this name."""
         key = package_key(title)
-        return [key] if key in self.requests.listed else self._renamed.get(title, [])
+        names = [key] if key in self.requests.listed else self._renamed.get(title, [])
+        self.requests.sought.update(names)
+        return names
 
     @cached_property
     def _renamed(self) -> dict[str, list[str]]:
@@ -73,8 +75,7 @@ class EasyconfigPins:
         for name in self.requests.listed:
             with suppress(InputError):  # A recipe's faults are reported with its own builds.
                 if name in self.packages:
-                    title = self.packages[name].recipe.name_in("easybuild")
-                    names.setdefault(title, []).append(name)
+                    names.setdefault(self.requests.other_names(name).easybuild, []).append(name)
         return names
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from stackgen.errors import FieldPath, InputError, Problem, suggest
 from stackgen.model.consistency import check_options, check_placeholders, check_setting
@@ -89,6 +90,13 @@ class SiteEntry:
         return self.name, self.path
 
 
+class OtherNames(NamedTuple):
+    """Those by which a package can be asked for, besides its own."""
+
+    easybuild: str
+    virtuals: frozenset[str]
+
+
 class Requests:
     """Looks at a package's entries only when the package is first needed."""
 
@@ -99,9 +107,13 @@ class Requests:
         site_file: str,
         site: Site,
         merges: Merges,
+        known: Mapping[str, OtherNames],
     ) -> None:
+        """`known` saves reading the recipes that it has."""
         self.cells, self.packages, self.site_file = cells, packages, site_file
-        self.site, self.merges = site, merges
+        self.site, self.merges, self._known = site, merges, known
+        self.sought: set[str] = set()
+        """The packages that were looked at as a compiler, or as a module that a build names."""
         self._chosen: dict[str, list[tuple[SiteEntry, WantedBuild | InputError]]] = {}
         self._compilers: dict[tuple[Spec, Cell], WantedBuild | None] = {}
         self._adjusted: dict[str, Package] = {}
@@ -114,6 +126,12 @@ class Requests:
             if not request.tool:
                 listed.setdefault(request.spec.name, []).append((("builds", index), request))
         return listed
+
+    def other_names(self, name: str) -> OtherNames:
+        if name in self._known:
+            return self._known[name]
+        recipe = self.packages[name].recipe
+        return OtherNames(recipe.name_in("easybuild"), frozenset(x.name for x in recipe.provides))
 
     def has_recipe(self, name: str) -> bool:
         """Whether `name` stands for a recipe.
@@ -137,7 +155,7 @@ class Requests:
                     names |= {key, *each.provides, *([each.spack.name] if each.spack else [])}
         for name in self.listed:
             with suppress(InputError, KeyError):  # Its own builds report that.
-                names |= {each.name for each in self.packages[name].recipe.provides}
+                names |= self.other_names(name).virtuals
         return names
 
     def chosen(self, name: str) -> list[tuple[SiteEntry, WantedBuild | InputError]]:
@@ -177,6 +195,7 @@ class Requests:
         toolchains = with_subtoolchains(Toolchain.parse(cell.site.easybuild.toolchain))
         names = compiler_package(compiler.name), compiler_name(compiler.name), "gcccore"
         for name in dict.fromkeys([*names, *(package_key(each.name) for each in toolchains)]):
+            self.sought.add(name)
             for entry, outcome in self.chosen(name):
                 if isinstance(outcome, InputError):
                     raise outcome

@@ -29,7 +29,15 @@ from stackgen.resolve.conditions import (
 )
 from stackgen.resolve.linking import DependencyResolver, module_key
 from stackgen.resolve.pins import EasyconfigPins, pins_as_links
-from stackgen.resolve.requests import Group, Merges, Requests, SiteEntry, WantedBuild, blaming
+from stackgen.resolve.requests import (
+    Group,
+    Merges,
+    OtherNames,
+    Requests,
+    SiteEntry,
+    WantedBuild,
+    blaming,
+)
 from stackgen.resolve.steps import plan_steps
 from stackgen.resolve.suffix import version_suffix
 from stackgen.resolve.suppliers import provided_by
@@ -63,12 +71,13 @@ class Resolver:
         site_file: str,
         merges: Merges | None = None,
         stated: Site | None = None,
+        known: Mapping[str, OtherNames] | None = None,
     ) -> None:
         """`stated` is the site before its builds replaced any of its `provided`."""
         self._stated = stated or site
         self.cells = Cells(site, partition)
         self.site, self.packages, self.site_file = self.cells.site, packages, site_file
-        self.requests = Requests(self.cells, packages, site_file, site, merges or {})
+        self.requests = Requests(self.cells, packages, site_file, site, merges or {}, known or {})
         self.pins = EasyconfigPins(self.requests)
         self.members = CollectedEntries(self.pins, self._stated)
         self._linker = DependencyResolver(self.requests, self.members)

@@ -1,6 +1,7 @@
 """Settles what depends on a site's builds taken together, whichever of them are asked for."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from stackgen.model.build import Build, ResolvedDependency
@@ -8,10 +9,50 @@ from stackgen.model.package import Package
 from stackgen.model.providers import DEFAULT_PROVIDERS
 from stackgen.model.site import Partition, ProvidedSoftware, Site, SiteToolchain
 from stackgen.model.spec import Spec
-from stackgen.resolve.merging import may_be_merged, merged
+from stackgen.resolve.merging import depends_on_merging, may_be_merged, merged
+from stackgen.resolve.requests import Merges, OtherNames
 from stackgen.resolve.resolver import Resolver
 
 _Place = TypeVar("_Place", Site, Partition, SiteToolchain)
+
+
+@dataclass(frozen=True)
+class Settlement:
+    """What a whole site has decided. With it, a few builds resolve without reading the others."""
+
+    site: Site
+    merges: Mapping[str, Merges]
+    """By partition."""
+    names: Mapping[str, OtherNames]
+    entangled: set[str]
+    """The packages that can change these decisions, or builds that do not depend on them."""
+
+    @classmethod
+    def of(
+        cls, site: Site, resolvers: Mapping[str, Resolver], chosen: Iterable[str]
+    ) -> "Settlement":
+        """From the resolvers that have made all builds of the `chosen` partitions."""
+        requests = next(iter(resolvers.values())).requests
+        names = {
+            each: requests.other_names(each)
+            for each in requests.listed
+            if each in requests.packages
+        }
+        entangled = {name for name, others in names.items() if others.virtuals}
+        for resolver in (resolvers[each] for each in chosen):
+            builds = resolver.resolved(None).builds
+            entangled |= {each.name for each in builds if each.recipe.provides}
+            entangled |= resolver.requests.sought | depends_on_merging(resolver)
+        merges = {name: each.requests.merges for name, each in resolvers.items()}
+        return cls(site, merges, names, entangled)
+
+    def resolvers(
+        self, stated: Site, packages: Mapping[str, Package], site_file: str
+    ) -> dict[str, Resolver]:
+        return {
+            name: Resolver(self.site, name, packages, site_file, merges, stated, self.names)
+            for name, merges in self.merges.items()
+        }
 
 
 def settle(

@@ -199,8 +199,7 @@ class Suppliers:
 
     def _raise_if_listed(self, name: str, virtual: str) -> None:
         """Another provider in place of the one that the site lists would be a surprise."""
-        provides = self.packages[name].recipe.provides if name in self.packages else ()
-        if not any(each.name == virtual for each in provides):
+        if name not in self.packages or virtual not in self.requests.other_names(name).virtuals:
             return
         for entry, outcome in self.requests.chosen(name):
             if self.cell.sees(entry.cell) and isinstance(outcome, InputError):
@@ -310,7 +309,8 @@ class Suppliers:
     def _virtuals(self) -> dict[str, list[tuple[WantedBuild, Spec]]]:
         found: dict[str, list[tuple[WantedBuild, Spec]]] = {}
         for name in self.requests.listed:
-            if name in self.packages and (recipe := self.packages[name].recipe).provides:
+            if name in self.packages and self.requests.other_names(name).virtuals:
+                recipe = self.packages[name].recipe
                 for wanted in self.requests.wanted(name):
                     if self.cell.sees(wanted.choice.context.cell):
                         for virtual in provided_by(recipe, wanted.choice):

@@ -15,13 +15,17 @@ class RenderedFiles:
     """What was left out, and why."""
     refusals: list[Problem] = field(default_factory=list)
     """What the site asks that `deploy` can do and files cannot say. `render` then writes none."""
+    owners: dict[str, str] = field(default_factory=dict)
+    """The package that each file belongs to, by its path. A list of builds has none."""
 
     def add(self, path: str, content: bytes) -> None:
         if self.files.setdefault(path, content) != content:
             raise InputError(f"two different files would be written to {path}; rename one of them")
 
-    def update(self, other: "RenderedFiles", folder: str = "") -> None:
+    def update(self, other: "RenderedFiles", folder: str = "", owner: str = "") -> None:
         for path, content in other.files.items():
             self.add(folder + path, content)
+            if name := owner or other.owners.get(path):
+                self.owners[folder + path] = name
         self.notices += other.notices
         self.refusals += other.refusals

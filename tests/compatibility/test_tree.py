@@ -10,7 +10,6 @@ from tests.compatibility.shapes import assert_same_fields, missing_fields
 from tests.deploy.cluster import NOW, by_module
 from tests.deploy.slurm import Slurm
 from tests.deploy.using import check_tally
-from tests.helpers.tools import needs_two_cores
 
 
 def by_package(cluster, *arguments, field, **how):
@@ -72,24 +71,19 @@ def test_an_unchanged_site_is_up_to_date_and_builds_nothing(released_tree):
     check_tally(released_tree, tally_module(released_tree), "lmod", slash)
 
 
-@needs_two_cores
-def test_keys_from_a_second_process_give_the_same_plan(released_tree):
-    eager = "import stackgen.cli as c, stackgen.support.ahead as a; a.FEWEST_ITEMS = 1; c.main()"
-
+def test_a_change_and_a_loss_in_a_released_tree_are_mended(released_tree):
     def compare(*arguments):
-        rows = released_tree.rows(*arguments, program=["-c", eager])
-        assert rows == released_tree.rows(*arguments)
-        return {name: row["state"] for name, row in rows.items()}
+        return {name: row["state"] for name, row in released_tree.rows(*arguments).items()}
 
     assert compare("deploy", "--dry-run") == everywhere("up-to-date")
     released_tree.program("top", 2, needs="base")
-    released_tree.run("deploy", program=["-c", eager])
+    released_tree.run("deploy")
     assert compare("status") == everywhere("up-to-date")
     assert builds(released_tree) == ["base", "top"]
 
     (Path(released_tree.rows("status")["top"]["prefix"]) / "bin/top").write_text("")
     assert compare("status") == everywhere("up-to-date") | {"top": "broken"}
-    released_tree.run("deploy", program=["-c", eager])
+    released_tree.run("deploy")
     assert released_tree.says("top") == ["top 2 on base 1"]
 
 

@@ -166,9 +166,10 @@ class Cluster:
         return self.shell(f"module load {module} >/dev/null 2>&1; {commands}", tool).splitlines()
 
     def offered(self):
-        """The modules that a user is shown."""
+        """The modules of software that a user is shown."""
         lines = self.shell("module --terse avail").partition(f"/modules/{self.tool}:")[2].split()
-        return sorted(each for each in lines if "/" in each.strip("/") and each[0] != "/")
+        names = (each for each in lines if "/" in each.strip("/") and each[0] != "/")
+        return sorted(each for each in names if not each.startswith("user-builds/"))
 
     def source(self, files, root):
         archive = make_archive(files, root)

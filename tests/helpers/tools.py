@@ -18,10 +18,6 @@ LMOD = Path(os.environ.get("LMOD_CMD", "/usr/share/lmod/lmod/libexec/lmod"))
 OFFLINE = ["unshare", "--user", "--map-user=1000", "--map-group=1000", "--net"]
 PATH = f"{Path(sys.executable).parent}:/usr/bin:/bin"
 
-needs_two_cores = pytest.mark.skipif(
-    len(os.sched_getaffinity(0)) < 2, reason="with one core, stackgen starts no second process"
-)
-
 
 @cache
 def _can_go_offline():

@@ -92,7 +92,7 @@ def render_easybuild(stack: Stack) -> RenderedFiles:
     entries = []
     for build in builds:
         if not build.collected:
-            rendered.update(easybuild_files(build, stack.site))
+            rendered.update(easybuild_files(build, stack.site), owner=build.name)
             flags = easyblock_variables(build)
             options = {"minimal-build-env": build_environment(flags)} if flags else {}
             entries.append(_easystack_entry(posixpath.basename(easyconfig_path(build)), options))

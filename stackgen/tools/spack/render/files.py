@@ -61,7 +61,7 @@ def render_spack(
         if "spack" not in package.recipe.skipped:
             others = having(package.recipe.name_in("spack")) if having else ()
             files = spack_package_files(package, stack, [builtin(stack), *others])
-            rendered.update(files, f"{package_folder(package, site)}/")
+            rendered.update(files, f"{package_folder(package, site)}/", package.name)
     repository = repository_path(site)
     if not any(path.startswith(repository) for path in rendered.files):
         # Spack refuses a repository without this folder.

@@ -66,9 +66,7 @@ class Shadowing:
         return ((each.module(self._name), alias) for alias, each in self._classes.items())
 
     def attributes(self) -> Iterator[Statement]:
-        links = (link for build in self._stack.builds for link in build.links)
-        only_builds = (link.name == self._recipe.key and not link.at_run_time for link in links)
-        if self._is_tool or (self._classes and any(only_builds)):
+        if self._is_tool or (self._classes and self._recipe.key in self._stack.build_tools):
             # With this, two builds that are linked together can each use another version.
             yield 'tags = ["build-tools"]'
         if self._is_tool and self._name in _INTERPRETERS:
