@@ -14,7 +14,7 @@ from stackgen.model.package import Package
 from stackgen.model.text import Text
 from stackgen.sources.layout import easybuild_place
 from stackgen.sources.refs import SourceRef
-from stackgen.support.credentials import redact, strip_credentials
+from stackgen.support.credentials import may_have_credentials, redact, strip_credentials
 
 _OF_A_BUILD = ("decided", "steps", "request")
 _URL_FIELDS = {"url", "mirrors", "git", "index", "homepage", "spack"}
@@ -77,7 +77,10 @@ def stack_without_credentials(stack: Stack) -> Stack:
     """`stack` with no secret in the URLs of its downloads; itself, where it has none."""
     builds = with_dependencies(stack.builds)
     known = dict.fromkeys([*stack.packages.values(), *(build.package for build in builds)])
-    packages: dict[Package, Package] = {each: _stripped(each) for each in known}
+    suspects = {each for each in known if not each.is_a_recipe or _is_suspect(each.recipe)}
+    if not suspects and not _is_suspect(stack.site):
+        return stack
+    packages: dict[Package, Package] = {x: _stripped(x) if x in suspects else x for x in known}
     copies: dict[Build | None, Build] = {}
     for build in builds:
         changes = {name: _stripped(getattr(build, name)) for name in _OF_A_BUILD}
@@ -97,6 +100,10 @@ def stack_without_credentials(stack: Stack) -> Stack:
         packages={name: packages[each] for name, each in stack.packages.items()},
         builds=tuple(copies.get(build, build) for build in stack.builds),
     )
+
+
+def _is_suspect(model: BaseModel) -> bool:
+    return may_have_credentials(model.model_dump_json(exclude_defaults=True))
 
 
 def _stripped(value: Any, has_urls: bool = False, url_keys: set[str] | None = None) -> Any:

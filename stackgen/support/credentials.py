@@ -16,6 +16,11 @@ _ENDING = re.compile(r"\.(tar(\.\w+)?|t[gbx]z2?|zip|whl|gz|bz2|xz|Z)$")
 _VARIABLE = re.compile(r"[{$]|%\(|%s\b")
 
 
+def may_have_credentials(text: str) -> bool:
+    """False where nothing in `text` can be a secret, however its URLs are quoted."""
+    return bool(re.search(r"://\S*@|[?&][\w.-]+=", text))
+
+
 def strip_credentials(text: str) -> str:
     """`text` with URLs that are still valid, and that name the same files, but hold no secret.
 
