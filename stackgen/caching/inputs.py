@@ -26,7 +26,7 @@ _EFFECTS = ("os.", "shutil.", "tempfile.", "fcntl.")
 _NO_EFFECT = ("os.walk", "os.putenv", "os.unsetenv", "os.getxattr", "os.listxattr")
 _UNSEEN = (
     *("subprocess.", "os.exec", "os.fork", "os.posix_spawn", "os.system", "os.chdir"),
-    *("socket.connect", "socket.getaddrinfo", "ctypes."),
+    *("socket.connect", "socket.getaddrinfo"),
 )
 _HEARD = ("open", *_EFFECTS, *_UNSEEN)
 _SAME_UNTIL_REBOOT = ("/proc/cpuinfo", os.devnull)

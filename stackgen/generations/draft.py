@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from stackgen.caching.inputs import unrecorded
 from stackgen.generations.folders import (
     HandAdded,
     OwnFiles,
@@ -203,11 +204,13 @@ def drafting(
 ) -> Iterator[GenerationDraft]:
     """A draft, which is discarded unless it is completed. Hold the tree's lock."""
     draft = GenerationDraft(series, channel, served_at)
-    reset_dir(draft.path)
+    with unrecorded():
+        reset_dir(draft.path)
     try:
         yield draft
     finally:
-        remove_dir(draft.path)
+        with unrecorded():
+            remove_dir(draft.path)
 
 
 def _name_forgotten(folder: Path, kept: set[str]) -> None:

@@ -78,7 +78,8 @@ def stack_without_credentials(stack: Stack) -> Stack:
     builds = with_dependencies(stack.builds)
     known = dict.fromkeys([*stack.packages.values(), *(build.package for build in builds)])
     suspects = {each for each in known if not each.is_a_recipe or _is_suspect(each.recipe)}
-    if not suspects and not _is_suspect(stack.site):
+    entries = (each for each in stack.site.builds if each.model_fields_set != {"spec"})
+    if not suspects and not any(map(_is_suspect, entries)):
         return stack
     packages: dict[Package, Package] = {x: _stripped(x) if x in suspects else x for x in known}
     copies: dict[Build | None, Build] = {}

@@ -68,10 +68,15 @@ def _value(value: object, indent: str, used: int, spread: bool = False) -> str:
 
 def _pieces(text: str, width: int) -> list[str]:
     """Cut `text` after spaces and line ends where that is enough, and anywhere where it is not."""
+    lines = re.findall(r"[^\n]*\n+|[^\n]+", text)
+    cut = ([line] if len(repr(line)) <= width else _wrapped(line, width) for line in lines)
+    return [piece for pieces in cut for piece in pieces]
+
+
+def _wrapped(line: str, width: int) -> list[str]:
     pieces = [""]
-    for word in re.findall(r"[^ \n]* *\n+|[^ \n]* +|[^ \n]+", text):
-        is_full = len(repr(pieces[-1] + word)) > width
-        if not (is_full or pieces[-1].endswith("\n")):
+    for word in re.findall(r"[^ \n]* *\n+|[^ \n]* +|[^ \n]+", line):
+        if len(repr(pieces[-1] + word)) <= width:
             pieces[-1] += word
             continue
         pieces.append("")

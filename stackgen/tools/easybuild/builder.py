@@ -28,13 +28,14 @@ from stackgen.tools.easybuild.identity import files_by_name, is_gcc
 from stackgen.tools.easybuild.layers import ModuleLayers, folders, own_parts
 from stackgen.tools.easybuild.program import EbProgram, configuration, eb_version, find_eb
 from stackgen.tools.easybuild.real_toolchain import REMEDY, why_it_needs_one
-from stackgen.tools.easybuild.refusals import is_alias, stated_parameters
+from stackgen.tools.easybuild.refusals import is_alias
 from stackgen.tools.easybuild.render.commands import prefix_variable
 from stackgen.tools.easybuild.render.files import (
     build_environment,
     easyblock_variables,
     easyconfig_path,
 )
+from stackgen.tools.easybuild.render.parameters import stated_parameters
 
 _NO_CONFIG = 'unset "${!EASYBUILD_@}"; export XDG_CONFIG_HOME=/nowhere XDG_CONFIG_DIRS=/nowhere'
 _MODULES_TOOL = '[ -n "$LMOD_CMD" ] || export EASYBUILD_MODULES_TOOL=EnvironmentModules'

@@ -4,8 +4,7 @@ import re
 
 from stackgen.errors import UnavailableError
 from stackgen.model.build import Build
-from stackgen.tools.easybuild.refusals import stated_parameters
-from stackgen.tools.easybuild.render.parameters import sections_of
+from stackgen.tools.easybuild.render.parameters import sections_of, stated_parameters
 from stackgen.tools.easybuild.render.toolchain_options import (
     is_a_flag,
     meaningful,

@@ -1,14 +1,13 @@
 """What EasyBuild can be told that a deploy could not honour."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from stackgen.errors import InputError
 from stackgen.model.build import Build
 from stackgen.model.deployment import DeploySettings
 from stackgen.model.site import Site
 from stackgen.tools.easybuild import modules
-from stackgen.tools.easybuild.render.parameters import sections_of
+from stackgen.tools.easybuild.render.parameters import sections_of, stated_parameters
 
 _RENAMES = "would give the module a name that stackgen does not know"
 _ONE_FOLDER = "needs an earlier installation in the same folder, and each build gets a new one"
@@ -37,11 +36,6 @@ _OPTIONS = {
     "group": "is set by `deploy.group`, or by a build's `group`",
     "umask": "is set by `deploy.umask` in the site",
 }
-
-
-def stated_parameters(build: Build) -> dict[str, Any]:
-    """The parameters that the recipe and the site write themselves."""
-    return {name: value for each in sections_of(build) for name, value in each.parameters.items()}
 
 
 def is_alias(build: Build) -> bool:

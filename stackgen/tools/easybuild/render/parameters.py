@@ -158,6 +158,11 @@ def _joined(name: str, generated: Any, stated: Any) -> Any:
     return f"{generated}\n{stated}" if name.endswith("footer") else f"{generated}{stated or ''}"
 
 
+def stated_parameters(build: Build) -> dict[str, Any]:
+    """The parameters that the recipe and the site write themselves."""
+    return {name: value for each in sections_of(build) for name, value in each.parameters.items()}
+
+
 def sections_of(build: Build) -> list[EasyBuildRecipe | EasyBuildVersion | EasyBuildBuild]:
     """The `easybuild:` sections that apply, each over the one before."""
     own = build.recipe.easybuild
