@@ -15,8 +15,9 @@ from stackgen.building.smoke import SmokeCase, SmokeVerdict, run_smoke
 from stackgen.building.smoke.planning import plan_case
 from stackgen.building.usability import check_installed
 from stackgen.errors import Problem, StackgenError
-from stackgen.model.build import Build, ResolvedDependency, ResolvedSmokeTest, Stack, licence_group
+from stackgen.model.build import Build, ResolvedDependency, Stack, licence_group
 from stackgen.model.ingredients import Ingredients
+from stackgen.model.resolved_steps import ResolvedSmokeTest
 from stackgen.runtimes import Runtime, shell
 from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.runtimes.environment import module_path_outside

@@ -11,7 +11,7 @@ from functools import cache
 
 from pydantic import BaseModel
 
-from stackgen.model.build import AppliedPatch, Build, Download, ResolvedDependency, Steps
+from stackgen.model.build import Build, ResolvedDependency
 from stackgen.model.components import Component
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.flags import Flags, LanguageStandard, Switch, ValueCase
@@ -26,6 +26,7 @@ from stackgen.model.options import (
 )
 from stackgen.model.origin import Origin
 from stackgen.model.recipe import Dependency
+from stackgen.model.resolved_steps import AppliedPatch, Download, Steps
 from stackgen.model.site import ProvidedSoftware
 from stackgen.model.source import Patch
 from stackgen.model.spec import Spec

@@ -8,6 +8,7 @@ from pathlib import Path
 from stackgen.errors import Problem, UnavailableError
 from stackgen.lint.findings import LintFinding
 from stackgen.model import TOOLS, Build, Stack, Tool
+from stackgen.systems import system_of
 from stackgen.systems.scripting import is_scripted
 from stackgen.tools import backend
 from stackgen.tools.interface import ProbedBuild, ProbeReport
@@ -74,8 +75,8 @@ def _not_comparable(build: Build) -> set[str]:
     }
     recipe = build.recipe
     if recipe.spack and "build" in recipe.spack.omit:
-        implied = recipe.system.implied_options(recipe.build)
-        names |= {_name(recipe.system.assignment(x.plain, x).plain) for x in implied}
+        implied = system_of(recipe.build).implied_options(recipe.build)
+        names |= {_name(system_of(recipe.build).assignment(x.plain, x).plain) for x in implied}
     return names
 
 

@@ -15,6 +15,7 @@ from stackgen.model.origin import Origin, component_origin, origin_of, pinned_or
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Spec
+from stackgen.systems import system_of
 
 
 def check_packages(packages: Iterable[Package]) -> Iterator[LintFinding]:
@@ -91,7 +92,7 @@ def _choices(recipe: Recipe) -> Iterator[Problem]:
             used.update(each.architectures.variant for each in lists)
     remedy = "use it in an option or a condition, or remove it"
     for name in recipe.variants:
-        if name not in used and not any(name in each.builder.own_variants for each in settings):
+        if name not in used and not any(name in system_of(each).own_variants for each in settings):
             yield Problem("this variant changes nothing", path=("variants", name), remedy=remedy)
     for platform in recipe.gpus:
         if ARCH_VARIANT[platform] not in used:

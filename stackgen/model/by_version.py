@@ -50,7 +50,7 @@ class BuildCase(ForVersions, BuildSettings):
 
     @model_validator(mode="after")
     def _is_for_both_tools(self) -> "BuildCase":
-        if self.builder.is_native:
+        if self.rules.is_native:
             raise ValueError("a case needs a build system that both tools can run")
         return self
 

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stackgen.model.adopted import AdoptedExternal, AdoptedInstallation
 from stackgen.model.fields import FORMAT, Tool
 from stackgen.model.package import Package
-from stackgen.model.recipe import DependencyType, Recipe
+from stackgen.model.recipe import Recipe
+from stackgen.model.resolved_steps import Steps
 from stackgen.model.spec import Setting, Spec, entry_name
+from stackgen.model.system_rules import DependencyType
 from stackgen.model.tools import Toolchain
 from stackgen.model.versions import Version
-
-if TYPE_CHECKING:
-    from stackgen.model.build import Steps
 
 AT_RUN_TIME = frozenset[DependencyType](["build", "link"])
 TO_BUILD = frozenset[DependencyType](["build"])
@@ -44,7 +43,7 @@ class CollectedBuild:
     module: str
     package: Package
     """A stand-in for a recipe, with its one version."""
-    steps: "Steps"
+    steps: Steps
     """Its downloads and patches, as far as they are known."""
     needs: tuple[CollectedDependency, ...] = ()
     toolchain: Toolchain = field(default_factory=Toolchain)
@@ -101,8 +100,6 @@ def stand_in(
 
 def unsolved(tool: Tool, text: str) -> CollectedBuild:
     """A stand-in for an entry, where its tool is not asked."""
-    from stackgen.model.build import Steps
-
     package = stand_in(tool, entry_name(text), "unknown", {})
     return CollectedBuild(tool, text, text, package, Steps(), is_solved=False)
 

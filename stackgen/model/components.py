@@ -33,7 +33,7 @@ class Component(BuildSettings, Conditional):
 
     @model_validator(mode="after")
     def _can_be_built(self) -> "Component":
-        if self.builder.is_native:
+        if self.rules.is_native:
             raise ValueError("a component needs a build system that both tools can run")
         if any(patch.url for patch in self.patches):
             raise ValueError("a component's patches are files beside the recipe; download this one")

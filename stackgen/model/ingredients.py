@@ -89,7 +89,7 @@ def ingredients_of(build: Build) -> Ingredients:
     needs = (*map(_need, build.links), *_pins(build))
     # A tool's own code may install a Python package without saying so.
     runs_python = any(each.part.name == "python" and "run" in each.types for each in needs)
-    is_python = runs_python and build.recipe.system.is_native and not carried.is_bundle
+    is_python = runs_python and build.recipe.is_native and not carried.is_bundle
     language = package.language or _language([carried.easyblock]) or ("python" if is_python else "")
     # An easyconfig's further downloads are those of its extensions, which `carried` lists.
     own = () if build.collected else steps.extra_sources

@@ -1,7 +1,6 @@
 """A recipe's `build:` section: the build system, its options and its environment."""
 
-from functools import cache
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, GetPydanticSchema, model_validator
 from pydantic_core.core_schema import literal_schema
@@ -25,21 +24,10 @@ from stackgen.model.fields import (
 from stackgen.model.flags import Flags, Switch
 from stackgen.model.flags import ValueCase as ValueCase
 from stackgen.model.steps import PHASES, AddedFile, Arguments, ShellSteps, SourceEdit
+from stackgen.model.system_rules import SYSTEM_RULES, SystemRules
 from stackgen.model.text import Text
 
-if TYPE_CHECKING:
-    from stackgen.systems import BuildSystem
-
-
-@cache
-def systems() -> "dict[str, BuildSystem]":
-    """The build systems by name. They are written in the model's terms, so they load late."""
-    from stackgen.systems import SYSTEMS
-
-    return SYSTEMS
-
-
-System = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(list(systems())))]
+System = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(list(SYSTEM_RULES)))]
 PLAIN_FIELDS = {"system", "options", "env", "targets", "install_targets", "copies", "jobs"}
 Target = Annotated[str, matching(r"[\w./+-]+", "a make target")]
 
@@ -193,13 +181,13 @@ class BuildSettings(Model):
     """For python: the dependency that builds it, or `none`. Spack then adds no `py-setuptools`."""
 
     @property
-    def builder(self) -> "BuildSystem":
-        return systems()[self.system]
+    def rules(self) -> SystemRules:
+        return SYSTEM_RULES[self.system]
 
     @property
     def is_plain(self) -> bool:
         """Whether options, variables, targets and a plain `copy` are all that it has."""
-        if self.copies and (self.builder.commands or any(each.paths for each in self.copies)):
+        if self.copies and (self.rules.commands or any(each.paths for each in self.copies)):
             return False
         return bool(self.install_targets) and self.model_fields_set <= PLAIN_FIELDS
 
@@ -209,7 +197,7 @@ class BuildSettings(Model):
 
     @model_validator(mode="after")
     def _fits_the_system(self) -> "BuildSettings":
-        fields, allowed = BuildSettings.model_fields, ("system", *self.builder.keys)
+        fields, allowed = BuildSettings.model_fields, ("system", *self.rules.keys)
         for name in sorted(self.model_fields_set.intersection(fields)):
             key = fields[name].alias or name
             if key not in allowed and getattr(self, name):
@@ -218,9 +206,9 @@ class BuildSettings(Model):
             raise ValueError(f'"options" has no use with {self.system}; remove it from the passes')
         for arguments in (self.arguments, *(each.arguments for each in self.passes)):
             for phase in PHASES:
-                if arguments.of(phase) and phase not in self.builder.commands:
+                if arguments.of(phase) and phase not in self.rules.commands:
                     raise ValueError(f"{self.system} has no {phase} command to take arguments")
         usual = any(each.run.plain == "true" for each in self.test_suite)
-        if usual and "test" not in self.builder.commands:
+        if usual and "test" not in self.rules.commands:
             raise ValueError(f"{self.system} has no usual test command; give test_suite one")
         return self

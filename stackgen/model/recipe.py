@@ -4,8 +4,8 @@ Each field is valid by itself. `consistency.py` checks that they fit together.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from functools import cache, cached_property
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -46,16 +46,13 @@ from stackgen.model.relations import Conflict, Library, Requirement
 from stackgen.model.source import ExtraSource, Patch, Release, UpdatePolicy, Upstream
 from stackgen.model.spack_names import package_name
 from stackgen.model.spec import Spec, package_key
+from stackgen.model.system_rules import SYSTEM_RULES, DependencyType
 from stackgen.model.tolerance import Tolerance
 from stackgen.model.tools import EasyBuildRecipe, SpackRecipe
 from stackgen.model.variants import GpuSupport, VariantName
 from stackgen.model.versions import Version
 
-if TYPE_CHECKING:
-    from stackgen.systems import BuildSystem
-
 Language = Literal["c", "cxx", "fortran"]
-DependencyType = Literal["build", "link", "run", "test"]
 ItemName = Annotated[str, matching(r"[A-Za-z0-9][\w.-]*", "a name: use letters, digits and _.-")]
 
 _AUTOTOOLS = ("autoconf", "automake", "libtool")
@@ -95,6 +92,12 @@ class Dependency(RelatedPackage):
 
     type: Many[DependencyType] = ("build", "link")
     """When it is needed, as in Spack. A `test` dependency is for `spack install --test` alone."""
+
+
+@cache
+def system_tools(system: str) -> list[Dependency]:
+    """What a build system runs."""
+    return [Dependency(spec=name, type=types) for name, types in SYSTEM_RULES[system].tools.items()]
 
 
 class DependencyGroup(Conditional):
@@ -237,19 +240,15 @@ class Recipe(Model):
         return package_key(self.name)
 
     @property
-    def system(self) -> "BuildSystem":
-        return self.build.builder
-
-    @property
     def is_native(self) -> bool:
-        return self.system.is_native
+        return self.build.rules.is_native
 
     @property
     def compiled_languages(self) -> tuple[Language, ...]:
         if self.languages is not None:
             names = (each if isinstance(each, str) else each.value for each in self.languages)
             return tuple(dict.fromkeys(names))
-        compiles = any(settings.builder.compiles for _, settings in self.all_settings)
+        compiles = any(settings.rules.compiles for _, settings in self.all_settings)
         return ("c", "cxx") if compiles or any(t.cmake for t in self.smoke.values()) else ()
 
     def at(self, version: Version) -> "Recipe":
@@ -299,10 +298,10 @@ class Recipe(Model):
     def tool_dependencies(self) -> list[Dependency]:
         """What the build systems run. Each counts as a dependency where the site provides it."""
         if not (self.components or self.build.autoreconf or isinstance(self.build, BuildCases)):
-            return self.system.tool_dependencies
+            return system_tools(self.build.system)
         found: dict[str, Dependency] = {}
         for _, settings in self.all_settings:
-            tools = list(settings.builder.tool_dependencies)
+            tools = list(system_tools(settings.system))
             if any(case.value for case in settings.autoreconf):
                 tools += [Dependency(spec=name, type="build") for name in _AUTOTOOLS]
             found |= {tool.name: tool for tool in tools}

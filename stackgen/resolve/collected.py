@@ -11,7 +11,7 @@ from functools import cached_property
 
 from stackgen.errors import FieldPath, InputError, Problem
 from stackgen.model.adopted import AdoptedInstallation
-from stackgen.model.build import AppliedPatch, Build, Download, ResolvedDependency, Steps
+from stackgen.model.build import Build, ResolvedDependency
 from stackgen.model.collected import (
     AT_RUN_TIME,
     CollectedBuild,
@@ -23,6 +23,7 @@ from stackgen.model.collected import (
 )
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.origin import Origin
+from stackgen.model.resolved_steps import AppliedPatch, Download, Steps
 from stackgen.model.site import COMMON, BuildRequest, ProvidedSoftware, Site
 from stackgen.model.spec import package_key
 from stackgen.model.tools import EasyBuildDependency, Toolchain

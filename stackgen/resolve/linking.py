@@ -9,8 +9,9 @@ from stackgen.errors import InputError, Problem, truncate_list
 from stackgen.model.build import Build, ResolvedDependency
 from stackgen.model.fields import TOOLS, Tool
 from stackgen.model.package import Package
-from stackgen.model.recipe import Dependency, DependencyType
+from stackgen.model.recipe import Dependency
 from stackgen.model.spec import Spec
+from stackgen.model.system_rules import DependencyType
 from stackgen.resolve.choice import BuildChoice, exact
 from stackgen.resolve.collected import CollectedEntries, CollectedRequest, Linking
 from stackgen.resolve.collected_suppliers import CollectedSuppliers

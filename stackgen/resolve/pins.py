@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 
 from stackgen.errors import InputError
 from stackgen.model.build import ResolvedDependency
-from stackgen.model.recipe import DependencyType
 from stackgen.model.site import BuildRequest, ProvidedSoftware
 from stackgen.model.spec import package_key
+from stackgen.model.system_rules import DependencyType
 from stackgen.model.toolchains import subtoolchains
 from stackgen.model.tools import EasyBuildDependency, Toolchain
 from stackgen.model.versions import Version

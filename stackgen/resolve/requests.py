@@ -329,7 +329,7 @@ class Requests:
     def _check_overrides(self, recipe: Recipe, request: BuildRequest) -> Iterator[Problem]:
         if not request.options:
             return
-        if "options" not in recipe.system.keys:
+        if "options" not in recipe.build.rules.keys:
             yield Problem(f"{recipe.build.system} builds take no options", path=("options",))
         yield from check_options(recipe, request.options, ("options",))
         names = {each.name for each in (*recipe.dependencies, *self.cells.site.dependencies)}

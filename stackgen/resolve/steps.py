@@ -6,13 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from stackgen.errors import InputError, Problem
-from stackgen.model.build import (
-    AppliedPatch,
-    Download,
-    ResolvedDependency,
-    ResolvedSmokeTest,
-    Steps,
-)
+from stackgen.model.build import ResolvedDependency
 from stackgen.model.components import Component, component_folder
 from stackgen.model.consistency import map_texts
 from stackgen.model.fields import Conditional
@@ -22,6 +16,7 @@ from stackgen.model.options import OptionCase, ValueCase
 from stackgen.model.origin import Origin, component_origin, origin_of, pinned_origin, subdir_of
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
+from stackgen.model.resolved_steps import AppliedPatch, Download, ResolvedSmokeTest, Steps
 from stackgen.model.site import BuildRequest
 from stackgen.model.spec import package_key
 from stackgen.model.text import Part, Placeholder, Text
@@ -29,7 +24,7 @@ from stackgen.model.tools import EasyBuildDependency
 from stackgen.model.versions import Version
 from stackgen.resolve.conditions import BuildFacts
 from stackgen.support.digests import sha256
-from stackgen.systems import SYSTEMS, BuildSystem
+from stackgen.systems import SYSTEMS, BuildSystem, system_of
 from stackgen.systems.options import spell
 from stackgen.systems.python import import_check
 
@@ -68,7 +63,7 @@ class _StepResolver:
     def steps(self) -> Steps:
         recipe, sanity = self.recipe, self.recipe.sanity
         origin = origin_of(recipe, self.version)
-        options = {**recipe.build.options, **recipe.system.implied_options(recipe.build)}
+        options = {**recipe.build.options, **system_of(recipe.build).implied_options(recipe.build)}
         for name, cases in self.request.options.items() if self.request else ():
             options[name] = cases + options.get(name, ())
         components = dict(self._components())
@@ -85,7 +80,7 @@ class _StepResolver:
             subdir=subdir_of(recipe, self.version),
             extra_sources=tuple(self._extra_sources()),
             patches=tuple(self._patches()),
-            arguments=self._arguments(recipe.system, options),
+            arguments=self._arguments(system_of(recipe.build), options),
             env=self._variables(recipe.build.env),
             copies=settings.copies if settings else tuple(self._active(recipe.build.copies)),
             sanity_files=self._paths(recipe.expected_files),

@@ -5,7 +5,8 @@ import posixpath
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from stackgen.model.build import Build, Download
+from stackgen.model.build import Build
+from stackgen.model.resolved_steps import Download
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.urls import archive_extension
 from stackgen.support.credentials import strip_credentials

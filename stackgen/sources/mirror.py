@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from stackgen.errors import UnavailableError
-from stackgen.model.build import Build, Download, licence_group
+from stackgen.model.build import Build, licence_group
 from stackgen.model.origin import ARCHIVE_EXTENSIONS
+from stackgen.model.resolved_steps import Download
 from stackgen.sources.archive import decompressed
 from stackgen.sources.cache import Cache, checksum_of
 from stackgen.sources.download import Downloader

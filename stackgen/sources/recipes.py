@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from stackgen.errors import FieldPath, Problem
 from stackgen.loading import Project, locate
-from stackgen.model.build import Build, Download
+from stackgen.model.build import Build
 from stackgen.model.origin import Origin, component_origin, origin_of, pinned_origin
 from stackgen.model.package import Package
+from stackgen.model.resolved_steps import Download
 from stackgen.model.site import BuildRequest
 from stackgen.model.spec import Spec
 from stackgen.model.versions import Version

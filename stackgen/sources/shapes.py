@@ -14,11 +14,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
 
-from stackgen.model.build import Build, Download, Stack
+from stackgen.model.build import Build, Stack
 from stackgen.model.components import Component
 from stackgen.model.origin import Origin, component_origin, pinned_origin
 from stackgen.model.package import Package
 from stackgen.model.recipe import Recipe
+from stackgen.model.resolved_steps import Download
 from stackgen.model.source import FileType, Shape, SourcePin, Upstream
 from stackgen.model.versions import Version
 from stackgen.sources.archive import ArchiveError, file_type, is_mac_metadata, members

@@ -17,8 +17,7 @@ _OPPOSITES = {"enable": "disable", "disable": "enable", "with": "without", "with
 
 
 class Autotools(BuildSystem):
-    keys = (*Make.keys, "autoreconf")
-    tools = Make.tools
+    name = "autotools"
     switch_words = ("yes", "no")
     order_matters = True
     commands = {"configure": "./configure --prefix={prefix}", **Make.commands}

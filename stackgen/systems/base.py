@@ -1,25 +1,20 @@
-"""What the recipe, both tools, both importers and `new` ask of a build system."""
+"""What the resolver, both tools, both importers and `new` ask of a build system."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from stackgen.model.build import Build
 from stackgen.model.options import BuildSettings, OptionCase
-from stackgen.model.recipe import Dependency, DependencyType, Recipe
+from stackgen.model.recipe import Recipe
 from stackgen.model.site import Site
 from stackgen.model.spec import Spec
 from stackgen.model.steps import Phase
+from stackgen.model.system_rules import SYSTEM_RULES, SystemRules
 from stackgen.model.text import Text
 from stackgen.support.python_syntax import Block, Method, Statement
 from stackgen.systems.drafting.findings import DetectedProject, SourceTree
 
 Hints = dict[Text, tuple[OptionCase, ...]]
-
-COMMON_KEYS = (
-    *("env", "copy", "parallel", "jobs", "flags", "files", "edits", "arguments", "steps"),
-    *("passes", "test_suite", "records_compiler", "imports"),
-)
 
 
 class SpackCode(Protocol):
@@ -39,12 +34,8 @@ class SpackCode(Protocol):
 class BuildSystem:
     """The defaults are those of a system that configures, builds and installs."""
 
-    keys: tuple[str, ...] = (*COMMON_KEYS, "options")
-    """The keys of `build:` that it takes."""
-    compiles = True
-    is_native = False
-    tools: Mapping[str, tuple[DependencyType, ...]] = {}
-    """What it runs, which a site may provide."""
+    name: ClassVar[str]
+    """As in a recipe, and in `SYSTEM_RULES`."""
     own_variants: tuple[str, ...] = ()
     """Variants that have an effect without an option."""
     switch_words = ("true", "false")
@@ -87,7 +78,7 @@ class BuildSystem:
 
     spack_base = "Package"
     spack_base_needs: tuple[str, ...] = ()
-    """What that class depends on besides `tools`, under any condition."""
+    """What that class depends on besides `rules.tools`, under any condition."""
     spack_phases: Mapping[Phase, str] = {"install": "install"}
     """The base class's phase that starts each of ours."""
     spack_runner = "make"
@@ -104,9 +95,9 @@ class BuildSystem:
     signs: Mapping[str, int] = {}
     """Files by which `new` knows the system, each with a rank. The lowest rank wins."""
 
-    @cached_property
-    def tool_dependencies(self) -> list[Dependency]:
-        return [Dependency(spec=name, type=types) for name, types in self.tools.items()]
+    @property
+    def rules(self) -> SystemRules:
+        return SYSTEM_RULES[self.name]
 
     def assignment(self, name: str, value: Text, is_list: bool = False) -> Text:
         """The argument that gives `name` a value. An empty flag stands alone, unless `is_list`."""
@@ -159,7 +150,7 @@ class BuildSystem:
         return True
 
     def spack_needs(self, settings: BuildSettings, site: Site) -> list[str]:
-        """Build dependencies that EasyBuild's own modules of `tools` bring along."""
+        """Build dependencies that EasyBuild's own modules of its tools bring along."""
         return []
 
     def spack_methods(self, code: SpackCode) -> Iterator[Method]:

@@ -22,7 +22,7 @@ _PYTHONS = ("PYTHON_EXECUTABLE", "Python_EXECUTABLE", "Python3_EXECUTABLE")
 
 
 class CMake(BuildSystem):
-    tools = {"cmake": ("build",)}
+    name = "cmake"
     own_variants = ("build_type",)
     switch_words = ("ON", "OFF")
     separator = ";"

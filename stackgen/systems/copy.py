@@ -9,12 +9,11 @@ from stackgen.model.options import Copy
 from stackgen.model.text import Text, installed
 from stackgen.support.easyconfig_syntax import literal
 from stackgen.support.python_syntax import Block, Method, Statement, branches, call, string
-from stackgen.systems.base import COMMON_KEYS, BuildSystem, SpackCode
+from stackgen.systems.base import BuildSystem, SpackCode
 
 
 class Copying(BuildSystem):
-    keys = COMMON_KEYS
-    compiles = False
+    name = "copy"
     easyblocks = ("Tarball",)
     easybuild_steps = ()
     spack_runner = ""

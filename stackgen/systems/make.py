@@ -20,8 +20,7 @@ _Part = TypeVar("_Part", bound=BuildSettings | BuildPass)
 
 
 class Make(BuildSystem):
-    keys = (*BuildSystem.keys, "targets", "install_targets")
-    tools = {"gmake": ("build",)}
+    name = "make"
     switch_words = ("1", "0")
     order_matters = True
     commands = {"build": "make -j {jobs}", "test": "make check", "install": "make"}

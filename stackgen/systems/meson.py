@@ -10,7 +10,7 @@ from stackgen.systems.drafting.meson import read_meson
 
 
 class Meson(BuildSystem):
-    tools = {"meson": ("build",), "ninja": ("build",)}
+    name = "meson"
     commands = {
         "configure": "meson setup {build} --prefix={prefix} --libdir=lib --buildtype=release"
         " -Dwrap_mode=nodownload",

@@ -4,7 +4,5 @@ from stackgen.systems.base import BuildSystem
 
 
 class Native(BuildSystem):
-    keys = ()
-    compiles = False
-    is_native = True
+    name = "native"
     easybuild_steps = ()

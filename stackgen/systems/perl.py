@@ -4,7 +4,7 @@ from typing import Any
 
 from stackgen.model.build import Build
 from stackgen.model.site import Site
-from stackgen.systems.base import COMMON_KEYS, BuildSystem
+from stackgen.systems.base import BuildSystem
 from stackgen.systems.drafting.findings import DetectedProject, SourceTree
 from stackgen.systems.drafting.perl import read_perl
 
@@ -17,9 +17,7 @@ _MAKE = "$([ -f Makefile.PL ] && echo make || echo perl Build)"
 
 
 class Perl(BuildSystem):
-    keys = COMMON_KEYS
-    compiles = False
-    tools = {"perl": ("build", "run"), "gmake": ("build",)}
+    name = "perl"
     commands = {
         "configure": _CONFIGURE,
         "build": _MAKE,

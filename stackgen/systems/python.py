@@ -23,9 +23,7 @@ _PIP = (
 
 
 class Python(BuildSystem):
-    keys = (*BuildSystem.keys, "backend")
-    compiles = False
-    tools = {"python": ("build", "run")}
+    name = "python"
     commands = {"install": "pip_install .", "test": "{python} -m pytest"}
     function = _PIP
     option_phases = ("install",)

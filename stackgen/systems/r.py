@@ -4,13 +4,11 @@ from typing import Any
 
 from stackgen.model.build import Build
 from stackgen.model.site import Site
-from stackgen.systems.base import COMMON_KEYS, BuildSystem
+from stackgen.systems.base import BuildSystem
 
 
 class R(BuildSystem):
-    keys = COMMON_KEYS
-    compiles = False
-    tools = {"r": ("build", "run")}
+    name = "r"
     # R ends by loading the package, so one that is installed has been checked.
     commands = {"install": "mkdir -p {prefix}/rlib && R CMD INSTALL --library={prefix}/rlib ."}
     option_phases = ("install",)

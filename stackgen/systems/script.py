@@ -19,6 +19,7 @@ from stackgen.model.source import Patch
 from stackgen.model.spec import ALWAYS, Spec
 from stackgen.model.steps import PHASES, Phase, Step
 from stackgen.model.text import Kind, Part, Placeholder, Text
+from stackgen.systems import system_of
 from stackgen.systems.base import Hints
 from stackgen.systems.files import copy_line, edit_line
 from stackgen.systems.functions import UNPACK, USE_PREFIX
@@ -112,7 +113,7 @@ class ScriptPlan:
         source = _below(
             top, component.subdir.at(component.version).plain if component.subdir else ""
         )
-        build = Text.of(folder, ".build") if component.builder.out_of_tree else source
+        build = Text.of(folder, ".build") if system_of(component).out_of_tree else source
         tree = _TreeCommands(self, name, component, (top, source, build), origin.is_wheel)
         return [
             *nodes,
@@ -135,7 +136,7 @@ class _TreeCommands:
         folders: tuple[Text, Text, Text],
         has_wheel: bool,
     ) -> None:
-        self.system, self.has_wheel = settings.builder, has_wheel
+        self.system, self.has_wheel = system_of(settings), has_wheel
         self.top, self.source, self.build = folders
         self.exact, self.needed = plan.exact, plan.needed.get(name, ())
         hints = plan.hints.get(settings.system, {})
@@ -259,7 +260,7 @@ class _TreeCommands:
             implied = system.implied_options(settings) if self.version else {}
             options = {**self.hints, **settings.options, **implied, **one.options}
         arguments = [*settings.arguments.of(phase), *one.arguments.of(phase)]
-        if "targets" in system.keys and phase != "configure":
+        if "targets" in system.rules.keys and phase != "configure":
             targets = settings.targets if phase == "build" else settings.install_targets
             arguments += [ValueCase(value=Text.of(target)) for target in targets]
         words = CommandWords(system, options, arguments)
@@ -286,7 +287,7 @@ def bootstrap(
     settings: BuildSettings, source: Text = SOURCE, by_default: bool = True
 ) -> list[Node]:
     """What generates the script that configures, for a system that has one."""
-    if not (commands := settings.builder.bootstrap):
+    if not (commands := system_of(settings).bootstrap):
         return []
     always, if_missing = ([run(source, Text.of(command))] for command in commands)
     cases = [(case.when, always if case.value else []) for case in settings.autoreconf]
@@ -295,7 +296,7 @@ def bootstrap(
 
 def without_stubs(recipe: Recipe) -> list[Node]:
     """For the tool's own class: what a script always runs, if the recipe may link CUDA's stubs."""
-    command = recipe.system.without_stubs
+    command = system_of(recipe.build).without_stubs
     names = [*recipe.gpus, *(each.name for each in recipe.dependencies)]
     names += [text.plain for text in texts_in(recipe.build)]
     if command and any(re.search(r"cuda|nvhpc|stubs", name) for name in names):

@@ -13,6 +13,7 @@ from stackgen.model.recipe import Recipe
 from stackgen.model.spec import Setting, Spec
 from stackgen.model.text import Text
 from stackgen.model.versions import VersionRange
+from stackgen.systems import system_of
 from stackgen.systems.base import BuildSystem
 from stackgen.systems.shell import Node, ShellLine, ShellVariable, first, when
 
@@ -80,9 +81,9 @@ def needed_options(
     `settings` has its conditions open, and `of_site` has the options of the site's own builds.
     """
     checked = [each for each in recipe.versions if each not in recipe.tolerate.unknown_options]
-    if not (checked and settings.builder.warns_of_options):
+    if not (checked and system_of(settings).warns_of_options):
         return []
-    finder = _NeededOptionFinder(recipe, settings.builder)
+    finder = _NeededOptionFinder(recipe, system_of(settings))
     nodes = [*finder.in_options(of_site or {}, is_asked=True), *finder.in_part(settings)]
     for one in settings.passes:
         nodes += when(one.when, *finder.in_part(one, _turns_on(one.when)))

@@ -7,6 +7,7 @@ from stackgen.model.consistency import texts_in
 from stackgen.model.flags import LanguageStandard, Switch
 from stackgen.model.options import BuildPass, BuildSettings
 from stackgen.model.text import Placeholder, Text
+from stackgen.systems import system_of
 from stackgen.systems.shell import Node, ShellVariable, first, when
 
 FLAG_VARIABLES = {"c": ("CFLAGS",), "cxx": ("CXXFLAGS",), "fortran": ("FFLAGS", "FCFLAGS")}
@@ -51,7 +52,7 @@ def flag_variables(
         return []
     flags, languages = part.flags, languages or ("c", "cxx")
     # CMake and Meson add the flags of their build type.
-    default = "" if owner.builder.out_of_tree else OPTIMISATION
+    default = "" if system_of(owner).out_of_tree else OPTIMISATION
     standards = {"c": (flags.c_standard, "c"), "cxx": (flags.cxx_standard, "c++")}
     own = {"c": flags.c, "cxx": flags.cxx, "fortran": flags.fortran}
     nodes: list[Node] = []

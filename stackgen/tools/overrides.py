@@ -10,6 +10,7 @@ from stackgen.model.options import BuildPass, BuildSettings
 from stackgen.model.recipe import Recipe
 from stackgen.model.steps import Step
 from stackgen.resolve.conditions import meets
+from stackgen.systems import system_of
 from stackgen.tools import backend
 from stackgen.tools.interface import ToolOverride
 
@@ -48,7 +49,7 @@ def _with_no_command(build: Build, stack: Stack) -> Iterator[Problem]:
     decided = build.steps.settings
     if not decided or not decided.options or not _replaces_commands(decided, lambda _: True):
         return
-    places = [f"steps.{phase}" for phase in decided.builder.option_phases]
+    places = [f"steps.{phase}" for phase in system_of(decided).option_phases]
     if build.request and build.request.options:
         yield _of_the_site(build, stack, places)
     # A step with a `when` leaves the options to the other builds.
@@ -65,7 +66,7 @@ def _replaces_commands(settings: BuildSettings, counts: Callable[[Step], bool]) 
     return all(
         any(map(counts, (*one.steps.in_place_of(phase), *settings.steps.in_place_of(phase))))
         for one in settings.passes or (BuildPass(),)
-        for phase in settings.builder.option_phases
+        for phase in system_of(settings).option_phases
     )
 
 

@@ -4,6 +4,7 @@ from stackgen.systems import BuildSystem
 
 
 class Toy(BuildSystem):
+    name = "toy"
     switch_words = ("yes", "no")
     spack_base = "AutotoolsPackage"
     spack_arguments = "configure_args"

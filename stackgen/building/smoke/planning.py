@@ -7,7 +7,8 @@ from pathlib import Path
 
 from stackgen.building.smoke.cases import SmokeCase
 from stackgen.errors import InputError
-from stackgen.model.build import Build, ResolvedDependency, ResolvedSmokeTest
+from stackgen.model.build import Build, ResolvedDependency
+from stackgen.model.resolved_steps import ResolvedSmokeTest
 from stackgen.model.site import Site
 from stackgen.model.text import Placeholder, Text
 from stackgen.runtimes import shell

@@ -22,7 +22,6 @@ from stackgen.store import Installation
 from stackgen.support.files import ensure_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.tools.easybuild import modules, refusals
-from stackgen.tools.easybuild.collection.options import site_options
 from stackgen.tools.easybuild.configuration import code_named
 from stackgen.tools.easybuild.identity import files_by_name, is_gcc
 from stackgen.tools.easybuild.layers import ModuleLayers, folders, own_parts
@@ -36,6 +35,7 @@ from stackgen.tools.easybuild.render.files import (
     easyconfig_path,
 )
 from stackgen.tools.easybuild.render.parameters import stated_parameters
+from stackgen.tools.easybuild.site_options import site_options
 
 _NO_CONFIG = 'unset "${!EASYBUILD_@}"; export XDG_CONFIG_HOME=/nowhere XDG_CONFIG_DIRS=/nowhere'
 _MODULES_TOOL = '[ -n "$LMOD_CMD" ] || export EASYBUILD_MODULES_TOOL=EnvironmentModules'

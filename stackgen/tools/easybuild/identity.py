@@ -10,10 +10,10 @@ from stackgen.model.build import Build
 from stackgen.model.deployment import DeploySettings
 from stackgen.model.site import Site
 from stackgen.store.circumstances import ExternalInput
-from stackgen.tools.easybuild.collection.options import site_options
 from stackgen.tools.easybuild.configuration import HARMLESS_OPTIONS, circumstances
 from stackgen.tools.easybuild.render.files import easybuild_files, easyconfig_path
 from stackgen.tools.easybuild.render.parameters import sections_of
+from stackgen.tools.easybuild.site_options import site_options
 
 MODULE_PARAMETERS = {
     *("description", "homepage", "whatis", "docurls", "docpaths", "usage", "examples", "citing"),

@@ -6,6 +6,7 @@ from typing import Any
 from stackgen.errors import FieldPath
 from stackgen.model.build import Build
 from stackgen.model.imported import Topic
+from stackgen.systems import system_of
 from stackgen.tools.easybuild.render.parameters import ADDED_TO, sections_of
 from stackgen.tools.interface import ToolOverride
 
@@ -61,7 +62,7 @@ def overrides(build: Build) -> Iterator[ToolOverride]:
             if name in omitted or not (adds and name in ADDED_TO):
                 last[name] = ToolOverride("steps", (*place, "parameters", name), value=repr(value))
     for name, each in last.items():
-        for topic in topics_of(name, build.recipe.system.option_phases):
+        for topic in topics_of(name, system_of(build.recipe.build).option_phases):
             yield ToolOverride(topic, each.path, each.name, each.value)
     if request and request.pins_dependencies:
         pins = (*(request.dependencies or ()), *(request.build_dependencies or ()))

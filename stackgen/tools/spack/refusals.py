@@ -7,6 +7,7 @@ from dataclasses import replace
 from stackgen.errors import Problem
 from stackgen.model.build import Stack
 from stackgen.model.recipe import Recipe
+from stackgen.systems import system_of
 from stackgen.tools.spack.render.compilers import compiler_refusals
 from stackgen.tools.spack.render.methods import BuildMethods
 from stackgen.tools.spack.render.spelling import RecipeSpeller
@@ -50,9 +51,9 @@ def refusals(stack: Stack, site_file: str) -> Iterator[Problem]:
 
 def _needs_itself(recipe: Recipe, stack: Stack) -> bool:
     """Spack cannot load such a package, even if the dependency's condition never holds."""
-    name, system = recipe.name_in("spack"), recipe.system
+    name, system = recipe.name_in("spack"), system_of(recipe.build)
     if recipe.spack and recipe.spack.bases:
         return False
-    return name in system.tools or (
+    return name in system.rules.tools or (
         name in system.spack_base_needs and BuildMethods(RecipeSpeller(recipe, stack)).keeps_base
     )

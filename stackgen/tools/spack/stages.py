@@ -11,7 +11,7 @@ from stackgen.runtimes import Runtime
 from stackgen.runtimes.command import RuntimeCommand
 from stackgen.store import Store
 from stackgen.tools.spack.builder import SpackBuilder
-from stackgen.tools.spack.collection.builder import CollectionBuilder
+from stackgen.tools.spack.collection_builder import CollectionBuilder
 from stackgen.tools.spack.render.compilers import installed_first
 
 

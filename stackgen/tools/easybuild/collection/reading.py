@@ -12,7 +12,6 @@ from typing import Any
 
 from stackgen.errors import InputError, Problem
 from stackgen.model.adopted import FLAT_MODULE
-from stackgen.model.build import AppliedPatch, Download, Steps
 from stackgen.model.collected import (
     AT_RUN_TIME,
     TO_BUILD,
@@ -21,6 +20,7 @@ from stackgen.model.collected import (
     stand_in,
 )
 from stackgen.model.providers import KNOWN_PROVIDERS
+from stackgen.model.resolved_steps import AppliedPatch, Download, Steps
 from stackgen.model.toolchains import ToolchainModule, known_toolchains, with_subtoolchains
 from stackgen.model.tools import EasyBuildRecipe, Toolchain
 from stackgen.runtimes.environment import named

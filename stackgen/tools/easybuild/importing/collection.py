@@ -46,7 +46,7 @@ def drafts_of(
                 ImportNote(0, f"Spack's name {spack} is another recipe's")
             )
         for projection in (member.projection for member in members):
-            if spack in SYSTEMS[projection.system_name].tools:
+            if spack in SYSTEMS[projection.system_name].rules.tools:
                 reason = f"Spack would need {spack} to build {spack}"
                 projection.obstacles.append(ImportNote(0, reason))
         spack = f"{key}-easybuild" if taken else spack

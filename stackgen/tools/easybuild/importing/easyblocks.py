@@ -216,7 +216,7 @@ _EASYBLOCKS: dict[str, tuple[System, Callable[[_EasyblockRound], None]]] = {
 }
 
 
-def system_of(easyblock: object, given: PendingParameters) -> System | None:
+def system_for_easyblock(easyblock: object, given: PendingParameters) -> System | None:
     """The build system that does what the easyblock does with these parameters, if there is one."""
     system = (
         _EASYBLOCKS[easyblock][0] if type(easyblock) is str and easyblock in _EASYBLOCKS else ""
@@ -270,7 +270,7 @@ def section_of(
     shares_variables: bool,
 ) -> Section:
     """Take the parameters of the easyblock's steps out of `given`."""
-    system = system_of(easyblock, given)
+    system = system_for_easyblock(easyblock, given)
     assert system
     skipped = [
         each for each in as_list(given.take("skipsteps")) if each not in _NOT_PART_OF_THE_BUILD

@@ -70,7 +70,7 @@ def merged(
         "languages": _languages(system, leaders.values()),
         "source": source | _Merger(subdirs).table(subdirs),
         "versions": {str(version): release for version, release in releases.items()},
-        "components": not SYSTEMS[system].is_native and _components(system, leaders, merger),
+        "components": not SYSTEMS[system].rules.is_native and _components(system, leaders, merger),
         "build": _build(system, parts.get("build", {}), leaders.values()),
         "module": without_empty(module) | parts.get("module", {}),
     }
@@ -108,7 +108,7 @@ def _build(system: System, keys: Section, leaders: Collection[EasyconfigProjecti
     if any("parallel" in build for build in builds):
         keys["parallel"] = False
     installs = [build.get("steps", {}).get("install") for build in builds]
-    if "install_targets" in SYSTEMS[system].keys and set(installs) == {":"}:
+    if "install_targets" in SYSTEMS[system].rules.keys and set(installs) == {":"}:
         keys["install_targets"] = []
         del keys["steps"]["install"]
     return {key: keys[key] for key in _BUILD_ORDER if keys.get(key, {}) != {}}
@@ -116,16 +116,16 @@ def _build(system: System, keys: Section, leaders: Collection[EasyconfigProjecti
 
 def _languages(system: System, leaders: Collection[EasyconfigProjection]) -> list[str]:
     builder = SYSTEMS[system]
-    if builder.is_native:
+    if builder.rules.is_native:
         return []
     builds = [part.build for each in leaders for part in (c.part for c in each.components)]
     has_commands = any(each.main.build and "steps" in each.main.build for each in leaders)
-    if not (builder.compiles or builder.tools or builds or has_commands):
+    if not (builder.rules.compiles or builder.rules.tools or builds or has_commands):
         return []
     if any(leader.needs_fortran for leader in leaders):
         return ["c", "cxx", "fortran"]
     # What a tool installs, as pip does, may hold C.
-    return [] if builder.compiles else ["c", "cxx"]
+    return [] if builder.rules.compiles else ["c", "cxx"]
 
 
 def _components(

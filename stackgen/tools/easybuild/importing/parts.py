@@ -14,7 +14,7 @@ from stackgen.tools.easybuild.importing.easyblocks import (
     MainDownload,
     section_of,
     subdir_of,
-    system_of,
+    system_for_easyblock,
 )
 from stackgen.tools.easybuild.importing.parameters import ParameterError, PendingParameters, about
 from stackgen.tools.easybuild.importing.patches import SiblingFiles, convert_patches
@@ -56,7 +56,7 @@ def convert_part(
     if part.origin and part.origin.url:
         part.origin = _typed(part.origin, sources[0].name, is_kept_whole)
     given.drop(*DOWNLOADS, "source_tmpl")
-    if not system_of(easyblock, given):
+    if not system_for_easyblock(easyblock, given):
         what = f"the easyblock {easyblock}" if easyblock else "the software's own easyblock"
         part.faults.append(ParameterError("easyblock", f"only EasyBuild has {what}"))
         return part

@@ -22,7 +22,7 @@ from stackgen.tools.easybuild.importing.downloads import (
     extensions_of,
     own_entries,
 )
-from stackgen.tools.easybuild.importing.easyblocks import system_of
+from stackgen.tools.easybuild.importing.easyblocks import system_for_easyblock
 from stackgen.tools.easybuild.importing.flags import flags_of
 from stackgen.tools.easybuild.importing.known import KnownSoftware
 from stackgen.tools.easybuild.importing.needs import DependencyCollector
@@ -142,7 +142,7 @@ class EasyconfigProjection:
     def needs_fortran(self) -> bool:
         """Packages with Fortran in them say so, or are built above the core compilers."""
         is_above_core = self._needs.toolchain not in ("system", "GCCcore")
-        compiles = SYSTEMS[self.system_name].compiles
+        compiles = SYSTEMS[self.system_name].rules.compiles
         return (compiles and is_above_core) or bool(_FORTRAN.search(self._settings))
 
     def give_up(self, reason: str) -> None:
@@ -202,7 +202,7 @@ class EasyconfigProjection:
 
     def _convert_software(self, given: PendingParameters, extensions: list[Extension]) -> None:
         easyblock = self.config.parameters.get("easyblock")
-        self.system_name = system_of(easyblock, given) or "native"
+        self.system_name = system_for_easyblock(easyblock, given) or "native"
         self.comes_first = False
         self.main = convert_part(easyblock, given, self.entries, self._texts, self._files)
         if self.main.build:
@@ -266,7 +266,7 @@ class EasyconfigProjection:
         if not self._faults:
             self._faults += [ParameterError(n, "only EasyBuild has it") for n in given.untaken()]
         systems = [SYSTEMS[name] for name in names]
-        if any(each.compiles for each in systems):
+        if any(each.rules.compiles for each in systems):
             self._needs.add_toolchain_libraries(self._settings, any(s.configures for s in systems))
         if self._needs.toolchain.startswith("i") and (word := _OF_INTEL.search(repr(builds))):
             self._faults.append(ParameterError("toolchain", f"{word[0]} is for Intel's alone"))

@@ -37,9 +37,8 @@ from stackgen.tools.easybuild.importing.sections import (
 from stackgen.tools.easybuild.render.parameters import easyconfig_parameters
 from stackgen.tools.importing.drafts import ImportDraft, line_of, validated
 from stackgen.tools.importing.report import FOR_OTHER_PROCESSORS, FileReport, ImportNote
+from stackgen.tools.importing.spack_code import joined, string_literal
 from stackgen.tools.importing.versioning import describe_pin, without_empty
-from stackgen.tools.spack.importing.hosts import spell
-from stackgen.tools.spack.importing.verbatim_code import joined
 
 _VERSIONS_AT_ONCE = 40
 _JOINED = ("preconfigopts", "prebuildopts", "preinstallopts", "postinstallcmds", "toolchainopts")
@@ -140,7 +139,7 @@ def _rebased(
     section.omit = [
         name for name in section.omit if name not in (*KEYS, *EASYBUILD_PARAMETER.values())
     ]
-    if not SYSTEMS[system].is_native:
+    if not SYSTEMS[system].rules.is_native:
         # Otherwise the file's own commands would be joined to those that the recipe gives.
         section.omit += [name for name in section.parameters if name in _JOINED]
     return section
@@ -280,7 +279,7 @@ def _for_spack(leaders: Mapping[BuildKind, EasyconfigProjection]) -> dict[str, A
         if reason := _reason(leader):
             refused.setdefault(reason, []).append(kind)
     code = [
-        f"conflicts({spell(condition)}, msg={spell(reason)})"
+        f"conflicts({string_literal(condition)}, msg={string_literal(reason)})"
         for reason, kinds in refused.items()
         for condition in conditions.picking(kinds)
     ]

@@ -12,6 +12,7 @@ from stackgen.model.spec import package_key
 from stackgen.model.text import COMPILERS, Placeholder, Text
 from stackgen.resolve.steps import interpreter
 from stackgen.support.easyconfig_syntax import literal
+from stackgen.systems import system_of
 from stackgen.systems.shell import quote
 from stackgen.tools import module_text
 from stackgen.tools.easybuild.gpu_templates import template_for
@@ -104,7 +105,7 @@ def _piece(placeholder: Placeholder, build: Build) -> _Piece:
         depth = len(PurePosixPath(build.steps.subdir).parts)
         return _Template("/".join(["%(start_dir)s", *(".." for _ in range(depth))]))
     if placeholder.kind == "build":
-        apart = build.recipe.system.out_of_tree
+        apart = system_of(build.recipe.build).out_of_tree
         return _Template("%(builddir)s/easybuild_obj" if apart else "%(start_dir)s")
     link = next((each for each in build.links if each.name == placeholder.dependency), None)
     if placeholder.kind == "python":

@@ -10,7 +10,6 @@ from stackgen.model.build import Build, Stack
 from stackgen.model.site import Site
 from stackgen.support.credentials import strip_credentials
 from stackgen.support.easyconfig_syntax import assignment
-from stackgen.tools.easybuild.collection.options import site_options
 from stackgen.tools.easybuild.render.parameters import (
     easyconfig_parameters,
     omits_build,
@@ -18,6 +17,7 @@ from stackgen.tools.easybuild.render.parameters import (
 )
 from stackgen.tools.easybuild.render.sources import file_name, source_notices
 from stackgen.tools.easybuild.render.toolchain_options import for_the_easyblock
+from stackgen.tools.easybuild.site_options import site_options
 from stackgen.tools.rendered import RenderedFiles
 from stackgen.tools.templates import fill_template
 

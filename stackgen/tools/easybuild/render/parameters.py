@@ -18,6 +18,7 @@ from stackgen.model.tools import (
     Toolchain,
 )
 from stackgen.support.easyconfig_syntax import EXTERNAL_MODULE, SYSTEM, literal
+from stackgen.systems import system_of
 from stackgen.tools import module_text
 from stackgen.tools.easybuild.render.commands import module_pieces, module_value, shell_code
 from stackgen.tools.easybuild.render.guards import exact_patch
@@ -82,7 +83,7 @@ def easyconfig_parameters(build: Build, site: Site, guarded: bool = True) -> dic
             generated.pop(name, None)
         if _configures_otherwise(section):
             # Only the easyblock can check options that stackgen did not write.
-            for name in generated.keys() & recipe.system.easybuild_unchecked.keys():
+            for name in generated.keys() & system_of(recipe.build).easybuild_unchecked.keys():
                 del generated[name]
                 parameters.pop(name, None)
         if section.easyblock:
@@ -96,7 +97,7 @@ def easyconfig_parameters(build: Build, site: Site, guarded: bool = True) -> dic
     for name in ADDED_TO.intersection(generated):
         if parameters[name] is not generated[name]:
             parameters[name] = _joined(name, generated[name], parameters[name])
-    if toolchain.is_system and (recipe.system.easybuild_steps or not build.is_pinned):
+    if toolchain.is_system and (system_of(recipe.build).easybuild_steps or not build.is_pinned):
         _flags_for_options(parameters, build)
     if guarded and build.version not in recipe.tolerate.fuzz:
         for name in ("patches", "postinstallpatches"):
@@ -125,7 +126,9 @@ def _flags_for_options(parameters: dict[str, Any], build: Build) -> None:
     text = exports(
         {k: v for k, v in options.items() if k in moved}, build.recipe.compiled_languages
     )
-    for step in (build.recipe.system.easybuild_steps or ("config", "build")) if text else ():
+    for step in (
+        (system_of(build.recipe.build).easybuild_steps or ("config", "build")) if text else ()
+    ):
         name = f"pre{step}opts"
         parameters[name] = _joined(name, text, parameters.get(name))
 
@@ -181,8 +184,8 @@ def _stated_only(
     """The build system's parameters and the patches, with nothing that the recipe does not say."""
     _check_prefixes(build)
     implied = {
-        build.recipe.system.assignment(name.plain, case.value)
-        for name, cases in build.recipe.system.implied_options(build.recipe.build).items()
+        system_of(build.recipe.build).assignment(name.plain, case.value)
+        for name, cases in system_of(build.recipe.build).implied_options(build.recipe.build).items()
         for case in cases
         if case.value
     }
@@ -194,7 +197,7 @@ def _stated_only(
         parameters = system_parameters(bare, site, {"Meson", "Ninja", "Python"}, guarded)
     else:
         # The recipe has moved to this site, and needs what makes it build and run there.
-        whole = runs_script(build, names) or not build.recipe.system.configures
+        whole = runs_script(build, names) or not system_of(build.recipe.build).configures
         parameters = system_parameters(
             replace(build if whole else bare, target=build.target), site, names, guarded
         )

@@ -7,12 +7,13 @@ from typing import Any
 from stackgen.model.build import Build
 from stackgen.model.site import Site
 from stackgen.model.steps import PHASES, Arguments
+from stackgen.systems import system_of
 from stackgen.systems.options import spell
 from stackgen.systems.unknown_options import needed_options
 
 
 def can_iterate(build: Build) -> bool:
-    recipe, system, request = build.recipe, build.recipe.system, build.request
+    recipe, system, request = build.recipe, system_of(build.recipe.build), build.request
     if len(recipe.build.passes) < 2 or "build" not in system.easybuild_steps:
         return False
     own = recipe.easybuild
@@ -34,7 +35,12 @@ def each_pass(build: Build, site: Site) -> Iterator[Build]:
     for one in settings.passes:
         options = {**settings.options, **one.options}
         words = spell(
-            recipe.system, options, recipe, build.version, build.variants, site.deploy.run_tests
+            system_of(recipe.build),
+            options,
+            recipe,
+            build.version,
+            build.variants,
+            site.deploy.run_tests,
         )
         arguments = {each: settings.arguments.of(each) + one.arguments.of(each) for each in PHASES}
         alone = settings.model_copy(update={"passes": (), "arguments": Arguments(**arguments)})

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from stackgen.model.build import AppliedPatch, Build, Download
+from stackgen.model.build import Build
 from stackgen.model.origin import Origin
+from stackgen.model.resolved_steps import AppliedPatch, Download
 from stackgen.support.easyconfig_syntax import literal
 from stackgen.systems.shell import quote
 from stackgen.tools.easybuild.render.commands import FILES_FOLDER

@@ -15,6 +15,7 @@ from stackgen.model.spec import ALWAYS
 from stackgen.model.steps import PHASES, Arguments, Phase
 from stackgen.model.text import Placeholder, Text
 from stackgen.support.easyconfig_syntax import literal
+from stackgen.systems import system_of
 from stackgen.systems.base import Hints
 from stackgen.systems.options import spell
 from stackgen.systems.script import MOST_COMPONENTS, ScriptPlan, bootstrap, without_stubs
@@ -76,7 +77,7 @@ def system_parameters(build: Build, site: Site, modules: set[str], guarded: bool
 
 def _testing(build: Build) -> Build:
     """`build` with the options that follow the tests switched on."""
-    system = build.recipe.system
+    system = system_of(build.recipe.build)
     tables = (build.recipe.build.options, build.request.options if build.request else {})
     switched = {
         system.switch(name.plain, case, False): system.switch(name.plain, case, True)
@@ -91,7 +92,7 @@ def _testing(build: Build) -> Build:
 
 def runs_script(build: Build, modules: set[str]) -> bool:
     settings = build.steps.settings or build.recipe.build
-    fits = build.recipe.system.easyblock_fits(build, modules)
+    fits = system_of(build.recipe.build).easyblock_fits(build, modules)
     return is_scripted("easybuild", settings, build.steps.components, fits, can_iterate(build))
 
 
@@ -118,7 +119,7 @@ def _without_wrappers(files: Iterable[object]) -> str:
 class _ParameterWriter:
     def __init__(self, build: Build, site: Site, modules: set[str], guarded: bool) -> None:
         self.build, self.site, self.modules, self.guarded = build, site, modules, guarded
-        self.system, self.plan = build.recipe.system, _plan(build, site)
+        self.system, self.plan = system_of(build.recipe.build), _plan(build, site)
         self.settings = self.plan.settings
 
     def parameters(self) -> dict[str, Any]:
@@ -152,7 +153,7 @@ class _ParameterWriter:
         if build.is_pinned:
             return False
         parts = (self.settings, *build.steps.components.values())
-        if any(not (each.builder.commands or (each.copies and each.is_plain)) for each in parts):
+        if any(not (system_of(each).commands or (each.copies and each.is_plain)) for each in parts):
             return True
         compiler = self.site.compiler_programs(build.compiler).get("c", "gcc")
         return build.toolchain.is_system and compiler.removeprefix("/usr/bin/") != "gcc"
@@ -212,7 +213,7 @@ class _ParameterWriter:
             arguments = Arguments(**dict.fromkeys(self.system.option_phases, spelled))
             plain = {"options": {}, "arguments": arguments, "copies": steps.copies}
             plan = replace(plan, settings=self.settings.model_copy(update=plain))
-        systems = [each.builder for each in (self.settings, *steps.components.values())]
+        systems = [system_of(each) for each in (self.settings, *steps.components.values())]
         plan = replace(plan, hints=self._hints())
         starts = dict.fromkeys(filter(None, (each.easybuild_exports for each in systems)))
         # EasyBuild finds the folder for PYTHONPATH by itself.
@@ -233,8 +234,8 @@ class _ParameterWriter:
         python = [OptionCase(value=own)] if "Python" in modules else []
         gpus = architectures(build, self.site, modules).get(EASYBUILD_PARAMETER["cuda"], [])
         return {
-            each.system: each.builder.script_hints(build.recipe, python)
-            | each.builder.easybuild_hints(modules, gpus)
+            each.system: system_of(each).script_hints(build.recipe, python)
+            | system_of(each).easybuild_hints(modules, gpus)
             for each in (self.settings, *build.steps.components.values())
         }
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from stackgen.errors import InputError, Problem, UnavailableError
-from stackgen.model.build import AppliedPatch, Download, Steps
 from stackgen.model.collected import CollectedBuild, CollectedDependency, stand_in, unsolved
 from stackgen.model.machine import target_in
 from stackgen.model.origin import Origin
+from stackgen.model.resolved_steps import AppliedPatch, Download, Steps
 from stackgen.model.site import Site
 from stackgen.model.spec import entry_name
 from stackgen.resolve.collections import Collection

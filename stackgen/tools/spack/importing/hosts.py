@@ -6,6 +6,7 @@ from typing import Any
 
 from stackgen.model.versions import Version, VersionRange
 from stackgen.tools.importing.evaluator import Evaluator, HostFunction, HostObject, Scope
+from stackgen.tools.importing.spack_code import string_literal
 
 
 class VerbatimCall(HostObject):
@@ -30,8 +31,7 @@ def spell(value: Any) -> str:
         case VerbatimCall():
             return value.text
         case SpackVersion() | str():
-            text = repr(str(value))
-            return text if "'" in text[1:-1] or '"' in text else f'"{text[1:-1]}"'
+            return string_literal(str(value))
         case HostFunction():
             return value.label if value.label != "lambda" else value.refuse()
         case list():

@@ -62,7 +62,7 @@ class MethodTranslator:
         """For a plain `Package`, `steps` may find a better one."""
         self._tracer = MethodTracer(file, SYSTEMS[system], choices, default)
         builder = self._tracer.system
-        self._phases = PHASES.get(builder.spack_base, ()) if not builder.is_native else ()
+        self._phases = PHASES.get(builder.spack_base, ()) if not builder.rules.is_native else ()
         self._arguments = builder.spack_arguments or _ARGUMENT_METHODS.get(builder.spack_base, "")
         self._subdir = ""
         self._has_options = True
@@ -202,7 +202,7 @@ class MethodTranslator:
     def _as_options(self, arguments: Trace) -> Entries:
         system, choices = SYSTEMS[self.system], self._tracer.choices
         try:
-            if "options" not in system.keys and arguments:
+            if "options" not in system.rules.keys and arguments:
                 raise UnknownError(f"a recipe has no options for {self.system}")
             cases = with_switches(list(cases_of(arguments, system, self._subdir)), system, choices)
             table = table_of(cases, choices, last_wins=False)

@@ -26,9 +26,9 @@ _IDLE_DIRECTIVES = (
 def class_obstacles(
     file: PackageFile, system: BuildSystem, build: DefaultBuild
 ) -> Iterator[ImportNote]:
-    usual = () if system.is_native else (system.spack_base,)
+    usual = () if system.rules.is_native else (system.spack_base,)
     others = [base for base in file.bases if base not in (*usual, *_MIRROR_BASES, *_GPU_BASES)]
-    if others or system.is_native:
+    if others or system.rules.is_native:
         bases = " and ".join(others or file.bases)
         yield file.note(file.node.lineno, f"EasyBuild has no equal of {bases}")
     for base in filter(_GPU_BASES.__contains__, file.bases):
@@ -96,7 +96,7 @@ def directive_obstacle(
     if name in ("depends_on", "extends") and isinstance(first, str):
         types = directive.keywords.get("type")
         is_for_tests = is_plain(types) and types in ("test", ("test",))
-        is_a_tool = name == "extends" and first in system.tools
+        is_a_tool = name == "extends" and first in system.rules.tools
         if is_for_tests or is_a_tool or re.split(r"[^\w-]", first)[0] in LANGUAGES:
             return None
     if build.meets(directive.conditions) is False:

@@ -58,7 +58,7 @@ from stackgen.tools.spack.importing.reading import PackageFile
 from stackgen.tools.spack.importing.releases import ImportedVersions, releases_of, version_to_build
 from stackgen.tools.spack.importing.repository import SourceRepository
 
-_OF_BASE = {each.spack_base: name for name, each in SYSTEMS.items() if not each.is_native}
+_OF_BASE = {each.spack_base: name for name, each in SYSTEMS.items() if not each.rules.is_native}
 _KEEP_THEIR_METHODS = ("autotools", "cmake", "meson", "python")
 """The systems for which stackgen writes no method that would undo those that are carried."""
 _URL_MEMBERS = ("url", "urls", "url_for_version", "url_version")
@@ -406,7 +406,9 @@ class _Conversion:
                     place.append(None)
                 place[last], owners[*parents, last] = copy(value), piece
         document["languages"] = sorted(set(document["languages"]))
-        if document["languages"] == (["c", "cxx"] if SYSTEMS[self.system_name].compiles else []):
+        if document["languages"] == (
+            ["c", "cxx"] if SYSTEMS[self.system_name].rules.compiles else []
+        ):
             del document["languages"]
         return _ordered(document), owners
 
@@ -435,7 +437,7 @@ class _Conversion:
             build.leave_out(version)
             yield from [note] if version == self.version else []
         in_parts = {statement for part in self.parts for statement in part.statements}
-        for piece, reason in self.carried.items() if not system.is_native else ():
+        for piece, reason in self.carried.items() if not system.rules.is_native else ():
             if self.implied.get(piece) in self.modelled:
                 continue
             if isinstance(piece, Directive):
@@ -448,7 +450,7 @@ class _Conversion:
     ) -> dict[str, Any]:
         file, system = self.file, SYSTEMS[self.system_name]
         code, attributes = carrying.class_code(file, self.carried, self.wish.is_imported)
-        usual = [] if system.is_native else [system.spack_base]
+        usual = [] if system.rules.is_native else [system.spack_base]
         bases = [] if file.bases == usual else file.bases
         decorators = [ast.unparse(each) for each in file.node.decorator_list]
         used = " ".join((*bases, *decorators, code))

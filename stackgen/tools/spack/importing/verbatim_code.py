@@ -12,6 +12,7 @@ from stackgen.loading.document import MAX_BYTES
 from stackgen.support.yaml_text import python_value
 from stackgen.tools.importing.drafts import is_inside, read_if_fits
 from stackgen.tools.importing.evaluator import changed_names
+from stackgen.tools.importing.spack_code import joined
 from stackgen.tools.spack.importing.directives import Directive
 from stackgen.tools.spack.importing.reading import PackageFile
 
@@ -44,15 +45,6 @@ def _only_docstrings_span_lines(statement: ast.stmt, moved: str) -> bool:
         for each in ast.walk(statement)
         if each not in docstrings
     )
-
-
-def joined(pieces: Iterable[str], gap: str = "\n\n") -> str:
-    """Statements one after another, with a gap around each that takes several lines."""
-    text = previous = ""
-    for piece in pieces:
-        text += (gap if "\n" in piece + previous else "\n") * bool(text) + piece
-        previous = piece
-    return text
 
 
 def class_code(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from stackgen.model.by_version import BuildCases, VersionedVariant
 from stackgen.model.gpu import TOOLKIT
-from stackgen.model.recipe import Dependency, Recipe, RelatedPackage
+from stackgen.model.recipe import Dependency, Recipe, RelatedPackage, system_tools
 from stackgen.model.spec import Spec
 from stackgen.model.variants import Variant
 from stackgen.model.versions import Version, VersionRange
@@ -18,7 +18,7 @@ from stackgen.support.python_syntax import (
     string,
     value,
 )
-from stackgen.systems import SYSTEMS
+from stackgen.systems import system_of
 from stackgen.tools.spack.render import gpus
 from stackgen.tools.spack.render.spelling import (
     RecipeSpeller,
@@ -91,9 +91,9 @@ def dependencies(spelling: RecipeSpeller, keeps_base: bool, builds: bool) -> Ite
         listed += [each for each in recipe.toolkits if each.name not in map(TOOLKIT.get, mixed_in)]
         listed += [each for each in site.dependencies if each.name != recipe.key]
     named = {each.name for each in listed}
-    brought = set(recipe.system.tools) if keeps_base else set()
+    brought = set(recipe.build.rules.tools) if keeps_base else set()
     settings = [each for _, each in recipe.all_settings if builds]
-    run = {name for each in settings for name in each.builder.tools}
+    run = {name for each in settings for name in each.rules.tools}
     # A range for some versions, such as `python@:3.11` for the old ones, does not bring the tool.
     present = brought | {each.name for each in listed if not each.when or each.name not in run}
     listed += [
@@ -104,7 +104,7 @@ def dependencies(spelling: RecipeSpeller, keeps_base: bool, builds: bool) -> Ite
     has_project = any(test.cmake for test in recipe.smoke.values())
     needed = ["cmake"] if has_project and not is_below_cmake(spelling) else []
     for each in settings if adds or recipe.components or not keeps_base else ():
-        needed += each.builder.spack_needs(each, site)
+        needed += system_of(each).spack_needs(each, site)
     named |= brought | run | {recipe.name_in("spack")}
     listed += [Dependency(spec=n, type="build") for n in dict.fromkeys(needed) if n not in named]
     parts = (part for each in listed for part in _one_package_each(each))
@@ -140,11 +140,9 @@ def _tools(recipe: Recipe) -> Iterator[Dependency]:
     for version in recipe.versions:
         own = recipe.at(version)
         # The script runs the make that a base class would have brought.
-        brought = {"gmake"}.intersection(own.system.spack_base_needs)
+        brought = {"gmake"}.intersection(system_of(own.build).spack_base_needs)
         needs[version] = brought | {each.name for each in own.tool_dependencies}
-    tools = {
-        each.name: each for each in (*SYSTEMS["make"].tool_dependencies, *recipe.tool_dependencies)
-    }
+    tools = {each.name: each for each in (*system_tools("make"), *recipe.tool_dependencies)}
     for tool in tools.values():
         users = [version for version, names in needs.items() if tool.name in names]
         if len(users) == len(needs):

@@ -12,7 +12,7 @@ from stackgen.support.python_syntax import (
     call,
     string,
 )
-from stackgen.systems import patching, unknown_options
+from stackgen.systems import patching, system_of, unknown_options
 from stackgen.systems.shell import Node
 from stackgen.tools.spack.render import script
 from stackgen.tools.spack.render.spelling import RecipeSpeller
@@ -75,4 +75,4 @@ def known_options(spelling: RecipeSpeller, needed: Sequence[Node]) -> Method:
             [Block('if re.fullmatch("|".join(needed), option)', [refusal])],
         ),
     ]
-    return spelling.recipe.system.spack_reading_configure(check)
+    return system_of(spelling.recipe.build).spack_reading_configure(check)

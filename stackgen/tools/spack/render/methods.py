@@ -25,6 +25,7 @@ from stackgen.support.python_syntax import (
     prefixed,
     string,
 )
+from stackgen.systems import system_of
 from stackgen.systems.base import Hints
 from stackgen.systems.patching import exact_versions
 from stackgen.systems.script import ScriptPlan, bootstrap, without_stubs
@@ -67,8 +68,8 @@ class BuildMethods:
             bool(has_code)
             or not self.is_written
             or (
-                recipe.system.spack_base_fits(spelling.stack.site)
-                and recipe.name_in("spack") not in recipe.system.spack_base_needs
+                system_of(recipe.build).spack_base_fits(spelling.stack.site)
+                and recipe.name_in("spack") not in system_of(recipe.build).spack_base_needs
             )
         )
         self.cases: list[tuple[str, BuildMethods]] = []
@@ -83,14 +84,18 @@ class BuildMethods:
 
     @property
     def base(self) -> str:
-        return self.recipe.system.spack_base if self.keeps_base else "Package"
+        return system_of(self.recipe.build).spack_base if self.keeps_base else "Package"
 
     def attributes(self) -> Iterator[Statement]:
         if not self.is_written:
             return
         if not (self.recipe.build.parallel or self.cases):
             yield "parallel = False"
-        if self.is_scripted and not self.cases and len(self.recipe.system.spack_phases) > 1:
+        if (
+            self.is_scripted
+            and not self.cases
+            and len(system_of(self.recipe.build).spack_phases) > 1
+        ):
             yield 'phases = ["install"]'
         for _, settings in self.recipe.all_settings:
             for path in settings.records_compiler:
@@ -104,7 +109,7 @@ class BuildMethods:
                 )
 
     def methods(self) -> Iterator[Method]:
-        spelling, recipe, system = self.spelling, self.recipe, self.recipe.system
+        spelling, recipe, system = self.spelling, self.recipe, system_of(self.recipe.build)
         if self.guarded:
             yield from guards.exact_patches(spelling, len(recipe.patches) > len(self.plan.patches))
         if spelling.has_subdir and self.is_written and not recipe.is_native:
@@ -152,7 +157,7 @@ class BuildMethods:
         spelling, module = self.spelling, self.recipe.module
         body = [*_variables(spelling, module.env, "env.set"), *_paths(spelling)]
         body += _variables(spelling, module.prepend, "env.prepend_path", separator='" "')
-        systems = [each.builder for _, each in self.recipe.all_settings if self.is_scripted]
+        systems = [system_of(each) for _, each in self.recipe.all_settings if self.is_scripted]
         for name, folder in {
             n: f for each in systems for n, f in each.search_paths.items()
         }.items():
@@ -161,15 +166,16 @@ class BuildMethods:
         return body
 
     def _hooks(self, start: list[Statement]) -> Iterator[Method]:
-        spelling, recipe, phases = self.spelling, self.recipe, self.recipe.system.spack_phases
+        spelling, recipe = self.spelling, self.recipe
+        phases = system_of(recipe.build).spack_phases
         hooks: dict[Phase | None, list[Node]]
         if recipe.build.is_plain:
             hooks = {"configure": self.plan.hooks()["configure"]} if self.plan.patches else {}
         else:
             hooks = self.plan.hooks()
-        system = recipe.system
+        system = system_of(recipe.build)
         adds = not recipe.spack or recipe.spack.defaults
-        knows_make = "gmake" in (*system.tools, *system.spack_base_needs)
+        knows_make = "gmake" in (*system.rules.tools, *system.spack_base_needs)
         may_run_make = adds and recipe.compiled_languages and not knows_make
         is_capped = recipe.build.jobs and system.spack_runner
         if any(hooks.values()) or is_capped or (self.guarded and may_run_make):
@@ -195,7 +201,7 @@ class BuildMethods:
         if body := script.running(spelling, hooks.get(None, ())):
             yield ['@run_after("install")', Block("def after_install(self)", body)]
         # Spack's own phase refuses to run unless the package depends on all of the autotools.
-        if recipe.system.bootstrap and (recipe.build.autoreconf or adds):
+        if system_of(recipe.build).bootstrap and (recipe.build.autoreconf or adds):
             body = script.running(spelling, bootstrap(recipe.build)) or ["pass"]
             yield [Block(f"def {phases['configure']}(self, spec, prefix)", body)]
 
@@ -256,12 +262,12 @@ def _hints(spelling: RecipeSpeller) -> dict[str, Hints]:
         for each in recipe.dependencies
         if each.name == "python" and each.type != ("test",) and not is_left_out(spelling, each)
     ]
-    return {e.system: e.builder.script_hints(recipe, python) for _, e in recipe.all_settings}
+    return {e.system: system_of(e).script_hints(recipe, python) for _, e in recipe.all_settings}
 
 
 def _options(recipe: Recipe, of_site: _Options) -> _Options:
     """The recipe's options, after the cases with which the site's builds override them."""
-    implied = recipe.system.implied_options(recipe.build)
+    implied = system_of(recipe.build).implied_options(recipe.build)
     options = {
         **recipe.build.options,
         **(implied if not recipe.spack or recipe.spack.defaults else {}),
@@ -301,11 +307,11 @@ class _SystemCode:
         self, spelling: RecipeSpeller, options: Mapping[Text, tuple[OptionCase, ...]]
     ) -> None:
         self.spelling, self.recipe, self.options = spelling, spelling.recipe, options
-        self.has_options = bool(self.options) and "options" in self.recipe.system.keys
+        self.has_options = bool(self.options) and "options" in self.recipe.build.rules.keys
         self.text, self.test = spelling.text, spelling.test
 
     def arguments(self, then: str = "") -> list[Statement]:
-        system = self.recipe.system
+        system = system_of(self.recipe.build)
         code = OptionCode(self.spelling, system, defines="define" in system.spack_helpers)
         return [*code.statements(self.options), then] if then else code.returning(self.options)
 

@@ -18,6 +18,7 @@ from stackgen.model.spec import Spec
 from stackgen.model.text import COMPILERS, LIBDIR, Part, Placeholder, Text
 from stackgen.model.versions import Interval, Version, VersionRange
 from stackgen.support.python_syntax import Code, string, value
+from stackgen.systems import system_of
 
 H = TypeVar("H", bound=Hashable)
 
@@ -216,7 +217,7 @@ class RecipeSpeller:
                 return f"{dependency}.{placeholder.name}"
             case "tool":
                 return self._expression(Placeholder("env", COMPILERS[placeholder.name]))
-            case "build" if self.recipe.system.out_of_tree:
+            case "build" if system_of(self.recipe.build).out_of_tree:
                 return (
                     'join_path(self.stage.path, "build")'
                     if self.is_case

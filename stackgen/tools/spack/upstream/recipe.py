@@ -8,6 +8,7 @@ from stackgen.model.fields import FORMAT
 from stackgen.model.installed import SanityPath
 from stackgen.model.recipe import Dependency
 from stackgen.model.tools import SpackRecipe
+from stackgen.systems import system_of
 from stackgen.tools.evidence import BuildEvidence
 
 _PYPI_PATH = re.compile(r"https://[^/]+/packages/source/./([^/]+/[^/]+)")
@@ -23,7 +24,9 @@ def plain_recipe(recipe: Recipe, evidence: BuildEvidence) -> Recipe:
     settings: dict[str, Any] = {"imports": (), "autoreconf": None}
     changes["build"] = recipe.build.model_copy(update=settings)
     attributes, omit = dict(section.attributes), section.omit
-    if recipe.system.bootstrap and (recipe.build.autoreconf or evidence.has_configure is False):
+    if system_of(recipe.build).bootstrap and (
+        recipe.build.autoreconf or evidence.has_configure is False
+    ):
         absent = [name for name in _AUTOTOOLS if name not in {d.name for d in recipe.dependencies}]
         tools = (Dependency(spec=name, type="build") for name in absent)
         changes["dependencies"] = (*recipe.dependencies, *tools)
@@ -61,7 +64,7 @@ def _on_pypi(recipe: Recipe) -> str:
 
 def _needs_its_defaults(recipe: Recipe) -> bool:
     """Whether stackgen's own additions say where to install, or what to build with."""
-    system = recipe.system
+    system = system_of(recipe.build)
     implied = system.implied_options(recipe.build).values()
     values = (case.value for cases in implied for case in cases if case.value)
     names_the_prefix = any(Placeholder("prefix") in value.parts for value in values)
