@@ -22,8 +22,8 @@ from stackgen.runtimes import shell
 from stackgen.runtimes.bootstrap import toolbox
 from stackgen.runtimes.command import Mount, RuntimeCommand
 from stackgen.runtimes.images import EASYBUILD, images_folder
-from stackgen.sources import prepare_mirror
 from stackgen.support.files import write_tree
+from stackgen.tools.mirror.filling import prepare_mirror
 from stackgen.tools.spack.host import find_spack
 
 MOST_OVERHEAD, MOST_IDLE_SECONDS = 0.10, 2

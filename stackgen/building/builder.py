@@ -2,7 +2,7 @@
 
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -135,10 +135,8 @@ class Builder(ABC):
         group = licence_group(build)
         return self.store.licensed_sources(group) if group else self.store.sources
 
-    def fetch(self, builds: Iterable[Build]) -> None:
-        """Download and verify the sources. This is the only step that needs a network."""
-        from stackgen.sources import prepare_mirror
-
+    def fetch(self, builds: Iterable[Build], fill: Callable[[list[Build], Path], None]) -> None:
+        """Have `fill` put the sources into their mirrors. No other step needs a network."""
         mirrors: dict[Path, list[Build]] = {}
         for build in builds:
             if group := licence_group(build):
@@ -147,11 +145,11 @@ class Builder(ABC):
             mirrors.setdefault(self.sources_of(build), []).append(build)
         for mirror, own in mirrors.items():
             if listed := [each for each in own if not each.collected]:
-                prepare_mirror(listed, mirror)
+                fill(listed, mirror)
             # The tool may have these in its own source path or mirrors, and checks them itself.
             if theirs := [each for each in own if each.collected and not each.adopted]:
                 with suppress(StackgenError):
-                    prepare_mirror(theirs, mirror)
+                    fill(theirs, mirror)
 
     def close_logs(self, prefixes: Iterable[Path]) -> None:
         """Keep the tool's logs and its copies of the environment from all but the admins."""

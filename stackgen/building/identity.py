@@ -1,7 +1,7 @@
 """What each build is. This needs no store and runs no tool."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -189,8 +189,10 @@ class BuildIdentity(ABC):
             name: programs[key] for key, name in _COMPILER_VARIABLES.items() if key in languages
         }
 
-    def circumstances(self, build: Build, mirror: Path | None = None) -> list[ExternalInput]:
-        """Those of a build from the sources in `mirror`, or else from today's upstream.
+    def circumstances(
+        self, build: Build, heads: Callable[[Build], Mapping[str, str]] | None = None
+    ) -> list[ExternalInput]:
+        """Those of a build. `heads` gives each branch's commit, in place of today's upstream.
 
         Its files and prefixes are not read yet. A branch that cannot be looked up has no commit.
         """
@@ -199,11 +201,11 @@ class BuildIdentity(ABC):
         found = [*self._configured, *self.provided_prefixes(build)]
         origins = [each.origin for each in build.steps.downloads if each.origin.git]
         if any(not (each.commit or each.tag) for each in origins):
-            from stackgen.sources import SourceRef, branch_heads, fetched_pins
+            from stackgen.sources import SourceRef, branch_heads
 
             commits: Mapping[str, str] = {}
             with suppress(UnavailableError):
-                commits = fetched_pins(build, mirror) if mirror else branch_heads(build)
+                commits = (heads or branch_heads)(build)
             refs = (SourceRef.of(each, build.name, str(build.version)) for each in origins)
             found += (
                 ExternalInput(kind="branch", name=ref.label, fingerprint=commits.get(ref.label, ""))

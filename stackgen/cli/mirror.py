@@ -60,14 +60,16 @@ def command(
     from stackgen import sources
     from stackgen.projects import load
     from stackgen.sources.mirror import closed_to_the_owner
+    from stackgen.tools.mirror.filling import left_out
+    from stackgen.tools.mirror.layout import places_of
 
     with hiding_credentials():
         builds = load(project, site).matrix(names, partitions=partitions).builds
-    places = sources.places_of(builds)
+    places = places_of(builds)
     progress = FetchProgress(list(places), as_text=output_format == "text")
     with sources.Downloader(connections, timeout) as net:
         results = sources.write_mirror(places, out, net, sources.Cache(), progress)
-    for omission in sources.left_out(builds):
+    for omission in left_out(builds):
         click.echo(f"warning: the mirror lacks {omission}", err=True)
     for reason in closed_to_the_owner(places):
         click.echo(f"warning: only you can read the mirror's source of {reason}", err=True)

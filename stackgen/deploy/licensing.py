@@ -97,9 +97,10 @@ def _installations(store: Store, releases: Iterable[Release]) -> Iterator[Instal
 def _move_sources(store: Store, release: Release, group: str, builds: Sequence[Build]) -> None:
     """Each file has several names in a mirror, and older archives of the release may be there."""
     from stackgen.sources.mirror import copies_in
+    from stackgen.tools.mirror.layout import places_of
 
     mirror = store.sources
-    places = set(copies_in(mirror, builds))
+    places = set(copies_in(mirror, places_of(builds)))
     older = (each for old in _installations(store, [release]) for each in old.sources)
     pins = {each.sha256 or each.commit for each in older} - {None, ""}
     files = [

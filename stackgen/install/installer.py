@@ -152,7 +152,7 @@ class Installer:
             )
         store.start(job.folder.name, group)
         # Taken first, so that a hook which is edited during the build leaves it stale.
-        today = self.identity.circumstances(build, builder.sources_of(build))
+        today = self.identity.circumstances(build, self._fetched_pins)
         circumstances, shared = _taken([*builder.reported, *today]), set(builder.shared_prefixes())
         try:
             outcome = builder.install(job)
@@ -217,6 +217,11 @@ class Installer:
         if faults := [f"{m}: {health.reason}" for m, health in found.items() if health.is_damaged]:
             raise BuildError(f"it changed what it depends on: {truncate_list(faults)}", log=job.log)
 
+    def _fetched_pins(self, build: Build) -> dict[str, str]:
+        from stackgen.tools.mirror.fetched import fetched_pins
+
+        return fetched_pins(build, self.builder.sources_of(build))
+
     def _complete_record(self, build: Build) -> None:
         """Once the inputs are on record, no later change of stackgen's can undo their proof."""
         (_, health, proof), found = self.finder.choice(build), self.finder.built(build)
@@ -227,7 +232,7 @@ class Installer:
         changes = dict(self.finder.describe(build))
         changes |= {"identity": self.identity.hash(build), "has_exact_ingredients": True}
         if health and health.condition <= HealthCondition.UNCHECKED:
-            today = self.identity.circumstances(build, self.builder.sources_of(build))
+            today = self.identity.circumstances(build, self._fetched_pins)
             changes["circumstances"] = _taken(today)
         self.store.write(found.model_copy(update=changes))
 

@@ -43,14 +43,16 @@ def blocked(installer: Installer, build: Build, results: Mapping[Build, Result])
 
 def fetch(installer: Installer, builds: Sequence[Build]) -> dict[Build, Result]:
     """Download the sources, and return the builds for which that failed."""
+    from stackgen.tools.mirror.filling import prepare_mirror
+
     builds = [build for build in builds if not installer.finder.built(build)]
     with suppress(StackgenError):
-        installer.builder.fetch(builds)
+        installer.builder.fetch(builds, prepare_mirror)
         return {}
     failed = {}
     for build in builds:
         try:
-            installer.builder.fetch([build])
+            installer.builder.fetch([build], prepare_mirror)
         except StackgenError as error:
             failed[build] = failure(installer, build, error)
     return failed

@@ -109,13 +109,14 @@ class Build:
 
     @property
     def module(self) -> str:
-        """The module's name, as EasyBuild's default naming scheme has it."""
+        """The name that tells it from the site's other builds, as in `CLBlast/1.6.3-GCC-14.3.0`.
+
+        It is spelled as EasyBuild would. `Backend.module` has the name that each tool writes.
+        """
         if self.collected:
             return self.collected.module
-        toolchain = self.toolchain
-        label = "" if toolchain.is_system else f"-{toolchain.name}-{toolchain.version}"
         version = self.recipe.version_in("easybuild", self.version)
-        return f"{self.recipe.name_in('easybuild')}/{version}{label}{self.suffix}"
+        return f"{self.recipe.name_in('easybuild')}/{version}{self.toolchain.label}{self.suffix}"
 
     @property
     def dependencies(self) -> list["Build"]:

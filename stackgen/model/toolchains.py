@@ -55,9 +55,7 @@ class ToolchainModule:
 
     @property
     def module(self) -> str:
-        own = self.toolchain
-        label = "" if own.is_system else f"-{own.name}-{own.version}"
-        return f"{self.name}/{self.version}{label}{self.suffix}"
+        return f"{self.name}/{self.version}{self.toolchain.label}{self.suffix}"
 
     @property
     def as_dependency(self) -> EasyBuildDependency:

@@ -70,6 +70,11 @@ class Toolchain:
     def is_system(self) -> bool:
         return not self.version
 
+    @property
+    def label(self) -> str:
+        """What follows the version in the names of its modules and easyconfigs."""
+        return f"-{self.name}-{self.version}" if self.version else ""
+
     def __str__(self) -> str:
         return f"{self.name}/{self.version}" if self.version else self.name
 

@@ -135,8 +135,7 @@ class CollectedEntries:
         for name in self._pins.names(title):
             for wanted in self._requests.wanted(name):
                 recipe, choice = self._requests.packages[name].recipe, wanted.choice
-                own = choice.context.toolchain
-                label = "" if own.is_system else f"-{own.name}-{own.version}"
+                label = choice.context.toolchain.label
                 start = f"{title}/{recipe.version_in('easybuild', choice.version)}{label}"
                 suffix = wanted.request and wanted.request.suffix
                 is_open = label and suffix is None and address.startswith(f"{start}-")

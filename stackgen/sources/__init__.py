@@ -16,11 +16,10 @@ if TYPE_CHECKING:
     from stackgen.sources.download import DownloadedFile, Downloader, WebPage
     from stackgen.sources.fetch import SourcesError, fetch_pinned, fetch_unpinned
     from stackgen.sources.git import GitRefs, ls_remote
-    from stackgen.sources.mirror import left_out, places_of, prepare_mirror, write_mirror
+    from stackgen.sources.mirror import write_mirror
     from stackgen.sources.parallel import by_host
     from stackgen.sources.pins import (
         branch_heads,
-        fetched_pins,
         stack_without_credentials,
         without_credentials,
     )
@@ -73,14 +72,10 @@ __all__ = [
     "describe",
     "fetch_pinned",
     "fetch_unpinned",
-    "fetched_pins",
     "github_annotations",
     "junit",
-    "left_out",
     "ls_remote",
     "members",
-    "places_of",
-    "prepare_mirror",
     "printable",
     "read_contents",
     "redact",

@@ -10,7 +10,7 @@ from stackgen.sources.cache import Cache
 from stackgen.sources.download import DownloadedFile, Downloader
 from stackgen.sources.explain import WEB_PAGE, explain
 from stackgen.sources.git_fetch import obtain_checkout
-from stackgen.sources.layout import mirror_from_environment, spack_places, url_in
+from stackgen.sources.layout import mirror_from_environment, places_by_pin, url_in
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.report import describe
 from stackgen.sources.results import FetchError, SourceResult, SourceStatus, UrlAttempt
@@ -52,7 +52,7 @@ def fetch_unpinned(
 def fetch_pinned(net: Downloader, cache: Cache, ref: SourceRef) -> Path:
     """The cached file of a source; for git, a `.tar.gz` of the checkout. Raises `SourcesError`."""
     mirror = mirror_from_environment()
-    copies = [url_in(mirror, place) for place in spack_places(ref) if mirror]
+    copies = [url_in(mirror, place) for place in places_by_pin(ref) if mirror]
     result, path = obtain(ref, copies, net, cache)
     if not path:
         raise SourcesError(result)

@@ -1,12 +1,10 @@
-"""Where each tool looks for a source in a mirror. The layouts are the tools' own."""
+"""Where a mirror is, and where it has the source with some pin."""
 
 import os
 import posixpath
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from stackgen.model.build import Build
-from stackgen.model.resolved_steps import Download
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.urls import archive_extension
 from stackgen.support.credentials import strip_credentials
@@ -25,10 +23,10 @@ def url_in(mirror: str, place: str) -> str:
     return f"{mirror.rstrip('/')}/{quote(place)}"
 
 
-def spack_places(ref: SourceRef, alias: str = "") -> list[str]:
-    """Spack files a source under its pin, or where there is none under `alias`.
+def places_by_pin(ref: SourceRef, alias: str = "") -> list[str]:
+    """A source is filed under its pin, or where there is none under `alias`.
 
-    An alias is `PACKAGE/PACKAGE-VERSION`, or `PACKAGE/RESOURCE-VERSION`.
+    Every download looks here, whichever tool it is for. The paths are those that Spack reads.
     """
     if ref.git and ref.git.commit:
         path = urlsplit(strip_credentials(ref.git.url)).path
@@ -44,10 +42,3 @@ def spack_places(ref: SourceRef, alias: str = "") -> list[str]:
     # that it is told not to unpack.
     endings = (archive_extension(ref.url), ref.origin.extension.removesuffix(".zst"))
     return list(dict.fromkeys(f"{stem}.{ending}" if ending else stem for ending in endings))
-
-
-def easybuild_place(build: Build, download: Download) -> str:
-    """Where EasyBuild looks for a build's download, under a source path."""
-    name = build.recipe.name_in("easybuild")
-    letter = name[0].lower()
-    return f"{letter if 'a' <= letter <= 'z' else '0'}/{name}/{download.file_name}"

@@ -1,4 +1,4 @@
-"""Writes one folder that is both a source path for EasyBuild and a mirror for Spack."""
+"""Writes each source into a mirror, under its pin and under the names that it is given."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -7,20 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from stackgen.errors import UnavailableError
-from stackgen.model.build import Build, licence_group
 from stackgen.model.origin import ARCHIVE_EXTENSIONS
-from stackgen.model.resolved_steps import Download
 from stackgen.sources.archive import decompressed
 from stackgen.sources.cache import Cache, checksum_of
 from stackgen.sources.download import Downloader
-from stackgen.sources.fetch import SourcesError, obtain
+from stackgen.sources.fetch import obtain
 from stackgen.sources.first_pins import FirstPins
 from stackgen.sources.git_fetch import cached_objects
 from stackgen.sources.git_objects import objects_beside
-from stackgen.sources.layout import easybuild_place, mirror_from_environment, spack_places, url_in
+from stackgen.sources.layout import mirror_from_environment, places_by_pin, url_in
 from stackgen.sources.parallel import each_source
 from stackgen.sources.placing import close, place
-from stackgen.sources.recipes import refs_of_build
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.results import SourceResult, SourceStatus
 from stackgen.sources.shapes import real_type
@@ -37,58 +34,6 @@ _SWAPPED = (
     "it has no pin, and this mirror got {} for it before; write that into the recipe to keep it, "
     "or take what is served now with `stackgen pin {}`"
 )
-
-
-def prepare_mirror(builds: Iterable[Build], out: Path) -> None:
-    """Put all that `builds` download into the mirror `out`, or raise `SourcesError`."""
-    with Downloader() as net:
-        results = write_mirror(places_of(builds), out, net, Cache())
-    if failed := [result for result in results if result.status.exit_code()]:
-        raise SourcesError(*failed)
-
-
-def places_of(builds: Iterable[Build]) -> dict[SourceRef, list[str]]:
-    """Each source of `builds`, with the places in a mirror where the tools look for it.
-
-    The first is one of Spack's, and the last is EasyBuild's.
-    """
-    places: dict[SourceRef, list[str]] = defaultdict(list)
-    for build in (each for each in builds if not each.adopted):
-        recipe = build.recipe
-        name, version = recipe.name_in("spack"), recipe.version_in("spack", build.version)
-        for download, source in refs_of_build(build).items():
-            ref = replace(source, group=licence_group(build) or "")
-            alias = f"{name}/{download.name or name}-{version}"
-            places[ref] += spack_places(ref, alias)
-            if not ref.git and _stays_packed(build, download):
-                places[ref] += spack_places(replace(ref, type="file"), alias)
-            places[ref].append(easybuild_place(build, download))
-    return {ref: list(dict.fromkeys(wanted)) for ref, wanted in places.items()}
-
-
-def _stays_packed(build: Build, download: Download) -> bool:
-    """Whether Spack is told not to unpack a download, whatever its URL ends in."""
-    if download is build.steps.source and (section := build.recipe.spack):
-        return section.versions.get(build.version, {}).get("expand") is False
-    return download in build.steps.component_sources
-
-
-def left_out(builds: Iterable[Build]) -> list[str]:
-    """What the tools may download for `builds` that no recipe describes."""
-    omissions = []
-    for build in builds:
-        if build.collected:
-            if build.collected.tool == "spack" and not build.adopted:
-                omissions.append("the patches and resources that Spack's own packages download")
-            continue
-        if build.recipe.is_native and not build.steps.source:
-            omissions.append(f"the sources of {build.name}, which only its tool's section names")
-        omissions += [
-            f"the sources of {link.provided_as}, which a tool builds from its own collection"
-            for link in build.links
-            if link.provided and not link.provided.is_external
-        ]
-    return list(dict.fromkeys(omissions))
 
 
 def closed_to_the_owner(refs: Iterable[SourceRef]) -> list[str]:
@@ -116,7 +61,10 @@ def write_mirror(
     cache: Cache,
     on_result: Callable[[SourceResult], None] = lambda result: None,
 ) -> list[SourceResult]:
-    """Add each source to `out`, through the cache. Nothing there is removed."""
+    """Add each source to `out`, through the cache. Nothing there is removed.
+
+    A source's first place is one of `places_by_pin`, and its last is its own alone.
+    """
     out.mkdir(parents=True, exist_ok=True)
     writer = _MirrorWriter(places, out, net, cache)
     return each_source(list(places), writer.add, net.connections, on_result, writer.first.get)
@@ -156,12 +104,12 @@ class _MirrorWriter:
         is_checked = bool(objects or not ref.git)
         for each in refs if not ref.git else ():
             if not each.type and (found := real_type(file, each.url)):
-                names += spack_places(
+                names += places_by_pin(
                     replace(each, type=found), _without_ending(self.places[each][0])
                 )
         if not ref.pin:
             # Later runs look for it there, and so does Spack once it has looked a tag up.
-            by_pin = spack_places(ref.pinned_to(result.actual))
+            by_pin = places_by_pin(ref.pinned_to(result.actual))
             names += [name for name in by_pin if is_checked or not (self.out / name).exists()]
         files = {file: [self.out / name for name in dict.fromkeys(names)]}
         if ref.git and objects:
@@ -182,7 +130,7 @@ class _MirrorWriter:
         if not self.held[ref]:
             return self._compare(ref, first)
         pinned = ref.pinned_to(first)
-        result, file = self._get(pinned, spack_places(pinned)[0], self.places[ref][0])
+        result, file = self._get(pinned, places_by_pin(pinned)[0], self.places[ref][0])
         detail = _HELD.format(ref.package)
         if file:
             return replace(result, status=SourceStatus.UNPINNED, detail=detail), file
@@ -211,10 +159,10 @@ class _MirrorWriter:
         return obtain(ref, copies, self.net, self.cache)
 
 
-def copies_in(mirror: Path, builds: Iterable[Build]) -> Iterator[Path]:
-    """Every name under which a mirror may have the sources of `builds`."""
+def copies_in(mirror: Path, places: Mapping[SourceRef, list[str]]) -> Iterator[Path]:
+    """Every name under which a mirror may have these sources."""
     pins = FirstPins(mirror)
-    for ref, names in places_of(builds).items():
+    for ref, names in places.items():
         first = pins.recorded(ref) or pins.unrecorded(ref, names[-1])
         yield from _copies(mirror, [ref], names, {ref: first})
 
@@ -226,9 +174,9 @@ def _copies(
         yield FirstPins(mirror).path(ref)
         if ref.git and not ref.pin:
             # A branch leaves its older commits behind.
-            folder = (mirror / spack_places(ref.pinned_to("0"))[0]).parent
+            folder = (mirror / places_by_pin(ref.pinned_to("0"))[0]).parent
             yield from filter(Path.is_file, folder.glob("*.tar*"))
-        pinned = spack_places(ref.pinned_to(first[ref])) if first[ref] else []
+        pinned = places_by_pin(ref.pinned_to(first[ref])) if first[ref] else []
         for name in (*names, *pinned):
             stem = _without_ending(name)
             yield from (mirror / f"{stem}{ending}" for ending in _ENDINGS)

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from stackgen.errors import UnavailableError
 from stackgen.model.build import Build, Stack, with_dependencies
 from stackgen.model.package import Package
+from stackgen.model.resolved_steps import Download
 from stackgen.model.text import Text
-from stackgen.sources.layout import easybuild_place
 from stackgen.sources.refs import SourceRef
 from stackgen.support.credentials import may_have_credentials, redact, strip_credentials
 
@@ -25,13 +25,13 @@ _URL_PARAMETERS = {
 """Those of an easyconfig that name downloads. A URL in a command is the command's own affair."""
 
 
-def fetched_pins(build: Build, mirror: Path) -> dict[str, str]:
-    """The sha256 or the commit that `mirror` has for each of the build's unpinned downloads."""
-    pins = {}
-    for place, ref in _unpinned(build).items():
-        if pin := pin_of_file(ref, mirror / place):
-            pins[ref.label] = pin
-    return pins
+def unpinned(build: Build) -> dict[Download, SourceRef]:
+    """The build's downloads that have neither a checksum nor a commit."""
+    return {
+        each: SourceRef.of(each.origin, build.name, str(build.version))
+        for each in build.steps.downloads
+        if not (each.origin.sha256 or each.origin.commit)
+    }
 
 
 def pin_of_file(ref: SourceRef, file: Path) -> str:
@@ -45,7 +45,7 @@ def pin_of_file(ref: SourceRef, file: Path) -> str:
 def branch_heads(build: Build) -> dict[str, str]:
     """The commit that upstream has now for each branch that the build follows."""
     heads = {}
-    for ref in _unpinned(build).values():
+    for ref in unpinned(build).values():
         if ref.git and ref.follows_branch:
             from stackgen.sources.checkouts import refs_for, tip
             from stackgen.sources.git import GitRemote
@@ -56,15 +56,6 @@ def branch_heads(build: Build) -> dict[str, str]:
             except FetchError as error:
                 raise UnavailableError(redact(f"{ref.label}: {error.detail}")) from None
     return heads
-
-
-def _unpinned(build: Build) -> dict[str, SourceRef]:
-    """By their places in a mirror."""
-    return {
-        easybuild_place(build, each): SourceRef.of(each.origin, build.name, str(build.version))
-        for each in build.steps.downloads
-        if not (each.origin.sha256 or each.origin.commit)
-    }
 
 
 def without_credentials(build: Build) -> Build:

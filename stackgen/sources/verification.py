@@ -13,7 +13,7 @@ from stackgen.sources.checkouts import check_repository, compare_commits
 from stackgen.sources.download import DownloadedFile, Downloader
 from stackgen.sources.fetch import NO_CHECKSUM, judge, verdict_of, what_came
 from stackgen.sources.git import GitRemote
-from stackgen.sources.layout import mirror_from_environment, spack_places, url_in
+from stackgen.sources.layout import mirror_from_environment, places_by_pin, url_in
 from stackgen.sources.parallel import each_source
 from stackgen.sources.refs import SourceRef
 from stackgen.sources.results import (
@@ -190,7 +190,7 @@ class _FileCheck:
         for sha256 in ref.checksums:
             if cached := self.cache.get(sha256):
                 return cached
-        copies = [url_in(self.mirror, place) for place in spack_places(ref) if self.mirror]
+        copies = [url_in(self.mirror, place) for place in places_by_pin(ref) if self.mirror]
         for url in (*copies, *ref.urls[ref.urls.index(wrong_url) + 1 :]):
             with suppress(FetchError):
                 if (sha256 := self.download(url, path).sha256) in ref.checksums:

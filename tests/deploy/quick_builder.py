@@ -8,7 +8,7 @@ from stackgen.tools.interface import Backend
 
 
 class QuickBuilder(Builder):
-    def fetch(self, builds):
+    def fetch(self, builds, fill):
         pass
 
     def prepare(self, keys, prefixes):

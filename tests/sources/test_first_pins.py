@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from stackgen import load
-from stackgen.sources import fetched_pins
+from stackgen.tools.mirror.fetched import fetched_pins
 from tests.helpers.archives import make_archive, sha256
 from tests.helpers.git import Repository
 

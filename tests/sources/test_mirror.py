@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from stackgen import load
-from stackgen.sources import SourcesError, archive_extension, prepare_mirror, read_contents
+from stackgen.sources import SourcesError, archive_extension, read_contents
+from stackgen.tools.mirror.filling import prepare_mirror
 from tests.helpers.archives import WEB_PAGE, make_archive, sha256
 from tests.helpers.git import Repository
 

@@ -2,15 +2,11 @@ import pytest
 
 from stackgen import load
 from stackgen.errors import UnavailableError
-from stackgen.sources import (
-    branch_heads,
-    fetched_pins,
-    prepare_mirror,
-    stack_without_credentials,
-    without_credentials,
-)
+from stackgen.sources import branch_heads, stack_without_credentials, without_credentials
 from stackgen.support.credentials import strip_credentials
 from stackgen.tools.easybuild.render.files import easybuild_files
+from stackgen.tools.mirror.fetched import fetched_pins
+from stackgen.tools.mirror.filling import prepare_mirror
 from stackgen.tools.spack.render.files import render_spack
 from tests.helpers.archives import make_archive, sha256
 from tests.helpers.git import Repository

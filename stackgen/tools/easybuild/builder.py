@@ -102,7 +102,7 @@ class EasyBuildBuilder(Builder):
         return [each.parent for top in folders(self) for each in top.glob("software/*/*/easybuild")]
 
     def _files(self, build: Build) -> dict[str, bytes]:
-        from stackgen.sources.shapes import as_fetched
+        from stackgen.tools.mirror.fetched import as_fetched
 
         if build.adopted:
             return _copy_in(Path(build.adopted.prefix), build)

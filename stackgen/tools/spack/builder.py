@@ -82,7 +82,7 @@ class SpackBuilder(Builder):
         return refusals.refusals(stack, site_file)
 
     def prepare(self, keys: Mapping[Build, str], prefixes: Mapping[Build, Path]) -> None:
-        from stackgen.sources.shapes import stack_as_fetched
+        from stackgen.tools.mirror.fetched import stack_as_fetched
 
         builds, stack, self._keys = [each for each in keys if not each.collected], self.stack, keys
         self._to_adopt = [each.adopted for each in keys if each.adopted and each not in prefixes]

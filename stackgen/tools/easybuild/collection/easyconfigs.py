@@ -50,8 +50,7 @@ class Easyconfigs(Collection):
         self, module: str, toolchain: Toolchain, old: Toolchain, site: Site
     ) -> str | None:
         software, _, rest = module.partition("/")
-        label = "" if old.is_system else f"-{old.name}-{old.version}"
-        wanted = _kind(rest.partition(label)[2]) if label else ""
+        wanted = _kind(rest.partition(old.label)[2]) if old.label else ""
         files = self._robot(site).files_of(software)
         for each in with_subtoolchains(toolchain):
             configs = (

@@ -64,8 +64,7 @@ def _pinned_file(config: Easyconfig, pin: dict[str, str]) -> Path | None:
     own = Toolchain.parse(spelled or "system")
     folders = list(folders_for(config.path, pin["name"]))
     for toolchain in (own, *subtoolchains(own)):
-        label = "" if toolchain.is_system else f"-{toolchain.name}-{toolchain.version}"
-        name = f"{pin['name']}-{pin['version']}{label}{pin.get('suffix', '')}.eb"
+        name = f"{pin['name']}-{pin['version']}{toolchain.label}{pin.get('suffix', '')}.eb"
         for folder in folders if "/" not in name else ():
             if (folder / name).is_file():
                 return folder / name

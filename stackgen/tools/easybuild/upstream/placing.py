@@ -168,7 +168,7 @@ def _releases(toolchain: str) -> list[str]:
 
 
 def _versions(software: str, toolchain: Toolchain) -> Iterator[str]:
-    ending = "" if toolchain.is_system else re.escape(f"-{toolchain.name}-{toolchain.version}")
+    ending = re.escape(toolchain.label)
     pattern = re.compile(rf"{re.escape(software)}-(\d[\w.]*){ending}\.eb")
     for file in public_files(software):
         with suppress(ValueError):
