@@ -9,7 +9,7 @@ from typing import Any
 from stackgen.tools.easybuild.importing.downloads import as_list
 from stackgen.tools.easybuild.importing.texts import TextConverter
 from stackgen.tools.importing.evaluator import UnknownError
-from stackgen.tools.importing.versioning import without_empty
+from stackgen.tools.importing.steps import copy_entry
 
 _PLAIN_PATTERN = re.compile(r"[\w./*?+{}\[\]-]+")
 
@@ -51,4 +51,4 @@ def _entries(listed: Any, texts: TextConverter) -> Iterator[dict[str, str]]:
             paths, name = str(texts.text(pattern)).rstrip("/"), texts.literal(name)
             if not paths or "/" in name:
                 raise UnknownError("only EasyBuild can copy it")
-            yield without_empty({"paths": paths, "to": to != "." and to, "as": name})
+            yield copy_entry(paths, to, name)

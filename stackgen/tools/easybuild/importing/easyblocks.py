@@ -21,6 +21,7 @@ from stackgen.tools.easybuild.importing.steps import (
 )
 from stackgen.tools.easybuild.importing.texts import FolderLayout, TextConverter
 from stackgen.tools.importing.evaluator import UnknownError
+from stackgen.tools.importing.steps import phases_of
 
 _NOT_PART_OF_THE_BUILD = ("test", "sanitycheck", "testcases")
 _GENERATOR = re.compile(r"""(?<!\S)-G ?(Ninja|["']Unix Makefiles["']|["']Ninja["'])""")
@@ -184,9 +185,8 @@ class _EasyblockRound:
 
     def scripted(self) -> None:
         """R and Perl, whose easyblocks take options as the system's own commands do."""
-        for phase in PHASES:
-            if phase in self.system.commands:
-                self.step(EasyblockStep(phase, self.system.commands[phase]))
+        for phase in phases_of(self.system):
+            self.step(EasyblockStep(phase, self.system.commands[phase]))
 
 
 def _command_for(name: str, listed: Any, texts: TextConverter) -> str:

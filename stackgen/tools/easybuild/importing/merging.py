@@ -17,6 +17,7 @@ from stackgen.tools.easybuild.importing.projection import EasyconfigProjection
 from stackgen.tools.easybuild.importing.steps import Section
 from stackgen.tools.easybuild.importing.templates import unescaped
 from stackgen.tools.importing.drafts import NO_HOMEPAGE, line_of, prose
+from stackgen.tools.importing.steps import NO_COMMAND, takes_targets
 from stackgen.tools.importing.versioning import describe_sources, when, without_empty
 
 _SHORTHANDS = {
@@ -108,7 +109,7 @@ def _build(system: System, keys: Section, leaders: Collection[EasyconfigProjecti
     if any("parallel" in build for build in builds):
         keys["parallel"] = False
     installs = [build.get("steps", {}).get("install") for build in builds]
-    if "install_targets" in SYSTEMS[system].rules.keys and set(installs) == {":"}:
+    if takes_targets(SYSTEMS[system]) and set(installs) == {NO_COMMAND}:
         keys["install_targets"] = []
         del keys["steps"]["install"]
     return {key: keys[key] for key in _BUILD_ORDER if keys.get(key, {}) != {}}

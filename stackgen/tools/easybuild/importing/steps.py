@@ -19,6 +19,7 @@ from stackgen.tools.easybuild.importing.texts import COMMAND, TextConverter
 from stackgen.tools.easybuild.importing.variables import FLAGS
 from stackgen.tools.importing.evaluator import UnknownError
 from stackgen.tools.importing.options import option_of
+from stackgen.tools.importing.steps import NO_COMMAND, autoreconf_switches, hook_name
 
 Section = dict[str, Any]
 """A recipe's `build:` section for one easyconfig, and so with no `when`."""
@@ -33,7 +34,6 @@ STEP_PARAMETERS = tuple(name for pair in _PARAMETERS.values() for name in pair)
 _CHANGE_THE_SHELL = frozenset(
     ("source", ".", "set", "unset", "export", "eval", "ulimit", "umask", "shopt", "pushd", "alias")
 )
-_AUTORECONF = re.compile(r"autoreconf( +(-[fiv]+|--(install|force|verbose)))+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class StepWriter:
     def skip(self, phase: Phase, parameters: PendingParameters) -> None:
         parameters.drop(*_PARAMETERS[phase])
         if phase in self._system.commands:
-            self.section.setdefault("steps", {})[phase] = ":"
+            self.section.setdefault("steps", {})[phase] = NO_COMMAND
 
     def append(self, hook: str, commands: Iterable[str]) -> None:
         if commands := list(commands):
@@ -125,7 +125,10 @@ class StepWriter:
         commands = [each for each in earlier if not self._sets_variables(each, env)]
         self._assign(lead.words[1:] if lead.program == "env" else lead.words, env)
         words = [self._texts.word(each) for each in main.words[1:]]
-        hooks = {f"before_{phase}": commands, f"after_{phase}": [c for c in later if c.words]}
+        hooks = {
+            hook_name(phase, after=False): commands,
+            hook_name(phase, after=True): [each for each in later if each.words],
+        }
         _check_stays_in_folder(commands)
         scripts = {
             hook: self.command(" && ".join(each.text for each in listed))
@@ -136,9 +139,8 @@ class StepWriter:
             raise UnknownError("there is no command to take its options")
         if env:
             self.section["env"] = env
-        if self._system.has_bootstrap and _AUTORECONF.fullmatch(
-            scripts.get("before_configure", "")
-        ):
+        first = scripts.get("before_configure", "").split()
+        if self._system.has_bootstrap and autoreconf_switches(first):
             self.section["autoreconf"] = bool(scripts.pop("before_configure"))
         for hook, script in scripts.items():
             self.append(hook, [script])

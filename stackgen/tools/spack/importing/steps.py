@@ -4,8 +4,17 @@ import posixpath
 import re
 from typing import Any
 
+from stackgen.systems import SYSTEMS
 from stackgen.tools.importing.evaluator import UnknownError
-from stackgen.tools.importing.versioning import when, without_empty
+from stackgen.tools.importing.steps import (
+    autoreconf_switches,
+    copy_entry,
+    hook_name,
+    phases_of,
+    skipping,
+    takes_targets,
+)
+from stackgen.tools.importing.versioning import when
 from stackgen.tools.spack.importing.actions import (
     COPY,
     COPY_TREE,
@@ -21,17 +30,6 @@ from stackgen.tools.spack.importing.phases import AUTORECONF, USUAL, PhaseMarker
 from stackgen.tools.spack.importing.symbols import MARK, PREFIX, TOP, string_of, text_of
 from stackgen.tools.spack.importing.tracing import MethodTracer, Trace
 
-_STEPS = {
-    "autotools": ("configure", "build", "install"),
-    "cmake": ("configure", "build", "install"),
-    "copy": (),
-    "make": ("build", "install"),
-    "meson": ("configure", "build", "install"),
-    "perl": ("configure", "build", "install"),
-    "python": ("install",),
-    "r": ("install",),
-}
-_HAVE_TARGETS = ("autotools", "make")
 _TARGET = re.compile(r"\w[\w./+-]*", re.ASCII)
 _SPACKS_FORTRAN = re.compile(r"(=\s*|^)(f77|f90|f95|fc)(\s|$)")
 """Names that only Spack's compiler wrappers give to the Fortran compiler."""
@@ -41,7 +39,9 @@ class StepFitter:
     """`system` is the recipe's, and `build` the folder in which make is expected to run."""
 
     def __init__(self, tracer: MethodTracer, system: str, subdir: str, build: str) -> None:
-        self._tracer, self._system, self._subdir, self._build = tracer, system, subdir, build
+        self._tracer, self._subdir, self._build = tracer, subdir, build
+        self._system = SYSTEMS[system]
+        self._phases = phases_of(self._system)
         self._source = f"{TOP}/{subdir}" if subdir else TOP
         self._is_generic = tracer.system.spack_base == "Package"
         self._stage = "configure"
@@ -59,7 +59,7 @@ class StepFitter:
             if isinstance(effect, PhaseMarker):
                 if guard:
                     raise UnknownError("its branches do not have the same steps")
-                if not (self._is_generic and _STEPS[self._system]):
+                if not (self._is_generic and self._phases):
                     self._stage = effect.step
             elif isinstance(effect, EnvironmentChange):
                 if (self._done or self._commands) and not self._tracer.default:
@@ -125,10 +125,10 @@ class StepFitter:
         installs = any(isinstance(word, str) and re.match(r"\S*install", word) for word in words)
         if call.program == "make" and self._is_generic:
             stage = "install" if installs else "build"
-        if stage in self._done or "install" in self._done or stage not in _STEPS[self._system]:
+        if stage in self._done or "install" in self._done or stage not in self._phases:
             return False
         if call.program == "./configure" and stage == "configure":
-            if self._system != "autotools" or f"--prefix={PREFIX}" not in words:
+            if self._system.name != "autotools" or f"--prefix={PREFIX}" not in words:
                 return False
             self.configure_words = [each for each in call.words if each[0] != f"--prefix={PREFIX}"]
         elif call.program == "make" and stage != "configure":
@@ -142,12 +142,12 @@ class StepFitter:
         return True
 
     def _is_autoreconf(self, call: ProgramCall) -> bool:
-        if (call.program, call.folder, self._system) != ("autoreconf", self._source, "autotools"):
+        if not self._system.has_bootstrap or call.folder != self._source or self._done:
             return False
-        text = " ".join(map(string_of, call.certain_words))
-        letters = re.sub(r"--(install|force|verbose)\b", lambda match: match[1][0], text)
-        is_whole = len(call.certain_words) == len(call.words)
-        return is_whole and not self._done and set(letters) - set("- v") == {"i", "f"}
+        if call.program != "autoreconf" or len(call.certain_words) < len(call.words):
+            return False
+        words = map(string_of, (call.program, *call.certain_words))
+        return autoreconf_switches(words) >= {"i", "f"}
 
     def _make(self, step: str, call: ProgramCall) -> bool:
         words, targets = list(call.words), []
@@ -156,8 +156,8 @@ class StepFitter:
             targets = [w for w, guard in words if not guard and _TARGET.fullmatch(w)]
         if step == "install" and "install" in call.certain_words and not targets:
             targets = ["install"]
-        if self._system not in _HAVE_TARGETS:
-            if self._system != "cmake" or (step == "install" and targets != ["install"]):
+        if not takes_targets(self._system):
+            if self._system.name != "cmake" or (step == "install" and targets != ["install"]):
                 return False
             targets = targets if step == "install" else []
         elif step == "install" and not targets:
@@ -177,7 +177,7 @@ class StepFitter:
             for path in effect.paths:
                 while is_below(path, PREFIX) and self._folders.get(path, guard) == guard:
                     self._folders[path], path = guard, posixpath.dirname(path)
-        slot = f"{'after' if self._stage in self._done else 'before'}_{self._stage}"
+        slot = hook_name(self._stage, after=self._stage in self._done)
         if isinstance(effect, FileChange):
             installs = is_below(effect.paths[-1], PREFIX) if effect.paths else False
         else:
@@ -205,14 +205,12 @@ class StepFitter:
                 )
         if is_own and not last:
             raise UnknownError("it installs nothing in a way that a recipe knows")
-        skipped = [step for step in _STEPS[self._system] if step not in self._done]
-        if self._system == "copy" and not any(each.command != MKDIR for each in copied):
+        skipped = [step for step in self._phases if step not in self._done]
+        if self._system.name == "copy" and not any(each.command != MKDIR for each in copied):
             skipped.append("install")
         for step in skipped:
-            if step == "install" and self._system in _HAVE_TARGETS:
-                self.entries.append((("build", "install_targets"), []))
-            else:
-                self.entries.append((("build", "steps", step), ":"))
+            place, value = skipping(self._system, step)
+            self.entries.append((("build", *place), value))
 
     def _copies(self, commands: list[tuple[ProgramCall | FileChange, Guard]]) -> list[FileChange]:
         """Write the first of `commands` as `copy`, and give those that it stands for."""
@@ -226,7 +224,7 @@ class StepFitter:
                 folders.append(effect)
                 continue
             # With the system `copy`, a build that meets no entry's condition gets the whole tree.
-            is_safe = self._system != "copy" or copied or not guard
+            is_safe = self._system.name != "copy" or copied or not guard
             if not (is_safe and (entry := self._copy(effect, guard))):
                 break
             self._add(("copy",), entry, guard, "")
@@ -248,18 +246,16 @@ class StepFitter:
         if change.command == COPY_TREE:
             is_plain = not re.search(rf"[*?\[{MARK}]", source)
             return {"dir": source, "to": to or "."} if is_plain else None
-        entry = {"paths": self._text(source)}
+        paths = self._text(source)
         if destination in self._folders and set(self._folders[destination]) <= set(guard):
-            return without_empty({**entry, "to": to})
+            return copy_entry(paths, to)
         folder, name = posixpath.split(to)
         # After the build system's own install, a path that no method made may still be a folder.
         if "install" in self._done or not folder or destination in self._folders:
             return None
         if posixpath.dirname(destination) not in self._folders or re.search(r"[*?\[]", source):
             return None
-        return without_empty(
-            {**entry, "to": folder, "as": name != posixpath.basename(source) and name}
-        )
+        return copy_entry(paths, folder, "" if name == posixpath.basename(source) else name)
 
 
 def _is_install_word(word: str) -> bool:
