@@ -12,7 +12,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
+
+from pydantic import BaseModel
 
 from stackgen.errors import UnavailableError
 from stackgen.model.build import Build, with_dependencies
@@ -21,12 +23,11 @@ from stackgen.support.credentials import redact
 from stackgen.support.digests import sha256
 from stackgen.support.files import replace_file
 from stackgen.support.private import make_own_folder, own_folder
+from stackgen.support.stored_json import format_of, parse_json
 
 FORMAT = 1
 
 Kind = Literal["verify", "build", "deploy"]
-
-_DAMAGE = (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,14 @@ class ResultRecord:
     date: datetime
     result: dict[str, Any]
     """The row that the command prints with `--format json`."""
+
+
+class _ResultFile(BaseModel, defer_build=True):
+    format: int
+    kind: Kind
+    key: str
+    date: datetime
+    result: dict[str, Any]
 
 
 class ResultStore:
@@ -69,25 +78,23 @@ class ResultStore:
         """The results for the recipe as it is now, oldest first. A damaged one is left out."""
         records = []
         for path in self._files(f"{package}/{fingerprint[:32]}", "*.json"):
-            with suppress(*_DAMAGE):
-                data = json.loads(path.read_bytes())
-                if data["format"] > FORMAT:
+            with suppress(OSError, ValueError, OverflowError):
+                content = path.read_bytes()
+                if (written := format_of(content)) > FORMAT:
                     raise UnavailableError(
-                        f"{path}: a newer stackgen wrote this (format {data['format']}); "
+                        f"{path}: a newer stackgen wrote this (format {written}); "
                         "upgrade stackgen, or set STACKGEN_CACHE to another folder"
                     )
-                date = datetime.fromisoformat(data["date"]).astimezone(UTC)
-                kind, key, result = data["kind"], str(data["key"]), dict(data["result"])
-                if kind in get_args(Kind):
-                    records.append(ResultRecord(kind, package, key, date, result))
+                file = parse_json(content, _ResultFile)
+                date = file.date.astimezone(UTC)
+                records.append(ResultRecord(file.kind, package, file.key, date, file.result))
         return sorted(records, key=lambda record: (record.date, record.key))
 
     def forget(self, kind: Kind, package: str, **fields: object) -> None:
         """Drop the results that have these fields, whichever state of the recipe they are for."""
         for path in self._files(package, f"*/{kind}-*.json"):
-            with suppress(*_DAMAGE):
-                result = json.loads(path.read_bytes())["result"]
-                if all(result[name] == value for name, value in fields.items()):
+            with suppress(OSError, ValueError):
+                if fields.items() <= parse_json(path.read_bytes(), _ResultFile).result.items():
                     path.unlink()
 
     def _files(self, below: str, pattern: str) -> Iterator[Path]:

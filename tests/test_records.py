@@ -20,6 +20,14 @@ def test_the_latest_result_of_each_kind_and_key_is_kept_with_its_date(tmp_path):
     assert all(start <= each.date <= datetime.now(UTC) for each in records)
 
 
+def test_a_result_may_quote_bytes_that_are_not_unicode(tmp_path):
+    store, text = ResultStore(tmp_path), "caf\udce9"
+    store.write("build", "prims", "f1", text, {"error": text})
+    assert [(each.key, each.result) for each in store.read("prims", "f1")] == [
+        (text, {"error": text})
+    ]
+
+
 def test_a_changed_recipe_has_no_results(tmp_path):
     ResultStore(tmp_path).write("verify", "prims", "f1", "1.0", {"status": "ok"})
     assert ResultStore(tmp_path).read("prims", "f2") == []

@@ -1,12 +1,12 @@
 """The programs, headers and libraries of a published module, by which users look for it."""
 
-import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from stackgen.store import Installation, Store
+from stackgen.store.inventory import read_inventory
 
 _PROGRAM = re.compile(r"s?bin/([^/\s]+)")
 # Deeper headers are a library's own business: Boost has 15,000.
@@ -33,10 +33,10 @@ def installed_by(installations: Iterable[Installation], store: Store) -> Install
 
 def _paths(installation: Installation, store: Store) -> list[str]:
     """Nothing where they cannot be read: `status` says what is wrong with such an installation."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
+    with suppress(OSError, ValueError):
         if installation.has_inventory and installation.origin == "built":
-            listed = json.loads(store.inventory(installation.key))
-            return [*listed["files"], *listed["links"]]
+            listed = read_inventory(store.inventory(installation.key))
+            return [*listed.files, *listed.links]
         prefix = store.outside(installation.prefix)
         found = (path for place in _PLACES for path in prefix.glob(place) if not path.is_dir())
         return [str(path.relative_to(prefix)) for path in found]

@@ -13,11 +13,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from pydantic import RootModel
+
 from stackgen.model.origin import Origin
 from stackgen.model.recipe import Recipe
 from stackgen.model.source import FileType, Shape
 from stackgen.sources.archive import ArchiveError, file_type, is_mac_metadata, members
 from stackgen.sources.cache import Cache, checksum_of
+from stackgen.support.stored_json import parse_json
 
 _SHORT_ENDINGS = {"tgz": "tar.gz", "tbz": "tar.bz2", "tbz2": "tar.bz2", "txz": "tar.xz"}
 _MACOS = "__MACOSX"
@@ -100,13 +103,18 @@ def missing_facts(origin: Origin, file: Path, recipe: Recipe | None = None) -> d
     return facts
 
 
+class _CachedOutline(RootModel[tuple[str, Shape | None]]):
+    """An outline's `top` and `shape`."""
+
+
 def _outline(file: Path) -> ArchiveOutline:
     """Reading a large tar file takes seconds, so the cache keeps what was found."""
     if file.stat().st_size < _QUICK_TO_READ:
         return read_outline(file)
     cache, name = Cache(), f"outline {checksum_of(file)}"
     if known := cache.get_named(name):
-        return ArchiveOutline(*json.loads(known.read_bytes()))
+        with suppress(ValueError):
+            return ArchiveOutline(*parse_json(known.read_bytes(), _CachedOutline).root)
     outline = read_outline(file)
     with suppress(OSError), cache.scratch() as scratch:
         (scratch / "outline").write_text(json.dumps([outline.top, outline.shape]))

@@ -7,12 +7,30 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from stackgen.store.records import JsonRecord
+from stackgen.support.stored_json import parse_json
+
 _FORMAT = 2
 """From this one on, no smoke test could write into the installation after it was listed."""
 TOOLS_OWN = {"easybuild", ".spack"}
 """The folders in which the tools keep their logs, at the top of every installation."""
 # Python writes these again whenever a user who may write there imports the package.
 _CACHES = "__pycache__"
+
+
+class FileInventory(JsonRecord):
+    """What `take_inventory` wrote."""
+
+    format: int
+    files: dict[str, tuple[int, int, str, bool]]
+    """Each file's size, time and digest, and whether it can run."""
+    links: dict[str, str]
+    """Each link's target."""
+
+
+def read_inventory(content: bytes) -> FileInventory:
+    """Raises `ValueError` where it is damaged."""
+    return parse_json(content, FileInventory)
 
 
 def list_files(prefix: Path) -> Iterator[str]:
@@ -39,7 +57,7 @@ def has_files(prefix: Path) -> bool:
 
 
 def take_inventory(prefix: Path) -> str:
-    """As JSON: each link's target, and each file's size, time, digest and whether it can run."""
+    """A `FileInventory` as JSON, written by Python so that it can hold any name."""
     files, links = {}, {}
     for name in list_files(prefix):
         path = f"{prefix}/{name}"
@@ -59,24 +77,24 @@ def find_damage(prefix: Path, inventory: bytes, readers: int, deep: bool = False
     time is read only with `deep`. Raises `PermissionError` for what this user may not read.
     """
     try:
-        data = json.loads(inventory)
-        files, links = dict(data["files"]), dict(data["links"])
-        is_whole = deep or data["format"] >= _FORMAT
-        faults = {}
-        for name, entry in _walk(prefix):
-            status = entry.stat(follow_symlinks=False)
-            if name in files:
-                faults[name] = _file_fault(entry.path, status, readers, deep, *files.pop(name))
-            elif name in links:
-                is_same = entry.is_symlink() and os.readlink(entry.path) == links[name]
-                faults[name] = "" if is_same else "was replaced"
-                del links[name]
-            elif stat.S_ISDIR(status.st_mode):
-                faults[name] = mode_fault(status, readers | readers >> 2)
-            elif is_whole and (entry.is_symlink() or stat.S_ISREG(status.st_mode)):
-                faults[name] = "was added"
-    except (ValueError, KeyError, TypeError):
+        recorded = read_inventory(inventory)
+    except ValueError:
         return ["the record of its files is damaged"]
+    files, links = dict(recorded.files), dict(recorded.links)
+    is_whole = deep or recorded.format >= _FORMAT
+    faults = {}
+    for name, entry in _walk(prefix):
+        status = entry.stat(follow_symlinks=False)
+        if name in files:
+            faults[name] = _file_fault(entry.path, status, readers, deep, *files.pop(name))
+        elif name in links:
+            is_same = entry.is_symlink() and os.readlink(entry.path) == links[name]
+            faults[name] = "" if is_same else "was replaced"
+            del links[name]
+        elif stat.S_ISDIR(status.st_mode):
+            faults[name] = mode_fault(status, readers | readers >> 2)
+        elif is_whole and (entry.is_symlink() or stat.S_ISREG(status.st_mode)):
+            faults[name] = "was added"
     faults |= dict.fromkeys([*files, *links], "is missing")
     return sorted(f"{_printable(name)} {fault}" for name, fault in faults.items() if fault)
 

@@ -1,7 +1,6 @@
 """The JSON files of a store or a tree. One that cannot be read is never taken for an absent one."""
 
 import getpass
-import json
 import os
 import pwd
 from contextlib import suppress
@@ -13,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
 from stackgen.errors import InputError
 from stackgen.support.files import read_file, replace_file
+from stackgen.support.stored_json import format_of
 
 FORMAT = 2
 
@@ -55,9 +55,8 @@ def parse(content: bytes, kind: type[_Kind], file: Path | str) -> _Kind | None:
         record = kind.model_validate_json(content)
         if "format" in record.model_fields_set and record.format <= FORMAT:
             return record
-    with suppress(ValueError, KeyError, TypeError, RecursionError):
-        if (written := json.loads(content)["format"]) > FORMAT:
-            raise InputError(f"{file}: a newer stackgen wrote this (format {written})")
+    if (written := format_of(content)) > FORMAT:
+        raise InputError(f"{file}: a newer stackgen wrote this (format {written})")
     return None
 
 

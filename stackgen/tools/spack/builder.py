@@ -36,6 +36,7 @@ from stackgen.tools.spack.config import (
     Solution,
     is_runtime,
     permission_settings,
+    read_solutions,
     store_settings,
 )
 from stackgen.tools.spack.host import (
@@ -152,8 +153,8 @@ class SpackBuilder(Builder):
                     reset_dir(self._plan).chmod(stat.S_IRWXU | stat.S_ISGID)
                     write_tree(self._plan, files)
                     self._solve(environment, specs)
-            solved = json.loads((self._plan / SOLUTIONS).read_bytes())
-            self._solutions = {b: Solution(**each) for b, each in zip(builds, solved, strict=True)}
+            solved = read_solutions(self._plan / SOLUTIONS)
+            self._solutions = dict(zip(builds, solved, strict=True))
             if all(self._solutions[build].prefix == built[build] for build in built):
                 break
 

@@ -15,7 +15,7 @@ from stackgen.support.digests import digest
 from stackgen.support.files import replace_file, reset_dir, write_tree
 from stackgen.support.locks import locked
 from stackgen.tools.spack.builder import SOLUTIONS, SpackBuilder
-from stackgen.tools.spack.config import Solution
+from stackgen.tools.spack.config import read_solutions
 from stackgen.tools.spack.host import INQUIRY, answer
 from stackgen.tools.spack.render.collection import collection_settings
 
@@ -49,8 +49,8 @@ class CollectionBuilder(SpackBuilder):
                 write_tree(self._plan, {"spack.lock": json.dumps(lock).encode()})
                 self._write_environment(environment, list(roots))
                 self._describe(list(roots))
-        solved = dict(zip(roots, json.loads((self._plan / SOLUTIONS).read_bytes()), strict=True))
-        self._solutions = {build: Solution(**solved[spec]) for build, spec in specs.items()}
+        solved = dict(zip(roots, read_solutions(self._plan / SOLUTIONS), strict=True))
+        self._solutions = {build: solved[spec] for build, spec in specs.items()}
         self._fetch_collection()
 
     def _describe(self, specs: list[str]) -> None:

@@ -4,6 +4,8 @@ import stat
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from stackgen.store.records import JsonRecord
 
 WRAPPER = "compiler-wrapper"
@@ -62,6 +64,11 @@ class Solution(JsonRecord):
     """Its link and run dependencies, direct or not."""
     needed: tuple[ConcreteSpec, ...]
     """All of its dependencies."""
+
+
+def read_solutions(file: Path) -> list[Solution]:
+    """Those of a plan, in the order of its specs."""
+    return TypeAdapter(list[Solution]).validate_json(file.read_bytes())
 
 
 def store_settings(tree: Path, indexes: Path) -> dict[str, Any]:
