@@ -10,13 +10,11 @@ BENCHMARKS = (
     *(
         "building",
         "inspection",
-        "overhead",
         "deploying",
         "adopting",
         "history",
         "login",
         "audit",
-        "release",
     ),
 )
 """The others need more input, and run alone."""

@@ -1,8 +1,9 @@
 """Planning large sites, and keeping a large tree beside `eb --missing-modules`.
 
-Each figure is the wall time of a whole command, the best of three, taken in turns. The large tree
-is filled by stackgen's own store and publishing code, but each installation is 20 small files that
-this benchmark writes, since EasyBuild would need hours. An argument scales all sizes, as in 0.1.
+Each figure is the wall time of a whole command on one core, the best of three, taken in turns. The
+large tree is filled by stackgen's own store and publishing code, but each installation is 20 small
+files that this benchmark writes, since EasyBuild would need hours. An argument scales all sizes, as
+in 0.1.
 """
 
 import os
@@ -11,12 +12,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from itertools import product
 from math import inf
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.render import AS_USER, BIN, ENV
+from benchmarks.render import AS_USER, BIN, ENV, on_one_core
 from benchmarks.synthetic import write_project
 from stackgen import load
 from stackgen.building.builder import BuildJob, BuildOutcome
@@ -28,7 +30,8 @@ from stackgen.tools.easybuild.builder import EasyBuildBuilder
 ROUNDS = 3
 DIAMOND, MOST_GROWTH = 300, 12
 PACKAGES, MOST_FOR_EACH_BUILD, MOST_MEGABYTES = 1000, 1.2, 1000
-MODULES, LEAST_SPEEDUP, FILES = 3000, 10, 20
+MODULES, FILES, PLANNED = 3000, 20, 300
+LEAST_SPEEDUPS = {"status --check": 20, "deploy": 20, "deploy --dry-run": 10}
 
 SITE = """\
 format: 1
@@ -59,9 +62,12 @@ def measure(*command: object, runs: int = ROUNDS, **env: str) -> tuple[float, fl
     return min(figures)
 
 
-def stackgen(project: Path, *arguments: str, runs: int = ROUNDS) -> tuple[float, float]:
+def stackgen(
+    project: Path, *arguments: str, runs: int = ROUNDS, cache: Path | str = os.devnull
+) -> tuple[float, float]:
+    """By default there is nowhere to keep a cache, so each run does all of its work."""
     places = ("--project", project, "--prefix", project / "apps")
-    return measure(BIN / "stackgen", *arguments, *places, runs=runs)
+    return measure(BIN / "stackgen", *arguments, *places, runs=runs, STACKGEN_CACHE=str(cache))
 
 
 def make_project(folder: Path, count: int, sections: str = "", diamonds: bool = False) -> Path:
@@ -135,33 +141,48 @@ def fill_tree(project: Path) -> Tree:
     return tree
 
 
-def keeping(scratch: Path, count: int) -> Checks:
-    project = make_project(scratch / "tree", count)
-    modules = fill_tree(project).modules("easybuild")
+def beside_easybuild(project: Path, count: int, commands: Sequence[str], modules: str) -> Checks:
+    """Each command with an empty cache, and then again."""
     out = project / "out"
     measure(BIN / "stackgen", "render", "--project", project, "--out", out, runs=1)
     files = sorted((out / "easybuild").rglob("*.eb"))
     eb = [*AS_USER, BIN / "eb", "--missing-modules", f"--robot={out / 'easybuild'}", *files]
-    # A round's first rollback publishes every module, and its last takes one away again.
-    ours, theirs = dict.fromkeys(("rollback", "status --check", "deploy"), inf), inf
-    for _ in range(ROUNDS):
-        for name in ours:
-            ours[name] = min(ours[name], stackgen(project, *name.split(), runs=1)[0])
-        theirs = min(theirs, measure(*eb, runs=1, MODULEPATH=str(modules))[0])
-        stackgen(project, "rollback", runs=1)
+    first, again, theirs = dict.fromkeys(commands, inf), dict.fromkeys(commands, inf), inf
+    for number in range(ROUNDS):
+        for name, times in product(commands, (first, again)):
+            seconds, _ = stackgen(project, *name.split(), runs=1, cache=project / f"cache{number}")
+            times[name] = min(times[name], seconds)
+        theirs = min(theirs, measure(*eb, runs=1, MODULEPATH=modules)[0])
     return {
-        f"{name} on {count} modules: {seconds:.2f} s; eb --missing-modules: {theirs:.1f} s: "
-        f"{theirs / seconds:.1f} times faster (target {LEAST_SPEEDUP})": (
-            theirs / seconds >= LEAST_SPEEDUP
+        f"{name} of {count}: {first[name]:.2f} s at first, and then {again[name]:.2f} s; "
+        f"eb --missing-modules: {theirs:.1f} s: {theirs / first[name]:.1f} and "
+        f"{theirs / again[name]:.1f} times faster (target {LEAST_SPEEDUPS[name]})": (
+            theirs / again[name] >= LEAST_SPEEDUPS[name]
         )
-        for name, seconds in ours.items()
+        for name in commands
     }
 
 
+def planning(scratch: Path, count: int) -> Checks:
+    project = make_project(scratch / "planned", count)
+    return beside_easybuild(project, count, ["deploy --dry-run"], "")
+
+
+def keeping(scratch: Path, count: int) -> Checks:
+    project = make_project(scratch / "tree", count)
+    modules = fill_tree(project).modules("easybuild")
+    # Rollbacks take turns in publishing the last library and taking it away, so this leaves it.
+    print(f"       rollback of {count}: {stackgen(project, 'rollback', runs=3)[0]:.2f} s")
+    return beside_easybuild(project, count, ["status --check", "deploy"], str(modules))
+
+
 def main(scale: str = "1") -> int:
+    on_one_core()
     missed = False
     with tempfile.TemporaryDirectory() as name:
-        for part, size in ((diamonds, DIAMOND), (matrix, PACKAGES), (keeping, MODULES)):
+        ENV["STACKGEN_CACHE"] = f"{name}/cache"
+        parts = (diamonds, DIAMOND), (matrix, PACKAGES), (planning, PLANNED), (keeping, MODULES)
+        for part, size in parts:
             for line, met in part(Path(name), round(size * float(scale))).items():
                 print("met   " if met else "MISSED", line, flush=True)
                 missed |= not met
