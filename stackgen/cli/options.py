@@ -80,7 +80,10 @@ format_option = click.option(
 def narrowed(
     project: "Project", names: tuple[str, ...], revision: str | None, as_json: bool = False
 ) -> tuple[str, ...]:
-    """The names to work on under `--changed-since`. The command ends where there are none."""
+    """The names to work on under `--changed-since`. The command ends where there are none.
+
+    One with `--check` goes on, since an output folder can change while no recipe does.
+    """
     if revision is None:
         return names
     from stackgen.upkeep.changes import changed_packages
@@ -89,6 +92,9 @@ def narrowed(
         return names
     if wanted := tuple(x for x in changed if not names or x in project.build_names(names)):
         return wanted
+    if click.get_current_context().params.get("check"):
+        # Given names, `render` keeps what else the folder has, as it does after any change.
+        return names or tuple(dict.fromkeys(each.spec.name for each in project.site.builds))
     click.echo(f"No package has changed since {revision}.", err=as_json)
     if as_json:
         print_results(())

@@ -20,7 +20,7 @@ def changed_since(paths: Iterable[Path], revision: str) -> list[Path]:
     A change to a symbolic link, or to where it leads, counts. So does any change to a submodule,
     and whatever lies outside the repository, since nothing shows that it is as it was.
     """
-    repository_of = cache(_repository_of)
+    top_of = cache(repository_of)
 
     @cache
     def changes(top: Path) -> tuple[set[Path], set[Path]]:
@@ -32,8 +32,8 @@ def changed_since(paths: Iterable[Path], revision: str) -> list[Path]:
         links = [each for each in real.rglob("*") if each.is_symlink()] if real.is_dir() else []
         ways = [link for each in (path, *links) for link in _links_on_the_way(each.absolute())]
         ends = [real, *(Path(os.path.realpath(link)) for link in links)]
-        homes = {end: repository_of(end if end.is_dir() else end.parent) for end in ends}
-        top = next(filter(None, (*(repository_of(way.parent) for way in ways), homes[real])), None)
+        homes = {end: top_of(end if end.is_dir() else end.parent) for end in ends}
+        top = next(filter(None, (*(top_of(way.parent) for way in ways), homes[real])), None)
         if not top:
             raise InputError(Problem("--changed-since needs a file in a git repository", str(real)))
         files, folders = changes(top)
@@ -56,7 +56,7 @@ class MergeBase:
         """The file or folder that `path` led to then, if the repository had it."""
         for way in (path.absolute(), path.resolve()):
             for folder in (way, *way.parents):
-                if (folder / ".git").exists() and _repository_of(top := folder.resolve()) == top:
+                if (folder / ".git").exists() and repository_of(top := folder.resolve()) == top:
                     copy = self._copy(top)
                     old = copy / way.relative_to(folder)
                     # A link that leads out of the copy would show the file as it is now.
@@ -100,7 +100,7 @@ def _links_on_the_way(path: Path, depth: int = 0) -> Iterator[Path]:
             yield from _links_on_the_way(link.parent / link.readlink(), depth + 1)
 
 
-def _repository_of(folder: Path) -> Path | None:
+def repository_of(folder: Path) -> Path | None:
     """The working tree that holds a folder; for a submodule's, the one that it is part of."""
     tops = [each for each in (folder, *folder.parents) if (each / ".git").exists()]
     while len(tops) > 1 and (tops[1] / ".gitmodules").exists():

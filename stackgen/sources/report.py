@@ -4,8 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from stackgen.errors import Exit
+from stackgen.sources.changes import repository_of
 from stackgen.sources.results import MismatchExplanation, SourceResult, SourceStatus
 from stackgen.sources.urls import redact
 from stackgen.support.junit import JUnitCase, junit_xml
@@ -59,10 +61,15 @@ def github_annotations(results: Iterable[SourceResult], strict: bool = False) ->
 
 def github_annotation(level: str, file: str, line: int | None, title: str, text: str) -> str:
     """The workflow command that puts `text` on one line of a file."""
-    place = file and _relative(file, os.environ.get("GITHUB_WORKSPACE"))
-    fields = {"file": place, "line": line, "title": title}
+    fields = {"file": file and _in_repository(file), "line": line, "title": title}
     stated = (f"{key}={_escape(printable(str(x)), ':,')}" for key, x in fields.items() if x)
     return f"::{level} {','.join(stated)}::{_escape(text)}"
+
+
+def _in_repository(file: str) -> str:
+    """GitHub knows a file by its path from the top of the repository."""
+    top = repository_of(Path(os.path.abspath(file)).parent)
+    return _relative(file, str(top) if top else os.environ.get("GITHUB_WORKSPACE"))
 
 
 def _evidence(result: SourceResult) -> Iterator[str]:

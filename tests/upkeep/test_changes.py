@@ -14,6 +14,7 @@ from stackgen.upkeep.changes import changed_packages
 from tests.helpers.archives import Executable, make_archive, sha256
 from tests.helpers.containers import need_runtime, share_images
 from tests.helpers.git import Repository
+from tests.helpers.projects import run
 
 WORKFLOW = Path(__file__).parents[2] / "examples/recipes/github.yml"
 
@@ -71,6 +72,30 @@ def test_render_shows_how_its_output_differs(workspace, branch):
         "render", "--changed-since=main", "--check", "--out", workspace.root / "out"
     )
     assert done.exit_code == 1 and "\n+configopts = '-DNEW=ON" in done.output
+
+
+def test_an_annotations_path_starts_at_the_top_of_the_repository(workspace, monkeypatch):
+    Repository(workspace.root.parent)
+    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
+    monkeypatch.chdir(workspace.root)
+    workspace.recipe("core", "license: Mine")
+    workspace.site("core")
+    place = f"::warning file={workspace.root.name}/recipes/core/recipe.yaml,"
+    assert place in run("lint", "--format=github").output
+
+
+def test_an_edit_of_the_output_is_found_where_no_recipe_changed(workspace, branch):
+    out = workspace.root / "out"
+    workspace.recipe("unlisted")
+    assert workspace.run("render", "unlisted", "--out", out).exit_code == 0
+    assert workspace.run("render", "app", "--out", out).exit_code == 0
+    branch.commit()
+    check = ("render", "--changed-since=HEAD", "--check", "--out", out)
+    assert workspace.run(*check).exit_code == 0
+    [easyconfig] = out.rglob("core-*.eb")
+    easyconfig.write_text(easyconfig.read_text() + "parallel = 1\n")
+    done = workspace.run(*check)
+    assert done.exit_code == 1 and f"{easyconfig} (edited by hand)" in done.output
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
