@@ -102,6 +102,8 @@ def standing_of(package: Package, lister: Lister, prereleases: bool) -> Upstream
                     del listed[stray]
             listed = {x: tag for x, tag in listed.items() if recipe.updates.is_in_series(x)}
             standing = _compared(standing, list(listed), found.keys() - listed.keys())
+            if not (listed or in_series):
+                standing = _outside_any_series(standing, recipe.updates.series)
             if not place.is_git:
                 return standing
             others = respelled(place.url, package.name, listed, known, lister)
@@ -127,6 +129,13 @@ def _compared(
     return replace(
         standing, status="outdated" if later else "up-to-date", detail="; ".join(remarks)
     )
+
+
+def _outside_any_series(standing: UpstreamStatus, series: Iterable[Version]) -> UpstreamStatus:
+    """With nothing to compare, a mistyped series would be up to date for ever."""
+    remark = f"there is no release of {' or '.join(map(str, series))}: correct updates.series"
+    detail = "; ".join(filter(None, (remark, standing.detail)))
+    return replace(standing, status="unknown", detail=detail)
 
 
 def _with_spellings(standing: UpstreamStatus, others: dict[Text, list[Version]]) -> UpstreamStatus:

@@ -272,6 +272,14 @@ def test_a_recipe_stays_in_its_series_and_skips_a_release(
     assert is_refused == (newest != "2.1")
 
 
+def test_a_series_with_no_release_is_not_up_to_date(workspace, add, server, rows):
+    add(text="updates: {series: 7}")
+    server.serve("/prims/", b'<a href="1.10.tar.gz"><a href="2.0.tar.gz">')
+    code, [row] = rows("outdated")
+    assert (code, row["status"]) == (3, "unknown")
+    assert "no release of 7: correct updates.series" in row["detail"]
+
+
 def test_a_sites_pin_is_named_and_can_be_moved(workspace, add):
     add()
     site = workspace.write(
