@@ -153,7 +153,11 @@ class _Rewriter:
         if node is source.root and len(lines) > len(entries):
             lines.insert(0, "")
         if after >= 0:
-            return source.add_lines(source.entry_span(node, after)[1], lines)
+            end = source.entry_span(node, after)[1]
+            return source.add_lines(source.below(end, self._column(node)), lines)
+        if node is not source.root:
+            return source.add_lines(source.above(source.entry_span(node, 0)[0]), lines)
+        # The comments at the top are about the whole file.
         start = source.line_start(source.entry_span(node, 0)[0])
         return [(start, start, "".join(line + source.newline for line in lines))]
 

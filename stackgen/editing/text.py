@@ -200,18 +200,15 @@ class YamlSource:
         indented = [" " * self.column(neighbour) + line for line in lines]
         if not mapping.is_flow:
             if not index:
-                return self.add_lines(self._above(keys[0]), indented)
+                return self.add_lines(self.above(keys[0].start), indented)
             end = self.line_end(self._last_end(mapping, 2 * index))
-            # Comments that are indented under an entry are part of it.
-            while (more := _COMMENT_LINE.match(self.text, end)) and (
-                len(more[1]) > self.column(neighbour)
-            ):
-                end = more.end()
-            return self.add_lines(end, indented)
+            return self.add_lines(self.below(end, self.column(neighbour)), indented)
         inline = " ".join(map(str.strip, lines))
         if not is_last:
             if self.starts_line(neighbour):
-                return self.add_lines(self._above(neighbour), [*indented[:-1], f"{indented[-1]},"])
+                return self.add_lines(
+                    self.above(neighbour.start), [*indented[:-1], f"{indented[-1]},"]
+                )
             return self.replace(neighbour.start, neighbour.start, f"{inline}, ")
         end = self._last_end(mapping, None)
         if mapping.values[-1].is_empty and (colon := _COLON.match(self.text, end)):
@@ -222,9 +219,15 @@ class YamlSource:
         added = self.add_lines(self.line_end(end), [*indented[:-1], indented[-1] + comma])
         return added if comma else [(end, end, ","), *added]
 
-    def _above(self, key: YamlNode) -> int:
-        """The end of the last line before a key and the comments that introduce it."""
-        row = key.event.start_mark.line - 1
+    def below(self, end: int, column: int) -> int:
+        """Where an entry ends together with the comments that are indented under it."""
+        while (more := _COMMENT_LINE.match(self.text, end)) and len(more[1]) > column:
+            end = more.end()
+        return end
+
+    def above(self, start: int) -> int:
+        """The end of the last line before a nested entry and the comments that introduce it."""
+        row = bisect_right(self._lines, start) - 2
         while self.text[self._lines[row] : self._lines[row + 1]].lstrip().startswith("#"):
             row -= 1
         return self.line_end(self._lines[row])

@@ -49,6 +49,12 @@ def test_the_comments_of_what_goes_or_changes_its_shape_stay(newline):
     assert text.count("#") == TEXT.count("#") and text.count("\n") == text.count(newline)
 
 
+def test_a_new_entry_does_not_part_another_from_its_comments():
+    text = "options:\n{}  # For the chemists\n  B: b\n    # and no others\n{}"
+    document = {"options": {"A": "a", "B": "b", "C": "c"}}
+    assert rewritten(text.format("", ""), document) == text.format("  A: a\n", "  C: c\n")
+
+
 @given(DOCUMENTS, DOCUMENTS)
 def test_any_document_becomes_any_other_and_keeps_its_comments(old, new):
     head = "format: 1\n"

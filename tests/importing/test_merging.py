@@ -102,3 +102,11 @@ def test_a_rebased_file_does_not_join_pinned_ones(tmp_path, out):
     imported(out, easyconfig(tmp_path))
     done = imported(out, easyconfig(tmp_path, version="2.0"), "--rebase")
     assert done.exit_code == 1 and "without --rebase" in done.stderr
+
+
+def test_a_comment_stays_above_its_version(tmp_path, out):
+    assert imported(out, easyconfig(tmp_path / "old")).exit_code == 0
+    edit(out / RECIPE, "  1.0:\n", commented := "  # The chemists' one.\n  1.0:\n")
+    assert imported(out, easyconfig(tmp_path / "new", version="2.0")).exit_code == 0
+    text = (out / RECIPE).read_text()
+    assert commented in text and "versions:\n  2.0:\n" in text
