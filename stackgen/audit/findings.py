@@ -179,6 +179,19 @@ def find(
     return sorted(findings, key=lambda each: (each.item.part.name, each.module, each.partition))
 
 
+def with_dependents_among(
+    findings: Sequence[AuditFinding], items: Sequence[InventoryItem]
+) -> list[AuditFinding]:
+    """The findings of a part of `items`, with their dependents in the whole."""
+    above = {item.key: modules for item, modules in _built_with(items).items()}
+
+    def widened(finding: AuditFinding) -> AuditFinding:
+        more = _dependents(above.get(finding.item.key, set()), finding.partition)
+        return replace(finding, dependents=tuple(sorted({*finding.dependents, *more})))
+
+    return list(map(widened, findings))
+
+
 def _accepted(
     doubt: UnknownReason, item: InventoryItem, waivers: Sequence[Waiver]
 ) -> UnknownReason:

@@ -78,7 +78,7 @@ def command(
     """
     from stackgen import audit
     from stackgen.audit import report
-    from stackgen.audit.findings import exit_code
+    from stackgen.audit.findings import exit_code, with_dependents_among
     from stackgen.audit.fixing import fix_all
     from stackgen.audit.service import SERVICE
     from stackgen.projects import load
@@ -92,6 +92,15 @@ def command(
         items = chosen_items(loaded, names, prefix, partitions, channel)
         own = loaded.site.audit
         findings, records = audit.audit(items, dumps, own.waivers, service or SERVICE, own.public)
+        if names and (prefix or loaded.site.builds):
+            try:
+                whole = chosen_items(loaded, (), prefix, partitions, channel)
+            except InputError:
+                remedy = "`stackgen lint` says why"
+                message = "the other builds do not resolve, so dependents may be missing"
+                click.echo(f"warning: {message}; {remedy}", err=True)
+            else:
+                findings = with_dependents_among(findings, whole)
     fixes = []
     if fix:
         with Downloader() as net:

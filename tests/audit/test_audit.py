@@ -43,6 +43,18 @@ def test_a_flawed_library_is_listed_with_its_dependents(stack, audit):
     assert (advisory["id"], advisory["aliases"], advisory["fixed"]) == ("T-1", ["CVE-0000-1"], FIX)
 
 
+def test_a_named_package_has_the_dependents_that_are_not_named(stack, audit):
+    _, rows = audit(FLAW, options=["hdf5"])
+    assert list(rows) == ["hdf5"] and rows["hdf5"]["dependents"] == ["model/1.0", "netcdf/1.0"]
+
+
+def test_a_named_package_is_audited_on_a_site_with_a_broken_build(stack, tmp_path):
+    stack.set_site("model", "nameless@9")
+    dump = write_dump(tmp_path / "all.zip", FLAW, *unrelated())
+    done = stack.run("audit", "hdf5", "--advisories", dump)
+    assert "T-1" in done.stdout and "dependents may be missing" in done.stderr
+
+
 def test_unknown_fails_only_if_strict(stack, audit):
     assert audit()[0] == 0
     assert audit(options=["--strict"])[0] == 1

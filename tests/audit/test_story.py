@@ -75,6 +75,7 @@ def test_the_whole_story(project, real_easybuild, tmp_path):
     clear = (0, {"say/1.1": ("clear", "app/3.0"), "app/3.0": ("clear",)})
     run("deploy", "--tool", "easybuild")
     assert (audit(), users_see()) == (affected, "flawed\n")
+    assert audit("say") == (1, {"say/1.0": ("affected", "app/3.0")})
     assert [each.module for each in affected_modules(Tree.at(prefix), [dump])] == [
         "app/3.0",
         "say/1.0",
