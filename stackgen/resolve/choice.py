@@ -195,7 +195,8 @@ def _architectures(
         # Switches are written for the architectures that stackgen knows, or that the recipe lists.
         needs_word = by_switch and architecture not in support.supported(platform)
         if needs_word or not architecture_word(recipe, architecture, version):
-            known = [GpuArch.parse(value).name for value, _ in words(recipe, variant, version)]
-            remedy = f"set {variant} in the build; {suggest('', known)}"
+            known = [value for value, _ in words(recipe, variant, version)]
+            change = f"change the build's {variant}" if named else f"set {variant} in the build"
+            remedy = f"{change}; {suggest('', known)}"
             raise InputError(Problem(f"{build} cannot be built for {architecture}", remedy=remedy))
     return chosen

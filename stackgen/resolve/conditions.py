@@ -1,11 +1,13 @@
 """Decides conditions with Spack's meaning, and refuses those that the site leaves open."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from stackgen.errors import InputError, Problem
 from stackgen.model.build import ResolvedDependency
 from stackgen.model.fields import Tool
+from stackgen.model.gpu import PLATFORM_OF_VARIANT
 from stackgen.model.machine import compiler_name, target_in
 from stackgen.model.recipe import Recipe
 from stackgen.model.site import ProvidedSoftware, Site
@@ -151,7 +153,7 @@ def refusals(recipe: Recipe, facts: BuildFacts) -> Iterator[Problem]:
     """The conflicts that a build meets, and the requirements that it does not."""
     for conflict in recipe.conflicts:
         if facts.holds(conflict.when):
-            remedy = f'change the build so that it does not meet "{conflict.when}"'
+            remedy = _way_around(conflict.when, recipe, facts)
             yield Problem(conflict.message or "this build cannot work", remedy=remedy)
     for required in recipe.requires:
         if facts.holds(required.when) and not any(facts.may_hold(each) for each in required.spec):
@@ -159,3 +161,26 @@ def refusals(recipe: Recipe, facts: BuildFacts) -> Iterator[Problem]:
             subject = f'"{required.when}"' if required.when else "it"
             remedy = f"change the build so that it meets {wanted}"
             yield Problem(required.message or f"{subject} requires {wanted}", remedy=remedy)
+
+
+def _way_around(conflict: Spec, recipe: Recipe, facts: BuildFacts) -> str:
+    remedy = f'change the build so that it does not meet "{conflict}"'
+    for name, _ in conflict.variants:
+        if name in PLATFORM_OF_VARIANT:
+            remedy += f"; {name} is the site's `gpus`, unless the build sets it"
+    if conflict.versions and (release := _fitting_release(conflict, recipe, facts)):
+        remedy += f"; {recipe.key}@{release} fits, so list that in the site's `builds`"
+    return remedy
+
+
+def _fitting_release(conflict: Spec, recipe: Recipe, facts: BuildFacts) -> Version | None:
+    """The newest that meets no conflict, unless one is in step with the dependency at fault."""
+    fitting = []
+    for version in filter(recipe.is_release, recipe.versions):
+        other = replace(facts, version=version)
+        with suppress(UndecidedError):
+            if not any(other.may_hold(each.when) for each in recipe.conflicts):
+                fitting.append(version)
+    named = {each.name for each in conflict.dependencies}
+    in_step = {link.version for link in facts.links if link.name in named}
+    return max(fitting, key=lambda each: (each in in_step, each), default=None)

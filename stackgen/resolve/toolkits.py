@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from stackgen.errors import Problem
 from stackgen.model.fields import Tool
-from stackgen.model.gpu import TOOLKIT, Platform
+from stackgen.model.gpu import ARCH_VARIANT, TOOLKIT, Platform
 from stackgen.model.recipe import Recipe
 from stackgen.model.versions import Version, VersionRange
 from stackgen.resolve.choice import BuildChoice
@@ -28,9 +28,12 @@ def beyond_the_toolkit(choice: BuildChoice, facts: BuildFacts) -> Iterator[Probl
                 and able
                 and _is_outside(version, able)
             ):
+                place = f"{each} out of `gpus`"
+                if each not in facts.site.gpus:
+                    place = f"{each.spack} out of the build's {ARCH_VARIANT[each.platform]}"
                 yield Problem(
                     f"{toolkit}@{version} cannot compile for {each}",
-                    remedy=f"provide {toolkit}@{able}, or take {each} out of `gpus`",
+                    remedy=f"provide {toolkit}@{able}, or take {place}",
                 )
 
 

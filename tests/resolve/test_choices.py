@@ -156,3 +156,33 @@ def test_a_condition_that_the_site_leaves_open_fails_unless_it_is_moot(workspace
     with pytest.raises(InputError, match="cannot decide"):
         conditional(workspace, condition, site)
     assert not conditional(workspace, f"+cuda {condition}", site)
+
+
+@pytest.mark.parametrize(("hip", "fitting"), [("6.2.4", "6.2.4"), ("6.0.3", "6.4.3")])
+def test_a_conflict_names_the_release_that_fits(workspace, hip, fitting):
+    workspace.recipe("app", "dependencies: [rocrand]")
+    provided = {"cmake": "3.31.6", "rocm-cmake": hip, "hip": hip, "googletest": "1.17.0"}
+    entries = ", ".join(f"{n}: {{version: {v}, prefix: /opt/{n}}}" for n, v in provided.items())
+    site = f"gpus: [gfx90a]\nprovided: {{{entries}}}"
+    with pytest.raises(InputError, match=f"rocrand@{fitting} fits"):
+        workspace.build("app", site)
+    workspace.site("app", f"rocrand@{fitting}", text=site)
+    assert [str(each.version) for each in workspace.resolve().builds] == [fitting, "1.0"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "gpus", "remedy"),
+    [
+        ("prims", "sm_75", "cuda_arch is the site's `gpus`, unless the build sets it"),
+        ("prims", "sm_90", "set cuda_arch in the build; choose from: 70, 75, 80"),
+        ("prims cuda_arch=90", "sm_80", "change the build's cuda_arch; choose from: 70, 75, 80"),
+        ("prims", "sm_70", "take sm_70 out of `gpus`"),
+        ("prims cuda_arch=70", "sm_80", "take 70 out of the build's cuda_arch"),
+    ],
+)
+def test_a_refused_architecture_is_traced_to_where_it_is_set(workspace, spec, gpus, remedy):
+    known = "gpus: {cuda: {architectures: [sm_70, sm_75, sm_80]}}"
+    workspace.recipe("prims", f"{known}\nconflicts: [{{when: cuda_arch=75}}]")
+    site = f"gpus: [{gpus}]\nprovided: {{cuda: {{version: 13.0.0, prefix: /opt/cuda}}}}"
+    with pytest.raises(InputError, match=remedy):
+        workspace.build(spec, site)
