@@ -95,7 +95,8 @@ def _choices(recipe: Recipe) -> Iterator[Problem]:
         if name not in used and not any(name in system_of(each).own_variants for each in settings):
             yield Problem("this variant changes nothing", path=("variants", name), remedy=remedy)
     for platform in recipe.gpus:
-        if ARCH_VARIANT[platform] not in used:
+        # An imported recipe passes on as much of the architectures as its original did.
+        if ARCH_VARIANT[platform] not in used and not recipe.tool_with_own_gpus(platform):
             message = f"{ARCH_VARIANT[platform]} does not reach the build"
             yield Problem(message, path=("gpus", platform), remedy=remedy)
 

@@ -184,3 +184,42 @@ def test_a_package_that_is_for_cuda_by_default_follows_an_amd_site(workspace, tm
     file = gpu_package(tmp_path, 'variant("cuda", default=True, description="CUDA")')
     [build] = Imported(workspace.root, file, rebase=True).stack.builds
     assert [str(each) for each in build.gpus] == ["gfx90a"]
+
+
+def test_a_package_that_requires_cuda_is_not_judged_without_it(workspace, tmp_path):
+    body = """
+        variant("cuda", default=True)
+        conflicts("~cuda")
+        def cmake_args(self):
+            return [self.define("A", ";".join(self.spec.variants["cuda_arch"].value))]
+    """
+    assert rebased(workspace, gpu_package(tmp_path, body, bases="CudaPackage")).report.portable
+    assert "-DA=80;90" in options(workspace, "prims")
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        (
+            """
+            variant("fabrics", values=disjoint_sets(("auto",), ("verbs",)).with_default("verbs"))
+            depends_on("rdma-core", when="fabrics=verbs")
+            """,
+            'it depends on the variant "fabrics", which a recipe cannot hold',
+        ),
+        (
+            'variant("ecc", values=auto_or_any_combination_of(*ROCmPackage.amdgpu_targets))',
+            'a recipe cannot list architectures in the variant "ecc"',
+        ),
+    ],
+)
+def test_a_variant_that_stays_in_python_is_given_as_the_reason(workspace, tmp_path, body, reason):
+    [note] = rebased(workspace, gpu_package(tmp_path, body)).report.reasons
+    assert reason in note.reason
+
+
+def test_an_easyconfig_that_passes_no_architectures_on_is_not_warned_of(workspace, tmp_path):
+    more = WITH_CUDA + "configopts = '--enable-cuda'\neasyblock = 'ConfigureMake'"
+    Imported(workspace.root, easyconfig(tmp_path, more))
+    done = workspace.run("lint", "--strict")
+    assert done.exit_code == 0, done.output

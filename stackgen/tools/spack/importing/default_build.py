@@ -50,6 +50,8 @@ class DefaultBuild:
 
     def is_open(self, name: str) -> bool:
         """Whether a build could have other values of a variant and still meet any `condition`."""
+        if any(name == each and code.is_required for each, code in self.choices.gpus.items()):
+            return False
         if name in self.choices.gpus or PLATFORM_OF_VARIANT.get(name) in self.choices.gpus:
             return True
         definition = self.choices.only_definition(name)

@@ -26,6 +26,8 @@ class GpuCode:
     takes_many: bool
     is_default: bool
     """Whether the default build has it."""
+    is_required: bool
+    """Whether the package refuses every build without it."""
 
 
 def platforms_of(file: PackageFile) -> dict[Platform, GpuCode]:
@@ -35,13 +37,15 @@ def platforms_of(file: PackageFile) -> dict[Platform, GpuCode]:
     for platform, name in ARCH_VARIANT.items():
         own, switch = variants.get(name), variants.get(platform)
         is_on = bool(switch and switch.keywords.get("default") is True)
+        refusals = (each for each in file.called("conflicts") if not each.conditions)
+        is_required = is_on and any(each.first == f"~{platform}" for each in refusals)
         keywords = own.keywords if own else {"multi": True}
         takes_many = bool(keywords.get("multi")) or isinstance(keywords.get("values"), VerbatimCall)
         if SPACK_BASE[platform] in file.bases:
-            found[platform] = GpuCode(f"+{platform}", takes_many, is_on)
+            found[platform] = GpuCode(f"+{platform}", takes_many, is_on, is_required)
         elif own in listing and own and own.conditions in ((), (f"+{platform}",)):
             found[platform] = GpuCode(
-                "".join(own.conditions), takes_many, is_on or not own.conditions
+                "".join(own.conditions), takes_many, is_on or not own.conditions, is_required
             )
     return found
 
@@ -77,6 +81,8 @@ def entries_for_all(
     for each in directives:
         if each.name == "conflicts" or (each.name, each.first) in _VARIANTS:
             continue
+        if each.name == "variant":
+            raise UnknownError(f'a recipe cannot list architectures in the variant "{each.first}"')
         branches = any(isinstance(node, ast.If | ast.IfExp) for node in ast.walk(statement))
         if each.name != "depends_on" or not isinstance(each.first, str) or branches:
             raise UnknownError("it does more than hand GPU architectures on")

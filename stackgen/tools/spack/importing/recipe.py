@@ -276,8 +276,12 @@ class _Conversion:
     def _model_gpus(self) -> None:
         self.modelled[_GPUS] = gpu_entries(self.file, self.platforms)
         for statement, directives in self.file.per_architecture.items():
-            with suppress(UnknownError), self.file.evaluator.guard():
-                entries = entries_for_all(statement, directives, self.platforms)
+            try:
+                with self.file.evaluator.guard():
+                    entries = entries_for_all(statement, directives, self.platforms)
+            except UnknownError as error:
+                self.carried[statement] = str(error)
+            else:
                 stated = [entry for own in self.modelled.values() for entry in own]
                 self.implied[statement] = part = _MemberGroup()
                 self.modelled[part] = [entry for entry in entries if entry not in stated]
@@ -361,7 +365,7 @@ class _Conversion:
 
     def _carry_refused(self, error: InputError, owners: dict[FieldPath, Piece]) -> None:
         refused = {
-            owners[problem.path[:length]]: problem.message
+            owners[problem.path[:length]]: self._reason(problem)
             for problem in error.problems
             for length in range(1, len(problem.path) + 1)
             if problem.path[:length] in owners
@@ -374,6 +378,13 @@ class _Conversion:
             raise UnknownError(refused[_PORTED])
         for piece, reason in refused.items():
             self._carry(piece, reason)
+
+    def _reason(self, problem: Problem) -> str:
+        """The recipe lacks a variant that stays Python, but the package does not."""
+        name = problem.culprit
+        if problem.message == f'no variant named "{name}"' and name in self.choices.variants:
+            return f'it depends on the variant "{name}", which a recipe cannot hold'
+        return problem.message
 
     def _neutral(self) -> tuple[dict[str, Any], dict[FieldPath, Piece]]:
         """The recipe without the tools' sections, and the piece that each place comes from."""
