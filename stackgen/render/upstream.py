@@ -10,11 +10,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from stackgen.errors import InputError
 from stackgen.install.installed import installed_files, stores_with
+from stackgen.loading import locate
 from stackgen.model import Build, Stack, Tool
 from stackgen.sources import ArchiveError, Cache, members
 from stackgen.tools import backend
 from stackgen.tools.evidence import BUILD_FILES, BuildEvidence, languages_used
+from stackgen.tools.overrides import lost_edits
 from stackgen.tools.rendered import RenderedFiles
 
 _LONGEST_BUILD_FILE = 4 << 20
@@ -25,6 +28,8 @@ def render_upstream(
 ) -> RenderedFiles:
     """The files of `names`, or of all builds. The notices say what is left to fill in."""
     builds = [build for build in stack.builds if not names or build.name in names]
+    if lost := lost_edits(replace(stack, builds=tuple(builds))):
+        raise InputError(*locate(lost))
     stores = stores_with(tree)
     evidence = {
         each: replace(_source(each), files=installed_files(each, stores)) for each in builds

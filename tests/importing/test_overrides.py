@@ -2,12 +2,12 @@
 
 import random
 import re
-from pathlib import Path
 
 import pytest
 
 from benchmarks import editing
 from tests.helpers.projects import run
+from tests.importing.measuring import builtin_packages
 from tests.importing.samples import easyconfig, package
 from tests.importing.test_merging import RECIPE, SITE, edit
 
@@ -30,7 +30,15 @@ def out(tmp_path):
     return tmp_path / "out"
 
 
-@pytest.mark.parametrize("command", ["lint", "render --out=OUT", "deploy --dry-run --prefix=OUT"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "lint",
+        "render --out=OUT",
+        "render --style=upstream --out=OUT",
+        "deploy --dry-run --prefix=OUT",
+    ],
+)
 def test_an_overridden_edit_is_an_error_that_names_the_parameter(out, tmp_path, command):
     edit(out / RECIPE, "A: ON", "A: OFF")
     done = run(*command.replace("OUT", str(tmp_path / "tree")).split(), "--project", out)
@@ -105,8 +113,7 @@ def test_no_edit_of_a_public_easyconfig_is_lost(tmp_path):
 
 @pytest.mark.long
 def test_no_edit_of_a_public_package_is_lost(tmp_path, real_spack):
-    folder = real_spack("location", "--package-dir", "zlib").stdout.strip()
-    files = sorted(Path(folder).parent.glob("*/package.py"))
+    files = sorted(builtin_packages(real_spack.root, tmp_path).glob("*/package.py"))
     outcomes = list(editing.edit_each(random.Random(1).sample(files, 200), tmp_path / "a", False))
     assert [which for kind, which in outcomes if kind == "lost"] == []
     assert {"reached", "refused"} <= {kind for kind, _ in outcomes}

@@ -13,7 +13,10 @@ from stackgen.building.settings import BuilderSettings, BuildPlatform
 from stackgen.sources import Cache
 from stackgen.store import Installation, Store
 from tests.helpers.archives import make_archive, sha256
+from tests.helpers.projects import run
 from tests.helpers.scripted import ScriptedIdentity
+from tests.importing import measuring
+from tests.importing.samples import easyconfig
 
 SITE = """
 compiler: gcc@13.3.0
@@ -154,3 +157,53 @@ def test_they_are_formatted_as_spacks_are(upstream):
     flags = ["--isolated", "--no-cache", "--line-length=99", "--diff"]
     done = subprocess.run([ruff, "format", *flags, upstream[0]], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+CUDA_SITE = """
+compiler: gcc@13.3.0
+target: x86_64_v3
+gpus: [sm_80, sm_90]
+easybuild: {toolchain: foss/2024a}
+provided:
+  cuda: {version: 12.9.1, easybuild: CUDA/12.9.1}
+  cmake: {version: 3.29.3, easybuild: CMake/3.29.3}
+  magma: {version: 2.9.0, prefix: /opt/magma}
+  pkgconf: {version: 2.2.0, easybuild: pkgconf/2.2.0, provides: [pkgconfig]}
+"""
+ON_MAGMA = """
+versionsuffix = '-CUDA-%(cudaver)s'
+dependencies = [('CUDA', '12.1.1', '', SYSTEM), ('magma', '2.7.2', versionsuffix)]
+configopts = '-DARCHITECTURES="%(cuda_cc_cmake)s"'
+"""
+
+
+@pytest.fixture
+def for_cuda(workspace, tmp_path):
+    """The upstream files of two shipped CUDA packages and an imported one."""
+    workspace.site("cccl +cuda", "gromacs +cuda", text=CUDA_SITE)
+    original = easyconfig(tmp_path / "original", ON_MAGMA)
+    assert run("import", original, "--rebase", "--out", workspace.root).exit_code == 0
+    done = workspace.run("render", "--style=upstream", "--out", tmp_path / "out")
+    assert done.exit_code == 0 and "the collection has no" not in done.output, done.output
+    return tmp_path / "out"
+
+
+def test_cuda_builds_take_the_generations_cuda_and_the_libraries_for_it(for_cuda):
+    for name in ("CCCL", "GROMACS", "Prims"):
+        text = text_of(for_cuda, f"{name}-*-CUDA-12.6.0.eb")
+        assert "('CUDA', '12.6.0', '', SYSTEM)" in text
+    assert "('magma', '2.9.0', '-CUDA-12.6.0')" in text
+
+
+def test_easybuild_would_take_cuda_builds(for_cuda, real_easybuild):
+    files = sorted(for_cuda.rglob("*.eb"))
+    assert real_easybuild("--check-contrib", *files).count("PASS") >= 2 * len(files)
+    assert "Dry run" in real_easybuild("--dry-run", "--robot", *files)
+
+
+def test_spack_would_take_cuda_packages(for_cuda, real_spack, tmp_path):
+    repository = tmp_path / "spack_repo" / measuring.NAMESPACE
+    shutil.copytree(for_cuda / "spack/repos/spack_repo/builtin/packages", repository / "packages")
+    (repository / "repo.yaml").write_text(f"repo: {{namespace: {repository.name}, api: v2.0}}\n")
+    names = ["cccl", "gromacs", "prims"]
+    assert measuring.audit(real_spack.root, repository, names, tmp_path / "audit") == []

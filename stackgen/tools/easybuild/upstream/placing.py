@@ -59,12 +59,15 @@ class ToolchainPlacer:
         links, missing = [], []
         if toolchain.name == "GCCcore" and (pin := _newest("binutils", toolchain)):
             links.append(_link(ResolvedDependency("binutils", frozenset({"build"})), pin))
+        toolkit = next((_cuda(build, x, toolchain) for x in build.links if x.name == "cuda"), None)
+        for_cuda = f"-CUDA-{toolkit.version}" if toolkit else ""
         for link in build.links:
             if link.name in self._names.toolchains.get(toolchain.name, ()):
                 links.append(_link(link, None))
             elif link.name not in _FROM_THE_SYSTEM:
-                pin = None if link.name in self._brought else self._pin(link, toolchain)
-                pin = _cuda(build, link, toolchain) if link.name == "cuda" else pin
+                suffixes = (for_cuda, "") if _asks_for_cuda(build, link) else ("", for_cuda)
+                pin = None if link.name in self._brought else self._pin(link, toolchain, suffixes)
+                pin = toolkit if link.name == "cuda" else pin
                 links.append(_link(link, pin))
                 missing += [] if pin else [link.name]
         moved = replace(
@@ -73,12 +76,13 @@ class ToolchainPlacer:
         suffix = build.suffix.removeprefix(
             f"-{build.toolchain_name}" if build.toolchain_name else ""
         )
-        if cuda := next((x.provided for x in links if x.name == "cuda" and x.provided), None):
-            own = f"-CUDA-{cuda.easybuild.version}" if cuda.easybuild else ""
-            suffix = re.sub(r"(-sm_\w+)*-CUDA-[\d.]+$", "", suffix) + own
+        if any(each.name == "cuda" for each in links):
+            suffix = re.sub(r"(-sm_\w+)*-CUDA-[\d.]+$", "", suffix) + for_cuda
         return PlacedBuild(replace(moved, suffix=suffix), missing)
 
-    def _pin(self, link: ResolvedDependency, toolchain: Toolchain) -> EasyBuildDependency | None:
+    def _pin(
+        self, link: ResolvedDependency, toolchain: Toolchain, suffixes: tuple[str, str]
+    ) -> EasyBuildDependency | None:
         if link.build:
             other = self.place(link.build).build
             name = other.recipe.name_in("easybuild")
@@ -91,7 +95,9 @@ class ToolchainPlacer:
                 if fits
                 else None
             )
-        pins = (_newest(software, toolchain) for software in self._suppliers(link))
+        pins = (
+            _newest(name, toolchain, each) for name in self._suppliers(link) for each in suffixes
+        )
         return next(filter(None, pins), None)
 
     def _suppliers(self, link: ResolvedDependency) -> Iterator[str]:
@@ -105,6 +111,14 @@ class ToolchainPlacer:
         # What comes with the interpreter is not asked for again.
         yield from (bundle for bundle in bundles if bundle in ("Python", "Perl", "R"))
         yield from (*filter(None, own), *bundles)
+
+
+def _asks_for_cuda(build: Build, link: ResolvedDependency) -> bool:
+    return any(
+        dict(each.at(build.version).variants).get("cuda")
+        for each in build.recipe.dependencies
+        if each.name == link.name and meets(each.when, build.version, build.variants)
+    )
 
 
 def _cuda(
@@ -167,8 +181,8 @@ def _releases(toolchain: str) -> list[str]:
     return [each for each in _versions(toolchain, Toolchain()) if re.fullmatch(r"\d{4}[ab]", each)]
 
 
-def _versions(software: str, toolchain: Toolchain) -> Iterator[str]:
-    ending = re.escape(toolchain.label)
+def _versions(software: str, toolchain: Toolchain, suffix: str = "") -> Iterator[str]:
+    ending = re.escape(toolchain.label + suffix)
     pattern = re.compile(rf"{re.escape(software)}-(\d[\w.]*){ending}\.eb")
     for file in public_files(software):
         with suppress(ValueError):
@@ -176,13 +190,14 @@ def _versions(software: str, toolchain: Toolchain) -> Iterator[str]:
                 yield found[1]
 
 
-def _newest(software: str, toolchain: Toolchain) -> EasyBuildDependency | None:
+def _newest(software: str, toolchain: Toolchain, suffix: str = "") -> EasyBuildDependency | None:
     """What `toolchain` finds of some software. One that has only system builds is taken there."""
     chain = (toolchain, *subtoolchains(toolchain))
-    if versions := [version for each in chain for version in _versions(software, each)]:
-        return EasyBuildDependency(name=software, version=max(versions, key=Version.parse))
-    versions = list(_versions(software, Toolchain()))
+    if versions := [version for each in chain for version in _versions(software, each, suffix)]:
+        newest = max(versions, key=Version.parse)
+        return EasyBuildDependency(name=software, version=newest, suffix=suffix)
+    versions = list(_versions(software, Toolchain(), suffix))
     if versions and not any("-GCC" in file.name for file in public_files(software)):
         newest = max(versions, key=Version.parse)
-        return EasyBuildDependency(name=software, version=newest, toolchain="system")
+        return EasyBuildDependency(name=software, version=newest, suffix=suffix, toolchain="system")
     return None
