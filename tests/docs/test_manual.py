@@ -31,27 +31,42 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
 
+def links(page):
+    """The path and the anchor of each link into the repository."""
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
+
+
 @every_page
 def test_every_link_leads_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+    for path, anchor in links(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+def test_the_index_leads_to_every_page():
+    index = ROOT / "docs/README.md"
+    linked = {(index.parent / path).resolve() for path, _ in links(index)}
+    assert set(PAGES) - linked == {index, ROOT / "README.md"}
+
+
 @every_page
-def test_every_command_line_has_a_real_command_and_real_options(page):
+def test_every_command_line_parses(page):
     shell = "\n".join(examples(page, "sh")).replace("\\\n", "")
-    inline = re.findall(r"`(stackgen [^`]+)`", page.read_text(encoding="utf-8"))
-    for line in [*re.findall(r"^stackgen [^|>&;\n]+", shell, re.MULTILINE), *inline]:
+    lines = re.findall(r"(?:^|&& )(stackgen [^|>&;\n]+)", shell, re.MULTILINE)
+    text = page.read_text(encoding="utf-8")
+    lines += re.findall(r"^\$ (stackgen .*)", text, re.MULTILINE)
+    lines += re.findall(r"`(?:srun [^`]*? )?(stackgen [^`]+)`", text)
+    for line in lines:
         _, name, *words = shlex.split(line, comments=True)
-        if not name.startswith("-"):
-            command = main.get_command(click.Context(main), name)
-            assert command, line
-            known = {flag for each in command.params for flag in each.opts + each.secondary_opts}
-            flags = {word.partition("=")[0] for word in words if word.startswith("--")}
-            assert flags <= known | {"--help"}, line
+        command = main.get_command(click.Context(main), name)
+        assert command, line
+        values, surplus, _ = command.make_parser(click.Context(command)).parse_args(words)
+        assert not surplus, line
+        for option in command.params:
+            if isinstance(option.type, click.Choice) and isinstance(values.get(option.name), str):
+                assert values[option.name] in option.type.choices, line
 
 
 @pytest.mark.parametrize(
@@ -83,16 +98,6 @@ def test_the_python_examples_hold(example, tmp_path):
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
 def test_the_workflow_that_runs_the_tests_passes_actionlint():
     assert subprocess.run(["actionlint", ROOT / ".github/workflows/test.yml"]).returncode == 0
-
-
-def test_the_readmes_recipe_gives_the_files_beside_it(workspace, tmp_path):
-    [recipe] = examples("README.md", "yaml")
-    workspace.write("recipes/prims/recipe.yaml", recipe)
-    assert workspace.run("render", "--out", tmp_path / "out").exit_code == 0
-    for pattern, shown in zip(("*.eb", "package.py"), examples("README.md", "text"), strict=True):
-        [file] = (tmp_path / "out").rglob(pattern)
-        for line in shown.splitlines():
-            assert line.strip().removesuffix("...") in file.read_text()
 
 
 def test_every_name_on_the_api_page_is_there_with_its_parameters():

@@ -155,7 +155,7 @@ def test_a_contribution_has_one_cuda_that_the_recipe_allows(workspace, tmp_path,
 
 
 def test_the_guides_recipe_resolves_on_foss(workspace):
-    *_, recipe, text = examples("docs/reference/gpus.md", "yaml")
+    *_, recipe, text = examples("docs/guides/gpu-recipe.md", "yaml")
     workspace.write("recipes/eigensolver/recipe.yaml", recipe)
     workspace.write("site/default.yaml", text)
     parameters = easyconfig(workspace)

@@ -11,7 +11,7 @@ from stackgen import load
 from tests.helpers.tools import provided_here
 
 MIRROR = Path(os.environ.get("STACKGEN_MIRROR", ""))
-DOCS = Path(__file__).parents[2] / "docs/reference/upkeep.md"
+DOCS = Path(__file__).parents[2] / "docs/guides/upkeep.md"
 RELEASES = {
     "CLBlast": ("/CNugteren/CLBlast/archive/refs/tags/1.6.3.tar.gz", "c05668c7"),
     "rocPRIM": ("/ROCm/rocPRIM/archive/refs/tags/rocm-6.4.3.tar.gz", "b66feed3"),
