@@ -99,7 +99,8 @@ class _Promotion:
         defaults = {name: m for name, m in defaults.items() if not m or m in entries}
         new = live.with_entries(entries, with_changes(live.defaults, defaults))
         if new != live:
-            new = new.model_copy(update={"site": channel.site, "target": channel.target})
+            of_site = {key: getattr(channel, key) for key in ("site", "target", "site_facts")}
+            new = new.model_copy(update=of_site)
         return cls(snapshot, slot, modules, defaults, channel, live, new)
 
     @property

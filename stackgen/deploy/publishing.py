@@ -24,6 +24,7 @@ from stackgen.store import Installation, module_file
 from stackgen.store.licences import closed_file
 from stackgen.store.records import write
 from stackgen.support.files import replacing
+from stackgen.tools import BACKENDS
 
 
 @dataclass
@@ -101,6 +102,9 @@ def _write_slot(
             new = new.model_copy(
                 update={"site": plan.place.site, "target": stack.site.target or ""}
             )
+        if taken or completed:
+            facts = {tool.name: tool.offered_by_site(stack.site) for tool in BACKENDS}
+            new = new.model_copy(update={"site_facts": facts})
         # What a tool has built from its own collection never replaces a module of the site's.
         owners = {entry.placement.file: module for module, entry in entries.items()}
         texts |= completions

@@ -159,6 +159,8 @@ class ModuleSet(JsonFile):
     """The site that last deployed here."""
     target: str | None = None
     """That site's target; nothing where it is not known."""
+    site_facts: dict[Tool, dict[str, Any]] = {}
+    """What users' own builds need to know of that site, in each tool's own words."""
     replaces: dict[str, str] = {}
     """In a channel, each module that it has changed, with the stamp that the live one had then."""
     live_defaults: dict[str, str] = {}

@@ -133,6 +133,10 @@ class Backend(ABC):
         """What a user's own copy of the tool needs, in order to build on an installation."""
 
     @abstractmethod
+    def offered_by_site(self, site: Site) -> dict[str, Any]:
+        """The same for a partition itself: its machine, and the software that it provides."""
+
+    @abstractmethod
     def user_setup(self, audiences: "Sequence[Audience]", syntax: str) -> "UserSetup":
         """What points it at all that is offered. The first audience is everyone."""
 

@@ -96,3 +96,30 @@ def test_licensed_software_and_what_needs_it_is_offered_only_to_its_group(cluste
     asked = {"zlib", "gaussian", "molden"}
     assert externals(cluster, "bob").keys() & asked == asked
     assert externals(cluster, "carol").keys() & asked == {"zlib"}
+
+
+@pytest.mark.parametrize(("tool", "syntax"), [("lmod", "lua"), *((x, "tcl") for x in MODULE_TOOLS)])
+def test_a_prefix_that_the_tools_cannot_use_is_refused_at_once(cluster, tool, syntax):
+    cluster.program("top")
+    cluster.site("top", modules={"syntax": syntax})
+    cluster.run("deploy")
+    script = """
+        export STACKGEN_USER_PREFIX="$HOME/my stuff"
+        module load user-builds/easybuild || true
+        echo "prefix=${EASYBUILD_PREFIX-}"
+    """
+    said = cluster.shell(script, tool)
+    assert "STACKGEN_USER_PREFIX" in said and said.endswith("prefix=")
+
+
+def test_a_partitions_machine_and_all_that_it_provides_are_offered(cluster):
+    cluster.program("top", more="languages: []")
+    mpi = {"version": "4.1.4", "prefix": "/usr", "provides": ["mpi"]}
+    cluster.site("top", provided={"openmpi": mpi}, target="x86_64_v2")
+    cluster.run("deploy")
+    offered = externals(cluster, "carol")
+    assert [each["spec"] for each in offered["openmpi"]["externals"]] == ["openmpi@4.1.4"]
+    assert offered["all"] == {"providers": {"mpi": ["openmpi"]}, "target": ["x86_64_v2"]}
+    assert "x86-64-v2" in cluster.shell(
+        "module load user-builds/easybuild; echo $EASYBUILD_OPTARCH"
+    )

@@ -88,6 +88,11 @@ class EasyBuildBackend(Backend):
 
         return offered(installed)
 
+    def offered_by_site(self, site: Site) -> dict[str, Any]:
+        from stackgen.tools.easybuild.user_builds import offered_by_site
+
+        return offered_by_site(site)
+
     def user_setup(self, audiences: "Sequence[Audience]", syntax: str) -> "UserSetup":
         from stackgen.tools.easybuild.user_builds import user_setup
 

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
-from stackgen.model import Build
+from stackgen.model import Build, Site
+from stackgen.model.machine import target_flags
 from stackgen.tools.easybuild.render.commands import software_variable
 from stackgen.tools.easybuild.render.systems import optimisation
 from stackgen.tools.module_text import (
@@ -56,6 +59,14 @@ def offered(installed: ReusableBuild) -> OfferedInstallation:
     return OfferedInstallation(
         facts, {names[installed.flat_names[build]]: "\n".join([module, *lines, ""])}
     )
+
+
+def offered_by_site(site: Site) -> dict[str, Any]:
+    """A partition may have no compiled build of its own to learn these from."""
+    facts: dict[str, Any] = {"cuda": [x.easybuild for x in site.gpus if x.platform == "cuda"]}
+    with suppress(ValueError):  # Then its builds are refused, with the reason.
+        facts |= {"optarch": target_flags(site.target, site.compiler)} if site.target else {}
+    return facts
 
 
 def _name(build: Build, flat: str) -> str:

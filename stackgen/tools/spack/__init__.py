@@ -93,6 +93,11 @@ class SpackBackend(Backend):
 
         return offered(installed)
 
+    def offered_by_site(self, site: Site) -> dict[str, Any]:
+        from stackgen.tools.spack.user_builds import offered_by_site
+
+        return offered_by_site(site)
+
     def user_setup(self, audiences: "Sequence[Audience]", syntax: str) -> "UserSetup":
         from stackgen.tools.spack.user_builds import user_setup
 

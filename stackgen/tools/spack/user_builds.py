@@ -5,13 +5,14 @@ that it has no package for, so only the names of its public collection are offer
 """
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from stackgen.model import Build, ProvidedSoftware
+from stackgen.model import Build, ProvidedSoftware, Site
 from stackgen.model.build import ResolvedDependency
-from stackgen.model.machine import compiler_name, compiler_package
+from stackgen.model.machine import compiler_name, compiler_package, nearest_target
 from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
 from stackgen.support.digests import digest
@@ -48,7 +49,7 @@ def offered(installed: ReusableBuild) -> OfferedInstallation:
         entry["extra_attributes"] = {"compilers": programs}
     edges, others = [], []
     for link in _links(installed):
-        other = _external(link, installed)
+        other = link.provided and _external(link.provided_as, link.provided, site)
         key = other["id"] if other else link.build and installed.flat_names[link.build]
         others += [other] if other else []
         if key and (edge := _edge(link, build)):
@@ -72,12 +73,22 @@ def _links(installed: ReusableBuild) -> Iterator[ResolvedDependency]:
         )
 
 
-def _external(link: ResolvedDependency, installed: ReusableBuild) -> _Entry | None:
+def offered_by_site(site: Site) -> dict[str, Any]:
+    entries, providers = [], []
+    for key, each in ((key, each) for key, own in site.provided.items() for each in own):
+        if entry := _external(key, each, site):
+            entries.append(entry)
+            virtuals = collections().virtuals.intersection([key, *each.provides])
+            providers += [[virtual, _name(entry)] for virtual in sorted(virtuals)]
+    target = site.target and nearest_target(site.target, site.compiler)
+    return {"provided": entries, "providers": providers, "target": target}
+
+
+def _external(key: str, provided: ProvidedSoftware, site: Site) -> _Entry | None:
     """For what the site provides. A Python package would need a Python that may not be known."""
-    site, provided = installed.stack.site, link.provided
-    if not provided or not provided.is_external:
+    if not provided.is_external or provided.unknown_to_spack:
         return None
-    spec = replace(provided_spec(link.provided_as, provided, site), compiler=None, dependencies=())
+    spec = replace(provided_spec(key, provided, site), compiler=None, dependencies=())
     if spec.name not in collections().spack or spec.name.startswith("py-"):
         return None
     entry = external_entry(spec, provided, site, with_fortran=True)
@@ -98,11 +109,11 @@ def _edge(link: ResolvedDependency, build: Build) -> _Entry:
 def user_setup(audiences: Sequence[Audience], syntax: str) -> UserSetup:
     facts = [each for audience in audiences for each in audience.facts if each]
     provided = {entry["id"]: entry for each in facts for entry in each["provided"]}
-    known = {*provided, *(each["own"]["id"] for each in facts)}
+    known = {*provided, *(each["own"]["id"] for each in facts if "own" in each)}
     includes: list[_Entry] = [{"path": "/etc/spack", "optional": True}]
     files, statements = {}, {}
     for audience in audiences:
-        entries = [_within(each["own"], known) for each in audience.facts if each]
+        entries = [_within(each["own"], known) for each in audience.facts if "own" in each]
         packages = _packages([*entries, *(() if audience.name else provided.values())])
         if not audience.name:
             packages["all"] = _preferences([each for each in audience.facts if each])
@@ -121,7 +132,8 @@ def user_setup(audiences: Sequence[Audience], syntax: str) -> UserSetup:
         "arch_folder": False,
         "roots": {"tcl": f"${_USERS_FOLDER}/modules"},
         # `hide_implicits` would write a command on which Lmod 8.6 fails.
-        "tcl": {"all": {"autoload": "run"}},
+        # With `defaults`, a name loads its latest build, not the one with the highest hash.
+        "tcl": {"all": {"autoload": "run"}, "defaults": ["@:"]},
     }
     config = {
         "install_tree": {"root": f"${_USERS_FOLDER}/software"},
@@ -139,6 +151,10 @@ def user_setup(audiences: Sequence[Audience], syntax: str) -> UserSetup:
     return UserSetup(common, statements, files)
 
 
+def _name(entry: _Entry) -> str:
+    return re.split(r"[@+~ ]", entry["spec"], maxsplit=1)[0]
+
+
 def _within(entry: _Entry, known: set[str]) -> _Entry:
     return entry | {"dependencies": [x for x in entry["dependencies"] if x["id"] in known]}
 
@@ -146,17 +162,18 @@ def _within(entry: _Entry, known: set[str]) -> _Entry:
 def _packages(entries: Sequence[_Entry]) -> dict[str, Any]:
     packages: dict[str, Any] = {}
     for entry in entries:
-        name = entry["spec"].partition("@")[0]
-        packages.setdefault(name, {"externals": []})["externals"].append(entry)
+        packages.setdefault(_name(entry), {"externals": []})["externals"].append(entry)
     return packages
 
 
 def _preferences(facts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     providers: dict[str, dict[str, None]] = {}
-    for each in facts:
-        for virtual in each["provides"]:
-            providers.setdefault(virtual, {})[each["own"]["spec"].partition("@")[0]] = None
-    targets = sorted({each["target"] for each in facts} - {None})
+    built = [(x, _name(each["own"])) for each in facts for x in each.get("provides", ())]
+    for virtual, name in (*built, *(pair for each in facts for pair in each.get("providers", ()))):
+        providers.setdefault(virtual, {})[name] = None
+    # A build's target allows for all of its compilers, so it goes before the site's.
+    of_builds = {each["target"] for each in facts if "own" in each} - {None}
+    targets = sorted(of_builds or {each["target"] for each in facts} - {None})
     return {"providers": {name: list(own) for name, own in providers.items()}, "target": targets}
 
 
