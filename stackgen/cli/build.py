@@ -90,7 +90,7 @@ class _BuildOptions:
     default=True,
     help="Whether a difference between the tools' headers or libraries fails the run.",
 )
-@click.option("--rebuild", is_flag=True, help="Build again, though nothing has changed.")
+@click.option("--rebuild", is_flag=True, help="Build again, even if nothing has changed.")
 @click.option(
     "--jobs", "-j", type=_COUNT, metavar="N", help="Builds at a time; by default up to 4."
 )

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     metavar="NAME",
     help="Also move this recipe to the same version. May be repeated.",
 )
-@click.option("--url", metavar="URL", help="NAME's new archive, where its pattern does not hold.")
+@click.option("--url", metavar="URL", help="NAME's new archive, if its URL pattern does not fit.")
 @click.option(
     "--move-pins", is_flag=True, help="Also change the sites that name the version before it."
 )
@@ -57,7 +57,7 @@ def command(
 ) -> None:
     """Add VERSION, or the newest release, to a recipe, with its checksum and content digest.
 
-    No other line changes. If any source cannot be had, no recipe is written. If a patch does not
+    No other line changes. If a source cannot be fetched, no recipe is written. If a patch does not
     apply to the new version, the version is added all the same and the exit code is 1.
     """
     from stackgen import sources, upkeep

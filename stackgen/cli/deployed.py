@@ -49,7 +49,7 @@ message_option = click.option(
     default="",
     metavar="TEXT",
     callback=_valid_text,
-    help="Why, for `stackgen history`.",
+    help="The reason for the change, for `stackgen history`.",
 )
 deep_option = click.option(
     "--deep",

@@ -21,7 +21,7 @@ from stackgen.errors import Exit
 @site_option
 @click.pass_context
 def command(ctx: click.Context, output_format: str, project: Path | None, site: str | None) -> None:
-    """Say what works on this machine, and how to mend what does not.
+    """Say what works on this machine, and how to fix what does not.
 
     It tries each container runtime, and looks for the site's image, both tools, a module command,
     GPUs and Slurm. Exits 3 only where `stackgen build` could not run at all.

@@ -61,7 +61,7 @@ def command(
     """Run the smoke tests of the published modules again, as after a driver or OS update.
 
     NAME is a package or a module. The tests are those that each module passed when it was
-    deployed, so no recipe is read. A test also fails if it gets less far than it did then.
+    deployed, so no recipe is read. A test also fails if its verdict is weaker than it was.
     """
     from stackgen.deploy.retesting import retest
     from stackgen.install.progress import live_progress

@@ -20,7 +20,7 @@ def variables_options(command: Callable[..., None]) -> Callable[..., None]:
         "--unset",
         multiple=True,
         metavar="NAME",
-        help="A variable that those files are to find not set.",
+        help="A variable that those files should see as not set.",
     )
     @wraps(command)
     def with_variables(

@@ -33,7 +33,7 @@ class AdoptedExternal(Model):
 
 
 class AdoptedInstallation(Model):
-    """What `stackgen adopt` has found. With this, a site resolves where the old tree is absent."""
+    """What `stackgen adopt` recorded, so that the site resolves even without the old tree."""
 
     tool: Tool
     """The tool that installed it."""
@@ -58,7 +58,7 @@ class AdoptedInstallation(Model):
     hash: Label | None = None
     """Spack's hash."""
     tree: AbsolutePath | None = None
-    """The install tree of Spack's whose database has it."""
+    """The Spack install tree whose database lists it."""
     variants: Line = ""
     """Spack's variants, as in a spec."""
     target: Label | None = None

@@ -39,7 +39,7 @@ class AdvisoryNames(Model):
 
 
 class Waiver(Model):
-    """An advisory that the site accepts, or has mended by itself."""
+    """An advisory that the site accepts, or has fixed itself."""
 
     advisory: Annotated[str, matching(r"[A-Za-z][\w.:-]*", "an advisory's id")]
     """Its id or an alias, such as a CVE; `unknown` accepts that `package` cannot be identified."""
@@ -48,7 +48,7 @@ class Waiver(Model):
     package: Key | None = None
     """The package that it is waived for; by default, every one."""
     patch: Line = ""
-    """The patch that mends it, by file name or sha256. Installations without it stay affected."""
+    """The patch that fixes it, by file name or sha256. Installations without it stay affected."""
     until: date | None = None
     """The last day on which the waiver holds."""
 

@@ -27,7 +27,7 @@ class Component(BuildSettings, Conditional):
     patches: Many[Patch] = ()
     """Patches beside the recipe, applied in order."""
     identity: AdvisoryNames = empty(AdvisoryNames)
-    """What advisories call it, where `audit` cannot tell from its source."""
+    """Its names in advisories, if `audit` cannot derive them from its source."""
     first: bool = False
     """Whether it is built before the recipe's own source, and not after it."""
 

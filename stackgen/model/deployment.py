@@ -67,7 +67,7 @@ class DeploySettings(Model):
     umask: Annotated[Scalar, matching(r"0?0[0-7][2367]", "a umask such as 022 or 002")] | None = (
         None
     )
-    """The permissions that deployed files lack: `022`, or `002` where there is a `group`. The
+    """The umask of deployed files: `022`, or `002` where there is a `group`. The
     admin's own umask plays no part, and files are never writable by everyone."""
     defaults: Table[Key, Annotated[Scalar, AfterValidator(_version_and_variants)]] = {}
     """The version that `module load NAME` gives, by package, as in `kokkos: 4.7.01 +cuda`."""
@@ -78,7 +78,7 @@ class DeploySettings(Model):
     writable: Many[AbsolutePath] = ()
     """Folders outside the tree that builds on the host may write to, such as a compiler's cache."""
     keep_unused: Age = "30d"
-    """How long `remove --unused` spares an installation after it was last published."""
+    """How long `remove --unused` keeps an installation after it was last published."""
     run_tests: bool = False
     """Whether each build also runs its recipe's `test_suite`, as with `--run-tests`."""
     tool_config: bool = True

@@ -44,7 +44,7 @@ class LanguageStandard(Conditional):
 
 
 class Flags(Model):
-    """Compiler flags. They reach the build in `CFLAGS` and its kin."""
+    """Compiler flags. They reach the build in variables such as `CFLAGS`."""
 
     pic: Cases[Switch] = ()
     """Position-independent code."""

@@ -33,7 +33,7 @@ _DIGITS = 8
 
 
 class OpenLine(Conditional):
-    """A line of an imported file that the recipe does not hold. Delete it once that is mended."""
+    """A line of an imported file that the recipe does not hold. Delete it once that is fixed."""
 
     shorthand = "line"
     line: Line

@@ -39,11 +39,11 @@ class OptionCase(Conditional):
     value: Value | None = None
     """Text, which reaches the build system as it was typed once placeholders are filled."""
     variant: str | None = None
-    """A switch for an on/off variant; the chosen values of any other."""
+    """The variant to follow: a switch if it is on/off, and otherwise its chosen values."""
     each: str | None = None
     """One switch for every value of this variant, on for those that are chosen."""
     chosen: str | None = None
-    """One switch, on, for each chosen value of this variant, and none for the others."""
+    """Turn on one switch for each chosen value of this variant, and omit the others."""
     follows: Literal["tests"] | None = None
     """A switch that is on where the test suite runs, and off otherwise."""
     separator: Scalar | None = None
@@ -126,15 +126,15 @@ class BuildPass(Conditional):
     """One round of configuring, building and installing, from a fresh source tree."""
 
     options: Options = {}
-    """Options, over those of the build."""
+    """Options that override those of the build."""
     env: Table[Identifier, Cases[ValueCase]] = {}
-    """Environment variables, over those of the build."""
+    """Environment variables that override those of the build."""
     flags: Flags = empty(Flags)
     """Compiler flags, after those of the build."""
     arguments: Arguments = empty(Arguments)
     """Arguments, after those of the build."""
     steps: ShellSteps = empty(ShellSteps)
-    """Commands, after those of the build; one that replaces a step goes over the build's."""
+    """Commands that follow those of the build. One that replaces a step overrides the build's."""
 
 
 class BuildSettings(Model):
@@ -164,17 +164,17 @@ class BuildSettings(Model):
     files: Many[AddedFile] = ()
     """Files beside the recipe to put in the source tree, after the patches."""
     edits: Many[SourceEdit] = ()
-    """Replacements in the source tree, after those. One that matches nothing fails the build."""
+    """Replacements in the source tree, after `files`. One that matches nothing fails the build."""
     arguments: Arguments = empty(Arguments)
-    """More words for the build system's commands."""
+    """More arguments for the build system's commands."""
     steps: ShellSteps = empty(ShellSteps)
     """Shell commands."""
     passes: Many[BuildPass] = ()
-    """Several rounds into one installation."""
+    """Several rounds of configuring and building, installed into one prefix."""
     test_suite: Cases[SuiteCase] = ()
     """The package's own tests, which run under `--run-tests` or the site's `deploy.run_tests`."""
     records_compiler: Many[RelativePath] = ()
-    """Installed files that name the compiler, in which a tool's wrapper must not stay."""
+    """Installed files that must name the real compiler instead of a tool's wrapper."""
     imports: Many[PythonImport] = ()
     """Python modules that must import once the module is loaded."""
     backend: Key | None = None

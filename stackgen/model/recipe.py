@@ -167,7 +167,7 @@ class Recipe(Model):
     maintainers: Many[Line] = ()
     """Who looks after the recipe; Spack expects GitHub names."""
     identity: AdvisoryNames = empty(AdvisoryNames)
-    """What advisories call it, where `audit` cannot tell from its source."""
+    """Its names in advisories, if `audit` cannot derive them from its source."""
     languages: Many[Annotated[Language | LanguageCase, WrapValidator(_language)]] | None = None
     """The compilers that it needs. By default C and C++, or none for python and copy."""
     source: Upstream | None = None
@@ -183,7 +183,7 @@ class Recipe(Model):
     variants: Table[VariantName, AnyVariant] = {}
     """The choices that a build can make."""
     gpus: Table[Platform, GpuSupport] = {}
-    """Its GPU code. This brings `cuda` or `hip`, and `cuda_arch` or `amdgpu_target`."""
+    """Its GPU code. Adds the toolkit as a dependency, and `cuda_arch` or `amdgpu_target`."""
     dependencies: Dependencies = ()
     """What it needs. An entry's `spec` may be a list, under one `when` and `type`."""
     provides: Many[RelatedPackage] = ()
@@ -193,7 +193,7 @@ class Recipe(Model):
     conflicts: Many[Conflict] = ()
     """Builds to refuse."""
     requires: Many[Requirement] = ()
-    """What every build must meet."""
+    """Conditions that every build must meet."""
     build: StatedBuild
     """How it is built; a list of cases where that depends on the version."""
     components: Table[ItemName, Cases[Component]] = {}
@@ -209,11 +209,11 @@ class Recipe(Model):
     unsettled: Many[OpenLine] = ()
     """What an import left behind. A build is refused while one of these applies to it."""
     restated: Table[Topic, Restated] = {}
-    """From `import`: a digest of each group of keys that a tool's own section says again."""
+    """Written by `import`: a digest of each group of keys that a tool's own section overrides."""
     easybuild: EasyBuildRecipe | None = None
-    """What only EasyBuild knows."""
+    """Settings for EasyBuild only."""
     spack: SpackRecipe | None = None
-    """What only Spack knows."""
+    """Settings for Spack only."""
 
     @model_validator(mode="before")
     @classmethod

@@ -94,7 +94,7 @@ class EasyBuildSite(Model):
     toolchain: ToolchainName = "system"
     """The toolchain of every build that names none: `system`, or as in `GCC/14.3.0`."""
     robot_paths: Many[Line] = ()
-    """Folders, from the project's, in which `collection` entries are looked for first."""
+    """Folders to search first for `collection` entries, relative to the project."""
 
 
 class SpackSite(Model):
@@ -111,7 +111,7 @@ class SpackSite(Model):
     unify: Annotated[Scalar, matching("true|false|when_possible", "one of Spack's modes")] = "false"
     """Whether `collection` entries are solved together: `true`, `when_possible` or `false`."""
     packages: Table[Name, PythonValue] = {}
-    """Spack's `packages` section for `collection` entries, over what `provided` gives."""
+    """Spack's `packages` section for `collection` entries. It overrides `provided`."""
 
     @property
     def is_legacy(self) -> bool:
@@ -123,7 +123,7 @@ class ProvidedSoftware(Model):
 
     shorthand = "version"
     version: VersionField | None = None
-    """Its version. Without one, Spack picks it, and EasyBuild needs `easybuild` or a place."""
+    """Its version. Without one, Spack picks it, and EasyBuild needs `easybuild` or a location."""
     prefix: AbsolutePath | None = None
     """Where it is installed. Without `module` or `easybuild`, it is part of the OS."""
     module: ModuleName | None = None
@@ -205,9 +205,9 @@ class BuildRequest(Model):
     toolchain: ToolchainName | None = None
     """EasyBuild's toolchain, in place of the site's."""
     partitions: Many[Scalar] | None = None
-    """The partitions to build it on, where not all; or `common`, to build it once for all."""
+    """The partitions to build it on, by default all. `common` builds it once for all of them."""
     toolchains: Many[Scalar] | None = None
-    """The site's toolchains to build it with, where not all."""
+    """The site's toolchains to build it with, by default all."""
     group: GroupName | None = None
     """The only group that may read it, as for licensed software."""
     deprecated: Line = ""
@@ -217,13 +217,13 @@ class BuildRequest(Model):
     suffix: Suffix | None = None
     """The module's version suffix, in place of the one that the variants give."""
     options: Options = {}
-    """Build options, over the recipe's."""
+    """Build options that override the recipe's."""
     source: SourceOverride | None = None
     """Another source for this version."""
     easybuild: EasyBuildBuild = empty(EasyBuildBuild)
-    """What only EasyBuild knows."""
+    """Settings for EasyBuild only."""
     spack: SpackBuild = empty(SpackBuild)
-    """What only Spack knows."""
+    """Settings for Spack only."""
 
     @model_validator(mode="before")
     @classmethod
@@ -272,7 +272,7 @@ class BuildRequest(Model):
 
 
 class Partition(Model):
-    """One kind of node. What it leaves out is as the site has it."""
+    """One kind of node. It inherits from the site any key that it does not set."""
 
     description: Line = ""
     """What these nodes are."""
@@ -285,13 +285,13 @@ class Partition(Model):
     provided: Table[Key, Cases[ProvidedSoftware]] = {}
     """What they provide, in place of the site's entries of the same names."""
     container: Container | None = None
-    """Keys to lay over the site's `container`."""
+    """Keys that override the site's `container`."""
     slurm: SlurmSettings | None = None
-    """Keys to lay over the site's `slurm`, usually `partition`."""
+    """Keys that override the site's `slurm`, usually `partition`."""
 
 
 class SiteToolchain(Model):
-    """One compiler, with what goes with it. What it leaves out is as the site has it."""
+    """One compiler and its libraries. It inherits from the site any key that it does not set."""
 
     compiler: _Compiler | None = None
     """Its compiler, as in `llvm@20.1.8`."""
@@ -307,7 +307,7 @@ class Site(Model):
     format: Format
     """The version of this file format."""
     extends: Many[Scalar] = ()
-    """Site files whose keys lie under these, by their paths from this file's folder."""
+    """Site files that this one builds on and overrides, relative to this file's folder."""
     include: Many[Scalar] = ()
     """Files with more `builds`, `provided` and `pins`. A folder stands for its YAML files."""
     description: Line = ""
@@ -333,11 +333,11 @@ class Site(Model):
     provided: Table[Key, Cases[ProvidedSoftware]] = {}
     """What stackgen does not build, by name; a list where there are several versions."""
     providers: Table[Key, NamedSpec] = {}
-    """By virtual package, the recipe to take where no build or several provide it."""
+    """For each virtual package, the recipe to use if no build provides it, or several do."""
     dependencies: Many[Dependency] = ()
     """Provided software that every build depends on, such as `binutils`."""
     pins: Table[ToolchainName, Table[Name, EasyconfigPin]] = {}
-    """By EasyBuild toolchain, what a bare name in a build's `easybuild.dependencies` means."""
+    """For each EasyBuild toolchain, the versions of the bare names in `easybuild.dependencies`."""
     builds: Many[BuildRequest]
     """The builds that the site wants. Their dependencies are built too."""
     pass_env: Many[Identifier] = ()

@@ -163,22 +163,22 @@ class Release(SourceOverride):
     """One entry under `versions:`."""
 
     preferred: bool = False
-    """Take this version where a build names none."""
+    """Use this version if a build names none."""
     deprecated: bool = False
-    """Take this version only by name."""
+    """Use this version only if a spec names it."""
     retired: bool = False
     """Upstream no longer serves this version, so `verify` does not ask for its downloads."""
     labels: VersionLabels = empty(VersionLabels)
-    """A label of its own for either tool."""
+    """A different name for this version in either tool."""
 
 
 class UpdatePolicy(Model):
     """Which of upstream's releases `outdated` and `bump` may take."""
 
     series: Many[VersionField] = ()
-    """Stay with the versions that start like this, as `1.14` holds 1.14.6."""
+    """Allow only versions that start like this. For example, `1.14` allows 1.14.6."""
     skip: Many[VersionField] = ()
-    """Releases to pass over."""
+    """Releases to ignore."""
 
     def is_in_series(self, version: Version) -> bool:
         return not self.series or version in VersionRange.parse(",".join(map(str, self.series)))
@@ -191,7 +191,7 @@ class ExtraSource(SourcePin, Conditional):
     """An archive or a repository whose files are placed in the source tree."""
 
     path: RelativePath
-    """The folder that takes what is in the archive's top folder."""
+    """Where in the source tree to put the contents of the archive's top folder."""
 
     @model_validator(mode="after")
     def _has_address(self) -> "ExtraSource":

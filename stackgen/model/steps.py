@@ -61,7 +61,7 @@ class SourceEdit(Conditional):
 
 
 class Arguments(Model):
-    """Words for the build system's commands, after the options."""
+    """Arguments for the build system's commands, added after the options."""
 
     configure: Many[ValueCase] = ()
     """For the command that configures."""
@@ -92,7 +92,7 @@ class ShellSteps(Model):
     after_configure: Many[Step] = ()
     """Commands that run once it is configured."""
     before_build: Many[Step] = ()
-    """Commands that run after those."""
+    """Commands that run after `after_configure`."""
     build: Cases[Step] = ()
     """A command in place of the one that builds."""
     after_build: Many[Step] = ()

@@ -4,7 +4,7 @@ from stackgen.model.fields import Many, Model, VersionField
 
 
 class Tolerance(Model):
-    """What a build is otherwise refused for. Versions are named singly, so a new one is checked."""
+    """Versions that are exempt from a check. There are no ranges, so new versions are checked."""
 
     fuzz: Many[VersionField] = ()
     """The versions whose patches may apply where their context differs."""

@@ -128,7 +128,7 @@ class _EasyBuildSection(Model):
     easyblock: Annotated[str, matching(r"[A-Za-z_][\w.]*", "an easyblock's name")] | None = None
     """The easyblock, in place of the build system's generic one."""
     parameters: Table[Identifier, PythonValue] = {}
-    """Easyconfig parameters, written as they are, over those that stackgen would write."""
+    """Easyconfig parameters, written as they are. They override those that stackgen writes."""
     omit: Many[Identifier] = ()
     """Parameters that stackgen is to leave out; `build` for all that fetch, patch and build."""
     files: Many[RelativePath] = ()
@@ -138,7 +138,7 @@ class _EasyBuildSection(Model):
 
 
 class EasyBuildVersion(_EasyBuildSection):
-    """What goes over a recipe's `easybuild:` section for one version."""
+    """Settings that override a recipe's `easybuild:` section for one version."""
 
 
 class EasyBuildRecipe(_EasyBuildSection):
@@ -152,16 +152,16 @@ class EasyBuildRecipe(_EasyBuildSection):
     when: Condition = ALWAYS
     """The builds that EasyBuild can make; it skips the others."""
     versions: Table[VersionField, EasyBuildVersion] = {}
-    """For a version, keys that go over these, and under those of a site's build."""
+    """Settings for one version. They override this section, and a site's build overrides them."""
 
 
 class EasyBuildBuild(_EasyBuildSection):
-    """A build's `easybuild:` section, which goes over the recipe's."""
+    """A build's `easybuild:` section, which overrides the recipe's."""
 
     dependencies: Many[EasyBuildDependency] | None = None
     """The exact dependencies, in place of those that the recipe leads to."""
     build_dependencies: Many[EasyBuildDependency] | None = None
-    """The same for build dependencies."""
+    """The exact build dependencies."""
 
     @property
     def pins_dependencies(self) -> bool:

@@ -37,7 +37,7 @@ class Variant(Conditional):
     multi: bool = False
     """Whether several values can be chosen at once."""
     default: Many[VariantValue] | bool = False
-    """What a build gets unless it asks, or cases of that. Without it: off, or no values."""
+    """The default value, or a list of cases. Without it, the variant is off or has no values."""
 
     @model_validator(mode="before")
     @classmethod
@@ -120,7 +120,7 @@ class GpuSupport(Conditional):
     takes: Literal["one", "many"] = "many"
     """Whether one build serves one architecture or several."""
     architectures: _Architectures | None = None
-    """A list, or a look-up of the package's own names. By default, all that stackgen knows."""
+    """A list, or a table of the package's own names for them. By default, all known ones."""
 
     @property
     def needs_architecture(self) -> bool:
