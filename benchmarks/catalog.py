@@ -92,7 +92,8 @@ def main() -> int:
         results = make_up_records(project)
 
         def run(command: str, *more: object) -> float:
-            shutil.rmtree(scratch / command, ignore_errors=True)
+            for folder in (scratch / command, *scratch.glob("cache/commands-*")):
+                shutil.rmtree(folder, ignore_errors=True)
             words = [command, "--project", project, "--out", scratch / command, *more]
             return seconds([BIN / "stackgen", *words])
 

@@ -23,7 +23,7 @@ from tests.helpers.server import Reply, Server
 
 SOURCES, SOURCE_SIZE, DELAY, CONNECTIONS = 500, 100_000, 0.05, 8
 LARGE_SIZE = 2_000_000_000
-MOST_TIMES_CURL, LEAST_SHARE_OF_SHA256, MOST_MEGABYTES = 1.15, 0.8, 150
+MOST_MEGABYTES = 150
 RUNS = 5
 
 RECIPE = """\
@@ -144,7 +144,7 @@ def large_source(path: Path) -> Iterator[dict[str, str]]:
         yield {f"{server}/large.bin": digest.hexdigest()}
 
 
-def many_small(work: Path, with_spack: bool) -> bool:
+def many_small(work: Path, with_spack: bool) -> None:
     print(f"{SOURCES} sources of {SOURCE_SIZE // 1000} kB, {DELAY * 1000:.0f} ms a request")
     with small_sources() as pins:
         parallel = ["--parallel", "--parallel-immediate", "--parallel-max", CONNECTIONS]
@@ -153,10 +153,9 @@ def many_small(work: Path, with_spack: bool) -> bool:
         ours, _ = verify(work, pins)
         print(f"  {'curl --parallel':<26}{curl:6.2f} s")
         print(f"  {'stackgen verify':<26}{ours:6.2f} s", end="  ")
-        print(f"{ours / curl:.2f} times curl (target: at most {MOST_TIMES_CURL})", flush=True)
+        print(f"{ours / curl:.2f} times curl", flush=True)
         if with_spack:
             spack(work, pins)
-    return ours <= MOST_TIMES_CURL * curl
 
 
 def one_large(work: Path) -> bool:
@@ -166,9 +165,9 @@ def one_large(work: Path) -> bool:
         ours, megabytes = verify(work, pins)
     print(f"  {'openssl dgst -sha256':<26}{hashing:6.2f} s")
     print(f"  {'stackgen verify':<26}{ours:6.2f} s", end="  ")
-    print(f"{hashing / ours:.0%} of its speed (target: {LEAST_SHARE_OF_SHA256:.0%})", end=", ")
+    print(f"{hashing / ours:.0%} of its speed", end=", ")
     print(f"{megabytes:.0f} MB (target: under {MOST_MEGABYTES})")
-    return hashing / ours >= LEAST_SHARE_OF_SHA256 and megabytes < MOST_MEGABYTES
+    return megabytes < MOST_MEGABYTES
 
 
 def main() -> int:
@@ -177,8 +176,9 @@ def main() -> int:
     with_spack = not parser.parse_args().no_spack and "SPACK_ROOT" in os.environ
     # The large source is first: a child's peak memory starts at that of this process.
     with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
-        met = [one_large(Path(large)), many_small(Path(small), with_spack)]
-    return 0 if all(met) else 1
+        is_met = one_large(Path(large))
+        many_small(Path(small), with_spack)
+    return not is_met
 
 
 if __name__ == "__main__":

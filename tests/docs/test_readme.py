@@ -68,5 +68,5 @@ def test_the_deploy_prints_what_is_shown(workspace, tmp_path):
     workspace.write("recipes/hwloc/recipe.yaml", recipe)
     script = f"cd '{workspace.root}'; {DEPLOY}"
     env = {"HOME": str(tmp_path), "STACKGEN_MIRROR": str(mirror)}
-    printed = run_offline(["bash", "-ec", script], env).replace(str(tmp_path), "/home/alice")
+    printed = run_offline(["bash", "-ec", script], env).replace(str(tmp_path), "/home/user")
     assert constant_parts(PRINTED) <= constant_parts(printed)
