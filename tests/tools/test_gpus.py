@@ -107,25 +107,32 @@ def test_a_series_of_toolkits_may_hold_a_release_that_fits(workspace):
     assert workspace.build("prims", site("sm_100", "12")).variants["cuda_arch"] == ("100",)
 
 
-@pytest.mark.parametrize(("needs", "condition"), [("core +cuda", ""), ("core", " ^core +cuda")])
-def test_a_package_hands_its_architectures_on(workspace, needs, condition):
+@pytest.mark.parametrize(
+    ("needs", "directive"),
+    [
+        ("core +cuda", 'depends_on(f"core cuda_arch={arch}", when=f"cuda_arch={arch}")'),
+        ("core", 'requires(f"^core cuda_arch={arch}", when=f"cuda_arch={arch} ^core +cuda")'),
+    ],
+)
+def test_a_package_hands_its_architectures_on(workspace, needs, directive):
     workspace.recipe("core", CUDA)
     workspace.recipe("app", f"{CUDA}dependencies: [{needs}]")
     workspace.site("app", text=site())
-    directive = f'depends_on(f"core cuda_arch={{arch}}", when=f"cuda_arch={{arch}}{condition}")'
     assert directive in text_of(workspace, "app/package.py")
 
 
-def test_spack_solves_a_dependency_for_its_dependents_architecture(workspace, real_spack):
+@pytest.mark.parametrize("needs", ["core", "{spec: core, type: build}"])
+def test_spack_solves_a_dependency_for_its_dependents_architecture(workspace, real_spack, needs):
     workspace.recipe("core", f"{CUDA}build: copy")
-    workspace.recipe("app", f"{CUDA}build: copy\ndependencies: [core]")
+    workspace.recipe("app", f"{CUDA}build: copy\ndependencies: [{needs}]")
     provided = "provided: {cuda: {version: 12.9.1, prefix: /usr}}"
     settings = f"spack: {{version: '{real_spack.series}'}}"
     workspace.site("app", text=f"gpus: [sm_90]\n{provided}\n{settings}")
     out = workspace.root.parent / "out"
     assert workspace.run("render", "--out", out).exit_code == 0
-    solved = real_spack("-e", out / "spack", "spec", "app cuda_arch=80").stdout
+    solved = real_spack("-e", out / "spack", "spec", "app cuda_arch=80")
     assert re.search(r"\^core@.* cuda_arch:?=80\b", solved)
+    real_spack("-e", out / "spack", "audit", "packages", "app")
 
 
 def test_a_shipped_recipe_that_is_switched_off_is_not_rendered(workspace):

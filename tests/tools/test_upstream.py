@@ -150,13 +150,17 @@ def test_easybuild_would_take_them(upstream, real_easybuild):
     assert "Dry run" in real_easybuild("--dry-run", "--robot", *files)
 
 
-def test_they_are_formatted_as_spacks_are(upstream):
+def assert_formatted(folder):
     ruff = shutil.which("ruff", path=f"{Path(sys.executable).parent}:{os.defpath}")
     if not ruff:
         pytest.skip("needs ruff")
     flags = ["--isolated", "--no-cache", "--line-length=99", "--diff"]
-    done = subprocess.run([ruff, "format", *flags, upstream[0]], capture_output=True, text=True)
+    done = subprocess.run([ruff, "format", *flags, folder], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_they_are_formatted_as_spacks_are(upstream):
+    assert_formatted(upstream[0])
 
 
 CUDA_SITE = """
@@ -172,7 +176,11 @@ provided:
 """
 ON_MAGMA = """
 versionsuffix = '-CUDA-%(cudaver)s'
-dependencies = [('CUDA', '12.1.1', '', SYSTEM), ('magma', '2.7.2', versionsuffix)]
+dependencies = [
+    ('CUDA', '12.1.1', '', SYSTEM),
+    ('CCCL', '2.3.0', versionsuffix),
+    ('magma', '2.7.2', versionsuffix),
+]
 configopts = '-DARCHITECTURES="%(cuda_cc_cmake)s"'
 """
 
@@ -193,12 +201,13 @@ def test_cuda_builds_take_the_generations_cuda_and_the_libraries_for_it(for_cuda
         text = text_of(for_cuda, f"{name}-*-CUDA-12.6.0.eb")
         assert "('CUDA', '12.6.0', '', SYSTEM)" in text
     assert "('magma', '2.9.0', '-CUDA-12.6.0')" in text
+    assert_formatted(for_cuda)
 
 
 def test_easybuild_would_take_cuda_builds(for_cuda, real_easybuild):
     files = sorted(for_cuda.rglob("*.eb"))
     assert real_easybuild("--check-contrib", *files).count("PASS") >= 2 * len(files)
-    assert "Dry run" in real_easybuild("--dry-run", "--robot", *files)
+    assert "Dry run" in real_easybuild("--dry-run", f"--robot={for_cuda}/easybuild", *files)
 
 
 def test_spack_would_take_cuda_packages(for_cuda, real_spack, tmp_path):

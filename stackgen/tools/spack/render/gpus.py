@@ -119,11 +119,16 @@ def _to_one(
         return
     name = spelling.name(dependency.name)
     parts = [f"{variant}={_STAND_IN}", str(spelling.spec(dependency.when))]
-    if support.when != Spec(variants=tuple(set(support.when.variants) & set(spec.variants))):
-        # Architectures alone must not switch the dependency's GPU code on.
-        parts.append(f"^{name} {support.when}")
-    wanted, when = (
-        "f" + string(text).replace(_STAND_IN, "{arch}")
-        for text in (f"{name} {variant}={_STAND_IN}", " ".join(filter(None, parts)))
-    )
-    yield call("depends_on", wanted, type=dependency_type(dependency), when=when)
+    wanted = f"{name} {variant}={_STAND_IN}"
+    if support.when == Spec(variants=tuple(set(support.when.variants) & set(spec.variants))):
+        types = dependency_type(dependency)
+        yield call("depends_on", _for_arch(wanted), type=types, when=_for_arch(*parts))
+    else:
+        # Architectures alone must not switch the dependency's GPU code on, and `spack audit`
+        # refuses a depends_on() whose condition is about that same dependency.
+        when = _for_arch(*parts, f"^{name} {support.when}")
+        yield call("requires", _for_arch(f"^{wanted}"), when=when)
+
+
+def _for_arch(*parts: str) -> str:
+    return "f" + string(" ".join(filter(None, parts))).replace(_STAND_IN, "{arch}")

@@ -22,7 +22,7 @@ def restyled(text: str, keeps_url_method: bool) -> str:
         text, _ = _without(text, "url_for_version")
     for step in (_wrapped_docstring, _folder_as_attribute, _arguments_as_targets, _generator):
         text = step(text)
-    return re.sub(r"\n\n\n+(?=    )", "\n\n", text).rstrip() + "\n"
+    return re.sub(r"\n\n\n+(?=    )", "\n\n", _wrapped_sums(text)).rstrip() + "\n"
 
 
 def _package_class(text: str) -> ast.ClassDef:
@@ -54,6 +54,24 @@ def _wrapped_docstring(text: str) -> str:
     node = package.body[0]
     block = INDENT + docstring("\n".join(line.strip() for line in lines))
     return _replaced(text, node.lineno, node.end_lineno or node.lineno, [block])
+
+
+def _wrapped_sums(text: str) -> str:
+    """The collection's formatter gives each term of a long argument its own line."""
+    sums = (each for each in ast.walk(ast.parse(text)) if isinstance(each, ast.BinOp))
+    rows = text.split("\n")
+    for node in (each for each in sums if len(rows[each.lineno - 1]) > WIDTH):
+        row, margin = rows[node.lineno - 1], " " * node.col_offset
+        terms = [str(ast.get_source_segment(text, each)) for each in _terms(node)]
+        if row.removesuffix(",") == margin + (whole := " + ".join(terms)):
+            rows[node.lineno - 1] = row.replace(whole, f"\n{margin}+ ".join(terms))
+    return "\n".join(rows)
+
+
+def _terms(node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        return [*_terms(node.left), node.right]
+    return [node]
 
 
 def _folder_as_attribute(text: str) -> str:
