@@ -2,6 +2,7 @@
 
 import hashlib
 import operator
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -79,6 +80,7 @@ class Pages:
             "first_partition": _first_partition,
         }
         environment.tests["has"] = operator.contains
+        environment.tests["commit"] = re.compile("[0-9a-f]{40,}").fullmatch
         environment.globals |= {
             "catalog": catalog,
             "entries": self._entries,
@@ -96,11 +98,14 @@ class Pages:
     def front(self, search_index: str) -> bytes:
         return _encoded(self._front.render(root="", search_index=search_index))
 
-    def package(self, entry: PackagePage, downloads: Sequence[DownloadableFile]) -> bytes:
+    def package(
+        self, entry: PackagePage, downloads: Sequence[DownloadableFile], is_licensed: bool
+    ) -> bytes:
         shown, folded = _split(entry.versions)
         page = self._package.render(
             root="../../",
             entry=entry,
+            is_licensed=is_licensed,
             shown_versions=shown,
             folded_versions=folded,
             drawing=graph.draw(entry, self._entries) if entry.dependencies else None,

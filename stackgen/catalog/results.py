@@ -110,7 +110,8 @@ class SiteResults:
         verdicts = _verdicts(build, entry.smoke)
         date = entry.planned.astimezone(UTC).isoformat(timespec="seconds")
         devices = ", ".join(dict.fromkeys(each.hardware for each in verdicts if each.hardware))
-        run = LatestRun("deploy", "passed", date, devices, "", verdicts, entry.partition)
+        command = "adopt" if build.adopted else "deploy"
+        run = LatestRun(command, "passed", date, devices, "", verdicts, entry.partition)
         runs = [run, *(each for each in recorded.runs if each.command != "deploy")]
         return ToolBuildRow(recorded.module, "passed", True, verdicts, runs)
 

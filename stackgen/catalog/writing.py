@@ -108,7 +108,7 @@ def write_catalog(
     }
     recent = recent_changes(tree, shown) if tree else []
     catalog = Catalog(FORMAT, title or _TITLE, described, entries, recent)
-    files = _files(catalog, downloads, _file_names(stack, offers))
+    files = _files(catalog, downloads, _file_names(stack, offers), licensed)
     changes = write_output(files, out, _SCOPE, read_manifest(out).packages)
     notices += [f"{out / path} is stale, but was edited and so is kept" for path in changes.kept]
     return WrittenCatalog(len(entries), results.shown, changes, notices)
@@ -198,14 +198,19 @@ def _file_names(stack: Stack, offers: PublishedOffers) -> search.FileNames:
 
 
 def _files(
-    catalog: Catalog, downloads: dict[str, list[DownloadableFile]], names: search.FileNames
+    catalog: Catalog,
+    downloads: dict[str, list[DownloadableFile]],
+    names: search.FileNames,
+    licensed: set[str],
 ) -> dict[str, bytes]:
     pages, index = Pages(catalog), search.search_script(catalog, names)
     # Without .nojekyll, GitHub Pages would take a recipe that starts with --- for a template.
     files = {**pages.assets, ".nojekyll": b""}
     for entry in catalog.packages:
         folder = f"packages/{entry.package}/"
-        files[folder + "index.html"] = pages.package(entry, downloads[entry.package])
+        files[folder + "index.html"] = pages.package(
+            entry, downloads[entry.package], entry.package in licensed
+        )
         files[folder + "index.json"] = _json({"format": FORMAT, **vars(entry)})
         files |= {folder + each.file.path: each.content for each in downloads[entry.package]}
         if unseen := [each for each in downloads[entry.package] if not each.is_on_the_page]:

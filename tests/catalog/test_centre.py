@@ -1,20 +1,26 @@
-"""The pages of a real tree with two partitions and two toolchains, on a desktop and on a phone."""
+"""The pages of a real tree with two partitions and two toolchains, on a desktop and on a phone.
+
+EasyBuild deploys most of it. Where there is a Spack, that deploys two of them as well.
+"""
 
 import platform
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.audit.records import REPO, by_tags, record, write_dump
+from tests.audit.records import FIX, REPO, by_tags, events, record, write_dump
 from tests.deploy.conftest import shared_cluster  # noqa: F401
 from tests.deploy.node import APPS
-from tests.helpers.tools import provided_here
+from tests.deploy.own_files import OwnFiles
+from tests.helpers.tools import Spack, provided_here, spack_roots
 
 pytestmark = [
     pytest.mark.long,
     pytest.mark.skipif(platform.machine() != "x86_64", reason="the site is for x86-64"),
 ]
 
+SPACK = next(iter(spack_roots()), None)
 MANY = [f"part{number:02}" for number in range(30)]
 FILES = {"Makefile": "all:\ninstall:\n\tinstall -D Makefile $(PREFIX)/share/kernels\n"}
 PATCH = b"--- /dev/null\r\n+++ b/notes\r\n"
@@ -35,6 +41,7 @@ ZOPFLI_TEXT = (
     "Compression that any compiler can build, with reductions in size that come from an exhaustive "
     "search of relationships in the data."
 )
+FIXED = {"versions": events("introduced 0", "fixed 1.1")}
 PRIMS = """
 variants: {cuda: {description: For GPUs}}
 gpus: {cuda: {when: +cuda}}
@@ -45,12 +52,17 @@ smoke: {version: {when: +cuda, run: "{cuda.prefix}/bin/nvcc --version"}}
 @pytest.fixture(scope="module")
 def pages(shared_cluster):  # noqa: F811
     cluster, project = shared_cluster, shared_cluster.project
+    old_tree = OwnFiles(cluster)
+    old_tree.install_plainly(old_tree.package("answer"))
+    if SPACK:
+        cluster.use_spack(Spack(SPACK, cluster.folder))
     upstream = f"source: {{url: 'https://example.org/s.tar.gz', git: {REPO}, tag: 'v{{version}}'}}"
     cluster.program("scan", more=upstream)
     cluster.program("broken", build="false")
     cluster.program("secret")
     cluster.program("solver")
     cluster.program("gone")
+    cluster.program("Packer")
     zopfli = project.recipe("zopfli", ZOPFLI % cluster.source(ZOPFLI_FILES, "zopfli-1.0.3"))
     zopfli.write_text(zopfli.read_text().replace("A library.", ZOPFLI_TEXT))
     project.recipe("prims", PRIMS)
@@ -69,11 +81,11 @@ def pages(shared_cluster):  # noqa: F811
         "2.0": ["Zlib/1.3.1", "Zlib/1.3.1"],
     }
     gcc = provided_here("gcc")["gcc"]["version"]
-    cluster.site(
+    site = partial(
+        cluster.site,
         "scan",
-        {"spec": "gone", **once},
+        *({"spec": name, **once} for name in ("gone", "packer")),
         {"spec": "zopfli@1.0.3", **once},
-        {"spec": "zopfli@1.0.2", **once, "toolchain": "GCCcore/14.3.0"},
         *({"spec": f"prims {each}", "toolchains": ["gnu"]} for each in ("~cuda", "+cuda")),
         {"spec": "kernels", "source": own, "deprecated": "Use scan", **once},
         {"spec": "solver", "group": str(APPS), "partitions": ["big"], "toolchains": ["gnu"]},
@@ -89,12 +101,21 @@ def pages(shared_cluster):  # noqa: F811
         toolchains={name: {"compiler": f"gcc@{gcc}"} for name in ("gnu", "other")},
         modules={"syntax": "lua", "layout": "hierarchy"},
     )
-    cluster.run("deploy", "scan", "kernels", "solver", "secret", "broken", code=1)
-    cluster.run("deploy", "gone", "zopfli@1.0.3")
+    site()
+    of_both = ("packer", "zopfli")
+    if SPACK:
+        cluster.run("deploy", *of_both)
+    cluster.tool = "easybuild"
+    cluster.run("deploy", "scan", "kernels", "solver", "secret", "broken", "gone", *of_both, code=1)
+    site({"spec": "zopfli@1.0.2", **once, "toolchain": "GCCcore/14.3.0"})
+    cluster.node.run("root", "chown", "-R", "alice:", project.root)
+    cluster.run("adopt", old_tree.old, "--partition=login")
     cluster.run("remove", "gone")
     dump = write_dump(
         cluster.folder / "osv.zip",
-        record("TEST-2024-1", by_tags("v1.0"), summary="A heap overflow"),
+        record("TEST-2024-1", by_tags("v1.0", database_specific=FIXED), summary="A heap overflow"),
+        record("TEST-2024-2", by_tags("v1.0")),
+        record("TEST-2024-3", by_tags("v1.0", span=["introduced 0"])),
     )
     out = cluster.node.home("alice") / "pages"
     cluster.run("catalog", "--out", out, "--advisories", dump)
@@ -120,6 +141,14 @@ def lines(page):
     return page.locator("#use .build .command code:visible")
 
 
+def pasted(cluster, page, line, command):
+    """What `command` prints after the page's lines, on the partition that the page shows."""
+    partition = page.get_by_label("Partition").input_value()
+    start = page.locator("#use .command code", has_text="source").inner_text()
+    steps = ("module purge", f"STACKGEN_PARTITION={partition}", start, line.inner_text(), command)
+    return cluster.shell("; ".join(steps))
+
+
 def test_a_vendor_has_every_package_that_runs_on_its_gpus(open_page):
     page = open_page()
     for vendor, names in (("NVIDIA", ["kernels", "prims"]), ("AMD", ["imported", "kernels"])):
@@ -131,7 +160,8 @@ def test_tests_that_only_compiled_are_never_called_passed(open_page):
     page = open_page("kernels")
     expect(page.locator("#use .state").first).to_contain_text("compiled only")
     expect(page.locator(".badge.passed:visible")).to_have_count(0)
-    expect(listed(open_page(query="?status=passed"))).to_have_text(["scan", "solver", "zopfli"])
+    passed = ["answer", "Packer", "scan", "solver", "zopfli"]
+    expect(listed(open_page(query="?status=passed"))).to_have_text(passed)
 
 
 def test_search_matches_every_word_in_every_field(open_page):
@@ -183,7 +213,7 @@ def test_the_graph_has_every_direct_dependency(open_page):
 
 def test_a_failed_deploy_offers_no_load_line(open_page):
     page = open_page("broken")
-    expect(page.locator("#use .state")).to_contain_text("failed")
+    expect(page.locator("#use .state:visible")).to_contain_text("failed")
     expect(lines(page)).to_have_count(0)
 
 
@@ -215,13 +245,10 @@ def test_the_lines_of_the_chosen_partition_load_it(open_page, shared_cluster):  
 
     page = open_page("scan")
     page.get_by_label("Partition").select_option("big")
-    start = page.locator("#use .command code", has_text="source").inner_text()
-    loads = lines(page).all_inner_texts()
-    assert len(loads) == 2
-    for load in loads:
-        assert len(load.split()) == 4
-        script = f"module purge; STACKGEN_PARTITION=big; {start}; {load}; scan"
-        assert shared_cluster.shell(script).endswith("scan 1")
+    expect(lines(page)).to_have_count(2)
+    for line in lines(page).all():
+        assert len(line.inner_text().split()) == 4
+        assert pasted(shared_cluster, page, line, "scan").endswith("scan 1")
 
 
 def test_warnings_and_recent_changes_are_shown_and_hidden_modules_are_not(open_page, pages):
@@ -267,7 +294,7 @@ def test_a_page_shows_the_chosen_partitions_build(open_page):
     page.get_by_label("Partition").select_option("big")
     expect(page.locator(".chip.on:visible")).to_have_text(["sm_90", "sm_90"])
     expect(page.locator("#tests th:visible", has_text="+cuda")).to_contain_text(
-        "on big: prims@1.10 +cuda cuda_arch=90", use_inner_text=True
+        "on big: prims@1.0 +cuda cuda_arch=90", use_inner_text=True
     )
     easyconfig = page.locator(".file:visible", has_text="CUDA-12.9.1.eb")
     expect(easyconfig.locator("summary")).to_contain_text("for big")
@@ -289,9 +316,15 @@ def test_a_cleared_filter_leaves_no_partition_chosen(open_page):
 
 
 def test_an_advisory_has_its_summary_its_link_and_what_is_known_of_a_fix(open_page):
-    warning = open_page("scan").locator("#use .warning:visible").first
-    expect(warning).to_contain_text("A heap overflow. No fixed version of scan is known")
-    assert warning.locator("a").get_attribute("href").endswith("/TEST-2024-1")
+    warnings = open_page("scan").locator("#use .build").first.locator(".warning:visible")
+    expect(warnings).to_contain_text(
+        [
+            "A heap overflow. It is fixed in scan 1.1.",
+            f"It is fixed by the commit {FIX[:12]} of scan.",
+            "No fixed version of scan is known.",
+        ]
+    )
+    assert warnings.first.locator("a").get_attribute("href").endswith("/TEST-2024-1")
 
 
 def test_the_lines_are_in_the_order_in_which_they_run(open_page):
@@ -312,9 +345,34 @@ def test_changes_are_newest_first_and_the_grid_is_legible(open_page):
 
 
 def test_a_status_is_the_chosen_tools(open_page):
-    for status in ("deployed", "affected", "failed"):
+    deployed = listed(open_page(query="?tool=spack&status=deployed"))
+    expect(deployed).to_have_text(["Packer", "zopfli"] if SPACK else [])
+    for status in ("affected", "failed"):
         expect(listed(open_page(query=f"?tool=spack&status={status}"))).to_have_count(0)
     expect(listed(open_page(query="?tool=easybuild&status=affected"))).to_have_text(["scan"])
+
+
+@pytest.mark.skipif(not SPACK, reason="no Spack on PATH or at SPACK_ROOT")
+def test_each_tools_line_loads_its_own_build(open_page, shared_cluster):  # noqa: F811
+    expect(lines(open_page("zopfli"))).to_have_text(["module load zopfli/1.0.3"])
+    page = open_page("packer")
+    expect(page.locator("#use .where:visible")).to_contain_text(["EasyBuild's", "Spack's"])
+    expect(lines(page)).to_have_text(["module load Packer/1.0", "module load packer/1.0"])
+    places = {pasted(shared_cluster, page, x, "command -v Packer") for x in lines(page).all()}
+    assert len({said.splitlines()[-1] for said in places}) == 2
+
+
+def test_an_adopted_module_is_found_and_its_lines_load_it(open_page, shared_cluster):  # noqa: F811
+    page = open_page()
+    page.get_by_role("searchbox").fill("answer")
+    expect(listed(page)).to_have_text(["answer"])
+    listed(page).click()
+    expect(page.get_by_label("Partition")).to_have_value("login")
+    expect(page.locator("#tests .outcome")).to_contain_text("adopt on login")
+    expect(page.locator("#files")).to_contain_text("no recipe")
+    expect(open_page("solver").locator("#files")).to_contain_text("restricted to a group")
+    said = pasted(shared_cluster, page, lines(page), "echo $EBROOTANSWER")
+    assert said.endswith("/old/software/answer/1.0")
 
 
 def test_what_is_not_built_is_not_said_to_be(open_page):
