@@ -1,6 +1,6 @@
 """Bills of materials, and which installations security advisories apply to."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from stackgen.audit.dumps import read_dump
@@ -11,6 +11,7 @@ from stackgen.audit.records import OsvRecords
 from stackgen.audit.service import SERVICE, ask_service
 from stackgen.audit.subjects import subjects_of
 from stackgen.deploy.tree import Tree
+from stackgen.model import Package
 from stackgen.model.advisories import Waiver
 from stackgen.sources.urls import host_of
 
@@ -50,9 +51,15 @@ def audit(
 
 
 def affected_modules(
-    tree: Tree, dumps: Sequence[Path], waivers: Sequence[Waiver] = ()
+    tree: Tree,
+    dumps: Sequence[Path],
+    waivers: Sequence[Waiver] = (),
+    recipes: Mapping[str, Package] | None = None,
 ) -> list[AuditFinding]:
-    """The published modules that an advisory applies to. One that is left out may be `unknown`."""
-    findings, _ = audit(items_of_tree(tree, tree.entries(), {}), dumps, waivers)
+    """The published modules that an advisory applies to. One that is left out may be `unknown`.
+
+    `recipes` may say what a package is, where its installation does not.
+    """
+    findings, _ = audit(items_of_tree(tree, tree.entries(), recipes or {}), dumps, waivers)
     published = (each for each in findings if each.item.is_published and not each.item.is_provided)
     return [each for each in published if each.status == "affected"]

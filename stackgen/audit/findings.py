@@ -34,6 +34,7 @@ class Advisory:
     waiver: Waiver | None = None
     remark: str = ""
     """Why a waiver that names it does not hold."""
+    link: str = ""
 
     @property
     def status(self) -> Status:
@@ -131,7 +132,9 @@ def advisories_for(subject: AuditSubject, records: OsvRecords) -> list[Advisory]
         if not verdict:
             continue
         names, summary = {record.id, *(record.aliases or ())}, record.summary or ""
-        own = Advisory(record.id, (), verdict.fixed, summary, verdict.doubt, subject)
+        own = Advisory(
+            record.id, (), verdict.fixed, summary, verdict.doubt, subject, link=record.link
+        )
         twins = [each for each in merged if not names.isdisjoint((each.id, *each.aliases))]
         names.update(name for each in twins for name in (each.id, *each.aliases))
         best = min([*twins, own], key=lambda e: (bool(e.doubt), not e.fixed, len(e.fixed) >= 40))

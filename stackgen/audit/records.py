@@ -1,12 +1,14 @@
 """OSV records. Only those about the packages at hand are kept."""
 
 import json
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from packageurl import PackageURL
 from pydantic import AfterValidator, BaseModel, ValidationError
@@ -48,6 +50,17 @@ class OsvRecord(BaseModel):
     summary: str | None = None
     affected: list[OsvAffected] | None = None
     database_specific: dict[str, Any] | None = None
+    references: Any = None
+    """A flaw in these must not keep the record from being matched."""
+
+    @property
+    def link(self) -> str:
+        """The address of its own advisory, or else of its page at OSV."""
+        for each in self.references if isinstance(self.references, list) else ():
+            is_advisory = isinstance(each, dict) and each.get("type") == "ADVISORY"
+            if is_advisory and re.fullmatch(r"https?://\S+", url := str(each.get("url"))):
+                return url
+        return f"https://osv.dev/vulnerability/{quote(self.id, safe='')}"
 
 
 @dataclass

@@ -178,6 +178,8 @@ class AdvisoryRow:
     """What has the flaw: the package, or something that is built into it."""
     fixed: str
     """The version of that which mends it, if the record has one."""
+    link: str
+    """The record's own advisory, or else its page at OSV."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ def _words(entry: PackagePage) -> str:
     texts += [entry.category, *(_PLATFORM_WORDS[vendor] for vendor in entry.vendors)]
     texts += [name for support in entry.gpus for name in support.architectures or ()]
     for build in entry.builds:
+        texts += build.variants
         texts += [build.version, build.toolchain, build.compiler or "", *build.gpus]
         texts += [build.toolchain_name, *build.targets, *toolchains_above(build.toolchain)]
         texts += [each.module for each in build.tools.values()]

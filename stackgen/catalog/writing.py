@@ -132,11 +132,11 @@ def _affected(
 
     return {
         (partition, each.item.tool, module): [
-            AdvisoryRow(x.id, x.aliases, x.summary, x.subject.name, x.fixed)
+            AdvisoryRow(x.id, x.aliases, x.summary, x.subject.name, x.fixed, x.link)
             for x in each.advisories
             if x.status == "affected"
         ]
-        for each in affected_modules(tree, dumps, project.site.audit.waivers)
+        for each in affected_modules(tree, dumps, project.site.audit.waivers, project)
         for module, partition in each.item.modules
     }
 

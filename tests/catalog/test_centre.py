@@ -21,6 +21,7 @@ pytestmark = [
 ]
 
 SPACK = next(iter(spack_roots()), None)
+NOTICE = "https://example.org/notices/2"
 MANY = [f"part{number:02}" for number in range(30)]
 FILES = {"Makefile": "all:\ninstall:\n\tinstall -D Makefile $(PREFIX)/share/kernels\n"}
 PATCH = b"--- /dev/null\r\n+++ b/notes\r\n"
@@ -114,7 +115,7 @@ def pages(shared_cluster):  # noqa: F811
     dump = write_dump(
         cluster.folder / "osv.zip",
         record("TEST-2024-1", by_tags("v1.0", database_specific=FIXED), summary="A heap overflow"),
-        record("TEST-2024-2", by_tags("v1.0")),
+        record("TEST-2024-2", by_tags("v1.0"), references=[{"type": "ADVISORY", "url": NOTICE}]),
         record("TEST-2024-3", by_tags("v1.0", span=["introduced 0"])),
     )
     out = cluster.node.home("alice") / "pages"
@@ -265,6 +266,10 @@ def test_warnings_and_recent_changes_are_shown_and_hidden_modules_are_not(open_p
         ("compressor", ["zopfli"]),
         ("reduce", ["zopfli"]),
         ("zopfli@1.0.3", ["zopfli"]),
+        ("zopfli@1.0:%gcc", ["zopfli"]),
+        ("zopfli@1.0.30", []),
+        ("prims+cuda", ["prims"]),
+        ("#include <squeeze.h>", ["zopfli"]),
         ("module load zopfli/1.0.3", ["zopfli"]),
         ("module load zopfli/1.0.3 kernels/1.0", ["kernels", "zopfli"]),
         ("zopfli 2025b", ["zopfli"]),
@@ -325,6 +330,7 @@ def test_an_advisory_has_its_summary_its_link_and_what_is_known_of_a_fix(open_pa
         ]
     )
     assert warnings.first.locator("a").get_attribute("href").endswith("/TEST-2024-1")
+    assert warnings.nth(1).locator("a").get_attribute("href") == NOTICE
 
 
 def test_the_lines_are_in_the_order_in_which_they_run(open_page):

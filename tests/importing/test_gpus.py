@@ -223,3 +223,12 @@ def test_an_easyconfig_that_passes_no_architectures_on_is_not_warned_of(workspac
     Imported(workspace.root, easyconfig(tmp_path, more))
     done = workspace.run("lint", "--strict")
     assert done.exit_code == 0, done.output
+
+
+def test_a_recipe_of_a_cuda_plugin_is_not_asked_for_a_variant(workspace, tmp_path):
+    workspace.recipe("UCX-CUDA")
+    more = WITH_CUDA + "dependencies += [('UCX-CUDA', '1.0', versionsuffix)]"
+    names = [
+        str(x.at()) for x in rebased(workspace, easyconfig(tmp_path, more)).recipe.dependencies
+    ]
+    assert "ucx-cuda" in names

@@ -66,8 +66,26 @@
     return null;
   }
 
+  // As in a spec, 1.1 stands for 1.1.3 and not for 1.14.
+  const hasVersion = ({ words }, version) =>
+    [" ", ".", "-"].some((next) => `${words} `.includes(` ${version}${next}`));
+
+  // The words of a spec, a loader's error, a linker's flag or an #include line, as the index has them.
+  const wordsOf = (text) =>
+    text
+      .replace(/#\s*include\b/g, " ")
+      .replace(/(^|\s)-l(\S+)/g, "$1lib$2")
+      .replace(/\.so(?:\.\d+)+/g, ".so")
+      .replace(/@=?[\w.]*:[\w.]*/g, " ")
+      .replace(/@=?/g, " @")
+      .replace(/(?<=[\w.])(?=[+~][a-z])/g, " ")
+      .split(/[\s,;"“”<>%^]+/)
+      .map((word) => word.replace(/^['(‘]+|['’).:?!]+$/g, ""))
+      .filter((word) => word && word !== "@");
+
   // How well a package fits a word; 0 if it does not. A name may hold it anywhere, as OpenBLAS does.
   function fit(each, word, root) {
+    if (word[0] === "@") return hasVersion(each, word.slice(1)) ? 3 : 0;
     if (each.name.includes(word)) return each.name === word ? 7 : each.name.startsWith(word) ? 6 : 4;
     const file = fileOf(each, word);
     const isSaid = startIn(each.words, word) >= 0;
@@ -79,10 +97,7 @@
   function find() {
     const typed = fold(q.value).trim();
     const modules = typed.replace(/^(?:\$\s*)?(?:module\s+(?:load|add)|ml(?:\s+load)?)\s+/, "");
-    const words = modules
-      .split(/[\s,;"“”]+|@=?/)
-      .map((word) => word.replace(/^['(‘]+|['’).:?!]+$/g, ""))
-      .filter(Boolean);
+    const words = wordsOf(modules);
     const roots = words.map(stem);
     const state = status.value && tool.value ? `${tool.value}:${status.value}` : status.value;
     const facets = [gpu.value, tool.value, state, partition?.value && `on:${partition.value}`]

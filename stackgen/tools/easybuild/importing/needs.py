@@ -83,7 +83,8 @@ class DependencyCollector:
                 return
             self._roots[dependencies.environment_name(software)] = counterpart.names[0]
         if software in CUDA_PLUGINS:
-            self._with_cuda.update(counterpart.names)
+            # A recipe of the plugin itself has no such variant.
+            self._with_cuda.update(set(counterpart.names) - {package_key(software)})
         for name in counterpart.names:
             self._add(name, key == "builddependencies")
 
