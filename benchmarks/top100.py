@@ -19,6 +19,7 @@ from typing import Any
 
 from click.testing import CliRunner
 
+from benchmarks.render import ENV
 from stackgen.cli import main as stackgen_main
 from stackgen.model import TOOLS
 from stackgen.support.files import ensure_dir, replace_file, reset_dir
@@ -156,6 +157,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_intermixed_args()
     os.environ["STACKGEN_CACHE"] = str(ensure_dir(options.folder) / "cache")
+    os.environ.setdefault("LMOD_CMD", ENV["LMOD_CMD"])
     rows = list(csv.DictReader(options.table.read_text("utf-8").splitlines(), delimiter="\t"))
     rows = [row for row in rows if row["spack"] in options.names or not options.names]
     return not (
