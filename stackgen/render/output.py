@@ -11,14 +11,17 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
+
+from pydantic import BaseModel
 
 from stackgen.errors import InputError, Problem
 from stackgen.support.digests import sha256
 from stackgen.support.files import read_file, remove_dir, replace_file
 from stackgen.support.locks import acquire
+from stackgen.support.stored_json import format_of, parse_json
 
 MANIFEST = ".stackgen-output.json"
 _FORMAT = 1
@@ -41,14 +44,13 @@ class OutputChanges:
         return bool(self.added or self.changed or self.removed)
 
 
-@dataclass(frozen=True)
-class OutputManifest:
+class OutputManifest(BaseModel, frozen=True):
     """What an earlier run wrote."""
 
-    files: Mapping[str, str] = field(default_factory=dict)
+    files: dict[str, str]
     """Each file's sha256, by its path."""
-    packages: tuple[str, ...] = ()
-    pending: Mapping[str, list[str]] = field(default_factory=dict)
+    packages: tuple[str, ...]
+    pending: dict[str, list[str]] = {}
     """The sha256s of what runs that did not finish may have written, by path."""
 
     @property
@@ -70,16 +72,15 @@ class OutputManifest:
 def read_manifest(folder: Path) -> OutputManifest:
     file = folder / MANIFEST
     if not file.exists():
-        return OutputManifest()
+        return OutputManifest(files={}, packages=())
+    if (stated := format_of(content := file.read_bytes())) > _FORMAT:
+        raise InputError(Problem("a newer stackgen wrote this folder", str(file)))
     try:
-        data = json.loads(file.read_bytes())
-        if data["format"] != _FORMAT:
-            raise InputError(Problem("a newer stackgen wrote this folder", str(file)))
-        pending = {path: list(digests) for path, digests in dict(data.get("pending", {})).items()}
-        manifest = OutputManifest(dict(data["files"]), tuple(data["packages"]), pending)
-        if any(path.startswith("/") or ".." in path.split("/") for path in manifest.paths):
+        manifest = parse_json(content, OutputManifest)
+        leads_out = any(path.startswith("/") or ".." in path.split("/") for path in manifest.paths)
+        if leads_out or stated != _FORMAT:
             raise ValueError
-    except (ValueError, KeyError, TypeError):
+    except ValueError:
         remedy = "restore it, or delete it along with the generated files"
         raise InputError(Problem("this record is damaged", str(file), remedy=remedy)) from None
     return manifest
@@ -127,13 +128,14 @@ def write_output(
             remove_dir(abandoned)
         digests = {path: sha256(content) for path, content in files.items()}
         after = OutputManifest(
-            {path: d for path, d in before.files.items() if not path.startswith(scope)} | digests,
-            tuple(packages),
-            {path: d for path, d in before.pending.items() if not path.startswith(scope)},
+            files={path: d for path, d in before.files.items() if not path.startswith(scope)}
+            | digests,
+            packages=tuple(packages),
+            pending={path: d for path, d in before.pending.items() if not path.startswith(scope)},
         ).encode()
         writes = {path: files[path] for path in changes.added + changes.changed}
         pending = {path: [*before.pending.get(path, ()), digests[path]] for path in writes}
-        during = replace(before, pending={**before.pending, **pending}).encode()
+        during = before.model_copy(update={"pending": before.pending | pending}).encode()
         if changes:
             _apply(folder, writes, changes, during, after)
         elif after != _content(folder, MANIFEST):
