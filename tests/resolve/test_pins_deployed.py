@@ -59,5 +59,5 @@ def test_both_deploy_and_a_change_to_one_rebuilds_the_other(tmp_path, real_easyb
     assert [row["module"] for row in deploy()] == ["greet/1.0", "welcome/1.0"]
     assert [row["reused"] for row in deploy("--dry-run")] == [True, True]
     for file in project.rglob("*.yaml"):
-        file.write_text(file.read_text().replace("true greet", "true again"))
+        file.write_text(file.read_text().replace("cmds: [true greet]", "cmds: [true again]"))
     assert [row["state"] for row in deploy("--dry-run")] == ["changed", "changed"]
