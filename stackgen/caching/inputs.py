@@ -10,6 +10,7 @@ import os
 import pwd
 import stat
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -29,6 +30,7 @@ _UNSEEN = (
     *("socket.connect", "socket.getaddrinfo"),
 )
 _HEARD = ("open", *_EFFECTS, *_UNSEEN)
+_IMPORTING = "<frozen importlib"
 _SAME_UNTIL_REBOOT = ("/proc/cpuinfo", os.devnull)
 
 
@@ -134,10 +136,8 @@ class Recording:
             # A descriptor was noted when it was opened.
             if not isinstance(path, int) and str(path) not in _SAME_UNTIL_REBOOT:
                 self.note(_EVENTS[event], path)
-        elif event.startswith(_UNSEEN):
-            self.is_complete = False
-        elif is_write or (event.startswith(_EFFECTS) and event not in _NO_EFFECT):
-            self.is_complete &= self.may_write
+        elif event not in _NO_EFFECT and not _is_within_import():
+            self.is_complete &= self.may_write and not event.startswith(_UNSEEN)
 
 
 _running: list[Recording] = []
@@ -202,7 +202,13 @@ def _listen() -> None:
 
 def _is_importing() -> bool:
     """Whether the audit event came from Python's import system."""
-    return sys._getframe(2).f_code.co_filename.startswith("<frozen importlib")
+    return sys._getframe(2).f_code.co_filename.startswith(_IMPORTING)
+
+
+def _is_within_import() -> bool:
+    """A library may set itself up as it is imported, as EasyBuild does by running `uname`."""
+    frames = traceback.walk_stack(None)
+    return any(frame.f_code.co_filename.startswith(_IMPORTING) for frame, _ in frames)
 
 
 def _watched(function: Callable[..., Any], kind: str) -> Callable[..., Any]:

@@ -33,9 +33,10 @@ class _Copying:
 
 def cache_slot(options: Mapping[str, object]) -> CacheSlot | None:
     """The running command's, for these options. A program that calls the command gets none."""
-    context, terminals = click.get_current_context(), (sys.stdout.isatty(), sys.stderr.isatty())
-    if context.obj is not AS_A_PROGRAM:
+    context, streams = click.get_current_context(), (sys.stdout, sys.stderr)
+    if context.obj is not AS_A_PROGRAM or not all(streams):  # A closed one is None.
         return None
+    terminals = [each.isatty() for each in streams]
     return CacheSlot(context.command.name, sorted(options.items()), terminals)
 
 

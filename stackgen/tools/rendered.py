@@ -24,8 +24,12 @@ class RenderedFiles:
 
     def update(self, other: "RenderedFiles", folder: str = "", owner: str = "") -> None:
         for path, content in other.files.items():
-            self.add(folder + path, content)
-            if name := owner or other.owners.get(path):
-                self.owners[folder + path] = name
+            whole, name = folder + path, owner or other.owners.get(path)
+            rival = self.owners.setdefault(whole, name) if name else None
+            if rival != name and self.files[whole] != content:
+                message = f"the recipes {rival} and {name} would both be written to {whole}"
+                remedy = "give one of them another `name` in its section for that tool"
+                raise InputError(Problem(message, remedy=remedy))
+            self.add(whole, content)
         self.notices += other.notices
         self.refusals += other.refusals

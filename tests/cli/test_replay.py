@@ -62,3 +62,15 @@ def test_status_sees_every_change(stack, change):  # noqa: F811
     change(stack)
     (out, _, code), _ = run(stack, "status", "--check")
     assert (out, code) == (stack.run("status", "--check", code=1).stdout, 1)
+
+
+def test_a_project_that_needs_easybuild_imported_is_remembered(quick):  # noqa: F811
+    quick.project.site({"collection": "zlib-1.3.1.eb"})
+    first, _ = run(quick, "lint")
+    assert run(quick, "lint") == (first, False)
+
+
+def test_a_closed_output_is_no_error(workspace):
+    workspace.site()
+    script = f"{sys.executable} -m stackgen lint >&-"
+    assert subprocess.run(["bash", "-c", script], cwd=workspace.root).returncode == 0
