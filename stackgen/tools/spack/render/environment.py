@@ -236,6 +236,7 @@ def provided_packages(stack: Stack, with_fortran: bool = False) -> dict[str, Any
         own = build.compiler
         if own and own.versions and build.version not in own.versions:
             linked |= {compiler_package(compiler_name(own.name))} & {build.recipe.name_in("spack")}
+    is_python_replaced = "python" in built - linked and "python" in provided
     packages: dict[str, dict[str, Any]] = {}
     required: dict[str, list[str]] = {}
     for key, entries in provided.items():
@@ -245,6 +246,8 @@ def provided_packages(stack: Stack, with_fortran: bool = False) -> dict[str, Any
             spec = provided_spec(key, entry, stack.site)
             if spec.name in built and key not in linked and not entry.compilers:
                 continue  # Spack would take the installed one in place of the site's own build.
+            if is_python_replaced and entry.is_external and spec.name.startswith("py-"):
+                continue  # It belongs to the installed Python, which Spack is not told of.
             for virtual in (*entry.provides, *([key] if spec.name != key else [])):
                 required.setdefault(virtual, []).append(spec.name)
             if entry.is_external:

@@ -19,6 +19,7 @@ from stackgen.tools.spack.render.environment import (
     spack_spec,
 )
 from stackgen.tools.spack.render.package import spack_package_files
+from stackgen.tools.spack.render.patched_dependencies import stand_ins
 from stackgen.tools.spack.render.shadowing import ShadowedRepository, builtin
 from stackgen.tools.spack.render.spelling import folder_name
 from stackgen.tools.templates import fill_template
@@ -63,6 +64,9 @@ def render_spack(
             files = spack_package_files(package, stack, [builtin(stack), *others])
             rendered.update(files, f"{package_folder(package, site)}/", package.name)
     repository = repository_path(site)
+    for name, content in stand_ins(stack).items():
+        folder = folder_name(name, site.spack.is_legacy)
+        rendered.add(f"{repository}/packages/{folder}/package.py", content)
     if not any(path.startswith(repository) for path in rendered.files):
         # Spack refuses a repository without this folder.
         rendered.add(f"{repository}/packages/.keep", b"")

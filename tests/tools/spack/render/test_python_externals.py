@@ -66,3 +66,9 @@ def test_spack_needs_no_guess_of_its_own(workspace, real_spack):
             (python,) = (each for each in node["dependencies"] if each["name"] == "python")
             assert nodes[python["hash"]]["external"]["path"] == "/usr"
     assert names <= {node["name"] for node in nodes.values() if "external" in node}
+
+
+def test_a_python_that_the_site_builds_takes_none_of_the_installed_ones_packages(workspace):
+    workspace.recipe("python", "build: {system: autotools}")
+    workspace.site("python", text=yaml.safe_dump({"provided": {"python": OTHER, "py-six": SIX}}))
+    assert b"py-six" not in render(workspace.resolve(), ["spack"]).files["spack/spack.yaml"]
