@@ -46,7 +46,7 @@ def as_entries(rows: Sequence[Row], folder: Path) -> bool:
     ours = [row["module"] for row in json.loads(said[1])["results"]]
     argv = [*_EB, f"--prefix={folder}/eb", "--dry-run", "--robot", *names]
     done = subprocess.run(argv, capture_output=True, text=True, check=True)
-    theirs = set(re.findall(r"\(module: (\S+)\)", done.stdout))
+    theirs = set(re.findall(r"\(module:\s+(\S+)\)", done.stdout))
     is_met = set(ours) == theirs and len(ours) == len(theirs)
     print("met   " if is_met else "MISSED", f"{len(ours)} builds planned; eb plans {len(theirs)}")
     for module in sorted(theirs.symmetric_difference(ours)):
