@@ -124,6 +124,9 @@ class Recording:
     def note(self, kind: str, subject: Any) -> None:
         if isinstance(subject, os.PathLike | bytes):
             subject = os.fsdecode(subject)
+        # Content is checked each time, in case an edit is made now and undone before the next run.
+        if kind != "content" and (kind, subject) in self.answers:
+            return
         with unrecorded():
             now = answer((kind, subject))
         if self.answers.setdefault((kind, subject), now) != now or now == "_UnrepeatableError":

@@ -1,11 +1,14 @@
 """GPU builds, from both collections to both tools."""
 
+import json
 import shlex
 
 import pytest
 import yaml
 
 from stackgen.importing import import_paths
+from stackgen.tools.easybuild.importing.lookup import public_files
+from tests.helpers.projects import run
 from tests.importing.samples import Imported, easyconfig, package, sha
 
 SITE = """
@@ -232,3 +235,9 @@ def test_a_recipe_of_a_cuda_plugin_is_not_asked_for_a_variant(workspace, tmp_pat
         str(x.at()) for x in rebased(workspace, easyconfig(tmp_path, more)).recipe.dependencies
     ]
     assert "ucx-cuda" in names
+
+
+def test_a_bundle_whose_components_all_differ_with_cuda_is_imported(workspace):
+    files = [str(each) for each in public_files("LAPACK++")]
+    done = run("import", *files, "--out", workspace.root, "--format=json")
+    assert {row["status"] for row in json.loads(done.stdout)["results"]} == {"complete"}

@@ -60,7 +60,7 @@ def draft_of(
     projections = [member.projection for member in members]
     files = _files(projections)
     system = _system(projections, known.rebase)
-    set_kinds(projections)
+    set_kinds(projections, system)
     leaders = _leaders(projections, system)
     sources = usual_leaders(leaders)
     if not known.rebase and any(leader.is_portable for leader in leaders.values()):
