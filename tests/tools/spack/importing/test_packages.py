@@ -316,7 +316,7 @@ def test_a_patch_for_a_dependency_is_not_the_packages_own(imported):
         f'depends_on("eos", patches=patch("https://example.org/p", sha256="{sha("p")}"))'
     )
     assert not result.recipe.patches
-    assert result.text("package.py").count("patch(") == 1
+    assert result.text("prims/package.py").count("patch(") == 1
     assert "patches=patch(" in result.text("package.py")
 
 
