@@ -95,7 +95,7 @@ def main() -> int:
             for folder in (scratch / command, *scratch.glob("cache/commands-*")):
                 shutil.rmtree(folder, ignore_errors=True)
             words = [command, "--project", project, "--out", scratch / command, *more]
-            return seconds([BIN / "stackgen", *words])
+            return seconds([BIN / "stackgen", *words], STACKGEN_CACHE=os.environ["STACKGEN_CACHE"])
 
         pairs = [
             (run("render"), run("catalog", "--records", ResultStore().folder)) for _ in range(3)

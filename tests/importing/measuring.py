@@ -90,7 +90,17 @@ def package_differences(original, rendered):
     """The parts of Spack's reading that differ."""
     if "error" in rendered:
         return [rendered["error"]]
-    return [part for part in original if original[part] != rendered[part]]
+
+    def alike(part):
+        # A loop of versions in step names each exactly, where the original may have `@1.9.3`.
+        ours, theirs = (json.dumps(each[part], sort_keys=True) for each in (rendered, original))
+        if part == "dependencies":
+            ours, theirs = (
+                sorted(re.findall(r'"[^"]*"', x.replace("@=", "@"))) for x in (ours, theirs)
+            )
+        return ours == theirs
+
+    return [part for part in original if original[part] != rendered[part] and not alike(part)]
 
 
 def audit(spack, repository, names, work):

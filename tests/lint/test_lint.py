@@ -156,6 +156,7 @@ def test_the_tools_agree_on_every_kind_of_option_and_not_on_an_override(
         text = EVERY_KIND % (A, B, system)
         workspace.recipe(f"7-{system}", text)
     provided = provided_here("gcc", "cmake", "gmake", "meson", "ninja", "pkgconf", "python")
+    provided["hip"] = {"version": "6.4.3", "prefix": "/usr", "spack": "hip+rocm"}
     builds = [f"7-{s}{spec}" for s in systems for spec in (" extras=b,a", "@1.9.0 ~shared")]
     odd = {"spec": "7-cmake mode=y", "easybuild": {"parameters": {"configopts": "-Dodd=1"}}}
     site = f"gpus: [gfx942, 'gfx90a:xnack+']\nspack: {{version: {real_spack.series}}}\n"

@@ -7,8 +7,9 @@ from typing import Any
 
 from stackgen.errors import Problem
 from stackgen.model.build import Build, ResolvedDependency, Stack, licence_group
-from stackgen.model.gpu import PARTS_OF_HIP
+from stackgen.model.gpu import ARCH_VARIANT, PARTS_OF_HIP
 from stackgen.model.machine import compiler_name, compiler_package, nearest_target
+from stackgen.model.package import Package
 from stackgen.model.site import ProvidedSoftware, Site
 from stackgen.model.spec import Spec
 from stackgen.model.versions import VersionRange
@@ -251,6 +252,7 @@ def provided_packages(stack: Stack, with_fortran: bool = False) -> dict[str, Any
             for virtual in (*entry.provides, *([key] if spec.name != key else [])):
                 required.setdefault(virtual, []).append(spec.name)
             if entry.is_external:
+                spec = _with_architectures(spec, stack.packages.get(key), stack.site)
                 package = packages.setdefault(spec.name, {"externals": []})
                 if (
                     external := external_entry(spec, entry, stack.site, with_fortran)
@@ -269,6 +271,16 @@ def provided_packages(stack: Stack, with_fortran: bool = False) -> dict[str, Any
             requirement = choices[0] if len(choices) == 1 else [{"any_of": choices}]
             packages.setdefault(name, {})["require"] = requirement
     return dict(sorted(packages.items()))
+
+
+def _with_architectures(spec: Spec, package: Package | None, site: Site) -> Spec:
+    """Dependents ask a recipe's package for their GPUs. An installed one is taken to have them."""
+    variants = dict(spec.variants)
+    for platform, support in package.recipe.gpus.items() if package else ():
+        own = tuple(sorted(each.spack for each in site.gpus if each.platform == platform))
+        if own and set(support.when.variants) <= set(spec.variants):
+            variants.setdefault(ARCH_VARIANT[platform], own)
+    return replace(spec, variants=tuple(variants.items()))
 
 
 def _needed_parts_of_hip(stack: Stack) -> list[str]:
