@@ -91,16 +91,13 @@ def package_differences(original, rendered):
     if "error" in rendered:
         return [rendered["error"]]
 
-    def alike(part):
+    def read(parts, name):
         # A loop of versions in step names each exactly, where the original may have `@1.9.3`.
-        ours, theirs = (json.dumps(each[part], sort_keys=True) for each in (rendered, original))
-        if part == "dependencies":
-            ours, theirs = (
-                sorted(re.findall(r'"[^"]*"', x.replace("@=", "@"))) for x in (ours, theirs)
-            )
-        return ours == theirs
+        if name == "dependencies":
+            return {key.replace("@=", "@"): each for key, each in parts[name].items()}
+        return parts[name]
 
-    return [part for part in original if original[part] != rendered[part] and not alike(part)]
+    return [part for part in original if read(original, part) != read(rendered, part)]
 
 
 def audit(spack, repository, names, work):

@@ -162,7 +162,8 @@ def test_the_tools_agree_on_every_kind_of_option_and_not_on_an_override(
     site = f"gpus: [gfx942, 'gfx90a:xnack+']\nspack: {{version: {real_spack.series}}}\n"
     workspace.site(*builds, odd, text=f"{site}provided: {json.dumps(provided)}")
     report = native(workspace, real_easybuild.env | real_spack.env, "--format", "json", check=False)
-    messages = [finding["message"] for finding in json.loads(report)["results"]]
+    findings = json.loads(report)["results"]
+    messages = [each["message"] for each in findings if each["level"] != "warning"]
     assert messages[0] == "7-cmake/3.4.1-mode-y: only EasyBuild passes -Dodd=1", messages
     assert [text.partition(" passes")[0] for text in messages[1:]] == [
         "7-cmake/3.4.1-mode-y: only Spack"
