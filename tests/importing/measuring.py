@@ -94,7 +94,7 @@ def package_differences(original, rendered):
     def read(parts, name):
         # A loop of versions in step names each exactly, where the original may have `@1.9.3`.
         if name == "dependencies":
-            return {key.replace("@=", "@"): each for key, each in parts[name].items()}
+            return json.loads(json.dumps(parts[name]).replace("@=", "@"))
         return parts[name]
 
     return [part for part in original if read(original, part) != read(rendered, part)]
