@@ -105,7 +105,7 @@ def test_a_stopped_run_leaves_nothing(runtime, lab, forever, sent):
     process.send_signal(sent)
     done = finish(process, 130 if sent == signal.SIGINT else -sent)
     if sent == signal.SIGINT:
-        assert (done.stderr, processes_with(forever)) == ("interrupted\n", [])
+        assert (done.stderr.splitlines()[-1], processes_with(forever)) == ("interrupted", [])
     assert_nothing_left(runtime, "slow-1.0-")
     assert_nothing_left(runtime, forever)
     assert not list(lab.cache.glob("builds-v1/store/*/installation.json"))

@@ -317,7 +317,7 @@ def test_a_patch_for_a_dependency_is_not_the_packages_own(imported):
     )
     assert not result.recipe.patches
     assert result.text("prims/package.py").count("patch(") == 1
-    assert "patches=patch(" in result.text("package.py")
+    assert "patches=patch(" in result.text("prims/package.py")
 
 
 def test_a_loop_variable_does_not_hide_a_directive(imported):
