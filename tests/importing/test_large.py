@@ -105,3 +105,12 @@ def test_each_of_many_versions_keeps_its_own_parameters(tmp_path):
     assert [(each["configopts"], each["prebuildopts"]) for each in rendered] == [
         (f"-DNUMBER={number // 2}", f"touch {number % 3} && ") for number in range(count)
     ]
+
+
+@pytest.mark.parametrize("option", ["group: licensed", "hidden: true", "try-software-version: 2"])
+def test_an_easystacks_option_that_would_be_lost_is_refused(tree, tmp_path, option):
+    easystack = tmp_path / "stack.yaml"
+    easystack.write_text(f"easyconfigs:\n- zlib-1.3.1:\n    options: {{{option}}}\n")
+    done = run(tree, "--easystack", easystack, "--out", tmp_path / "out")
+    assert (done.exit_code, (tmp_path / "out/site").exists()) == (2, False)
+    assert "stack.yaml:3" in done.output and option.partition(":")[0] in done.output

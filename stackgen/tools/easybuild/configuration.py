@@ -117,3 +117,10 @@ def _settings_in(file: str) -> dict[str, str]:
     with suppress(configparser.Error, ValueError):
         parser.read(file, encoding="utf-8")
     return {name: value for section in parser.values() for name, value in section.items()}
+
+
+def changes_the_build(option: str, value: object) -> bool:
+    """Whether leaving out this option of an easystack's entry could give another installation."""
+    if option in ("robot", "r"):
+        return option == "robot" and "/" in str(value)
+    return option not in HARMLESS_OPTIONS - {"accept-eula-for", "configfiles", "umask"}

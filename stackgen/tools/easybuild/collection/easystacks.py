@@ -3,11 +3,10 @@
 from typing import Any
 
 from stackgen.errors import FieldPath
-from stackgen.tools.easybuild.configuration import HARMLESS_OPTIONS
+from stackgen.tools.easybuild.configuration import changes_the_build
 from stackgen.tools.importing.lists import BuildList
 
 _ON = ("true", "yes", "1", "")
-_WITHOUT_EFFECT = (HARMLESS_OPTIONS | {"robot", "r"}) - {"accept-eula-for", "configfiles", "umask"}
 _FROM_GITHUB = "save those easyconfigs in a folder, and give that folder as a PATH"
 _REMEDIES = {
     "from-pr": _FROM_GITHUB,
@@ -40,7 +39,7 @@ def read_easystack(document: dict[str, Any]) -> BuildList:
                 keys |= {"hidden": True} if str(value).lower() in _ON else {}
             elif option == "group" and isinstance(value, str):
                 keys["group"] = str(value)
-            elif option not in _WITHOUT_EFFECT or (option == "robot" and "/" in str(value)):
+            elif changes_the_build(option, value):
                 remedy = _REMEDIES.get("try" if option.startswith("try-") else option)
                 remedy = (
                     remedy or "put it under the site's `deploy.easybuild_options`, for all builds"

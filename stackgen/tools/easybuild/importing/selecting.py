@@ -9,6 +9,7 @@ import yaml
 from stackgen.errors import InputError, Problem
 from stackgen.loading.document import LOADER, read_bytes
 from stackgen.model.spec import Spec, package_key
+from stackgen.tools.easybuild.configuration import changes_the_build
 from stackgen.tools.easybuild.importing.dependencies import toolchain_name
 from stackgen.tools.easybuild.importing.lookup import public_file
 from stackgen.tools.easybuild.importing.naming import versions_of
@@ -37,7 +38,7 @@ def listed_files(easystacks: Sequence[Path], found: Sequence[Path]) -> list[Path
 
 
 def _entries(easystack: Path) -> Iterator[tuple[int, str]]:
-    """Each entry's line and name. Its options are for `eb`, and play no part in a selection."""
+    """Each entry's line and name. An option that the recipe would lose is refused."""
 
     def refuse(message: str, line: int) -> InputError:
         remedy = "an easystack has `easyconfigs:`, with a list of file names"
@@ -56,7 +57,22 @@ def _entries(easystack: Path) -> Iterator[tuple[int, str]]:
         name = entry.value[0][0] if isinstance(entry, yaml.MappingNode) and entry.value else entry
         if not isinstance(name, yaml.ScalarNode):
             raise refuse("this entry is not a file name", entry.start_mark.line + 1)
+        for key, value in _options(entry):
+            if changes_the_build(str(key.value), value.value):
+                message = f"{name.value}: --easystack cannot carry over the option {key.value}"
+                remedy = "remove it; or give the easystack as a PATH, to make `collection` entries"
+                line = key.start_mark.line + 1
+                raise InputError(Problem(message, str(easystack), remedy=remedy, line=line))
         yield name.start_mark.line + 1, name.value
+
+
+def _options(node: yaml.Node, depth: int = 2) -> Iterator[tuple[yaml.Node, yaml.Node]]:
+    """Those of an entry, whether `options` stands below its name or beside it."""
+    for key, value in node.value if depth and isinstance(node, yaml.MappingNode) else ():
+        if key.value == "options" and isinstance(value, yaml.MappingNode):
+            yield from value.value
+        else:
+            yield from _options(value, depth - 1)
 
 
 class EasyconfigSelector:
