@@ -17,6 +17,8 @@ from contextvars import ContextVar
 from functools import cache, wraps
 from typing import Any
 
+from stackgen.support.files import read_file
+
 Question = tuple[str, Any]
 """A key of `_ANSWERS`, with a path, a name or a number."""
 Answers = dict[Question, object]
@@ -59,8 +61,7 @@ def _content(path: str) -> object:
         return "folder"
     if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
         raise _UnrepeatableError
-    with open(path, "rb", buffering=0) as file:
-        return hashlib.sha256(file.read()).digest(), status.st_mode
+    return hashlib.sha256(read_file(path)).digest(), status.st_mode
 
 
 def _entries(path: str) -> object:

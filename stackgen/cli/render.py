@@ -83,11 +83,12 @@ def command(
 
     tools: list[Tool] = [each for each in TOOLS if tool in (each, "both")]
     open_project = partial(load, project, site, solves=False)
+    loaded = None
     if revision is not None or names:
         loaded = open_project()
         names = tuple(loaded.build_names(narrowed(loaded, names, revision)))
     if style == "upstream":
-        loaded = open_project()
+        loaded = loaded or open_project()
         tree = prefix or loaded.site.deploy.prefix
         stack = loaded.matrix(names, partitions=partitions).overview
         _render_upstream(stack, tools, list(names), Path(tree) if tree else None, out, check)
@@ -99,7 +100,7 @@ def command(
     if slot and not names:
         rendered = render_incrementally(slot, open_project, tools, partitions)
     else:
-        loaded = open_project()
+        loaded = loaded or open_project()
         earlier = [name for name in manifest.packages if name in loaded]
         matrix = loaded.matrix(names, also=earlier if names else (), partitions=partitions)
         if len(tools) == 1:

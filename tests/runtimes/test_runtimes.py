@@ -105,7 +105,10 @@ def test_a_stopped_run_leaves_nothing(runtime, lab, forever, sent):
     process.send_signal(sent)
     done = finish(process, 130 if sent == signal.SIGINT else -sent)
     if sent == signal.SIGINT:
-        assert (done.stderr.splitlines()[-1], processes_with(forever)) == ("interrupted", [])
+        progress = (
+            "easybuild: fetching sources\neasybuild: preparing\neasybuild slow/1.0: building\n"
+        )
+        assert (done.stderr, processes_with(forever)) == (f"{progress}interrupted\n", [])
     assert_nothing_left(runtime, "slow-1.0-")
     assert_nothing_left(runtime, forever)
     assert not list(lab.cache.glob("builds-v1/store/*/installation.json"))
